@@ -1,0 +1,21 @@
+"""The `retrofit-watch` entry point."""
+
+from __future__ import annotations
+
+import sys
+
+HOOK_VERBS = ("stop", "baseline", "pending")
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if argv is None else argv
+    # Before argparse: it is slow to import, and its exit status 2 would block the session's stop.
+    if arguments and arguments[0] in HOOK_VERBS:
+        from retrofit_watch import hook
+
+        hook.run(arguments[0])
+        return 0
+
+    from retrofit_watch import commands
+
+    return commands.run(arguments)

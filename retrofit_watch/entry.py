@@ -1,0 +1,102 @@
+"""A queue entry: a session whose friction awaits a decision."""
+
+from __future__ import annotations
+
+import os
+
+from retrofit_watch import jsonl
+from retrofit_watch.tally import Tally, Watch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.jsonl import Json
+
+
+class Entry:
+    """A typed view of a queue line. `record` keeps every key, understood or not."""
+
+    __slots__ = ("data_dir", "id", "record", "ts")
+
+    def __init__(self, record: Json, data_dir: str = "") -> None:
+        self.record = record
+        self.data_dir = data_dir
+        self.id = jsonl.text(record, "id")
+        self.ts = jsonl.number(record, "ts")
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        session: str,
+        transcript: str,
+        cwd: str,
+        phase: str | None,
+        tallies: list[Tally],
+        now: float,
+    ) -> Entry:
+        from retrofit_watch import git
+
+        return cls(
+            {
+                "id": f"{session}:{int(now * 1000)}",
+                "ts": int(now),
+                "session": session,
+                "transcript": transcript,
+                "cwd": cwd,
+                "repo": git.root(cwd),
+                "phase": phase,
+                "skills": [tally.as_json() for tally in tallies],
+            }
+        )
+
+    @property
+    def session(self) -> str:
+        return jsonl.text(self.record, "session") or self.id.rpartition(":")[0]
+
+    @property
+    def transcript(self) -> str:
+        return jsonl.text(self.record, "transcript")
+
+    @property
+    def cwd(self) -> str:
+        return jsonl.text(self.record, "cwd")
+
+    @property
+    def repo(self) -> str:
+        return jsonl.text(self.record, "repo")
+
+    @property
+    def phase(self) -> str:
+        """`sdd:<step>:<8 hex>`, or empty."""
+        return jsonl.text(self.record, "phase")
+
+    @property
+    def step(self) -> str:
+        """The phase's step, which can itself hold a colon."""
+        inner = self.phase.removeprefix("sdd:")
+        return inner.rpartition(":")[0] or inner
+
+    @property
+    def skills(self) -> list[Tally]:
+        skills = jsonl.sequence(self.record, "skills")
+        return [_tally(skill) for skill in skills if isinstance(skill, dict)]
+
+    @property
+    def done_ts(self) -> int:
+        return jsonl.number(self.record, "done_ts")
+
+    @property
+    def outcome(self) -> str | None:
+        return jsonl.text(self.record, "outcome") or None
+
+
+def phase_from_environment() -> str | None:
+    label = os.environ.get("GIT_REFLOG_ACTION", "")
+    return label if label.startswith("sdd:") else None
+
+
+def _tally(skill: Json) -> Tally:
+    label, arg = jsonl.text(skill, "label"), jsonl.text(skill, "arg")
+    repo = jsonl.text(skill, "repo") or None
+    watch = Watch(jsonl.text(skill, "mode"), label or arg, arg or label, repo)
+    return Tally(watch, jsonl.number(skill, "work"), jsonl.number(skill, "friction"))

@@ -1,0 +1,42 @@
+"""`errors.log`: one masked line a failure, with the oldest dropped as it fills."""
+
+from __future__ import annotations
+
+import os
+import time
+import traceback
+
+from retrofit_watch import Problem, jsonl, storage
+from retrofit_watch.masking import safe_line
+
+NAME = "errors.log"
+MAX_BYTES = 64 << 10
+
+
+def describe(error: BaseException) -> str:
+    """The cause and, for a bug, where it happened. Never a local variable: they hold secrets."""
+    if isinstance(error, (Problem, OSError)):
+        return safe_line(storage.explain(error), 1000)
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    trail = " > ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)
+    return f"{type(error).__name__}: {safe_line(str(error))} ({trail})"
+
+
+def write(data_dir: str, verb: str, error: BaseException) -> None:
+    path = os.path.join(data_dir, NAME)
+    line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {verb}: {describe(error)}".encode()
+    try:
+        storage.make_private_dir(data_dir)
+        if storage.stamp(path)[0] + len(line) >= MAX_BYTES:
+            with storage.open_regular(path) as file:
+                file.seek(-MAX_BYTES // 2, os.SEEK_END)
+                recent = file.read().partition(b"\n")[2]
+            storage.replace(path, recent)
+        storage.append_lines(path, [line])
+    except OSError:
+        pass  # there is nowhere left to say it
+
+
+def latest(data_dir: str, count: int) -> list[str]:
+    lines = jsonl.read_lines(os.path.join(data_dir, NAME))[-count:]
+    return [safe_line(line.decode("utf-8", "replace"), 400) for line in lines]

@@ -1,0 +1,42 @@
+"""A tool call's input, as one piece of text."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from retrofit_watch.masking import safe
+from retrofit_watch.transcript.events import ToolCall
+
+
+def input_of(call: ToolCall) -> str:
+    """The Bash command, the file path, or else compact JSON."""
+    return call.command or call.file or _compact(call.input)
+
+
+def readable_input(call: ToolCall) -> str:
+    """The whole input for a person: the command, or a `name: value` line for each argument."""
+    if call.command:
+        return f"$ {call.command}"
+    return "\n".join(f"{name}: {_flat(value)}" for name, value in _masked(call.input, 8).items())
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_flat(item)}" for name, item in value.items())
+    return ", ".join(map(_flat, value)) if isinstance(value, list) else str(value)
+
+
+def _compact(arguments: dict[str, Any]) -> str:
+    return json.dumps(_masked(arguments, 8), ensure_ascii=False, separators=(",", ":"))
+
+
+def _masked(value: Any, depth: int) -> Any:
+    """Strings are masked before JSON escapes them: `\\nsk-…` no longer starts a word."""
+    if isinstance(value, str):
+        return safe(value, 2000)
+    if isinstance(value, (dict, list)) and depth == 0:
+        return "…"
+    if isinstance(value, dict):
+        return {key: _masked(item, depth - 1) for key, item in value.items()}
+    return [_masked(item, depth - 1) for item in value] if isinstance(value, list) else value

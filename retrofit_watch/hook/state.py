@@ -1,0 +1,135 @@
+"""`sessions/<id>.json`: a session between two Stops. Offsets, names and counts; no text."""
+
+from __future__ import annotations
+
+import os
+
+from retrofit_watch import Problem, jsonl, paths, storage
+from retrofit_watch.hook.session import Session
+from retrofit_watch.tally import Tally, Watch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from retrofit_watch.config import Config
+    from retrofit_watch.jsonl import Json
+
+FORMAT = "retrofit-watch session 1"
+KEEP_SECONDS = 14 * 86400
+
+# A shape is a type, a tuple of alternatives, [item], [first, second], {str: value} or fields.
+_NULL = type(None)
+_WATCH = {"label": str, "mode": str, "arg": str, "repo": (str, _NULL)}
+_PLAIN_FIELDS = {
+    "offset": int,
+    "past_offset": int,
+    "past_time": str,
+    "last_tool": str,
+    "answering": bool,
+    "asked_about": [str],
+    "queuing": str,
+}
+_SHAPE = {
+    **_PLAIN_FIELDS,
+    "tracker": {
+        "current": str,
+        "in_copy": bool,
+        "after_failure": bool,
+        "known": {str: str},
+        "requested": {str: [str, str]},
+        "launched": {str: [str, str]},
+        "watched_message": str,
+    },
+    "verdicts": {str: (_WATCH, _NULL)},
+    "tallies": [{**_WATCH, "work": int, "friction": int, "retros": int}],
+    "retrofitted": [str],
+    "findings": {str: str},
+}
+
+
+class Unusable(Problem):
+    """The state is damaged, or is another program's."""
+
+
+def folder(data_dir: str) -> str:
+    return os.path.join(data_dir, "sessions")
+
+
+def path_of(data_dir: str, session_id: str) -> str:
+    if not paths.is_plain_name(session_id):
+        import hashlib
+
+        session_id = hashlib.sha256(jsonl.dump(session_id)).hexdigest()
+    return os.path.join(folder(data_dir), session_id + ".json")
+
+
+def load(path: str, config: Config) -> Session | None:
+    """The saved session; None if there is none yet."""
+    try:
+        saved = jsonl.parse(storage.read_bytes(path, limit=16 << 20))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Unusable(storage.explain(error)) from None
+    if not saved or saved.get("format") != FORMAT or not _conforms(saved, _SHAPE):
+        raise Unusable(f"{path}: damaged, or written by another version; starting afresh")
+
+    session = Session(config)
+    for field in _PLAIN_FIELDS:
+        setattr(session, field, saved[field])
+    session.tracker.restore(saved["tracker"])
+    ledger = session.ledger
+    for source, watch in saved["verdicts"].items():
+        ledger.verdicts[source] = watch and _watch(watch)
+    for counts in saved["tallies"]:
+        tally = Tally(_watch(counts), counts["work"], counts["friction"], counts["retros"])
+        ledger.tallies[tally.watch.key] = tally
+    ledger.retrofitted = saved["retrofitted"]
+    ledger.findings = saved["findings"]
+    return session
+
+
+def save(path: str, session: Session) -> None:
+    ledger = session.ledger
+    saved = {
+        "format": FORMAT,
+        **{field: getattr(session, field) for field in _PLAIN_FIELDS},
+        "tracker": session.tracker.as_json(),
+        "verdicts": {source: each and each.as_json() for source, each in ledger.verdicts.items()},
+        "tallies": [{**each.as_json(), "retros": each.retros} for each in ledger.tallies.values()],
+        "retrofitted": ledger.retrofitted,
+        "findings": ledger.findings,
+    }
+    storage.make_private_dir(os.path.dirname(path))
+    storage.replace(path, jsonl.dump(saved), durable=False)
+
+
+def prune(data_dir: str, now: float) -> None:
+    for path in paths.children(folder(data_dir)):
+        if storage.modified(path) < now - KEEP_SECONDS:
+            storage.remove(path)
+
+
+def last_run(data_dir: str) -> float:
+    """When the hook last saved a session here; 0 if it never has."""
+    return max(map(storage.modified, paths.children(folder(data_dir))), default=0)
+
+
+def _watch(saved: Json) -> Watch:
+    return Watch(saved["mode"], saved["label"], saved["arg"], saved["repo"])
+
+
+def _conforms(value: Any, shape: Any) -> bool:
+    if isinstance(shape, type):
+        return type(value) is shape and not (type(value) is int and value < 0)
+    if isinstance(shape, tuple):
+        return any(_conforms(value, alternative) for alternative in shape)
+    if type(value) is not type(shape):
+        return False
+    if isinstance(shape, list):
+        shapes = shape * len(value) if len(shape) == 1 else shape
+        return len(value) == len(shapes) and all(map(_conforms, value, shapes))
+    if str in shape:
+        return all(_conforms(item, shape[str]) for item in value.values())
+    return all(key in value and _conforms(value[key], shape[key]) for key in shape)

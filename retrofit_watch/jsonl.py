@@ -1,0 +1,71 @@
+"""JSON objects from untrusted bytes, and typed access to their fields."""
+
+from __future__ import annotations
+
+import json
+
+from retrofit_watch import storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Optional
+
+    Json = dict[str, Any]
+    Parser = Callable[[bytes], Optional[Json]]
+
+BOM = b"\xef\xbb\xbf"
+
+_decode = json.JSONDecoder().decode
+
+
+def parse(line: bytes) -> Json | None:
+    """The object on a line, or None. This defines a bad line: a faster parser must agree."""
+    try:
+        value = _decode(line.removeprefix(BOM).decode("utf-8", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return value if type(value) is dict else None
+
+
+def dump(value: object) -> bytes:
+    """One line of ASCII, so that no reader can split it or decode it wrongly."""
+    return json.dumps(value).encode("ascii")
+
+
+def read_lines(path: str) -> list[bytes]:
+    """The lines of one of our own files, split on LF alone; none if the file is absent."""
+    try:
+        lines = storage.read_bytes(path).removeprefix(BOM).split(b"\n")
+    except FileNotFoundError:
+        return []
+    return lines if lines[-1] else lines[:-1]
+
+
+def read_object(path: str) -> Json:
+    """The object in a small file of someone else's; empty if there is none to be had."""
+    try:
+        return parse(storage.read_bytes(path, limit=16 << 20)) or {}
+    except OSError:
+        return {}
+
+
+def text(record: Json, key: str) -> str:
+    value = record.get(key)
+    return value if type(value) is str else ""
+
+
+def mapping(record: Json, key: str) -> Json:
+    value = record.get(key)
+    return value if type(value) is dict else {}
+
+
+def sequence(record: Json, key: str) -> list[Any]:
+    value = record.get(key)
+    return value if type(value) is list else []
+
+
+def number(record: Json, key: str) -> int:
+    """A count or a time in seconds; 0 for anything that is neither."""
+    value: Any = record.get(key)
+    return int(value) if type(value) in (int, float) and 0 <= value < 1e11 else 0

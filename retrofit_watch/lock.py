@@ -1,0 +1,53 @@
+"""`queue.lock`, which every writer of the queue holds before it opens the queue."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from retrofit_watch import Problem, storage
+
+
+@contextmanager
+def locked(data_dir: str, patience: float) -> Iterator[None]:
+    """Hold the lock, waiting at most `patience` seconds. The system frees it if we die."""
+    path = os.path.join(data_dir, "queue.lock")
+    descriptor = storage.open_descriptor(path, os.O_RDWR | os.O_CREAT)
+    try:
+        deadline = time.monotonic() + patience
+        while not _try_lock(descriptor):
+            if time.monotonic() > deadline:
+                raise Problem(f"{path}: another process held the lock for over {patience:g} s")
+            time.sleep(0.002)
+        try:
+            yield
+        finally:
+            _unlock(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def _unlock(descriptor: int) -> None:
+    """Closing the file frees a `flock`; Windows may take its time unless it is told."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)

@@ -1,0 +1,106 @@
+"""Where things are. Nothing here creates a file or a folder."""
+
+from __future__ import annotations
+
+import os
+
+from retrofit_watch import Problem
+
+PLUGIN = "retrofit-watch"
+
+
+def config_dir() -> str:
+    return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude"))
+
+
+def config_file() -> str:
+    return os.path.join(config_dir(), "retrofit-watch.json")
+
+
+def projects_dir() -> str:
+    return os.path.join(config_dir(), "projects")
+
+
+def plugin_dirs() -> list[str]:
+    """The folders that hold the client's `cache/`, `data/` and `installed_plugins.json`."""
+    moved = os.environ.get("CLAUDE_CODE_PLUGIN_CACHE_DIR")
+    usual = os.path.join(config_dir(), "plugins")
+    return [moved, usual] if moved and moved != usual else [usual]
+
+
+def hook_data_dir() -> str:
+    """The folder that the client gave this hook, or one that the readers will find."""
+    return os.environ.get("CLAUDE_PLUGIN_DATA") or os.path.join(plugin_dirs()[0], "data", PLUGIN)
+
+
+def data_dirs(named: list[str] | None = None) -> list[str]:
+    """The data directories that exist: those named, else the plugin's own, else all of ours."""
+    candidates = named or _own_data_dir() or _installed_data_dirs()
+    unique = {os.path.realpath(path): os.path.abspath(path) for path in candidates}
+    return [path for path in unique.values() if os.path.isdir(path)]
+
+
+def places_searched(named: list[str] | None = None) -> list[str]:
+    patterns = [os.path.join(root, "data", PLUGIN + "*") for root in plugin_dirs()]
+    return named or _own_data_dir() or patterns
+
+
+def require_data_dirs(named: list[str] | None = None) -> list[str]:
+    found = data_dirs(named)
+    if not found:
+        raise Problem(
+            f"no data directory; looked for {', '.join(places_searched(named))}. "
+            "Install the plugin and run one session, or pass --data-dir."
+        )
+    return found
+
+
+def children(folder: str) -> list[str]:
+    """The paths in a folder, sorted; none if it cannot be listed."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except (OSError, ValueError):
+        return []
+
+
+def parts(path: str) -> list[str]:
+    """The components of a path that may have been written on another system."""
+    return [part for part in path.replace("\\", "/").split("/") if part]
+
+
+def base_name(path: str) -> str:
+    components = parts(path)
+    return components[-1] if components else path
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether foreign text can serve as a file's name without leaving its folder."""
+    bare = name.replace("-", "").replace("_", "").replace(".", "")
+    return bare.isascii() and bare.isalnum() and len(name) <= 128 and name[0] != "."
+
+
+def abbreviate(path: str) -> str:
+    """The path with `~` for the home folder."""
+    home = os.path.expanduser("~")
+    return "~" + path[len(home) :] if path.startswith(home + os.sep) else path
+
+
+def _own_data_dir() -> list[str]:
+    """`CLAUDE_PLUGIN_DATA`, unless it leaked in from another plugin."""
+    path = os.environ.get("CLAUDE_PLUGIN_DATA")
+    if not path:
+        return []
+    parent, name = os.path.split(os.path.abspath(path))
+    managed = parts(parent)[-2:] == ["plugins", "data"] or any(
+        parent == os.path.abspath(os.path.join(root, "data")) for root in plugin_dirs()
+    )
+    return [] if managed and not name.startswith(PLUGIN) else [path]
+
+
+def _installed_data_dirs() -> list[str]:
+    return [
+        path
+        for root in plugin_dirs()
+        for path in children(os.path.join(root, "data"))
+        if os.path.basename(path).startswith(PLUGIN)
+    ]

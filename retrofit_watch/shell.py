@@ -1,0 +1,151 @@
+"""Splits a shell command line into its simple commands. It reads; it never runs or expands."""
+
+from __future__ import annotations
+
+import re
+
+MAX_CHARS = 100_000
+
+_TOKEN = re.compile(
+    r"""(?P<space>[^\S\n]+|\\\n)
+      | (?P<redirect>\d?(?:<<<|<<-?|>>|>&|<&|>\||[<>])|&>>?)
+      | (?P<separator>&&|\|\||\|&?|[;&\n])
+      | (?P<open>\$?\() | (?P<close>\)) | (?P<tick>`) | (?P<quote>")
+      | '(?P<literal>[^']*)'? | \\(?P<escaped>.) | (?P<text>[^\s'"`\\$()<>|&;]+|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED_TOKEN = re.compile(
+    r"""(?P<open>\$\() | (?P<tick>`) | (?P<quote>")
+      | \\(?P<escaped>["`$\\]) | (?P<text>[^"`$\\]+|.)""",
+    re.VERBOSE | re.DOTALL,
+)
+_KEYWORDS = frozenset(
+    ("if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}")
+)
+_WRAPPERS = frozenset(("env", "exec", "nohup", "sudo", "time", "timeout"))
+
+
+class Segment:
+    """One simple command: `words` starts at the program, past `VAR=x`, `sudo` and the like."""
+
+    def __init__(self, piped: bool = False) -> None:
+        self.words: list[str] = []
+        self.outputs: list[str] = []  # the files that it is redirected to
+        self.piped = piped  # it reads the previous command's output
+
+    @property
+    def program(self) -> str:
+        return self.words[0]
+
+
+def segments(command: str) -> list[Segment]:
+    """The simple commands, those in `$(…)` too, without comments and here-documents."""
+    found = _Scanner(command[:MAX_CHARS]).run()
+    for segment in found:
+        segment.words = _from_program(segment.words)
+    return [segment for segment in found if segment.words]
+
+
+def _from_program(words: list[str]) -> list[str]:
+    wrapped = False
+    for index, word in enumerate(words):
+        if word in _WRAPPERS:
+            wrapped = True
+        elif not (
+            word in _KEYWORDS
+            or ("=" in word and word.partition("=")[0].isidentifier())
+            or (wrapped and (word[:1] == "-" or word[:1].isdigit()))
+        ):
+            return words[index:]
+    return []
+
+
+class _Level:
+    """What is being read at one depth of `(…)` or backticks."""
+
+    def __init__(self, closer: str) -> None:
+        self.closer = closer
+        self.segment = Segment()
+        self.word: list[str] = []
+        self.redirect = ""
+        self.quoted = False
+
+
+class _Scanner:
+    def __init__(self, command: str) -> None:
+        self._command = command
+        self._position = 0
+        self._levels = [_Level("")]
+        self._segments: list[Segment] = []
+        self._heredocs: list[str] = []
+
+    def run(self) -> list[Segment]:
+        while match := (_QUOTED_TOKEN if self._levels[-1].quoted else _TOKEN).match(
+            self._command, self._position
+        ):
+            self._position = match.end()
+            kind = match.lastgroup or ""
+            self._take(kind, match[kind])
+        while self._levels:
+            self._end_segment()
+            self._levels.pop()
+        return self._segments
+
+    def _take(self, kind: str, token: str) -> None:
+        level = self._levels[-1]
+        if kind == "space":
+            self._end_word()
+        elif kind == "redirect":
+            self._end_word()
+            level.redirect = token.lstrip("0123456789")
+        elif kind == "separator":
+            self._end_segment(piped=token in ("|", "|&"))
+            if token == "\n":
+                self._skip_heredocs()
+        elif kind == "quote":
+            level.quoted = not level.quoted
+            level.word.append("")
+        elif kind in ("close", "tick") and token == level.closer:
+            self._end_segment()
+            self._levels.pop()
+        elif kind in ("open", "tick"):
+            if token != "(":
+                level.word.append("$()")
+            self._levels.append(_Level("`" if kind == "tick" else ")"))
+        elif kind == "close":
+            self._end_segment()
+        elif kind == "text" and token[0] == "#" and not level.word:
+            self._position = self._line_end()
+        else:
+            level.word.append(token)
+
+    def _end_word(self) -> None:
+        level = self._levels[-1]
+        if not level.word:
+            return
+        word = "".join(level.word)
+        if not level.redirect:
+            level.segment.words.append(word)
+        elif level.redirect in ("<<", "<<-"):
+            self._heredocs.append(word)
+        elif level.redirect.endswith(">") and word != "/dev/null":
+            level.segment.outputs.append(word)
+        level.word, level.redirect = [], ""
+
+    def _end_segment(self, piped: bool = False) -> None:
+        self._end_word()
+        level = self._levels[-1]
+        self._segments.append(level.segment)
+        level.segment, level.redirect = Segment(piped), ""
+
+    def _skip_heredocs(self) -> None:
+        for delimiter in self._heredocs:
+            while self._position < len(self._command):
+                start, self._position = self._position, self._line_end() + 1
+                if self._command[start : self._position].strip() == delimiter:
+                    break
+        self._heredocs = []
+
+    def _line_end(self) -> int:
+        end = self._command.find("\n", self._position)
+        return len(self._command) if end == -1 else end

@@ -1,0 +1,144 @@
+"""A session's counts for each watched skill, and when a skill is due for a retro."""
+
+from __future__ import annotations
+
+import os
+
+from retrofit_watch.paths import base_name
+from retrofit_watch.signals import WORK
+from retrofit_watch.transcript.events import AssistantEvent, Command, ToolCall, ToolResult
+from retrofit_watch.transcript.records import LOAD_HINTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.config import Config
+    from retrofit_watch.jsonl import Json
+    from retrofit_watch.signals import Source, Tracker
+    from retrofit_watch.transcript.events import Event
+
+KIT_FINDINGS = "TODO.md"
+
+
+class Watch:
+    """One of the user's own skills or kits. `arg` is its name for `/retrofit-skill`."""
+
+    def __init__(self, mode: str, label: str, arg: str, repo: str | None) -> None:
+        self.mode = mode
+        self.label = label
+        self.arg = arg
+        self.repo = repo
+        self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share it
+
+    def as_json(self) -> Json:
+        return {"label": self.label, "mode": self.mode, "arg": self.arg, "repo": self.repo}
+
+
+class Tally:
+    """The work and friction since a skill's last retro."""
+
+    def __init__(self, watch: Watch, work: int = 0, friction: int = 0, retros: int = 0) -> None:
+        self.watch = watch
+        self.work = work
+        self.friction = friction
+        self.retros = retros
+
+    @property
+    def is_due(self) -> bool:
+        if self.retros == 0:
+            return self.work >= 5 or (self.work >= 1 and self.friction >= 1)
+        return self.retros == 1 and self.work >= 1 and self.friction >= 2
+
+    def restart(self) -> None:
+        self.work = self.friction = 0
+        self.retros += 1
+
+    def as_json(self) -> Json:
+        return {**self.watch.as_json(), "work": self.work, "friction": self.friction}
+
+
+class Ledger:
+    def __init__(self, config: Config, verdicts: dict[str, Watch | None] | None = None) -> None:
+        self._config = config
+        self._hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))
+        self.verdicts = {} if verdicts is None else verdicts  # by source: git is asked once
+        self.tallies: dict[str, Tally] = {}
+        self.retrofitted: list[str] = []  # the args whose lessons were already taken up
+        self.findings: dict[str, str] = {}  # call id -> folder of a TODO.md that it wrote
+
+    def is_watched(self, source: Source) -> bool:
+        if source not in self.verdicts:
+            from retrofit_watch import ownership
+
+            verdict = ownership.classify(source, self._config)
+            self.verdicts[source] = verdict if isinstance(verdict, Watch) else None
+        return self.verdicts[source] is not None
+
+    def could_matter(self, line: bytes, tracker: Tracker) -> bool:
+        """False only for a line that cannot change the counts: until a load, most lines."""
+        if self.tallies or self.findings or not tracker.is_idle:
+            return True
+        return any(map(line.__contains__, self._hints))
+
+    def observe(self, event: Event, tracker: Tracker, signal: str | None) -> None:
+        """Count an event's signal, and note what makes a retro needless."""
+        if type(event) is ToolResult:
+            if event.failed:
+                self.findings.pop(event.call_id, None)
+        elif type(event) is Command:
+            self._note_command(event.name, event.args)
+        elif type(event) is ToolCall:
+            self._note_call(event)
+
+        if tracker.in_copy:
+            # Only the assistant's records are marked, so what came before was a copy too.
+            if isinstance(event, AssistantEvent):
+                for tally in self.tallies.values():
+                    tally.work = tally.friction = 0
+        elif signal and (watch := self.verdicts.get(tracker.current)):
+            self._count(watch, signal)
+
+    def due(self) -> list[Tally]:
+        self._note_kit_findings()
+        tallies = self.tallies.values()
+        return [each for each in tallies if each.is_due and each.watch.arg not in self.retrofitted]
+
+    def _count(self, watch: Watch, signal: str) -> None:
+        tally = self.tallies.get(watch.key)
+        if tally is None:
+            tally = self.tallies[watch.key] = Tally(watch)
+        if not tally.friction:
+            tally.watch = watch  # a plugin is labelled by the first of its skills to meet friction
+        if signal == WORK:
+            tally.work += 1
+        else:
+            tally.friction += 1
+
+    def _note_call(self, call: ToolCall) -> None:
+        if call.tool == "Skill":
+            self._note_command(call.skill, call.skill_args)
+        elif call.writes and base_name(call.file) == KIT_FINDINGS:
+            self.findings[call.id] = os.path.dirname(os.path.join(call.cwd, call.file))
+
+    def _note_command(self, name: str, args: str) -> None:
+        if name.rpartition(":")[2] != "retrofit-skill":
+            return
+        from retrofit_watch.masking import mask
+
+        words = (word.strip("\"'`,.:;") for word in mask(args[:1000]).split())
+        names = [word for word in words if word and not word.startswith("-")]
+        known = {tally.watch.arg for tally in self.tallies.values()}
+        for word in names[:1] + [word for word in names if word in known]:
+            if word not in self.retrofitted:
+                self.retrofitted.append(word)
+
+    def _note_kit_findings(self) -> None:
+        kits = [watch for watch in self.verdicts.values() if watch and watch.mode == "kit"]
+        if not (self.findings and kits):
+            return
+        from retrofit_watch import git
+
+        folders = {os.path.realpath(path) for path in self.findings.values() if os.path.isdir(path)}
+        for kit in kits:
+            if kit.repo and not folders.isdisjoint(git.worktrees(kit.repo)):
+                self.retrofitted.append(kit.arg)
+        self.findings = {}

@@ -1,0 +1,1 @@
+"""Bytes to typed events: the only package that knows Claude Code's transcript format."""

@@ -1,0 +1,204 @@
+"""What a transcript can say. Every field has its type, whatever the record held."""
+
+from __future__ import annotations
+
+from retrofit_watch.jsonl import mapping, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.jsonl import Json
+
+
+class Event:
+    """Facts that few readers ask for stay in the record until one does."""
+
+    __slots__ = ("_record",)
+    _record: Json
+
+    @property
+    def timestamp(self) -> str:
+        """ISO 8601 in UTC, so it sorts as text; empty if the record has none."""
+        return text(self._record, "timestamp")
+
+    @property
+    def uuid(self) -> str:
+        """The record's identity, which a fork's copy keeps."""
+        return text(self._record, "uuid")
+
+    @property
+    def cwd(self) -> str:
+        return text(self._record, "cwd")
+
+    @property
+    def branch(self) -> str:
+        return text(self._record, "gitBranch")
+
+    @property
+    def entrypoint(self) -> str:
+        return text(self._record, "entrypoint")
+
+
+class Prompt(Event):
+    """Words from the user."""
+
+    __slots__ = ("mid_turn", "text")
+
+    def __init__(self, record: Json, words: str, mid_turn: bool = False) -> None:
+        self._record = record
+        self.text = words
+        self.mid_turn = mid_turn
+
+
+class Notice(Event):
+    """A turn begun by something other than the user's words, such as a finished task."""
+
+    __slots__ = ()
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+
+
+class Interrupt(Event):
+    """The user pressed Esc, or refused a tool call."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, record: Json, marker: str) -> None:
+        self._record = record
+        self.text = marker
+
+    @property
+    def of_tool_use(self) -> bool:
+        return "for tool use]" in self.text[:60].lower()
+
+
+class Command(Event):
+    """A typed slash command, without its slash."""
+
+    __slots__ = ("args", "name")
+
+    def __init__(self, record: Json, name: str, args: str) -> None:
+        self._record = record
+        self.name = name
+        self.args = args
+
+
+class SkillText(Event):
+    """A skill's instructions, as the client put them in front of the model."""
+
+    __slots__ = ("call_id", "folder", "text")
+
+    def __init__(self, record: Json, folder: str, instructions: str) -> None:
+        self._record = record
+        self.folder = folder
+        self.text = instructions
+        self.call_id = text(record, "sourceToolUseID")
+
+
+class AssistantEvent(Event):
+    __slots__ = ()
+
+    @property
+    def message_id(self) -> str:
+        """Shared by the parallel calls of one message."""
+        return text(mapping(self._record, "message"), "id")
+
+    @property
+    def copied(self) -> bool:
+        """Whether a fork copied this record from another session."""
+        origin = self._record.get("requestSessionId")
+        return type(origin) is str and origin != self._record.get("sessionId")
+
+    @property
+    def credited_to_skill(self) -> bool:
+        """Whether the client itself says that a skill was at work."""
+        return bool(self._record.get("attributionSkill"))
+
+
+class Reply(AssistantEvent):
+    """One block of the assistant's prose."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, record: Json, prose: str) -> None:
+        self._record = record
+        self.text = prose
+
+
+class ToolCall(AssistantEvent):
+    __slots__ = ("id", "input", "tool")
+
+    def __init__(self, record: Json, block: Json) -> None:
+        self._record = record
+        self.id = text(block, "id")
+        self.tool = text(block, "name")
+        self.input = mapping(block, "input")
+
+    @property
+    def command(self) -> str:
+        """The shell command, if this is a Bash call."""
+        return text(self.input, "command") if self.tool == "Bash" else ""
+
+    @property
+    def in_background(self) -> bool:
+        return self.input.get("run_in_background") is True
+
+    @property
+    def file(self) -> str:
+        """The file that a file tool works on."""
+        return text(self.input, "file_path") or text(self.input, "notebook_path")
+
+    @property
+    def path(self) -> str:
+        """The file, or the place that a search looks in."""
+        return self.file or text(self.input, "path")
+
+    @property
+    def writes(self) -> bool:
+        return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+    @property
+    def skill(self) -> str:
+        """The name that a Skill call asks for."""
+        return text(self.input, "skill").lstrip("/") if self.tool == "Skill" else ""
+
+    @property
+    def skill_args(self) -> str:
+        return text(self.input, "args")
+
+    @property
+    def starts_agent(self) -> bool:
+        return self.tool in ("Agent", "Task")
+
+    @property
+    def agent_type(self) -> str:
+        return text(self.input, "subagent_type") if self.starts_agent else ""
+
+
+class ToolResult(Event):
+    __slots__ = ("_content", "call_id", "failed")
+
+    def __init__(self, record: Json, block: Json) -> None:
+        self._record = record
+        self._content = block.get("content")
+        self.call_id = text(block, "tool_use_id")
+        self.failed = block.get("is_error") is True
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text_blocks(self._content))
+
+    @property
+    def agent_id(self) -> str:
+        """The subagent that this call started."""
+        return text(mapping(self._record, "toolUseResult"), "agentId")
+
+
+def text_blocks(content: object) -> list[str]:
+    """The texts in a `content` field, which is a string or a list of blocks."""
+    if type(content) is str:
+        return [content]
+    if type(content) is not list:
+        return []
+    blocks = (block for block in content if type(block) is dict and block.get("type") == "text")
+    return [text(block, "text") for block in blocks]

@@ -1,0 +1,75 @@
+"""Streams a transcript's events in bounded memory, from any line boundary."""
+
+from __future__ import annotations
+
+from retrofit_watch import jsonl, storage
+from retrofit_watch.transcript.records import events_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import BinaryIO
+
+    from retrofit_watch.jsonl import Parser
+    from retrofit_watch.transcript.events import Event
+
+MAX_LINE_BYTES = 16 << 20
+
+
+class Reader:
+    """Iterate for the events; `line` and `offset` follow the record that gave the latest.
+
+    `wanted` sees each line first, and spares the parser those that cannot matter. It is also the
+    place to pause, or to stop by raising: `offset` then still marks the first line left unread.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        *,
+        offset: int = 0,
+        parse: Parser = jsonl.parse,
+        wanted: Callable[[bytes], bool] = bool,
+        in_subagent: bool = False,
+        leave_unfinished: bool = False,
+    ) -> None:
+        self.path = path
+        self.offset = offset
+        self.line = 0
+        self.skipped = 0
+        self._parse = parse
+        self._wanted = wanted
+        self._in_subagent = in_subagent
+        self._leave_unfinished = leave_unfinished
+
+    def __iter__(self) -> Iterator[Event]:
+        parse, wanted, in_subagent = self._parse, self._wanted, self._in_subagent
+        with storage.open_regular(self.path) as file:
+            file.seek(self.offset)
+            # Only LF ends a line: the text holds raw U+2028 and U+0085.
+            while line := file.readline(MAX_LINE_BYTES + 1):
+                if line[-1] != 10:
+                    if len(line) > MAX_LINE_BYTES:
+                        self._pass_over(file)
+                        continue
+                    if self._leave_unfinished:
+                        return
+                is_wanted = wanted(line)
+                self.offset += len(line)
+                self.line += 1
+                if is_wanted:
+                    record = parse(line)
+                    if record is not None:
+                        yield from events_of(record, in_subagent)
+                    elif line.removeprefix(jsonl.BOM).strip():
+                        self.skipped += 1
+
+    def _pass_over(self, file: BinaryIO) -> None:
+        """Go past the rest of an oversized line without holding it."""
+        self.line += 1
+        self.skipped += 1
+        while piece := file.readline(1 << 20):
+            self._wanted(b"")
+            if piece[-1] == 10:
+                self.offset = file.tell()
+                return

@@ -1,0 +1,129 @@
+"""One record to its events, by structure alone: text quoted in tool output is never an event."""
+
+from __future__ import annotations
+
+from retrofit_watch.jsonl import mapping, text
+from retrofit_watch.transcript.events import (
+    Command,
+    Event,
+    Interrupt,
+    Notice,
+    Prompt,
+    Reply,
+    SkillText,
+    ToolCall,
+    ToolResult,
+    text_blocks,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.jsonl import Json
+
+SKILL_MARKER = "Base directory for this skill: "
+INTERRUPT_MARKER = "[request interrupted by user"
+CLIENT_TAGS = (
+    "<task-notification>",
+    "<bash-",
+    "<local-command-",
+    "<command-",
+    "<system-reminder>",
+    "<ide_",
+)
+
+# A line that holds none of these cannot load a skill or a command.
+LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
+
+
+def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
+    kind = record.get("type")
+    if kind == "assistant":
+        return _assistant(record)
+    if kind == "user":
+        return _user(record, in_subagent or record.get("isSidechain") is True)
+    if kind == "attachment" and not in_subagent:
+        return _mid_turn_prompt(record)
+    return []
+
+
+def _assistant(record: Json) -> list[Event]:
+    message = mapping(record, "message")
+    if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+        return []
+    content = message.get("content")
+    if type(content) is not list:
+        return [Reply(record, content)] if type(content) is str else []
+    events: list[Event] = []
+    for block in content:
+        kind = block.get("type") if type(block) is dict else None
+        if kind == "tool_use":
+            events.append(ToolCall(record, block))
+        elif kind == "text":
+            events.append(Reply(record, text(block, "text")))
+    return events
+
+
+def _user(record: Json, in_subagent: bool) -> list[Event]:
+    content = mapping(record, "message").get("content")
+    if record.get("isMeta"):
+        return _skill_texts(record, text_blocks(content))
+    if record.get("isCompactSummary"):
+        return []
+    events: list[Event] = []
+    if type(content) is list:
+        for block in content:
+            if type(block) is dict and block.get("type") == "tool_result":
+                events.append(ToolResult(record, block))
+        if len(events) == len(content):
+            return events
+    said = _what_was_said(record, text_blocks(content), not in_subagent and _by_human(record))
+    if said:
+        return events + said
+    return events or [Notice(record)]
+
+
+def _what_was_said(record: Json, blocks: list[str], by_human: bool) -> list[Event]:
+    events: list[Event] = []
+    words = []
+    for block in map(str.strip, blocks):
+        if block[: len(INTERRUPT_MARKER)].lower() == INTERRUPT_MARKER:
+            events.append(Interrupt(record, block))
+        elif block.startswith("<command-") and (name := _tag(block, "command-name")):
+            events.append(Command(record, name.lstrip("/"), _tag(block, "command-args")))
+        elif by_human and block and not block.startswith(CLIENT_TAGS):
+            words.append(block)
+    if words:
+        events.append(Prompt(record, "\n".join(words)))
+    return events
+
+
+def _skill_texts(record: Json, blocks: list[str]) -> list[Event]:
+    events: list[Event] = []
+    for block in blocks:
+        if block.startswith(SKILL_MARKER):
+            folder, _, instructions = block[len(SKILL_MARKER) :].partition("\n")
+            if folder.strip():
+                events.append(SkillText(record, folder.strip(), instructions))
+    return events
+
+
+def _mid_turn_prompt(record: Json) -> list[Event]:
+    attachment = mapping(record, "attachment")
+    if (
+        attachment.get("type") != "queued_command"
+        or attachment.get("commandMode") not in (None, "prompt")
+        or attachment.get("isMeta")
+        or not _by_human(attachment)
+    ):
+        return []
+    blocks = map(str.strip, text_blocks(attachment.get("prompt")))
+    words = [block for block in blocks if block and not block.startswith(CLIENT_TAGS)]
+    return [Prompt(record, "\n".join(words), mid_turn=True)] if words else []
+
+
+def _by_human(record: Json) -> bool:
+    return mapping(record, "origin").get("kind") in (None, "human")
+
+
+def _tag(block: str, name: str) -> str:
+    return block.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()

@@ -1,0 +1,86 @@
+"""A whole session as signals: the main transcript, then its subagents, each with its skill."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from retrofit_watch import jsonl, storage
+from retrofit_watch.signals import NOTHING, Source, Tracker
+from retrofit_watch.transcript import files
+from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
+from retrofit_watch.transcript.reader import Reader
+
+if TYPE_CHECKING:
+    from retrofit_watch.jsonl import Parser
+
+
+class Walk:
+    """Iterate for (event, signal). `reader` and `tracker` are those of the file being read.
+
+    A main transcript that cannot be read raises; such a subagent's file goes in `unreadable`.
+    """
+
+    def __init__(
+        self,
+        transcript: str,
+        kits: list[str],
+        is_watched: Callable[[Source], bool],
+        parse: Parser = jsonl.parse,
+        wanted: Callable[[bytes], bool] = bool,
+    ) -> None:
+        self._transcript = transcript
+        self._kits = kits
+        self._is_watched = is_watched
+        self._parse = parse
+        self._wanted = wanted
+        self._spawned: dict[str, Source] = {}  # call id or agent id -> its parent's skill then
+        self._timeline: list[tuple[str, Source]] = []  # when the main file's skill changed
+        self.reader = self._new_reader(transcript)
+        self.tracker = Tracker(kits, is_watched)
+        self.skipped_lines = 0
+        self.unreadable: list[str] = []
+
+    def __iter__(self) -> Iterator[tuple[Event, str | None]]:
+        yield from self._read(self._transcript, NOTHING)
+        waiting = {path: files.parent_keys(path) for path in files.subagents_of(self._transcript)}
+        while waiting:
+            # A subagent can start another, so those whose parent has been read go first.
+            tied = [path for path, keys in waiting.items() if self._spawned.keys() & keys]
+            for path in tied or list(waiting):
+                try:
+                    yield from self._read(path, self._inherited(path, waiting.pop(path)))
+                except OSError as error:
+                    self.unreadable.append(storage.explain(error))
+
+    def _new_reader(self, path: str) -> Reader:
+        in_subagent = path != self._transcript
+        return Reader(path, parse=self._parse, wanted=self._wanted, in_subagent=in_subagent)
+
+    def _read(self, path: str, inherited: Source) -> Iterator[tuple[Event, str | None]]:
+        self.reader = self._new_reader(path)
+        tracker = self.tracker = Tracker(self._kits, self._is_watched)
+        current = tracker.current = inherited
+        spawned = self._spawned
+        for event in self.reader:
+            signal = tracker.feed(event)
+            if tracker.current != current:
+                current = tracker.current
+                if path == self._transcript and event.timestamp:
+                    self._timeline.append((event.timestamp, current))
+            if type(event) is ToolCall:
+                if event.starts_agent or event.tool == "Skill":
+                    spawned[event.id] = current
+            elif type(event) is ToolResult and event.call_id in spawned:
+                spawned[event.agent_id] = spawned[event.call_id]
+            yield event, signal
+        self.skipped_lines += self.reader.skipped
+
+    def _inherited(self, path: str, keys: list[str]) -> Source:
+        for key in keys:
+            if key in self._spawned:
+                return self._spawned[key]
+        if not self._timeline:
+            return NOTHING
+        started = next((event.timestamp for event in self._new_reader(path)), "")
+        return next((skill for at, skill in reversed(self._timeline) if at <= started), NOTHING)
