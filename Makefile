@@ -1,0 +1,51 @@
+# uv does the installing. Where there is none, it goes in a local venv first.
+PYTHON ?= python3
+ifeq ($(shell command -v uv),)
+UV := .tools/uv/bin/uv
+UV_READY := $(UV)
+else
+UV := uv
+endif
+RUN := $(UV) run --quiet
+
+CLIENT_VERSION := 2.1.358
+CLIENT := .tools/client-$(CLIENT_VERSION)/node_modules/.bin/claude
+
+.PHONY: demo test test-core test-client lint screenshots bench
+
+demo: $(UV_READY)
+	$(RUN) retrofit-watch-tui --demo
+
+test: $(UV_READY)
+	$(RUN) pytest -n auto tests/core tests/tui tests/test_packaging.py
+
+# The core on the oldest Python that it supports, with nothing else installed.
+CORE_PYTHON ?= 3.9
+test-core: $(UV_READY)
+	$(RUN) --no-project --isolated --python $(CORE_PYTHON) --with 'pytest<9' --with pytest-xdist \
+		pytest -n auto tests/core
+
+# The real client against a mock, in a network namespace that has only loopback. Linux and npm.
+test-client: $(UV_READY) $(CLIENT)
+	$(UV) sync --quiet
+	RETROFIT_WATCH_CLIENT=$(abspath $(CLIENT)) \
+		unshare -rn sh -c 'ip link set lo up && .venv/bin/pytest tests/client'
+
+lint: $(UV_READY)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+
+screenshots: $(UV_READY)
+	UPDATE_SCREENSHOTS=1 $(RUN) pytest -n auto tests/tui/test_screenshots.py
+
+bench: $(UV_READY)
+	$(RUN) python -m benchmarks $(ARGS)
+
+.tools/uv/bin/uv:
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/python -m pip install --quiet uv
+
+$(CLIENT):
+	npm install --silent --prefix .tools/client-$(CLIENT_VERSION) \
+		@anthropic-ai/claude-code@$(CLIENT_VERSION)

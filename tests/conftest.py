@@ -1,0 +1,39 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support.home import ROOT, SAMPLES, Home, commit
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A throw-away home, with nothing of the developer's own in the environment."""
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE", "GIT_", "XDG_", "RETROFIT_", "TEXTUAL", "NO_COLOR")):
+            monkeypatch.delenv(name)
+    for name in ("VISUAL", "EDITOR"):
+        monkeypatch.delenv(name, raising=False)
+    made = Home(tmp_path.resolve() / "home")
+    monkeypatch.setenv("HOME", str(made.path))
+    monkeypatch.setenv("PATH", f"{made.bin}{os.pathsep}{os.environ['PATH']}")
+    return made
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("the sample transcripts are absent: they belong in ../shared/samples")
+    return SAMPLES
+
+
+@pytest.fixture
+def checkout(home):
+    """The project as it stands, committed in a repo whose path has a space."""
+    copy = home.repo("a clone", origin=None)
+    for name in (".claude-plugin", "hooks", "retrofit_watch", "skills", "tui"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, copy)
+    commit(copy)
+    return copy

@@ -1,0 +1,106 @@
+"""The TUI in a real pty, with a stand-in for `claude`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.terminal import Terminal
+
+TUI = [sys.executable, "-c", "import sys, retrofit_watch_tui.cli as c; sys.exit(c.main())"]
+RECORDING = """
+import json, os, re, sys
+brief = re.search(r"Read\\(/(.*)\\)", " ".join(sys.argv))[1]
+seen = dict(argv=sys.argv[1:], cwd=os.getcwd(), env=dict(os.environ), path=brief,
+            brief=open(brief).read(), mode=os.stat(brief).st_mode & 0o777)
+json.dump(seen, open(os.path.expanduser("~/seen.json"), "w"))
+input("stand-in> ")
+"""
+
+
+@pytest.fixture
+def entry(home):
+    home.stop(home.failing().bash("API_TOKEN=abc123xyz ls"))
+    return home.queued()[0]
+
+
+def test_read_retro_done_undo(home, entry):
+    home.program("claude", RECORDING)
+    env = {
+        **os.environ,
+        "VIRTUAL_ENV": sys.prefix,
+        "PATH": f"{sys.prefix}/bin:{os.environ['PATH']}",
+    }
+    with Terminal(TUI, env) as terminal:
+        terminal.expect("$ ./scripts/deploy.sh")
+        terminal.expect("proj on main")
+        terminal.send("r")
+        terminal.expect("stand-in>")
+        terminal.send("\r")
+        terminal.expect("How did the retro go?")
+        assert home.queued() == [entry]
+        terminal.send("l")
+        terminal.expect("Nothing is pending")
+        assert [each["outcome"] for each in home.done()] == ["lessons"]
+        terminal.send("u")
+        terminal.expect("$ ./scripts/deploy.sh")
+        assert home.queued() == [entry]
+        terminal.send("q")
+        assert terminal.exit_status() == 0
+        assert terminal.settings() == terminal.initial_settings
+
+    seen = json.loads((home.path / "seen.json").read_text())
+    assert seen["argv"][2:7] == [
+        "--name",
+        "retro: deploy",
+        "--allowedTools",
+        f"Read(/{seen['path']})",
+        "--",
+    ]
+    assert "deploy.sh" not in " ".join(seen["argv"])
+    assert (seen["cwd"], seen["env"]["RETROFIT_WATCH"]) == (str(home.repo()), "off")
+    assert "VIRTUAL_ENV" not in seen["env"]
+    assert f"{sys.prefix}/bin" not in seen["env"]["PATH"].split(":")
+    assert seen["mode"] == 0o600
+    assert not Path(seen["path"]).parent.exists()
+    for text in (
+        "# Retro criteria",
+        "/retrofit-skill:retrofit-skill deploy",
+        "line 6",
+        "No such file or directory",
+        "line 7: Bash API_TOKEN=[masked] ls",
+        "where a phase may be running",
+    ):
+        assert text in seen["brief"]
+
+
+@pytest.mark.parametrize(
+    ("child", "keys", "message"),
+    [
+        ("print('stand-in>'); time.sleep(60)", "\x03", "killed by signal 2"),
+        (
+            "tty.setraw(0); print('stand-in>'); os.read(0, 1); os.kill(os.getpid(), 9)",
+            "a",
+            "signal 9",
+        ),
+        ("input('stand-in>'); raise SystemExit(3)", "\r", "exited with status 3"),
+    ],
+)
+def test_a_child_that_ends_badly_leaves_the_entry_and_the_terminal(
+    home, entry, child, keys, message
+):
+    home.program("claude", f"import os, time, tty\n{child}")
+    with Terminal(TUI) as terminal:
+        terminal.expect("$ ./scripts/deploy.sh")
+        terminal.send("r")
+        terminal.expect("stand-in>")
+        terminal.send(keys)
+        terminal.expect(message)
+        terminal.send("\x1b")
+        terminal.until(lambda: message not in terminal.text)
+        terminal.send("q")
+        assert terminal.exit_status() == 0
+        assert terminal.settings() == terminal.initial_settings
+    assert home.queued() == [entry]

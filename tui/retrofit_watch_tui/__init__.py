@@ -1,0 +1,1 @@
+"""The terminal interface. Only `app`, `screens`, `widgets` and `render` use Textual."""

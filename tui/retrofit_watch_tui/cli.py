@@ -1,0 +1,60 @@
+"""The `retrofit-watch-tui` entry point."""
+
+import argparse
+import shlex
+import signal
+import sys
+import time
+from contextlib import ExitStack
+
+from retrofit_watch import __version__
+from retrofit_watch.commands import add_data_dir_option
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = _parse(argv)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        print(
+            "retrofit-watch-tui: this needs a terminal. For scripts, use `retrofit-watch queue`.",
+            file=sys.stderr,
+        )
+        return 1
+
+    from retrofit_watch_tui import repos
+    from retrofit_watch_tui.app import RetrofitWatch
+    from retrofit_watch_tui.board import Board
+
+    repos.forget_inherited_repo()
+    for name in ("SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            # Unwind, so that a brief or the demo's home is removed.
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+    with ExitStack() as stack:
+        claude = arguments.claude or "claude"
+        if arguments.demo:
+            from retrofit_watch_tui.demo import stand_in
+            from retrofit_watch_tui.demo.home import demo_home
+
+            stack.enter_context(demo_home(time.time()))
+            claude = arguments.claude or shlex.join([sys.executable, "-I", stand_in.__file__])
+        app = RetrofitWatch(Board(arguments.data_dir), claude)
+        app.run()
+    return app.return_code or 0
+
+
+def _parse(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="retrofit-watch-tui",
+        description="Triage the sessions in which your Claude Code skills met friction.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    add_data_dir_option(parser)
+    parser.add_argument("--claude", metavar="COMMAND", help="what r runs (default: claude)")
+    parser.add_argument(
+        "--demo", action="store_true", help="look around in made-up sessions, in a temporary home"
+    )
+    arguments = parser.parse_args(argv)
+    if arguments.demo and arguments.data_dir:
+        parser.error("--demo has a data directory of its own; leave out --data-dir")
+    return arguments

@@ -1,0 +1,1 @@
+"""A throw-away home full of sessions, for `--demo` and the screenshots."""

@@ -1,0 +1,110 @@
+"""Writes a transcript in the client's format, a step at a time.
+
+The tests of the core use it too, so it keeps to Python 3.9 and the standard library.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+
+class Script:
+    """Each step returns the script, so that steps chain. A record takes a second."""
+
+    def __init__(self, session: str, cwd: str, started: float, **fields: Any) -> None:
+        self.session = session
+        self.cwd = cwd
+        self.now = started
+        self.records: list[dict[str, Any]] = []
+        self.subagents: dict[str, Script] = {}
+        self._fields = {"entrypoint": "sdk-cli", "gitBranch": "main", **fields}
+
+    def add(self, kind: str, **fields: Any) -> Script:
+        self.now += 1
+        self.records.append(
+            {
+                "type": kind,
+                "uuid": self._new_id(""),
+                "timestamp": time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(self.now)),
+                "sessionId": self.session,
+                "cwd": self.cwd,
+                **self._fields,
+                **fields,
+            }
+        )
+        return self
+
+    def user(self, content: Any, **fields: Any) -> Script:
+        return self.add("user", message={"role": "user", "content": content}, **fields)
+
+    def assistant(self, block: dict[str, Any], message: str = "") -> Script:
+        body = {"id": message or self._new_id("msg_"), "role": "assistant", "content": [block]}
+        return self.add("assistant", message=body)
+
+    def say(self, prose: str) -> Script:
+        return self.assistant({"type": "text", "text": prose})
+
+    def request(self, tool: str, arguments: dict[str, Any], message: str = "") -> str:
+        """A tool call that has no result yet. Returns its id."""
+        call = self._new_id("toolu_")
+        self.assistant({"type": "tool_use", "id": call, "name": tool, "input": arguments}, message)
+        return call
+
+    def result(self, call: str, output: str = "", failed: bool = False, **fields: Any) -> Script:
+        block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        return self.user([block], **fields)
+
+    def tool(self, name: str, output: str = "", error: str = "", **arguments: Any) -> Script:
+        return self.result(self.request(name, arguments), error or output, bool(error))
+
+    def bash(self, command: str, output: str = "", status: int = 0) -> Script:
+        error = f"Exit code {status}\n{output}".strip() if status else ""
+        return self.tool("Bash", output, error, command=command)
+
+    def typed(self, name: str, args: str = "") -> Script:
+        return self.user(
+            f"<command-name>/{name}</command-name>\n<command-args>{args}</command-args>"
+        )
+
+    def instructions(self, folder: Path | str, text: str = "", **fields: Any) -> Script:
+        body = f"Base directory for this skill: {folder}\n\n{text}"
+        return self.user([{"type": "text", "text": body}], isMeta=True, **fields)
+
+    def skill(
+        self, folder: Path | str, text: str = "", name: str = "", message: str = ""
+    ) -> Script:
+        name = name or Path(folder).name
+        call = self.request("Skill", {"skill": name}, message)
+        self.result(call, f"Launching skill: {name}")
+        return self.instructions(folder, text, sourceToolUseID=call)
+
+    def subagent(self, agent: str, task: str, kind: str = "general-purpose") -> Script:
+        """Start a subagent, and return its script."""
+        call = self.request("Agent", {"subagent_type": kind, "prompt": task})
+        script = Script(f"{self.session}-{agent}", self.cwd, self.now, isSidechain=True)
+        self.subagents[agent] = script.user(task)
+        self.result(call, "Done.", toolUseResult={"agentId": agent})
+        return script
+
+    def fork(self, session: str, started: float) -> Script:
+        fork = Script(session, self.cwd, started, **self._fields)
+        for record in self.records:
+            mark = {"requestSessionId": self.session} if record["type"] == "assistant" else {}
+            fork.records.append({**record, "sessionId": session, **mark})
+        return fork
+
+    def write(self, path: Path) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records)
+        path.write_bytes("".join(lines).encode())
+        os.utime(path, (self.now, self.now))
+        for agent, script in self.subagents.items():
+            script.write(path.with_suffix("") / "subagents" / f"agent-{agent}.jsonl")
+        return path
+
+    def _new_id(self, prefix: str) -> str:
+        return f"{prefix}{self.session}-{len(self.records)}"

@@ -1,0 +1,192 @@
+"""What happened in the demo's sessions: a handful of root causes, and plenty of noise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from retrofit_watch_tui.demo import skills
+from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.world import World
+
+Story = Callable[[World, Script], Script]
+
+UNREAD = (
+    "<tool_use_error>File has not been read yet. Read it first before writing to it."
+    "</tool_use_error>"
+)
+NO_MATCH = (
+    "<tool_use_error>String to replace not found in file.\nString: retries = 2</tool_use_error>"
+)
+TOO_LARGE = (
+    "File content (31208 tokens) exceeds maximum allowed tokens (25000). Use offset and limit."
+)
+FAILING_TEST = """\
+============================= test session starts ==============================
+collected 14 items
+
+tests/test_refunds.py ....F.........                                     [100%]
+
+=================================== FAILURES ===================================
+>       assert refund.total == 1050
+E       assert 1049 == 1050
+=========================== short test summary info ============================
+FAILED tests/test_refunds.py::test_partial_refund - assert 1049 == 1050
+========================= 1 failed, 13 passed in 0.84s ========================="""
+
+
+def edit_before_read(script: Script) -> Script:
+    file = f"{script.cwd}/config/settings.toml"
+    script.tool("Edit", error=UNREAD, file_path=file)
+    return script.tool("Read", "retries = 3", file_path=file).tool(
+        "Edit", "Updated.", file_path=file
+    )
+
+
+def moved_script(world: World, script: Script) -> Script:
+    world.load(script.user("Deploy this branch to staging."), "deploy")
+    script.bash("git status", "nothing to commit, working tree clean")
+    missing = "bash: ./scripts/deploy.sh: No such file or directory"
+    script.bash("./scripts/deploy.sh --env staging", missing, 127)
+    script.say("Let me look for the script.").bash("git ls-files '*deploy*'", "ops/deploy.sh")
+    script.bash("./ops/deploy.sh --env staging", "Deployed to staging in 41 s.")
+    return script.say("Staging is up, and its health check answers 200.")
+
+
+def moved_script_and_noise(world: World, script: Script) -> Script:
+    edit_before_read(moved_script(world, script))
+    return script.say("I raised the timeout instead of adding a retry.")
+
+
+def moved_script_gave_up(world: World, script: Script) -> Script:
+    world.load(script.user("Deploy the hotfix to canary."), "deploy")
+    for _ in range(3):
+        missing = "zsh:1: no such file or directory: ./scripts/deploy.sh"
+        script.bash("./scripts/deploy.sh --env canary", missing, 127)
+    return script.say("I could not deploy.")
+
+
+def corrected(world: World, script: Script) -> Script:
+    moved_script(world, script).user("No, canary comes before staging for this service.")
+    return script.bash("./ops/deploy.sh --env canary", "Deployed to canary in 38 s.")
+
+
+def missing_config(world: World, script: Script) -> Script:
+    world.load(script.user("Apply the pending migrations."), "migrate")
+    script.bash("pg_dump postgres://app:hunter2@db.example/app > /tmp/before.sql")
+    failure = "FAILED: No config file 'alembic.ini' found, or file has no '[alembic]' section"
+    script.bash("alembic upgrade head", failure, 255)
+    script.bash("alembic -c db/alembic.ini upgrade head", "Running upgrade 4f2a -> 9c1e")
+    return script.say("The schema is at 9c1e.")
+
+
+def another_task(world: World, script: Script) -> Script:
+    missing_config(world, script).user("Now fix the rounding of partial refunds.")
+    script.bash("pytest tests/test_refunds.py", FAILING_TEST, 1)
+    script.tool("Edit", "Updated.", file_path=f"{script.cwd}/app/refunds.py")
+    return script.bash("pytest tests/test_refunds.py", "14 passed in 0.81s")
+
+
+def unknown_flag(world: World, script: Script) -> Script:
+    script.typed("sdd-review", "checkout-retries").bash("sdd status", "checkout-retries: REVIEW")
+    usage = "usage: sdd review [--mission NAME] [--deep]\nerror: unknown flag: --strict"
+    script.bash("sdd review --strict", usage, 2).bash("sdd review --deep", "No findings.")
+    return script.say("The review found nothing.")
+
+
+def moved_guide(world: World, script: Script) -> Script:
+    world.load(script.user("Review the open pull request."), "codereview")
+    script.tool("Read", error="File does not exist.", file_path=f"{script.cwd}/docs/STYLE.md")
+    script.tool("Glob", "docs/guides/STYLE.md", pattern="**/STYLE.md")
+    script.tool("Read", "# House rules", file_path=f"{script.cwd}/docs/guides/STYLE.md")
+    return script.say("Nothing blocks the merge.")
+
+
+def moved_guide_in_subagent(world: World, script: Script) -> Script:
+    script.user("Review both pull requests in parallel.")
+    moved_guide(world, script.subagent("a1f0", "Review pull request 212."))
+    return script.say("Both are fine to merge.")
+
+
+def missing_label(world: World, script: Script, text: str = skills.TICKET_REWORDED) -> Script:
+    world.load(script.user("File a ticket for the flaky checkout test."), "ticket", text)
+    command = 'GH_TOKEN=demo-only-value gh issue create --label triage --title "Flaky checkout"'
+    script.bash(command, "could not add label: 'triage' not found", 1)
+    return script.say("The ticket was not filed.")
+
+
+def missing_label_at_first(world: World, script: Script) -> Script:
+    return missing_label(world, script, skills.TICKET)
+
+
+def worked_around(world: World, script: Script) -> Script:
+    world.load(script.user("Write the release notes for 2.8."), "release-notes")
+    script.bash("ls *.md docs", "README.md\n\ndocs:\nchanges.md")
+    script.say("CHANGELOG.md doesn't exist in this repo. I will use docs/changes.md.")
+    return script.tool("Edit", "Updated.", file_path=f"{script.cwd}/docs/changes.md")
+
+
+def fumbled_edit(world: World, script: Script) -> Script:
+    world.load(script.user("Raise the retry count, then deploy."), "deploy")
+    script.tool("Edit", error=NO_MATCH, file_path=f"{script.cwd}/config/settings.toml")
+    return edit_before_read(script).say("The retry count is 3.")
+
+
+def large_file(world: World, script: Script) -> Script:
+    world.load(script.user("Review the dependency update."), "codereview")
+    script.tool("Read", error=TOO_LARGE, file_path=f"{script.cwd}/package-lock.json")
+    return script.bash("git diff --stat", "2 files changed").say("It is safe to merge.")
+
+
+def passing_remark(world: World, script: Script) -> Script:
+    script.typed("sdd-exec", "checkout-retries").bash("sdd next", "task 4 of 6")
+    return script.say("I used a queue instead of a timer, and task 4 is finished.")
+
+
+# (story, project, days ago, step of the phase), oldest first.
+FINISHED: list[tuple[Story, str, float, str]] = [
+    (fumbled_edit, "billing", 36, ""),
+    (missing_label_at_first, "storefront", 34, ""),
+]
+PENDING: list[tuple[Story, str, float, str]] = [
+    (missing_label, "billing", 31, ""),
+    (moved_script, "billing", 27, ""),
+    (large_file, "storefront", 22, "QA"),
+    (unknown_flag, "shop-api", 21, "REVIEW"),
+    (missing_config, "billing", 20, ""),
+    (moved_guide, "storefront", 19, "QA"),
+    (fumbled_edit, "shop-api", 18, "EXEC"),
+    (moved_script_gave_up, "storefront", 17, ""),
+    (missing_config, "shop-api", 16, "EXEC"),
+    (passing_remark, "shop-api", 15, "EXEC"),
+    (worked_around, "storefront", 14, ""),
+    (unknown_flag, "billing", 13, "REVIEW"),
+    (moved_script, "shop-api", 12, "EXEC"),
+    (large_file, "billing", 12, ""),
+    (another_task, "billing", 11, ""),
+    (moved_guide, "shop-api", 10, "QA:plan"),
+    (fumbled_edit, "storefront", 10, ""),
+    (corrected, "billing", 9, ""),
+    (missing_config, "shop-api", 9, ""),
+    (unknown_flag, "shop-api", 8, "REVIEW"),
+    (passing_remark, "billing", 8, "PLAN"),
+    (missing_label, "storefront", 7, ""),
+    (moved_script, "storefront", 7, ""),
+    (moved_guide, "billing", 6, "QA"),
+    (missing_config, "billing", 6, "EXEC"),
+    (large_file, "shop-api", 5, "QA"),
+    (unknown_flag, "storefront", 4, "REVIEW"),
+    (worked_around, "shop-api", 4, ""),
+    (moved_script_and_noise, "billing", 3, ""),
+    (fumbled_edit, "billing", 3, "EXEC"),
+    (missing_label, "shop-api", 2, ""),
+    (moved_guide, "storefront", 2, "QA"),
+    (passing_remark, "storefront", 1.5, "EXEC"),
+    (unknown_flag, "shop-api", 1, "REVIEW"),
+    (large_file, "storefront", 0.6, ""),
+    (moved_script_and_noise, "shop-api", 0.4, "EXEC"),
+    (missing_label, "storefront", 0.2, ""),
+]
+UNSEEN: list[tuple[Story, str, float, str]] = [
+    (moved_script_gave_up, "shop-api", 2.5, ""),
+    (moved_guide_in_subagent, "billing", 1.2, ""),
+]

@@ -1,0 +1,106 @@
+"""The demo's home: a few repos, a plugin and a kit, and sessions run through the real hook."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import uuid
+from pathlib import Path
+
+from retrofit_watch.hook import verbs
+from retrofit_watch_tui.demo import skills
+from retrofit_watch_tui.demo.script import Script
+
+HOUR = 3600
+DAY = 24 * HOUR
+PROJECTS = ("shop-api", "storefront", "billing")
+
+
+class World:
+    """Expects `HOME` and the rest of the environment to point at `home` already."""
+
+    def __init__(self, home: Path, now: float) -> None:
+        self.now = now
+        self.code = home / "code"
+        self.config_dir = home / ".claude"
+        self.data_dir = self.config_dir / "plugins/data/retrofit-watch-demo"
+        self.plugin_skill = (
+            self.config_dir / "plugins/cache/acme/codereview/1.4.0/skills/codereview"
+        )
+        self._sessions = 0
+        self._furnish()
+
+    def session(self, project: str, days_ago: float) -> Script:
+        return Script(self.new_session_id(), str(self.code / project), self.now - days_ago * DAY)
+
+    def new_session_id(self) -> str:
+        self._sessions += 1
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, str(self._sessions)))
+
+    def load(self, script: Script, name: str, text: str = "") -> Script:
+        if name == "codereview":
+            return script.skill(self.plugin_skill, skills.CODEREVIEW, "codereview:codereview")
+        return script.skill(self.code / "skills" / name, text or skills.OWN[name])
+
+    def save(self, script: Script) -> Path:
+        """Leave the transcript as a run that never reached its Stop would."""
+        project = script.cwd.replace(os.sep, "-").replace(":", "-")
+        return script.write(self.config_dir / "projects" / project / f"{script.session}.jsonl")
+
+    def stop(self, script: Script, step: str = "") -> Path:
+        """End the run, as a phase of `sdd` if it has a step."""
+        transcript = self.save(script)
+        if step:
+            os.environ["GIT_REFLOG_ACTION"] = f"sdd:{step}:{script.session[:8]}"
+            logs = Path(script.cwd, ".sdd/logs/checkout-retries")
+            _write(logs / f"{step.replace(':', '-')}-{script.session[:8]}.json", "{}\n")
+            _write(logs / "pipeline.log", "")
+        if step == "EXEC":
+            self.commit(Path(script.cwd), "Retry a declined payment once", script.now - 5)
+        payload = {"session_id": script.session, "transcript_path": str(transcript)}
+        verbs.stop({**payload, "cwd": script.cwd}, str(self.data_dir), script.now)
+        os.environ.pop("GIT_REFLOG_ACTION", None)
+        return transcript
+
+    def edit_skill(self, name: str, text: str, subject: str, days_ago: float) -> None:
+        _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
+        self.commit(self.code / "skills", subject, self.now - days_ago * DAY)
+
+    def commit(self, repo: Path, subject: str, moment: float) -> None:
+        _git(repo, moment, "add", "--all", ":!.sdd")
+        _git(repo, moment, "commit", "--allow-empty", "--message", subject)
+
+    def _furnish(self) -> None:
+        settings = {"owners": ["acme"], "marketplaces": ["acme"]}
+        if not shutil.which("git"):
+            settings["include"] = list(skills.OWN)
+        _write(self.config_dir / "retrofit-watch.json", json.dumps(settings))
+        _write(self.plugin_skill / "SKILL.md", skills.skill_file("codereview", skills.CODEREVIEW))
+        for name, text in skills.OWN.items():
+            _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
+        _write(self.code / "sdd/TODO.md", "# Findings\n")
+        _write(self.code / "sdd/bin/sdd", "#!/bin/sh\n").chmod(0o755)
+        for name in ("skills", "sdd", *PROJECTS):
+            repo = _write(self.code / name / "README.md", f"# {name}\n").parent
+            _git(repo, 0, "init", "--template=", "--initial-branch=main")
+            _git(repo, 0, "config", "remote.origin.url", f"git@git.example:acme/{name}.git")
+            self.commit(repo, f"Set up {name}", self.now - 90 * DAY)
+
+
+def _write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def _git(repo: Path, moment: float, *arguments: str) -> None:
+    if not shutil.which("git"):
+        return
+    environment = {**os.environ, "GIT_CONFIG_NOSYSTEM": "1"}
+    for role in ("AUTHOR", "COMMITTER"):
+        environment[f"GIT_{role}_NAME"] = "demo"
+        environment[f"GIT_{role}_EMAIL"] = "demo@git.example"
+        environment[f"GIT_{role}_DATE"] = f"@{int(moment)} +0000"
+    subprocess.run(["git", *arguments], cwd=repo, env=environment, check=True, capture_output=True)

@@ -1,0 +1,33 @@
+"""Keeps background reading out of the way of the keyboard."""
+
+import time
+from collections.abc import Callable
+
+QUIET_SECONDS = 0.06
+
+
+class Cancelled(Exception):
+    """The result is no longer wanted."""
+
+
+class Pace:
+    """Python runs one thread at a time, so readers sleep while a key is being answered."""
+
+    def __init__(self) -> None:
+        self._resume_at = 0.0
+
+    def key_pressed(self) -> None:
+        self._resume_at = time.monotonic() + QUIET_SECONDS
+
+    def checkpoint(self, is_cancelled: Callable[[], bool]) -> Callable[[], None]:
+        """A function for a reader to call between lines."""
+
+        def pause() -> None:
+            while not is_cancelled():
+                wait = self._resume_at - time.monotonic()
+                if wait <= 0:
+                    return
+                time.sleep(wait)
+            raise Cancelled
+
+        return pause

@@ -1,0 +1,114 @@
+"""Scrolling text in blocks, one of which can be marked as the current one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Text that wraps under itself, clear of its `lead`."""
+
+    text: Content
+    lead: str = ""
+
+
+Block = list[Paragraph]
+
+
+class Pane(ScrollView, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+        Binding("g", "scroll_home", show=False),
+        Binding("G", "scroll_end", show=False),
+    ]
+
+    @dataclass
+    class Clicked(Message):
+        block: int
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._blocks: Sequence[Block] = ()
+        self._marked: int | None = None
+        self._lines: list[tuple[int | None, Content]] = []  # each with its block
+        self._strips: dict[int, Strip] = {}
+        self._width = 0
+
+    @property
+    def text(self) -> str:
+        """All that the pane holds, unwrapped."""
+        return "\n".join(each.lead + each.text.plain for block in self._blocks for each in block)
+
+    def show(self, blocks: Sequence[Block], marked: int | None = None) -> None:
+        self._blocks, self._marked = blocks, marked
+        self._wrap()
+
+    def rewind(self) -> None:
+        self.scroll_to(y=0, animate=False, immediate=True)
+
+    def reveal_marked(self, context: int = 0) -> None:
+        """Scroll to the marked block, with some lines above it; its top, if it cannot all show."""
+        rows = [y for y, (block, _) in enumerate(self._lines) if block == self._marked]
+        if rows and self._marked is not None:
+            top = max(0, rows[0] - context)
+            height = min(rows[-1] + 1 + context - top, self.size.height)
+            self.scroll_to_region(Region(0, top, 1, height), animate=False, immediate=True)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
+    def on_resize(self) -> None:
+        if self._width != self.scrollable_content_region.width:
+            self._wrap()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        y = offset.y + self.scroll_offset.y if offset else len(self._lines)
+        if y < len(self._lines) and (block := self._lines[y][0]) is not None:
+            self.post_message(self.Clicked(block))
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        if y >= len(self._lines):
+            return Strip.blank(self._width, self.rich_style)
+        if y not in self._strips:
+            block, line = self._lines[y]
+            is_marked = block is not None and block == self._marked
+            line = Content.styled("▌" if is_marked else " ", "$primary") + line
+            strips = Visual.to_strips(self, line, self._width, 1, self.visual_style, pad=True)
+            self._strips[y] = strips[0]
+        return self._strips[y]
+
+    def _wrap(self) -> None:
+        self._width = self.scrollable_content_region.width
+        self._lines = []
+        for index, block in enumerate(self._blocks if self._width else ()):
+            if self._lines:
+                self._lines.append((None, Content()))
+            for paragraph in block:
+                self._lines += [(index, line) for line in _wrapped(paragraph, self._width - 1)]
+        self._strips.clear()
+        self.virtual_size = Size(0, len(self._lines))
+        self.refresh()
+
+
+def _wrapped(paragraph: Paragraph, width: int) -> list[Content]:
+    indent = len(paragraph.lead)
+    lines = paragraph.text.expand_tabs(4).wrap(max(width - indent, 4))
+    leads = [paragraph.lead, *[" " * indent] * (len(lines) - 1)]
+    return [
+        Content.styled(lead, "$text-muted") + line for lead, line in zip(leads, lines, strict=False)
+    ]

@@ -1,0 +1,114 @@
+"""The list on the left: two lines a row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+ROW_HEIGHT = 2
+
+
+class RowList(ScrollView, can_focus=True):
+    """Knows rows by key, so the cursor stays on its row however the list changes."""
+
+    ALLOW_SELECT = False
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j,down", "move(1)", show=False),
+        Binding("k,up", "move(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("g,home", "go_to(0)", show=False),
+        Binding("G,end", "go_to(-1)", show=False),
+    ]
+
+    @dataclass
+    class Moved(Message):
+        """The user put the cursor on another row."""
+
+    def __init__(self, draw: Callable[[str, int], Content]) -> None:
+        super().__init__()
+        self._draw = draw
+        self._index = 0
+        self._strips: dict[int, list[Strip]] = {}
+        self.keys: list[str] = []
+
+    @property
+    def cursor(self) -> str | None:
+        return self.keys[self._index] if self.keys else None
+
+    def show(self, keys: list[str], cursor: str | None) -> None:
+        """List these rows. If the cursor's is gone, it goes to the next one that is left."""
+        present = {key: index for index, key in enumerate(keys)}
+        candidates = [cursor]
+        if cursor is not None and cursor == self.cursor:
+            candidates += [*self.keys[self._index :], *reversed(self.keys[: self._index])]
+        index = next((present[key] for key in candidates if key in present), 0)
+        self.keys = keys
+        self.virtual_size = Size(0, len(keys) * ROW_HEIGHT)
+        if index != self._index:
+            self._index = index
+            self.call_after_refresh(self._reveal_cursor)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._strips.clear()
+        self.refresh()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
+    def on_resize(self) -> None:
+        self.redraw()
+        self._reveal_cursor()
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and (index := (offset.y + self.scroll_offset.y) // ROW_HEIGHT) < len(self.keys):
+            self.action_go_to(index)
+
+    def action_move(self, rows: int) -> None:
+        self.action_go_to(max(0, min(self._index + rows, len(self.keys) - 1)))
+
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * max(1, self.size.height // ROW_HEIGHT))
+
+    def action_go_to(self, index: int) -> None:
+        if self.keys and (index := index % len(self.keys)) != self._index:
+            self._strips.pop(self._index, None)
+            self._strips.pop(index, None)
+            self._index = index
+            self._reveal_cursor()
+            self.refresh()
+            self.post_message(self.Moved())
+
+    def render_line(self, y: int) -> Strip:
+        index, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
+        width = self.scrollable_content_region.width
+        if index >= len(self.keys) or width < 4:
+            return Strip.blank(width, self.rich_style)
+        strips = self._strips.get(index)
+        if strips is None or strips[0].cell_length != width:
+            strips = self._strips[index] = self._render_row(index, width)
+        return strips[line]
+
+    def _render_row(self, index: int, width: int) -> list[Strip]:
+        is_cursor = index == self._index
+        style = self.get_visual_style("rows--cursor") if is_cursor else self.visual_style
+        bar = Content.styled("▌" if is_cursor else " ", "$primary")
+        lines = self._draw(self.keys[index], width - 1).split(allow_blank=True)
+        row = Content("\n").join(bar + line for line in lines)
+        return Visual.to_strips(self, row, width, ROW_HEIGHT, style, pad=True)
+
+    def _reveal_cursor(self) -> None:
+        region = Region(0, self._index * ROW_HEIGHT, 1, ROW_HEIGHT)
+        self.scroll_to_region(region, animate=False, immediate=True)
