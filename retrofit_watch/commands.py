@@ -71,6 +71,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     evidence.add_argument("target", metavar="ID|TRANSCRIPT")
     evidence.add_argument("--json", action="store_true", help="JSON, not Markdown")
 
+    verb("doctor", _doctor, "say what is watched, what is not, and why")
+
     arguments = parser.parse_args(argv)
     if getattr(arguments, "outcome", None) and not arguments.done:
         listing.error("--outcome goes with --done")
@@ -86,7 +88,7 @@ def _queue(arguments: argparse.Namespace) -> int:
         return _report_move(
             arguments.undo, queue.restore(data_dirs, arguments.undo), "restored", "finished"
         )
-    listing = queue.read(data_dirs)
+    listing = queue.read(data_dirs).complete()
     _print_json(
         [
             {
@@ -119,7 +121,7 @@ def _evidence(arguments: argparse.Namespace) -> int:
         evidence = collect.of_transcript(os.path.abspath(target))
     else:
         data_dirs = _data_dirs(arguments)
-        listing = queue.read(data_dirs)
+        listing = queue.read(data_dirs).complete()
         entries = {entry.id: entry for entry in listing.finished + listing.pending}
         if target not in entries:
             raise Problem(f"{target} is not a file, nor an entry's id in {', '.join(data_dirs)}")
@@ -131,6 +133,16 @@ def _evidence(arguments: argparse.Namespace) -> int:
     else:
         print(markdown.render(evidence), end="")
     return 0
+
+
+def _doctor(arguments: argparse.Namespace) -> int:
+    from retrofit_watch import doctor
+
+    report = doctor.examine(arguments.data_dir)
+    print("\n".join(report.lines), flush=True)
+    if report.problems:
+        _say(f"found {count(report.problems, 'problem')}")
+    return 1 if report.problems else 0
 
 
 def _data_dirs(arguments: argparse.Namespace) -> list[str]:

@@ -12,7 +12,7 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable
 
-from retrofit_watch import jsonl, paths, storage
+from retrofit_watch import Problem, jsonl, paths, storage
 from retrofit_watch.entry import Entry
 from retrofit_watch.lock import locked
 
@@ -35,6 +35,13 @@ class Listing:
         self.pending: list[Entry] = []
         self.finished: list[Entry] = []
         self.skipped: list[str] = []
+        self.unreadable: list[str] = []  # whole files
+
+    def complete(self) -> Listing:
+        """Itself, or a `Problem` if a file could not be read: a short list would be a lie."""
+        if self.unreadable:
+            raise Problem("; ".join(self.unreadable))
+        return self
 
 
 def read(data_dirs: Iterable[str], parse: Parser = jsonl.parse) -> Listing:
@@ -44,7 +51,12 @@ def read(data_dirs: Iterable[str], parse: Parser = jsonl.parse) -> Listing:
     for data_dir in data_dirs:
         for name, entries in ((QUEUE, queued), (DONE, finished)):
             path = os.path.join(data_dir, name)
-            for number, line in enumerate(jsonl.read_lines(path), 1):
+            try:
+                lines = jsonl.read_lines(path)
+            except OSError as error:
+                listing.unreadable.append(storage.explain(error))
+                continue
+            for number, line in enumerate(lines, 1):
                 entry = _entry(line, data_dir, parse)
                 if entry is not None:
                     entries.setdefault(entry.id, entry)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import os
 
+from retrofit_watch import jsonl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.hook.session import Session
+    from retrofit_watch.jsonl import Json
+
 ATTENDED_ENTRYPOINTS = ("cli", "claude-desktop")
+QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def is_attended() -> bool:
@@ -18,3 +26,13 @@ def is_attended() -> bool:
 
 def is_attended_entrypoint(entrypoint: str) -> bool:
     return not entrypoint or entrypoint in ATTENDED_ENTRYPOINTS
+
+
+def waits_on_user(payload: Json, session: Session) -> bool:
+    """Whether the turn ended on a question or a plan, which a retro would push out of sight."""
+    last_words = jsonl.text(payload, "last_assistant_message") or session.last_reply
+    return (
+        last_words.rstrip().endswith("?")
+        or session.last_tool in QUESTION_TOOLS
+        or payload.get("permission_mode") == "plan"
+    )

@@ -6,7 +6,7 @@ import time
 
 from retrofit_watch.signals import Tracker
 from retrofit_watch.tally import Ledger
-from retrofit_watch.transcript.events import Command, Notice, Prompt, ToolCall
+from retrofit_watch.transcript.events import Command, Notice, Prompt, Reply, ToolCall
 from retrofit_watch.transcript.reader import Reader
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ class Session:
         self.past_offset = 0
         self.past_time = ""
         self.last_tool = ""
+        self.last_reply = ""  # never saved: it stands in for a payload that lacks it
         self.answering = False  # inside the turn that answers our request
         self.asked_about: list[str] = []  # the labels in a request whose outcome is still to come
         self.queuing = ""  # the id of an entry that may or may not have reached the queue
@@ -66,7 +67,9 @@ class Session:
         if self.past_time and event.timestamp >= self.past_time:
             self.past_time = ""
         if type(event) is ToolCall:
-            self.last_tool = event.tool
+            self.last_tool, self.last_reply = event.tool, ""
+        elif type(event) is Reply:
+            self.last_reply = event.text
         elif type(event) in (Prompt, Command, Notice):
-            self.last_tool = ""
+            self.last_tool = self.last_reply = ""
             self.answering = False

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import os
-
-from retrofit_watch import jsonl, queue
+from retrofit_watch import queue
 from retrofit_watch.entry import Entry, phase_from_environment
 from retrofit_watch.hook import state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.hook.session import Session
-    from retrofit_watch.jsonl import Json
 
 LOCK_SECONDS = 2.0
 
 
-def enqueue(session: Session, payload: Json, data_dir: str, now: float) -> None:
+def enqueue(
+    session: Session, session_id: str, transcript: str, cwd: str, data_dir: str, now: float
+) -> None:
     """Queue the due skills that met friction. If that fails, their counts are already saved."""
-    session_id = jsonl.text(payload, "session_id")
     entry = Entry.create(
         session=session_id,
-        transcript=os.path.expanduser(jsonl.text(payload, "transcript_path")),
-        cwd=jsonl.text(payload, "cwd"),
+        transcript=transcript,
+        cwd=cwd,
         phase=phase_from_environment(),
         tallies=[tally for tally in session.ledger.due() if tally.friction],
         now=now,
@@ -46,7 +44,7 @@ def has_entry(data_dir: str, session_id: str) -> bool:
 
 
 def _entries(data_dir: str) -> list[Entry]:
-    listing = queue.read([data_dir])
+    listing = queue.read([data_dir]).complete()
     return listing.pending + listing.finished
 
 

@@ -18,40 +18,37 @@ READ_SECONDS = 5.0  # of the 10 that the client allows
 
 def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     session_id = _session_id(payload)
-    transcript = os.path.expanduser(jsonl.text(payload, "transcript_path"))
+    transcript = _transcript(payload)
     if not os.path.exists(transcript):
         return None
     settings = config.load()
-    attended = policy.is_attended()
-    state_path = state.path_of(data_dir, session_id)
-    size = storage.stamp(transcript)[0]
-
-    try:
-        session = state.load(state_path, settings) or _first_sight(settings, data_dir, now)
-    except state.Unusable as error:
-        from retrofit_watch import errorlog
-        from retrofit_watch.hook import unattended
-
-        errorlog.write(data_dir, "stop", error)
-        session = Session(settings)
-        if attended or unattended.has_entry(data_dir, session_id):
-            session.forget_the_past(size)
-    if size < max(session.offset, session.past_offset):
-        session.forget_the_past(size)
-    if session.queuing:
-        from retrofit_watch.hook import unattended
-
-        unattended.settle(session, data_dir)
-
-    session.catch_up(transcript, READ_SECONDS)
+    session = _resume(session_id, storage.stamp(transcript)[0], settings, data_dir, now)
+    caught_up = session.catch_up(transcript, READ_SECONDS)
+    asked_about, session.asked_about = session.asked_about, []
+    is_continuation = payload.get("stop_hook_active") is True
     due = session.ledger.due()
 
-    if not attended and settings.unattended == "queue" and any(tally.friction for tally in due):
-        from retrofit_watch.hook import unattended
+    reply = None
+    if not policy.is_attended():
+        if settings.unattended == "queue" and any(tally.friction for tally in due):
+            from retrofit_watch.hook import unattended
 
-        unattended.enqueue(session, payload, data_dir, now)
-    state.save(state_path, session)
-    return None
+            cwd = jsonl.text(payload, "cwd")
+            unattended.enqueue(session, session_id, transcript, cwd, data_dir, now)
+    elif due and caught_up and not is_continuation and not policy.waits_on_user(payload, session):
+        from retrofit_watch.hook import attended
+
+        reply = attended.ask(session, due)
+    # Saved before the reply is printed: a request that we could not remember would come again.
+    state.save(state.path_of(data_dir, session_id), session)
+
+    answer = jsonl.text(payload, "last_assistant_message") or session.last_reply
+    if asked_about and is_continuation and answer:
+        from retrofit_watch import metrics
+        from retrofit_watch.hook.attended import outcome_of
+
+        metrics.record(data_dir, now, session_id, asked_about, outcome_of(answer, len(asked_about)))
+    return reply
 
 
 def baseline(payload: Json, data_dir: str, now: float) -> None:
@@ -60,7 +57,7 @@ def baseline(payload: Json, data_dir: str, now: float) -> None:
     if os.path.exists(state_path):
         return
     session = _first_sight(config.Config(), data_dir, now)
-    if size := storage.stamp(os.path.expanduser(jsonl.text(payload, "transcript_path")))[0]:
+    if size := storage.stamp(_transcript(payload))[0]:
         session.forget_the_past(size)
     else:
         second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now))
@@ -69,7 +66,48 @@ def baseline(payload: Json, data_dir: str, now: float) -> None:
 
 
 def pending(payload: Json, data_dir: str, now: float) -> Json | None:
-    return None
+    """One line for the person, and nothing for the model."""
+    if not policy.is_attended():
+        return None
+    from retrofit_watch import queue
+    from retrofit_watch.masking import safe_line
+    from retrofit_watch.wording import count
+
+    notices = []
+    if waiting := len(queue.read([data_dir]).pending):
+        notices.append(
+            f"{count(waiting, 'retro')} pending. "
+            "Open retrofit-watch-tui, or type /retrofit-watch:retrofit-watch pending."
+        )
+    try:
+        config.load()
+    except Problem as problem:
+        notices.append(f"Paused, as the config cannot be read: {safe_line(str(problem), 400)}")
+    return {"systemMessage": "retrofit-watch: " + " ".join(notices)} if notices else None
+
+
+def _resume(
+    session_id: str, size: int, settings: config.Config, data_dir: str, now: float
+) -> Session:
+    """The session as the last Stop left it, mended so that nothing is reported twice."""
+    try:
+        saved = state.load(state.path_of(data_dir, session_id), settings)
+    except state.Unusable as error:
+        from retrofit_watch import errorlog
+        from retrofit_watch.hook import unattended
+
+        errorlog.write(data_dir, "stop", error)
+        saved = Session(settings)
+        if policy.is_attended() or unattended.has_entry(data_dir, session_id):
+            saved.forget_the_past(size)
+    session = saved or _first_sight(settings, data_dir, now)
+    if size < max(session.offset, session.past_offset):
+        session.forget_the_past(size)
+    if session.queuing:
+        from retrofit_watch.hook import unattended
+
+        unattended.settle(session, data_dir)
+    return session
 
 
 def _first_sight(settings: config.Config, data_dir: str, now: float) -> Session:
@@ -87,3 +125,7 @@ def _session_id(payload: Json) -> str:
     if not session_id:
         raise Problem('the payload has no "session_id"')
     return session_id
+
+
+def _transcript(payload: Json) -> str:
+    return os.path.expanduser(jsonl.text(payload, "transcript_path"))

@@ -1,0 +1,53 @@
+"""With a person there, ask for the retro now, and note how it went."""
+
+from __future__ import annotations
+
+from retrofit_watch import friction, wording
+from retrofit_watch.masking import safe_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.hook.session import Session
+    from retrofit_watch.jsonl import Json
+    from retrofit_watch.tally import Tally
+
+NO_LESSONS = ("no new lessons", "sem licoes novas")
+
+
+def ask(session: Session, due: list[Tally]) -> Json:
+    """The reply that asks for a retro. The skills' counts restart."""
+    labels = [tally.watch.label for tally in due]
+    reply = {
+        "systemMessage": f"retrofit-watch: a short retro on {safe_line(', '.join(labels))}",
+        "hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": _request(due)},
+    }
+    for tally in due:
+        tally.restart()
+    session.answering, session.asked_about = True, labels
+    return reply
+
+
+def outcome_of(answer: str, skills: int) -> str:
+    """`none` when the answer says so of every skill, or says nothing else."""
+    text = friction.plain(answer).replace("ç", "c").replace("õ", "o").replace("\u0327", "")
+    lines = [line for line in text.split("\n") if line.strip()]
+    verdicts = sum(any(phrase in line for phrase in NO_LESSONS) for line in lines)
+    return "none" if verdicts >= min(skills, len(lines)) else "lessons"
+
+
+def _request(due: list[Tally]) -> str:
+    skills = [
+        f"- {safe_line(tally.watch.label)} ({wording.counts(tally)}); "
+        f"for a lesson, offer {wording.action(tally.watch)}"
+        for tally in due
+    ]
+    return "\n".join(
+        [
+            "retrofit-watch: hold a short retro on the user's own skills that worked here.",
+            *skills,
+            "If nothing in this session would change one, answer in the user's language with the "
+            'single line "retro <skill>: no new lessons" ("retro <skill>: sem lições novas"). '
+            f"Otherwise follow {wording.criteria_path()}. "
+            "Change nothing until the user says yes.",
+        ]
+    )

@@ -1,0 +1,35 @@
+"""`metrics.jsonl`: how each live retro ended."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from retrofit_watch import jsonl, storage
+
+NAME = "metrics.jsonl"
+
+
+class Retro:
+    def __init__(self, session: str, labels: list[str], outcome: str) -> None:
+        self.session = session
+        self.labels = labels
+        self.outcome = outcome
+
+
+def record(data_dir: str, now: float, session: str, labels: list[str], outcome: str) -> None:
+    line = {"ts": int(now), "session": session, "skills": labels, "outcome": outcome}
+    storage.append_lines(os.path.join(data_dir, NAME), [jsonl.dump(line)])
+
+
+def read(data_dirs: Iterable[str]) -> list[Retro]:
+    lines = (line for folder in data_dirs for line in jsonl.read_lines(os.path.join(folder, NAME)))
+    return [
+        Retro(
+            jsonl.text(retro, "session"),
+            [label for label in jsonl.sequence(retro, "skills") if isinstance(label, str)],
+            jsonl.text(retro, "outcome"),
+        )
+        for retro in map(jsonl.parse, lines)
+        if retro
+    ]

@@ -1,0 +1,88 @@
+"""Drives the app without a terminal, and without `await` in the tests."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, contextmanager
+
+from retrofit_watch_tui.app import RetrofitWatch
+from retrofit_watch_tui.board import Board
+
+
+class User:
+    def __init__(self, app, pilot, run):
+        self.app, self.pilot, self.run = app, pilot, run
+        self.main = app.main
+        self.presses = 0
+
+    def press(self, *keys):
+        for key in keys:
+            self.presses += 1
+            self.run(self.pilot.press(key))
+            self.settle()
+
+    def settle(self):
+        """Wait until no job is running and nothing is left to draw."""
+        self.run(self.pilot.pause())
+        self.until(lambda: all(worker.is_finished for worker in self.app.workers))
+        self.run(self.pilot.pause())
+        if not all(worker.is_finished for worker in self.app.workers):
+            self.settle()
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, self.detail
+            self.run(self.pilot.pause(0.01))
+
+    @property
+    def detail(self):
+        return self.main.detail.text
+
+    @property
+    def status(self):
+        return str(self.main.status.content)
+
+    @property
+    def keys(self):
+        return self.main.rows.keys
+
+    @property
+    def cursor(self):
+        return self.main.rows.cursor
+
+
+@contextmanager
+def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, settle=True):
+    app = RetrofitWatch(Board(data_dirs, clock), claude)
+    loop = asyncio.new_event_loop()
+    steps = asyncio.Queue()
+
+    async def serve():
+        """One task runs every step: Textual keeps the active app in a context variable."""
+        while step := await steps.get():
+            work, result = step
+            try:
+                result.set_result(await work)
+            except Exception as error:
+                result.set_exception(error)
+
+    def run(work):
+        result = loop.create_future()
+        steps.put_nowait((work, result))
+        return loop.run_until_complete(result)
+
+    server = loop.create_task(serve())
+    stack = AsyncExitStack()
+    try:
+        user = User(app, run(stack.enter_async_context(app.run_test(size=size))), run)
+        if settle:
+            user.settle()
+        yield user
+    finally:
+        try:
+            run(stack.aclose())
+        finally:
+            steps.put_nowait(None)
+            loop.run_until_complete(server)
+            loop.run_until_complete(loop.shutdown_default_executor())
+            loop.close()
