@@ -83,7 +83,11 @@ def safe(text: str, limit: int) -> str:
 
 def safe_line(text: str, limit: int = 200) -> str:
     """`safe`, on one line."""
-    return clip(" ".join(safe(text, MAX_MASKED_CHARS).split()), limit)
+    return one_line(safe(text, MAX_MASKED_CHARS), limit)
+
+
+def one_line(safe_text: str, limit: int = 200) -> str:
+    return clip(" ".join(safe_text.split()), limit)
 
 
 def clean(text: str) -> str:

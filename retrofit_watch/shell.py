@@ -30,6 +30,7 @@ class Segment:
 
     def __init__(self, piped: bool = False) -> None:
         self.words: list[str] = []
+        self.prefix: list[str] = []  # what came before the program
         self.outputs: list[str] = []  # the files that it is redirected to
         self.piped = piped  # it reads the previous command's output
 
@@ -42,11 +43,12 @@ def segments(command: str) -> list[Segment]:
     """The simple commands, those in `$(…)` too, without comments and here-documents."""
     found = _Scanner(command[:MAX_CHARS]).run()
     for segment in found:
-        segment.words = _from_program(segment.words)
+        start = _program_index(segment.words)
+        segment.prefix, segment.words = segment.words[:start], segment.words[start:]
     return [segment for segment in found if segment.words]
 
 
-def _from_program(words: list[str]) -> list[str]:
+def _program_index(words: list[str]) -> int:
     wrapped = False
     for index, word in enumerate(words):
         if word in _WRAPPERS:
@@ -56,8 +58,8 @@ def _from_program(words: list[str]) -> list[str]:
             or ("=" in word and word.partition("=")[0].isidentifier())
             or (wrapped and (word[:1] == "-" or word[:1].isdigit()))
         ):
-            return words[index:]
-    return []
+            return index
+    return len(words)
 
 
 class _Level:

@@ -67,6 +67,7 @@ class Tracker:
         self._kits = kits
         self._is_watched = is_watched
         self.current = NOTHING
+        self.loads = 0  # how many watched loads this tracker has seen
         self.in_copy = False  # inside a turn that a fork copied from another session
         self._after_failure = False
         self._known: dict[str, str] = {}  # the names that skills were loaded under
@@ -171,6 +172,7 @@ class Tracker:
     def _load(self, source: Source, message: str) -> None:
         if self._is_watched(source):
             self.current = source
+            self.loads += 1
             self._watched_message = message
         elif source.kind != "kit" and not (message and message == self._watched_message):
             self.current = NOTHING

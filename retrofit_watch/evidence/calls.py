@@ -5,13 +5,28 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from retrofit_watch.masking import safe
+from retrofit_watch.masking import safe, safe_line
 from retrofit_watch.transcript.events import ToolCall
 
 
 def input_of(call: ToolCall) -> str:
     """The Bash command, the file path, or else compact JSON."""
     return call.command or call.file or _compact(call.input)
+
+
+def safe_input(call: ToolCall) -> str:
+    return safe(input_of(call), 2000)
+
+
+def subject_of(call: ToolCall | None) -> str:
+    """A few safe words that name the call."""
+    if call is None:
+        return "a call"
+    if call.command:
+        return f"`{safe_line(call.command, 80)}`"
+    return safe_line(
+        call.path.removeprefix(call.cwd + "/") if call.cwd else call.path
+    ) or safe_line(call.tool)
 
 
 def readable_input(call: ToolCall) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Evidence, Point
 from retrofit_watch.masking import safe_line
 from retrofit_watch.wording import count
@@ -13,8 +14,15 @@ from retrofit_watch.wording import count
 def render(evidence: Evidence, depth: int = 1) -> str:
     heading = "#" * depth
     blocks = [f"{heading} Evidence from {code(evidence.transcript)}", _totals(evidence)]
-    for number, point in enumerate(evidence.points, 1):
-        blocks += [f"{heading}# {number}. {_title(point, evidence)}", *_body(point)]
+    signal = cards.collapse(point for point in evidence.points if not point.noise)
+    for number, (point, times) in enumerate(signal, 1):
+        blocks += [f"{heading}# {number}. {_title(point, times, evidence)}", *_body(point)]
+    if noise := [point for point in evidence.points if point.noise]:
+        lines = (
+            f"{_place(point, evidence)}{_times(times)}: {point.summary}"
+            for point, times in cards.collapse(noise)
+        )
+        blocks += [f"{heading}# Noise: {cards.describe_folded(noise)}", fenced("\n".join(lines))]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -42,16 +50,33 @@ def _totals(evidence: Evidence) -> str:
     return " ".join(sentences)
 
 
-def _title(point: Point, evidence: Evidence) -> str:
-    place = f"line {point.line}"
-    if point.file != evidence.transcript:
-        place += f" of {code(os.path.basename(point.file))}"
+def _title(point: Point, times: int, evidence: Evidence) -> str:
     names = [code(name) for name in (point.tool, point.skill) if name]
-    return " · ".join([point.kind, *names, place])
+    place = _place(point, evidence)
+    place = place if point.file == evidence.transcript else code(place)
+    return " · ".join([cards.cause_of(point) + _times(times), *names, place])
+
+
+def _place(point: Point, evidence: Evidence) -> str:
+    if point.file == evidence.transcript:
+        return f"line {point.line}"
+    return f"line {point.line} of {safe_line(os.path.basename(point.file))}"
+
+
+def _times(times: int) -> str:
+    return f" ×{times}" if times > 1 else ""
 
 
 def _body(point: Point) -> list[str]:
-    blocks = [fenced(text) for text in (point.input, point.text) if text]
+    blocks = [f"Summary: {code(point.summary)}", *(f"{each}." for each in cards.caveats(point))]
+    blocks += [fenced(text) for text in (point.input, point.text) if text]
+    if blame := point.blame:
+        now = f"line {blame.line}" if blame.line else "a line that it no longer has"
+        blocks += [f"From {code(blame.path)}, {now}:", fenced(blame.text)]
+    if passed := point.passed_later:
+        blocks += [f"{cards.describe_pass(passed)}:", fenced(passed.input)]
+    elif point.tool:
+        blocks.append("No verified fix.")
     if point.nearby:
         calls = (f"line {call.line}: {call.tool} {call.input}" for call in point.nearby)
         blocks += ["The calls around it:", fenced("\n".join(calls))]

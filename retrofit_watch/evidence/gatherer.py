@@ -1,0 +1,207 @@
+"""Turns the signals of a walk into friction points, with all that the transcript says of each."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from retrofit_watch import friction, signals
+from retrofit_watch.evidence import blame, causes, patterns
+from retrofit_watch.evidence.calls import input_of, safe_input, subject_of
+from retrofit_watch.evidence.instructions import Instructions
+from retrofit_watch.evidence.model import AFTER_EDITS, Call, Point
+from retrofit_watch.evidence.pairing import Pairing
+from retrofit_watch.masking import MAX_MASKED_CHARS, clip, one_line, safe, safe_line
+from retrofit_watch.transcript.events import (
+    AssistantEvent,
+    Command,
+    Event,
+    Interrupt,
+    Prompt,
+    Reply,
+    SkillText,
+    ToolCall,
+    ToolResult,
+)
+from retrofit_watch.transcript.failures import REFUSED, TOOL_MECHANICS, Failure
+from retrofit_watch.walk import Walk
+
+MAX_TEXT = 4000
+NEARBY_CALLS = 3
+
+
+class _File:
+    """What is remembered only while one file is being read."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.calls: dict[str, ToolCall] = {}
+        self.recent: deque[tuple[int, ToolCall]] = deque(maxlen=NEARBY_CALLS)
+        self.wanting_calls: list[tuple[Point, int]] = []  # each with its full count of them
+        self.pairing = Pairing()
+        self.refusal: Point | None = None  # the next prompt may say why
+        self.not_copied: list[Point] = []
+        self.args = ""
+        self.loads = 0
+        self.prompted_since_load = False
+
+
+class Gatherer:
+    def __init__(self, walk: Walk, unowned: bool, nearby_calls: bool) -> None:
+        self._walk = walk
+        self._unowned = unowned  # whether friction with no skill is wanted too
+        self._nearby_calls = nearby_calls
+        self._skills: dict[str, Instructions] = {}
+        self._file = _File("")
+        self._found: list[tuple[Point, Instructions | None]] = []
+        self.branch = ""
+
+    def run(self) -> list[Point]:
+        walk = self._walk
+        for event, signal in walk:
+            if walk.reader.path != self._file.path:
+                self._file = _File(walk.reader.path)
+            call = self._follow(event)
+            if signal and signal != signals.WORK and (self._unowned or walk.tracker.current):
+                self._add(event, signal, call)
+            if type(event) is Prompt or type(event) is Command:
+                self._end_turn(event)
+        for point, skill in self._found:
+            _conclude(point, skill)
+        return [point for point, _ in self._found]
+
+    def _follow(self, event: Event) -> ToolCall | None:
+        """Keep track of calls and skills. For a result, return its call."""
+        file, walk = self._file, self._walk
+        if file.loads != walk.tracker.loads:
+            file.loads, file.prompted_since_load = walk.tracker.loads, False
+        if type(event) is ToolResult:
+            call = file.calls.pop(event.call_id, None)
+            if call:
+                file.pairing.returned(call, event, walk.reader.line)
+            return call
+        if isinstance(event, AssistantEvent):
+            file.refusal = None
+            if walk.tracker.in_copy:  # then so was all that came before
+                while file.not_copied:
+                    file.not_copied.pop().copied = True
+            if type(event) is ToolCall:
+                self._follow_call(event)
+        elif type(event) is Command:
+            file.args = event.args
+        elif type(event) is SkillText:
+            self._skills[f"skill:{event.folder}"] = Instructions(
+                event.folder, event.text, file.args
+            )
+        return None
+
+    def _follow_call(self, call: ToolCall) -> None:
+        file = self._file
+        file.calls[call.id] = call
+        file.pairing.called(call)
+        if call.tool == "Skill":
+            file.args = call.skill_args
+        if self._nearby_calls:
+            file.recent.append((self._walk.reader.line, call))
+            file.wanting_calls = [
+                (p, full) for p, full in file.wanting_calls if len(p.nearby) < full
+            ]
+            for point, _ in file.wanting_calls:
+                point.nearby.append(_nearby(*file.recent[-1]))
+
+    def _end_turn(self, event: Prompt | Command) -> None:
+        file = self._file
+        if type(event) is Prompt:
+            if file.refusal:
+                file.refusal.summary = safe_line(f"{file.refusal.summary}, then said: {event.text}")
+            file.prompted_since_load = file.prompted_since_load or not event.mid_turn
+        file.refusal = None
+        file.pairing = Pairing()
+
+    def _add(self, event: Event, kind: str, call: ToolCall | None) -> None:
+        assert isinstance(event, (ToolResult, Prompt, Interrupt, Reply))
+        file, tracker = self._file, self._walk.tracker
+        skill = self._skills.get(tracker.current)
+        text = safe(event.text, MAX_MASKED_CHARS)
+        call_id = call.id if call else kind
+        point = Point(
+            file=file.path,
+            line=self._walk.reader.line,
+            kind=kind,
+            skill=safe_line(tracker.current.name) or None,
+            tool=safe_line(call.tool) if call else None,
+            input=safe_input(call) if call else None,
+            text=clip(text, MAX_TEXT),
+            cause=kind,
+            noise=False,
+            summary=one_line(text),
+            identity=event.uuid and safe_line(f"{event.uuid} {call_id}"),
+            skill_folder=skill.folder if skill else "",
+            skill_version=skill.version if skill else "",
+            copied=tracker.in_copy,
+        )
+        names_skill = False
+        if kind == signals.TOOL_ERROR:
+            names_skill = self._explain_error(point, text, call, skill)
+        elif kind == signals.NARRATION:
+            names_skill = _explain_narration(point, event.text, text, skill, tracker.current)
+        elif kind == signals.INTERRUPT:
+            point.summary = "interrupted by the user"
+            file.refusal = point
+        author = call or event
+        credited = isinstance(author, AssistantEvent) and author.credited_to_skill
+        is_tied = bool(point.blame) or names_skill or credited
+        point.other_task = bool(point.skill) and file.prompted_since_load and not is_tied
+
+        if self._nearby_calls:
+            point.nearby = [_nearby(*each) for each in file.recent]
+            file.wanting_calls.append((point, len(point.nearby) + NEARBY_CALLS))
+        file.not_copied.append(point)
+        self._found.append((point, skill))
+        self.branch = self.branch or safe_line(event.branch)
+
+    def _explain_error(
+        self, point: Point, text: str, call: ToolCall | None, skill: Instructions | None
+    ) -> bool:
+        """Fill in the cause, the summary and the blame. True if the call names the skill's things."""
+        failure = Failure(text)
+        point.cause, summary = causes.diagnose(failure, subject_of(call))
+        point.summary = one_line(summary)
+        point.noise = point.cause == TOOL_MECHANICS
+        if point.cause == REFUSED and not failure.users_words:
+            self._file.refusal = point
+        if call is None:
+            return False
+        self._file.pairing.failed(point, call)
+        if skill is None:
+            return False
+        point.blame = blame.find(skill, call, point.cause, summary)
+        return self._file.prompted_since_load and skill.is_named_in(point.input or "")
+
+
+def _explain_narration(
+    point: Point, reply: str, text: str, skill: Instructions | None, source: signals.Source
+) -> bool:
+    """Fill in the cause and the summary. True if the sentence names the skill's things."""
+    phrase = friction.narration_phrase(reply) or ""
+    sentences = causes.narrating_sentences(text, phrase)
+    if skill:
+        naming = list(filter(skill.is_named_in, sentences))
+    else:
+        naming = [each for each in sentences if source.kind == "kit" and source.ref in each]
+    is_substitution = phrase in friction.SUBSTITUTION_PHRASES
+    point.cause = causes.SUBSTITUTION if is_substitution else causes.ABSENCE
+    point.noise = is_substitution and not naming
+    point.summary = one_line((naming or sentences)[0])
+    point.phrase = phrase
+    return bool(naming)
+
+
+def _conclude(point: Point, skill: Instructions | None) -> None:
+    """What can be said only once the rest of the turn is known."""
+    if point.passed_later and point.passed_later.how == AFTER_EDITS:
+        point.blame = None  # the command was right, and the code was wrong
+    point.pattern = patterns.key_of(point, skill)
+
+
+def _nearby(line: int, call: ToolCall) -> Call:
+    return Call(line, safe_line(call.tool), safe_line(input_of(call)))

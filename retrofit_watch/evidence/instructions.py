@@ -1,0 +1,120 @@
+"""A skill's text as a session loaded it, read for the commands and paths that it prescribes."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from retrofit_watch.evidence import commands
+from retrofit_watch.paths import base_name
+
+HOLE = "\x01"  # where the agent fills something in
+MAX_CHARS = 200_000
+
+_PLACEHOLDER = re.compile(
+    r"<[\w][\w |./-]{0,60}>|\$\{\w{1,60}\}|\$\w{1,60}|\{\{?[\w -]{1,40}\}\}?|\[[\w <>=|.-]{1,60}\]"
+    r"|(?<!\S)(?:[A-Z][A-Z_]{2,40}|\.\.\.|…)(?!\S)"
+)
+_CODE_SPAN = re.compile(r"`([^`]{1,500})`")
+_TOKEN = re.compile(r"[\w./~:@+-]+")
+_WARNING = re.compile(
+    r"\b(?:never|not|don't|avoid|instead of|no longer|nunca|não)\b", re.IGNORECASE
+)
+_CLAUSE_END = re.compile(r"[.;:,!] ")
+_ALSO_PLAIN_WORDS = frozenset(("go", "make", "test", "find", "open", "read", "time", "for", "a"))
+
+
+@dataclass(frozen=True)
+class Line:
+    position: int
+    text: str
+    commands: list[list[str]]
+    paths: list[str]
+
+
+class Instructions:
+    def __init__(self, folder: str, text: str, args: str) -> None:
+        self.folder = folder
+        # The client adds the arguments at the end when the skill has no place for them.
+        body, trailer, _ = text[:MAX_CHARS].partition("\n\nARGUMENTS: ")
+        self._text = body.strip("\n")
+        self._args = "" if trailer else args.strip()
+
+    @cached_property
+    def version(self) -> str:
+        neutral = self.without_session(self._text).encode("utf-8", "replace")
+        return hashlib.sha256(neutral).hexdigest()[:16]
+
+    def without_session(self, text: str) -> str:
+        """The text without what the client substituted for this one session."""
+        text = text.replace(self.folder, "")
+        if self._args:
+            text = re.sub(rf"(?<!\w){re.escape(self._args[:500])}(?!\w)", "", text)
+        return " ".join(text.split())
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The lines that tell the agent to run or open something."""
+        found = []
+        texts = self._text.split("\n")
+        in_fence = continued = False
+        for index, text in enumerate(texts):
+            if text.strip().startswith(("```", "~~~")):
+                in_fence = not in_fence
+            elif in_fence and continued:
+                found.append(Line(index + 1, text.strip(), [], _paths(text)))
+            elif in_fence and not text.lstrip().startswith("#"):
+                code = _commands(_with_continuations(texts, index))
+                found.append(Line(index + 1, text.strip(), code, _paths(text)))
+            elif not in_fence:
+                found.append(_prose_line(index + 1, text))
+            continued = text.endswith("\\")
+        return [line for line in found if line.commands or line.paths]
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether the text names one of the skill's programs, flags or paths."""
+        return any(base_name(token) in self._terms for token in _tokens(text))
+
+    @cached_property
+    def _terms(self) -> set[str]:
+        terms = {base_name(path) for line in self.lines for path in line.paths}
+        for words in (words for line in self.lines for words in line.commands):
+            terms.add(base_name(words[0]))
+            terms.update(base_name(word) for word in words if len(word) > 3 and not word.isalpha())
+        return terms - _ALSO_PLAIN_WORDS
+
+
+def _prose_line(position: int, text: str) -> Line:
+    """Only what the line recommends: "never run `x`" is not where `x` came from."""
+    clauses = []
+    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), text)):
+        warning = _WARNING.search(clause)
+        clauses.append(clause[: warning.start()] if warning else clause)
+    advice = " ".join(clauses).replace("\0", " ")
+    code = [words for span in _CODE_SPAN.findall(advice) for words in _commands(span)]
+    paths = _paths(advice)
+    scripts = [[path] for path in _paths(_CODE_SPAN.sub("", advice)) if path.startswith("./")]
+    return Line(position, text.strip(), code + scripts, paths)
+
+
+def _with_continuations(texts: list[str], index: int) -> str:
+    end = index
+    while texts[end].endswith("\\") and end + 1 < min(len(texts), index + 30):
+        end += 1
+    return "\n".join(texts[index : end + 1])
+
+
+def _commands(code: str) -> list[list[str]]:
+    code = _PLACEHOLDER.sub(HOLE, code.strip().removeprefix("$ "))
+    segments = commands.core(code)
+    return [[word.replace("$()", HOLE) for word in segment.words] for segment in segments]
+
+
+def _paths(text: str) -> list[str]:
+    return [token for token in _tokens(text) if commands.is_path(token)]
+
+
+def _tokens(text: str) -> list[str]:
+    return [token.rstrip(".:") for token in _TOKEN.findall(text)]

@@ -1,0 +1,113 @@
+"""Pairs a failed call with the first later success on the same target."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from retrofit_watch.evidence import commands
+from retrofit_watch.evidence.calls import input_of, safe_input
+from retrofit_watch.evidence.model import AFTER_EDITS, CHANGED, ON_RETRY, Pass, Point
+from retrofit_watch.paths import base_name
+from retrofit_watch.shell import Segment
+from retrofit_watch.transcript.events import ToolCall, ToolResult
+from retrofit_watch.transcript.failures import NOT_FOUND
+
+WINDOW_CALLS = 10
+
+
+@dataclass
+class _Unpaired:
+    point: Point
+    call: ToolCall
+    later_calls: set[str] = field(default_factory=set)
+    awaited: int = 0
+    edited: bool = False
+
+
+class Pairing:
+    """Fed the calls and results of one turn of one file, it sets `passed_later` on points."""
+
+    def __init__(self) -> None:
+        self._open: list[_Unpaired] = []
+
+    def failed(self, point: Point, call: ToolCall) -> None:
+        self._open.append(_Unpaired(point, call))
+        del self._open[: -5 * WINDOW_CALLS]
+
+    def called(self, call: ToolCall) -> None:
+        for failure in self._open:
+            if len(failure.later_calls) < WINDOW_CALLS:
+                failure.later_calls.add(call.id)
+                failure.awaited += 1
+
+    def returned(self, call: ToolCall, result: ToolResult, line: int) -> None:
+        if not self._open:
+            return
+        for failure in self._open:
+            if call.id in failure.later_calls:
+                failure.awaited -= 1
+                if not result.failed:
+                    _try(failure, call, result, line)
+        self._open = [
+            failure
+            for failure in self._open
+            if not failure.point.passed_later
+            and (failure.awaited or len(failure.later_calls) < WINDOW_CALLS)
+        ]
+
+
+def _try(failure: _Unpaired, call: ToolCall, result: ToolResult, line: int) -> None:
+    point = failure.point
+    if not _has_same_target(failure.call, call, point.cause):
+        failure.edited = failure.edited or call.writes
+    # A pipe or `|| true` can hide the same failure, and a background call has yet to finish.
+    elif not (call.in_background or (call.command and point.summary in result.text)):
+        unchanged = AFTER_EDITS if failure.edited else ON_RETRY
+        how = unchanged if _is_unchanged(failure.call, call) else CHANGED
+        point.passed_later = Pass(line, safe_input(call), how)
+
+
+def _has_same_target(failed: ToolCall, later: ToolCall, cause: str) -> bool:
+    if failed.command:
+        return _repeats_command(failed.command, later)
+    if failed.tool != later.tool and not (failed.writes and later.writes):
+        return False
+    if not failed.path:
+        return failed.input == later.input
+    if cause == NOT_FOUND:
+        return base_name(failed.path) == base_name(later.path)
+    return failed.path == later.path
+
+
+def _repeats_command(command: str, later: ToolCall) -> bool:
+    if not (later.command or later.writes):
+        return False
+    wanted = commands.core(command)
+    outputs = {base_name(output) for segment in wanted for output in segment.outputs}
+    if later.writes:
+        return [segment.words for segment in wanted] == [["cat"]] and base_name(
+            later.file
+        ) in outputs
+    if not wanted or not all(base_name(each.program) in later.command for each in wanted):
+        return command == later.command
+    offered = commands.core(later.command)
+    return all(any(_covers(segment, other) for other in offered) for segment in wanted)
+
+
+def _covers(failed: Segment, later: Segment) -> bool:
+    """The same program, with none of the failed arguments dropped."""
+    before, after = (list(map(base_name, each.words)) for each in (failed, later))
+    if before == ["cat"]:  # its target is where it writes
+        return after == before and list(map(base_name, failed.outputs)) == list(
+            map(base_name, later.outputs)
+        )
+    if len(before) == 1 and not commands.is_path(failed.program):
+        return [word for word in after if not word.startswith("-")] == before  # not `make clean`
+    return before[0] == after[0] and set(before) <= set(after)
+
+
+def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
+    """Apart from how its output is trimmed or redirected."""
+    if not (failed.command and later.command):
+        return input_of(failed) == input_of(later)
+    return commands.without_plumbing(failed.command) == commands.without_plumbing(later.command)

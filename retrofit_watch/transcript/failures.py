@@ -1,0 +1,93 @@
+"""The client's own words for a call that it did not run, or that a tool turned down."""
+
+from __future__ import annotations
+
+import re
+
+REFUSED = "refused"
+BLOCKED_BY_HOOK = "blocked_by_hook"
+BLOCKED = "blocked"
+PERMISSION_DENIED = "permission_denied"
+TOOL_MECHANICS = "tool_mechanics"
+NOT_FOUND = "not_found"
+
+_WRAPPER = re.compile(r"</?tool_use_error>")
+_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})[ \t]*\n?")
+_USERS_WORDS = re.compile(r"the user said:\s*|reason for the rejection:\s*")
+_HOOK = re.compile(r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (?:\[.{0,500}?\]: )?")
+
+# Each with a short name, for the line that folds it away.
+_MECHANICS = (
+    ("File has not been read yet", "edit before read"),
+    ("File has been modified since read", "file changed since read"),
+    ("File has been unexpectedly modified", "file changed since read"),
+    ("String to replace not found", "string not found"),
+    ("matches of the string to replace", "ambiguous string"),
+    ("No changes to make", "empty edit"),
+    ("exceeds maximum allowed", "file too large"),
+    ("Sibling tool call errored", "cancelled sibling"),
+    ("Cancelled: parallel tool call", "cancelled sibling"),
+    ("InputValidationError", "malformed call"),
+    ("EISDIR", "read a folder"),
+)
+_OPENINGS = (
+    (("The user doesn't want to", "[Request interrupted by user", "User rejected"), REFUSED),
+    (("Blocked:",), BLOCKED),
+    (
+        (
+            *("Claude requested permissions", "This command requires approval", "Permission to "),
+            *("Permission for this", "This Bash command contains multiple operations"),
+        ),
+        PERMISSION_DENIED,
+    ),
+    (
+        (
+            *("File does not exist", "Path does not exist", "Directory does not exist"),
+            *("Unknown skill", "Error: No such tool available"),
+        ),
+        NOT_FOUND,
+    ),
+)
+
+
+class Failure:
+    """A failed result, taken apart. `cause` is None where the output is a program's own."""
+
+    def __init__(self, text: str) -> None:
+        text = _WRAPPER.sub("", text).strip()
+        exit_line = _EXIT.match(text)
+        self.status = int(exit_line[1]) if exit_line else None
+        self.output = text[exit_line.end() :] if exit_line else text
+        self.mechanics = "" if exit_line else _mechanics(text)
+        self.cause = None if exit_line else self._cause()
+
+    @property
+    def users_words(self) -> str:
+        """What the user typed as they refused the call."""
+        found = _USERS_WORDS.search(self.output)
+        return self.output[found.end() :].partition("\n\nNote:")[0].strip() if found else ""
+
+    @property
+    def reason(self) -> str:
+        """The first line of the client's message, without its framing and advice."""
+        hook = _HOOK.match(self.output)
+        first = self.output[hook.end() if hook else 0 :].strip().partition("\n")
+        if first[0].endswith(":"):
+            return f"{first[0]} {first[2].strip().partition(chr(10))[0]}"
+        for advice in (". Note: your current", ". Run blocking commands", ". Use offset"):
+            if advice in first[0]:
+                return first[0].partition(advice)[0]
+        return first[0]
+
+    def _cause(self) -> str | None:
+        if _HOOK.match(self.output):
+            return BLOCKED_BY_HOOK
+        for openings, cause in _OPENINGS:
+            if self.output.startswith(openings):
+                return cause
+        return TOOL_MECHANICS if self.mechanics else None
+
+
+def _mechanics(text: str) -> str:
+    opening = text[:200]
+    return next((name for phrase, name in _MECHANICS if phrase in opening), "")
