@@ -11,7 +11,7 @@ RUN := $(UV) run --quiet
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/client-$(CLIENT_VERSION)/node_modules/.bin/claude
 
-.PHONY: demo test test-core test-client lint screenshots bench
+.PHONY: demo test test-core test-client lint soak screenshots bench
 
 demo: $(UV_READY)
 	$(RUN) retrofit-watch-tui --demo
@@ -35,6 +35,11 @@ lint: $(UV_READY)
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+
+# The seeded property tests at many times their usual size: 50,000 appends under SIGKILL.
+soak: $(UV_READY)
+	SOAK=100 $(RUN) pytest -s tests/core/test_properties.py tests/core/test_masking.py \
+		tests/core/test_kills.py
 
 screenshots: $(UV_READY)
 	UPDATE_SCREENSHOTS=1 $(RUN) pytest -n auto tests/tui/test_screenshots.py

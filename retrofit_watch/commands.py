@@ -7,11 +7,13 @@ import io
 import json
 import os
 import sys
+import time
+from collections.abc import Iterator
 
 from retrofit_watch import Problem, __version__, errorlog, paths, queue
 from retrofit_watch.masking import safe_line
 from retrofit_watch.transcript import files
-from retrofit_watch.wording import count
+from retrofit_watch.wording import count, counts
 
 
 def run(argv: list[str]) -> int:
@@ -70,6 +72,12 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     evidence = verb("evidence", _evidence, "show a session's friction points, secrets masked")
     evidence.add_argument("target", metavar="ID|TRANSCRIPT")
     evidence.add_argument("--json", action="store_true", help="JSON, not Markdown")
+
+    scan = verb("scan", _scan, "find sessions with friction that the hook could not see")
+    scan.add_argument("--days", type=_positive, metavar="N", help="how far back (default: 14)")
+    scan.add_argument("--all", action="store_true", help="attended sessions too")
+    scan.add_argument("--add", action="store_true", help="queue what is found")
+    scan.add_argument("--json", action="store_true", help="print them as queue entries")
 
     verb("doctor", _doctor, "say what is watched, what is not, and why")
 
@@ -133,6 +141,46 @@ def _evidence(arguments: argparse.Namespace) -> int:
     else:
         print(markdown.render(evidence), end="")
     return 0
+
+
+def _scan(arguments: argparse.Namespace) -> int:
+    from retrofit_watch import config, scan
+
+    data_dirs = _data_dirs(arguments) if arguments.add else paths.data_dirs(arguments.data_dir)
+    scanner = scan.Scanner(config.load(), attended_too=arguments.all)
+    transcripts = scan.recent_transcripts(arguments.days or scan.DEFAULT_DAYS, time.time())
+    found = [entry for entry in map(scanner.examine, _with_progress(transcripts)) if entry]
+    found = scan.add(found, data_dirs) if arguments.add else scan.unseen(found, data_dirs)
+
+    if arguments.json:
+        _print_json([entry.record for entry in found])
+    else:
+        for entry in found:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.ts))
+            skills = "; ".join(f"{each.watch.label} ({counts(each)})" for each in entry.skills)
+            print(f"{when}  {safe_line(skills, 400)}\n  {safe_line(entry.transcript, 1000)}")
+    sys.stdout.flush()
+    for cause in scanner.unreadable:
+        _say(f"could not read {cause}")
+    advice = "; --add queues them" if found and not arguments.add else ""
+    did = "queued" if arguments.add else "found"
+    _say(f"{did} {len(found)} of {count(len(transcripts), 'session')}{advice}")
+    return 0
+
+
+def _with_progress(transcripts: list[str]) -> Iterator[str]:
+    for done, transcript in enumerate(transcripts):
+        if sys.stderr.isatty():
+            print(f"reading {done + 1}/{len(transcripts)}", end="\r", file=sys.stderr, flush=True)
+        yield transcript
+    if sys.stderr.isatty():
+        print(" " * 30, end="\r", file=sys.stderr)
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 100_000):
+        raise argparse.ArgumentTypeError("must be a whole number of days, 1 or more")
+    return int(text)
 
 
 def _doctor(arguments: argparse.Namespace) -> int:

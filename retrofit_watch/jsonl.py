@@ -69,3 +69,19 @@ def number(record: Json, key: str) -> int:
     """A count or a time in seconds; 0 for anything that is neither."""
     value: Any = record.get(key)
     return int(value) if type(value) in (int, float) and 0 <= value < 1e11 else 0
+
+
+def conforms(value: Any, shape: Any) -> bool:
+    """A shape is a type, a tuple of shapes, [item], [first, second], {str: value} or fields."""
+    if isinstance(shape, type):
+        return type(value) is shape and not (type(value) is int and value < 0)
+    if isinstance(shape, tuple):
+        return any(conforms(value, alternative) for alternative in shape)
+    if type(value) is not type(shape):
+        return False
+    if isinstance(shape, list):
+        shapes = shape * len(value) if len(shape) == 1 else shape
+        return len(value) == len(shapes) and all(map(conforms, value, shapes))
+    if str in shape:
+        return all(conforms(item, shape[str]) for item in value.values())
+    return all(key in value and conforms(value[key], shape[key]) for key in shape)

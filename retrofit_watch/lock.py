@@ -1,4 +1,4 @@
-"""`queue.lock`, which every writer of the queue holds before it opens the queue."""
+"""An exclusive lock between processes, taken before the file that it guards is opened."""
 
 from __future__ import annotations
 
@@ -12,9 +12,8 @@ from retrofit_watch import Problem, storage
 
 
 @contextmanager
-def locked(data_dir: str, patience: float) -> Iterator[None]:
+def locked(path: str, patience: float) -> Iterator[None]:
     """Hold the lock, waiting at most `patience` seconds. The system frees it if we die."""
-    path = os.path.join(data_dir, "queue.lock")
     descriptor = storage.open_descriptor(path, os.O_RDWR | os.O_CREAT)
     try:
         deadline = time.monotonic() + patience

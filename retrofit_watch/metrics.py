@@ -13,7 +13,8 @@ NAME = "metrics.jsonl"
 class Retro:
     def __init__(self, session: str, labels: list[str], outcome: str) -> None:
         self.session = session
-        self.labels = labels
+        # A label is `name`, `plugin (skill)` or `kit name`.
+        self.args = [label.removeprefix("kit ").partition(" (")[0] for label in labels]
         self.outcome = outcome
 
 

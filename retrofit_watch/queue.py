@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 QUEUE = "queue.jsonl"
 DONE = "done.jsonl"
+LOCK = "queue.lock"
 OUTCOMES = ("lessons", "none")
 PATIENCE_SECONDS = 10.0
 
@@ -76,7 +77,7 @@ def append_chosen(
 ) -> list[Entry]:
     """Append what `choose` returns. It runs under the lock, so what it reads stays true."""
     storage.make_private_dir(data_dir)
-    with locked(data_dir, patience):
+    with locked(os.path.join(data_dir, LOCK), patience):
         entries = choose()
         if entries:
             lines = [jsonl.dump(entry.record) for entry in entries]
@@ -117,7 +118,7 @@ def _move(
         source, target = os.path.join(data_dir, origin), os.path.join(data_dir, destination)
         if not os.path.exists(source):
             continue
-        with locked(data_dir, patience):
+        with locked(os.path.join(data_dir, LOCK), patience):
             lines = [(_id_of(line), line) for line in jsonl.read_lines(source)]
             moving = {
                 line.removeprefix(jsonl.BOM).strip(): id_ for id_, line in lines if id_ in ids

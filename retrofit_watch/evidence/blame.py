@@ -24,7 +24,8 @@ _COMMON_WORDS = frozenset(
     git gh npm npx pnpm yarn bun node python python3 pip uv pytest go cargo swift make mvn docker
     ls cat grep rg find sed awk head tail wc diff mkdir rm cp mv touch chmod curl jq which pwd ruff
     status log add commit push pull fetch checkout switch branch show origin main master HEAD
-    run test tests build install ci lint check start dev sync vet fmt tsc src . .. ./... pr view list
+    run test tests build install ci lint check start dev sync vet fmt tsc pr view list
+    src . .. ./...
     """.split()  # noqa: SIM905
 )
 _SUBSTITUTED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")

@@ -36,7 +36,7 @@ class Case:
     notes: Sequence[str] = ()
 
 
-def render(cases: Sequence[Case]) -> str:
+def render(cases: Sequence[Case], left_out: int = 0) -> str:
     criteria = Path(wording.criteria_path()).read_text(encoding="utf-8").strip()
     watches = {skill.watch.key: skill.watch for case in cases for skill in case.entry.skills}
     actions = [
@@ -45,6 +45,8 @@ def render(cases: Sequence[Case]) -> str:
         for watch in watches.values()
     ]
     blocks = [INTRODUCTION, criteria, "# Each skill's action", "\n".join(actions), "# Sessions"]
+    if left_out:
+        blocks.append(f"Left out for length: {wording.count(left_out, 'more session')}.")
     return "\n\n".join([*blocks, *map(_session, cases)])
 
 

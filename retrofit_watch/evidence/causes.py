@@ -50,7 +50,7 @@ _TEST_VERDICT = re.compile(
     r"FAILED \S+::|--- FAIL: |FAIL:? \S|test \S+ \.\.\. FAILED|not ok \d|● \S.* › "
 )
 _BANNER = re.compile(
-    r"[=_*#~-]{3}|\W*$|Traceback |usage:|warning\b|(?:npm )?warn\b|note:|hint:|\d+ (?:passed|failed)"
+    r"[=_*#~-]{3}|\W*$|Traceback |usage:|(?:npm )?warn(?:ing)?\b|note:|hint:|\d+ (?:passed|failed)"
     r"|npm (?:error|ERR!)(?: code | errno | syscall | path | A complete log|$)"
     r"|(?:g?make(?:\[\d+\])?: \*\*\* \[)|error: (?:could not compile|aborting due)|exit status \d"
     r"|at \S+ \(|raise |throw |Shell cwd was reset|\.\.\. \[\d+ \w+ truncated\]|\[…\]",
@@ -71,7 +71,7 @@ _SYMPTOMS = (
         NETWORK,
         (
             *("could not resolve", "connection refused", "econnrefused", "unable to access '"),
-            *("network is unreachable", "failed to connect", "enotfound"),
+            *("network is unreachable", "failed to connect", "getaddrinfo"),
         ),
     ),
     (
@@ -116,7 +116,7 @@ def diagnose(failure: Failure, subject: str) -> tuple[str, str]:
     lines = [line.strip()[:MAX_LINE] for line in failure.output.split("\n")]
     if verdict := next((line for line in lines if _TEST_VERDICT.match(line)), None):
         return TEST_FAILURE, verdict
-    lines = [line for line in lines if not _BANNER.match(line)]
+    lines = [line for line in lines if not is_banner(line)]
     summary = _telling_line(lines)
     if summary is None:
         if lines and failure.status is None:
@@ -127,6 +127,11 @@ def diagnose(failure: Failure, subject: str) -> tuple[str, str]:
         return fallback, f"{subject} {ending}, {NO_MESSAGE}"
     by_status = {126: PERMISSION_DENIED, 127: NOT_FOUND}.get(failure.status or 0)
     return _symptom(summary) or by_status or fallback, summary
+
+
+def is_banner(line: str) -> bool:
+    """Whether a line of output is framing, which never says what went wrong."""
+    return _BANNER.match(line.strip()[:MAX_LINE]) is not None
 
 
 def narrating_sentences(reply: str, phrase: str) -> list[str]:

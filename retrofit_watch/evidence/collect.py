@@ -20,10 +20,6 @@ if TYPE_CHECKING:
     from retrofit_watch.jsonl import Parser
 
 
-class TranscriptGone(Problem):
-    pass
-
-
 @dataclass(frozen=True)
 class Options:
     parse: Parser = jsonl.parse
@@ -40,7 +36,7 @@ def of_entry(entry: Entry, options: Options | None = None) -> Evidence:
     """The points of the entry's skills, in the whole session."""
     transcript = files.locate(entry.transcript, entry.session)
     if transcript is None:
-        raise TranscriptGone(f"the transcript is gone: {entry.transcript or entry.session}")
+        raise Problem(f"the transcript is gone: {entry.transcript or entry.session}")
     watches = [skill.watch for skill in entry.skills]
     kits = [watch.arg for watch in watches if watch.mode == "kit"]
     return _collect(transcript, kits, watches, options or Options())

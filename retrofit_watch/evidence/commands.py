@@ -28,7 +28,7 @@ _FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
 
 
 def core(command: str) -> list[shell.Segment]:
-    """The segments that do the work: no `cd`, `sleep` or `| tail`, and no `bash` before a script."""
+    """The segments that do the work: no `cd`, `sleep`, `| tail`, or `bash` before a script."""
     found = [segment for segment in _unfiltered(command) if segment.program not in _SCAFFOLDING]
     for segment in found:
         if segment.program in _INTERPRETERS and segment.words[1:] and is_path(segment.words[1]):

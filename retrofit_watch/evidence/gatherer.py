@@ -162,7 +162,7 @@ class Gatherer:
     def _explain_error(
         self, point: Point, text: str, call: ToolCall | None, skill: Instructions | None
     ) -> bool:
-        """Fill in the cause, the summary and the blame. True if the call names the skill's things."""
+        """Fill in the cause, summary and blame. True if the call names the skill's things."""
         failure = Failure(text)
         point.cause, summary = causes.diagnose(failure, subject_of(call))
         point.summary = one_line(summary)

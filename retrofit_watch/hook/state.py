@@ -10,15 +10,12 @@ from retrofit_watch.tally import Tally, Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from retrofit_watch.config import Config
     from retrofit_watch.jsonl import Json
 
 FORMAT = "retrofit-watch session 1"
 KEEP_SECONDS = 14 * 86400
 
-# A shape is a type, a tuple of alternatives, [item], [first, second], {str: value} or fields.
 _NULL = type(None)
 _WATCH = {"label": str, "mode": str, "arg": str, "repo": (str, _NULL)}
 _PLAIN_FIELDS = {
@@ -72,7 +69,7 @@ def load(path: str, config: Config) -> Session | None:
         return None
     except OSError as error:
         raise Unusable(storage.explain(error)) from None
-    if not saved or saved.get("format") != FORMAT or not _conforms(saved, _SHAPE):
+    if not saved or saved.get("format") != FORMAT or not jsonl.conforms(saved, _SHAPE):
         raise Unusable(f"{path}: damaged, or written by another version; starting afresh")
 
     session = Session(config)
@@ -118,18 +115,3 @@ def last_run(data_dir: str) -> float:
 
 def _watch(saved: Json) -> Watch:
     return Watch(saved["mode"], saved["label"], saved["arg"], saved["repo"])
-
-
-def _conforms(value: Any, shape: Any) -> bool:
-    if isinstance(shape, type):
-        return type(value) is shape and not (type(value) is int and value < 0)
-    if isinstance(shape, tuple):
-        return any(_conforms(value, alternative) for alternative in shape)
-    if type(value) is not type(shape):
-        return False
-    if isinstance(shape, list):
-        shapes = shape * len(value) if len(shape) == 1 else shape
-        return len(value) == len(shapes) and all(map(_conforms, value, shapes))
-    if str in shape:
-        return all(_conforms(item, shape[str]) for item in value.values())
-    return all(key in value and _conforms(value[key], shape[key]) for key in shape)

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
 SAMPLES = ROOT.parent / "shared/samples"
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+DEPLOY = "Run ./scripts/deploy.sh.\n"
 
 
 def write(path, text):
@@ -78,7 +79,7 @@ class Home:
                 git(repo, "remote", "add", "origin", origin)
         return repo
 
-    def skill(self, name="deploy", text="Run ./scripts/deploy.sh.\n", repo=None, at=None):
+    def skill(self, name="deploy", text=DEPLOY, repo=None, at=None):
         """A skill tracked in a repo of a watched owner."""
         repo = repo or self.repo()
         file = repo / ".claude/skills" / name / "SKILL.md"
@@ -113,7 +114,7 @@ class Home:
     def failing(self, session="s1", **options):
         """The smallest session that is queued: a load, a call, and its error."""
         missing = "bash: ./scripts/deploy.sh: No such file or directory"
-        script = self.script(session, **options).user("deploy it").skill(self.skill())
+        script = self.script(session, **options).user("deploy it").skill(self.skill(), DEPLOY)
         return script.bash("./scripts/deploy.sh", missing, 127)
 
     def transcript(self, script):

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 from retrofit_watch_tui.app import RetrofitWatch
 from retrofit_watch_tui.board import Board
+from retrofit_watch_tui.store import Store
 
 
 class User:
@@ -23,10 +24,8 @@ class User:
     def settle(self):
         """Wait until no job is running and nothing is left to draw."""
         self.run(self.pilot.pause())
-        self.until(lambda: all(worker.is_finished for worker in self.app.workers))
+        self.until(lambda: self.main.jobs.are_idle)
         self.run(self.pilot.pause())
-        if not all(worker.is_finished for worker in self.app.workers):
-            self.settle()
 
     def until(self, condition):
         deadline = time.monotonic() + 60
@@ -47,13 +46,17 @@ class User:
         return self.main.rows.keys
 
     @property
+    def sessions(self):
+        return [key.partition(":")[0] for key in self.keys]
+
+    @property
     def cursor(self):
         return self.main.rows.cursor
 
 
 @contextmanager
-def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, settle=True):
-    app = RetrofitWatch(Board(data_dirs, clock), claude)
+def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, store=None):
+    app = RetrofitWatch(Board(store or Store(), data_dirs, clock), claude)
     loop = asyncio.new_event_loop()
     steps = asyncio.Queue()
 
@@ -75,8 +78,8 @@ def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, sett
     stack = AsyncExitStack()
     try:
         user = User(app, run(stack.enter_async_context(app.run_test(size=size))), run)
-        if settle:
-            user.settle()
+        user.settle()
+        user.settle()  # the sweep starts after the first paint
         yield user
     finally:
         try:

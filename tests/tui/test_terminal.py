@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -104,3 +105,49 @@ def test_a_child_that_ends_badly_leaves_the_entry_and_the_terminal(
         assert terminal.exit_status() == 0
         assert terminal.settings() == terminal.initial_settings
     assert home.queued() == [entry]
+
+
+def test_keys_typed_ahead_act_in_order(home):
+    for name in ("a", "b", "c"):
+        home.stop(home.failing(name).bash("x", f"error: only-{name}", 1))
+    with Terminal(TUI) as terminal:
+        terminal.expect("Patterns 4")
+        terminal.send("jd/only-a deploy\rd")
+        terminal.expect("Queue 1")
+    assert [entry["session"] for entry in home.done()] == ["b", "a"]
+
+
+def test_with_no_git_the_repo_is_left_out(home, entry):
+    with Terminal(TUI, {**os.environ, "PATH": str(home.bin), "NO_COLOR": "1"}) as terminal:
+        terminal.expect("From SKILL.md:5")
+        terminal.send("c")
+        terminal.expect("Git has no history")
+        assert "proj on main" not in terminal.text
+
+
+def test_a_crash_shows_no_transcript_text_and_exits_1(home, entry):
+    sabotage = (
+        "import retrofit_watch_tui.widgets.detail as d\n"
+        "def step(self, by):\n"
+        "    local = 'PRIVATE' + ' WORDS'\n"
+        "    raise KeyError('password=' + 'hunter2')\n"
+        "d.Detail.step = step\n"
+    )
+    with Terminal([*TUI[:2], sabotage + TUI[2]]) as terminal:
+        terminal.expect("$ ./scripts/deploy.sh")
+        terminal.send("n")
+        assert terminal.exit_status() == 1
+    assert b"KeyError" in terminal.raw
+    assert b"PRIVATE WORDS" not in terminal.raw
+    assert b"hunter2" not in terminal.raw
+
+
+def test_closing_the_terminal_during_a_retro_removes_the_brief(home, entry):
+    home.program("claude", RECORDING)
+    with Terminal(TUI) as terminal:
+        terminal.expect("$ ./scripts/deploy.sh")
+        terminal.send("r")
+        terminal.expect("stand-in>")
+        os.killpg(terminal.process.pid, signal.SIGHUP)
+        terminal.exit_status()
+    assert not Path(json.loads((home.path / "seen.json").read_text())["path"]).exists()

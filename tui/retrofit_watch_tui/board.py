@@ -2,65 +2,130 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 
-from retrofit_watch import paths, queue, storage
+from retrofit_watch import Problem, metrics, paths, queue, storage
 from retrofit_watch.entry import Entry
 from retrofit_watch.masking import safe_line
-from retrofit_watch_tui import fastjson
-from retrofit_watch_tui.item import Item
+from retrofit_watch_tui import fastjson, grouping
+from retrofit_watch_tui.decisions import LOCK_SECONDS, Changes, Decisions
+from retrofit_watch_tui.item import Findings, Item
+from retrofit_watch_tui.store import Store
 
-LOCK_SECONDS = 2.0
+
+@dataclass
+class Step:
+    """One decision, as what it takes to reverse it."""
+
+    row: str
+    finished: list[str] = field(default_factory=list)
+    reverse: Changes = field(default_factory=dict)
 
 
 class Board:
     def __init__(
-        self, named_dirs: list[str] | None = None, clock: Callable[[], float] = time.time
+        self,
+        store: Store,
+        named_dirs: list[str] | None = None,
+        clock: Callable[[], float] = time.time,
     ) -> None:
+        self.store = store
         self.named_dirs = named_dirs
         self.clock = clock
+        self.decisions = Decisions(store)
         self.data_dirs: list[str] = []
         self.pending: dict[str, Item] = {}
         self.finished: dict[str, Item] = {}
-        self.faults: list[str] = []  # files and lines that could not be read
+        self.live_retros: list[metrics.Retro] = []
+        self.skipped_lines: list[str] = []
+        self.unreadable: list[str] = []
+        self._patterns: dict[str, grouping.Pattern] | None = None
         self._stamps: object = None
-        self._undo: list[list[str]] = []
+        self._steps: list[Step] = []
 
-    def refresh(self) -> bool:
+    @property
+    def patterns(self) -> dict[str, grouping.Pattern]:
+        if self._patterns is None:
+            self._patterns = grouping.group(self.pending.values(), self.decisions)
+        return self._patterns
+
+    def refresh(self, force: bool = False) -> bool:
         """Read the files again if they changed, and say whether they had."""
         self.data_dirs = paths.data_dirs(self.named_dirs)
-        files = [
-            os.path.join(d, name) for d in self.data_dirs for name in (queue.QUEUE, queue.DONE)
-        ]
-        stamps = {file: storage.stamp(file) for file in files}
-        if stamps == self._stamps:
+        names = (queue.QUEUE, queue.DONE, metrics.NAME)
+        files = [os.path.join(folder, name) for folder in self.data_dirs for name in names]
+        stamps = {file: storage.stamp(file) for file in (*files, self.decisions.path)}
+        if stamps == self._stamps and not force:
             return False
         self._stamps = stamps
+
         listing = queue.read(self.data_dirs, fastjson.parse)
+        try:
+            self.decisions.reload()
+            self.live_retros = metrics.read(self.data_dirs)
+        except (Problem, OSError) as error:
+            listing.unreadable.append(storage.explain(error))
+        self.skipped_lines = listing.skipped
+        self.unreadable = [safe_line(fault, 400) for fault in listing.unreadable]
         known = {**self.finished, **self.pending}
-        self.pending = {entry.id: _item(entry, known) for entry in listing.pending}
-        self.finished = {entry.id: _item(entry, known) for entry in listing.finished}
-        self.faults = [safe_line(fault, 400) for fault in listing.skipped]
+        self.pending = {entry.id: self._item(entry, known) for entry in listing.pending}
+        self.finished = {entry.id: self._item(entry, known) for entry in listing.finished}
+        self._patterns = None
         return True
 
-    def finish(self, items: Sequence[Item], outcome: str | None) -> int:
-        ids = [item.entry.id for item in items]
-        found = queue.finish(self.data_dirs, ids, outcome, self.clock(), LOCK_SECONDS)
-        if found:
-            self._undo.append([each for each in ids if each in found])
-        self.refresh()
-        return len(found)
+    def learn(self, found: Iterable[tuple[Item, Findings]]) -> None:
+        for item, findings in found:
+            if item.findings is None or not findings.abridged:  # never swap in a poorer copy
+                item.findings = findings
+                item.assess(self.decisions)
+                self._patterns = None
 
-    def undo(self) -> list[str] | None:
-        """Take back the last decision, and return the ids that it had finished."""
-        if not self._undo:
+    def decide(self, row: str, outcomes: Mapping[str, str | None], changes: Changes) -> int:
+        """Finish entries and note decisions, as one step. Returns how many were finished."""
+        settled = {("decided", each): None for each in outcomes if each in self.decisions.decided}
+        step = Step(row)
+        try:
+            for outcome in set(outcomes.values()):
+                ids = [each for each in outcomes if outcomes[each] == outcome]
+                step.finished += queue.finish(
+                    self.data_dirs, ids, outcome, self.clock(), LOCK_SECONDS
+                )
+            step.reverse = self.decisions.apply({**changes, **settled})
+        finally:
+            if step.finished or step.reverse:
+                self._steps.append(step)
+            self.refresh(force=True)
+        return len(step.finished)
+
+    def undo(self) -> Step | None:
+        """Take back the last step."""
+        if not self._steps:
             return None
-        queue.restore(self.data_dirs, self._undo[-1], LOCK_SECONDS)
-        self.refresh()
-        return self._undo.pop()
+        self.decisions.apply(self._steps[-1].reverse)
+        self.restore(self._steps[-1].finished)
+        return self._steps.pop()
 
+    def restore(self, ids: list[str]) -> int:
+        restored = queue.restore(self.data_dirs, ids, LOCK_SECONDS) if ids else set()
+        self.refresh(force=True)
+        return len(restored)
 
-def _item(entry: Entry, known: dict[str, Item]) -> Item:
-    item = known.get(entry.id) or Item(entry)
-    item.entry = entry
-    return item
+    def lessons_from(self, patterns: Iterable[grouping.Pattern]) -> Changes:
+        """The changes that remember these patterns as taught, to notice if they come back."""
+        return {
+            ("lessons", pattern.key): {
+                "ts": int(self.clock()),
+                "last_seen": pattern.seen[1],
+                "versions": sorted({point.skill_version for _, point in pattern.found}),
+            }
+            for pattern in patterns
+        }
+
+    def _item(self, entry: Entry, known: dict[str, Item]) -> Item:
+        item = known.get(entry.id)
+        if item is None:
+            return Item(entry)
+        item.entry = entry
+        item.assess(self.decisions)
+        return item

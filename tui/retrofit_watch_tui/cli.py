@@ -23,6 +23,7 @@ def main(argv: list[str] | None = None) -> int:
     from retrofit_watch_tui import repos
     from retrofit_watch_tui.app import RetrofitWatch
     from retrofit_watch_tui.board import Board
+    from retrofit_watch_tui.store import Store
 
     repos.forget_inherited_repo()
     for name in ("SIGTERM", "SIGHUP"):
@@ -31,14 +32,14 @@ def main(argv: list[str] | None = None) -> int:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
     with ExitStack() as stack:
-        claude = arguments.claude or "claude"
+        claude, store = arguments.claude or "claude", Store()
         if arguments.demo:
             from retrofit_watch_tui.demo import stand_in
             from retrofit_watch_tui.demo.home import demo_home
 
-            stack.enter_context(demo_home(time.time()))
+            store = stack.enter_context(demo_home(time.time()))
             claude = arguments.claude or shlex.join([sys.executable, "-I", stand_in.__file__])
-        app = RetrofitWatch(Board(arguments.data_dir), claude)
+        app = RetrofitWatch(Board(store, arguments.data_dir), claude)
         app.run()
     return app.return_code or 0
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 QUIET_SECONDS = 0.06
 
 
-class Cancelled(Exception):
+class Cancelled(BaseException):
     """The result is no longer wanted."""
 
 

@@ -27,6 +27,9 @@ class Repo:
         root = plain_git.root(path)
         return cls(root) if root else None
 
+    def answers(self) -> bool:
+        return self._git("rev-parse", "--git-dir") is not None
+
     def branch(self) -> str:
         return safe_line(self._git("symbolic-ref", "--quiet", "--short", "HEAD") or "")
 
@@ -35,6 +38,29 @@ class Repo:
         tip = f"refs/heads/{branch}" if branch else "HEAD"
         commits = self._log("-1", "--first-parent", f"--until={_date(moment)}", tip, "--") or []
         return commits[0] if commits else None
+
+    def commits_touching(self, folder: str, start: float, end: float | None) -> list[Commit] | None:
+        """Those after `start`; None if git does not know the folder."""
+        until = [f"--until={_date(end)}"] if end else []
+        commits = self._log(f"--since={_date(start + 1)}", *until, "--", folder)
+        return commits if commits or self._git("ls-files", "--", folder) else None
+
+    def commits_labelled(self, label: str) -> list[Commit]:
+        """Those made with this `GIT_REFLOG_ACTION`, newest first."""
+        search = ["--walk-reflogs", "--all", "--fixed-strings", f"--grep-reflog={label}"]
+        output = self._git("log", "--no-show-signature", *search, "--format=%H%n%P %at%n%s%n%gs")
+        lines = (output or "").split("\n")
+        # An amended commit and its replacement have the same parents and author date.
+        commits: dict[str, Commit] = {}
+        for sha, origin, subject, action in zip(*[iter(lines)] * 4, strict=False):
+            if action.partition(": ")[2] and subject.startswith(action.partition(": ")[2]):
+                commits.setdefault(origin, Commit(sha, safe_line(subject)))  # not a checkout
+        return list(commits.values())
+
+    def diff(self, folder: str, base: str = "HEAD") -> str:
+        """From a commit to the working tree. Unlike `git diff`, this leaves the index alone."""
+        flags = ["--patch", "--no-ext-diff", "--no-textconv", "--no-color"]
+        return self._git("diff-index", *flags, base, "--", folder) or ""
 
     def _log(self, *arguments: str) -> list[Commit] | None:
         output = self._git("log", "--no-show-signature", "--format=%H %s", *arguments)

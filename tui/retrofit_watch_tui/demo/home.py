@@ -8,15 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from retrofit_watch import queue
+from retrofit_watch import metrics
+from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.demo import sessions, skills
 from retrofit_watch_tui.demo.world import DAY, World
+from retrofit_watch_tui.library import Library
+from retrofit_watch_tui.preferences import Preferences
+from retrofit_watch_tui.store import Store
+from retrofit_watch_tui.views.queue import QueueView
 
 _USERS_OWN = ("CLAUDE_", "GIT_", "XDG_", "RETROFIT_")
 
 
 @contextmanager
-def demo_home(now: float) -> Iterator[Path]:
+def demo_home(now: float) -> Iterator[Store]:
+    """Yields the store for the TUI's own files, which is inside the demo's home too."""
     original = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="retrofit-watch-demo-") as folder:
         home = Path(folder).resolve()
@@ -30,20 +36,20 @@ def demo_home(now: float) -> Iterator[Path]:
                 PATH=os.pathsep.join([str(home / "code/sdd/bin"), original.get("PATH", "")]),
                 CLAUDE_CODE_SESSION_ATTENDED="0",
             )
-            _populate(World(home, now))
+            store = Store(home / "store")
+            _populate(World(home, now), store)
             del os.environ["CLAUDE_CODE_SESSION_ATTENDED"]
-            yield home
+            yield store
         finally:
             os.environ.clear()
             os.environ.update(original)
 
 
-def _populate(world: World) -> None:
-    data_dirs = [str(world.data_dir)]
-    for story, project, days_ago, step in sessions.FINISHED:
-        world.stop(story(world, world.session(project, days_ago)), step)
-    for entry, outcome in zip(queue.read(data_dirs).pending, ("none", "lessons"), strict=False):
-        queue.finish(data_dirs, [entry.id], outcome, now=entry.ts + DAY)
+def _populate(world: World, store: Store) -> None:
+    for story, project, days_ago, outcome in sessions.FINISHED:
+        world.stop(story(world, world.session(project, days_ago)))
+        _decide_all(store, outcome, world.now - (days_ago - 1) * DAY)
+    metrics.record(str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], "none")
     world.edit_skill("ticket", skills.TICKET_REWORDED, "ticket: ask before creating a label", 32)
     world.edit_skill("migrate", skills.MIGRATE_MENDED, "migrate: name the config file", 5)
 
@@ -57,3 +63,11 @@ def _populate(world: World) -> None:
             world.stop(sessions.moved_script(world, fork))
     for story, project, days_ago, _ in sessions.UNSEEN:
         world.save(story(world, world.session(project, days_ago)))
+
+
+def _decide_all(store: Store, outcome: str, moment: float) -> None:
+    board = Board(store, clock=lambda: moment)
+    board.refresh()
+    for batch in Library(store, board.decisions).sweep(list(board.pending.values()), bool):
+        board.learn(batch)
+    QueueView(board, Preferences(store)).decide(list(board.pending), outcome)

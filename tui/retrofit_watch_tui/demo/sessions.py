@@ -142,11 +142,12 @@ def passing_remark(world: World, script: Script) -> Script:
     return script.say("I used a queue instead of a timer, and task 4 is finished.")
 
 
-# (story, project, days ago, step of the phase), oldest first.
+# (story, project, days ago, outcome)
 FINISHED: list[tuple[Story, str, float, str]] = [
-    (fumbled_edit, "billing", 36, ""),
-    (missing_label_at_first, "storefront", 34, ""),
+    (fumbled_edit, "billing", 36, "none"),
+    (missing_label_at_first, "storefront", 34, "lessons"),
 ]
+# (story, project, days ago, step of the phase), oldest first
 PENDING: list[tuple[Story, str, float, str]] = [
     (missing_label, "billing", 31, ""),
     (moved_script, "billing", 27, ""),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from retrofit_watch_tui.demo.script import Script
 HOUR = 3600
 DAY = 24 * HOUR
 PROJECTS = ("shop-api", "storefront", "billing")
+SUBJECTS = ("Retry payments", "Log declines", "Cap the backoff", "Queue the retries")
 
 
 class World:
@@ -30,6 +32,7 @@ class World:
             self.config_dir / "plugins/cache/acme/codereview/1.4.0/skills/codereview"
         )
         self._sessions = 0
+        self._subjects = itertools.cycle(SUBJECTS)
         self._furnish()
 
     def session(self, project: str, days_ago: float) -> Script:
@@ -46,7 +49,7 @@ class World:
 
     def save(self, script: Script) -> Path:
         """Leave the transcript as a run that never reached its Stop would."""
-        project = script.cwd.replace(os.sep, "-").replace(":", "-")
+        project = f"-code-{Path(script.cwd).name}"
         return script.write(self.config_dir / "projects" / project / f"{script.session}.jsonl")
 
     def stop(self, script: Script, step: str = "") -> Path:
@@ -58,7 +61,7 @@ class World:
             _write(logs / f"{step.replace(':', '-')}-{script.session[:8]}.json", "{}\n")
             _write(logs / "pipeline.log", "")
         if step == "EXEC":
-            self.commit(Path(script.cwd), "Retry a declined payment once", script.now - 5)
+            self.commit(Path(script.cwd), next(self._subjects), script.now - 5)
         payload = {"session_id": script.session, "transcript_path": str(transcript)}
         verbs.stop({**payload, "cwd": script.cwd}, str(self.data_dir), script.now)
         os.environ.pop("GIT_REFLOG_ACTION", None)

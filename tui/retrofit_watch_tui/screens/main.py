@@ -1,179 +1,315 @@
 """The triage screen: its layout, its keys, and the wiring between them."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Footer
 
-from retrofit_watch import Problem, storage
-from retrofit_watch.evidence import brief, collect, conversation, markdown
-from retrofit_watch_tui import context, fastjson, render, retro, terminal
+from retrofit_watch import Problem, scan, storage
+from retrofit_watch.masking import safe_line
+from retrofit_watch.wording import count
+from retrofit_watch_tui import render
+from retrofit_watch_tui.background import Background
 from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.item import Findings
+from retrofit_watch_tui.decisions import LOCK_SECONDS
+from retrofit_watch_tui.errands import Errands
+from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.jobs import Delivery, Jobs
-from retrofit_watch_tui.library import Library, Pause
 from retrofit_watch_tui.pace import Pace
+from retrofit_watch_tui.preferences import Preferences
+from retrofit_watch_tui.query import Query
 from retrofit_watch_tui.screens.help import help_screen
-from retrofit_watch_tui.screens.reading import Reading
 from retrofit_watch_tui.screens.verdict import Verdict
+from retrofit_watch_tui.views.history import HistoryView
+from retrofit_watch_tui.views.patterns import PatternsView, toggle_muted
 from retrofit_watch_tui.views.queue import QueueView
-from retrofit_watch_tui.views.view import Subject
+from retrofit_watch_tui.views.view import Subject, View, entries
+from retrofit_watch_tui.widgets.bindings import in_order
 from retrofit_watch_tui.widgets.detail import Detail
+from retrofit_watch_tui.widgets.filter import FilterInput
+from retrofit_watch_tui.widgets.pane import Pane
 from retrofit_watch_tui.widgets.rows import RowList
+from retrofit_watch_tui.widgets.status import StatusLine
+from retrofit_watch_tui.widgets.topbar import TopBar
+
+POLL_SECONDS = 0.5
 
 
 class Main(Screen[None]):
     AUTO_FOCUS = "RowList"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "retro", "Retro"),
-        Binding("d", "decide", "Done"),
-        Binding("u", "undo", "Undo"),
-        Binding("n", "step(1)", "Next point"),
-        Binding("N", "step(-1)", show=False),
-        Binding("enter", "conversation", show=False),
-        Binding("y", "copy", show=False),
-        Binding("slash", "filter", "Filter"),
-        Binding("escape", "clear", show=False),
-        Binding("question_mark", "help", "Help"),
-        Binding("q", "app.quit", "Quit"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        ("r", "retro", "Retro"),
+        ("d", "decide", "Done"),
+        ("u", "undo", "Undo"),
+        ("n", "step(1)", "Next point"),
+        ("e", "edit", "Edit skill"),
+        ("slash", "filter", "Filter"),
+        ("question_mark", "help", "Help"),
+        ("q", "app.quit", "Quit"),
+        ("l", "decide('lessons')"),
+        ("x", "decide('none')"),
+        ("m", "mute"),
+        ("s", "add_found"),
+        ("N", "step(-1)"),
+        ("enter", "conversation"),
+        ("f", "fold"),
+        ("c", "changes"),
+        ("y", "copy"),
+        ("1", "show(0)"),
+        ("2", "show(1)"),
+        ("3", "show(2)"),
+        ("o", "order"),
+        ("space", "select"),
+        ("a", "select_all"),
+        ("A", "select_hopeless"),
+        ("escape", "clear"),
+        ("enter,down,tab", "leave_filter"),
+    )
 
-    def __init__(self, board: Board, pace: Pace, claude: str) -> None:
+    def __init__(self, board: Board, preferences: Preferences, pace: Pace, claude: str) -> None:
         super().__init__()
-        self.board, self.claude, self.library = board, claude, Library()
-        self.view = QueueView(board)
-        self.jobs = Jobs(self, pace, self.say)
-        self.rows = RowList(lambda key, width: render.row(self.view.row(key), width))
+        self.board, self.preferences = board, preferences
+        self.queue, self.history = QueueView(board, preferences), HistoryView(board)
+        self.views: list[View] = [self.queue, PatternsView(board), self.history]
+        self.view = self.views[0]
+        self.jobs = Jobs(self, pace)
+        self.background = Background(board, self.jobs, self.relist)
+        self.errands = Errands(self.app, self.jobs, self.background.library, claude)
+
+        self.top = TopBar()
+        self.rows = RowList(self._draw_row, on_move=self._show_cursor)
+        self.filter = FilterInput()
+        self.record = Pane(id="record")
         self.detail = Detail()
-        self.filter = Input(placeholder="filter", compact=True)
-        self.status = Static(id="status")
+        self.status = StatusLine()
 
     def compose(self) -> ComposeResult:
-        yield Static(" retrofit-watch", id="top")
+        yield self.top
         with Horizontal():
             with Vertical(id="left"):
-                yield self.rows
-                yield self.filter
+                yield from (self.rows, self.filter, self.record)
             yield self.detail
         yield self.status
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
+        self.record.border_title = "Retros by skill"
         self.board.refresh()
         self.relist()
+        self.call_after_refresh(self.background.sweep)
+        self.set_interval(POLL_SECONDS, self._poll)
 
-    def on_delivery(self, message: Delivery) -> None:
-        message.deliver()
-
-    def say(self, text: str) -> None:
-        self.status.update(Content(text))
+    # Keeping the screen true to the board.
 
     def relist(self) -> None:
-        self.rows.show(self.view.keys(self.filter.value), self.view.cursor)
-        self.on_row_list_moved()
+        view = self.view
+        keys = view.keys(Query(self.filter.value))
+        if view.selected:
+            view.selected.intersection_update(view.keys(Query("")))
+        record = self.history.record() if view is self.history else []
+        self.record.show([render.record(record)])
+        self.record.display = bool(record)
+        self.set_class(not (keys or record or self.filter.display), "empty")
+        self.rows.border_title = view.heading
+        self.rows.show(keys, view.cursor)
+        self._show_cursor()
+        self.top.show(self.board, self.views, view)
+        self.status.stand_by(self.board, self.background)
 
-    def on_row_list_moved(self) -> None:
-        key = self.view.cursor = self.rows.cursor
-        if key is None:
-            self.detail.present(None, Subject("", [], self.view.when_empty()))
-            return
-        subject = self.view.subject(key)
+    def _draw_row(self, key: str, width: int) -> Content:
+        return render.row(self.view.row(key), width, key in self.view.selected)
+
+    def _show_cursor(self) -> None:
+        view = self.view
+        key = view.cursor = self.rows.cursor
+        if key is not None:
+            subject = view.subject(key)
+        elif self.filter.value:
+            subject = Subject("", [], ["Nothing matches the filter.", "escape clears it."])
+        else:
+            subject = Subject("", [], view.when_empty())
         self.detail.present(key, subject)
-        item = subject.items[0]
+        self.rows.border_subtitle = f"{len(view.selected)} selected" if view.selected else None
+        self._read_current()
 
-        def work(pause: Pause) -> Iterator[Findings | context.Context]:
-            item.findings = item.findings or self.library.examine(item.entry, pause)
-            yield item.findings
-            yield context.gather(item)
+    def _read_current(self, again: bool = False) -> None:
+        if item := self.detail.item:
+            again = again or not (self.detail.surroundings or self.jobs.is_running("focus"))
+            self.background.focus(item, self.detail.add_context, again)
 
-        def receive(result: Findings | context.Context) -> None:
-            if isinstance(result, Findings):
-                self.detail.present(key, self.view.subject(key))
-            else:
-                self.detail.add_context(result)
+    def _poll(self) -> None:
+        if self.board.refresh():
+            self.relist()
+            self.background.sweep()
 
-        self.jobs.stream("focus", work, receive)
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (Problem, OSError) as error:
+            self.status.say(safe_line(storage.explain(error), 500), warn=True)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._reporting():
+            yield
+        self.relist()
+        self.background.sweep()
+
+    def on_delivery(self, message: Delivery) -> None:
+        with self._reporting():
+            message.deliver()
+
+    def on_detail_stepped(self) -> None:
+        self._read_current()
 
     def on_input_changed(self) -> None:
         self.relist()
 
-    def on_input_submitted(self) -> None:
-        self.rows.focus()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """`enter` and `tab` mean something else while the user types in the filter."""
+        is_typing = self.focused is self.filter
+        return {"leave_filter": is_typing, "conversation": not is_typing}.get(action, True)
+
+    # Finding.
+
+    def action_show(self, tab: int) -> None:
+        self.view = self.views[tab]
+        self.relist()
+        self.set_focus(self.rows)
 
     def action_filter(self) -> None:
         self.filter.display = True
-        self.filter.focus()
+        self.relist()
+        self.set_focus(self.filter)
 
-    def action_clear(self) -> None:
-        self.filter.value = ""
-        self.filter.display = False
-        self.rows.focus()
+    async def action_leave_filter(self) -> None:
+        await self.filter.catch_up()
+        self.filter.display = bool(self.filter.value)
+        self.set_focus(self.rows)
+        self.relist()
+
+    async def action_clear(self) -> None:
+        await self.filter.catch_up()
+        if self.view.selected and self.focused is not self.filter:
+            self.view.selected.clear()
+        else:
+            self.filter.value = ""
+        await self.action_leave_filter()
+
+    def action_order(self) -> None:
+        self.preferences.newest_first = not self.preferences.newest_first
+        self.preferences.save()
+        self.action_show(0)
+
+    def action_select(self) -> None:
+        if self.view.cursor:
+            self.view.selected ^= {self.view.cursor}
+            self.rows.action_move(1)
+            self.relist()
+
+    def action_select_all(self) -> None:
+        shown = set(self.rows.keys)
+        self.view.selected = set() if shown == self.view.selected else shown
+        self.relist()
+
+    def action_select_hopeless(self) -> None:
+        self.queue.selected = self.queue.hopeless(self.queue.keys(Query(self.filter.value)))
+        found = entries(len(self.queue.selected))
+        self.status.say(f"Selected {found} with only noise, or no evidence left.")
+        self.queue.cursor = next(iter(self.queue.chosen()), self.queue.cursor)
+        self.action_show(0)
+        self.rows.scroll_cursor_to_top()
+
+    # Reading.
 
     def action_step(self, by: int) -> None:
         self.detail.step(by)
 
+    def action_fold(self) -> None:
+        self.detail.toggle_fold()
+
     def action_help(self) -> None:
         self.app.push_screen(help_screen())
 
-    def action_decide(self, outcome: str | None = None) -> None:
-        try:
-            self.say(self.view.decide([self.view.cursor or ""], outcome))
-        except (Problem, OSError) as error:
-            self.say(storage.explain(error))
-        self.relist()
-
-    def action_undo(self) -> None:
-        if ids := self.board.undo():
-            self.view.cursor = ids[0]
-            self.say("Undone.")
-        self.relist()
-
-    def action_copy(self) -> None:
-        found = [item.evidence for item in self.detail.subject.items if item.evidence]
-        self.app.copy_to_clipboard("\n".join(map(markdown.render, found)))
-
     def action_conversation(self) -> None:
         if card := self.detail.card:
-            point = card.point
+            with self._reporting():
+                self.errands.conversation(card.item, card.point)
 
-            def show(messages: list[conversation.Message]) -> None:
-                at = next((i for i, each in enumerate(messages) if each.line == point.line), None)
-                self.app.push_screen(
-                    Reading("Conversation", list(map(render.message, messages)), at)
-                )
+    def action_changes(self) -> None:
+        if item := self.detail.item:
+            with self._reporting():
+                self.errands.changes(item, self.detail.point)
 
-            self.jobs.run(
-                "read",
-                lambda pause: conversation.around(
-                    point.file, point.line, collect.Options(fastjson.parse, pause)
-                ),
-                show,
-            )
+    def action_edit(self) -> None:
+        if item := self.detail.item:
+            with self._reporting():
+                self.status.say(self.errands.edit(item, self.detail.point), warn=True)
+            self._read_current(again=True)
+
+    def action_copy(self) -> None:
+        keys = self.view.chosen()
+        with self._reporting():
+            self.status.say(self.errands.copy(self._items(keys), partial(self.view.is_about, keys)))
+
+    # Deciding.
 
     def action_retro(self) -> None:
-        entries = [item.entry for item in self.detail.subject.items]
-        try:
-            claude = retro.find_claude(self.claude)
-        except Problem as problem:
-            self.say(str(problem))
+        view, keys = self.view, self.view.chosen()
+        if not keys:
             return
+        title = (
+            self.detail.subject.title if keys == [view.cursor] else count(len(keys), "selected row")
+        )
 
-        def write(pause: Pause) -> str:
-            return brief.render(
-                [brief.Case(e, self.library.examine(e, pause, True).evidence) for e in entries]
-            )
+        def ask(status: int) -> None:
+            self.status.say("")
+            self._read_current(again=True)
+            if view is not self.history:
+                self.app.push_screen(Verdict(title, status), answered)
 
-        def hold(text: str) -> None:
-            with retro.launch(claude, entries, text) as launch, self.app.suspend():
-                status = terminal.run(launch)
-            self.app.push_screen(
-                Verdict(self.detail.subject.title, status),
-                lambda outcome: self.action_decide(outcome) if outcome else None,
-            )
+        def answered(outcome: str | None) -> None:
+            if outcome:
+                self._decide(view, keys, outcome)
+            else:
+                self.status.say("Still pending.")
 
-        self.jobs.run("retro", write, hold)
+        with self._reporting():
+            self.errands.retro(self._items(keys), partial(view.is_about, keys), ask)
+            self.status.say("Writing the brief…")
+
+    def action_decide(self, outcome: str | None = None) -> None:
+        if keys := self.view.chosen():
+            self._decide(self.view, keys, outcome)
+
+    def action_undo(self) -> None:
+        with self._changing():
+            self.status.say(self.view.undo())
+
+    def action_mute(self) -> None:
+        with self._changing():
+            self.status.say(toggle_muted(self.board, self.view.pattern_keys(self.detail.card)))
+
+    def action_add_found(self) -> None:
+        with self._changing():
+            if not (self.background.found and self.board.data_dirs):
+                raise Problem("No session that the hook missed has been found.")
+            added = scan.add(self.background.found, self.board.data_dirs, LOCK_SECONDS)
+            self.background.found = []
+            self.board.refresh()
+            self.status.say(f"Queued {count(len(added), 'session')}.")
+
+    def _decide(self, view: View, keys: list[str], outcome: str | None) -> None:
+        with self._changing():
+            self.status.say(view.decide(keys, outcome))
+
+    def _items(self, keys: list[str]) -> list[Item]:
+        return list(dict.fromkeys(item for key in keys for item in self.view.subject(key).items))

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer
 
+from retrofit_watch_tui.widgets.bindings import in_order
 from retrofit_watch_tui.widgets.pane import Block, Pane
 
 
 class Reading(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q", "dismiss", "Back"),
-        Binding("enter,question_mark", "dismiss", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        ("escape", "dismiss", "Back"), ("q,enter,question_mark", "dismiss")
+    )
 
     def __init__(self, heading: str, blocks: Sequence[Block], marked: int | None = None) -> None:
         super().__init__()

@@ -3,11 +3,13 @@
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
+
+from retrofit_watch_tui.widgets.bindings import in_order
 
 CHOICES = (
     ("l", "'lessons'", "Lessons: mark it done"),
@@ -17,9 +19,9 @@ CHOICES = (
 
 
 class Verdict(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(key, f"dismiss({outcome})") for key, outcome, _ in CHOICES
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        *((key, f"dismiss({outcome})") for key, outcome, _ in CHOICES)
+    )
 
     def __init__(self, subject: str, status: int) -> None:
         super().__init__()

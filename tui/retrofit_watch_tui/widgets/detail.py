@@ -1,68 +1,110 @@
 """The pane on the right: the cards of the row under the cursor."""
 
-from textual.content import Content
+from dataclasses import dataclass
 
+from textual.content import Content
+from textual.message import Message
+
+from retrofit_watch.evidence.model import Point
 from retrofit_watch_tui import render
 from retrofit_watch_tui.context import Context
+from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.views.view import Card, Subject
-from retrofit_watch_tui.widgets.pane import Pane
+from retrofit_watch_tui.widgets import card as card_layout
+from retrofit_watch_tui.widgets.pane import MUTED, Pane
 
-CARDS_A_PAGE = 20  # a session can have thousands, and only those drawn are wrapped
+CARDS_A_PAGE = 8  # a session can have thousands, and only those drawn are laid out
 
 
 class Detail(Pane):
+    @dataclass
+    class Stepped(Message):
+        """Another card is the current one."""
+
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(id="detail")
         self.subject = Subject("", [])
+        self.surroundings: Context | None = None
         self._key: str | None = None
-        self._surroundings: Context | None = None
         self._index = 0
-        self._first_card_block = 0
+        self._unfolded = False
+        self._card_at_block: dict[int, int] = {}
+        self._fold_block: int | None = None
+
+    @property
+    def cards(self) -> list[Card]:
+        return self.subject.cards + self.subject.folded * self._unfolded
 
     @property
     def card(self) -> Card | None:
-        return self.subject.cards[self._index] if self.subject.cards else None
+        """The current card; with none in sight, the first that is folded."""
+        return self.cards[self._index] if self.cards else next(iter(self.subject.folded), None)
+
+    @property
+    def point(self) -> Point | None:
+        return self.card.point if self.card else None
+
+    @property
+    def item(self) -> Item | None:
+        return self.card.item if self.card else next(iter(self.subject.items), None)
 
     def present(self, key: str | None, subject: Subject) -> None:
         """Show a row's subject. More news of the same row keeps the reader's place."""
         if key != self._key:
-            self._key, self._index, self._surroundings = key, 0, None
+            self._key, self._index, self._unfolded, self.surroundings = key, 0, False, None
             self.rewind()
         elif subject == self.subject:
             return
         self.subject = subject
-        self._index = min(self._index, max(len(subject.cards) - 1, 0))
         self.border_title = Content(subject.title)
         self._draw()
 
     def add_context(self, context: Context) -> None:
-        self._surroundings = context
+        self.surroundings = context
         self._draw()
 
     def step(self, by: int) -> None:
-        if self.subject.cards:
-            self._index = (self._index + by) % len(self.subject.cards)
-            self._draw()
-            if self._index:
-                self.reveal_marked()
-            else:
-                self.rewind()
+        """Go to another card. Past the last one, the folded ones open."""
+        if self.subject.folded and not self._unfolded and self._index + by >= len(self.cards):
+            self.toggle_fold()
+        elif self.cards:
+            self._go_to((self._index + by) % len(self.cards))
+
+    def toggle_fold(self) -> None:
+        self._unfolded = not self._unfolded
+        self._go_to(len(self.subject.cards) if self._unfolded and self.subject.folded else 0)
 
     def on_pane_clicked(self, event: Pane.Clicked) -> None:
-        on_page = event.block - self._first_card_block
-        index = self._index - self._index % CARDS_A_PAGE + on_page
-        if 0 <= on_page < CARDS_A_PAGE and index < len(self.subject.cards):
-            self.step(index - self._index)
+        if event.block in self._card_at_block:
+            self._go_to(self._card_at_block[event.block])
+        elif event.block == self._fold_block:
+            self.toggle_fold()
+
+    def _go_to(self, index: int) -> None:
+        self._index = index
+        self._draw()
+        if index:
+            self.reveal_marked()
+        else:
+            self.rewind()
+        self.post_message(self.Stepped())
 
     def _draw(self) -> None:
-        cards = self.subject.cards
-        blocks = render.prose(self.subject.intro)
-        self._first_card_block = len(blocks)
+        cards, subject = self.cards, self.subject
+        self._index = min(self._index, max(len(cards) - 1, 0))
+        blocks = render.prose(subject.intro)
         first = self._index - self._index % CARDS_A_PAGE
-        for number, card in enumerate(cards[first : first + CARDS_A_PAGE], first + 1):
-            blocks.append(render.card(card, f"{number}/{len(cards)}"))
-        blocks += [[render.line(remark, render.MUTED)] for remark in self.subject.remarks]
-        if self._surroundings and self._surroundings.facts:
-            blocks.append(render.facts(self._surroundings.facts))
-        marked = self._first_card_block + self._index - first
-        self.show(blocks, marked if len(cards) > 1 else None)
+        marked = len(blocks) + self._index - first if len(cards) > 1 else None
+        self._card_at_block, self._fold_block = {}, None
+        for index, card in enumerate(cards[first : first + CARDS_A_PAGE], first):
+            self._card_at_block[len(blocks)] = index
+            blocks.append(card_layout.draw(card, f"{index + 1}/{len(cards)}", self.surroundings))
+        if (later := len(cards) - first - CARDS_A_PAGE) > 0:
+            blocks.append([render.line(f"{later} more: n goes on to them", MUTED, "+ ")])
+        if subject.folded and not self._unfolded:
+            self._fold_block = len(blocks)
+            blocks.append([render.line(f"{subject.fold_label} (f)", MUTED, "+ ")])
+        blocks += [[render.line(remark, MUTED)] for remark in subject.remarks]
+        if self.surroundings and self.surroundings.facts:
+            blocks.append(render.facts(self.surroundings.facts))
+        self.show(blocks, marked)

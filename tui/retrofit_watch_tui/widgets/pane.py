@@ -13,6 +13,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
+MUTED = "$foreground 65%"
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -109,6 +111,4 @@ def _wrapped(paragraph: Paragraph, width: int) -> list[Content]:
     indent = len(paragraph.lead)
     lines = paragraph.text.expand_tabs(4).wrap(max(width - indent, 4))
     leads = [paragraph.lead, *[" " * indent] * (len(lines) - 1)]
-    return [
-        Content.styled(lead, "$text-muted") + line for lead, line in zip(leads, lines, strict=False)
-    ]
+    return [Content.styled(lead, MUTED) + line for lead, line in zip(leads, lines, strict=False)]

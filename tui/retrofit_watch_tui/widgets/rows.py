@@ -1,17 +1,17 @@
 """The list on the left: two lines a row."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Region, Size
-from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
+
+from retrofit_watch_tui.widgets.bindings import in_order
 
 ROW_HEIGHT = 2
 
@@ -21,22 +21,19 @@ class RowList(ScrollView, can_focus=True):
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j,down", "move(1)", show=False),
-        Binding("k,up", "move(-1)", show=False),
-        Binding("pagedown", "page(1)", show=False),
-        Binding("pageup", "page(-1)", show=False),
-        Binding("g,home", "go_to(0)", show=False),
-        Binding("G,end", "go_to(-1)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        ("j,down", "move(1)"),
+        ("k,up", "move(-1)"),
+        ("pagedown", "page(1)"),
+        ("pageup", "page(-1)"),
+        ("g,home", "go_to(0)"),
+        ("G,end", "go_to(-1)"),
+    )
 
-    @dataclass
-    class Moved(Message):
-        """The user put the cursor on another row."""
-
-    def __init__(self, draw: Callable[[str, int], Content]) -> None:
+    def __init__(self, draw: Callable[[str, int], Content], on_move: Callable[[], object]) -> None:
+        """`on_move` is a call, not a message, so that the next key already acts on the new row."""
         super().__init__()
-        self._draw = draw
+        self._draw, self._on_move = draw, on_move
         self._index = 0
         self._strips: dict[int, list[Strip]] = {}
         self.keys: list[str] = []
@@ -58,6 +55,9 @@ class RowList(ScrollView, can_focus=True):
             self._index = index
             self.call_after_refresh(self._reveal_cursor)
         self.redraw()
+
+    def scroll_cursor_to_top(self) -> None:
+        self.scroll_to(y=self._index * ROW_HEIGHT, animate=False)
 
     def redraw(self) -> None:
         self._strips.clear()
@@ -89,7 +89,7 @@ class RowList(ScrollView, can_focus=True):
             self._index = index
             self._reveal_cursor()
             self.refresh()
-            self.post_message(self.Moved())
+            self._on_move()
 
     def render_line(self, y: int) -> Strip:
         index, line = divmod(y + self.scroll_offset.y, ROW_HEIGHT)

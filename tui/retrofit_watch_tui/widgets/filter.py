@@ -1,0 +1,16 @@
+"""The filter's text field."""
+
+import asyncio
+
+from textual.widgets import Input
+
+
+class FilterInput(Input):
+    def __init__(self) -> None:
+        super().__init__(placeholder="words, skill:, phase:, repo:", compact=True)
+
+    async def catch_up(self) -> None:
+        """Wait until the characters typed so far are in `value`."""
+        reached = asyncio.Event()
+        if self.call_later(reached.set):
+            await reached.wait()
