@@ -45,7 +45,7 @@ screenshots: $(UV_READY)
 	UPDATE_SCREENSHOTS=1 $(RUN) pytest -n auto tests/tui/test_screenshots.py
 
 bench: $(UV_READY)
-	$(RUN) python -m benchmarks $(ARGS)
+	$(RUN) --group bench python -m benchmarks $(ARGS)
 
 .tools/uv/bin/uv:
 	$(PYTHON) -m venv .tools/uv

@@ -127,7 +127,9 @@ def _mask_named(match: re.Match[str]) -> str:
     value = match["argument"] or match["value"]
     bare = value.lstrip("\\\"'")
     opening = value[: len(value) - len(bare)]
-    if _NOT_A_SECRET.match(bare.rstrip("\\\"'")) or (not opening and _is_prose(match, bare)):
+    if _NOT_A_SECRET.match(bare.rstrip("\\\"'")) or not any(map(str.isalnum, bare)):
+        return match[0]
+    if not opening and _is_prose(match, bare):
         return match[0]
     return lead + opening + MASK + (opening if value.endswith(opening) else "")
 
@@ -138,7 +140,7 @@ def _is_prose(match: re.Match[str], word: str) -> bool:
         return word in ("is", "or", "and", "to", "flag", "option", "must", "requires", "required")
     if match["link"].strip() != ":":
         return False
-    if match["name"] == "PASS" or not any(map(str.isalnum, word)):
+    if match["name"] == "PASS":
         return True
     goes_on = match.string[match.end() : match.end() + 1] == " "
     return goes_on and word.isalpha() and len(word) < 12 and "pass" not in match["name"].lower()

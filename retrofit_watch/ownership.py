@@ -28,11 +28,8 @@ def classify(source: Source, config: Config) -> Watch | Ignored:
         return _kit(source.ref, config)
     if source.kind == "command":
         return _command(source.ref, config)
-    try:
-        real = os.path.realpath(source.ref)
-    except (OSError, ValueError):
-        return Ignored("its path is not valid")
-    return _skill(source.name, real, config)
+    real = paths.real(source.ref)
+    return _skill(source.name, real, config) if real else Ignored("its path is not valid")
 
 
 def _skill(loaded_as: str, real: str, config: Config) -> Watch | Ignored:

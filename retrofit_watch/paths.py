@@ -63,6 +63,14 @@ def children(folder: str) -> list[str]:
         return []
 
 
+def real(path: str) -> str | None:
+    """The path with its links followed; None for text that cannot be a path."""
+    try:
+        return os.path.realpath(path)
+    except (OSError, ValueError):
+        return None
+
+
 def parts(path: str) -> list[str]:
     """The components of a path that may have been written on another system."""
     return [part for part in path.replace("\\", "/").split("/") if part]

@@ -46,7 +46,7 @@ def in_clone(real_path: str) -> tuple[str, str] | None:
 
 def parts_below(real_path: str, root: str) -> list[str] | None:
     """The components of a path after `root`; None if it lies elsewhere."""
-    above = paths.parts(os.path.normcase(os.path.realpath(os.path.expanduser(root))))
+    above = paths.parts(os.path.normcase(paths.real(os.path.expanduser(root)) or root))
     if paths.parts(os.path.normcase(real_path))[: len(above)] != above:
         return None
     return paths.parts(real_path)[len(above) :]

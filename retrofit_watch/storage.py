@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,10 +55,20 @@ def replace(path: str, content: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        _rename(temporary, path)
     except OSError:
         remove(temporary)
         raise
+
+
+def _rename(source: str, target: str) -> None:
+    """Windows refuses while a reader has the target open, which is never for long."""
+    for _ in range(20):
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(0.01)
+    return os.replace(source, target)
 
 
 def append_lines(path: str, lines: list[bytes]) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -48,7 +47,9 @@ def belongs_to(source: Source, watch: Watch) -> bool:
         return watch.mode == source.kind and source.ref == watch.arg
     if source.kind == "command":
         return watch.mode != "lean" and source.ref.partition(":")[0] == watch.arg
-    real = os.path.realpath(source.ref) if os.path.exists(source.ref) else source.ref
+    real = paths.real(source.ref)
+    if real is None:
+        return False
     if watch.mode != "full":
         return watch.arg in (source.name, paths.base_name(real))
     parts = paths.parts(real)

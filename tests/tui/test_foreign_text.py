@@ -1,0 +1,142 @@
+"""Text from a transcript or a queue stays text."""
+
+import ast
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+from retrofit_watch import jsonl
+from retrofit_watch.entry import Entry
+from retrofit_watch_tui import fastjson, retro
+from retrofit_watch_tui.widgets.pane import Pane
+from tests.support.fuzzing import (
+    HOSTILE_TEXT,
+    SCALE,
+    damaged,
+    mutated,
+    random_session,
+    sample_records,
+)
+from tests.support.home import ROOT, git, record, write
+from tests.support.terminal import Terminal
+from tests.tui.driving import opened
+from tests.tui.test_terminal import TUI
+
+MARKUP = " ".join(HOSTILE_TEXT[:6])
+
+
+def queue_with(home, text):
+    """An entry with the text in every field that reaches the screen."""
+    script = home.script(gitBranch=text).user(text).skill("/skills/deploy", f"Run ./go.sh {text}")
+    script.bash(f"./go.sh {text}", f"./go.sh: not found {text}", 1).tool(text, error=text, a=text)
+    skills = [{"label": text, "arg": "deploy", "mode": "lean", "friction": 2}]
+    fields = {"phase": f"sdd:{text}:1a2b3c4d", "repo": str(home.repo()), "skills": skills}
+    git(home.repo(), "commit", "--allow-empty", "-m", text, GIT_REFLOG_ACTION=fields["phase"])
+    home.enqueue(record("s1:1", transcript=str(home.save(script)), **fields))
+
+
+def test_markup_is_shown_as_typed(home):
+    queue_with(home, MARKUP)
+    with opened((400, 50)) as user:
+        assert user.detail.count(MARKUP) >= 7
+        assert MARKUP.replace(" ", "&#160;") in user.app.export_screenshot(simplify=True)
+        user.press("enter")
+        assert user.app.screen.query_one(Pane).text.count(MARKUP) >= 5
+        user.press("escape", "2", "m", "1", "d", "3")
+        assert MARKUP in user.main.detail.subject.title
+
+
+def test_escape_sequences_never_reach_the_terminal(home):
+    queue_with(home, "a\x1b]0;EVIL\x07b\x1b[38;5;201mc\rd\x1b]52;c;EVIL\x07")
+    with Terminal(TUI) as terminal:
+        terminal.expect("proj on abc")
+        terminal.send("\r")
+        terminal.expect("Conversation")
+        terminal.send("q2")
+        terminal.expect("1 session")
+    assert b"EVIL" not in terminal.raw
+    assert b"38;5;201mc" not in terminal.raw
+
+
+@pytest.mark.parametrize("source", ["generated", "samples"])
+def test_no_mutation_of_a_record_or_an_entry_crashes_the_tui(home, request, source):
+    rng = random.Random(1)
+    if source == "samples":
+        sessions = sample_records(request.getfixturevalue("samples"))
+    else:
+        sessions = [random_session(rng, home).records for _ in range(10)]
+    skills = [{"label": "deploy", "arg": "deploy"}, {"label": "a", "mode": "full", "repo": "/"}]
+    entries = []
+    for number in range(40 * SCALE):
+        path = write(home.path / f"t{number}.jsonl", damaged(rng, rng.choice(sessions)))
+        entry = record(f"s{number}:1", transcript=str(path), phase="sdd:A:1a2b3c4d", skills=skills)
+        entries.append(mutated(rng, {**entry, "repo": str(home.repo())}))
+    write(home.data / "queue.jsonl", damaged(rng, entries))
+    with opened() as user:
+        items = list(user.main.board.pending.values())
+        assert [item.findings.trouble for item in items if item.findings.trouble] == []
+        assert sum(bool(item.points) for item in items) > 15
+        for tab in "12":
+            user.press(tab, "g")
+            user.press(*"fj" * min(len(user.keys), 12 * SCALE))
+        user.press("1", "a", "y", "l", "3")
+        assert len(user.keys) == len(items)
+
+
+def test_orjson_and_the_hook_agree_on_every_line(home):
+    rng = random.Random(1)
+    lines = damaged(rng, random_session(rng, home, 400).records, 0.8).split(b"\n")
+    lines += [b'\xef\xbb\xbf{"a": 1}', b'{"a": NaN}', b'{"a": "\\ud800"}', b'{"a": "\xff"}', b"[]"]
+    lines += [b'{"a": ' + b"[" * depth + b"]" * depth + b"}" for depth in (500, 1010, 200_000)]
+    lines += [b'{"a": ' + b"9" * 5000 + b"}"]
+    for line in lines:
+        ours, hooks = fastjson.parse(line), jsonl.parse(line)
+        assert (ours is None) == (hooks is None), line[:80]
+        if len(line) < 1000 and b"0" * 30 not in line:  # orjson reads a huge integer as a float
+            assert json.dumps(ours) == json.dumps(hooks)
+
+
+def test_an_entry_cannot_become_a_flag_or_widen_the_grant(home, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(write(home.path / "t*(a),b/x", "").parent))
+    label = "--dangerously-skip-permissions $(x); Read(//**)\n\x1b"
+    entry = Entry(
+        record("a:1", session=label, cwd="--help", skills=[{"label": label, "repo": "-x"}])
+    )
+    with retro.launch(["claude"], [entry], "brief") as launch:
+        flags = [word for word in launch.argv if word.startswith("-")]
+        assert flags == ["--session-id", "--name", "--allowedTools", "--"]
+        assert not set("*$;\n\x1b") & set("".join(launch.argv))
+        assert launch.cwd == str(home.path)
+
+
+def test_a_branch_or_phase_cannot_become_a_flag_of_git(home):
+    home.skill()
+    queue_with(home, "--output=written")
+    with opened() as user:
+        assert "proj on --output=written" in user.detail
+    assert not list(home.path.rglob("*written*"))
+
+
+def test_no_module_imports_posix_only_modules_at_load():
+    for path in [*(ROOT / "retrofit_watch").rglob("*.py"), *(ROOT / "tui").rglob("*.py")]:
+        imports = [
+            node
+            for node in ast.parse(path.read_text()).body
+            if isinstance(node, (ast.Import, ast.ImportFrom))
+        ]
+        names = {getattr(node, "module", None) or node.names[0].name for node in imports}
+        assert not names & {"fcntl", "termios", "pty", "resource"}, path
+
+
+def test_the_model_imports_neither_textual_nor_git():
+    modules = "retrofit_watch_tui.demo.home, retrofit_watch_tui.views.patterns"
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ, text=True
+    ).split()
+    assert not {"textual", "git"} & set(loaded)
