@@ -11,6 +11,7 @@ from retrofit_watch.entry import Entry
 from retrofit_watch.evidence import brief, collect, conversation
 from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import Session
+from retrofit_watch.signals import Source
 from retrofit_watch.tally import Ledger
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session, sample_records
 from tests.support.home import record, write
@@ -58,7 +59,11 @@ def test_the_hook_and_evidence_agree_on_damaged_sessions(home):
         rng = random.Random(seed)
         script = random_session(rng, home)
         path = write(home.transcript(script), damaged(rng, script.records, 0.1))
-        tallies = list(read_whole(path).ledger.tallies.values())
+        ledger = read_whole(path).ledger
+        tallies = list(ledger.tallies.values())
+        ignored = [Source(source) for source, watch in ledger.verdicts.items() if not watch]
+        if any(collect.belongs_to(source, each.watch) for source in ignored for each in tallies):
+            continue  # the damage made a namesake, and an entry knows its skills by name alone
         skills = [tally.as_json() for tally in tallies]
         entry = Entry(record("s1:1", transcript=str(path), skills=skills))
         counted = sum(tally.friction for tally in tallies)

@@ -25,8 +25,8 @@ ODD_VALUES = [None, True, -1, 1.5, 10**30, float("nan"), "", [], [[]], [None], {
 
 def random_session(rng, home, steps=40):
     """Any mix of what a session can hold. Of its skills, only `theirs` is not the user's."""
-    root = home.cfg / "plugins/cache/chewiesoft-marketplace"
-    skills = [root / "a/1/skills/a", root / "a/1/skills/deep", root / "b/1/skills/b", "/x/theirs"]
+    ours = [home.cached_skill(*names) for names in (("a", "a"), ("a", "deep"), ("b", "b"))]
+    skills = [*ours, "/x/theirs"]
     script = Script("s1", str(home.path), 1_790_000_000)
 
     def parallel_loads():

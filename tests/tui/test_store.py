@@ -91,7 +91,9 @@ def test_damaged_files_are_set_aside(home, script):
     for path in stored():
         write(path, json.dumps({"format": 1, "points": 3}))
     with opened() as user:
-        assert "decisions.json was damaged" in user.status
+        user.main.board.refresh(force=True)
+        user.press("1")
+        assert "decisions.json was damaged" in user.status, "and it stays there to be read"
         assert "$ ./scripts/deploy.sh" in user.detail
     assert (Store().folder / "decisions.damaged").exists()
 

@@ -14,6 +14,7 @@ FORMAT = 1
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or user_data_path("retrofit-watch", appauthor=False)
+        self.damaged: list[str] = []  # the files that were set aside
 
     def read(self, name: str, shape: dict[str, Any]) -> dict[str, Any] | None:
         """The document, or None if there is none. A damaged one is set aside, never deleted."""
@@ -25,8 +26,9 @@ class Store:
         if jsonl.number(document, "format") > FORMAT:
             raise Problem(f"{path} was written by a newer retrofit-watch; upgrade to use it")
         if document.get("format") != FORMAT or not jsonl.conforms(document, shape):
-            aside = path.replace(path.with_suffix(".damaged"))
-            raise Problem(f"{path} was damaged, and is now {aside.name}")
+            path.replace(path.with_suffix(".damaged"))
+            self.damaged.append(name)
+            return None
         return document
 
     def write(self, name: str, document: dict[str, Any], durable: bool = False) -> None:

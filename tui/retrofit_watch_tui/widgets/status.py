@@ -27,6 +27,9 @@ class StatusLine(Static):
 
     def stand_by(self, board: Board, background: Background) -> None:
         warnings = [*board.unreadable[:1], background.library.keeping_fault]
+        if damaged := board.store.damaged:
+            folder = paths.abbreviate(str(board.store.folder))
+            warnings.append(f"{min(damaged)} was damaged, and is set aside in {folder}.")
         if skipped := board.skipped_lines:
             first = paths.base_name(skipped[0])
             warnings.append(f"Skipped {count(len(skipped), 'unreadable line')} ({first}).")
