@@ -16,16 +16,18 @@ if TYPE_CHECKING:
 
 BOM = b"\xef\xbb\xbf"
 
-_decode = json.JSONDecoder().decode
+_SPACE = " \t\r\n"
+_decode = json.JSONDecoder().raw_decode  # `decode` adds two regex matches to every line
 
 
 def parse(line: bytes) -> Json | None:
     """The object on a line, or None. This defines a bad line: a faster parser must agree."""
+    source = line.removeprefix(BOM).decode("utf-8", "replace").lstrip(_SPACE)
     try:
-        value = _decode(line.removeprefix(BOM).decode("utf-8", "replace"))
+        value, end = _decode(source)
     except (ValueError, RecursionError):
         return None
-    return value if type(value) is dict else None
+    return value if type(value) is dict and not source[end:].strip(_SPACE) else None
 
 
 def dump(value: object) -> bytes:

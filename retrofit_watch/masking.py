@@ -36,21 +36,33 @@ _KNOWN_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-# In each of these, the first group stays and the rest of the match is the secret.
+# The first group stays and the rest of the match is the secret. Each has a word that all its
+# matches hold: looking for that is a hundred times faster than a case-blind search.
 _CREDENTIALS = tuple(
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"""(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:[a-z]{3,12}[ \t]{1,4})?)"""
-        r"""(?![$<\[]|(?:bearer|basic|token)\s)[^\s"'\\]{4,}""",
-        r"(\bbearer[ \t]{1,4})(?![a-z]{1,14}(?![\w~+/=-]|\.\w))[\w.~+/=-]{6,}",
-        r"(\bbasic[ \t]{1,4})(?=[a-z0-9+/]{0,64}[0-9+=])[a-z0-9+/]{12,}={0,2}",
-        r"(://[^\s:/@]{0,200}:)(?!\$|\d{1,5}(?:/|\s))[^\s]{1,200}(?=@[\w\[])",
-        r"(://)[\w-]{20,200}(?=@)",
-        r"""(\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,100}:)(?!\$)[^\s"']+""",
-        r"((?:\bmysql(?:dump)?\b[^\n]{0,200}?\s-p|\bsshpass -p ?))(?![$\s])\S+",
-        r"""(\b(?:set-)?cookie:[ \t]{0,4})(?=[\w.-]{1,60}=)[^\n"']+""",
-        r"(hooks\.slack\.com/services/)[\w/]+",
+    (word, re.compile(pattern, re.IGNORECASE))
+    for word, pattern in (
+        (
+            "authorization",
+            r"""(authorization\\?["']?[ \t]{0,4}[:=][ \t]{0,4}\\?["']?(?:[a-z]{3,12}[ \t]{1,4})?)"""
+            r"""(?![$<\[]|(?:bearer|basic|token)\s)[^\s"'\\]{4,}""",
+        ),
+        ("bearer", r"(\bbearer[ \t]{1,4})(?![a-z]{1,14}(?![\w~+/=-]|\.\w))[\w.~+/=-]{6,}"),
+        ("basic", r"(\bbasic[ \t]{1,4})(?=[a-z0-9+/]{0,64}[0-9+=])[a-z0-9+/]{12,}={0,2}"),
+        ("://", r"(://[^\s:/@]{0,200}:)(?!\$|\d{1,5}(?:/|\s))[^\s]{1,200}(?=@[\w\[])"),
+        ("://", r"(://)[\w-]{20,200}(?=@)"),
+        (
+            "curl",
+            r"""(\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,100}:)(?!\$)[^\s"']+""",
+        ),
+        ("mysql", r"(\bmysql(?:dump)?\b[^\n]{0,200}?\s-p)(?![$\s])\S+"),
+        ("sshpass", r"(\bsshpass -p ?)(?![$\s])\S+"),
+        ("cookie:", r"""(\b(?:set-)?cookie:[ \t]{0,4})(?=[\w.-]{1,60}=)[^\n"']+"""),
+        ("hooks.slack", r"(hooks\.slack\.com/services/)[\w/]+"),
     )
+)
+_SECRET_WORDS = (
+    *("secret", "token", "pass", "senha", "auth", "sig", "key", "credential"),
+    *("pwd", "_pat", "-pat", "dsn"),
 )
 _SECRET_NAME = (
     r"(?:secret(?:[_-]?(?:access|key))*(?:_base)?|token|passw(?:or)?d|passphrase|senha"
@@ -100,9 +112,12 @@ def clean(text: str) -> str:
 def mask(text: str) -> str:
     text = _PRIVATE_KEY.sub(MASK, text)
     text = _KNOWN_TOKEN.sub(MASK, text)
-    for pattern in _CREDENTIALS:
-        text = pattern.sub(rf"\1{MASK}", text)
-    text = _NAMED_SECRET.sub(_mask_named, text)
+    folded = text.casefold()
+    for word, pattern in _CREDENTIALS:
+        if word in folded:
+            text = pattern.sub(rf"\1{MASK}", text)
+    if any(map(folded.__contains__, _SECRET_WORDS)):
+        text = _NAMED_SECRET.sub(_mask_named, text)
     return _LONG_RUN.sub(_mask_random, text)
 
 

@@ -77,8 +77,7 @@ def parts(path: str) -> list[str]:
 
 
 def base_name(path: str) -> str:
-    components = parts(path)
-    return components[-1] if components else path
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
 def is_plain_name(name: str) -> bool:

@@ -7,7 +7,7 @@ import os
 from retrofit_watch.paths import base_name
 from retrofit_watch.signals import WORK
 from retrofit_watch.transcript.events import AssistantEvent, Command, ToolCall, ToolResult
-from retrofit_watch.transcript.records import LOAD_HINTS
+from retrofit_watch.transcript.records import LOAD_HINTS, may_hold_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Ledger:
     def could_matter(self, line: bytes, tracker: Tracker) -> bool:
         """False only for a line that cannot change the counts: until a load, most lines."""
         if self.tallies or self.findings or not tracker.is_idle:
-            return True
+            return may_hold_events(line)
         return any(map(line.__contains__, self._hints))
 
     def observe(self, event: Event, tracker: Tracker, signal: str | None) -> None:

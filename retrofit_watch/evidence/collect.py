@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, config, jsonl, paths, storage
@@ -62,6 +63,7 @@ def belongs_to(source: Source, watch: Watch) -> bool:
 def _collect(
     transcript: str, kits: list[str], watches: list[Watch] | None, options: Options
 ) -> Evidence:
+    @cache
     def is_watched(source: Source) -> bool:
         return watches is None or any(belongs_to(source, watch) for watch in watches)
 

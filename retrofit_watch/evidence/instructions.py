@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from retrofit_watch.evidence import commands
 from retrofit_watch.paths import base_name
@@ -57,21 +57,7 @@ class Instructions:
     @cached_property
     def lines(self) -> list[Line]:
         """The lines that tell the agent to run or open something."""
-        found = []
-        texts = self._text.split("\n")
-        in_fence = continued = False
-        for index, text in enumerate(texts):
-            if text.strip().startswith(("```", "~~~")):
-                in_fence = not in_fence
-            elif in_fence and continued:
-                found.append(Line(index + 1, text.strip(), [], _paths(text)))
-            elif in_fence and not text.lstrip().startswith("#"):
-                code = _commands(_with_continuations(texts, index))
-                found.append(Line(index + 1, text.strip(), code, _paths(text)))
-            elif not in_fence:
-                found.append(_prose_line(index + 1, text))
-            continued = text.endswith("\\")
-        return [line for line in found if line.commands or line.paths]
+        return _prescriptions(self._text)
 
     def is_named_in(self, text: str) -> bool:
         """Whether the text names one of the skill's programs, flags or paths."""
@@ -84,6 +70,25 @@ class Instructions:
             terms.add(base_name(words[0]))
             terms.update(base_name(word) for word in words if len(word) > 3 and not word.isalpha())
         return terms - _ALSO_PLAIN_WORDS
+
+
+@lru_cache(maxsize=32)  # a queue's sessions load the same few skills
+def _prescriptions(skill_text: str) -> list[Line]:
+    found = []
+    texts = skill_text.split("\n")
+    in_fence = continued = False
+    for index, text in enumerate(texts):
+        if text.strip().startswith(("```", "~~~")):
+            in_fence = not in_fence
+        elif in_fence and continued:
+            found.append(Line(index + 1, text.strip(), [], _paths(text)))
+        elif in_fence and not text.lstrip().startswith("#"):
+            code = _commands(_with_continuations(texts, index))
+            found.append(Line(index + 1, text.strip(), code, _paths(text)))
+        elif not in_fence:
+            found.append(_prose_line(index + 1, text))
+        continued = text.endswith("\\")
+    return [line for line in found if line.commands or line.paths]
 
 
 def _prose_line(position: int, text: str) -> Line:

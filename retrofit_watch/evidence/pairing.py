@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from retrofit_watch.evidence import commands
 from retrofit_watch.evidence.calls import input_of, safe_input
@@ -22,6 +23,10 @@ class _Unpaired:
     later_calls: set[str] = field(default_factory=set)
     awaited: int = 0
     edited: bool = False
+
+    @cached_property
+    def core(self) -> list[Segment]:
+        return commands.core(self.call.command)
 
 
 class Pairing:
@@ -58,7 +63,7 @@ class Pairing:
 
 def _try(failure: _Unpaired, call: ToolCall, result: ToolResult, line: int) -> None:
     point = failure.point
-    if not _has_same_target(failure.call, call, point.cause):
+    if not _has_same_target(failure, call):
         failure.edited = failure.edited or call.writes
     # A pipe or `|| true` can hide the same failure, and a background call has yet to finish.
     elif not (call.in_background or (call.command and point.summary in result.text)):
@@ -67,29 +72,28 @@ def _try(failure: _Unpaired, call: ToolCall, result: ToolResult, line: int) -> N
         point.passed_later = Pass(line, safe_input(call), how)
 
 
-def _has_same_target(failed: ToolCall, later: ToolCall, cause: str) -> bool:
+def _has_same_target(failure: _Unpaired, later: ToolCall) -> bool:
+    failed = failure.call
     if failed.command:
-        return _repeats_command(failed.command, later)
+        return _repeats_command(failure, later)
     if failed.tool != later.tool and not (failed.writes and later.writes):
         return False
     if not failed.path:
         return failed.input == later.input
-    if cause == NOT_FOUND:
+    if failure.point.cause == NOT_FOUND:
         return base_name(failed.path) == base_name(later.path)
     return failed.path == later.path
 
 
-def _repeats_command(command: str, later: ToolCall) -> bool:
+def _repeats_command(failure: _Unpaired, later: ToolCall) -> bool:
     if not (later.command or later.writes):
         return False
-    wanted = commands.core(command)
-    outputs = {base_name(output) for segment in wanted for output in segment.outputs}
+    wanted = failure.core
     if later.writes:
-        return [segment.words for segment in wanted] == [["cat"]] and base_name(
-            later.file
-        ) in outputs
+        is_heredoc = [segment.words for segment in wanted] == [["cat"]]
+        return is_heredoc and base_name(later.file) in map(base_name, wanted[0].outputs)
     if not wanted or not all(base_name(each.program) in later.command for each in wanted):
-        return command == later.command
+        return failure.call.command == later.command
     offered = commands.core(later.command)
     return all(any(_covers(segment, other) for other in offered) for segment in wanted)
 

@@ -35,6 +35,11 @@ CLIENT_TAGS = (
 LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
 
 
+def may_hold_events(line: bytes) -> bool:
+    """False for the client's bookkeeping, which is a quarter of a transcript's lines."""
+    return b'"message"' in line or b"queued_command" in line
+
+
 def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
     kind = record.get("type")
     if kind == "assistant":
@@ -67,7 +72,7 @@ def _user(record: Json, in_subagent: bool) -> list[Event]:
     content = mapping(record, "message").get("content")
     if record.get("isMeta"):
         return _skill_texts(record, text_blocks(content))
-    if record.get("isCompactSummary"):
+    if record.get("isCompactSummary") or content is None:
         return []
     events: list[Event] = []
     if type(content) is list:

@@ -2,7 +2,7 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ class Shelf:
             "transcript": evidence.transcript,
             "branch": evidence.branch,
             "skipped_lines": evidence.skipped_lines,
-            "points": [{k: v for k, v in asdict(point).items() if k in _POINT} for point in points],
+            "points": list(map(_saved, points)),
         }
         self._store.write(_name(entry.id), document)
 
@@ -110,6 +110,14 @@ def _bare_input(text: str) -> str | None:
         return None
     command, heredoc, rest = text.partition("<<")
     return command + heredoc + rest.partition("\n")[0]
+
+
+def _saved(point: Point) -> dict[str, Any]:
+    return {
+        **{name: getattr(point, name) for name in _POINT},
+        "passed_later": point.passed_later and vars(point.passed_later),
+        "blame": point.blame and vars(point.blame),
+    }
 
 
 def _point(saved: dict[str, Any]) -> Point:

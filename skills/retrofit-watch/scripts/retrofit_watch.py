@@ -13,4 +13,7 @@ if __name__ == "__main__":
 
     from retrofit_watch.cli import main
 
-    sys.exit(main())
+    status = main()
+    if sys.argv[1:2] == ["stop"]:
+        os._exit(status)  # nothing is buffered, and Python's tidying up is a tenth of a quiet Stop
+    sys.exit(status)
