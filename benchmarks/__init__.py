@@ -1,0 +1,1 @@
+"""`make bench`: ratios from interleaved runs. Nothing here is a test."""

@@ -1,0 +1,91 @@
+"""Big inputs, built from the public samples in a throw-away home."""
+
+import itertools
+import json
+import os
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+SAMPLES = ROOT.parent / "shared/samples/public"
+LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
+MB = 1_000_000
+
+# Every skill that the samples load.
+SKILLS = [
+    *("ir:test-mac", "ir:test-sub-fg", "ir:test-sub-bg", "triage-guidance"),
+    *("baked-instructions-builder", "baked-instructions-provisioner"),
+]
+
+
+def watch(skills: list[str]) -> None:
+    config = Path.home() / ".claude/retrofit-watch.json"
+    config.parent.mkdir(exist_ok=True)
+    config.write_text(json.dumps({"include": skills}))
+
+
+def sessions() -> list[Path]:
+    return sorted(SAMPLES.glob("*/*.jsonl"))
+
+
+def irrlicht() -> Path:
+    """The sample in which a skill fails on its own commands."""
+    return next(SAMPLES.glob("irrlicht/2f7a33aa-*.jsonl"))
+
+
+@cache
+def transcript(megabytes: int) -> Path:
+    """The samples end to end, over and over. Each round has ids of its own, as real records do."""
+    path = Path.home() / f"big-{megabytes}/session.jsonl"
+    path.parent.mkdir()
+    round_ = b"".join(session.read_bytes() for session in sessions())
+    with open(path, "wb") as file:
+        for number in range(round(megabytes * MB / len(round_))):
+            file.write(
+                round_.replace(b'uid":"', b'uid":"%d' % number).replace(
+                    b"toolu_", b"toolu_%d" % number
+                )
+            )
+    return path
+
+
+def entry(number: int, path: Path) -> dict[str, Any]:
+    skills = [
+        {"label": name, "mode": "lean", "arg": name, "work": 5, "friction": 2} for name in SKILLS
+    ]
+    return {
+        "id": f"s{number}:1",
+        "ts": int(time.time()) - number * 60,
+        "session": f"s{number}",
+        "transcript": str(path),
+        "cwd": "/home/dev/shop-api",
+        "repo": "/home/dev/shop-api",
+        "phase": "sdd:EXEC:1a2b3c4d",
+        "skills": skills,
+    }
+
+
+def data_dir(entries: int, paths: list[Path]) -> Path:
+    """A queue whose entries take their transcripts from these, in turn."""
+    folder = Path.home() / f"data-{entries}-{len(paths)}"
+    folder.mkdir(exist_ok=True)
+    records = [entry(number, path) for number, path in zip(range(entries), itertools.cycle(paths))]
+    lines = (json.dumps({**record, "skills": record["skills"][::2]}) + "\n" for record in records)
+    (folder / "queue.jsonl").write_text("".join(lines))
+    return folder
+
+
+def projects(count: int) -> Path:
+    """A config folder with this many headless sessions, a day old, for `scan`."""
+    config = Path.home() / f"config-{count}"
+    if not config.exists():
+        (config / "projects/p").mkdir(parents=True)
+        (config / "retrofit-watch.json").write_text(json.dumps({"include": SKILLS}))
+        contents = [path.read_bytes().replace(b'"cli"', b'"sdk-cli"') for path in sessions()]
+        for number, content in zip(range(count), itertools.cycle(contents)):
+            path = config / f"projects/p/found{number}.jsonl"
+            path.write_bytes(content)
+            os.utime(path, (time.time() - 86400,) * 2)
+    return config

@@ -1,0 +1,102 @@
+"""The TUI in a real pty."""
+
+import os
+import re
+import shutil
+import statistics
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks import inputs
+from benchmarks.measure import compare, report
+from tests.support.terminal import Terminal
+
+TUI = [sys.executable, "-c", "import retrofit_watch_tui.cli as cli; cli.main()", "--data-dir"]
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self): yield Static("painted")
+Empty().run()
+"""
+RANKED = rb"Patterns \d"  # the count appears once every entry is read
+KEYS_A_RUN = 60
+
+
+def run() -> None:
+    many = inputs.data_dir(10_000, inputs.sessions())
+    first_rows = partial(_start, [*TUI, many], b"shop-api|EXEC", True)
+    empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
+    compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.75)
+
+    for name, transcripts in (("mixed", inputs.sessions()), ("0.7 MB", [inputs.irrlicht()])):
+        start = partial(_start, [*TUI, inputs.data_dir(400, transcripts)], RANKED)
+        compare(
+            f"second / first start, 400 {name} sessions",
+            partial(start, False),
+            partial(start, True),
+            20,
+            0.3,
+        )
+
+    busy, idle = [], []
+    for _ in range(5):
+        loading, loaded = _key_latencies()
+        busy += loading
+        idle += loaded
+    p95 = [statistics.quantiles(times, n=20)[-1] * 1000 for times in (busy, idle)]
+    detail = f"{p95[0]:.1f} ms / {p95[1]:.1f} ms, {len(busy)} keys each"
+    report("key to paint, p95, loading / idle", p95[0] / p95[1], 3, detail)
+
+
+def _forget() -> None:
+    shutil.rmtree(Path(os.environ["XDG_DATA_HOME"]), ignore_errors=True)
+
+
+def _wait_for(terminal: Terminal, pattern: bytes) -> None:
+    recent = b""
+    while not re.search(pattern, recent):
+        chunk = terminal.read(120)
+        if not chunk:
+            raise SystemExit(f"the screen never showed {pattern!r}")
+        recent = recent[-200:] + chunk
+
+
+def _start(argv: list[object], pattern: bytes, from_scratch: bool) -> float:
+    if from_scratch:
+        _forget()
+    started = time.perf_counter()
+    with Terminal(argv) as terminal:
+        _wait_for(terminal, pattern)
+        return time.perf_counter() - started
+
+
+def _key_latencies() -> tuple[list[float], list[float]]:
+    """Keys 120 ms apart, while 500 MB of evidence and then `scan` load, and again after."""
+    _forget()
+    queue = inputs.data_dir(40, [inputs.irrlicht()] * 30 + [inputs.transcript(50)] * 10)
+    env = {**os.environ, "CLAUDE_CONFIG_DIR": str(inputs.projects(2000))}
+    with Terminal([*TUI, queue], env) as terminal:
+        _wait_for(terminal, rb"reading \d")
+        loading = [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
+        if b"hook missed" in terminal.raw:
+            raise SystemExit("the loading ended before the keys did: use larger inputs")
+        _wait_for(terminal, b"hook missed")
+        return loading, [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
+
+
+def _press(terminal: Terminal, key: str) -> float:
+    """Until the cursor's bar is drawn on its new row: the second for `j`, the first for `k`."""
+    started = time.perf_counter()
+    terminal.send(key)
+    _wait_for(
+        terminal,
+        rb"\x1b\[%d;[12]H(?:\x1b\[[\d;]*m|%s)*%s"
+        % (5 if key == "j" else 3, "│".encode(), "▌".encode()),
+    )
+    seconds = time.perf_counter() - started
+    while (left := started + 0.12 - time.perf_counter()) > 0:
+        terminal.raw += terminal.read(left)
+    return seconds
