@@ -21,13 +21,14 @@ class Empty(App):
     def compose(self): yield Static("painted")
 Empty().run()
 """
+FIRST_ROW = b"ir:test-mac"
 RANKED = rb"Patterns \d"  # the count appears once every entry is read
 KEYS_A_RUN = 60
 
 
 def run() -> None:
     many = inputs.data_dir(10_000, inputs.sessions())
-    first_rows = partial(_start, [*TUI, many], b"shop-api|EXEC", True)
+    first_rows = partial(_start, [*TUI, many], FIRST_ROW, True)
     empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
     compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.75)
 

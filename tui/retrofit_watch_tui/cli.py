@@ -9,6 +9,7 @@ from contextlib import ExitStack
 
 from retrofit_watch import __version__
 from retrofit_watch.commands import add_data_dir_option
+from retrofit_watch_tui.pace import tune_interpreter
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -20,6 +21,7 @@ def main(argv: list[str] | None = None) -> int:
         )
         return 1
 
+    tune_interpreter()
     from retrofit_watch_tui import repos
     from retrofit_watch_tui.app import RetrofitWatch
     from retrofit_watch_tui.board import Board

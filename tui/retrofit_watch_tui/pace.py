@@ -1,9 +1,17 @@
 """Keeps background reading out of the way of the keyboard."""
 
+import gc
+import sys
 import time
 from collections.abc import Callable
 
 QUIET_SECONDS = 0.06
+
+
+def tune_interpreter() -> None:
+    """For a process that holds many long-lived objects, and answers keys while it reads."""
+    gc.set_threshold(50_000)  # not 700: each collection stops every thread
+    sys.setswitchinterval(0.001)  # not 5 ms: a key waits that long at each change of thread
 
 
 class Cancelled(BaseException):
