@@ -23,10 +23,10 @@ def run() -> None:
     )
 
     loop = partial(process, [PYTHON, "-I", "-S", "-c", JSON_LOOP, big])
-    compare("catching up on 500 MB / json loop", partial(_catch_up, big), loop, 5, 1.1)
+    compare("catching up on 500 MB / json loop", partial(_catch_up, big), loop, 9, 1.1)
     report("  its peak memory", _peak(big), 40, unit=" MiB")
     tenth = inputs.transcript(50)
-    compare("  500 MB / 50 MB, time", partial(_catch_up, big), partial(_catch_up, tenth), 3, 10)
+    compare("  500 MB / 50 MB, time", partial(_catch_up, big), partial(_catch_up, tenth), 9, 10)
     report("  500 MB / 50 MB, memory", _peak(big) / _peak(tenth), 10)
     inputs.watch([])
     compare("the same with nothing watched / json loop", partial(_catch_up, big), loop, 5, 0.7)

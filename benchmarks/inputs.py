@@ -43,12 +43,22 @@ def transcript(megabytes: int) -> Path:
     round_ = b"".join(session.read_bytes() for session in sessions())
     with open(path, "wb") as file:
         for number in range(round(megabytes * MB / len(round_))):
-            file.write(
-                round_.replace(b'uid":"', b'uid":"%d' % number).replace(
-                    b"toolu_", b"toolu_%d" % number
-                )
-            )
+            file.write(_with_own_ids(round_, number))
     return path
+
+
+def failing_sessions(count: int) -> list[Path]:
+    """Sessions in which one skill fails in the same ways, and none is a fork of another."""
+    folder = Path.home() / f"failing-{count}"
+    folder.mkdir()
+    excerpt = b"".join(irrlicht().read_bytes().splitlines(keepends=True)[204:246])
+    for number in range(count):
+        (folder / f"s{number}.jsonl").write_bytes(_with_own_ids(excerpt, number))
+    return sorted(folder.iterdir())
+
+
+def _with_own_ids(records: bytes, number: int) -> bytes:
+    return records.replace(b'uid":"', b'uid":"%d' % number).replace(b"toolu_", b"toolu_%d" % number)
 
 
 def entry(number: int, path: Path) -> dict[str, Any]:

@@ -18,10 +18,11 @@ from retrofit_watch.entry import Entry
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.library import Library
-from retrofit_watch_tui.pace import Pace
+from retrofit_watch_tui.pace import Pace, tune_interpreter
 from retrofit_watch_tui.query import Query
 from retrofit_watch_tui.store import Store
 from retrofit_watch_tui.views import entry, patterns
+tune_interpreter()
 board = Board(Store(Path(sys.argv[1])), [sys.argv[2]])
 library, pause = Library(board.store, board.decisions), Pace().checkpoint(lambda: False)
 """
@@ -72,7 +73,7 @@ def run() -> None:
     report("  memory", peak_mib(scans[0]) / peak_mib(scans[1]), 10)
 
     store = Path.home() / "pattern-store"
-    queues = [inputs.data_dir(count, [inputs.irrlicht()]) for count in (4000, 400)]
+    queues = [inputs.data_dir(count, inputs.failing_sessions(count)) for count in (4000, 400)]
     many, few = (partial(self_timed, TUI + RANKED, PATTERNS, store, queue) for queue in queues)
     compare("Patterns view, 4,000 / 400 entries, time", many, few, 20, 10)
     _compare_memory(*(["-c", TUI + RANKED + PATTERNS, store, queue] for queue in queues))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Options:
     parse: Parser = jsonl.parse
-    pause: Callable[[], object] = bool  # called between lines; it may sleep, or raise to cancel
+    pause: Callable[[], object] = bool  # called often; it may sleep, or raise to cancel
     nearby_calls: bool = False
 
 
@@ -73,8 +73,11 @@ def _collect(
 
     walk = Walk(transcript, kits, is_watched, options.parse, wanted)
     gatherer = Gatherer(walk, unowned=watches is None, nearby_calls=options.nearby_calls)
+    points = []
     try:
-        points = gatherer.run()
+        for point in gatherer.run():
+            options.pause()
+            points.append(point)
     except OSError as error:
         raise Problem(f"cannot read the transcript: {storage.explain(error)}") from None
     points.sort(key=lambda point: (point.file != transcript, point.file))

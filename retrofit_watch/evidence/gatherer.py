@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 
 from retrofit_watch import friction, signals
 from retrofit_watch.evidence import blame, causes, patterns
@@ -55,7 +56,7 @@ class Gatherer:
         self._found: list[tuple[Point, Instructions | None]] = []
         self.branch = ""
 
-    def run(self) -> list[Point]:
+    def run(self) -> Iterator[Point]:
         walk = self._walk
         for event, signal in walk:
             if walk.reader.path != self._file.path:
@@ -67,7 +68,7 @@ class Gatherer:
                 self._end_turn(event)
         for point, skill in self._found:
             _conclude(point, skill)
-        return [point for point, _ in self._found]
+            yield point
 
     def _follow(self, event: Event) -> ToolCall | None:
         """Keep track of calls and skills. For a result, return its call."""

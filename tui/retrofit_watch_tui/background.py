@@ -7,7 +7,8 @@ from retrofit_watch_tui import context, offer
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.jobs import Jobs
-from retrofit_watch_tui.library import Batch, Library, Pause
+from retrofit_watch_tui.library import Batch, Library
+from retrofit_watch_tui.pace import Pause
 
 
 class Background:

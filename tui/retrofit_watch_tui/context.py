@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from retrofit_watch import paths, storage
@@ -12,6 +11,7 @@ from retrofit_watch.evidence.markdown import code
 from retrofit_watch.evidence.model import Evidence
 from retrofit_watch.masking import safe_line
 from retrofit_watch_tui import sources
+from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.repos import Commit, Repo
 
 MAX_COMMITS = 5
@@ -53,7 +53,7 @@ class Context:
         return notes
 
 
-def gather(entry: Entry, evidence: Evidence | None, pause: Callable[[], object]) -> Context:
+def gather(entry: Entry, evidence: Evidence | None, pause: Pause) -> Context:
     context = Context(entry.id)
     if mission := _mission(entry):
         name = os.path.basename(mission)

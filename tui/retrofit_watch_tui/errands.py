@@ -12,7 +12,8 @@ from retrofit_watch.masking import safe
 from retrofit_watch_tui import context, editor, fastjson, render, retro, sources, terminal
 from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.jobs import Jobs
-from retrofit_watch_tui.library import Library, Pause
+from retrofit_watch_tui.library import Library
+from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.screens.reading import Reading
 
 Covers = Callable[[Point], bool]

@@ -9,8 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
-from retrofit_watch_tui.library import Pause
-from retrofit_watch_tui.pace import Cancelled, Pace
+from retrofit_watch_tui.pace import Cancelled, Pace, Pause
 
 T = TypeVar("T")
 

@@ -10,6 +10,7 @@ from retrofit_watch import Problem, __version__, paths, signals, storage
 from retrofit_watch.entry import Entry
 from retrofit_watch.evidence.model import Blame, Evidence, Pass, Point
 from retrofit_watch_tui.ages import DAY
+from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.store import Store
 
 FOLDER = "evidence"
@@ -56,17 +57,22 @@ class Shelf:
         fingerprint = saved["fingerprint"] if saved["version"] == __version__ else []
         return Kept(evidence, fingerprint, saved["abridged"])
 
-    def put(self, entry: Entry, evidence: Evidence, fingerprint: list[int]) -> None:
-        points = [without_prose(point) for point in evidence.points]
+    def put(self, entry: Entry, evidence: Evidence, fingerprint: list[int], pause: Pause) -> None:
+        saved, abridged = [], False
+        for point in evidence.points:
+            pause()
+            bare = without_prose(point)
+            abridged = abridged or bare != point
+            saved.append(_saved(bare))
         document = {
             "data_dir": entry.data_dir,
             "version": __version__,
             "fingerprint": [] if evidence.unreadable else fingerprint,
-            "abridged": points != evidence.points,
+            "abridged": abridged,
             "transcript": evidence.transcript,
             "branch": evidence.branch,
             "skipped_lines": evidence.skipped_lines,
-            "points": list(map(_saved, points)),
+            "points": saved,
         }
         self._store.write(_name(entry.id), document)
 

@@ -1,7 +1,7 @@
 """Gets an entry's findings, from its transcript or from what was kept. For worker threads."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from retrofit_watch import Problem, errorlog, signals, storage
@@ -14,9 +14,9 @@ from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.decisions import Decisions
 from retrofit_watch_tui.item import Findings, Item
 from retrofit_watch_tui.kept import Kept, Shelf
+from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.store import Store
 
-Pause = Callable[[], object]
 Batch = list[tuple[Item, Findings]]
 
 BATCH_SECONDS = 0.2
@@ -84,7 +84,7 @@ class Library:
             return Findings(_refreshed(kept), gone=True)  # the file was emptied, not deleted
         if may_keep and not is_current:
             try:
-                self.shelf.put(entry, evidence, fingerprint)
+                self.shelf.put(entry, evidence, fingerprint, options.pause)
             except OSError as error:
                 self.keeping_fault = f"Evidence is not being kept: {storage.explain(error)}"
         return Findings(evidence, expires=expires)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from retrofit_watch import Problem, __version__, config, scan
 from retrofit_watch.entry import Entry
 from retrofit_watch_tui import fastjson
-from retrofit_watch_tui.library import Pause
+from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.store import Store
 
 NAME = "scanned.json"

@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Callable
 
+Pause = Callable[[], object]  # it may sleep, or raise `Cancelled`
+
 QUIET_SECONDS = 0.06
 
 
@@ -27,7 +29,7 @@ class Pace:
     def key_pressed(self) -> None:
         self._resume_at = time.monotonic() + QUIET_SECONDS
 
-    def checkpoint(self, is_cancelled: Callable[[], bool]) -> Callable[[], None]:
+    def checkpoint(self, is_cancelled: Callable[[], bool]) -> Pause:
         """A function for a reader to call between lines."""
 
         def pause() -> None:
