@@ -11,7 +11,7 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.pace import Pace
+from retrofit_watch_tui.pace import KEY_SECONDS, Pace
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.screens.help import KEYS
 from retrofit_watch_tui.screens.main import Main
@@ -47,7 +47,7 @@ class RetrofitWatch(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self._pace.key_pressed()
+            self._pace.give_way(KEY_SECONDS)
         await super().on_event(event)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

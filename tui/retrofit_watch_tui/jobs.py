@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
-from retrofit_watch_tui.pace import Cancelled, Pace, Pause
+from retrofit_watch_tui.pace import NEWS_SECONDS, Cancelled, Pace, Pause
 
 T = TypeVar("T")
 
@@ -47,6 +47,7 @@ class Jobs:
         job = self._running[name] = object()
 
         def send(action: Callable[[], object]) -> None:
+            self._pace.give_way(NEWS_SECONDS)
             self._owner.post_message(Delivery(lambda: self._running.get(name) is job and action()))
 
         def end(error: Exception | None) -> None:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 
 Pause = Callable[[], object]  # it may sleep, or raise `Cancelled`
 
-QUIET_SECONDS = 0.06
+# About how long the screen takes to answer a key, and to show what a reader found.
+KEY_SECONDS = 0.06
+NEWS_SECONDS = 0.025
 
 
 def tune_interpreter() -> None:
@@ -21,13 +23,13 @@ class Cancelled(BaseException):
 
 
 class Pace:
-    """Python runs one thread at a time, so readers sleep while a key is being answered."""
+    """Python runs one thread at a time, so readers sleep while the screen is being drawn."""
 
     def __init__(self) -> None:
         self._resume_at = 0.0
 
-    def key_pressed(self) -> None:
-        self._resume_at = time.monotonic() + QUIET_SECONDS
+    def give_way(self, seconds: float) -> None:
+        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
     def checkpoint(self, is_cancelled: Callable[[], bool]) -> Pause:
         """A function for a reader to call between lines."""
