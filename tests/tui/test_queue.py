@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import string
 import time
 
 import pytest
@@ -73,6 +74,22 @@ def test_the_filter(home, four, text, found):
         user.press("escape")
         assert user.sessions == four
     assert home.done() == []
+
+
+def test_every_printable_key_is_text_in_the_filter(four):
+    typed = string.printable.strip()
+    with opened() as user:
+        user.press("slash")
+        user.run(user.pilot.press(*typed))
+        assert user.main.filter.value == typed
+
+
+def test_escape_in_the_filter_clears_it_and_keeps_the_selection(four):
+    with opened() as user:
+        user.press("space", "slash", "z", "escape")
+        assert (user.sessions, len(user.main.view.selected)) == (four, 1)
+        user.press("escape")
+        assert not user.main.view.selected
 
 
 def test_selection(home, four):

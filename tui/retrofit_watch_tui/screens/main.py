@@ -69,8 +69,9 @@ class Main(Screen[None]):
         ("space", "select"),
         ("a", "select_all"),
         ("A", "select_hopeless"),
+        ("enter,down,tab", "leave_filter", "To the rows"),
+        ("escape", "clear_filter", "Clear"),
         ("escape", "clear"),
-        ("enter,down,tab", "leave_filter"),
     )
 
     def __init__(self, board: Board, preferences: Preferences, pace: Pace, claude: str) -> None:
@@ -174,9 +175,11 @@ class Main(Screen[None]):
         self.relist()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """`enter` and `tab` mean something else while the user types in the filter."""
+        """Keys mean something else while the user types in the filter."""
         is_typing = self.focused is self.filter
-        return {"leave_filter": is_typing, "conversation": not is_typing}.get(action, True)
+        if action in ("leave_filter", "clear_filter"):
+            return is_typing
+        return not (is_typing and action in ("conversation", "filter"))
 
     # Finding.
 
@@ -196,13 +199,17 @@ class Main(Screen[None]):
         self.set_focus(self.rows)
         self.relist()
 
-    async def action_clear(self) -> None:
+    async def action_clear_filter(self) -> None:
         await self.filter.catch_up()
-        if self.view.selected and self.focused is not self.filter:
-            self.view.selected.clear()
-        else:
-            self.filter.value = ""
+        self.filter.value = ""
         await self.action_leave_filter()
+
+    async def action_clear(self) -> None:
+        if self.view.selected:
+            self.view.selected.clear()
+            self.relist()
+        else:
+            await self.action_clear_filter()
 
     def action_order(self) -> None:
         self.preferences.newest_first = not self.preferences.newest_first

@@ -7,7 +7,8 @@ from textual.widgets import Input
 
 class FilterInput(Input):
     def __init__(self) -> None:
-        super().__init__(placeholder="words, skill:, phase:, repo:", compact=True)
+        super().__init__(placeholder="words, skill:, phase:, repo:")
+        self.border_title = "Filter"
 
     async def catch_up(self) -> None:
         """Wait until the characters typed so far are in `value`."""
