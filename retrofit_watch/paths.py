@@ -80,6 +80,12 @@ def base_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
+def checkout_name(path: str) -> str:
+    """A folder's name; for a worktree that the client made, its project's name too."""
+    names = parts(path)[-4:]
+    return f"{names[0]}/{names[3]}" if names[1:-1] == [".claude", "worktrees"] else base_name(path)
+
+
 def is_plain_name(name: str) -> bool:
     """Whether foreign text can serve as a file's name without leaving its folder."""
     bare = name.replace("-", "").replace("_", "").replace(".", "")

@@ -76,6 +76,15 @@ def test_the_filter(home, four, text, found):
     assert home.done() == []
 
 
+def test_a_worktree_of_the_client_goes_by_its_projects_name(home):
+    repos = {"a:1": "/code/shop/.claude/worktrees/109", "b:1": "/code/109"}
+    home.enqueue(*(record(id_, repo=repo) for id_, repo in repos.items()))
+    with opened() as user:
+        user.press("slash", *"repo:shop", "enter")
+        assert user.sessions == ["a"]
+        assert user.main.view.row(user.cursor).where.endswith("shop/109")
+
+
 def test_every_printable_key_is_text_in_the_filter(four):
     typed = string.printable.strip()
     with opened() as user:

@@ -78,7 +78,7 @@ def _checkout(repo: Repo, entry: Entry, branch: str) -> list[tuple[str, str]]:
         return []
     if branch in ("", "HEAD"):
         branch = repo.branch()
-    name = safe_line(paths.base_name(repo.root))
+    name = safe_line(paths.checkout_name(repo.root))
     facts = [("Repo", f"{name} on {branch}" if branch else name)]
     if commit := repo.commit_at(entry.ts, branch):
         facts.append(("Commit", str(commit)))

@@ -83,7 +83,7 @@ class Item:
 
     @cached_property
     def repo(self) -> str:
-        return safe_line(paths.base_name(self.entry.repo or self.entry.cwd))
+        return safe_line(paths.checkout_name(self.entry.repo or self.entry.cwd))
 
     @cached_property
     def friction(self) -> int:

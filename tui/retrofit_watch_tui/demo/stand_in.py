@@ -10,7 +10,7 @@ def main() -> None:
     if prompt:
         print(Path(prompt[1]).read_text(encoding="utf-8"))
     try:
-        input("In the demo, no `claude` runs. Above is the brief that it would get. Press Enter. ")
+        input("The demo runs no `claude`. Above is the brief that it would get. Press Enter.")
     except (EOFError, KeyboardInterrupt):
         print()
 
