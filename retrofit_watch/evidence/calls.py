@@ -24,16 +24,19 @@ def subject_of(call: ToolCall | None) -> str:
         return "a call"
     if call.command:
         return f"`{safe_line(call.command, 80)}`"
-    return safe_line(
-        call.path.removeprefix(call.cwd + "/") if call.cwd else call.path
-    ) or safe_line(call.tool)
+    return safe_line(_short_path(call)) or safe_line(call.tool)
 
 
 def readable_input(call: ToolCall) -> str:
     """The whole input for a person: the command, or a `name: value` line for each argument."""
     if call.command:
         return f"$ {call.command}"
-    return "\n".join(f"{name}: {_flat(value)}" for name, value in _masked(call.input, 8).items())
+    shown = {name: _short_path(call) if v == call.path else v for name, v in call.input.items()}
+    return "\n".join(f"{name}: {_flat(value)}" for name, value in _masked(shown, 8).items())
+
+
+def _short_path(call: ToolCall) -> str:
+    return call.path.removeprefix(call.cwd + "/") if call.cwd else call.path
 
 
 def _flat(value: Any) -> str:

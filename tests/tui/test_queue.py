@@ -112,6 +112,14 @@ def test_selection(home, four):
         assert [entry["session"] for entry in home.done()] == ["real"]
 
 
+def test_the_conversation_shortens_paths_inside_the_sessions_folder(home):
+    script = home.failing()
+    home.stop(script.tool("Read", file_path=f"{script.cwd}/src/app.py"))
+    with opened() as user:
+        user.press("enter")
+        assert "file_path: src/app.py" in user.app.screen.query_one(Pane).text
+
+
 def test_n_steps_through_the_points_then_the_noise_and_enter_shows_the_conversation(home):
     home.stop(
         home.failing().tool("Edit", error=UNREAD, file_path="/a").say("Hm.").bash("b", "x", 2)
