@@ -12,6 +12,10 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number} {singular if number == 1 else plural or singular + 's'}"
 
 
+def repeated(name: str, times: int) -> str:
+    return f"{name} ×{times}" if times > 1 else name
+
+
 def counts(tally: Tally) -> str:
     return f"{count(tally.work, 'tool call')}, {count(tally.friction, 'friction point')}"
 

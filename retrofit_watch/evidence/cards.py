@@ -10,6 +10,7 @@ from retrofit_watch import signals
 from retrofit_watch.evidence import causes
 from retrofit_watch.evidence.model import AFTER_EDITS, CHANGED, Pass, Point
 from retrofit_watch.transcript.failures import Failure
+from retrofit_watch.wording import repeated
 
 
 class Promise(IntEnum):
@@ -55,7 +56,7 @@ def describe_folded(points: Iterable[Point]) -> str:
         (point.kind == signals.TOOL_ERROR and Failure(point.text).mechanics) or cause_of(point)
         for point in points
     )
-    return ", ".join(name + (f" ×{times}" if times > 1 else "") for name, times in names.items())
+    return ", ".join(repeated(name, times) for name, times in names.items())
 
 
 def describe_pass(passed: Pass) -> str:

@@ -8,7 +8,7 @@ import re
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Evidence, Point
 from retrofit_watch.masking import safe_line
-from retrofit_watch.wording import count
+from retrofit_watch.wording import count, repeated
 
 
 def render(evidence: Evidence, depth: int = 1) -> str:
@@ -19,7 +19,7 @@ def render(evidence: Evidence, depth: int = 1) -> str:
         blocks += [f"{heading}# {number}. {_title(point, times, evidence)}", *_body(point)]
     if noise := [point for point in evidence.points if point.noise]:
         lines = (
-            f"{_place(point, evidence)}{_times(times)}: {point.summary}"
+            f"{repeated(_place(point, evidence), times)}: {point.summary}"
             for point, times in cards.collapse(noise)
         )
         blocks += [f"{heading}# Noise: {cards.describe_folded(noise)}", fenced("\n".join(lines))]
@@ -54,17 +54,13 @@ def _title(point: Point, times: int, evidence: Evidence) -> str:
     names = [code(name) for name in (point.tool, point.skill) if name]
     place = _place(point, evidence)
     place = place if point.file == evidence.transcript else code(place)
-    return " · ".join([cards.cause_of(point) + _times(times), *names, place])
+    return " · ".join([repeated(cards.cause_of(point), times), *names, place])
 
 
 def _place(point: Point, evidence: Evidence) -> str:
     if point.file == evidence.transcript:
         return f"line {point.line}"
     return f"line {point.line} of {safe_line(os.path.basename(point.file))}"
-
-
-def _times(times: int) -> str:
-    return f" ×{times}" if times > 1 else ""
 
 
 def _body(point: Point) -> list[str]:

@@ -28,11 +28,14 @@ def is_attended_entrypoint(entrypoint: str) -> bool:
     return not entrypoint or entrypoint in ATTENDED_ENTRYPOINTS
 
 
+def last_words(payload: Json, session: Session) -> str:
+    return jsonl.text(payload, "last_assistant_message") or session.last_reply
+
+
 def waits_on_user(payload: Json, session: Session) -> bool:
     """Whether the turn ended on a question or a plan, which a retro would push out of sight."""
-    last_words = jsonl.text(payload, "last_assistant_message") or session.last_reply
     return (
-        last_words.rstrip().endswith("?")
+        last_words(payload, session).rstrip().endswith("?")
         or session.last_tool in QUESTION_TOOLS
         or payload.get("permission_mode") == "plan"
     )

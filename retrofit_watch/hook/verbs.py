@@ -42,7 +42,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     # Saved before the reply is printed: a request that we could not remember would come again.
     state.save(state.path_of(data_dir, session_id), session)
 
-    answer = jsonl.text(payload, "last_assistant_message") or session.last_reply
+    answer = policy.last_words(payload, session)
     if asked_about and is_continuation and answer:
         from retrofit_watch import metrics
         from retrofit_watch.hook.attended import outcome_of

@@ -10,6 +10,7 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.theme import Theme
 
+from retrofit_watch import errorlog
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.pace import KEY_SECONDS, Pace
 from retrofit_watch_tui.preferences import Preferences
@@ -65,8 +66,6 @@ class RetrofitWatch(App[None]):
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual has no public hook for this; a test in a pty checks that it still works."""
-        from retrofit_watch import errorlog
-
         crash = Crash(errorlog.describe(error))
         crash.__cause__ = error
         super()._handle_exception(crash)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from retrofit_watch import signals
 from retrofit_watch.evidence.cards import Promise
 from retrofit_watch.evidence.model import Point
 from retrofit_watch_tui.decisions import Decisions
@@ -48,12 +47,6 @@ class Pattern:
     def promise(self) -> Promise:
         item, point = self.sessions[0][0]
         return item.promise_of(point)
-
-    @property
-    def storable_title(self) -> str:
-        return (
-            self.example.phrase if self.example.kind == signals.NARRATION else self.example.summary
-        )
 
 
 def group(items: Iterable[Item], decisions: Decisions) -> dict[str, Pattern]:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 from retrofit_watch import git, paths, plugins
 from retrofit_watch.entry import Entry
@@ -16,7 +17,7 @@ class Source:
     file: str  # the one to edit
     is_copy: bool = False  # the client's copy of a plugin, which an update replaces
 
-    @property
+    @cached_property
     def repo(self) -> Repo | None:
         return None if self.is_copy else Repo.holding(self.folder)
 

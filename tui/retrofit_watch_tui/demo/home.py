@@ -9,9 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from retrofit_watch import metrics
+from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.demo import sessions, skills
-from retrofit_watch_tui.demo.world import DAY, World
+from retrofit_watch_tui.demo.world import World
 from retrofit_watch_tui.library import Library
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.store import Store

@@ -11,11 +11,10 @@ import uuid
 from pathlib import Path
 
 from retrofit_watch.hook import verbs
+from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.demo import skills
 from retrofit_watch_tui.demo.script import Script
 
-HOUR = 3600
-DAY = 24 * HOUR
 PROJECTS = ("shop-api", "storefront", "billing")
 SUBJECTS = ("Retry payments", "Log declines", "Cap the backoff", "Queue the retries")
 

@@ -10,6 +10,7 @@ from retrofit_watch_tui import ages
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.decisions import Changes
 from retrofit_watch_tui.grouping import Pattern
+from retrofit_watch_tui.kept import without_prose
 from retrofit_watch_tui.query import Query
 from retrofit_watch_tui.views import entry
 from retrofit_watch_tui.views.view import Card, Row, Subject, View, entries
@@ -126,9 +127,10 @@ def toggle_muted(board: Board, keys: Sequence[str]) -> str:
         return "There is no open pattern here to mute."
     changes: Changes = {("muted", key): None for key in known}
     if unmuted := [board.patterns[key] for key in known if key not in muted]:
+        examples = {each.key: without_prose(each.example) for each in unmuted}
         changes = {
-            ("muted", each.key): {"skill": each.example.skill or "", "title": each.storable_title}
-            for each in unmuted
+            ("muted", key): {"skill": point.skill or "", "title": point.summary}
+            for key, point in examples.items()
         }
     board.decide(known[0], {}, changes)
     return "Muted: it is noise from now on. Patterns (2) lists it last." if unmuted else "Unmuted."

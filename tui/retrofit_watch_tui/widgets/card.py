@@ -11,7 +11,7 @@ from retrofit_watch.evidence import cards, causes
 from retrofit_watch.evidence.model import CHANGED, Point
 from retrofit_watch.masking import clip, one_line, safe_line
 from retrofit_watch.transcript.failures import REFUSED, Failure
-from retrofit_watch.wording import count
+from retrofit_watch.wording import count, repeated
 from retrofit_watch_tui.context import Context
 from retrofit_watch_tui.render import ERROR, SUCCESS, WARNING, line
 from retrofit_watch_tui.views.entry import headline
@@ -26,7 +26,7 @@ BLANK = line("")
 def draw(card: Card, position: str, context: Context | None) -> Block:
     point = card.point
     place = f"{'' if _is_in_main_file(card) else 'subagent '}line {point.line}"
-    cause = cards.cause_of(point) + (f" ×{card.times}" if card.times > 1 else "")
+    cause = repeated(cards.cause_of(point), card.times)
     several_skills = len(card.item.entry.skills) > 1
     details = " · ".join(filter(None, (point.skill if several_skills else "", point.tool, place)))
     block = [
