@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from retrofit_watch import paths, shell, storage
-from retrofit_watch.evidence import causes, commands
-from retrofit_watch.evidence.instructions import HOLE, Instructions, Line
+from retrofit_watch.evidence import causes
 from retrofit_watch.evidence.model import Blame
-from retrofit_watch.masking import safe
+from retrofit_watch.skills.steps import HOLE, Instructions, Line
+from retrofit_watch.system import disk, paths
+from retrofit_watch.text import shell, shell_words
+from retrofit_watch.text.masking import safe
 from retrofit_watch.transcript.events import ToolCall
 from retrofit_watch.transcript.failures import NOT_FOUND, REFUSED, TOOL_MECHANICS
 
@@ -47,7 +48,7 @@ def find(skill: Instructions, call: ToolCall, cause: str, summary: str) -> Blame
 
 def line_today(path: str, text: str, position: int) -> int | None:
     """Where the file has that line now; the nearest, if it has it more than once."""
-    lines = _current_lines(path, storage.stamp(path))
+    lines = _current_lines(path, disk.stamp(path))
     numbers = [number for number, line in lines if _is_source_of(line, text)]
     body_start = next((n for n, line in lines[1:] if line == "---" == lines[0][1]), 0)
     return min(numbers, key=lambda number: abs(number - body_start - position), default=None)
@@ -56,7 +57,7 @@ def line_today(path: str, text: str, position: int) -> int | None:
 @lru_cache(maxsize=64)
 def _current_lines(path: str, _stamp: tuple[int, int]) -> list[tuple[int, str]]:
     try:
-        content = storage.read_bytes(path, 1 << 20).decode("utf-8-sig", "replace")
+        content = disk.read_bytes(path, 1 << 20).decode("utf-8-sig", "replace")
     except OSError:
         return []
     return [(n, safe(line.strip(), MAX_TEXT)) for n, line in enumerate(content.split("\n"), 1)]
@@ -72,7 +73,7 @@ def _is_source_of(line: str, loaded: str) -> bool:
 def _by_command(skill: Instructions, command: str, cause: str, summary: str) -> Line | None:
     if "cd: " in summary or "cd:1: " in summary:
         return None  # nothing after the `cd` ran
-    segments = [segment.words for segment in commands.core(command)[:MAX_SEGMENTS]]
+    segments = [segment.words for segment in shell_words.core(command)[:MAX_SEGMENTS]]
     named = [words for words in segments if _is_named(words, summary)]
     lines = [_source_of(skill, words, cause, summary) for words in named or segments]
     if named:
@@ -118,7 +119,7 @@ def _only_fills_in(added: list[str], holes: int, prescribed: list[str], summary:
         return False
     if len(added) <= holes:
         return True
-    if len(prescribed) == 1 and not commands.is_path(prescribed[0]):
+    if len(prescribed) == 1 and not shell_words.is_path(prescribed[0]):
         return False  # the skill names the program, no more
     return not any(_mentions(summary, word) for word in added)
 
@@ -136,7 +137,9 @@ def _by_path(skill: Instructions, call: ToolCall, summary: str) -> Line | None:
     missing = [call.path] if call.path else []
     for segment in shell.segments(call.command)[:MAX_SEGMENTS]:
         words = segment.words + segment.outputs
-        missing += [word for word in words if commands.is_path(word) and _mentions(summary, word)]
+        missing += [
+            word for word in words if shell_words.is_path(word) and _mentions(summary, word)
+        ]
     for line in skill.lines:
         for written in line.paths:
             # A bare name proves nothing about a folder that the agent chose itself.
@@ -182,7 +185,7 @@ def _fits(template: str, text: str) -> bool:
 
 
 def _is_named(words: list[str], summary: str) -> bool:
-    targets = [paths.base_name(words[0]), *filter(commands.is_path, words[1:])]
+    targets = [paths.base_name(words[0]), *filter(shell_words.is_path, words[1:])]
     return any(_mentions(summary, target) for target in targets)
 
 

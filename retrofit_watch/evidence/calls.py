@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from retrofit_watch.masking import safe, safe_line
+from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.transcript.events import ToolCall
 
 

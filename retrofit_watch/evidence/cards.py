@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
-from retrofit_watch import signals
 from retrofit_watch.evidence import causes
 from retrofit_watch.evidence.model import AFTER_EDITS, CHANGED, Pass, Point
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.text.plurals import repeated
 from retrofit_watch.transcript.failures import Failure
-from retrofit_watch.wording import repeated
 
 
 class Promise(IntEnum):

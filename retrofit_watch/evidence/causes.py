@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch import friction, signals
+from retrofit_watch.signals import friction
+from retrofit_watch.signals import tracker as signals
 from retrofit_watch.transcript.failures import (
     BLOCKED,
     BLOCKED_BY_HOOK,

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from retrofit_watch import Problem, config, jsonl, paths, storage
-from retrofit_watch.entry import Entry
+from retrofit_watch import Problem
 from retrofit_watch.evidence.gatherer import Gatherer
 from retrofit_watch.evidence.model import Evidence
-from retrofit_watch.signals import Source
-from retrofit_watch.tally import Watch
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import config, disk, jsonl, paths
 from retrofit_watch.transcript import files
-from retrofit_watch.walk import Walk
 
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Parser
+    from retrofit_watch.system.jsonl import Parser
 
 
 @dataclass(frozen=True)
@@ -42,30 +43,13 @@ def of_entry(entry: Entry, options: Options | None = None) -> Evidence:
     return _collect(transcript, kits, watches, options or Options())
 
 
-def belongs_to(source: Source, watch: Watch) -> bool:
-    """By name, since the folder that a skill was loaded from may be gone by now."""
-    if watch.mode == "kit" or source.kind == "kit":
-        return watch.mode == source.kind and source.ref == watch.arg
-    if source.kind == "command":
-        return watch.mode != "lean" and source.ref.partition(":")[0] == watch.arg
-    real = paths.real(source.ref)
-    if real is None:
-        return False
-    if watch.mode != "full":
-        return watch.arg in (source.name, paths.base_name(real))
-    parts = paths.parts(real)
-    return any(
-        part == watch.arg and (parts[index - 1] == "plugins" or parts[index - 2] == "cache")
-        for index, part in enumerate(parts[2:], 2)
-    )
-
-
 def _collect(
     transcript: str, kits: list[str], watches: list[Watch] | None, options: Options
 ) -> Evidence:
     @cache
     def is_watched(source: Source) -> bool:
-        return watches is None or any(belongs_to(source, watch) for watch in watches)
+        real = paths.real(source.ref) or ""
+        return watches is None or any(watch.covers(source, real) for watch in watches)
 
     def wanted(_line: bytes) -> bool:
         options.pause()
@@ -79,6 +63,6 @@ def _collect(
             options.pause()
             points.append(point)
     except OSError as error:
-        raise Problem(f"cannot read the transcript: {storage.explain(error)}") from None
+        raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
     points.sort(key=lambda point: (point.file != transcript, point.file))
     return Evidence(transcript, points, walk.skipped_lines, walk.unreadable, gatherer.branch)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass
 
-from retrofit_watch import Problem, paths, storage
+from retrofit_watch import Problem
 from retrofit_watch.evidence.calls import readable_input
 from retrofit_watch.evidence.collect import Options
-from retrofit_watch.masking import safe, safe_line
+from retrofit_watch.system import disk, paths
+from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.transcript.events import (
     Command,
     Event,
@@ -49,7 +50,7 @@ def around(file: str, line: int, options: Options) -> list[Message]:
             if len(after) > MESSAGES_EACH_SIDE:
                 break
     except OSError as error:
-        raise Problem(f"cannot read the transcript: {storage.explain(error)}") from None
+        raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
     messages = []
     for number, event in (*before, *after):
         role, heading, text = _describe(event)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from retrofit_watch import friction, signals
 from retrofit_watch.evidence import blame, causes, patterns
 from retrofit_watch.evidence.calls import input_of, safe_input, subject_of
-from retrofit_watch.evidence.instructions import Instructions
 from retrofit_watch.evidence.model import AFTER_EDITS, Call, Point
 from retrofit_watch.evidence.pairing import Pairing
-from retrofit_watch.masking import MAX_MASKED_CHARS, clip, one_line, safe, safe_line
+from retrofit_watch.signals import friction
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.steps import Instructions
+from retrofit_watch.text.masking import MAX_MASKED_CHARS, clip, one_line, safe, safe_line
 from retrofit_watch.transcript.events import (
     AssistantEvent,
     Command,
@@ -24,7 +27,6 @@ from retrofit_watch.transcript.events import (
     ToolResult,
 )
 from retrofit_watch.transcript.failures import REFUSED, TOOL_MECHANICS, Failure
-from retrofit_watch.walk import Walk
 
 MAX_TEXT = 4000
 NEARBY_CALLS = 3
@@ -180,7 +182,7 @@ class Gatherer:
 
 
 def _explain_narration(
-    point: Point, reply: str, text: str, skill: Instructions | None, source: signals.Source
+    point: Point, reply: str, text: str, skill: Instructions | None, source: Source
 ) -> bool:
     """Fill in the cause and the summary. True if the sentence names the skill's things."""
     phrase = friction.narration_phrase(reply) or ""

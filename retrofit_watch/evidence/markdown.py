@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Evidence, Point
-from retrofit_watch.masking import safe_line
-from retrofit_watch.wording import count, repeated
+from retrofit_watch.text.markdown import code, fenced
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count, repeated
 
 
 def render(evidence: Evidence, depth: int = 1) -> str:
@@ -24,22 +24,6 @@ def render(evidence: Evidence, depth: int = 1) -> str:
         )
         blocks += [f"{heading}# Noise: {cards.describe_folded(noise)}", fenced("\n".join(lines))]
     return "\n\n".join(blocks) + "\n"
-
-
-def fenced(text: str) -> str:
-    fence = "`" * max(3, _longest_ticks(text) + 1)
-    return f"{fence}text\n{text}\n{fence}"
-
-
-def code(text: str, limit: int = 400) -> str:
-    """One line of foreign text, as inline code."""
-    line = safe_line(text, limit)
-    ticks = "`" * (_longest_ticks(line) + 1)
-    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
-
-
-def _longest_ticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
 
 
 def _totals(evidence: Evidence) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from retrofit_watch.evidence import commands
 from retrofit_watch.evidence.calls import input_of, safe_input
 from retrofit_watch.evidence.model import AFTER_EDITS, CHANGED, ON_RETRY, Pass, Point
-from retrofit_watch.paths import base_name
-from retrofit_watch.shell import Segment
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import ToolCall, ToolResult
 from retrofit_watch.transcript.failures import NOT_FOUND
 
@@ -26,7 +26,7 @@ class _Unpaired:
 
     @cached_property
     def core(self) -> list[Segment]:
-        return commands.core(self.call.command)
+        return shell_words.core(self.call.command)
 
 
 class Pairing:
@@ -94,7 +94,7 @@ def _repeats_command(failure: _Unpaired, later: ToolCall) -> bool:
         return is_heredoc and base_name(later.file) in map(base_name, wanted[0].outputs)
     if not wanted or not all(base_name(each.program) in later.command for each in wanted):
         return failure.call.command == later.command
-    offered = commands.core(later.command)
+    offered = shell_words.core(later.command)
     return all(any(_covers(segment, other) for other in offered) for segment in wanted)
 
 
@@ -105,7 +105,7 @@ def _covers(failed: Segment, later: Segment) -> bool:
         return after == before and list(map(base_name, failed.outputs)) == list(
             map(base_name, later.outputs)
         )
-    if len(before) == 1 and not commands.is_path(failed.program):
+    if len(before) == 1 and not shell_words.is_path(failed.program):
         return [word for word in after if not word.startswith("-")] == before  # not `make clean`
     return before[0] == after[0] and set(before) <= set(after)
 
@@ -114,4 +114,6 @@ def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
     """Apart from how its output is trimmed or redirected."""
     if not (failed.command and later.command):
         return input_of(failed) == input_of(later)
-    return commands.without_plumbing(failed.command) == commands.without_plumbing(later.command)
+    return shell_words.without_plumbing(failed.command) == shell_words.without_plumbing(
+        later.command
+    )

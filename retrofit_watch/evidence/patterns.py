@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 
-from retrofit_watch.evidence import causes, commands
-from retrofit_watch.evidence.instructions import Instructions
+from retrofit_watch.evidence import causes
 from retrofit_watch.evidence.model import Point
-from retrofit_watch.paths import base_name
+from retrofit_watch.skills.steps import Instructions
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
 
 _WORD = re.compile(r"""[^\s'"`:,;()\[\]=]+""")
 _DIGITS = re.compile(r"\d+")
@@ -21,7 +22,7 @@ def key_of(point: Point, skill: Instructions | None) -> str:
     else:
         traits = [point.cause, normalise(point.summary)]
         if point.summary.endswith(causes.NO_MESSAGE):  # only the command tells these apart
-            segments = commands.core(point.input or "")
+            segments = shell_words.core(point.input or "")
             traits += [base_name(word) for segment in segments for word in segment.words[:2]]
     text = "\n".join((point.skill or "", *traits))
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
@@ -33,7 +34,7 @@ def normalise(summary: str) -> str:
 
 
 def _generalise(word: str) -> str:
-    if commands.is_path(word) or word.startswith("//") or "\\" in word:
+    if shell_words.is_path(word) or word.startswith("//") or "\\" in word:
         return "<path>"
     is_hex = len(word) >= 7 and not word.strip("0123456789abcdef-")
     if is_hex or (len(word) >= 7 and word.isalnum() and _DIGITS.search(word)):

@@ -6,8 +6,9 @@ import os
 import sys
 import time
 
-from retrofit_watch import Problem, jsonl, paths
+from retrofit_watch import Problem
 from retrofit_watch.hook import verbs
+from retrofit_watch.system import jsonl, paths
 
 
 def run(verb: str) -> None:
@@ -23,6 +24,6 @@ def run(verb: str) -> None:
         if reply:
             os.write(1, jsonl.dump(reply) + b"\n")  # unbuffered: a closed pipe fails here
     except (Exception, KeyboardInterrupt) as error:
-        from retrofit_watch import errorlog
+        from retrofit_watch.system import errorlog
 
         errorlog.write(data_dir, verb, error)

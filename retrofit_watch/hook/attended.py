@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from retrofit_watch import friction, wording
-from retrofit_watch.masking import safe_line
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.signals import friction
+from retrofit_watch.skills import criteria
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import counts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.hook.session import Session
-    from retrofit_watch.jsonl import Json
-    from retrofit_watch.tally import Tally
+    from retrofit_watch.signals.tally import Tally
+    from retrofit_watch.system.jsonl import Json
 
 NO_LESSONS = ("no new lessons", "sem licoes novas")
 
@@ -27,18 +30,18 @@ def ask(session: Session, due: list[Tally]) -> Json:
     return reply
 
 
-def outcome_of(answer: str, skills: int) -> str:
+def outcome_of(answer: str, skills: int) -> Outcome:
     """`none` when the answer says so of every skill, or says nothing else."""
     text = friction.plain(answer).replace("ç", "c").replace("õ", "o").replace("\u0327", "")
     lines = [line for line in text.split("\n") if line.strip()]
     verdicts = sum(any(phrase in line for phrase in NO_LESSONS) for line in lines)
-    return "none" if verdicts >= min(skills, len(lines)) else "lessons"
+    return Outcome.NONE if verdicts >= min(skills, len(lines)) else Outcome.LESSONS
 
 
 def _request(due: list[Tally]) -> str:
     skills = [
-        f"- {safe_line(tally.watch.label)} ({wording.counts(tally)}); "
-        f"for a lesson, offer {wording.action(tally.watch)}"
+        f"- {safe_line(tally.watch.label)} ({counts(tally.work, tally.friction)}); "
+        f"for a lesson, offer {criteria.action(tally.watch)}"
         for tally in due
     ]
     return "\n".join(
@@ -47,7 +50,7 @@ def _request(due: list[Tally]) -> str:
             *skills,
             "If nothing in this session would change one, answer in the user's language with the "
             'single line "retro <skill>: no new lessons" ("retro <skill>: sem lições novas"). '
-            f"Otherwise follow {wording.criteria_path()}. "
+            f"Otherwise follow {criteria.path()}. "
             "Change nothing until the user says yes.",
         ]
     )

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import jsonl
+from retrofit_watch.system import jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.hook.session import Session
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
 
 ATTENDED_ENTRYPOINTS = ("cli", "claude-desktop")
 QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")

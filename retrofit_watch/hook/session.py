@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import time
 
-from retrofit_watch.signals import Tracker
-from retrofit_watch.tally import Ledger
+from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.transcript.events import Command, Notice, Prompt, Reply, ToolCall
 from retrofit_watch.transcript.reader import Reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.config import Config
+    from retrofit_watch.system.config import Config
     from retrofit_watch.transcript.events import Event
 
 

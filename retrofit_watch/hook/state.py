@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import Problem, jsonl, paths, storage
+from retrofit_watch import Problem
 from retrofit_watch.hook.session import Session
-from retrofit_watch.tally import Tally, Watch
+from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import disk, jsonl, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.config import Config
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.config import Config
+    from retrofit_watch.system.jsonl import Json
 
 FORMAT = "retrofit-watch session 1"
 KEEP_SECONDS = 14 * 86400
@@ -64,11 +66,11 @@ def path_of(data_dir: str, session_id: str) -> str:
 def load(path: str, config: Config) -> Session | None:
     """The saved session; None if there is none yet."""
     try:
-        saved = jsonl.parse(storage.read_bytes(path, limit=16 << 20))
+        saved = jsonl.parse(disk.read_bytes(path, limit=16 << 20))
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Unusable(storage.explain(error)) from None
+        raise Unusable(disk.explain(error)) from None
     if not saved or saved.get("format") != FORMAT or not jsonl.conforms(saved, _SHAPE):
         raise Unusable(f"{path}: damaged, or written by another version; starting afresh")
 
@@ -98,19 +100,19 @@ def save(path: str, session: Session) -> None:
         "retrofitted": ledger.retrofitted,
         "findings": ledger.findings,
     }
-    storage.make_private_dir(os.path.dirname(path))
-    storage.replace(path, jsonl.dump(saved), durable=False)
+    disk.make_private_dir(os.path.dirname(path))
+    disk.replace(path, jsonl.dump(saved), durable=False)
 
 
 def prune(data_dir: str, now: float) -> None:
     for path in paths.children(folder(data_dir)):
-        if storage.modified(path) < now - KEEP_SECONDS:
-            storage.remove(path)
+        if disk.modified(path) < now - KEEP_SECONDS:
+            disk.remove(path)
 
 
 def last_run(data_dir: str) -> float:
     """When the hook last saved a session here; 0 if it never has."""
-    return max(map(storage.modified, paths.children(folder(data_dir))), default=0)
+    return max(map(disk.modified, paths.children(folder(data_dir))), default=0)
 
 
 def _watch(saved: Json) -> Watch:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from retrofit_watch import queue
-from retrofit_watch.entry import Entry, phase_from_environment
 from retrofit_watch.hook import state
+from retrofit_watch.queue.entry import Entry, phase_from_environment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,8 +44,7 @@ def has_entry(data_dir: str, session_id: str) -> bool:
 
 
 def _entries(data_dir: str) -> list[Entry]:
-    listing = queue.read([data_dir]).complete()
-    return listing.pending + listing.finished
+    return queue.read([data_dir]).complete().entries
 
 
 def _restart_counts(session: Session, entry: Entry) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from retrofit_watch import Problem, config, jsonl, storage
+from retrofit_watch import Problem
 from retrofit_watch.hook import policy, state
 from retrofit_watch.hook.session import Session
+from retrofit_watch.system import config, disk, jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
 
 READ_SECONDS = 5.0  # of the 10 that the client allows
 
@@ -22,7 +23,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     if not os.path.exists(transcript):
         return None
     settings = config.load()
-    session = _resume(session_id, storage.stamp(transcript)[0], settings, data_dir, now)
+    session = _resume(session_id, disk.stamp(transcript)[0], settings, data_dir, now)
     caught_up = session.catch_up(transcript, READ_SECONDS)
     asked_about, session.asked_about = session.asked_about, []
     is_continuation = payload.get("stop_hook_active") is True
@@ -44,8 +45,8 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
 
     answer = policy.last_words(payload, session)
     if asked_about and is_continuation and answer:
-        from retrofit_watch import metrics
         from retrofit_watch.hook.attended import outcome_of
+        from retrofit_watch.queue import metrics
 
         metrics.record(data_dir, now, session_id, asked_about, outcome_of(answer, len(asked_about)))
     return reply
@@ -57,7 +58,7 @@ def baseline(payload: Json, data_dir: str, now: float) -> None:
     if os.path.exists(state_path):
         return
     session = _first_sight(config.Config(), data_dir, now)
-    if size := storage.stamp(_transcript(payload))[0]:
+    if size := disk.stamp(_transcript(payload))[0]:
         session.forget_the_past(size)
     else:
         second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now))
@@ -70,8 +71,8 @@ def pending(payload: Json, data_dir: str, now: float) -> Json | None:
     if not policy.is_attended():
         return None
     from retrofit_watch import queue
-    from retrofit_watch.masking import safe_line
-    from retrofit_watch.wording import count
+    from retrofit_watch.text.masking import safe_line
+    from retrofit_watch.text.plurals import count
 
     notices = []
     if waiting := len(queue.read([data_dir]).pending):
@@ -93,8 +94,8 @@ def _resume(
     try:
         saved = state.load(state.path_of(data_dir, session_id), settings)
     except state.Unusable as error:
-        from retrofit_watch import errorlog
         from retrofit_watch.hook import unattended
+        from retrofit_watch.system import errorlog
 
         errorlog.write(data_dir, "stop", error)
         saved = Session(settings)
@@ -114,7 +115,7 @@ def _first_sight(settings: config.Config, data_dir: str, now: float) -> Session:
     """A new session, and the housekeeping that is done once for each."""
     state.prune(data_dir, now)
     for warning in settings.warnings:
-        from retrofit_watch import errorlog
+        from retrofit_watch.system import errorlog
 
         errorlog.write(data_dir, "config", Problem(warning))
     return Session(settings)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from retrofit_watch.jsonl import mapping, text
+from retrofit_watch.system.jsonl import mapping, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
 
 
 class Event:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import jsonl, paths, storage
+from retrofit_watch.system import disk, jsonl, paths
 
 DEFAULT_RETENTION_DAYS = 30
 
@@ -50,7 +50,7 @@ def parent_keys(subagent: str) -> list[str]:
 
 def fingerprint(transcript: str) -> list[int]:
     """The session's total size, and its last write in nanoseconds, subagents included."""
-    stamps = [storage.stamp(path) for path in (transcript, *subagents_of(transcript))]
+    stamps = [disk.stamp(path) for path in (transcript, *subagents_of(transcript))]
     return [sum(size for size, _ in stamps), max(written for _, written in stamps)]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from retrofit_watch import jsonl, storage
+from retrofit_watch.system import disk, jsonl
 from retrofit_watch.transcript.records import events_of
 
 TYPE_CHECKING = False
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import BinaryIO
 
-    from retrofit_watch.jsonl import Parser
+    from retrofit_watch.system.jsonl import Parser
     from retrofit_watch.transcript.events import Event
 
 MAX_LINE_BYTES = 16 << 20
@@ -44,7 +44,7 @@ class Reader:
 
     def __iter__(self) -> Iterator[Event]:
         parse, wanted, in_subagent = self._parse, self._wanted, self._in_subagent
-        with storage.open_regular(self.path) as file:
+        with disk.open_regular(self.path) as file:
             file.seek(self.offset)
             # Only LF ends a line: the text holds raw U+2028 and U+0085.
             while line := file.readline(MAX_LINE_BYTES + 1):

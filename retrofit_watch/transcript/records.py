@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from retrofit_watch.jsonl import mapping, text
+from retrofit_watch.system.jsonl import mapping, text
 from retrofit_watch.transcript.events import (
     Command,
     Event,
@@ -18,7 +18,7 @@ from retrofit_watch.transcript.events import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
 
 SKILL_MARKER = "Base directory for this skill: "
 INTERRUPT_MARKER = "[request interrupted by user"

@@ -111,7 +111,7 @@ def test_an_interrupted_retro_has_no_outcome(home):
     ],
 )
 def test_outcomes(words, skills, outcome):
-    assert outcome_of(words, skills) == outcome
+    assert outcome_of(words, skills).value == outcome
 
 
 def test_the_notice_counts_its_own_directory_for_a_person_only(home):

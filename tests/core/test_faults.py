@@ -9,9 +9,10 @@ import types
 
 import pytest
 
-from retrofit_watch import Problem, errorlog, lock, queue, storage
-from retrofit_watch.evidence import markdown
+from retrofit_watch import Problem, queue
 from retrofit_watch.hook import state, unattended, verbs
+from retrofit_watch.system import disk, errorlog, lock
+from retrofit_watch.text import markdown
 from retrofit_watch.transcript.reader import MAX_LINE_BYTES
 from tests.support.home import ATTENDED, LAUNCHER, record, write
 
@@ -308,5 +309,5 @@ def test_on_windows_a_rename_waits_for_readers(home, monkeypatch):
         rename(source, target)
 
     monkeypatch.setattr(os, "replace", replace)
-    storage.replace(str(home.path / "file"), b"new")
+    disk.replace(str(home.path / "file"), b"new")
     assert (home.path / "file").read_bytes() == b"new"

@@ -6,7 +6,7 @@ import signal
 import time
 
 from retrofit_watch import queue
-from retrofit_watch.entry import Entry
+from retrofit_watch.queue.entry import Entry
 from tests.support.fuzzing import SCALE
 
 APPENDS = 500 * SCALE
@@ -24,7 +24,10 @@ def work(role, name, data_dir, receipts):
             listing = queue.read([data_dir])
             entries = listing.pending if role == "done" else listing.finished
             ids = [entry.id for entry in rng.sample(entries, min(len(entries), 20))]
-            (queue.finish if role == "done" else queue.restore)([data_dir], ids, patience=600)
+            if role == "done":
+                queue.finish([data_dir], dict.fromkeys(ids), time.time(), patience=600)
+            else:
+                queue.restore([data_dir], ids, patience=600)
 
 
 def test_no_entry_is_lost_or_listed_twice(home):

@@ -7,7 +7,7 @@ import string
 
 import pytest
 
-from retrofit_watch.masking import MASK, clean, mask, safe
+from retrofit_watch.text.masking import MASK, clean, mask, safe
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
 BODY = "Zq81xKp4Vn7Ty2Lm9Rb3"

@@ -5,9 +5,10 @@ import shutil
 
 import pytest
 
-from retrofit_watch import config, ownership
-from retrofit_watch.signals import Source
-from retrofit_watch.tally import Watch
+from retrofit_watch.skills import ownership
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import config
 from tests.support.home import commit, git, write
 
 

@@ -6,13 +6,16 @@ import shlex
 
 import pytest
 
-from retrofit_watch import Problem, config, queue, scan, shell
-from retrofit_watch.entry import Entry
-from retrofit_watch.evidence import brief, collect, conversation
+from retrofit_watch import Problem, queue
+from retrofit_watch.evidence import collect, conversation
 from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import Session
-from retrofit_watch.signals import Source
-from retrofit_watch.tally import Ledger
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import config
+from retrofit_watch.text import shell
+from retrofit_watch.triage import brief, scan
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session, sample_records
 from tests.support.home import record, write
 
@@ -62,7 +65,7 @@ def test_the_hook_and_evidence_agree_on_damaged_sessions(home):
         ledger = read_whole(path).ledger
         tallies = list(ledger.tallies.values())
         ignored = [Source(source) for source, watch in ledger.verdicts.items() if not watch]
-        if any(collect.belongs_to(source, each.watch) for source in ignored for each in tallies):
+        if any(each.watch.covers(source, source.ref) for source in ignored for each in tallies):
             continue  # the damage made a namesake, and an entry knows its skills by name alone
         skills = [tally.as_json() for tally in tallies]
         entry = Entry(record("s1:1", transcript=str(path), skills=skills))
@@ -124,7 +127,7 @@ def test_no_sequence_of_append_done_and_undo_loses_an_entry(home):
                 new = pending[f"e:{step}"] = record(f"e:{step}", cwd="ç\u2028", extra=[step])
                 queue.append(dirs[0], [Entry(new)])
             elif move == "done":
-                assert queue.finish(dirs, some) == pending.keys() & some
+                assert queue.finish(dirs, dict.fromkeys(some), 1) == pending.keys() & some
                 done.update({key: pending.pop(key) for key in set(some) if key in pending})
             elif move == "undo":
                 assert queue.restore(dirs, some) == done.keys() & some

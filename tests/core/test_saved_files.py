@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from retrofit_watch import Problem, config
+from retrofit_watch import Problem
+from retrofit_watch.system import config
 from tests.support.home import record, write
 
 SETTINGS = (

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from retrofit_watch import config, scan
+from retrofit_watch.system import config
+from retrofit_watch.triage import scan
 from tests.support.home import ATTENDED, json_lines, write
 
 DAY = 86400

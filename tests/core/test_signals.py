@@ -2,8 +2,8 @@
 
 import pytest
 
-from retrofit_watch import friction
-from retrofit_watch.signals import NOT_WORK, Tracker
+from retrofit_watch.signals import friction
+from retrofit_watch.signals.tracker import NOT_WORK, Tracker
 from retrofit_watch.transcript.records import events_of
 
 INTERRUPTED = "[Request interrupted by user for tool use]"

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from retrofit_watch import queue
-from retrofit_watch.entry import Entry
+from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui.demo.script import Script
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from retrofit_watch.entry import Entry
+from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui import context, errands
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import DEPLOY, commit, git, write

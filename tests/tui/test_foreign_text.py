@@ -10,8 +10,8 @@ import tempfile
 
 import pytest
 
-from retrofit_watch import jsonl
-from retrofit_watch.entry import Entry
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.system import jsonl
 from retrofit_watch_tui import fastjson, retro
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.fuzzing import (

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from retrofit_watch import metrics
+from retrofit_watch.queue import metrics
+from retrofit_watch.queue.entry import Outcome
 from retrofit_watch_tui import errands
 from retrofit_watch_tui.demo.home import demo_home
 from retrofit_watch_tui.demo.sessions import UNREAD
@@ -107,7 +108,7 @@ def test_a_muted_pattern_is_noise_from_then_on_until_unmuted(home, three):
 
 
 def test_history_restores_after_a_restart_and_counts_each_skills_retros(home, three):
-    metrics.record(str(home.data), 5, "live", ["deploy", "kit sdd"], "none")
+    metrics.record(str(home.data), 5, "live", ["deploy", "kit sdd"], Outcome.NONE)
     with opened() as user:
         user.press("l", "d")
     with opened() as user:

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from retrofit_watch.lock import locked
+from retrofit_watch.system.lock import locked
 from retrofit_watch_tui import board, retro
 from retrofit_watch_tui.demo.sessions import UNREAD
 from retrofit_watch_tui.widgets.pane import Pane

@@ -1,6 +1,6 @@
 """Spans of time, in few characters."""
 
-from retrofit_watch.wording import count
+from retrofit_watch.text.plurals import count
 
 DAY = 86400
 _UNITS = ((365 * DAY, "year"), (DAY, "day"), (3600, "hour"), (60, "minute"))

@@ -10,7 +10,7 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 from textual.theme import Theme
 
-from retrofit_watch import errorlog
+from retrofit_watch.system import errorlog
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.pace import KEY_SECONDS, Pace
 from retrofit_watch_tui.preferences import Preferences

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from retrofit_watch.entry import Entry
+from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui import context, offer
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item

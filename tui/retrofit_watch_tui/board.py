@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem, metrics, paths, queue, storage
-from retrofit_watch.entry import Entry
-from retrofit_watch.masking import safe_line
+from retrofit_watch import Problem, queue
+from retrofit_watch.queue import metrics
+from retrofit_watch.queue.entry import Entry, Outcome
+from retrofit_watch.system import disk, paths
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch_tui import fastjson, grouping
 from retrofit_watch_tui.decisions import LOCK_SECONDS, Changes, Decisions
 from retrofit_watch_tui.item import Findings, Item
@@ -55,7 +57,7 @@ class Board:
         self.data_dirs = paths.data_dirs(self.named_dirs)
         names = (queue.QUEUE, queue.DONE, metrics.NAME)
         files = [os.path.join(folder, name) for folder in self.data_dirs for name in names]
-        stamps = {file: storage.stamp(file) for file in (*files, self.decisions.path)}
+        stamps = {file: disk.stamp(file) for file in (*files, self.decisions.path)}
         if stamps == self._stamps and not force:
             return False
         self._stamps = stamps
@@ -65,7 +67,7 @@ class Board:
             self.decisions.reload()
             self.live_retros = metrics.read(self.data_dirs)
         except (Problem, OSError) as error:
-            listing.unreadable.append(storage.explain(error))
+            listing.unreadable.append(disk.explain(error))
         self.skipped_lines = listing.skipped
         self.unreadable = [safe_line(fault, 400) for fault in listing.unreadable]
         known = {**self.finished, **self.pending}
@@ -89,7 +91,10 @@ class Board:
             for outcome in set(outcomes.values()):
                 ids = [each for each in outcomes if outcomes[each] == outcome]
                 step.finished += queue.finish(
-                    self.data_dirs, ids, outcome, self.clock(), LOCK_SECONDS
+                    self.data_dirs,
+                    dict.fromkeys(ids, Outcome.named(outcome)),
+                    self.clock(),
+                    LOCK_SECONDS,
                 )
             step.reverse = self.decisions.apply({**changes, **settled})
         finally:

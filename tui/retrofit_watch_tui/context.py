@@ -4,12 +4,12 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from retrofit_watch import paths, storage
-from retrofit_watch.entry import Entry
 from retrofit_watch.evidence import blame
-from retrofit_watch.evidence.markdown import code
 from retrofit_watch.evidence.model import Evidence
-from retrofit_watch.masking import safe_line
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.system import disk, paths
+from retrofit_watch.text.markdown import code
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch_tui import sources
 from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.repos import Commit, Repo
@@ -87,7 +87,7 @@ def _checkout(repo: Repo, entry: Entry, branch: str) -> list[tuple[str, str]]:
 
 
 def _today(source: sources.Source, since: float) -> SkillToday:
-    touched = storage.modified(source.file) > since
+    touched = disk.modified(source.file) > since
     uncommitted = bool(touched and source.repo and source.repo.diff(source.folder))
     return SkillToday(source, source.commits_between(since), uncommitted)
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from retrofit_watch import storage
-from retrofit_watch.lock import locked
+from retrofit_watch.system import disk
+from retrofit_watch.system.lock import locked
 from retrofit_watch_tui.store import Store
 
 NAME = "decisions.json"
@@ -39,7 +39,7 @@ class Decisions:
         """Make the changes, on top of any by another process. Returns those that reverse them."""
         if not changes:
             return {}
-        storage.make_private_dir(str(self._store.folder))
+        disk.make_private_dir(str(self._store.folder))
         with locked(self.path + ".lock", LOCK_SECONDS):
             self.reload()
             tables = {table: dict(getattr(self, table)) for table in _TABLES}

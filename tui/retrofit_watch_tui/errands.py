@@ -6,9 +6,10 @@ from dataclasses import replace
 from textual.app import App, SuspendNotSupported
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import blame, brief, collect, conversation, markdown
+from retrofit_watch.evidence import blame, collect, conversation, markdown
 from retrofit_watch.evidence.model import Evidence, Point
-from retrofit_watch.masking import safe
+from retrofit_watch.text.masking import safe
+from retrofit_watch.triage import brief
 from retrofit_watch_tui import context, editor, fastjson, render, retro, sources, terminal
 from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.jobs import Jobs

@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from retrofit_watch import jsonl
+from retrofit_watch.system import jsonl
 
 # orjson follows nesting a little deeper than `json`. Fewer openers than this cannot reach there.
 _SAFE_OPENERS = 800

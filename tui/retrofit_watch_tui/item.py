@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from retrofit_watch import paths
-from retrofit_watch.entry import Entry
 from retrofit_watch.evidence.cards import Promise, merit, promise_of
 from retrofit_watch.evidence.model import Evidence, Point
-from retrofit_watch.masking import safe_line
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch_tui.decisions import Decisions
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from retrofit_watch import Problem, __version__, paths, signals, storage
-from retrofit_watch.entry import Entry
+from retrofit_watch import Problem, __version__
 from retrofit_watch.evidence.model import Blame, Evidence, Pass, Point
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.system import disk, paths
 from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.store import Store
@@ -81,10 +83,10 @@ class Shelf:
         done_at = {_name(entry.id): entry.done_ts for entry in entries}
         for path in paths.children(str(self._store.folder / FOLDER)):
             name = f"{FOLDER}/{Path(path).name}"
-            since = done_at[name] if name in done_at else storage.modified(path)
+            since = done_at[name] if name in done_at else disk.modified(path)
             is_old = 0 < since < now - KEEP_AFTER_DONE
             if is_old and (name in done_at or self._is_orphan(name, data_dirs)):
-                storage.remove(path)
+                disk.remove(path)
 
     def _is_orphan(self, name: str, data_dirs: list[str]) -> bool:
         """False for an entry of a data directory that is not open now, which may be pending."""

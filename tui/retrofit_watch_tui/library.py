@@ -4,10 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from retrofit_watch import Problem, errorlog, signals, storage
-from retrofit_watch.entry import Entry
+from retrofit_watch import Problem
 from retrofit_watch.evidence import blame, collect
 from retrofit_watch.evidence.model import Evidence, Point
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.system import disk, errorlog
 from retrofit_watch.transcript import files
 from retrofit_watch_tui import fastjson, sources
 from retrofit_watch_tui.ages import DAY
@@ -68,7 +70,7 @@ class Library:
             return Findings(_refreshed(kept), gone=True)
 
         fingerprint = files.fingerprint(transcript)
-        expires = storage.modified(transcript) + self._retention
+        expires = disk.modified(transcript) + self._retention
         is_current = kept and (kept.fingerprint, kept.evidence.transcript) == (
             fingerprint,
             transcript,
@@ -86,7 +88,7 @@ class Library:
             try:
                 self.shelf.put(entry, evidence, fingerprint, options.pause)
             except OSError as error:
-                self.keeping_fault = f"Evidence is not being kept: {storage.explain(error)}"
+                self.keeping_fault = f"Evidence is not being kept: {disk.explain(error)}"
         return Findings(evidence, expires=expires)
 
     def _is_back(self, entry: Entry, point: Point) -> bool:

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 
-from retrofit_watch import Problem, __version__, config, scan
-from retrofit_watch.entry import Entry
+from retrofit_watch import Problem, __version__
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.system import config
+from retrofit_watch.triage import scan
 from retrofit_watch_tui import fastjson
 from retrofit_watch_tui.pace import Pause
 from retrofit_watch_tui.store import Store

@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from retrofit_watch import git as plain_git
-from retrofit_watch.masking import safe_line
+from retrofit_watch.system import git as plain_git
+from retrofit_watch.text.masking import safe_line
 
 TIMEOUT_SECONDS = 5
 

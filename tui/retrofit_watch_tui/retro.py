@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from retrofit_watch import Problem, storage
-from retrofit_watch.entry import Entry
+from retrofit_watch import Problem
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.system import disk
 from retrofit_watch_tui import terminal
 
 _WIDENS_A_GRANT = re.compile(r"[*?\[\]{}(),!]")
@@ -30,7 +31,7 @@ def launch(claude: list[str], entries: Sequence[Entry], brief: str) -> Iterator[
     """The command for a retro. The brief's private file lasts as long as the block."""
     with tempfile.TemporaryDirectory(prefix="retrofit-watch-", dir=_temporary_root()) as folder:
         path = Path(folder).resolve() / "brief.md"
-        storage.replace(str(path), brief.encode(), durable=False)
+        disk.replace(str(path), brief.encode(), durable=False)
         argv = [
             *claude,
             *("--session-id", str(uuid.uuid4())),

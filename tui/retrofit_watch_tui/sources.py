@@ -4,10 +4,11 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 
-from retrofit_watch import git, paths, plugins
-from retrofit_watch.entry import Entry
 from retrofit_watch.evidence.model import Point
-from retrofit_watch.tally import KIT_FINDINGS
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills import plugins
+from retrofit_watch.skills.watch import KIT_FINDINGS
+from retrofit_watch.system import git, paths
 from retrofit_watch_tui.repos import Commit, Repo
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from retrofit_watch import Problem, jsonl, storage
+from retrofit_watch import Problem
+from retrofit_watch.system import disk, jsonl
 from retrofit_watch_tui import fastjson
 
 FORMAT = 1
@@ -20,7 +21,7 @@ class Store:
         """The document, or None if there is none. A damaged one is set aside, never deleted."""
         path = self.folder / name
         try:
-            document = fastjson.parse(storage.read_bytes(str(path))) or {}
+            document = fastjson.parse(disk.read_bytes(str(path))) or {}
         except FileNotFoundError:
             return None
         if jsonl.number(document, "format") > FORMAT:
@@ -33,5 +34,5 @@ class Store:
 
     def write(self, name: str, document: dict[str, Any], durable: bool = False) -> None:
         path = self.folder / name
-        storage.make_private_dir(str(path.parent))
-        storage.replace(str(path), jsonl.dump({"format": FORMAT, **document}), durable=durable)
+        disk.make_private_dir(str(path.parent))
+        disk.replace(str(path), jsonl.dump({"format": FORMAT, **document}), durable=durable)

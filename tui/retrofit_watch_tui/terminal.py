@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem, storage
+from retrofit_watch import Problem
+from retrofit_watch.system import disk
 
 # What a full-screen program leaves on when it is killed: mouse, paste and focus reports, a
 # hidden cursor, and colours.
@@ -45,7 +46,7 @@ def run(launch: Launch) -> int:
         try:
             return subprocess.run(launch.argv, cwd=launch.cwd, env=environment).returncode
         except (OSError, ValueError) as error:
-            raise Problem(f"Could not start it: {storage.explain(error)}") from None
+            raise Problem(f"Could not start it: {disk.explain(error)}") from None
 
 
 def _environment() -> dict[str, str]:

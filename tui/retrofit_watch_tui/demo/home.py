@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from retrofit_watch import metrics
+from retrofit_watch.queue import metrics
+from retrofit_watch.queue.entry import Outcome
 from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.demo import sessions, skills
@@ -50,7 +51,9 @@ def _populate(world: World, store: Store) -> None:
     for story, project, days_ago, outcome in sessions.FINISHED:
         world.stop(story(world, world.session(project, days_ago)))
         _decide_all(store, outcome, world.now - (days_ago - 1) * DAY)
-    metrics.record(str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], "none")
+    metrics.record(
+        str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], Outcome.NONE
+    )
     world.edit_skill("ticket", skills.TICKET_REWORDED, "ticket: ask before creating a label", 32)
     world.edit_skill("migrate", skills.MIGRATE_MENDED, "migrate: name the config file", 5)
 

@@ -12,9 +12,11 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from retrofit_watch import Problem, scan, storage
-from retrofit_watch.masking import safe_line
-from retrofit_watch.wording import count
+from retrofit_watch import Problem
+from retrofit_watch.system import disk
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage import scan
 from retrofit_watch_tui import render
 from retrofit_watch_tui.background import Background
 from retrofit_watch_tui.board import Board
@@ -155,7 +157,7 @@ class Main(Screen[None]):
         try:
             yield
         except (Problem, OSError) as error:
-            self.status.say(safe_line(storage.explain(error), 500), warn=True)
+            self.status.say(safe_line(disk.explain(error), 500), warn=True)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

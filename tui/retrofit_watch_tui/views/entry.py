@@ -3,12 +3,12 @@
 import math
 import os
 
-from retrofit_watch import signals
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.cards import Promise
 from retrofit_watch.evidence.model import Point
-from retrofit_watch.masking import safe_line
-from retrofit_watch.wording import count
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
 from retrofit_watch_tui import ages
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item

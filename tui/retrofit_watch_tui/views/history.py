@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retrofit_watch.masking import safe_line
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch_tui import ages
 from retrofit_watch_tui.query import Query
 from retrofit_watch_tui.views import entry
@@ -25,7 +25,7 @@ class HistoryView(View):
     def row(self, key: str) -> Row:
         item = self.board.finished[key]
         age = ages.short(item.entry.done_ts, self.board.clock())
-        verdict = VERDICTS.get(item.entry.outcome or "", "no retro")
+        verdict = VERDICTS.get(item.entry.outcome.value if item.entry.outcome else "", "no retro")
         return Row(item.skills, entry.whereabouts(item), age, verdict, quiet=verdict != "lessons")
 
     def subject(self, key: str) -> Subject:
@@ -40,10 +40,10 @@ class HistoryView(View):
         outcomes: dict[str, Counter[str | None]] = defaultdict(Counter)
         for item in self.board.finished.values():
             for skill in item.entry.skills:
-                outcomes[skill.watch.arg][item.entry.outcome] += 1
+                outcomes[skill.watch.arg][item.entry.outcome and item.entry.outcome.value] += 1
         for retro in self.board.live_retros:
             for arg in retro.args:
-                outcomes[arg][retro.outcome] += 1
+                outcomes[arg][retro.outcome and retro.outcome.value] += 1
         ranked = sorted(outcomes.items(), key=lambda each: (-each[1].total(), each[0]))
         return [(safe_line(name), counts) for name, counts in ranked]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.cards import Promise
 from retrofit_watch.evidence.model import Point
-from retrofit_watch.wording import count
+from retrofit_watch.text.plurals import count
 from retrofit_watch_tui import ages
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.decisions import Changes

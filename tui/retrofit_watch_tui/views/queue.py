@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from retrofit_watch import paths
 from retrofit_watch.evidence.cards import Promise
-from retrofit_watch.masking import safe_line
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch_tui import ages, grouping
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from retrofit_watch.evidence.model import Point
-from retrofit_watch.wording import count
+from retrofit_watch.text.plurals import count
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.item import Item
 from retrofit_watch_tui.query import Query

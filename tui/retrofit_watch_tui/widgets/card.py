@@ -6,12 +6,13 @@ import re
 
 from textual.content import Content
 
-from retrofit_watch import paths, signals
 from retrofit_watch.evidence import cards, causes
 from retrofit_watch.evidence.model import CHANGED, Point
-from retrofit_watch.masking import clip, one_line, safe_line
+from retrofit_watch.signals import tracker as signals
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import clip, one_line, safe_line
+from retrofit_watch.text.plurals import count, repeated
 from retrofit_watch.transcript.failures import REFUSED, Failure
-from retrofit_watch.wording import count, repeated
 from retrofit_watch_tui.context import Context
 from retrofit_watch_tui.render import ERROR, SUCCESS, WARNING, line
 from retrofit_watch_tui.views.entry import headline

@@ -4,9 +4,9 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from retrofit_watch import paths
-from retrofit_watch.masking import safe_line
-from retrofit_watch.wording import count
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
 from retrofit_watch_tui.background import Background
 from retrofit_watch_tui.board import Board
 from retrofit_watch_tui.render import WARNING

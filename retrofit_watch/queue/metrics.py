@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from retrofit_watch import jsonl, storage
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.system import disk, jsonl
 
 NAME = "metrics.jsonl"
 
 
 class Retro:
-    def __init__(self, session: str, labels: list[str], outcome: str) -> None:
+    def __init__(self, session: str, labels: list[str], outcome: Outcome | None) -> None:
         self.session = session
         # A label is `name`, `plugin (skill)` or `kit name`.
         self.args = [label.removeprefix("kit ").partition(" (")[0] for label in labels]
         self.outcome = outcome
 
 
-def record(data_dir: str, now: float, session: str, labels: list[str], outcome: str) -> None:
-    line = {"ts": int(now), "session": session, "skills": labels, "outcome": outcome}
-    storage.append_lines(os.path.join(data_dir, NAME), [jsonl.dump(line)])
+def record(data_dir: str, now: float, session: str, labels: list[str], outcome: Outcome) -> None:
+    line = {"ts": int(now), "session": session, "skills": labels, "outcome": outcome.value}
+    disk.append_lines(os.path.join(data_dir, NAME), [jsonl.dump(line)])
 
 
 def read(data_dirs: Iterable[str]) -> list[Retro]:
@@ -29,7 +30,7 @@ def read(data_dirs: Iterable[str]) -> list[Retro]:
         Retro(
             jsonl.text(retro, "session"),
             [label for label in jsonl.sequence(retro, "skills") if isinstance(label, str)],
-            jsonl.text(retro, "outcome"),
+            Outcome.named(retro.get("outcome")),
         )
         for retro in map(jsonl.parse, lines)
         if retro

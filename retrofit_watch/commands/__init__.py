@@ -10,10 +10,12 @@ import sys
 import time
 from collections.abc import Iterator
 
-from retrofit_watch import Problem, __version__, errorlog, paths, queue
-from retrofit_watch.masking import safe_line
+from retrofit_watch import Problem, __version__, queue
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.system import errorlog, paths
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count, counts
 from retrofit_watch.transcript import files
-from retrofit_watch.wording import count, counts
 
 
 def run(argv: list[str]) -> int:
@@ -67,7 +69,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     change = listing.add_mutually_exclusive_group()
     change.add_argument("--done", nargs="+", metavar="ID", help="move these to done.jsonl")
     change.add_argument("--undo", nargs="+", metavar="ID", help="put these back")
-    listing.add_argument("--outcome", choices=queue.OUTCOMES, help="the verdict, with --done")
+    listing.add_argument(
+        "--outcome", choices=[each.value for each in Outcome], help="the verdict, with --done"
+    )
 
     evidence = verb("evidence", _evidence, "show a session's friction points, secrets masked")
     evidence.add_argument("target", metavar="ID|TRANSCRIPT")
@@ -90,7 +94,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def _queue(arguments: argparse.Namespace) -> int:
     data_dirs = _data_dirs(arguments)
     if arguments.done:
-        found = queue.finish(data_dirs, arguments.done, arguments.outcome)
+        found = queue.finish(
+            data_dirs, dict.fromkeys(arguments.done, Outcome.named(arguments.outcome)), time.time()
+        )
         return _report_move(arguments.done, found, "done", "pending")
     if arguments.undo:
         return _report_move(
@@ -144,7 +150,8 @@ def _evidence(arguments: argparse.Namespace) -> int:
 
 
 def _scan(arguments: argparse.Namespace) -> int:
-    from retrofit_watch import config, scan
+    from retrofit_watch.system import config
+    from retrofit_watch.triage import scan
 
     data_dirs = _data_dirs(arguments) if arguments.add else paths.data_dirs(arguments.data_dir)
     scanner = scan.Scanner(config.load(), attended_too=arguments.all)
@@ -157,7 +164,9 @@ def _scan(arguments: argparse.Namespace) -> int:
     else:
         for entry in found:
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.ts))
-            skills = "; ".join(f"{each.watch.label} ({counts(each)})" for each in entry.skills)
+            skills = "; ".join(
+                f"{each.watch.label} ({counts(each.work, each.friction)})" for each in entry.skills
+            )
             print(f"{when}  {safe_line(skills, 400)}\n  {safe_line(entry.transcript, 1000)}")
     sys.stdout.flush()
     for cause in scanner.unreadable:
@@ -184,7 +193,7 @@ def _positive(text: str) -> int:
 
 
 def _doctor(arguments: argparse.Namespace) -> int:
-    from retrofit_watch import doctor
+    from retrofit_watch.commands import doctor
 
     report = doctor.examine(arguments.data_dir)
     print("\n".join(report.lines), flush=True)

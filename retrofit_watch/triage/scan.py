@@ -6,16 +6,19 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from retrofit_watch import jsonl, metrics, queue, storage
-from retrofit_watch.config import Config
-from retrofit_watch.entry import Entry
+from retrofit_watch import queue
 from retrofit_watch.hook import policy, state
-from retrofit_watch.tally import Ledger, Watch
+from retrofit_watch.queue import metrics
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import disk, jsonl
+from retrofit_watch.system.config import Config
 from retrofit_watch.transcript import files
-from retrofit_watch.walk import Walk
 
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Json, Parser
+    from retrofit_watch.system.jsonl import Json, Parser
 
 DEFAULT_DAYS = 14
 STILL_RUNNING_SECONDS = 600
@@ -50,7 +53,7 @@ class Scanner:
             try:
                 entry = self._read(transcript, written=fingerprint[1] / 1e9)
             except OSError as error:
-                self.unreadable.append(storage.explain(error))
+                self.unreadable.append(disk.explain(error))
                 return None
             result = {"fingerprint": fingerprint, "entry": entry and entry.record}
         self.memo[transcript] = result
@@ -125,4 +128,4 @@ def add(
 
 def _last_used(data_dir: str) -> float:
     queue_file = os.path.join(data_dir, queue.QUEUE)
-    return state.last_run(data_dir) or storage.modified(queue_file) or storage.modified(data_dir)
+    return state.last_run(data_dir) or disk.modified(queue_file) or disk.modified(data_dir)

@@ -6,8 +6,9 @@ import os
 import time
 import traceback
 
-from retrofit_watch import Problem, jsonl, storage
-from retrofit_watch.masking import safe_line
+from retrofit_watch import Problem
+from retrofit_watch.system import disk, jsonl
+from retrofit_watch.text.masking import safe_line
 
 NAME = "errors.log"
 MAX_BYTES = 64 << 10
@@ -16,7 +17,7 @@ MAX_BYTES = 64 << 10
 def describe(error: BaseException) -> str:
     """The cause and, for a bug, where it happened. Never a local variable: they hold secrets."""
     if isinstance(error, (Problem, OSError)):
-        return safe_line(storage.explain(error), 1000)
+        return safe_line(disk.explain(error), 1000)
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     trail = " > ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)
     return f"{type(error).__name__}: {safe_line(str(error))} ({trail})"
@@ -26,13 +27,13 @@ def write(data_dir: str, verb: str, error: BaseException) -> None:
     path = os.path.join(data_dir, NAME)
     line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {verb}: {describe(error)}".encode()
     try:
-        storage.make_private_dir(data_dir)
-        if storage.stamp(path)[0] + len(line) >= MAX_BYTES:
-            with storage.open_regular(path) as file:
+        disk.make_private_dir(data_dir)
+        if disk.stamp(path)[0] + len(line) >= MAX_BYTES:
+            with disk.open_regular(path) as file:
                 file.seek(-MAX_BYTES // 2, os.SEEK_END)
                 recent = file.read().partition(b"\n")[2]
-            storage.replace(path, recent)
-        storage.append_lines(path, [line])
+            disk.replace(path, recent)
+        disk.append_lines(path, [line])
     except OSError:
         pass  # there is nowhere left to say it
 

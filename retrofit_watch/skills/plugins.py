@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import jsonl, paths
+from retrofit_watch.system import jsonl, paths
 
 
 def installed() -> dict[tuple[str, str], list[str]]:

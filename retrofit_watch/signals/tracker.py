@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from retrofit_watch import friction
-from retrofit_watch.paths import base_name
+from retrofit_watch.signals import friction
+from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
     AssistantEvent,
     Command,
@@ -19,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
     from retrofit_watch.transcript.events import Event
 
 WORK = "work"
@@ -35,29 +36,6 @@ NOT_WORK = frozenset(
     )
 )
 _TYPED = "typed"  # stands for the call id and the message id that a typed command lacks
-
-
-class Source(str):
-    """Something that can be loaded: `skill:<folder>`, `command:<plugin:name>` or `kit:<name>`."""
-
-    __slots__ = ()
-
-    @property
-    def kind(self) -> str:
-        return self.partition(":")[0]
-
-    @property
-    def ref(self) -> str:
-        return self.partition(":")[2]
-
-    @property
-    def name(self) -> str:
-        if self.kind == "skill":
-            return base_name(self.ref)
-        return f"kit {self.ref}" if self.kind == "kit" else self.ref
-
-
-NOTHING = Source("")
 
 
 class Tracker:
@@ -183,6 +161,6 @@ def _uses_kit(call: ToolCall, kit: str) -> bool:
         return call.starts_agent and call.agent_type.startswith(kit + "-")
     if kit not in call.command:
         return False
-    from retrofit_watch import shell
+    from retrofit_watch.text import shell
 
     return any(base_name(segment.program) == kit for segment in shell.segments(call.command))

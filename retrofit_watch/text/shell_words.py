@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch import shell
+from retrofit_watch.text import shell
 
 _SCAFFOLDING = frozenset(
     (

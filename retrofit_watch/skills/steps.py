@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from retrofit_watch.evidence import commands
-from retrofit_watch.paths import base_name
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
 
 HOLE = "\x01"  # where the agent fills something in
 MAX_CHARS = 200_000
@@ -113,12 +113,12 @@ def _with_continuations(texts: list[str], index: int) -> str:
 
 def _commands(code: str) -> list[list[str]]:
     code = _PLACEHOLDER.sub(HOLE, code.strip().removeprefix("$ "))
-    segments = commands.core(code)
+    segments = shell_words.core(code)
     return [[word.replace("$()", HOLE) for word in segment.words] for segment in segments]
 
 
 def _paths(text: str) -> list[str]:
-    return [token for token in _tokens(text) if commands.is_path(token)]
+    return [token for token in _tokens(text) if shell_words.is_path(token)]
 
 
 def _tokens(text: str) -> list[str]:

@@ -4,33 +4,19 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch.paths import base_name
-from retrofit_watch.signals import WORK
+from retrofit_watch.signals.tracker import WORK
+from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import AssistantEvent, Command, ToolCall, ToolResult
 from retrofit_watch.transcript.records import LOAD_HINTS, may_hold_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.config import Config
-    from retrofit_watch.jsonl import Json
-    from retrofit_watch.signals import Source, Tracker
+    from retrofit_watch.signals.tracker import Tracker
+    from retrofit_watch.skills.source import Source
+    from retrofit_watch.system.config import Config
+    from retrofit_watch.system.jsonl import Json
     from retrofit_watch.transcript.events import Event
-
-KIT_FINDINGS = "TODO.md"
-
-
-class Watch:
-    """One of the user's own skills or kits. `arg` is its name for `/retrofit-skill`."""
-
-    def __init__(self, mode: str, label: str, arg: str, repo: str | None) -> None:
-        self.mode = mode
-        self.label = label
-        self.arg = arg
-        self.repo = repo
-        self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share it
-
-    def as_json(self) -> Json:
-        return {"label": self.label, "mode": self.mode, "arg": self.arg, "repo": self.repo}
 
 
 class Tally:
@@ -67,7 +53,7 @@ class Ledger:
 
     def is_watched(self, source: Source) -> bool:
         if source not in self.verdicts:
-            from retrofit_watch import ownership
+            from retrofit_watch.skills import ownership
 
             verdict = ownership.classify(source, self._config)
             self.verdicts[source] = verdict if isinstance(verdict, Watch) else None
@@ -122,7 +108,7 @@ class Ledger:
     def _note_command(self, name: str, args: str) -> None:
         if name.rpartition(":")[2] != "retrofit-skill":
             return
-        from retrofit_watch.masking import mask
+        from retrofit_watch.text.masking import mask
 
         words = (word.strip("\"'`,.:;") for word in mask(args[:1000]).split())
         names = [word for word in words if word and not word.startswith("-")]
@@ -135,7 +121,7 @@ class Ledger:
         kits = [watch for watch in self.verdicts.values() if watch and watch.mode == "kit"]
         if not (self.findings and kits):
             return
-        from retrofit_watch import git
+        from retrofit_watch.system import git
 
         folders = {os.path.realpath(path) for path in self.findings.values() if os.path.isdir(path)}
         for kit in kits:

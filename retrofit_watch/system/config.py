@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 
-from retrofit_watch import Problem, paths, storage
+from retrofit_watch import Problem
+from retrofit_watch.system import disk, jsonl, paths
 
 MAX_BYTES = 1 << 20
 
@@ -40,45 +41,42 @@ def load() -> Config:
     """Read the config. A file that cannot be understood is a `Problem`, never the defaults."""
     path = paths.config_file()
     try:
-        content = storage.read_bytes(path, MAX_BYTES)
+        content = disk.read_bytes(path, MAX_BYTES)
     except FileNotFoundError:
         return Config()
     except OSError as error:
-        raise Problem(storage.explain(error)) from None
-    return _validate(path, _decode(path, content))
+        raise Problem(disk.explain(error)) from None
+    return _validate(path, content)
 
 
-def _decode(path: str, content: bytes) -> str:
-    utf16 = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    encoding = "utf-16" if utf16 else "utf-8-sig"
-    if not utf16 and b"\0" in content[:2]:
-        encoding = "utf-16-le" if content[0] else "utf-16-be"
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise Problem(f"{path}:{line}: not UTF-8 or UTF-16; save the file as UTF-8") from None
-
-
-def _validate(path: str, source: str) -> Config:
+def _pairs(path: str, content: bytes) -> tuple[tuple[str, object], ...]:
     try:
         # Objects become tuples of pairs, so that a key given twice can be seen.
-        pairs = json.loads(source if source.strip() else "{}", object_pairs_hook=tuple)
+        pairs = json.loads(content, object_pairs_hook=tuple)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise Problem(f"{path}:{line}: not UTF-8; save the file as UTF-8") from None
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            return ()
         raise Problem(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
         raise Problem(f"{path}:1: not valid JSON: a value is too deep or too long") from None
     if not isinstance(pairs, tuple):
         raise Problem(f'{path}:1: must be one JSON object, such as {{"owners": ["you"]}}')
+    return pairs
 
+
+def _validate(path: str, content: bytes) -> Config:
     def at(key: str) -> str:
-        line = source.count("\n", 0, max(source.rfind(f'"{key}"'), 0)) + 1
-        return f"{path}:{line}: {json.dumps(key)}"
+        before, found, _ = content.rpartition(jsonl.dump(key))
+        line = before.count(b"\n") + 1
+        return f"{path}{f':{line}' if found else ''}: {json.dumps(key)}"
 
     config = Config()
     mistakes = []
     seen = set()
-    for key, value in pairs:
+    for key, value in _pairs(path, content):
         if key not in KEYS:
             if len(config.warnings) < 20:
                 config.warnings.append(f"{at(key)} is an unknown key; use {', '.join(KEYS)}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from retrofit_watch import storage
+from retrofit_watch.system import disk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,18 +16,14 @@ if TYPE_CHECKING:
 
 BOM = b"\xef\xbb\xbf"
 
-_SPACE = " \t\r\n"
-_decode = json.JSONDecoder().raw_decode  # `decode` adds two regex matches to every line
-
 
 def parse(line: bytes) -> Json | None:
     """The object on a line, or None. This defines a bad line: a faster parser must agree."""
-    source = line.removeprefix(BOM).decode("utf-8", "replace").lstrip(_SPACE)
     try:
-        value, end = _decode(source)
+        value = json.loads(line.removeprefix(BOM).decode("utf-8", "replace"))
     except (ValueError, RecursionError):
         return None
-    return value if type(value) is dict and not source[end:].strip(_SPACE) else None
+    return value if type(value) is dict else None
 
 
 def dump(value: object) -> bytes:
@@ -38,7 +34,7 @@ def dump(value: object) -> bytes:
 def read_lines(path: str) -> list[bytes]:
     """The lines of one of our own files, split on LF alone; none if the file is absent."""
     try:
-        lines = storage.read_bytes(path).removeprefix(BOM).split(b"\n")
+        lines = disk.read_bytes(path).removeprefix(BOM).split(b"\n")
     except FileNotFoundError:
         return []
     return lines if lines[-1] else lines[:-1]
@@ -47,7 +43,7 @@ def read_lines(path: str) -> list[bytes]:
 def read_object(path: str) -> Json:
     """The object in a small file of someone else's; empty if there is none to be had."""
     try:
-        return parse(storage.read_bytes(path, limit=16 << 20)) or {}
+        return parse(disk.read_bytes(path, limit=16 << 20)) or {}
     except OSError:
         return {}
 

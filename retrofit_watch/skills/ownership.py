@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 
-from retrofit_watch import git, jsonl, paths, plugins
-from retrofit_watch.config import Config
-from retrofit_watch.signals import Source
-from retrofit_watch.tally import Watch
+from retrofit_watch.skills import plugins
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import git, jsonl, paths
+from retrofit_watch.system.config import Config
 
 NEVER_WATCHED = ("retrofit-skill", "retrofit-watch")
 NEVER_WATCHED_FAMILY = "skill-quality-audit"

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from retrofit_watch import wording
-from retrofit_watch.entry import Entry
 from retrofit_watch.evidence import markdown
-from retrofit_watch.evidence.markdown import code
 from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills import criteria
+from retrofit_watch.text.markdown import code
+from retrofit_watch.text.plurals import count, counts
 
 INTRODUCTION = """\
 # Retro brief
@@ -37,16 +38,16 @@ class Case:
 
 
 def render(cases: Sequence[Case], left_out: int = 0) -> str:
-    criteria = Path(wording.criteria_path()).read_text(encoding="utf-8").strip()
+    rules = Path(criteria.path()).read_text(encoding="utf-8").strip()
     watches = {skill.watch.key: skill.watch for case in cases for skill in case.entry.skills}
     actions = [
         f"- {code(watch.label)}{f' (in {code(watch.repo)})' if watch.repo else ''}: "
-        f"{code(wording.action(watch), 2000)}"
+        f"{code(criteria.action(watch), 2000)}"
         for watch in watches.values()
     ]
-    blocks = [INTRODUCTION, criteria, "# Each skill's action", "\n".join(actions), "# Sessions"]
+    blocks = [INTRODUCTION, rules, "# Each skill's action", "\n".join(actions), "# Sessions"]
     if left_out:
-        blocks.append(f"Left out for length: {wording.count(left_out, 'more session')}.")
+        blocks.append(f"Left out for length: {count(left_out, 'more session')}.")
     return "\n\n".join([*blocks, *map(_session, cases)])
 
 
@@ -57,7 +58,10 @@ def _session(case: Case) -> str:
         facts.append(f"It ran in {code(entry.cwd)}.")
     if entry.phase:
         facts.append(f"It was the phase {code(entry.phase)}.")
-    facts += [f"{code(skill.watch.label)}: {wording.counts(skill)}." for skill in entry.skills]
+    facts += [
+        f"{code(skill.watch.label)}: {counts(skill.work, skill.friction)}."
+        for skill in entry.skills
+    ]
     listed = "\n".join(f"- {fact}" for fact in (*facts, *case.notes))
     evidence = markdown.render(case.evidence, 3) if case.evidence else "No evidence is left.\n"
     return f"## Session {code(entry.session)}\n\n{listed}\n\n{evidence}"

@@ -3,13 +3,26 @@
 from __future__ import annotations
 
 import os
+from enum import Enum
 
-from retrofit_watch import jsonl
-from retrofit_watch.tally import Tally, Watch
+from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Json
+    from retrofit_watch.system.jsonl import Json
+
+
+class Outcome(Enum):
+    """How a retro ended. What was finished with no retro has no outcome."""
+
+    LESSONS = "lessons"
+    NONE = "none"
+
+    @classmethod
+    def named(cls, word: object) -> Outcome | None:
+        return next((outcome for outcome in cls if outcome.value == word), None)
 
 
 class Entry:
@@ -34,7 +47,7 @@ class Entry:
         tallies: list[Tally],
         now: float,
     ) -> Entry:
-        from retrofit_watch import git
+        from retrofit_watch.system import git
 
         return cls(
             {
@@ -82,12 +95,16 @@ class Entry:
         return [_tally(skill) for skill in skills if isinstance(skill, dict)]
 
     @property
+    def watches(self) -> list[Watch]:
+        return [skill.watch for skill in self.skills]
+
+    @property
     def done_ts(self) -> int:
         return jsonl.number(self.record, "done_ts")
 
     @property
-    def outcome(self) -> str | None:
-        return jsonl.text(self.record, "outcome") or None
+    def outcome(self) -> Outcome | None:
+        return Outcome.named(self.record.get("outcome"))
 
 
 def phase_from_environment() -> str | None:

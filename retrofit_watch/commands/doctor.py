@@ -9,11 +9,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from retrofit_watch import Problem, config, errorlog, git, ownership, paths, plugins, queue, storage
+from retrofit_watch import Problem, queue
 from retrofit_watch.hook import state
-from retrofit_watch.masking import safe_line
-from retrofit_watch.signals import Source
-from retrofit_watch.wording import count
+from retrofit_watch.skills import ownership, plugins
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import config, disk, errorlog, git, paths
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
 
 STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
@@ -86,7 +88,7 @@ def _run(name: str, arguments: list[str]) -> str:
             [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Problem(f"({program}) does not run: {storage.explain(error)}") from None
+        raise Problem(f"({program}) does not run: {disk.explain(error)}") from None
     output = done.stdout.decode("utf-8", "replace").strip()
     if done.returncode in STORE_STUB_STATUSES:
         raise Problem(f"({program}) exits {done.returncode}: it is the Windows Store stub")

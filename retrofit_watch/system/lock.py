@@ -8,13 +8,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from retrofit_watch import Problem, storage
+from retrofit_watch import Problem
+from retrofit_watch.system import disk
 
 
 @contextmanager
 def locked(path: str, patience: float) -> Iterator[None]:
     """Hold the lock, waiting at most `patience` seconds. The system frees it if we die."""
-    descriptor = storage.open_descriptor(path, os.O_RDWR | os.O_CREAT)
+    descriptor = disk.open_descriptor(path, os.O_RDWR | os.O_CREAT)
     try:
         deadline = time.monotonic() + patience
         while not _try_lock(descriptor):

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from retrofit_watch import jsonl, storage
-from retrofit_watch.signals import NOTHING, Source, Tracker
+from retrofit_watch.signals.tracker import Tracker
+from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.system import disk, jsonl
 from retrofit_watch.transcript import files
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
 from retrofit_watch.transcript.reader import Reader
 
 if TYPE_CHECKING:
-    from retrofit_watch.jsonl import Parser
+    from retrofit_watch.system.jsonl import Parser
 
 
 class Walk:
@@ -51,7 +52,7 @@ class Walk:
                 try:
                     yield from self._read(path, self._inherited(path, waiting.pop(path)))
                 except OSError as error:
-                    self.unreadable.append(storage.explain(error))
+                    self.unreadable.append(disk.explain(error))
 
     def _new_reader(self, path: str) -> Reader:
         in_subagent = path != self._transcript

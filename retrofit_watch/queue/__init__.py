@@ -1,0 +1,16 @@
+"""`queue.jsonl` and `done.jsonl`, which are the truth about entries, and `metrics.jsonl`."""
+
+from retrofit_watch.queue.reading import DONE, QUEUE, Listing, read
+from retrofit_watch.queue.writing import PATIENCE_SECONDS, append, append_chosen, finish, restore
+
+__all__ = [
+    "DONE",
+    "PATIENCE_SECONDS",
+    "QUEUE",
+    "Listing",
+    "append",
+    "append_chosen",
+    "finish",
+    "read",
+    "restore",
+]

@@ -1,0 +1,42 @@
+"""One of the user's own skills or kits, as the hook and the queue know it."""
+
+from __future__ import annotations
+
+from retrofit_watch.system import paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.skills.source import Source
+    from retrofit_watch.system.jsonl import Json
+
+KIT_FINDINGS = "TODO.md"
+
+
+class Watch:
+    """`arg` is its name for `/retrofit-skill`."""
+
+    def __init__(self, mode: str, label: str, arg: str, repo: str | None) -> None:
+        self.mode = mode
+        self.label = label
+        self.arg = arg
+        self.repo = repo
+        self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share it
+
+    def as_json(self) -> Json:
+        return {"label": self.label, "mode": self.mode, "arg": self.arg, "repo": self.repo}
+
+    def covers(self, source: Source, real_folder: str) -> bool:
+        """By name, since the folder that a skill was loaded from may be gone by now."""
+        if self.mode == "kit" or source.kind == "kit":
+            return self.mode == source.kind and source.ref == self.arg
+        if source.kind == "command":
+            return self.mode != "lean" and source.ref.partition(":")[0] == self.arg
+        if not real_folder:
+            return False
+        if self.mode != "full":
+            return self.arg in (source.name, paths.base_name(real_folder))
+        parts = paths.parts(real_folder)
+        return any(
+            part == self.arg and (parts[index - 1] == "plugins" or parts[index - 2] == "cache")
+            for index, part in enumerate(parts[2:], 2)
+        )

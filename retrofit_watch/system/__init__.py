@@ -1,0 +1,1 @@
+"""The machine: paths, atomic files, the lock, git, the config and the error log."""

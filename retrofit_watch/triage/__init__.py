@@ -1,0 +1,1 @@
+"""The one service behind the TUI, the commands and the skill. Start at `service`."""
