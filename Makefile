@@ -11,19 +11,19 @@ RUN := $(UV) run --quiet
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/client-$(CLIENT_VERSION)/node_modules/.bin/claude
 
-.PHONY: demo test test-core test-client lint soak screenshots bench
+.PHONY: demo test test-core test-client coverage lint soak screenshots bench
 
 demo: $(UV_READY)
 	$(RUN) retrofit-watch-tui --demo
 
 test: $(UV_READY)
-	$(RUN) pytest -n auto tests/core tests/tui tests/test_packaging.py
+	$(RUN) pytest -n auto --dist worksteal --ignore tests/client
 
 # The core on the oldest Python that it supports, with nothing else installed.
 CORE_PYTHON ?= 3.9
 test-core: $(UV_READY)
 	$(RUN) --no-project --isolated --python $(CORE_PYTHON) --with 'pytest<9' --with pytest-xdist \
-		pytest -n auto tests/core
+		pytest -n auto $(addprefix --ignore tests/,client tui test_packaging.py)
 
 # The real client against a mock, in a network namespace that has only loopback. Linux and npm.
 test-client: $(UV_READY) $(CLIENT)
@@ -31,18 +31,26 @@ test-client: $(UV_READY) $(CLIENT)
 	RETROFIT_WATCH_CLIENT=$(abspath $(CLIENT)) \
 		unshare -rn sh -c 'ip link set lo up && .venv/bin/pytest tests/client'
 
+# The lines that `make test` never runs, in its child processes too.
+coverage: $(UV_READY)
+	$(RUN) pytest -n auto --ignore tests/client --cov --cov-report term-missing:skip-covered
+
 lint: $(UV_READY)
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+	$(RUN) lint-imports
 
 # The seeded property tests at many times their usual size: 50,000 appends under SIGKILL.
 soak: $(UV_READY)
-	SOAK=100 $(RUN) pytest -s tests/core/test_properties.py tests/core/test_masking.py \
-		tests/core/test_kills.py
+	SOAK=100 $(RUN) pytest -s -k 'test_any_ or test_no_mutation or random or damaged or lose or lost' \
+		$(addprefix --ignore tests/,client tui test_packaging.py)
 
 screenshots: $(UV_READY)
-	UPDATE_SCREENSHOTS=1 $(RUN) pytest -n auto tests/tui/test_screenshots.py
+	$(RUN) pytest tests/tui/test_screens.py -k test_scene --snapshot-update
+	for picture in screenshots/*.svg; do \
+		cp "tests/tui/__snapshots__/test_screens/test_scene[$$(basename $$picture .svg)].svg" $$picture; \
+	done
 
 bench: $(UV_READY)
 	$(RUN) --group bench python -m benchmarks $(ARGS)

@@ -1,7 +1,6 @@
 """`evidence`, `scan` and the patterns."""
 
 import importlib.util
-import json
 import shutil
 import sys
 import tempfile
@@ -12,33 +11,25 @@ from benchmarks import inputs
 from benchmarks.measure import JSON_LOOP, Timed, compare, peak_mib, process, report, self_timed
 
 TUI = """
-import json, sys
-from pathlib import Path
-from retrofit_watch.entry import Entry
-from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.item import Item
-from retrofit_watch_tui.library import Library
-from retrofit_watch_tui.pace import Pace, tune_interpreter
-from retrofit_watch_tui.query import Query
-from retrofit_watch_tui.store import Store
-from retrofit_watch_tui.views import entry, patterns
+import os, sys
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.tabs import entry, patterns
+from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.workers import fastjson
+from retrofit_watch_tui.workers.pace import Pace, tune_interpreter
 tune_interpreter()
-board = Board(Store(Path(sys.argv[1])), [sys.argv[2]])
-library, pause = Library(board.store, board.decisions), Pace().checkpoint(lambda: False)
+os.environ["CLAUDE_CONFIG_DIR"] = sys.argv[1]
+triage, pause = Triage([sys.argv[2]], parse=fastjson.parse), Pace().checkpoint(lambda: False)
 """
 # All that the screen needs: read, explain, mask, keep, and collapse into cards.
 EVIDENCE = """
-item = Item(Entry(json.loads(sys.argv[2])))
-board.learn([(item, library.examine(item.entry, pause))])
-assert entry.subject(item, board).cards
+board = triage.update(pause=pause, words=True)
+assert [entry.subject(case, board, 0).cards for case in board.pending.values()][0]
 """
-RANKED = """
-board.refresh()
-for batch in library.sweep(list(board.pending.values()), pause): board.learn(batch)
-"""
+RANKED = "triage.update(pause=pause)\n"
 PATTERNS = """
-view = patterns.PatternsView(board)
-assert [view.subject(key) for key in view.keys(Query(""))]
+tab = patterns.PatternsTab(triage, [])
+assert [tab.subject(key) for key in tab.keys(Query(""))]
 """
 CLAUDE_CODE_LOG = "import sys, pathlib\nfrom claude_code_log.converter import load_transcript"
 
@@ -72,17 +63,16 @@ def run() -> None:
     )
     report("  memory", peak_mib(scans[0]) / peak_mib(scans[1]), 10)
 
-    store = Path.home() / "pattern-store"
     queues = [inputs.data_dir(count, inputs.failing_sessions(count)) for count in (4000, 400)]
-    many, few = (partial(self_timed, TUI + RANKED, PATTERNS, store, queue) for queue in queues)
+    many, few = (partial(self_timed, TUI + RANKED, PATTERNS, queue, queue) for queue in queues)
     compare("Patterns view, 4,000 / 400 entries, time", many, few, 20, 10)
-    _compare_memory(*(["-c", TUI + RANKED + PATTERNS, store, queue] for queue in queues))
+    _compare_memory(*(["-c", TUI + RANKED + PATTERNS, queue, queue] for queue in queues))
 
 
 def _evidence(transcript: Path) -> Timed:
     def once() -> float:
         store = tempfile.mkdtemp(dir=Path.home())
-        seconds = self_timed(TUI, EVIDENCE, store, json.dumps(inputs.entry(0, transcript)))
+        seconds = self_timed(TUI, EVIDENCE, store, inputs.data_dir(1, [transcript]))
         shutil.rmtree(store)
         return seconds
 

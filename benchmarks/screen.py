@@ -53,7 +53,8 @@ def run() -> None:
 
 
 def _forget() -> None:
-    shutil.rmtree(Path(os.environ["XDG_DATA_HOME"]), ignore_errors=True)
+    for store in list(Path.home().glob("*/retrofit-watch")):
+        shutil.rmtree(store)
 
 
 def _wait_for(terminal: Terminal, pattern: bytes) -> None:

@@ -1,8 +1,10 @@
 import os
 import shutil
+from contextlib import ExitStack, closing
 
 import pytest
 
+from retrofit_watch.triage.service import Triage
 from tests.support.home import ROOT, SAMPLES, Home, commit
 
 
@@ -10,14 +12,28 @@ from tests.support.home import ROOT, SAMPLES, Home, commit
 def home(tmp_path, monkeypatch):
     """A throw-away home, with nothing of the developer's own in the environment."""
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "GIT_", "XDG_", "RETROFIT_", "TEXTUAL", "NO_COLOR")):
+        if name.startswith(("CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):
             monkeypatch.delenv(name)
-    for name in ("VISUAL", "EDITOR"):
+    for name in ("TEXTUAL_THEME", "VISUAL", "EDITOR"):
         monkeypatch.delenv(name, raising=False)
     made = Home(tmp_path.resolve() / "home")
     monkeypatch.setenv("HOME", str(made.path))
     monkeypatch.setenv("PATH", f"{made.bin}{os.pathsep}{os.environ['PATH']}")
     return made
+
+
+@pytest.fixture
+def start(home):
+    """Opens the service, as each new process does."""
+    with ExitStack() as stack:
+        yield lambda *named, **options: stack.enter_context(
+            closing(Triage(list(map(str, named)), **options))
+        )
+
+
+@pytest.fixture
+def triage(start):
+    return start()
 
 
 @pytest.fixture

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import shutil
 import subprocess
-import time
 from collections.abc import Iterator
+from contextlib import closing
 
 from retrofit_watch import Problem, queue
+from retrofit_watch.commands.output import local_time, say
 from retrofit_watch.hook import state
 from retrofit_watch.skills import ownership, plugins
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import config, disk, errorlog, git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.store import database
 
 STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
@@ -37,13 +40,21 @@ class Report:
         self.note(f"PROBLEM: {text}")
 
 
-def examine(named_dirs: list[str] | None) -> Report:
+def configure(parser: argparse.ArgumentParser) -> None:
+    """It has no option of its own."""
+
+
+def run(arguments: argparse.Namespace) -> int:
     report = Report()
     settings = _config(report)
     _programs(report)
-    _data(report, named_dirs)
+    _data(report, arguments.data_dir)
+    _store(report)
     _skills(report, settings)
-    return report
+    print("\n".join(report.lines), flush=True)
+    if report.problems:
+        say(f"found {count(report.problems, 'problem')}")
+    return 1 if report.problems else 0
 
 
 def _config(report: Report) -> config.Config:
@@ -108,7 +119,7 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
         report.note(paths.abbreviate(data_dir))
         listing = queue.read([data_dir])
         last_run = state.last_run(data_dir)
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(last_run)) if last_run else "never"
+        when = local_time(last_run) if last_run else "never"
         report.note(f"{len(listing.pending)} pending; last hook run: {when}", 2)
         for cause in listing.unreadable:
             report.problem(cause)
@@ -118,6 +129,18 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
             )
         for error in errorlog.latest(data_dir, 3):
             report.note(f"error: {error}", 2)
+
+
+def _store(report: Report) -> None:
+    path = paths.store_file()
+    if os.path.exists(path):
+        report.section("Store")
+        report.note(paths.abbreviate(path))
+        with closing(database.Database(path, queue.PATIENCE_SECONDS)) as db:
+            if db.fault:
+                report.note(f"warning: {db.fault}", 2)
+        for copy in database.damaged_copies(path):
+            report.note(f"warning: a damaged one is kept as {paths.abbreviate(copy)}", 2)
 
 
 def _skills(report: Report, settings: config.Config) -> None:

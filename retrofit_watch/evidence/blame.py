@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
-from retrofit_watch.evidence import causes
-from retrofit_watch.evidence.model import Blame
+from retrofit_watch.evidence.model import (
+    Blame,
+)
+from retrofit_watch.skills import files
 from retrofit_watch.skills.steps import HOLE, Instructions, Line
 from retrofit_watch.system import disk, paths
 from retrofit_watch.text import shell, shell_words
 from retrofit_watch.text.masking import safe
 from retrofit_watch.transcript.events import ToolCall
-from retrofit_watch.transcript.failures import NOT_FOUND, REFUSED, TOOL_MECHANICS
+from retrofit_watch.transcript.failures import Cause
 
 MAX_TEXT = 500
 MAX_SEGMENTS = 50
 
 # The skill may have prescribed such a call, but it is not why the call failed.
-_BLAMELESS = (TOOL_MECHANICS, REFUSED, causes.TEST_FAILURE)
+_BLAMELESS = (Cause.TOOL_MECHANICS, Cause.REFUSED, Cause.TEST_FAILURE)
 # An agent would type these with no skill at all.
 _COMMON_WORDS = frozenset(
     """
@@ -32,35 +35,31 @@ _COMMON_WORDS = frozenset(
 _SUBSTITUTED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
 
 
-def find(skill: Instructions, call: ToolCall, cause: str, summary: str) -> Blame | None:
+def find(skill: Instructions, call: ToolCall, cause: Cause, summary: str) -> Blame | None:
     if cause in _BLAMELESS:
         return None
     line = _by_command(skill, call.command, cause, summary) if call.command else None
-    if line is None and cause == NOT_FOUND:
+    if line is None and cause is Cause.NOT_FOUND:
         line = _by_path(skill, call, summary)
     if line is None:
         return None
-    separator = "\\" if "\\" in skill.folder and "/" not in skill.folder else "/"
-    path = skill.folder.rstrip(separator) + separator + "SKILL.md"
-    text = safe(line.text, MAX_TEXT)
-    return Blame(path, line_today(path, text, line.position), text, line.position)
+    path, text = files.main_file(skill.folder), safe(line.text, MAX_TEXT)
+    values = tuple(value for value in skill.loaded.values if value and value in text)
+    return as_of_today(Blame(path, None, text, line.position, values))
 
 
-def line_today(path: str, text: str, position: int) -> int | None:
-    """Where the file has that line now; the nearest, if it has it more than once."""
-    lines = _current_lines(path, disk.stamp(path))
-    numbers = [number for number, line in lines if _is_source_of(line, text)]
-    body_start = next((n for n, line in lines[1:] if line == "---" == lines[0][1]), 0)
-    return min(numbers, key=lambda number: abs(number - body_start - position), default=None)
+def as_of_today(blame: Blame, path: str = "") -> Blame:
+    """With the line's number in today's file; the nearest, if it has that line more than once."""
+    path = path or blame.path
+    lines = _masked_lines(path, disk.stamp(path))
+    numbers = [n for n, line in enumerate(lines, 1) if _is_source_of(line, blame.text)]
+    expected = files.body_start(lines) + blame.position
+    return replace(blame, line=min(numbers, key=lambda n: abs(n - expected), default=None))
 
 
 @lru_cache(maxsize=64)
-def _current_lines(path: str, _stamp: tuple[int, int]) -> list[tuple[int, str]]:
-    try:
-        content = disk.read_bytes(path, 1 << 20).decode("utf-8-sig", "replace")
-    except OSError:
-        return []
-    return [(n, safe(line.strip(), MAX_TEXT)) for n, line in enumerate(content.split("\n"), 1)]
+def _masked_lines(path: str, _stamp: tuple[int, int]) -> list[str]:
+    return [safe(line.strip(), MAX_TEXT) for line in files.lines_of(path)]
 
 
 def _is_source_of(line: str, loaded: str) -> bool:
@@ -70,7 +69,7 @@ def _is_source_of(line: str, loaded: str) -> bool:
     return line == loaded or (len(template.replace(HOLE, "")) >= 8 and _fits(template, loaded))
 
 
-def _by_command(skill: Instructions, command: str, cause: str, summary: str) -> Line | None:
+def _by_command(skill: Instructions, command: str, cause: Cause, summary: str) -> Line | None:
     if "cd: " in summary or "cd:1: " in summary:
         return None  # nothing after the `cd` ran
     segments = [segment.words for segment in shell_words.core(command)[:MAX_SEGMENTS]]
@@ -82,7 +81,7 @@ def _by_command(skill: Instructions, command: str, cause: str, summary: str) -> 
     return lines[0] if lines and all(line is lines[0] for line in lines) else None
 
 
-def _source_of(skill: Instructions, words: list[str], cause: str, summary: str) -> Line | None:
+def _source_of(skill: Instructions, words: list[str], cause: Cause, summary: str) -> Line | None:
     """The line whose command this is; of several, the one that spells out the most."""
     best, best_length = None, 0
     for line in skill.lines:
@@ -124,12 +123,12 @@ def _only_fills_in(added: list[str], holes: int, prescribed: list[str], summary:
     return not any(_mentions(summary, word) for word in added)
 
 
-def _is_distinctive(words: list[str], cause: str, summary: str) -> bool:
+def _is_distinctive(words: list[str], cause: Cause, summary: str) -> bool:
     rare = [word for word in words if word not in _COMMON_WORDS and len(word.strip(HOLE)) > 2]
     if any(not word.startswith("-") for word in rare) or (rare and len(words) >= 3):
         return True
     # `npm run build` is generic, unless there is no script called "build".
-    is_missing = cause in (NOT_FOUND, causes.USAGE) and len(words) > 1
+    is_missing = cause in (Cause.NOT_FOUND, Cause.USAGE) and len(words) > 1
     return is_missing and any(f"{quote}{words[-1]}{quote}" in summary for quote in "'\"")
 
 

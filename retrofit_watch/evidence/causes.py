@@ -5,43 +5,25 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.signals import friction
-from retrofit_watch.signals import tracker as signals
-from retrofit_watch.transcript.failures import (
-    BLOCKED,
-    BLOCKED_BY_HOOK,
-    NOT_FOUND,
-    PERMISSION_DENIED,
-    REFUSED,
-    TOOL_MECHANICS,
-    Failure,
-)
-
-USAGE = "usage"
-TEST_FAILURE = "test_failure"
-NETWORK = "network"
-TIMEOUT = "timeout"
-NONZERO_EXIT = "nonzero_exit"
-OTHER = "other"
-ABSENCE = "absence"
-SUBSTITUTION = "substitution"
+from retrofit_watch.transcript.failures import Cause, Failure
 
 NAMES = {
-    NOT_FOUND: "not found",
-    USAGE: "wrong usage",
-    TEST_FAILURE: "failing test",
-    NETWORK: "network",
-    TIMEOUT: "timed out",
-    NONZERO_EXIT: "non-zero exit",
-    PERMISSION_DENIED: "permission denied",
-    BLOCKED_BY_HOOK: "blocked by a hook",
-    BLOCKED: "blocked by the client",
-    REFUSED: "refused by the user",
-    TOOL_MECHANICS: "tool mechanics",
-    OTHER: "tool error",
-    ABSENCE: "noticed as missing",
-    SUBSTITUTION: '"instead of"',
-    signals.CORRECTION: "corrected by the user",
-    signals.INTERRUPT: "interrupted",
+    Cause.NOT_FOUND: "not found",
+    Cause.USAGE: "wrong usage",
+    Cause.TEST_FAILURE: "failing test",
+    Cause.NETWORK: "network",
+    Cause.TIMEOUT: "timed out",
+    Cause.NONZERO_EXIT: "non-zero exit",
+    Cause.PERMISSION_DENIED: "permission denied",
+    Cause.BLOCKED_BY_HOOK: "blocked by a hook",
+    Cause.BLOCKED: "blocked by the client",
+    Cause.REFUSED: "refused by the user",
+    Cause.TOOL_MECHANICS: "tool mechanics",
+    Cause.OTHER: "tool error",
+    Cause.ABSENCE: "noticed as missing",
+    Cause.SUBSTITUTION: '"instead of"',
+    Cause.CORRECTION: "corrected by the user",
+    Cause.INTERRUPT: "interrupted",
 }
 
 NO_MESSAGE = "with no error message"
@@ -66,17 +48,20 @@ _COMPLAINT = re.compile(
 )
 # What a program's own words say of the cause; the first that fits.
 _SYMPTOMS = (
-    (PERMISSION_DENIED, ("permission denied", "operation not permitted", "eacces", "unauthorized")),
-    (TIMEOUT, ("timed out", "deadline exceeded")),
     (
-        NETWORK,
+        Cause.PERMISSION_DENIED,
+        ("permission denied", "operation not permitted", "eacces", "unauthorized"),
+    ),
+    (Cause.TIMEOUT, ("timed out", "deadline exceeded")),
+    (
+        Cause.NETWORK,
         (
             *("could not resolve", "connection refused", "econnrefused", "unable to access '"),
             *("network is unreachable", "failed to connect", "getaddrinfo"),
         ),
     ),
     (
-        USAGE,
+        Cause.USAGE,
         (
             *(
                 "unknown flag",
@@ -90,7 +75,7 @@ _SYMPTOMS = (
         ),
     ),
     (
-        NOT_FOUND,
+        Cause.NOT_FOUND,
         (
             *("no such file", "not found", "does not exist", "doesn't exist", "cannot find"),
             *("no module named", "missing script", "no rule to make target", "enoent"),
@@ -101,11 +86,11 @@ _SYMPTOMS = (
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
-def diagnose(failure: Failure, subject: str) -> tuple[str, str]:
+def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
     """(cause, summary). `subject` names the call, for a message that does not."""
-    if failure.cause == REFUSED:
+    if failure.cause is Cause.REFUSED:
         words = failure.users_words
-        return REFUSED, f"refused: {words}" if words else f"refused {subject}"
+        return Cause.REFUSED, f"refused: {words}" if words else f"refused {subject}"
     if failure.cause:
         is_bare = failure.reason.rstrip(".").endswith(("does not exist", "requires approval"))
         return (
@@ -113,10 +98,10 @@ def diagnose(failure: Failure, subject: str) -> tuple[str, str]:
             f"{failure.reason.rstrip('.')}: {subject}" if is_bare else failure.reason,
         )
 
-    fallback = OTHER if failure.status is None else NONZERO_EXIT
+    fallback = Cause.OTHER if failure.status is None else Cause.NONZERO_EXIT
     lines = [line.strip()[:MAX_LINE] for line in failure.output.split("\n")]
     if verdict := next((line for line in lines if _TEST_VERDICT.match(line)), None):
-        return TEST_FAILURE, verdict
+        return Cause.TEST_FAILURE, verdict
     lines = [line for line in lines if not is_banner(line)]
     summary = _telling_line(lines)
     if summary is None:
@@ -126,7 +111,7 @@ def diagnose(failure: Failure, subject: str) -> tuple[str, str]:
             return fallback, lines[-1]
         ending = "failed" if failure.status is None else f"exited with {failure.status}"
         return fallback, f"{subject} {ending}, {NO_MESSAGE}"
-    by_status = {126: PERMISSION_DENIED, 127: NOT_FOUND}.get(failure.status or 0)
+    by_status = {126: Cause.PERMISSION_DENIED, 127: Cause.NOT_FOUND}.get(failure.status or 0)
     return _symptom(summary) or by_status or fallback, summary
 
 
@@ -158,6 +143,6 @@ def _telling_line(lines: list[str]) -> str | None:
     return None
 
 
-def _symptom(line: str) -> str | None:
+def _symptom(line: str) -> Cause | None:
     line = line.lower()
     return next((cause for cause, words in _SYMPTOMS if any(map(line.__contains__, words))), None)

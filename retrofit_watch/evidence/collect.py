@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING
 from retrofit_watch import Problem
 from retrofit_watch.evidence.gatherer import Gatherer
 from retrofit_watch.evidence.model import Evidence
-from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, jsonl, paths
-from retrofit_watch.transcript import files
 
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Parser
@@ -33,12 +31,8 @@ def of_transcript(transcript: str, options: Options | None = None) -> Evidence:
     return _collect(transcript, config.load().kits, None, options or Options())
 
 
-def of_entry(entry: Entry, options: Options | None = None) -> Evidence:
-    """The points of the entry's skills, in the whole session."""
-    transcript = files.locate(entry.transcript, entry.session)
-    if transcript is None:
-        raise Problem(f"the transcript is gone: {entry.transcript or entry.session}")
-    watches = [skill.watch for skill in entry.skills]
+def of_watches(transcript: str, watches: list[Watch], options: Options | None = None) -> Evidence:
+    """The points of these skills in the whole session, attributed as the hook would."""
     kits = [watch.arg for watch in watches if watch.mode == "kit"]
     return _collect(transcript, kits, watches, options or Options())
 
@@ -65,4 +59,6 @@ def _collect(
     except OSError as error:
         raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
     points.sort(key=lambda point: (point.file != transcript, point.file))
-    return Evidence(transcript, points, walk.skipped_lines, walk.unreadable, gatherer.branch)
+    return Evidence(
+        transcript, points, walk.skipped_lines, walk.unreadable, gatherer.branch, gatherer.loads
+    )

@@ -5,16 +5,25 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from retrofit_watch.evidence import blame, causes, patterns
+from retrofit_watch.evidence import blame, causes, symptoms
 from retrofit_watch.evidence.calls import input_of, safe_input, subject_of
-from retrofit_watch.evidence.model import AFTER_EDITS, Call, Point
+from retrofit_watch.evidence.model import (
+    Call,
+    How,
+    Kind,
+    Load,
+    Point,
+    Relevance,
+)
 from retrofit_watch.evidence.pairing import Pairing
 from retrofit_watch.signals import friction
 from retrofit_watch.signals import tracker as signals
 from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills.loaded import Loaded
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.steps import Instructions
 from retrofit_watch.text.masking import MAX_MASKED_CHARS, clip, one_line, safe, safe_line
+from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import (
     AssistantEvent,
     Command,
@@ -26,7 +35,7 @@ from retrofit_watch.transcript.events import (
     ToolCall,
     ToolResult,
 )
-from retrofit_watch.transcript.failures import REFUSED, TOOL_MECHANICS, Failure
+from retrofit_watch.transcript.failures import Cause, Failure
 
 MAX_TEXT = 4000
 NEARBY_CALLS = 3
@@ -42,8 +51,8 @@ class _File:
         self.wanting_calls: list[tuple[Point, int]] = []  # each with its full count of them
         self.pairing = Pairing()
         self.refusal: Point | None = None  # the next prompt may say why
-        self.not_copied: list[Point] = []
-        self.args = ""
+        self.not_copied: list[Point | Load] = []
+        self.args: dict[str, str] = {}  # by the id of the Skill call; a typed command has none
         self.loads = 0
         self.prompted_since_load = False
 
@@ -55,7 +64,11 @@ class Gatherer:
         self._nearby_calls = nearby_calls
         self._skills: dict[str, Instructions] = {}
         self._file = _File("")
-        self._found: list[tuple[Point, Instructions | None]] = []
+        self._found: list[Point] = []
+        self._latest: dict[Source, Load] = {}
+        self._surroundings: list[str] = []
+        self._taken: Load | None = None  # the latest load, until anything is counted for it
+        self.loads: list[Load] = []
         self.branch = ""
 
     def run(self) -> Iterator[Point]:
@@ -64,12 +77,13 @@ class Gatherer:
             if walk.reader.path != self._file.path:
                 self._file = _File(walk.reader.path)
             call = self._follow(event)
+            self._taken = None if signal else self._taken
             if signal and signal != signals.WORK and (self._unowned or walk.tracker.current):
-                self._add(event, signal, call)
+                self._add(event, Kind(signal), call)
             if type(event) is Prompt or type(event) is Command:
                 self._end_turn(event)
-        for point, skill in self._found:
-            _conclude(point, skill)
+        for point in self._found:
+            _conclude(point)
             yield point
 
     def _follow(self, event: Event) -> ToolCall | None:
@@ -77,6 +91,7 @@ class Gatherer:
         file, walk = self._file, self._walk
         if file.loads != walk.tracker.loads:
             file.loads, file.prompted_since_load = walk.tracker.loads, False
+            self._note_load(event)
         if type(event) is ToolResult:
             call = file.calls.pop(event.call_id, None)
             if call:
@@ -85,24 +100,44 @@ class Gatherer:
         if isinstance(event, AssistantEvent):
             file.refusal = None
             if walk.tracker.in_copy:  # then so was all that came before
+                self._note_surroundings(event)
                 while file.not_copied:
                     file.not_copied.pop().copied = True
             if type(event) is ToolCall:
                 self._follow_call(event)
         elif type(event) is Command:
-            file.args = event.args
-        elif type(event) is SkillText:
-            self._skills[f"skill:{event.folder}"] = Instructions(
-                event.folder, event.text, file.args
-            )
+            file.args[""] = event.args
         return None
+
+    def _note_load(self, event: Event) -> None:
+        source = self._walk.tracker.current
+        if type(event) is SkillText:
+            self._note_surroundings(event)
+            args = self._file.args.get(event.call_id, "")
+            text = Loaded(event.folder, event.text, args, self._surroundings)
+            self._skills[source] = Instructions(text)
+            # `plugin:name` was taken for a command, until its text showed it to be a skill.
+            if self._taken and _is_name_of(self._taken.source, source):
+                self.loads.remove(self._latest.pop(self._taken.source))
+        elif source in self._latest:  # a repeat load, with no new text
+            return
+        else:
+            text = None
+        load = self._taken = self._latest[source] = Load(source, times.seconds(event), text)
+        self._file.not_copied.append(load)
+        self.loads.append(load)
+
+    def _note_surroundings(self, event: Event) -> None:
+        for value in (*event.session_ids, event.cwd):
+            if value not in self._surroundings:
+                self._surroundings.append(value)
 
     def _follow_call(self, call: ToolCall) -> None:
         file = self._file
         file.calls[call.id] = call
         file.pairing.called(call)
         if call.tool == "Skill":
-            file.args = call.skill_args
+            file.args[call.id] = call.skill_args
         if self._nearby_calls:
             file.recent.append((self._walk.reader.line, call))
             file.wanting_calls = [
@@ -120,12 +155,12 @@ class Gatherer:
         file.refusal = None
         file.pairing = Pairing()
 
-    def _add(self, event: Event, kind: str, call: ToolCall | None) -> None:
+    def _add(self, event: Event, kind: Kind, call: ToolCall | None) -> None:
         assert isinstance(event, (ToolResult, Prompt, Interrupt, Reply))
         file, tracker = self._file, self._walk.tracker
         skill = self._skills.get(tracker.current)
         text = safe(event.text, MAX_MASKED_CHARS)
-        call_id = call.id if call else kind
+        call_id = call.id if call else kind.value
         point = Point(
             file=file.path,
             line=self._walk.reader.line,
@@ -134,20 +169,21 @@ class Gatherer:
             tool=safe_line(call.tool) if call else None,
             input=safe_input(call) if call else None,
             text=clip(text, MAX_TEXT),
-            cause=kind,
+            cause=Cause.CORRECTION if kind is Kind.CORRECTION else Cause.INTERRUPT,
             noise=False,
             summary=one_line(text),
-            identity=event.uuid and safe_line(f"{event.uuid} {call_id}"),
-            skill_folder=skill.folder if skill else "",
-            skill_version=skill.version if skill else "",
+            record=event.uuid and safe_line(f"{event.uuid} {call_id}"),
+            at=times.seconds(event),
+            source=tracker.current,
+            load=self._latest.get(tracker.current),
             copied=tracker.in_copy,
         )
         names_skill = False
-        if kind == signals.TOOL_ERROR:
+        if kind is Kind.TOOL_ERROR:
             names_skill = self._explain_error(point, text, call, skill)
-        elif kind == signals.NARRATION:
+        elif kind is Kind.NARRATION:
             names_skill = _explain_narration(point, event.text, text, skill, tracker.current)
-        elif kind == signals.INTERRUPT:
+        elif kind is Kind.INTERRUPT:
             point.summary = "interrupted by the user"
             file.refusal = point
         author = call or event
@@ -159,7 +195,7 @@ class Gatherer:
             point.nearby = [_nearby(*each) for each in file.recent]
             file.wanting_calls.append((point, len(point.nearby) + NEARBY_CALLS))
         file.not_copied.append(point)
-        self._found.append((point, skill))
+        self._found.append(point)
         self.branch = self.branch or safe_line(event.branch)
 
     def _explain_error(
@@ -169,8 +205,8 @@ class Gatherer:
         failure = Failure(text)
         point.cause, summary = causes.diagnose(failure, subject_of(call))
         point.summary = one_line(summary)
-        point.noise = point.cause == TOOL_MECHANICS
-        if point.cause == REFUSED and not failure.users_words:
+        point.noise = point.cause is Cause.TOOL_MECHANICS
+        if point.cause is Cause.REFUSED and not failure.users_words:
             self._file.refusal = point
         if call is None:
             return False
@@ -192,18 +228,25 @@ def _explain_narration(
     else:
         naming = [each for each in sentences if source.kind == "kit" and source.ref in each]
     is_substitution = phrase in friction.SUBSTITUTION_PHRASES
-    point.cause = causes.SUBSTITUTION if is_substitution else causes.ABSENCE
+    point.cause = Cause.SUBSTITUTION if is_substitution else Cause.ABSENCE
     point.noise = is_substitution and not naming
     point.summary = one_line((naming or sentences)[0])
     point.phrase = phrase
     return bool(naming)
 
 
-def _conclude(point: Point, skill: Instructions | None) -> None:
+def _conclude(point: Point) -> None:
     """What can be said only once the rest of the turn is known."""
-    if point.passed_later and point.passed_later.how == AFTER_EDITS:
+    if point.passed_later and point.passed_later.how is How.AFTER_EDITS:
         point.blame = None  # the command was right, and the code was wrong
-    point.pattern = patterns.key_of(point, skill)
+    point.symptom = symptoms.of(point)
+    point.relevance = (
+        Relevance.TIED if point.blame else Relevance.FAR if point.noise else Relevance.NEAR
+    )
+
+
+def _is_name_of(command: Source, skill: Source) -> bool:
+    return command.kind == "command" and command.endswith(f":{skill.name}")
 
 
 def _nearby(line: int, call: ToolCall) -> Call:

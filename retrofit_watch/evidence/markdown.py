@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 
 from retrofit_watch.evidence import cards
-from retrofit_watch.evidence.model import Evidence, Point
+from retrofit_watch.evidence.model import (
+    Evidence,
+    Point,
+)
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count, repeated

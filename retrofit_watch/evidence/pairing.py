@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from retrofit_watch.evidence.calls import input_of, safe_input
-from retrofit_watch.evidence.model import AFTER_EDITS, CHANGED, ON_RETRY, Pass, Point
+from retrofit_watch.evidence.model import (
+    How,
+    Pass,
+    Point,
+)
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import ToolCall, ToolResult
-from retrofit_watch.transcript.failures import NOT_FOUND
+from retrofit_watch.transcript.failures import Cause
 
 WINDOW_CALLS = 10
 
@@ -67,8 +71,8 @@ def _try(failure: _Unpaired, call: ToolCall, result: ToolResult, line: int) -> N
         failure.edited = failure.edited or call.writes
     # A pipe or `|| true` can hide the same failure, and a background call has yet to finish.
     elif not (call.in_background or (call.command and point.summary in result.text)):
-        unchanged = AFTER_EDITS if failure.edited else ON_RETRY
-        how = unchanged if _is_unchanged(failure.call, call) else CHANGED
+        unchanged = How.AFTER_EDITS if failure.edited else How.ON_RETRY
+        how = unchanged if _is_unchanged(failure.call, call) else How.CHANGED
         point.passed_later = Pass(line, safe_input(call), how)
 
 
@@ -80,7 +84,7 @@ def _has_same_target(failure: _Unpaired, later: ToolCall) -> bool:
         return False
     if not failed.path:
         return failed.input == later.input
-    if failure.point.cause == NOT_FOUND:
+    if failure.point.cause is Cause.NOT_FOUND:
         return base_name(failed.path) == base_name(later.path)
     return failed.path == later.path
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from retrofit_watch.skills.loaded import Loaded
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 
 HOLE = "\x01"  # where the agent fills something in
-MAX_CHARS = 200_000
 
 _PLACEHOLDER = re.compile(
     r"<[\w][\w |./-]{0,60}>|\$\{\w{1,60}\}|\$\w{1,60}|\{\{?[\w -]{1,40}\}\}?|\[[\w <>=|.-]{1,60}\]"
@@ -35,29 +34,14 @@ class Line:
 
 
 class Instructions:
-    def __init__(self, folder: str, text: str, args: str) -> None:
-        self.folder = folder
-        # The client adds the arguments at the end when the skill has no place for them.
-        body, trailer, _ = text[:MAX_CHARS].partition("\n\nARGUMENTS: ")
-        self._text = body.strip("\n")
-        self._args = "" if trailer else args.strip()
-
-    @cached_property
-    def version(self) -> str:
-        neutral = self.without_session(self._text).encode("utf-8", "replace")
-        return hashlib.sha256(neutral).hexdigest()[:16]
-
-    def without_session(self, text: str) -> str:
-        """The text without what the client substituted for this one session."""
-        text = text.replace(self.folder, "")
-        if self._args:
-            text = re.sub(rf"(?<!\w){re.escape(self._args[:500])}(?!\w)", "", text)
-        return " ".join(text.split())
+    def __init__(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self.folder = loaded.folder
 
     @cached_property
     def lines(self) -> list[Line]:
         """The lines that tell the agent to run or open something."""
-        return _prescriptions(self._text)
+        return _prescriptions(self.loaded.text)
 
     def is_named_in(self, text: str) -> bool:
         """Whether the text names one of the skill's programs, flags or paths."""

@@ -1,4 +1,4 @@
-"""The few read-only questions that the hook asks of git."""
+"""The few read-only questions that the core asks of git."""
 
 from __future__ import annotations
 
@@ -25,13 +25,26 @@ def root(path: str) -> str | None:
             return None
 
 
+def origin(repo: str) -> str:
+    """Its URL, which can hold a password; empty if there is none."""
+    return run(repo, "config", "--get", "remote.origin.url") or ""
+
+
 def origin_owner(repo: str) -> str | None:
-    match = _OWNER.match(run(repo, "config", "--get", "remote.origin.url") or "")
+    match = _OWNER.match(origin(repo))
     return match[1] if match else None
 
 
 def is_tracked(repo: str, file: str) -> bool:
     return bool(run(repo, "--literal-pathspecs", "ls-files", "--", os.path.relpath(file, repo)))
+
+
+def commit_times(path: str) -> list[int]:
+    """When each commit that touched a file or a folder was made."""
+    repo = root(path)
+    flags = ("--no-show-signature", "--format=%ct", "-1000")
+    output = repo and run(repo, "--literal-pathspecs", "log", *flags, "--", path)
+    return [int(line) for line in (output or "").split() if line.isdecimal()]
 
 
 def worktrees(repo: str) -> list[str]:

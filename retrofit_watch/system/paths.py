@@ -21,6 +21,11 @@ def projects_dir() -> str:
     return os.path.join(config_dir(), "projects")
 
 
+def store_file() -> str:
+    """Outside the plugin's data directory, which an uninstall deletes."""
+    return os.path.join(config_dir(), PLUGIN, "triage.db")
+
+
 def plugin_dirs() -> list[str]:
     """The folders that hold the client's `cache/`, `data/` and `installed_plugins.json`."""
     moved = os.environ.get("CLAUDE_CODE_PLUGIN_CACHE_DIR")

@@ -36,6 +36,19 @@ _KNOWN_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+# Programs that take a password as an argument, each with the flag that it follows.
+_PASSWORD_FLAGS = (
+    ("mysql", "(?-i:-p)"),
+    ("mariadb", "(?-i:-p)"),
+    ("mongo", "-p "),
+    ("redis-cli", "-a "),
+    ("login", "-p[ =]"),  # docker, podman, helm, oc, az
+    ("sqlcmd", "(?-i:-P) ?"),
+    ("ldap", "(?-i:-w) "),
+    ("unzip", "(?-i:-P) "),
+)
+_SAME_COMMAND = r"(?:\\\n|[^\n;&|]){0,200}?"
+_ARGUMENT = r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|\S+)"""
 # The first group stays and the rest of the match is the secret. Each has a word that all its
 # matches hold: looking for that is a hundred times faster than a case-blind search.
 _CREDENTIALS = tuple(
@@ -48,13 +61,24 @@ _CREDENTIALS = tuple(
         ),
         ("bearer", r"(\bbearer[ \t]{1,4})(?![a-z]{1,14}(?![\w~+/=-]|\.\w))[\w.~+/=-]{6,}"),
         ("basic", r"(\bbasic[ \t]{1,4})(?=[a-z0-9+/]{0,64}[0-9+=])[a-z0-9+/]{12,}={0,2}"),
-        ("://", r"(://[^\s:/@]{0,200}:)(?!\$|\d{1,5}(?:/|\s))[^\s]{1,200}(?=@[\w\[])"),
+        ("://", r"(://[^\s:/]{0,200}:)(?!\$|\d{1,5}(?:/|\s))[^\s]{1,200}(?=@[\w\[])"),
         ("://", r"(://)[\w-]{20,200}(?=@)"),
         (
             "curl",
-            r"""(\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,100}:)(?!\$)[^\s"']+""",
+            r"""(\bcurl\b(?:\\\n|.){0,300}?\s(?:-u|--user)[ =]?["']?[^\s:"']{0,100}:)"""
+            r"""(?!\$)[^\s"']+""",
         ),
-        ("mysql", r"(\bmysql(?:dump)?\b[^\n]{0,200}?\s-p)(?![$\s])\S+"),
+        *(
+            (program, rf"(\b{program}\w{{0,10}}\b{_SAME_COMMAND}\s{flag})(?![$\s<-]){_ARGUMENT}")
+            for program, flag in _PASSWORD_FLAGS
+        ),
+        ("password", r"(\bpassword[ \t]{1,4}')(?![$<])[^'\n]{1,200}(?='\s*(?:;|$|valid|login|\"))"),
+        ("identified", r"(\bidentified (?:with \w{1,40} )?by ')[^'\n]{1,200}"),
+        (
+            "value",  # a Kubernetes `env` item
+            r"(\bname: [\w-]{0,60}(?:password|secret|token|_key)\w{0,30}\n[ \t]{0,40}value: )"
+            rf"(?![$<]){_ARGUMENT}",
+        ),
         ("sshpass", r"(\bsshpass -p ?)(?![$\s])\S+"),
         ("cookie:", r"""(\b(?:set-)?cookie:[ \t]{0,4})(?=[\w.-]{1,60}=)[^\n"']+"""),
         ("hooks.slack", r"(hooks\.slack\.com/services/)[\w/]+"),
@@ -69,14 +93,22 @@ _SECRET_NAME = (
     r"|(?<![a-z])(?:pass|auth|sig)|[_-](?:pwd|key|pat|dsn)|(?:api|access|private|account)key"
     r"|credentials?)"
 )
+# `DB_PASSWORD_STAGING` is a secret too; `PASSWORD_FILE` and `TOKEN_URL` say where one is.
+_VARIANT = (
+    r"(?:_(?:\d{1,3}|value|prod|dev)"
+    r"|(?:(?<=password)|(?<=secret)|(?<=token)|(?<=_key))"
+    r"(?-i:(?:_(?!FILE|PATH|DIR|UR[IL]|NAME|ID|TYPE|TTL|LEN|EXPIR|LIMIT|COUNT)[A-Z]{1,20}){1,3}))?"
+)
 _VALUE = (
     r"""\\"(?:[^"\n]{1,4000})\\"|"(?:[^"\\\n]|\\.){1,4000}"|'[^'\n]{1,4000}'"""
     r"""|\\?["']?[^\s"'&;]+"""
 )
 _NAMED_SECRET = re.compile(
-    rf"""(?P<name>{_SECRET_NAME}(?:_\d{{1,3}}|_value|_prod|_dev)?)"""
-    rf"""(?P<link>\\?["']?[ \t]{{0,4}}(?::=|=>|[:=])[ \t]{{0,4}})(?!=)(?P<value>{_VALUE})"""
-    rf"""|(?P<flag>--[a-z-]{{0,30}}(?:password|passwd|token|secret|api-key)[ \t]{{1,4}})"""
+    rf"""(?P<name>{_SECRET_NAME}{_VARIANT})"""
+    rf"""(?P<link>\\?["']?\]?[ \t]{{0,40}}(?::=|=>|[:=])[ \t]{{0,40}})(?![=:])"""
+    rf"""(?P<value>{_VALUE})"""
+    rf"""|(?P<flag>--[a-z-]{{0,30}}(?:pass(?:word|wd|phrase)|token|secret|(?:api|secret|access)-key)"""
+    rf"""(?:[ \t]{{1,4}}\\\n)?[ \t]{{1,40}})"""
     rf"""(?!-)(?P<argument>{_VALUE})""",
     re.IGNORECASE,
 )
@@ -153,6 +185,8 @@ def _is_prose(match: re.Match[str], word: str) -> bool:
     """`invalid token: expired at noon` and `--- PASS: TestX` report; they assign nothing."""
     if match["flag"]:
         return word in ("is", "or", "and", "to", "flag", "option", "must", "requires", "required")
+    if match["link"].strip() == "':" and match.string[match.start() - 1] in "/.":
+        return True  # the end of a quoted path, in an error
     if match["link"].strip() != ":":
         return False
     if match["name"] == "PASS":

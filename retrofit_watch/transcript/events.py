@@ -26,6 +26,11 @@ class Event:
         return text(self._record, "uuid")
 
     @property
+    def session_ids(self) -> list[str]:
+        """The session's id and, in a fork's copy, the original's."""
+        return [text(self._record, key) for key in ("sessionId", "requestSessionId")]
+
+    @property
     def cwd(self) -> str:
         return text(self._record, "cwd")
 

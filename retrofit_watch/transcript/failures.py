@@ -3,13 +3,29 @@
 from __future__ import annotations
 
 import re
+from enum import Enum
 
-REFUSED = "refused"
-BLOCKED_BY_HOOK = "blocked_by_hook"
-BLOCKED = "blocked"
-PERMISSION_DENIED = "permission_denied"
-TOOL_MECHANICS = "tool_mechanics"
-NOT_FOUND = "not_found"
+
+class Cause(Enum):
+    """Why a point happened. The client's words give some; `evidence.causes` works out the rest."""
+
+    NOT_FOUND = "not_found"
+    USAGE = "usage"
+    TEST_FAILURE = "test_failure"
+    NETWORK = "network"
+    TIMEOUT = "timeout"
+    NONZERO_EXIT = "nonzero_exit"
+    PERMISSION_DENIED = "permission_denied"
+    BLOCKED_BY_HOOK = "blocked_by_hook"
+    BLOCKED = "blocked"
+    REFUSED = "refused"
+    TOOL_MECHANICS = "tool_mechanics"
+    OTHER = "other"
+    ABSENCE = "absence"
+    SUBSTITUTION = "substitution"
+    CORRECTION = "correction"
+    INTERRUPT = "interrupt"
+
 
 _WRAPPER = re.compile(r"</?tool_use_error>")
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})[ \t]*\n?")
@@ -31,21 +47,21 @@ _MECHANICS = (
     ("EISDIR", "read a folder"),
 )
 _OPENINGS = (
-    (("The user doesn't want to", "[Request interrupted by user", "User rejected"), REFUSED),
-    (("Blocked:",), BLOCKED),
+    (("The user doesn't want to", "[Request interrupted by user", "User rejected"), Cause.REFUSED),
+    (("Blocked:",), Cause.BLOCKED),
     (
         (
             *("Claude requested permissions", "This command requires approval", "Permission to "),
             *("Permission for this", "This Bash command contains multiple operations"),
         ),
-        PERMISSION_DENIED,
+        Cause.PERMISSION_DENIED,
     ),
     (
         (
             *("File does not exist", "Path does not exist", "Directory does not exist"),
             *("Unknown skill", "Error: No such tool available"),
         ),
-        NOT_FOUND,
+        Cause.NOT_FOUND,
     ),
 )
 
@@ -79,13 +95,13 @@ class Failure:
                 return first[0].partition(advice)[0]
         return first[0]
 
-    def _cause(self) -> str | None:
+    def _cause(self) -> Cause | None:
         if _HOOK.match(self.output):
-            return BLOCKED_BY_HOOK
+            return Cause.BLOCKED_BY_HOOK
         for openings, cause in _OPENINGS:
             if self.output.startswith(openings):
                 return cause
-        return TOOL_MECHANICS if self.mechanics else None
+        return Cause.TOOL_MECHANICS if self.mechanics else None
 
 
 def _mechanics(text: str) -> str:

@@ -8,26 +8,35 @@ from retrofit_watch.system import disk, jsonl, paths
 
 DEFAULT_RETENTION_DAYS = 30
 
+# The size and the time of writing of each of a session's files, by `name_of`.
+Stamps = dict[str, tuple[int, int]]
 
-def locate(recorded: str, session: str) -> str | None:
-    """The transcript, which moves between project folders as a session changes worktree."""
-    if os.path.exists(recorded):
-        return recorded
-    if not paths.is_plain_name(session):
+
+class Locator:
+    """Finds a transcript, which moves between project folders as its session changes worktree.
+
+    Each folder is listed once, however many transcripts are gone; so make one for each job.
+    """
+
+    def __init__(self) -> None:
+        self._listed: dict[str, dict[str, str]] = {}
+
+    def locate(self, recorded: str, session: str) -> str | None:
+        if os.path.exists(recorded):
+            return recorded
+        roots = [paths.projects_dir()]
+        if paths.parts(recorded)[-3:-2] == ["projects"]:
+            roots.append(os.path.dirname(os.path.dirname(recorded)))
+        for root in roots:
+            if root not in self._listed:
+                self._listed[root] = {session_of(path): path for path in all_transcripts(root)}
+            if session in self._listed[root]:
+                return self._listed[root][session]
         return None
-    roots = [paths.projects_dir()]
-    if paths.parts(recorded)[-3:-2] == ["projects"]:
-        roots.append(os.path.dirname(os.path.dirname(recorded)))
-    for root in dict.fromkeys(roots):
-        for project in paths.children(root):
-            moved = os.path.join(project, session + ".jsonl")
-            if os.path.exists(moved):
-                return moved
-    return None
 
 
-def all_transcripts() -> list[str]:
-    projects = paths.children(paths.projects_dir())
+def all_transcripts(root: str = "") -> list[str]:
+    projects = paths.children(root or paths.projects_dir())
     files = (path for project in projects for path in paths.children(project))
     return [path for path in files if path.endswith(".jsonl") and not _is_subagent(path)]
 
@@ -48,10 +57,20 @@ def parent_keys(subagent: str) -> list[str]:
     return [key for key in keys if key]
 
 
-def fingerprint(transcript: str) -> list[int]:
-    """The session's total size, and its last write in nanoseconds, subagents included."""
-    stamps = [disk.stamp(path) for path in (transcript, *subagents_of(transcript))]
-    return [sum(size for size, _ in stamps), max(written for _, written in stamps)]
+def stamps(transcript: str) -> Stamps:
+    return {
+        name_of(path, transcript): disk.stamp(path)
+        for path in (transcript, *subagents_of(transcript))
+    }
+
+
+def name_of(file: str, transcript: str) -> str:
+    """A file's name within its session, which stays when the session moves."""
+    return "" if file == transcript else os.path.basename(file)
+
+
+def last_written(of_session: Stamps) -> float:
+    return max(written for _, written in of_session.values()) / 1e9
 
 
 def retention_days() -> int:

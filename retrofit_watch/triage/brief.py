@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from retrofit_watch import Problem
 from retrofit_watch.evidence import markdown
 from retrofit_watch.evidence.model import Evidence
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.skills import criteria
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.plurals import count, counts
+from retrofit_watch.triage.service import Pause, Triage
 
+MAX_SESSIONS = 50
 INTRODUCTION = """\
 # Retro brief
 
@@ -29,7 +33,7 @@ the entries done themselves.
 
 
 @dataclass(frozen=True)
-class Case:
+class Session:
     """One session in a brief. `notes` are finished Markdown sentences about it."""
 
     entry: Entry
@@ -37,9 +41,28 @@ class Case:
     notes: Sequence[str] = ()
 
 
-def render(cases: Sequence[Case], left_out: int = 0) -> str:
+def write(
+    triage: Triage,
+    entries: Sequence[Entry],
+    records: Container[str] | None,
+    notes_on: Callable[[Entry, Evidence | None], Sequence[str]],
+    pause: Pause = bool,
+) -> str:
+    """The brief on these entries: on all their points, or on those of some records."""
+    sessions = []
+    for entry in entries[:MAX_SESSIONS]:
+        evidence = None
+        with suppress(Problem):  # it is said to have none
+            evidence = triage.evidence(entry, pause, nearby_calls=True).narrowed(records)
+        sessions.append(Session(entry, evidence, notes_on(entry, evidence)))
+    if not any(each.evidence and each.evidence.points for each in sessions):
+        raise Problem("There is no evidence to hold a retro on.")
+    return render(sessions, left_out=len(entries) - len(sessions))
+
+
+def render(sessions: Sequence[Session], left_out: int = 0) -> str:
     rules = Path(criteria.path()).read_text(encoding="utf-8").strip()
-    watches = {skill.watch.key: skill.watch for case in cases for skill in case.entry.skills}
+    watches = {skill.watch.key: skill.watch for each in sessions for skill in each.entry.skills}
     actions = [
         f"- {code(watch.label)}{f' (in {code(watch.repo)})' if watch.repo else ''}: "
         f"{code(criteria.action(watch), 2000)}"
@@ -48,11 +71,11 @@ def render(cases: Sequence[Case], left_out: int = 0) -> str:
     blocks = [INTRODUCTION, rules, "# Each skill's action", "\n".join(actions), "# Sessions"]
     if left_out:
         blocks.append(f"Left out for length: {count(left_out, 'more session')}.")
-    return "\n\n".join([*blocks, *map(_session, cases)])
+    return "\n\n".join([*blocks, *map(_session, sessions)])
 
 
-def _session(case: Case) -> str:
-    entry = case.entry
+def _session(session: Session) -> str:
+    entry = session.entry
     facts = [f"Queued {time.strftime('%Y-%m-%d %H:%M UTC', time.gmtime(entry.ts))}."]
     if entry.cwd:
         facts.append(f"It ran in {code(entry.cwd)}.")
@@ -62,6 +85,8 @@ def _session(case: Case) -> str:
         f"{code(skill.watch.label)}: {counts(skill.work, skill.friction)}."
         for skill in entry.skills
     ]
-    listed = "\n".join(f"- {fact}" for fact in (*facts, *case.notes))
-    evidence = markdown.render(case.evidence, 3) if case.evidence else "No evidence is left.\n"
+    listed = "\n".join(f"- {fact}" for fact in (*facts, *session.notes))
+    evidence = (
+        markdown.render(session.evidence, 3) if session.evidence else "No evidence is left.\n"
+    )
     return f"## Session {code(entry.session)}\n\n{listed}\n\n{evidence}"

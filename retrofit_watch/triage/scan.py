@@ -2,63 +2,55 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from functools import partial
 
 from retrofit_watch import queue
+from retrofit_watch.evidence import RULES
+from retrofit_watch.evidence.collect import Options
 from retrofit_watch.hook import policy, state
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import disk, jsonl
-from retrofit_watch.system.config import Config
+from retrofit_watch.system import config, disk, jsonl
 from retrofit_watch.transcript import files
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json, Parser
+from retrofit_watch.triage.store.scanned import Memo
 
 DEFAULT_DAYS = 14
 STILL_RUNNING_SECONDS = 600
 
 
 class Scanner:
-    """`memo` remembers each file's result, for as long as the file and the config stay the same."""
+    """Iterate to read the transcripts. `found` then has an entry for each with friction."""
 
     def __init__(
-        self,
-        config: Config,
-        *,
-        attended_too: bool = False,
-        parse: Parser = jsonl.parse,
-        pause: Callable[[], object] = bool,
-        memo: Json | None = None,
+        self, transcripts: list[str], memo: Memo, attended_too: bool, options: Options
     ) -> None:
-        self._config = config
-        self._attended_too = attended_too
-        self._parse = parse
-        self._pause = pause
-        self._verdicts: dict[str, Watch | None] = {}
-        self._remembered = memo or {}
-        self.memo: Json = {}
+        self.transcripts = transcripts
+        self.found: list[Entry] = []
         self.unreadable: list[str] = []
+        self._memo, self._attended_too = memo, attended_too
+        self._parse, self._pause = options.parse, options.pause
+        self._config = config.load()
+        self._verdicts: dict[str, Watch | None] = {}
 
-    def examine(self, transcript: str) -> Entry | None:
-        """An entry for the session, if a watched skill did work and met friction in it."""
-        fingerprint = files.fingerprint(transcript)
-        result = jsonl.mapping(self._remembered, transcript)
-        if result.get("fingerprint") != fingerprint:
+    def __iter__(self) -> Iterator[None]:
+        settings = jsonl.dump([RULES, self._attended_too, self._config.as_json()])
+        for transcript in self.transcripts:
+            stamps = files.stamps(transcript)
+            conditions = hashlib.sha256(settings + jsonl.dump(stamps)).hexdigest()
+            read = partial(self._read, transcript, files.last_written(stamps))
             try:
-                entry = self._read(transcript, written=fingerprint[1] / 1e9)
+                if entry := self._memo.recall(transcript, conditions, read):
+                    self.found.append(entry)
             except OSError as error:
                 self.unreadable.append(disk.explain(error))
-                return None
-            result = {"fingerprint": fingerprint, "entry": entry and entry.record}
-        self.memo[transcript] = result
-        entry = Entry(jsonl.mapping(result, "entry"))
-        return entry if entry.id else None
+            yield
+        self._memo.forget_the_gone()
 
     def _read(self, transcript: str, written: float) -> Entry | None:
         ledger = Ledger(self._config, self._verdicts)
@@ -91,7 +83,7 @@ class Scanner:
 
 def recent_transcripts(days: float, now: float) -> list[str]:
     """The sessions written within these days, but not so lately that they may still be running."""
-    written = {path: files.fingerprint(path)[1] / 1e9 for path in files.all_transcripts()}
+    written = {path: files.last_written(files.stamps(path)) for path in files.all_transcripts()}
     oldest, newest = now - days * 86400, now - STILL_RUNNING_SECONDS
     return [
         path
@@ -103,11 +95,7 @@ def recent_transcripts(days: float, now: float) -> list[str]:
 def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
     """The entries, less each skill that is queued, done, or had a live retro in that session."""
     listing = queue.read(data_dirs).complete()
-    seen = {
-        (entry.session, skill.watch.arg)
-        for entry in listing.pending + listing.finished
-        for skill in entry.skills
-    }
+    seen = {(entry.session, skill.watch.arg) for entry in listing.entries for skill in entry.skills}
     seen.update((retro.session, arg) for retro in metrics.read(data_dirs) for arg in retro.args)
     fresh = []
     for entry in found:

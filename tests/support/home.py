@@ -6,8 +6,10 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from retrofit_watch import queue
+from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui.demo.script import Script
 
@@ -65,6 +67,7 @@ class Home:
         self.bin = path / "bin"
         self.cfg = path / ".claude"
         self.data = self.cfg / "plugins/data/retrofit-watch-test"
+        self.store = self.cfg / "retrofit-watch/triage.db"
         self.bin.mkdir(parents=True)
 
     def configure(self, **settings):
@@ -83,8 +86,10 @@ class Home:
         """A skill tracked in a repo of a watched owner."""
         repo = repo or self.repo()
         file = repo / ".claude/skills" / name / "SKILL.md"
-        write(file, f"---\nname: {name}\ndescription: The {name} skill\n---\n{text}")
-        commit(repo, f"Write {name}", at or time.time() - 90 * 86400)
+        content = f"---\nname: {name}\ndescription: The {name} skill\n---\n{text}"
+        if not file.exists() or file.read_text() != content:
+            write(file, content)
+            commit(repo, f"Write {name}", at or time.time() - 90 * 86400)
         return file.parent
 
     def cached_skill(self, plugin, skill, marketplace="chewiesoft-marketplace", text="Go.\n"):
@@ -126,7 +131,10 @@ class Home:
     def run(self, *arguments, stdin=b"", env=None, launcher=LAUNCHER, **options):
         """The launcher, as the client starts it. A None in `env` unsets that variable."""
         merged = {key: value for key, value in {**os.environ, **(env or {})}.items() if value}
-        command = [sys.executable, "-I", "-S", str(launcher), *map(str, arguments)]
+        # Coverage gets into a child through `site`, and would break any limit set on it.
+        is_measured = "COVERAGE_PROCESS_CONFIG" in os.environ and "preexec_fn" not in options
+        flags = ["-I"] if is_measured else ["-I", "-S"]
+        command = [sys.executable, *flags, str(launcher), *map(str, arguments)]
         return subprocess.run(
             command, input=stdin, env=merged, capture_output=True, timeout=120, **options
         )
@@ -149,6 +157,13 @@ class Home:
         self.save(script)
         return self.hook("stop", script, env, **fields)
 
+    def queue(self, script, at=None):
+        """The Stop verb in this process, with nobody there. Returns the id of the new entry."""
+        payload = {"session_id": script.session, "transcript_path": str(self.save(script))}
+        with mock.patch.dict(os.environ, CLAUDE_CODE_SESSION_ATTENDED="0"):
+            verbs.stop({**payload, "cwd": script.cwd}, str(self.data), at or script.now)
+        return self.queued()[-1]["id"]
+
     def json(self, *arguments, **options):
         done = self.run(*arguments, **options)
         assert done.returncode == 0, done.stderr
@@ -162,6 +177,9 @@ class Home:
 
     def done(self):
         return json_lines(self.data / "done.jsonl")
+
+    def outcomes(self):
+        return {entry["session"]: entry["outcome"] for entry in self.done()}
 
     def counts(self):
         """(label, work, friction) for the skills of each entry."""

@@ -66,7 +66,7 @@ class Terminal:
             self.raw += chunk
             self._stream.feed(_KEYBOARD_PROTOCOL.sub(b"", chunk))
 
-    def until(self, condition, patience=60):
+    def until(self, condition, patience=40):
         deadline = time.monotonic() + patience
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting; the screen shows:\n{self.text}"

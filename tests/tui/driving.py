@@ -5,8 +5,17 @@ import time
 from contextlib import AsyncExitStack, contextmanager
 
 from retrofit_watch_tui.app import RetrofitWatch
-from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.store import Store
+from retrofit_watch_tui.preferences import default_folder
+
+
+async def settle(pilot):
+    """Wait until no job is running and nothing is left to draw."""
+    main, deadline = pilot.app.main, time.monotonic() + 60
+    await pilot.pause(0)
+    while not (main.jobs.are_idle and main.reader.has_started):
+        assert time.monotonic() < deadline, main.detail.text
+        await pilot.pause(0.005)
+    await pilot.pause(0)
 
 
 class User:
@@ -22,10 +31,7 @@ class User:
             self.settle()
 
     def settle(self):
-        """Wait until no job is running and nothing is left to draw."""
-        self.run(self.pilot.pause())
-        self.until(lambda: self.main.jobs.are_idle)
-        self.run(self.pilot.pause())
+        self.run(settle(self.pilot))
 
     def until(self, condition):
         deadline = time.monotonic() + 60
@@ -55,8 +61,8 @@ class User:
 
 
 @contextmanager
-def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, store=None):
-    app = RetrofitWatch(Board(store or Store(), data_dirs, clock), claude)
+def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, folder=None):
+    app = RetrofitWatch(data_dirs, folder or default_folder(), claude, clock)
     loop = asyncio.new_event_loop()
     steps = asyncio.Queue()
 
@@ -79,7 +85,6 @@ def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, stor
     try:
         user = User(app, run(stack.enter_async_context(app.run_test(size=size))), run)
         user.settle()
-        user.settle()  # the sweep starts after the first paint
         yield user
     finally:
         try:

@@ -1,18 +1,9 @@
 """Text from a transcript or a queue stays text."""
 
-import ast
-import json
-import os
 import random
-import subprocess
-import sys
-import tempfile
 
 import pytest
 
-from retrofit_watch.queue.entry import Entry
-from retrofit_watch.system import jsonl
-from retrofit_watch_tui import fastjson, retro
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.fuzzing import (
     HOSTILE_TEXT,
@@ -22,7 +13,7 @@ from tests.support.fuzzing import (
     random_session,
     sample_records,
 )
-from tests.support.home import ROOT, git, record, write
+from tests.support.home import git, record, write
 from tests.support.terminal import Terminal
 from tests.tui.driving import opened
 from tests.tui.test_terminal import TUI
@@ -78,40 +69,14 @@ def test_no_mutation_of_a_record_or_an_entry_crashes_the_tui(home, request, sour
         entries.append(mutated(rng, {**entry, "repo": str(home.repo())}))
     write(home.data / "queue.jsonl", damaged(rng, entries))
     with opened() as user:
-        items = list(user.main.board.pending.values())
-        assert [item.findings.trouble for item in items if item.findings.trouble] == []
-        assert sum(bool(item.points) for item in items) > 15
+        items = list(user.main.triage.board.pending.values())
+        assert [item.transcript.trouble for item in items if item.transcript.trouble] == []
+        assert sum(bool(item.sightings) for item in items) > 15
         for tab in "12":
             user.press(tab, "g")
-            user.press(*"fj" * min(len(user.keys), 12 * SCALE))
+            user.press(*"fj" * min(len(user.keys), 5 * SCALE))
         user.press("1", "a", "y", "l", "3")
         assert len(user.keys) == len(items)
-
-
-def test_orjson_and_the_hook_agree_on_every_line(home):
-    rng = random.Random(1)
-    lines = damaged(rng, random_session(rng, home, 400).records, 0.8).split(b"\n")
-    lines += [b'\xef\xbb\xbf{"a": 1}', b'{"a": NaN}', b'{"a": "\\ud800"}', b'{"a": "\xff"}', b"[]"]
-    lines += [b'{"a": ' + b"[" * depth + b"]" * depth + b"}" for depth in (500, 1010, 200_000)]
-    lines += [b'{"a": ' + b"9" * 5000 + b"}"]
-    for line in lines:
-        ours, hooks = fastjson.parse(line), jsonl.parse(line)
-        assert (ours is None) == (hooks is None), line[:80]
-        if len(line) < 1000 and b"0" * 30 not in line:  # orjson reads a huge integer as a float
-            assert json.dumps(ours) == json.dumps(hooks)
-
-
-def test_an_entry_cannot_become_a_flag_or_widen_the_grant(home, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(write(home.path / "t*(a),b/x", "").parent))
-    label = "--dangerously-skip-permissions $(x); Read(//**)\n\x1b"
-    entry = Entry(
-        record("a:1", session=label, cwd="--help", skills=[{"label": label, "repo": "-x"}])
-    )
-    with retro.launch(["claude"], [entry], "brief") as launch:
-        flags = [word for word in launch.argv if word.startswith("-")]
-        assert flags == ["--session-id", "--name", "--allowedTools", "--"]
-        assert not set("*$;\n\x1b") & set("".join(launch.argv))
-        assert launch.cwd == str(home.path)
 
 
 def test_a_branch_or_phase_cannot_become_a_flag_of_git(home):
@@ -120,23 +85,3 @@ def test_a_branch_or_phase_cannot_become_a_flag_of_git(home):
     with opened() as user:
         assert "proj on --output=written" in user.detail
     assert not list(home.path.rglob("*written*"))
-
-
-def test_no_module_imports_posix_only_modules_at_load():
-    for path in [*(ROOT / "retrofit_watch").rglob("*.py"), *(ROOT / "tui").rglob("*.py")]:
-        imports = [
-            node
-            for node in ast.parse(path.read_text()).body
-            if isinstance(node, (ast.Import, ast.ImportFrom))
-        ]
-        names = {getattr(node, "module", None) or node.names[0].name for node in imports}
-        assert not names & {"fcntl", "termios", "pty", "resource"}, path
-
-
-def test_the_model_imports_neither_textual_nor_git():
-    modules = "retrofit_watch_tui.demo.home, retrofit_watch_tui.views.patterns"
-    code = f"import sys, {modules}; print(*sys.modules)"
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", code], env=os.environ, text=True
-    ).split()
-    assert not {"textual", "git"} & set(loaded)

@@ -1,1 +1,1 @@
-"""The terminal interface. Only `app`, `screens`, `widgets` and `render` use Textual."""
+"""The terminal interface: drawing, keys, threads, preferences and outside programs. No triage."""

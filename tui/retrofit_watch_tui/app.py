@@ -1,7 +1,9 @@
 """The application: the main screen, and what happens around it."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rich.text import Text
@@ -11,11 +13,14 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from retrofit_watch.system import errorlog
-from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.pace import KEY_SECONDS, Pace
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.keymap import KEYS
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.screens.help import KEYS
 from retrofit_watch_tui.screens.main import Main
+from retrofit_watch_tui.workers import fastjson
+from retrofit_watch_tui.workers.pace import KEY_SECONDS, Pace
+
+PATIENCE_SECONDS = 2.0  # with a lock, while a key waits
 
 
 class Crash(Exception):
@@ -31,20 +36,32 @@ class RetrofitWatch(App[None]):
 
     main: Main
 
-    def __init__(self, board: Board, claude: str) -> None:
+    def __init__(
+        self,
+        data_dirs: list[str] | None,
+        folder: Path,
+        claude: str,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        """`folder` is the TUI's own, for its preferences."""
         super().__init__()
-        self._board, self._claude = board, claude
+        self._triage = Triage(
+            data_dirs, clock=clock, parse=fastjson.parse, patience=PATIENCE_SECONDS
+        )
+        self._preferences, self._claude = Preferences(folder), claude
         self._pace = Pace()
-        self._preferences = Preferences(board.store)
         if self._preferences.theme in self.available_themes:
             self.theme = self._preferences.theme
 
     def get_default_screen(self) -> Main:
-        self.main = Main(self._board, self._preferences, self._pace, self._claude)
+        self.main = Main(self._triage, self._preferences, self._pace, self._claude)
         return self.main
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._remember_theme)
+
+    def on_unmount(self) -> None:
+        self._triage.close()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
@@ -53,16 +70,16 @@ class RetrofitWatch(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if screen is self.main:
-            for key, does, action in (row for rows in KEYS.values() for row in rows):
-                if action:
-                    yield SystemCommand(does, f"Key: {key}", partial(screen.run_action, action))
+            for key in KEYS:
+                if key.actions and key.in_palette:
+                    run = partial(screen.run_action, key.actions[0])
+                    yield SystemCommand(key.does, f"Key: {key.keys}", run)
         commands = super().get_system_commands(screen)
         yield from (command for command in commands if command.title in ("Theme", "Quit"))
 
     def _remember_theme(self, theme: Theme) -> None:
         if theme.name != (self._preferences.theme or "textual-dark"):
-            self._preferences.theme = theme.name
-            self._preferences.save()
+            self._preferences.set_theme(theme.name)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual has no public hook for this; a test in a pty checks that it still works."""

@@ -8,8 +8,8 @@ import time
 from contextlib import ExitStack
 
 from retrofit_watch import __version__
-from retrofit_watch.commands import add_data_dir_option
-from retrofit_watch_tui.pace import tune_interpreter
+from retrofit_watch.commands.options import add_data_dir
+from retrofit_watch_tui.workers.pace import tune_interpreter
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -22,10 +22,9 @@ def main(argv: list[str] | None = None) -> int:
         return 1
 
     tune_interpreter()
-    from retrofit_watch_tui import repos
     from retrofit_watch_tui.app import RetrofitWatch
-    from retrofit_watch_tui.board import Board
-    from retrofit_watch_tui.store import Store
+    from retrofit_watch_tui.external import repos
+    from retrofit_watch_tui.preferences import default_folder
 
     repos.forget_inherited_repo()
     for name in ("SIGTERM", "SIGHUP"):
@@ -34,14 +33,14 @@ def main(argv: list[str] | None = None) -> int:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 
     with ExitStack() as stack:
-        claude, store = arguments.claude or "claude", Store()
+        claude, folder = arguments.claude or "claude", default_folder()
         if arguments.demo:
             from retrofit_watch_tui.demo import stand_in
             from retrofit_watch_tui.demo.home import demo_home
 
-            store = stack.enter_context(demo_home(time.time()))
+            folder = stack.enter_context(demo_home(time.time()))
             claude = arguments.claude or shlex.join([sys.executable, "-I", stand_in.__file__])
-        app = RetrofitWatch(Board(store, arguments.data_dir), claude)
+        app = RetrofitWatch(arguments.data_dir, folder, claude)
         app.run()
     return app.return_code or 0
 
@@ -52,7 +51,7 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
         description="Triage the sessions in which your Claude Code skills met friction.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    add_data_dir_option(parser)
+    add_data_dir(parser)
     parser.add_argument("--claude", metavar="COMMAND", help="what r runs (default: claude)")
     parser.add_argument(
         "--demo", action="store_true", help="look around in made-up sessions, in a temporary home"

@@ -1,25 +1,45 @@
 """The theme and the order, remembered between runs."""
 
 from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
 
 from retrofit_watch import Problem
-from retrofit_watch_tui.store import Store
+from retrofit_watch.system import disk, jsonl
+from retrofit_watch.system.lock import locked
 
-NAME = "preferences.json"
+FORMAT = 1
+_DEFAULTS = {"format": FORMAT, "theme": "", "newest_first": False}
+
+
+def default_folder() -> Path:
+    return user_data_path("retrofit-watch", appauthor=False)
 
 
 class Preferences:
-    """A store that cannot be used costs only the remembering."""
+    """A file that cannot be used costs only the remembering."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        saved = None
-        with suppress(Problem, OSError):
-            saved = store.read(NAME, {"theme": str, "newest_first": bool})
-        self.theme: str = saved["theme"] if saved else ""
-        self.newest_first: bool = saved["newest_first"] if saved else False
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._path = str(folder / "preferences.json")
+        saved = jsonl.read_object(self._path)
+        self.theme = jsonl.text(saved, "theme")
+        self.newest_first = saved.get("newest_first") is True
 
-    def save(self) -> None:
+    def set_theme(self, theme: str) -> None:
+        self.theme = theme
+        self._save("theme", theme)
+
+    def toggle_order(self) -> None:
+        self.newest_first = not self.newest_first
+        self._save("newest_first", self.newest_first)
+
+    def _save(self, name: str, value: object) -> None:
+        """That one alone: another TUI may have changed the other."""
         with suppress(Problem, OSError):
-            self._store.read(NAME, {})  # never overwrite a newer format
-            self._store.write(NAME, {"theme": self.theme, "newest_first": self.newest_first})
+            disk.make_private_dir(str(self.folder))
+            with locked(self._path + ".lock", 1):
+                saved = jsonl.read_object(self._path)
+                if jsonl.number(saved, "format") <= FORMAT:
+                    disk.replace(self._path, jsonl.dump({**_DEFAULTS, **saved, name: value}))

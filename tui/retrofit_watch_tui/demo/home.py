@@ -5,26 +5,22 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch_tui.ages import DAY
-from retrofit_watch_tui.board import Board
+from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.demo import sessions, skills
 from retrofit_watch_tui.demo.world import World
-from retrofit_watch_tui.library import Library
-from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.store import Store
-from retrofit_watch_tui.views.queue import QueueView
+from retrofit_watch_tui.tabs.ages import DAY
 
 _USERS_OWN = ("CLAUDE_", "GIT_", "XDG_", "RETROFIT_")
 
 
 @contextmanager
-def demo_home(now: float) -> Iterator[Store]:
-    """Yields the store for the TUI's own files, which is inside the demo's home too."""
+def demo_home(now: float) -> Iterator[Path]:
+    """Yields the folder for the TUI's own files, which is inside the demo's home too."""
     original = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="retrofit-watch-demo-") as folder:
         home = Path(folder).resolve()
@@ -38,19 +34,18 @@ def demo_home(now: float) -> Iterator[Store]:
                 PATH=os.pathsep.join([str(home / "code/sdd/bin"), original.get("PATH", "")]),
                 CLAUDE_CODE_SESSION_ATTENDED="0",
             )
-            store = Store(home / "store")
-            _populate(World(home, now), store)
+            _populate(World(home, now))
             del os.environ["CLAUDE_CODE_SESSION_ATTENDED"]
-            yield store
+            yield home / "tui"
         finally:
             os.environ.clear()
             os.environ.update(original)
 
 
-def _populate(world: World, store: Store) -> None:
+def _populate(world: World) -> None:
     for story, project, days_ago, outcome in sessions.FINISHED:
         world.stop(story(world, world.session(project, days_ago)))
-        _decide_all(store, outcome, world.now - (days_ago - 1) * DAY)
+        _finish_all(Outcome(outcome), world.now - (days_ago - 1) * DAY)
     metrics.record(
         str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], Outcome.NONE
     )
@@ -69,9 +64,6 @@ def _populate(world: World, store: Store) -> None:
         world.save(story(world, world.session(project, days_ago)))
 
 
-def _decide_all(store: Store, outcome: str, moment: float) -> None:
-    board = Board(store, clock=lambda: moment)
-    board.refresh()
-    for batch in Library(store, board.decisions).sweep(list(board.pending.values()), bool):
-        board.learn(batch)
-    QueueView(board, Preferences(store)).decide(list(board.pending), outcome)
+def _finish_all(outcome: Outcome, moment: float) -> None:
+    with closing(Triage(clock=lambda: moment)) as triage:
+        triage.finish(triage.update().pending, outcome)

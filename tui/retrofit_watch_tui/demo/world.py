@@ -11,9 +11,9 @@ import uuid
 from pathlib import Path
 
 from retrofit_watch.hook import verbs
-from retrofit_watch_tui.ages import DAY
 from retrofit_watch_tui.demo import skills
 from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.tabs.ages import DAY
 
 PROJECTS = ("shop-api", "storefront", "billing")
 SUBJECTS = ("Retry payments", "Log declines", "Cap the backoff", "Queue the retries")

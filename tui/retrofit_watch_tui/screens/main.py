@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -13,78 +12,51 @@ from textual.screen import Screen
 from textual.widgets import Footer
 
 from retrofit_watch import Problem
+from retrofit_watch.evidence import markdown
+from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import disk
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.text.plurals import count
-from retrofit_watch.triage import scan
-from retrofit_watch_tui import render
-from retrofit_watch_tui.background import Background
-from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.decisions import LOCK_SECONDS
-from retrofit_watch_tui.errands import Errands
-from retrofit_watch_tui.item import Item
-from retrofit_watch_tui.jobs import Delivery, Jobs
-from retrofit_watch_tui.pace import Pace
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.keymap import main_bindings
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.query import Query
+from retrofit_watch_tui.render import rows
+from retrofit_watch_tui.screens import lookups
+from retrofit_watch_tui.screens.handover import Handover
 from retrofit_watch_tui.screens.help import help_screen
 from retrofit_watch_tui.screens.verdict import Verdict
-from retrofit_watch_tui.views.history import HistoryView
-from retrofit_watch_tui.views.patterns import PatternsView, toggle_muted
-from retrofit_watch_tui.views.queue import QueueView
-from retrofit_watch_tui.views.view import Subject, View, entries
-from retrofit_watch_tui.widgets.bindings import in_order
+from retrofit_watch_tui.tabs.history import HistoryTab
+from retrofit_watch_tui.tabs.patterns import PatternsTab
+from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs.queue import QueueTab
+from retrofit_watch_tui.tabs.tab import Acts, Subject, Tab
 from retrofit_watch_tui.widgets.detail import Detail
 from retrofit_watch_tui.widgets.filter import FilterInput
 from retrofit_watch_tui.widgets.pane import Pane
 from retrofit_watch_tui.widgets.rows import RowList
 from retrofit_watch_tui.widgets.status import StatusLine
 from retrofit_watch_tui.widgets.topbar import TopBar
+from retrofit_watch_tui.workers.jobs import Delivery, Jobs
+from retrofit_watch_tui.workers.pace import Pace
+from retrofit_watch_tui.workers.reader import Reader
 
 POLL_SECONDS = 0.5
 
 
 class Main(Screen[None]):
     AUTO_FOCUS = "RowList"
-    BINDINGS: ClassVar[list[BindingType]] = in_order(
-        ("r", "retro", "Retro"),
-        ("d", "decide", "Done"),
-        ("u", "undo", "Undo"),
-        ("n", "step(1)", "Next point"),
-        ("e", "edit", "Edit skill"),
-        ("slash", "filter", "Filter"),
-        ("question_mark", "help", "Help"),
-        ("q", "app.quit", "Quit"),
-        ("l", "decide('lessons')"),
-        ("x", "decide('none')"),
-        ("m", "mute"),
-        ("s", "add_found"),
-        ("N", "step(-1)"),
-        ("enter", "conversation"),
-        ("f", "fold"),
-        ("c", "changes"),
-        ("y", "copy"),
-        ("1", "show(0)"),
-        ("2", "show(1)"),
-        ("3", "show(2)"),
-        ("o", "order"),
-        ("space", "select"),
-        ("a", "select_all"),
-        ("A", "select_hopeless"),
-        ("enter,down,tab", "leave_filter", "To the rows"),
-        ("escape", "clear_filter", "Clear"),
-        ("escape", "clear"),
-    )
+    BINDINGS: ClassVar[list[BindingType]] = main_bindings()
 
-    def __init__(self, board: Board, preferences: Preferences, pace: Pace, claude: str) -> None:
+    def __init__(self, triage: Triage, preferences: Preferences, pace: Pace, claude: str) -> None:
         super().__init__()
-        self.board, self.preferences = board, preferences
-        self.queue, self.history = QueueView(board, preferences), HistoryView(board)
-        self.views: list[View] = [self.queue, PatternsView(board), self.history]
-        self.view = self.views[0]
+        self.triage, self.preferences = triage, preferences
+        acts: Acts = []
+        self.queue, self.history = QueueTab(triage, acts, preferences), HistoryTab(triage, acts)
+        self.tabs: list[Tab] = [self.queue, PatternsTab(triage, acts), self.history]
+        self.tab = self.tabs[0]
         self.jobs = Jobs(self, pace)
-        self.background = Background(board, self.jobs, self.relist)
-        self.errands = Errands(self.app, self.jobs, self.background.library, claude)
+        self.reader = Reader(triage, str(preferences.folder), self.jobs, self.relist)
+        self.handover = Handover(self.app, self.jobs, triage, claude)
 
         self.top = TopBar()
         self.rows = RowList(self._draw_row, on_move=self._show_cursor)
@@ -104,53 +76,53 @@ class Main(Screen[None]):
 
     def on_mount(self) -> None:
         self.record.border_title = "Retros by skill"
-        self.board.refresh()
         self.relist()
-        self.call_after_refresh(self.background.sweep)
+        self.call_after_refresh(self.reader.sweep)
         self.set_interval(POLL_SECONDS, self._poll)
 
     # Keeping the screen true to the board.
 
     def relist(self) -> None:
-        view = self.view
-        keys = view.keys(Query(self.filter.value))
-        if view.selected:
-            view.selected.intersection_update(view.keys(Query("")))
-        record = self.history.record() if view is self.history else []
-        self.record.show([render.record(record)])
+        tab, board = self.tab, self.triage.board
+        for each in self.tabs:
+            each.board = board
+        keys = tab.keys(Query(self.filter.value))
+        if tab.selected:
+            tab.selected.intersection_update(tab.keys(Query("")))
+        record = self.history.record() if tab is self.history else []
+        self.record.show([rows.record(record)])
         self.record.display = bool(record)
         self.set_class(not (keys or record or self.filter.display), "empty")
-        self.rows.border_title = view.heading
-        self.rows.show(keys, view.cursor)
+        self.rows.border_title = tab.heading
+        self.rows.show(keys, tab.cursor)
         self._show_cursor()
-        self.top.show(self.board, self.views, view)
-        self.status.stand_by(self.board, self.background)
+        self.top.show(board, self.tabs, tab)
+        self.status.stand_by(self.triage, self.reader)
 
     def _draw_row(self, key: str, width: int) -> Content:
-        return render.row(self.view.row(key), width, key in self.view.selected)
+        return rows.row(self.tab.row(key), width, key in self.tab.selected)
 
     def _show_cursor(self) -> None:
-        view = self.view
-        key = view.cursor = self.rows.cursor
+        tab = self.tab
+        key = tab.cursor = self.rows.cursor
         if key is not None:
-            subject = view.subject(key)
+            subject = tab.subject(key)
         elif self.filter.value:
             subject = Subject("", [], ["Nothing matches the filter.", "escape clears it."])
         else:
-            subject = Subject("", [], view.when_empty())
+            subject = Subject("", [], tab.when_empty())
         self.detail.present(key, subject)
-        self.rows.border_subtitle = f"{len(view.selected)} selected" if view.selected else None
+        self.rows.border_subtitle = f"{len(tab.selected)} selected" if tab.selected else None
         self._read_current()
 
     def _read_current(self, again: bool = False) -> None:
-        if item := self.detail.item:
+        if case := self.detail.case:
             again = again or not (self.detail.surroundings or self.jobs.is_running("focus"))
-            self.background.focus(item, self.detail.add_context, again)
+            self.reader.focus(case.entry, self.detail.add_surroundings, again)
 
     def _poll(self) -> None:
-        if self.board.refresh():
-            self.relist()
-            self.background.sweep()
+        if self.triage.has_news() or self.tab.board is not self.triage.board:
+            self.reader.sweep()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -164,7 +136,7 @@ class Main(Screen[None]):
         with self._reporting():
             yield
         self.relist()
-        self.background.sweep()
+        self.reader.sweep()
 
     def on_delivery(self, message: Delivery) -> None:
         with self._reporting():
@@ -185,8 +157,8 @@ class Main(Screen[None]):
 
     # Finding.
 
-    def action_show(self, tab: int) -> None:
-        self.view = self.views[tab]
+    def action_show(self, index: int) -> None:
+        self.tab = self.tabs[index]
         self.relist()
         self.set_focus(self.rows)
 
@@ -207,26 +179,25 @@ class Main(Screen[None]):
         await self.action_leave_filter()
 
     async def action_clear(self) -> None:
-        if self.view.selected:
-            self.view.selected.clear()
+        if self.tab.selected:
+            self.tab.selected.clear()
             self.relist()
         else:
             await self.action_clear_filter()
 
     def action_order(self) -> None:
-        self.preferences.newest_first = not self.preferences.newest_first
-        self.preferences.save()
+        self.preferences.toggle_order()
         self.action_show(0)
 
     def action_select(self) -> None:
-        if self.view.cursor:
-            self.view.selected ^= {self.view.cursor}
+        if self.tab.cursor:
+            self.tab.selected ^= {self.tab.cursor}
             self.rows.action_move(1)
             self.relist()
 
     def action_select_all(self) -> None:
         shown = set(self.rows.keys)
-        self.view.selected = set() if shown == self.view.selected else shown
+        self.tab.selected = set() if shown == self.tab.selected else shown
         self.relist()
 
     def action_select_hopeless(self) -> None:
@@ -251,74 +222,76 @@ class Main(Screen[None]):
     def action_conversation(self) -> None:
         if card := self.detail.card:
             with self._reporting():
-                self.errands.conversation(card.item, card.point)
+                lookups.show_conversation(self.app, self.jobs, card)
 
     def action_changes(self) -> None:
-        if item := self.detail.item:
+        if case := self.detail.case:
             with self._reporting():
-                self.errands.changes(item, self.detail.point)
+                lookups.show_changes(self.app, self.jobs, case.entry, self.detail.point)
 
     def action_edit(self) -> None:
-        if item := self.detail.item:
+        if case := self.detail.case:
             with self._reporting():
-                self.status.say(self.errands.edit(item, self.detail.point), warn=True)
+                self.status.say(self.handover.edit(case.entry, self.detail.point), warn=True)
             self._read_current(again=True)
 
     def action_copy(self) -> None:
-        keys = self.view.chosen()
+        keys = self.tab.chosen()
         with self._reporting():
-            self.status.say(self.errands.copy(self._items(keys), partial(self.view.is_about, keys)))
+            found = [case.evidence for case in self.tab.cases(keys)]
+            records = self.tab.records(keys)
+            texts = [markdown.render(each.narrowed(records)) for each in found if each]
+            if not texts:
+                raise Problem("There is no evidence to copy.")
+            self.app.copy_to_clipboard("\n".join(texts))
+            self.status.say("Copied the evidence as Markdown.")
 
     # Deciding.
 
     def action_retro(self) -> None:
-        view, keys = self.view, self.view.chosen()
+        tab, keys = self.tab, self.tab.chosen()
         if not keys:
             return
         title = (
-            self.detail.subject.title if keys == [view.cursor] else count(len(keys), "selected row")
+            self.detail.subject.title if keys == [tab.cursor] else count(len(keys), "selected row")
         )
 
         def ask(status: int) -> None:
             self.status.say("")
             self._read_current(again=True)
-            if view is not self.history:
+            if tab is not self.history:
                 self.app.push_screen(Verdict(title, status), answered)
 
         def answered(outcome: str | None) -> None:
             if outcome:
-                self._decide(view, keys, outcome)
+                self._decide(tab, keys, outcome)
             else:
                 self.status.say("Still pending.")
 
         with self._reporting():
-            self.errands.retro(self._items(keys), partial(view.is_about, keys), ask)
+            self.handover.retro([case.entry for case in tab.cases(keys)], tab.records(keys), ask)
             self.status.say("Writing the brief…")
 
     def action_decide(self, outcome: str | None = None) -> None:
-        if keys := self.view.chosen():
-            self._decide(self.view, keys, outcome)
+        if keys := self.tab.chosen():
+            self._decide(self.tab, keys, outcome)
 
     def action_undo(self) -> None:
         with self._changing():
-            self.status.say(self.view.undo())
+            self.status.say(self.tab.undo())
 
     def action_mute(self) -> None:
         with self._changing():
-            self.status.say(toggle_muted(self.board, self.view.pattern_keys(self.detail.card)))
+            self.status.say(self.tab.toggle_muted(self.detail.card))
 
     def action_add_found(self) -> None:
         with self._changing():
-            if not (self.background.found and self.board.data_dirs):
+            if not (self.reader.found and self.tab.board.data_dirs):
                 raise Problem("No session that the hook missed has been found.")
-            added = scan.add(self.background.found, self.board.data_dirs, LOCK_SECONDS)
-            self.background.found = []
-            self.board.refresh()
+            added = self.triage.add(self.reader.found)
+            self.reader.found = []
             self.status.say(f"Queued {count(len(added), 'session')}.")
 
-    def _decide(self, view: View, keys: list[str], outcome: str | None) -> None:
+    def _decide(self, tab: Tab, keys: list[str], outcome: str | None) -> None:
         with self._changing():
-            self.status.say(view.decide(keys, outcome))
-
-    def _items(self, keys: list[str]) -> list[Item]:
-        return list(dict.fromkeys(item for key in keys for item in self.view.subject(key).items))
+            self.status.say(tab.decide(keys, Outcome.named(outcome)))

@@ -9,8 +9,9 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from retrofit_watch_tui.widgets.bindings import in_order
-from retrofit_watch_tui.widgets.pane import Block, Pane
+from retrofit_watch_tui.keymap import in_order
+from retrofit_watch_tui.render.text import Block
+from retrofit_watch_tui.widgets.pane import Pane
 
 
 class Reading(Screen[None]):

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from retrofit_watch_tui.widgets.bindings import in_order
+from retrofit_watch_tui.keymap import in_order
 
 CHOICES = (
     ("l", "'lessons'", "Lessons: mark it done"),

@@ -6,12 +6,13 @@ from textual.content import Content
 from textual.message import Message
 
 from retrofit_watch.evidence.model import Point
-from retrofit_watch_tui import render
-from retrofit_watch_tui.context import Context
-from retrofit_watch_tui.item import Item
-from retrofit_watch_tui.views.view import Card, Subject
-from retrofit_watch_tui.widgets import card as card_layout
-from retrofit_watch_tui.widgets.pane import MUTED, Pane
+from retrofit_watch.triage.board import Case
+from retrofit_watch_tui.external.surroundings import Surroundings
+from retrofit_watch_tui.render import card as card_layout
+from retrofit_watch_tui.render import text
+from retrofit_watch_tui.render.text import MUTED
+from retrofit_watch_tui.tabs.tab import Card, Subject
+from retrofit_watch_tui.widgets.pane import Pane
 
 CARDS_A_PAGE = 8  # a session can have thousands, and only those drawn are laid out
 
@@ -24,7 +25,7 @@ class Detail(Pane):
     def __init__(self) -> None:
         super().__init__(id="detail")
         self.subject = Subject("", [])
-        self.surroundings: Context | None = None
+        self.surroundings: Surroundings | None = None
         self._key: str | None = None
         self._index = 0
         self._unfolded = False
@@ -45,8 +46,8 @@ class Detail(Pane):
         return self.card.point if self.card else None
 
     @property
-    def item(self) -> Item | None:
-        return self.card.item if self.card else next(iter(self.subject.items), None)
+    def case(self) -> Case | None:
+        return self.card.case if self.card else next(iter(self.subject.cases), None)
 
     def present(self, key: str | None, subject: Subject) -> None:
         """Show a row's subject. More news of the same row keeps the reader's place."""
@@ -54,13 +55,14 @@ class Detail(Pane):
             self._key, self._index, self._unfolded, self.surroundings = key, 0, False, None
             self.rewind()
         elif subject == self.subject:
+            self.subject = subject  # the same to look at, but from a newer board
             return
         self.subject = subject
         self.border_title = Content(subject.title)
         self._draw()
 
-    def add_context(self, context: Context) -> None:
-        self.surroundings = context
+    def add_surroundings(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
         self._draw()
 
     def step(self, by: int) -> None:
@@ -92,7 +94,7 @@ class Detail(Pane):
     def _draw(self) -> None:
         cards, subject = self.cards, self.subject
         self._index = min(self._index, max(len(cards) - 1, 0))
-        blocks = render.prose(subject.intro)
+        blocks = text.prose(subject.intro)
         first = self._index - self._index % CARDS_A_PAGE
         marked = len(blocks) + self._index - first if len(cards) > 1 else None
         self._card_at_block, self._fold_block = {}, None
@@ -100,11 +102,11 @@ class Detail(Pane):
             self._card_at_block[len(blocks)] = index
             blocks.append(card_layout.draw(card, f"{index + 1}/{len(cards)}", self.surroundings))
         if (later := len(cards) - first - CARDS_A_PAGE) > 0:
-            blocks.append([render.line(f"{later} more: n goes on to them", MUTED, "+ ")])
+            blocks.append([text.line(f"{later} more: n goes on to them", MUTED, "+ ")])
         if subject.folded and not self._unfolded:
             self._fold_block = len(blocks)
-            blocks.append([render.line(f"{subject.fold_label} (f)", MUTED, "+ ")])
-        blocks += [[render.line(remark, MUTED)] for remark in subject.remarks]
+            blocks.append([text.line(f"{subject.fold_label} (f)", MUTED, "+ ")])
+        blocks += [[text.line(remark, MUTED)] for remark in subject.remarks]
         if self.surroundings and self.surroundings.facts:
-            blocks.append(render.facts(self.surroundings.facts))
+            blocks.append(text.facts(self.surroundings.facts))
         self.show(blocks, marked)

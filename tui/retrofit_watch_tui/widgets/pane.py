@@ -13,18 +13,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-MUTED = "$foreground 65%"
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    """Text that wraps under itself, clear of its `lead`."""
-
-    text: Content
-    lead: str = ""
-
-
-Block = list[Paragraph]
+from retrofit_watch_tui.render.text import MUTED, Block, Paragraph
 
 
 class Pane(ScrollView, can_focus=True):

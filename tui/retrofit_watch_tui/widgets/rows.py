@@ -11,7 +11,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from retrofit_watch_tui.widgets.bindings import in_order
+from retrofit_watch_tui.keymap import in_order
 
 ROW_HEIGHT = 2
 

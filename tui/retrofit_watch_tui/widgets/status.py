@@ -7,9 +7,9 @@ from textual.widgets import Static
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch_tui.background import Background
-from retrofit_watch_tui.board import Board
-from retrofit_watch_tui.render import WARNING
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.render.text import WARNING
+from retrofit_watch_tui.workers.reader import Reader
 
 MESSAGE_SECONDS = 12
 
@@ -25,19 +25,21 @@ class StatusLine(Static):
         self._message = Content.styled(text, WARNING if warn else "")
         self._draw()
 
-    def stand_by(self, board: Board, background: Background) -> None:
-        warnings = [*board.unreadable[:1], background.library.keeping_fault]
-        if damaged := board.store.damaged:
-            folder = paths.abbreviate(str(board.store.folder))
-            warnings.append(f"{min(damaged)} was damaged, and is set aside in {folder}.")
-        if skipped := board.skipped_lines:
+    def stand_by(self, triage: Triage, reader: Reader) -> None:
+        listing = triage.board.listing
+        warnings = [*listing.unreadable[:1], triage.store_fault, *reader.left_behind[:1]]
+        if triage.set_aside:
+            warnings.append(
+                f"The store was damaged, and is kept as {paths.abbreviate(triage.set_aside)}."
+            )
+        if skipped := listing.skipped:
             first = paths.base_name(skipped[0])
             warnings.append(f"Skipped {count(len(skipped), 'unreadable line')} ({first}).")
         offer = ""
-        if background.found:
-            sessions = count(len(background.found), "session")
+        if reader.found:
+            sessions = count(len(reader.found), "session")
             offer = f"Found {sessions} that the hook missed. Press s to add to the queue."
-        warning = safe_line(" ".join(warnings), 400)
+        warning = safe_line(" ".join(each.rstrip(".") + "." for each in warnings if each), 400)
         self._standing = Content.assemble(
             (warning, WARNING), " " if warning and offer else "", offer
         )

@@ -1,0 +1,45 @@
+"""`evidence`: the friction points of a transcript, or of an entry."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from retrofit_watch import Problem
+from retrofit_watch.commands import options
+from retrofit_watch.commands.output import print_json, say
+from retrofit_watch.evidence import collect, markdown, serial
+from retrofit_watch.evidence.model import Evidence
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("target", metavar="ID|TRANSCRIPT")
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    target = arguments.target
+    if os.path.exists(target) or target.endswith(".jsonl"):
+        evidence = collect.of_transcript(os.path.abspath(target))
+    else:
+        evidence = _of_entry(target, options.data_dirs(arguments))
+    if arguments.json:
+        print_json(serial.evidence_to_json(evidence))
+        for cause in evidence.unreadable:
+            say(f"could not read {cause}")
+    else:
+        print(markdown.render(evidence), end="")
+    return 0
+
+
+def _of_entry(entry_id: str, data_dirs: list[str]) -> Evidence:
+    from retrofit_watch.commands.opening import opened  # a transcript never opens the store
+
+    with opened(data_dirs) as triage:
+        case = triage.board.case(entry_id)
+        if case is None:
+            raise Problem(f"{entry_id} is not a file, nor an entry's id in {', '.join(data_dirs)}")
+        evidence = triage.evidence(case.entry)
+    if not os.path.exists(evidence.transcript):
+        say("the transcript is gone; these cards were kept from it")
+    return evidence

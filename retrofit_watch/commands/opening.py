@@ -1,0 +1,38 @@
+"""How a command gets the triage service, and tells the user what is wrong with its files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from retrofit_watch import Problem
+from retrofit_watch.commands.output import say, with_progress
+from retrofit_watch.system import paths
+from retrofit_watch.triage.index import session_of
+from retrofit_watch.triage.service import Triage
+
+
+@contextmanager
+def opened(named_dirs: list[str] | None) -> Iterator[Triage]:
+    """For a command that can do its job without the store."""
+    with closing(Triage(named_dirs)) as triage:
+        triage.board.listing.complete()
+        try:
+            yield triage
+        finally:
+            if triage.set_aside:
+                say(f"the store was damaged, and is kept as {paths.abbreviate(triage.set_aside)}")
+        if triage.store_fault:
+            say(f"warning: {triage.store_fault}")
+
+
+@contextmanager
+def up_to_date(named_dirs: list[str] | None) -> Iterator[Triage]:
+    """For a command whose answer would be wrong without the store."""
+    with opened(named_dirs) as triage:
+        triage.refresh()
+        if triage.store_fault:
+            raise Problem(triage.store_fault)
+        with_progress(triage.updating(), len(set(map(session_of, triage.board.listing.entries))))
+        triage.prune()
+        yield triage

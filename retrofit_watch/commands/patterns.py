@@ -1,0 +1,130 @@
+"""`patterns`: one row for each cause, and the verdicts that the TUI's keys give."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from retrofit_watch import Problem
+from retrofit_watch.commands import options
+from retrofit_watch.commands.history import lesson_to_json
+from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.output import local_time, print_json, print_table, say
+from retrofit_watch.evidence import blame, serial
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage import history
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.service import Triage
+
+if TYPE_CHECKING:
+    from retrofit_watch.system.jsonl import Json
+
+ACTS = {
+    "done": "decide these, and finish the entries that have nothing else open",
+    "undo": "take back the latest verdict on these",
+    "mute": "count these as noise from now on",
+    "unmute": "stop that",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="every status and relevance")
+    options.add_since(parser, "those seen")
+    options.add_json(parser)
+    acts = parser.add_mutually_exclusive_group()
+    for act, does in ACTS.items():
+        acts.add_argument(f"--{act}", nargs="+", metavar="ID", help=does)
+    options.add_outcome(parser)
+    parser.add_argument("--note", metavar="TEXT", default="", help="the lesson, with --done")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if (arguments.outcome or arguments.note) and not arguments.done:
+        arguments.misuse("--outcome and --note go with --done")
+    with up_to_date(options.data_dirs(arguments)) as triage:
+        for act in ACTS:
+            if asked := getattr(arguments, act):
+                ids = [resolve(triage.board, each).id for each in asked]
+                say(_act(triage, act, list(dict.fromkeys(ids)), arguments))
+                return 0
+        _list(triage.board, arguments)
+    return 0
+
+
+def resolve(board: Board, prefix: str) -> Pattern:
+    """An id can be shortened while it stays unique."""
+    found = [each for each in board.patterns if prefix and each.startswith(prefix.lower())]
+    if len(found) > 1:
+        raise Problem(f"the id {prefix} fits {len(found)} patterns; give more of it")
+    if not found:
+        raise Problem(f"no pattern has the id {prefix}; `patterns --all` lists them")
+    return board.patterns[found[0]]
+
+
+def to_json(pattern: Pattern) -> Json:
+    point, since_mend = pattern.example.point, pattern.since_mend
+    return {
+        "id": pattern.id,
+        "skill": pattern.skill.name,
+        "source": pattern.skill.id,
+        "summary": point.summary,
+        "cause": point.cause.value,
+        "relevance": pattern.relevance.value,
+        "status": pattern.status.value,
+        "sessions": len(pattern.sessions),
+        "pending": pattern.pending,
+        "first_seen": int(pattern.first_seen),
+        "last_seen": int(pattern.last_seen),
+        "blame": point.blame and serial.blame_to_json(blame.as_of_today(point.blame)),
+        "lessons": list(map(lesson_to_json, history.lessons(pattern.verdicts))),
+        "since_mend": since_mend and vars(since_mend),
+    }
+
+
+def _act(triage: Triage, act: str, ids: list[str], arguments: argparse.Namespace) -> str:
+    if act == "mute":
+        return f"{count(len(triage.mute(ids).change.add), 'pattern')} muted"
+    if act == "unmute":
+        muted = [each for each in ids if triage.board.patterns[each].mutes]
+        triage.unmute(ids)
+        return f"{count(len(muted), 'pattern')} unmuted"
+    if act == "undo":
+        if undecided := [each for each in ids if not triage.board.patterns[each].verdicts]:
+            raise Problem(f"the pattern {undecided[0]} has no verdict to take back")
+        restored = entries(len(triage.reopen(ids).restored))
+        return f"{count(len(ids), 'verdict')} taken back; {restored} pending again"
+    receipt = triage.decide(ids, Outcome.named(arguments.outcome), arguments.note)
+    report = [f"{count(len(ids), 'pattern')} decided", f"{entries(len(receipt.finished))} done"]
+    for number, why in (
+        (receipt.undecided, "another pattern to decide"),
+        (receipt.unread, "an unreadable file"),
+    ):
+        if number:
+            report.append(f"{number} still pending, with {why}")
+    return "; ".join(report)
+
+
+def _list(board: Board, arguments: argparse.Namespace) -> None:
+    listed = [
+        each
+        for each in board.ranked_patterns
+        if (arguments.all or each.wants_a_decision) and each.last_seen >= arguments.since
+    ]
+    if arguments.json:
+        print_json(list(map(to_json, listed)))
+    elif listed:
+        headings = ("ID", "SKILL", "STATUS", "RELEVANCE", "SESSIONS", "LAST SEEN", "SUMMARY")
+        print_table(headings, list(map(_row, listed)))
+    else:
+        print("No pattern was seen." if arguments.all else "No pattern wants a decision.")
+    if idle := sum(not case.open for case in board.pending.values()):
+        say(f"pending with no open pattern: {entries(idle)}; `queue` lists them")
+
+
+def _row(pattern: Pattern) -> tuple[object, ...]:
+    return (
+        *(pattern.id, pattern.skill.name, pattern.status.value, pattern.relevance.value),
+        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.example.point.summary),
+    )

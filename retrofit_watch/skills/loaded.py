@@ -1,0 +1,43 @@
+"""A skill's text as one session loaded it."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from retrofit_watch.skills import files, versions
+from retrofit_watch.skills.versions import Wording
+from retrofit_watch.text.masking import safe
+
+MAX_CHARS = 200_000
+
+_PLUGIN_DATA = re.compile(r"(?<![^\s\"'`=(])[^\s\"'`=(]{0,300}[/\\]plugins[/\\]data[/\\][\w.-]+")
+_ARGUMENT = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
+
+
+class Loaded:
+    """`surroundings` are the session's ids and folders, which the client may have put in."""
+
+    def __init__(self, folder: str, text: str, args: str, surroundings: list[str]) -> None:
+        self.folder = folder
+        # The client adds the arguments at the end when the skill has no place for them.
+        body, trailer, _ = text[:MAX_CHARS].partition("\n\nARGUMENTS: ")
+        self.text = body.strip("\n")
+        self.args = "" if trailer else args.strip()
+        self.surroundings = surroundings
+
+    @cached_property
+    def wording(self) -> Wording:
+        """Masked, so that it can be stored."""
+        text = versions.as_written(self.text, files.body_of(files.main_file(self.folder)))
+        return Wording.of(safe(text, MAX_CHARS), self.values)
+
+    @cached_property
+    def values(self) -> list[str]:
+        """All that the client may have substituted, masked as the text around it will be."""
+        plugin_root = re.split(r"[/\\]skills[/\\][^/\\]+$", self.folder)[0]
+        data = _PLUGIN_DATA.findall(self.text)[:1] if "plugins" in self.text else []
+        words = ["".join(groups) for groups in _ARGUMENT.findall(self.args[:2000])[:10]]
+        values = [self.folder, plugin_root, *data, *self.surroundings, self.args, *words]
+        slashed = [value.replace("\\", "/") for value in values if "\\" in value]
+        return [safe(value, MAX_CHARS) for value in values + slashed]

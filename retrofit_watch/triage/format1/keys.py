@@ -1,0 +1,78 @@
+"""Format 1's rule for a pattern's key and a skill's version. Frozen: stored files depend on it.
+
+It repeats what today's rules began as, so that those can change freely.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from retrofit_watch.evidence.model import Point
+from retrofit_watch.skills.loaded import Loaded
+from retrofit_watch.text import shell_words
+
+_WORD = re.compile(r"""[^\s'"`:,;()\[\]=]+""")
+_DIGITS = re.compile(r"\d+")
+_FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
+_NO_MESSAGE = "with no error message"
+_OWN_CAUSES = ("nonzero_exit", "other", "not_found", "usage")
+
+
+def candidates(point: Point) -> set[str]:
+    """Every key that format 1 may have given this point.
+
+    Its summary was one line of the error, though not always the one that is chosen today.
+    """
+    lines = [line.strip() for line in point.text.split("\n")[:200]] if point.tool else []
+    causes = {point.cause.value, *_OWN_CAUSES} if point.tool else {point.cause.value}
+    traits = [
+        [cause, normalised]
+        for normalised in {_normalise(summary) for summary in (point.summary, *lines) if summary}
+        for cause in causes
+    ]
+    if point.summary.endswith(_NO_MESSAGE):
+        words = [word for each in shell_words.core(point.input or "") for word in each.words[:2]]
+        names = [word.replace("\\", "/").rstrip("/").rpartition("/")[2] or word for word in words]
+        traits = [[point.cause.value, _normalise(point.summary), *names]]
+    if point.blame:
+        loaded = point.load.text if point.load else None
+        text = _without_session(point.blame.text, loaded) if loaded else point.blame.text
+        traits.append(["blamed", " ".join(text.split())])
+    return {_digest("\n".join((point.skill or "", *each))) for each in traits}
+
+
+def version_of(loaded: Loaded) -> str:
+    return _digest(_without_session(loaded.text, loaded))
+
+
+def _without_session(text: str, loaded: Loaded) -> str:
+    text = text.replace(loaded.folder, "")
+    if loaded.args:
+        text = re.sub(rf"(?<!\w){re.escape(loaded.args[:500])}(?!\w)", "", text)
+    return " ".join(text.split())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _normalise(summary: str) -> str:
+    line = " ".join(summary.split())
+    if len(line) > 200:
+        line = f"{line[:98]} … {line[-98:]}"
+    return _WORD.sub(lambda word: _generalise(word[0]), line.lower().rstrip("."))
+
+
+def _generalise(word: str) -> str:
+    is_path = (
+        not word.startswith("-")
+        and any(map(str.isalpha, word))
+        and ("/" in word or _FILE_NAME.search(word))
+    )
+    if is_path or word.startswith("//") or "\\" in word:
+        return "<path>"
+    is_hex = len(word) >= 7 and not word.strip("0123456789abcdef-")
+    if is_hex or (len(word) >= 7 and word.isalnum() and _DIGITS.search(word)):
+        return "0"
+    return "0" if len(_DIGITS.findall(word)) > 1 else _DIGITS.sub("0", word)

@@ -1,0 +1,177 @@
+"""This process's copy of the queue and the store, kept in step with both."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from retrofit_watch import Problem, queue
+from retrofit_watch.queue import metrics
+from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills import location
+from retrofit_watch.system import disk, git, paths
+from retrofit_watch.triage import journal, verdicts
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.came_back import Past
+from retrofit_watch.triage.format1 import adoption
+from retrofit_watch.triage.index import Index, session_of
+from retrofit_watch.triage.model import Decided, Reading, Sighting, TranscriptState
+from retrofit_watch.triage.store import decisions, sessions, skills
+from retrofit_watch.triage.store.database import Damaged, Database
+
+if TYPE_CHECKING:
+    from retrofit_watch.system.jsonl import Parser
+
+
+class State:
+    """For one thread at a time. The store is opened when it is first needed."""
+
+    def __init__(self, named_dirs: list[str] | None, parse: Parser, patience: float) -> None:
+        self._named_dirs, self._parse, self._patience = named_dirs, parse, patience
+        self._db: Database | None = None
+        self._index: Index | None = None
+        self._stamps: dict[str, tuple[int, int]] | None = None
+        self._store_stamps: object = None
+        self._commit_times: dict[tuple[str, str], Sequence[int]] = {}
+        self.data_dirs: list[str] = []
+        self.listing = queue.Listing()
+        self.by_session: dict[str, list[Entry]] = {}
+        self._live_retros: list[metrics.Retro] = []
+        self.transcripts: dict[str, TranscriptState] = {}
+        self.fault = ""  # why the store is not being kept in step, if it is not
+        self._forget_store()
+
+    @property
+    def db(self) -> Database:
+        if self._db is None:
+            self._db = Database(paths.store_file(), self._patience)
+        return self._db
+
+    @property
+    def index(self) -> Index:
+        if self._index is None:
+            self._index = Index(self.db, partial(adoption.adopt, self.db))
+        return self._index
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+
+    def has_news(self) -> bool:
+        """Whether any file has been written since the last look. Any thread may ask."""
+        return (self._queue_stamps(), _store_stamps()) != (self._stamps, self._store_stamps)
+
+    def list_entries(self, force: bool = False) -> None:
+        stamps = self._queue_stamps()
+        if force or stamps != self._stamps:
+            self.data_dirs = paths.data_dirs(self._named_dirs)
+            self.listing = queue.read(self.data_dirs, self._parse)
+            self.by_session = {}
+            for entry in self.listing.entries:
+                self.by_session.setdefault(session_of(entry), []).append(entry)
+            try:
+                self._live_retros = metrics.read(self.data_dirs)
+            except OSError as error:
+                self.listing.skipped.append(disk.explain(error))
+            self._stamps, self.is_changed = stamps, True
+
+    def catch_up(self) -> None:
+        """Take in what any process has written, and settle what one has left half done."""
+        self._store_stamps = _store_stamps()
+        if self.db.is_damaged or self.db.was_replaced:
+            self._start_afresh()
+        self.list_entries()
+        try:
+            self._load()
+        except Damaged:
+            self._start_afresh()
+            self._load()
+        if decisions.announced(self.db) or verdicts.following(self.decided, self.listing):
+            try:
+                self._settle()
+            except (Problem, OSError) as error:
+                self.fault = disk.explain(error)
+
+    def learn(self, reading: Reading) -> None:
+        self.readings[reading.session] = reading
+        self.is_changed = True
+
+    def note(self, session: str, transcript: TranscriptState) -> None:
+        if self.transcripts.get(session) != transcript:
+            self.transcripts[session] = transcript
+            self.is_changed = True
+
+    def board(self) -> Board:
+        self.is_changed = False
+        past = Past(self._first_runs, self._commits_of)
+        return Board(
+            listing=self.listing,
+            by_session=self.by_session,
+            data_dirs=self.data_dirs,
+            live_retros=self._live_retros,
+            readings=dict(self.readings),
+            decided=self.decided,
+            transcripts=dict(self.transcripts),
+            past=past,
+        )
+
+    def _forget_store(self) -> None:
+        self.readings: dict[str, Reading] = {}
+        self.decided = Decided()
+        self.is_changed = True
+        self._index = None
+        self._first_runs: dict[int, float] = {}
+        self._revisions = {"sessions": 0, "decisions": 0}
+
+    def _start_afresh(self) -> None:
+        self.db.reopen()
+        self._forget_store()
+        self.transcripts.clear()  # so that they are read again
+
+    def _load(self) -> None:
+        db = self.db
+        with db.reading():
+            now = {subject: db.revision(subject) for subject in self._revisions}
+            if now["sessions"] != self._revisions["sessions"]:
+                for reading in sessions.changed_since(db, self._revisions["sessions"]):
+                    known = self.readings.get(reading.session)
+                    if known is None or known.revision < reading.revision:
+                        self.learn(reading)
+            if now["decisions"] != self._revisions["decisions"]:
+                self.decided = decisions.load(db)
+            if now != self._revisions:
+                self._first_runs = skills.first_runs(db)
+                self._revisions, self.is_changed = now, True
+
+    def _settle(self) -> None:
+        with self.db.exclusively():
+            journal.recover(self.db, self._patience)
+            self.list_entries(force=True)
+            self._load()
+            if not self.listing.unreadable:  # or an entry that is done would look pending
+                decisions.apply(self.db, verdicts.following(self.decided, self.listing))
+                self._load()
+        self.fault = ""
+
+    def _commits_of(self, sighting: Sighting) -> Sequence[int]:
+        """Asked of git again when there is a newer sighting to judge."""
+        key = sighting.skill.id, sighting.point.record
+        if key not in self._commit_times:
+            watches = self.readings[sighting.session].watches
+            found = location.find(sighting.point.source, watches)
+            self._commit_times[key] = (
+                git.commit_times(found.folder) if found and not found.is_copy else ()
+            )
+        return self._commit_times[key]
+
+    def _queue_stamps(self) -> dict[str, tuple[int, int]]:
+        names = (queue.QUEUE, queue.DONE, metrics.NAME)
+        folders = paths.data_dirs(self._named_dirs)
+        files = [os.path.join(folder, name) for folder in folders for name in names]
+        return {file: disk.stamp(file) for file in files}
+
+
+def _store_stamps() -> list[tuple[int, int]]:
+    return [disk.stamp(paths.store_file() + suffix) for suffix in ("", "-wal")]

@@ -1,0 +1,181 @@
+"""What deciding does, to patterns and to entries, and what taking it back does."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from retrofit_watch.queue import Listing
+from retrofit_watch.queue.entry import Entry, Outcome
+from retrofit_watch.text.masking import safe
+from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.triage.index import session_of
+from retrofit_watch.triage.model import Change, Decided, Decision, Finished
+from retrofit_watch.triage.patterns import Pattern
+
+MAX_NOTE = 4000
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What an act did. `Triage.undo` takes it back."""
+
+    change: Change
+    undecided: int = 0  # entries that another pattern keeps pending
+    unread: int = 0  # entries that a file which could not be read keeps pending
+
+    @property
+    def finished(self) -> list[str]:
+        return [each.entry for each in self.change.finish]
+
+    @property
+    def restored(self) -> list[str]:
+        return [each.entry for each in self.change.restore]
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def decision_on(pattern: Pattern, act: str, now: float) -> Decision:
+    records = frozenset(sighting.record for sighting in pattern.sightings)
+    return Decision(new_id(), act, now, pattern.last_seen, records)
+
+
+def decide(
+    board: Board, patterns: Sequence[Pattern], outcome: Outcome | None, note: str, now: float
+) -> Receipt:
+    """Decide the patterns, and finish each entry that has nothing else open or unread."""
+    act, note = new_id(), safe(note, MAX_NOTE).strip()
+    add = [replace(decision_on(each, act, now), outcome=outcome, note=note) for each in patterns]
+    chosen = set(patterns)
+    finish, undecided, unread = [], 0, 0
+    for case in board.pending.values():
+        if any(board.pattern_of[sighting] in chosen for sighting in case.sightings):
+            if any(board.pattern_of[sighting] not in chosen for sighting in case.open):
+                undecided += 1
+            elif case.is_partly_unread:
+                unread += 1
+            else:
+                overall = _strongest([outcome, *_outcomes_so_far(board, case)])
+                finish.append(_finished(case.entry, act, now, overall, None))
+    return Receipt(Change(tuple(add), finish=tuple(finish)), undecided, unread)
+
+
+def finish(board: Board, cases: Sequence[Case], outcome: Outcome | None, now: float) -> Receipt:
+    """Finish the entries. The verdict is on all that is still open in them."""
+    act, chosen = new_id(), set(cases)
+    last_left: dict[str, int] = {}
+    for case in board.pending.values():
+        if case not in chosen:
+            session = session_of(case.entry)
+            last_left[session] = max(case.entry.ts, last_left.get(session, 0))
+
+    def until(case: Case) -> float:
+        if last_left.get(session_of(case.entry), 0) > case.entry.ts:
+            return case.entry.ts + 1  # what came later is for the session's next entry
+        return max([now, *(sighting.point.at for sighting in case.sightings)])
+
+    entries = [_finished(case.entry, act, now, outcome, until(case)) for case in cases]
+    return Receipt(Change(finish=tuple(entries)))
+
+
+def restore(decided: Decided, entries: Sequence[Entry]) -> Receipt:
+    """Make entries pending again, and take back the verdicts on their points."""
+    restored = [decided.finished.get(entry.id) or _finished_elsewhere(entry) for entry in entries]
+    sessions, leaving = {each.session for each in restored}, {entry.id for entry in entries}
+    staying = {each.act for each in decided.finished.values() if each.entry not in leaving}
+    emptied = {each.act for each in restored} - staying
+    add, remove = [], []
+    for verdict in (each for each in decided.decisions.values() if not each.mutes):
+        rest = frozenset(record for record in verdict.records if record.session not in sessions)
+        if rest != verdict.records or verdict.act in emptied:
+            remove.append(verdict)
+            if rest and verdict.act not in emptied:
+                add.append(replace(verdict, records=rest))
+    return Receipt(Change(tuple(add), tuple(remove), restore=tuple(restored)))
+
+
+def reopen(board: Board, patterns: Sequence[Pattern]) -> Receipt:
+    """Take back the latest verdict on each pattern."""
+    latest = [
+        verdict
+        for pattern in patterns
+        for verdict in pattern.verdicts
+        if verdict.act == pattern.verdicts[-1].act
+    ]
+    return _taking_back(board, latest, ())
+
+
+def undo(board: Board, change: Change) -> Receipt:
+    """Take back one act, and nothing that another process has done since."""
+    finished = board.decided.finished
+    own = [
+        each
+        for each in change.finish
+        if each.entry in board.finished and finished.get(each.entry, each) == each
+    ]
+    receipt = _taking_back(board, change.add, own)
+    return Receipt(replace(receipt.change, add=change.remove))
+
+
+def following(decided: Decided, listing: Listing) -> Change:
+    """What it takes to agree with `done.jsonl`, which other programs write too."""
+    news = [
+        _finished_elsewhere(entry)
+        for entry in listing.finished
+        if not _is_noted(entry, decided.finished.get(entry.id))
+    ]
+    back = [entry for entry in listing.pending if entry.id in decided.finished]
+    return replace(restore(decided, back).change if back else Change(), finish=tuple(news))
+
+
+def _taking_back(
+    board: Board, decisions: Sequence[Decision], entries: Iterable[Finished]
+) -> Receipt:
+    """Without these verdicts, the entries that they helped to finish have something open again."""
+    stored, remove = board.decided.decisions, {}
+    restore = {each.entry: each for each in entries}
+    reopened = set()
+    for decision in decisions:
+        if decision.id in stored:
+            remove[decision.id] = stored[decision.id]
+        for record in () if decision.mutes else decision.records:
+            if all(
+                each.act == decision.act or each.mutes
+                for each in board.decisions_on.get(record.id, ())
+            ):
+                reopened.add(record.session)
+    acts = {decision.act for decision in decisions if not decision.mutes}
+    for each in board.decided.finished.values():
+        if each.session in reopened and (each.until is None or each.act in acts):
+            restore[each.entry] = each
+    return Receipt(Change(remove=tuple(remove.values()), restore=tuple(restore.values())))
+
+
+def _is_noted(entry: Entry, noted: Finished | None) -> bool:
+    return noted is not None and (noted.at, noted.outcome) == (entry.done_ts, entry.outcome)
+
+
+def _finished(
+    entry: Entry, act: str, now: float, outcome: Outcome | None, until: float | None
+) -> Finished:
+    return Finished(
+        entry.id, session_of(entry), entry.data_dir, entry.watches, act, int(now), outcome, until
+    )
+
+
+def _finished_elsewhere(entry: Entry) -> Finished:
+    """Entries finished in one second with one outcome are taken for one act."""
+    at, outcome = entry.done_ts, entry.outcome
+    return _finished(entry, f"{at} {outcome and outcome.value}", at, outcome, at + 1)
+
+
+def _outcomes_so_far(board: Board, case: Case) -> list[Outcome | None]:
+    decisions = (board.decisions_on.get(each.point.record, ()) for each in case.sightings)
+    return [each.outcome for listed in decisions for each in listed if each.closes]
+
+
+def _strongest(outcomes: list[Outcome | None]) -> Outcome | None:
+    return next((outcome for outcome in Outcome if outcome in outcomes), None)

@@ -1,0 +1,51 @@
+"""No pattern takes more than linear time."""
+
+import pytest
+
+from tests.support.home import write
+from tests.support.limits import tight_caps
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *(
+            "a",
+            " ",
+            "\n",
+            "a/",
+            "A1",
+            "'",
+            '"',
+            "`",
+            "$(",
+            "(",
+            "<",
+            "<<a\n",
+            "\\",
+            "[",
+            "=",
+            "a:",
+            "a.",
+            "://a:",
+        ),
+        *(
+            "token=",
+            'token="',
+            "curl ",
+            "mysql ",
+            "eyJaaaaaaaa-",
+            "-----BEGIN PRIVATE KEY-----",
+            "\x1b]",
+            "\x1b[",
+        ),
+        *("again_", "instead of ", "sdd;", "--a-", "sk-", "Bearer ", "● ", "./a ", "$1 "),
+    ],
+)
+def test_no_pattern_backtracks_on_long_text(home, unit):
+    text = unit * (120_000 // len(unit))
+    skill = write(home.path / "skill/SKILL.md", f"Run ./go.sh\n{text}").parent
+    script = home.script().skill(skill, f"Run ./go.sh\n{text}\n```\n{text}")
+    script.bash(f"./go.sh sdd {text}", f"./go.sh: not found {text}", 1).bash(f"./go.sh {text}")
+    path = home.save(script.say(f"{text} not where").user(f"no, {text}"))
+    assert len(home.json("evidence", path, "--json", preexec_fn=tight_caps)["points"]) == 3

@@ -1,0 +1,17 @@
+"""What earlier releases left in a user's home."""
+
+from tests.support.home import ROOT, write
+
+FORMAT_1 = ROOT / "tests/data/format_1/home"
+
+
+def install_format_1(home):
+    """Moved from `/home/dev` to this home. Returns the TUI's folder."""
+    folder = home.path / ".local/share/retrofit-watch"
+    places = {"tui": folder, "data": home.data, "transcripts": home.cfg / "projects/-proj"}
+    for name, place in places.items():
+        for path in filter(lambda path: path.is_file(), (FORMAT_1 / name).rglob("*")):
+            content = path.read_bytes().replace(b"/home/dev", bytes(home.path))
+            write(place / path.relative_to(FORMAT_1 / name), content)
+    home.skill(at=1_700_000_000)
+    return folder

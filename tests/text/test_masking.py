@@ -1,0 +1,140 @@
+"""Made-up secrets are put together at run time, so that no scanner takes this file for a leak."""
+
+import base64
+import json
+import random
+import string
+
+import pytest
+
+from retrofit_watch.text.masking import MASK, clean, mask, safe
+from tests.support.fuzzing import HOSTILE_TEXT, SCALE
+
+BODY = "Zq81xKp4Vn7Ty2Lm9Rb3"
+KEY_BLOCK = "-----BEGIN OPENSSH {0} KEY-----\n{1}\n-----END OPENSSH {0} KEY-----".format(
+    "PRIVATE", "{}"
+)
+PLACES = [
+    *("Authorization: Bearer {}", "curl -H 'authorization: token {}' x", "sent Bearer {}"),
+    *('{{"Authorization": "Basic {}"}}', "curl -u admin:{} https://a.example", "mysql -u r -p{}"),
+    *(
+        "https://user:{}@db.example/x",
+        "redis://:{}@cache",
+        "https://a.example/?access_token={}&b=1",
+    ),
+    *(
+        "export API_KEY={}",
+        "DB_PASSWORD='a b {}'",
+        'AWS_SECRET_ACCESS_KEY = "{}"',
+        "PGPASSWORD={} psql",
+    ),
+    *('{{"client_secret": "{}"}}', '{{\\"apiKey\\":\\"{}\\"}}', "password: {}", "X-Api-Key: {}"),
+    *("docker login -u ci -p {}", "curl x \\\n  -u admin:{}", "aws --secret-key {}"),
+    *("redis-cli -a {} ping", "sqlcmd -U sa -P {}", "mongosh -u a -p '{}'", "x --password \\\n {}"),
+    *("DB_PASSWORD_STAGING={}", 'password      = "{}"', "os.environ['DB_PASSWORD'] = '{}'"),
+    *("ALTER ROLE app PASSWORD '{}';", "IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
+    "- name: DB_PASSWORD\n  value: {}",
+    *("tool --password {}", "tool --token={}", "Cookie: session={}", "SENHA={}", KEY_BLOCK),
+]
+PREFIXES = [
+    "sk-ant-api03-",
+    "sk-",
+    "sk_live_",
+    "ghp_",
+    "github_pat_",
+    "glpat-",
+    "xoxb-",
+    "npm_",
+    "AIza",
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("secret", ["hunter2", BODY])
+def test_a_secret_is_known_by_its_place(place, secret):
+    masked = mask(f"before {place.format(secret)}\nafter")
+    assert secret not in masked
+    assert masked.startswith("before ")
+    assert masked.endswith("\nafter")
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        *(prefix + BODY for prefix in PREFIXES),
+        "AKIA" + BODY[:16].upper(),
+        ".".join(["eyJ" + BODY, BODY, BODY]),
+        BODY + BODY[::-1],
+        base64.b64encode(random.Random(1).randbytes(48)).decode(),
+    ],
+)
+def test_a_secret_is_known_by_its_form(secret):
+    assert mask(f"got ({secret}) back") == f"got ({MASK}) back"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 344d00e3a1b2c3d4e5f60718293a4b5c6d7e8f90, sha256:" + "9f86d081" * 8,
+        "/home/dev/.claude/projects/-home-dev-proj/880d33f3-24bb-485a-9fd5-cd7b2b8ae7f8.jsonl",
+        "/Users/dev/projects/irrlicht/.claude/worktrees/109/core/bin/irrlichd",
+        "/tmp/pytest-of-dev/pytest-12/popen-gw0/test_x_1_0/home/subagents/agent-a9df09b50d5f3ad98.jsonl",
+        "src/main/java/com/acme/OAuth2AuthorizationServerConfigurationV2.java",
+        "TestSessionDetector_PID0_ReadyNoPidFastDelete test_it_handles_utf8_and_base64_in_v2_api",
+        'curl -H "Authorization: Bearer $API_TOKEN" TOKEN=${TOKEN} --token <token>',
+        "error: invalid token: expired at noon; Unexpected token: '}'",
+        "--- PASS: TestA; max_tokens=4096; author: dev; key=value; PWD=/work",
+        "ssh://git@git.example:22/a/b http://localhost:8080/@scope/x task-runner-for-everything",
+        "ls: cannot access 'config/credentials': No such file; PASSWORD_FILE=/run/db",
+        "test auth::tests::rejects_expired ... FAILED; mysql -P 3306; login && mkdir -p out",
+        "the bearer token is missing; basic authentication failed",
+    ],
+)
+def test_hashes_ids_paths_and_prose_stay_readable(text):
+    assert mask(text) == text
+
+
+def test_masking_comes_before_clipping_and_after_cleaning():
+    token = "ghp_" + BODY
+    for padding in range(60):
+        assert BODY[:6] not in safe(f"{'x' * padding} {token} {'y ' * 100}", 100)
+    assert safe(f"ghp_{BODY[:8]}\x1b[0m{BODY[8:]}", 100) == MASK
+    assert BODY[:6] not in safe(f"a {'TOKEN=' + BODY * 20_000} b", 100)
+
+
+def test_terminal_codes_go_and_the_text_stays():
+    assert (
+        clean("\x1b[1;31ma\x1b]0;title\x07b\x1b]8;;x\x1b\\c\r\nd\re\0\x07\u202ef\t")
+        == "abc\nd\nef\t"
+    )
+
+
+def test_every_place_that_evidence_shows_is_masked(home):
+    secret = "ghp_" + BODY
+    script = home.script().skill(home.skill(), f"Run `./go.sh {secret}`.")
+    script.bash(f"./go.sh {secret}", f"error: bad {secret}", 1).bash(f"./go.sh {secret} -v")
+    script.tool("Fetch", error="no", headers={"note": f"a\n{secret}", "password": "hunter2"})
+    home.stop(script.say(f"{secret} does not exist").user(f"no, use {secret}"))
+    for flags in ([], ["--json"]):
+        output = home.run("evidence", home.transcript(script), *flags).stdout.decode()
+        assert output.count(MASK) >= 9
+        assert BODY not in output
+        assert "hunter2" not in output
+
+
+def test_random_keys_in_random_surroundings():
+    alphabet = string.ascii_letters + string.digits
+    surroundings = [*HOSTILE_TEXT, "error", "a=b", "/usr/bin", "'", '"', "\n", "{", "token", "://"]
+    bare_keys_missed, trials = 0, 1000 * SCALE
+    for seed in range(trials):
+        rng = random.Random(seed)
+        key = "".join(rng.choices(alphabet, k=rng.randint(32, 64)))
+        placed = rng.choice([*PLACES, *(prefix + "{}" for prefix in PREFIXES)]).format(key)
+        before, after = (" ".join(rng.choices(surroundings, k=3)) for _ in range(2))
+        masked = safe(f"{before}\n{placed} {after}", 10_000)
+        assert key[8:20] not in masked, (seed, masked)
+        assert masked.replace("\n", "").replace("\t", "").isprintable(), seed
+        assert json.dumps(masked, ensure_ascii=False).encode()
+        bare_keys_missed += key in mask(key)
+    print(f"\nbare random keys missed: {bare_keys_missed} of {trials}")
+    assert bare_keys_missed < trials / 100

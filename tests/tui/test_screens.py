@@ -1,0 +1,142 @@
+"""Each screen and state, on the demo. `make screenshots` draws them anew."""
+
+import os
+import shutil
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from retrofit_watch.system import paths
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.app import RetrofitWatch
+from retrofit_watch_tui.demo.home import demo_home
+from retrofit_watch_tui.screens.verdict import Verdict
+from tests.support.home import ROOT
+from tests.tui.driving import settle
+
+NOW = 1_798_000_000
+SNAPSHOTS = Path(__file__).with_name("__snapshots__") / "test_screens"
+
+
+@pytest.fixture(scope="module")
+def built_demo(tmp_path_factory):
+    """Built once, since that takes longer than a scene. Its files name its own path."""
+    with demo_home(NOW) as folder:
+        with closing(Triage(clock=lambda: NOW)) as triage:
+            triage.update()
+            list(triage.scan())
+        environment, built = dict(os.environ), Path.home()
+        copy = shutil.copytree(built, tmp_path_factory.mktemp("demo") / "home")
+    yield environment, copy, built, folder
+    shutil.rmtree(built, ignore_errors=True)
+
+
+@pytest.fixture
+def demo(built_demo, home):
+    environment, copy, built, folder = built_demo
+    shutil.rmtree(built, ignore_errors=True)
+    shutil.copytree(copy, built)
+    with mock.patch.dict(os.environ, {name: environment[name] for name in ("HOME", "PATH")}):
+        yield folder
+
+
+def data_dir():
+    return Path.home() / ".claude/plugins/data/retrofit-watch-demo"
+
+
+def empty_queue():
+    (data_dir() / "queue.jsonl").unlink()
+    shutil.rmtree(Path.home() / ".claude/projects")
+    shutil.rmtree(Path(paths.store_file()).parent)
+
+
+def unreadable_transcripts():
+    shutil.rmtree(Path(paths.store_file()).parent)
+    for path in (Path.home() / ".claude/projects").glob("*/*.jsonl"):
+        path.unlink()
+        path.mkdir()
+
+
+def unusable_store():
+    shutil.rmtree(Path(paths.store_file()).parent)
+    Path(paths.store_file()).mkdir(parents=True)
+
+
+def light(app):
+    app.theme = "textual-light"
+
+
+def verdict(app):
+    app.push_screen(Verdict(app.main.detail.subject.title, 0))
+
+
+@dataclass
+class Scene:
+    keys: str = ""
+    find: str = ""  # typed in the filter first
+    size: tuple = (80, 24)
+    before: object = None
+    after: object = None
+
+
+DEPLOY = "g j j j"
+SCENES = {
+    "queue": Scene(DEPLOY, size=(110, 30)),
+    "queue-80x24": Scene(DEPLOY),
+    "queue-light": Scene(DEPLOY, after=light),
+    "came-back": Scene("g"),
+    "skill-changed": Scene("g", "alembic"),
+    "skill-diff": Scene("g c", "alembic"),
+    "another-task": Scene("g n", "refund"),
+    "plugin-copy": Scene("g", "STYLE"),
+    "noise-unfolded": Scene(DEPLOY + " f"),
+    "selection": Scene("A"),
+    "filter-no-match": Scene("slash z z"),
+    "patterns": Scene("2 j", size=(110, 30)),
+    "patterns-decided": Scene("2 j d"),
+    "patterns-muted": Scene("2 j m G"),
+    "history": Scene("g x d 3"),
+    "conversation": Scene(DEPLOY + " enter"),
+    "verdict": Scene(DEPLOY, after=verdict),
+    "help": Scene("question_mark"),
+    "claude-not-found": Scene("g r"),
+    "transcript-gone": Scene("G"),
+    "transcript-unreadable": Scene("g", before=unreadable_transcripts),
+    "store-unusable": Scene(find="ticket billing", before=unusable_store),
+    "empty-queue": Scene(before=empty_queue),
+    "no-data-directory": Scene(before=lambda: shutil.rmtree(data_dir())),
+}
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_scene(snap_compare, demo, name):
+    scene = SCENES[name]
+    if scene.before:
+        scene.before()
+    app = RetrofitWatch(None, demo, "claude-code", lambda: NOW)
+
+    async def play(pilot):
+        app.main.filter.cursor_blink = False
+        await settle(pilot)
+        if scene.find:
+            app.main.filter.value, app.main.filter.display = scene.find, True
+            await settle(pilot)
+        for key in scene.keys.split():
+            await pilot.press(key)
+            await settle(pilot)
+        if scene.after:
+            scene.after(app)
+            await settle(pilot)
+
+    assert snap_compare(app, terminal_size=scene.size, run_before=play)
+
+
+def test_the_manuals_pictures_are_scenes_as_they_stand():
+    pictures = sorted((ROOT / "screenshots").glob("*.svg"))
+    assert pictures
+    for picture in pictures:
+        scene = SNAPSHOTS / f"test_scene[{picture.stem}].svg"
+        assert picture.read_bytes() == scene.read_bytes(), "run `make screenshots`"

@@ -1,0 +1,38 @@
+import pytest
+
+from retrofit_watch_tui.workers import pace
+
+
+class Clock:
+    now = 100.0
+
+    def monotonic(self):
+        return self.now
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(pace, "time", Clock())
+    return pace.time
+
+
+def test_a_reader_waits_out_the_longest_request_and_no_more(clock):
+    shared = pace.Pace()
+    pause = shared.checkpoint(lambda: False)
+    pause()
+    assert clock.now == 100
+    shared.give_way(8)
+    shared.give_way(2)
+    pause()
+    pause()
+    assert clock.now == 108
+
+
+def test_a_reader_that_is_cancelled_while_it_waits_does_not_go_on(clock):
+    shared = pace.Pace()
+    shared.give_way(1)
+    with pytest.raises(pace.Cancelled):
+        shared.checkpoint(lambda: clock.now > 100)()

@@ -1,0 +1,1 @@
+"""Outside programs: `claude`, the editor and git."""

@@ -1,0 +1,1 @@
+"""Plain data to styled text. Foreign text goes in through `Content(…)`, never through markup."""

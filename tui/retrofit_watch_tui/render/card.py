@@ -1,0 +1,136 @@
+"""One friction point, laid out to answer "is there a lesson here?"."""
+
+import difflib
+import os
+import re
+
+from textual.content import Content
+
+from retrofit_watch.evidence import cards, causes
+from retrofit_watch.evidence.model import How, Kind, Point
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import clip, one_line, safe_line
+from retrofit_watch.text.plurals import count, repeated
+from retrofit_watch.transcript.failures import Cause, Failure
+from retrofit_watch_tui.external.surroundings import Surroundings
+from retrofit_watch_tui.render.text import ERROR, MUTED, SUCCESS, WARNING, Block, Paragraph, line
+from retrofit_watch_tui.tabs.entry import headline
+from retrofit_watch_tui.tabs.tab import Card
+
+MAX_INPUT = 300
+LINES_AROUND_SUMMARY = 2
+BLANK = line("")
+
+
+def draw(card: Card, position: str, context: Surroundings | None) -> Block:
+    point = card.point
+    place = f"{'' if _is_in_main_file(card) else 'subagent '}line {point.line}"
+    cause = repeated(cards.cause_of(point), card.times)
+    several_skills = len(card.case.entry.skills) > 1
+    details = " · ".join(filter(None, (point.skill if several_skills else "", point.tool, place)))
+    block = [
+        Paragraph(Content.assemble((cause, "bold"), (f" · {details}", MUTED)), f"{position}  ")
+    ]
+    if card.caption:
+        block.append(line(card.caption, MUTED))
+    block += [line(caveat, f"italic {MUTED}") for caveat in cards.caveats(point)]
+    if point.input:
+        block.append(line(_shortened(point.input, card), lead=_prompt(point)))
+    block += _what_happened(point)
+    if context and context.entry_id != card.case.entry.id:
+        context = None
+    if not point.noise and (advice := _origin(point, context) + _fix(card)):
+        block += [BLANK, *advice]
+    return block
+
+
+def _what_happened(point: Point) -> Block:
+    if point.kind is Kind.NARRATION:
+        return [line(headline(point), "italic")]
+    if point.kind is not Kind.TOOL_ERROR:
+        return [line(clip(point.text, 600) if point.kind is Kind.CORRECTION else point.summary)]
+    failure = Failure(point.text)
+    output = [
+        text
+        for text in failure.output.split("\n")
+        if point.summary in text or not causes.is_banner(text)
+    ]
+    at = next((n for n, text in enumerate(output) if point.summary in one_line(text)), None)
+    if at is None or failure.cause:
+        return [line(point.summary, "" if point.noise or point.cause is Cause.REFUSED else ERROR)]
+    first, last = max(0, at - LINES_AROUND_SUMMARY), at + LINES_AROUND_SUMMARY
+    shown = [
+        line(clip(text, 300), ERROR if n == at else MUTED)
+        for n, text in enumerate(output[first : last + 1], first)
+    ]
+    if (hidden := failure.output.count("\n") + 1 - len(shown)) > 0:
+        shown.append(line(f"({count(hidden, 'more line')}: enter)", MUTED))
+    return shown
+
+
+def _origin(point: Point, context: Surroundings | None) -> Block:
+    """The blamed line, and whether the skill has changed since."""
+    today = context.skills.get(point.skill) if context else None
+    block = []
+    if point.blame:
+        number = point.blame.line
+        if context:
+            number = context.blamed_lines.get(point.blame.text, number)
+        if number is None:
+            state = ", in a line now gone" if today or not context else ", a file now gone"
+        elif today and today.source.is_copy:
+            state = ", an installed copy"
+        else:
+            state = (
+                ", unchanged since"
+                if today and today.commits == [] and not today.has_changed
+                else ""
+            )
+        origin = f"From SKILL.md{f':{number}' if number else ''}"
+        block += [
+            Paragraph(Content.assemble((origin, "bold"), state)),
+            line(point.blame.text, lead="  "),
+        ]
+    if today and today.has_changed and not point.other_task:
+        block.append(line("The skill changed since (c shows how)", f"bold {WARNING}"))
+        block += [line(change, lead="  ") for change in today.changes]
+    return block
+
+
+def _fix(card: Card) -> Block:
+    point, passed = card.point, card.point.passed_later
+    if passed is None:
+        return [line("No verified fix", MUTED)] if point.tool else []
+    block = [line(cards.describe_pass(passed), "bold")]
+    if passed.how is How.CHANGED and passed.input:
+        before, after = (_shortened(text, card) for text in (point.input or "", passed.input))
+        block.append(Paragraph(_highlighted(before, after), _prompt(point) or "  "))
+    return block
+
+
+def _highlighted(before: str, after: str) -> Content:
+    """The later text, with its new words marked."""
+    words = list(re.finditer(r"\S+", after))
+    matcher = difflib.SequenceMatcher(None, before.split(), [word[0] for word in words], False)
+    content = Content(after)
+    for change, _, _, start, end in matcher.get_opcodes():
+        if change in ("replace", "insert"):
+            span = words[start].start(), words[end - 1].end()
+            content = content.stylize(f"bold underline {SUCCESS}", *span)
+    return content
+
+
+def _shortened(text: str, card: Card) -> str:
+    if card.point.tool != "Bash":
+        inside = safe_line(card.case.entry.cwd, 1000) + os.sep
+        text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
+    lines = text.split("\n")
+    return clip("\n".join([*lines[:4], "[…]"] if len(lines) > 5 else lines), MAX_INPUT)
+
+
+def _prompt(point: Point) -> str:
+    return "$ " if point.tool == "Bash" else ""
+
+
+def _is_in_main_file(card: Card) -> bool:
+    return card.case.reading is None or card.point.file == card.case.reading.transcript

@@ -1,0 +1,1 @@
+"""What each tab lists, and what it says of a decision. No Textual here."""

@@ -1,0 +1,131 @@
+"""An entry's row and subject, as the Queue and History tabs both show them."""
+
+import math
+import os
+from collections.abc import Iterable
+
+from retrofit_watch.evidence import cards
+from retrofit_watch.evidence.model import Kind, Point, Relevance
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.triage.model import Sighting, Status
+from retrofit_watch.triage.ranking import Rank
+from retrofit_watch_tui.tabs import ages, names
+from retrofit_watch_tui.tabs.tab import Card, Subject
+
+WARN_DAYS = 5
+CAME_BACK = "Came back: this taught a lesson, the skill changed, and it happened again."
+
+
+def headline(point: Point) -> str:
+    """The summary, trimmed so that what matters is in a narrow row's first words."""
+    if point.kind is Kind.NARRATION and point.summary == point.phrase:
+        return f'Claude said "{point.phrase}"'
+    shell, colon, rest = point.summary.partition(": ")
+    if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh"):
+        return rest.partition(": ")[2] if rest.startswith("line ") else rest
+    return point.summary
+
+
+def note(case: Case) -> str:
+    if not case.is_read:
+        return "…"
+    if case.open:
+        return headline(case.open[0].point)
+    if case.is_partly_unread:
+        return "transcript unreadable"
+    if case.sightings:
+        return "noise only" if all(map(_is_far, case.sightings)) else "nothing undecided"
+    return "transcript gone" if case.is_gone else "no friction found"
+
+
+def flag(case: Case, board: Board, now: float) -> str:
+    if _came_back(case, board):
+        return "came back"
+    days = _days_left(case, now)
+    return "" if days is None else f"expires in {days}d" if days else "expires now"
+
+
+def subject(case: Case, board: Board, now: float) -> Subject:
+    """A finished entry's cards are all decided, so there only the noise is folded."""
+    shown = case.open
+    if case.entry.id not in board.pending:
+        shown = board.best_first(each for each in case.sightings if not _is_far(each))
+    in_sight = set(shown)
+    rest = [sighting for sighting in case.sightings if sighting not in in_sight]
+    folded = [Card(case, each, times, _why_folded(each, board)) for each, times in _collapsed(rest)]
+    noise = cards.describe_folded(each.point for each in rest if _is_far(each))
+    others = dict.fromkeys(card.caption for card in folded if not _is_far(card.sighting))
+    return Subject(
+        title=f"{names.skills(case.entry)} · {names.caption(case.entry, now)}",
+        cases=[case],
+        intro=_state(case, board),
+        cards=[Card(case, sighting, times) for sighting, times in _collapsed(shown)],
+        folded=folded,
+        fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))}",
+        remarks=_remarks(case, now),
+    )
+
+
+def _collapsed(sightings: Iterable[Sighting]) -> list[tuple[Sighting, int]]:
+    by_point = {id(sighting.point): sighting for sighting in sightings}
+    points = (sighting.point for sighting in by_point.values())
+    return [(by_point[id(point)], times) for point, times in cards.collapse(points)]
+
+
+def _is_far(sighting: Sighting) -> bool:
+    return sighting.point.relevance is Relevance.FAR
+
+
+def _came_back(case: Case, board: Board) -> bool:
+    return bool(case.open) and board.status_of(case.open[0]) is Status.CAME_BACK
+
+
+def _why_folded(sighting: Sighting, board: Board) -> str:
+    if _is_far(sighting):
+        return "noise"
+    return "muted" if board.pattern_of[sighting].mutes else "decided"
+
+
+def _state(case: Case, board: Board) -> list[str]:
+    if not case.is_read:
+        return ["Reading the transcript…"]
+    if case.transcript and case.transcript.trouble:
+        return [
+            "The transcript cannot be read.",
+            case.transcript.trouble.replace(os.path.expanduser("~") + os.sep, "~" + os.sep),
+            "This entry may still hold a lesson. Mend that, and start again.",
+        ]
+    if _came_back(case, board):
+        return [CAME_BACK]
+    if case.sightings:
+        return ["Probably no lesson here."] if case.rank is Rank.FAR else []
+    if case.is_gone:
+        advice = "Claude Code deletes old transcripts. With no evidence there is no retro"
+        return ["The transcript is gone.", advice + ("." if case.entry.done_ts else ": press d.")]
+    return ["The transcript shows no friction for these skills."]
+
+
+def _remarks(case: Case, now: float) -> list[str]:
+    if case.reading is None:
+        return []
+    remarks = [f"Could not read {safe_line(cause)}" for cause in case.reading.unreadable]
+    if skipped := case.reading.skipped_lines:
+        remarks.append(f"Skipped {count(skipped, 'unreadable line')} of the transcript.")
+    if case.is_gone and case.sightings:
+        remarks.append("The transcript is gone. These cards were kept from it.")
+    elif any(sighting.is_orphan for sighting in case.sightings):
+        remarks.append("Part of the transcript is gone. Its cards were kept.")
+    elif (days := _days_left(case, now)) is not None and not case.entry.done_ts:
+        when = f"in {count(days, 'day')}" if days else "at its next start"
+        remarks.append(f"Claude Code deletes this transcript {when}. The cards will be kept.")
+    return remarks
+
+
+def _days_left(case: Case, now: float) -> int | None:
+    """None unless the transcript is about to expire."""
+    expires = case.transcript.expires if case.transcript else None
+    if expires is None or expires - now > WARN_DAYS * ages.DAY:
+        return None
+    return max(0, math.ceil((expires - now) / ages.DAY))

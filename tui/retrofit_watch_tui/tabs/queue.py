@@ -1,0 +1,81 @@
+"""The Queue tab: a row for each pending entry."""
+
+from collections.abc import Iterable, Sequence
+
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.system import paths
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import entries
+from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.preferences import Preferences
+from retrofit_watch_tui.tabs import ages, entry, names
+from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs.tab import Acts, Row, Subject, Tab
+
+
+class QueueTab(Tab):
+    name = "Queue"
+
+    def __init__(self, triage: Triage, acts: Acts, preferences: Preferences) -> None:
+        super().__init__(triage, acts)
+        self._preferences = preferences
+
+    @property
+    def heading(self) -> str:
+        return "Newest first" if self._preferences.newest_first else "Likeliest lesson first"
+
+    @property
+    def figure(self) -> str:
+        return str(len(self.board.pending))
+
+    def keys(self, query: Query) -> list[str]:
+        cases = self.board.ranked_cases(self._preferences.newest_first)
+        return [c.entry.id for c in cases if not query or query.matches(c.entry, c.sightings)]
+
+    def hopeless(self, keys: Iterable[str]) -> set[str]:
+        """Those that are noise only, or have no evidence left."""
+        return {key for key in keys if self.board.pending[key].rank.is_hopeless}
+
+    def row(self, key: str) -> Row:
+        case, now = self.board.pending[key], self.triage.clock()
+        friction = sum(skill.friction for skill in case.entry.skills)
+        return Row(
+            name=names.skills(case.entry),
+            where=names.whereabouts(case.entry),
+            figures=f"{min(friction, 999)} {ages.short(case.entry.ts, now):>3}",
+            note=entry.note(case),
+            flag=entry.flag(case, self.board, now),
+            quiet=case.rank.is_hopeless,
+        )
+
+    def subject(self, key: str) -> Subject:
+        return entry.subject(self.board.pending[key], self.board, self.triage.clock())
+
+    def cases(self, keys: Sequence[str]) -> list[Case]:
+        return [self.board.pending[key] for key in keys]
+
+    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
+        done = len(self._did(keys[0], self.triage.finish(keys, outcome)).finished)
+        return f"{entries(done)} done. u undoes it." if done else "That was already done elsewhere."
+
+    def when_empty(self) -> list[str]:
+        if unreadable := self.board.listing.unreadable:
+            return ["Some files cannot be read.", *(safe_line(each, 400) for each in unreadable)]
+        if self.board.data_dirs:
+            return [
+                "Nothing is pending.",
+                "When one of your skills meets friction in a headless session, it shows up here.",
+                "Expected something? Only your own skills are watched. To see which those are, "
+                "and how to add one:\n  retrofit-watch doctor",
+            ]
+        places = paths.places_searched(self.triage.named_dirs)
+        return [
+            "There is no data directory yet.",
+            "Looked for:\n" + "\n".join(f"  {safe_line(paths.abbreviate(p))}" for p in places),
+            "Install the plugin from a clone of this project, then run one session:\n"
+            "  claude plugin marketplace add ./\n"
+            "  claude plugin install retrofit-watch@retrofit-watch",
+            "To check the set-up:\n  retrofit-watch doctor",
+            "If the queue is elsewhere, pass --data-dir DIR. To look around first, pass --demo.",
+        ]

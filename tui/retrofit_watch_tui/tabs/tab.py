@@ -1,0 +1,135 @@
+"""What every tab has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from retrofit_watch.evidence.model import Point, Relevance
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.text.plurals import entries
+from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.model import Sighting
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.verdicts import Receipt
+from retrofit_watch_tui.tabs.query import Query
+
+# What this TUI has decided, oldest first, each with the row that the cursor was on.
+Acts = list[tuple[str, Receipt]]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    where: str
+    figures: str
+    note: str  # the second line
+    flag: str = ""  # a warning, ahead of the note
+    quiet: bool = False  # there is probably nothing to learn here
+
+
+@dataclass(frozen=True)
+class Card:
+    case: Case = field(compare=False)
+    sighting: Sighting
+    times: int = 1
+    caption: str = ""
+
+    @property
+    def point(self) -> Point:
+        return self.sighting.point
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the right-hand pane shows for a row."""
+
+    title: str
+    cases: list[Case] = field(compare=False)
+    intro: list[str] = field(default_factory=list)
+    cards: list[Card] = field(default_factory=list)
+    folded: list[Card] = field(default_factory=list)
+    fold_label: str = ""
+    remarks: list[str] = field(default_factory=list)
+
+
+class Tab(ABC):
+    """`board` is the one whose rows are on screen, which a worker may have outdated already."""
+
+    name: str
+
+    def __init__(self, triage: Triage, acts: Acts) -> None:
+        self.triage, self.board, self._acts = triage, triage.board, acts
+        self.cursor: str | None = None
+        self.selected: set[str] = set()
+
+    @property
+    @abstractmethod
+    def heading(self) -> str: ...
+
+    @property
+    def figure(self) -> str:
+        """The count beside the tab's name."""
+        return ""
+
+    @abstractmethod
+    def keys(self, query: Query) -> list[str]:
+        """The rows that the filter lets through, in order."""
+
+    @abstractmethod
+    def row(self, key: str) -> Row: ...
+
+    @abstractmethod
+    def subject(self, key: str) -> Subject: ...
+
+    @abstractmethod
+    def when_empty(self) -> list[str]:
+        """Paragraphs that say why there are no rows, and what to do."""
+
+    @abstractmethod
+    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
+        """Pass on the user's verdict, and say what it did."""
+
+    def chosen(self) -> list[str]:
+        """The rows that a key acts on: the selection, or else the one under the cursor."""
+        if self.selected:
+            return [key for key in self.keys(Query("")) if key in self.selected]
+        return [self.cursor] if self.cursor else []
+
+    def cases(self, keys: Sequence[str]) -> list[Case]:
+        return list(dict.fromkeys(case for key in keys for case in self.subject(key).cases))
+
+    def records(self, keys: Sequence[str]) -> set[str] | None:
+        """Those that a retro on these rows covers; None for all that their entries have."""
+        return None
+
+    def pattern_ids(self, card: Card | None) -> list[str]:
+        """The patterns that `m` acts on."""
+        if card is None or card.point.relevance is Relevance.FAR:
+            return []
+        return [self.board.pattern_of[card.sighting].id]
+
+    def toggle_muted(self, card: Card | None) -> str:
+        ids = self.pattern_ids(card)
+        if not ids:
+            return "There is no open pattern here to mute."
+        if all(self.board.patterns[each].mutes for each in ids):
+            self._did(ids[0], self.triage.unmute(ids))
+            return "Unmuted."
+        self._did(ids[0], self.triage.mute(ids))
+        return "Muted: it is noise from now on. Patterns (2) lists it last."
+
+    def undo(self) -> str:
+        if not self._acts:
+            return "Nothing to undo. History (3) restores what was done earlier."
+        row, receipt = self._acts[-1]
+        restored = self.triage.undo(receipt).restored
+        self._acts.pop()
+        self.board = self.triage.board
+        present = set(self.keys(Query("")))
+        self.cursor = next((key for key in (row, *restored) if key in present), self.cursor)
+        return f"Undone: {entries(len(restored))} pending again." if restored else "Undone."
+
+    def _did(self, row: str, receipt: Receipt) -> Receipt:
+        if receipt.change:
+            self._acts.append((row, receipt))
+        return receipt

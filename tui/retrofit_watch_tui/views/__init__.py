@@ -1,1 +1,0 @@
-"""What each tab lists, and what deciding one of its rows means. No Textual here."""

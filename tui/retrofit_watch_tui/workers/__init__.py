@@ -1,0 +1,1 @@
+"""Slow work, on threads that give way to the keyboard."""

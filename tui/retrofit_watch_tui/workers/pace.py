@@ -1,0 +1,45 @@
+"""Keeps background reading out of the way of the keyboard."""
+
+import gc
+import sys
+import time
+from collections.abc import Callable
+
+from retrofit_watch.triage.service import Pause
+
+# About how long the screen takes to answer a key, and to show what a reader found.
+KEY_SECONDS = 0.06
+NEWS_SECONDS = 0.025
+
+
+def tune_interpreter() -> None:
+    """For a process that holds many long-lived objects, and answers keys while it reads."""
+    gc.set_threshold(50_000)  # not 700: each collection stops every thread
+    sys.setswitchinterval(0.001)  # not 5 ms: a key waits that long at each change of thread
+
+
+class Cancelled(BaseException):
+    """The result is no longer wanted."""
+
+
+class Pace:
+    """Python runs one thread at a time, so readers sleep while the screen is being drawn."""
+
+    def __init__(self) -> None:
+        self._resume_at = 0.0
+
+    def give_way(self, seconds: float) -> None:
+        self._resume_at = max(self._resume_at, time.monotonic() + seconds)
+
+    def checkpoint(self, is_cancelled: Callable[[], bool]) -> Pause:
+        """A function for a reader to call between lines."""
+
+        def pause() -> None:
+            while not is_cancelled():
+                wait = self._resume_at - time.monotonic()
+                if wait <= 0:
+                    return
+                time.sleep(wait)
+            raise Cancelled
+
+        return pause
