@@ -4,6 +4,7 @@ import shlex
 
 from tests.client.conftest import FAILS, submit
 from tests.client.mock_api import call
+from tests.client.the_skill import read_criteria, run
 from tests.support.home import ROOT, json_lines, record
 
 
@@ -49,25 +50,16 @@ def test_a_live_retro_is_asked_for_once_and_the_notice_stays_out_of_the_model(cl
 def test_the_skill_reads_the_queue_with_no_other_permission(client, home, checkout):
     client.headless("deploy it [[fail]]")
     [entry] = home.queued()
-
-    def skill_text(request):
-        blocks = (b for m in request["messages"] for b in m["content"] if isinstance(b, dict))
-        return next(b["text"] for b in blocks if "Base directory" in b.get("text", ""))
-
-    def run(verb):
-        def step(request):
-            command = re.search(f'python3 ".*" {verb} .*', skill_text(request))[0]
-            return call("Bash", command=command.replace("<id>", entry["id"]))
-
-        return step
-
-    def read_criteria(request):
-        return call("Read", file_path=re.search("read `(.*?)`", skill_text(request))[1])
-
-    client.api.scripts[""] = [read_criteria, run("queue"), run("evidence"), "Listed."]
+    steps = [read_criteria, run("patterns"), run("evidence", entry=entry["id"]), run("queue")]
+    client.api.scripts[""] = [*steps, "Listed."]
     done = client.headless("/retrofit-watch:retrofit-watch pendentes", plugin=checkout, tools=None)
     assert done.stdout == "Listed.\n"
-    for text in ("# Retro criteria", 'transcript_exists\\": true', "deploy.sh: No such file"):
+    for text in (
+        "# Retro criteria",
+        'status\\": \\"new',
+        'transcript_exists\\": true',
+        "deploy.sh: No such file",
+    ):
         assert text in client.api.last_seen()
     assert home.queued() == [entry]
 
