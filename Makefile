@@ -11,7 +11,7 @@ RUN := $(UV) run --quiet
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/client-$(CLIENT_VERSION)/node_modules/.bin/claude
 
-.PHONY: demo test test-core test-client coverage lint soak screenshots bench
+.PHONY: demo test test-core test-client coverage lint soak screenshots score bench
 
 demo: $(UV_READY)
 	$(RUN) retrofit-watch-tui --demo
@@ -51,6 +51,11 @@ screenshots: $(UV_READY)
 	for picture in screenshots/*.svg; do \
 		cp "tests/tui/__snapshots__/test_screens/test_scene[$$(basename $$picture .svg)].svg" $$picture; \
 	done
+
+# How well the rules find the lessons of the labelled corpus: `make score ARGS="-v wfc"`.
+CORPUS ?= ../shared/corpus
+score:
+	$(PYTHON) $(CORPUS)/score.py $(ARGS)
 
 bench: $(UV_READY)
 	$(RUN) --group bench python -m benchmarks $(ARGS)

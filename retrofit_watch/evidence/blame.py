@@ -1,196 +1,270 @@
-"""The line of a skill that a failed command or path came from. A wrong blame is worse than none."""
+"""The step of a skill that a failure came from. A wrong blame is worse than none."""
 
 from __future__ import annotations
 
+import os
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from retrofit_watch.evidence.model import (
-    Blame,
-)
-from retrofit_watch.skills import files
-from retrofit_watch.skills.steps import HOLE, Instructions, Line
+from retrofit_watch.evidence.attempts import Attempt, Complaint
+from retrofit_watch.evidence.model import Blame, Point, Reason
+from retrofit_watch.evidence.playbook import Page, Playbook
+from retrofit_watch.skills import files, templates
+from retrofit_watch.skills.steps import Command, Step
+from retrofit_watch.skills.templates import HOLE, Fit
 from retrofit_watch.system import disk, paths
-from retrofit_watch.text import shell, shell_words
-from retrofit_watch.text.masking import safe
-from retrofit_watch.transcript.events import ToolCall
-from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.masking import safe, safe_line
+from retrofit_watch.text.shell import Segment
+from retrofit_watch.transcript.failures import Cause, Failure
 
 MAX_TEXT = 500
-MAX_SEGMENTS = 50
 
-# The skill may have prescribed such a call, but it is not why the call failed.
-_BLAMELESS = (Cause.TOOL_MECHANICS, Cause.REFUSED, Cause.TEST_FAILURE)
-# An agent would type these with no skill at all.
-_COMMON_WORDS = frozenset(
-    """
-    git gh npm npx pnpm yarn bun node python python3 pip uv pytest go cargo swift make mvn docker
-    ls cat grep rg find sed awk head tail wc diff mkdir rm cp mv touch chmod curl jq which pwd ruff
-    status log add commit push pull fetch checkout switch branch show origin main master HEAD
-    run test tests build install ci lint check start dev sync vet fmt tsc pr view list
-    src . .. ./...
-    """.split()  # noqa: SIM905
-)
 _SUBSTITUTED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
+_PLAIN_WORDS = frozenset(("make", "just", "task"))
+_REMOTES = ("origin", "upstream")  # `origin/main` is no file
 
 
-def find(skill: Instructions, call: ToolCall, cause: Cause, summary: str) -> Blame | None:
-    if cause in _BLAMELESS:
+@dataclass(frozen=True)
+class Tie:
+    """What implicates a skill. With no step, it is not known which line."""
+
+    reason: Reason
+    page: Page
+    step: Step | None = None
+    offset: int = 0  # the line within the step
+    is_guarded: bool = False
+
+    def bind(self, point: Point) -> None:
+        point.reason, point.blame = self.reason, self._blame()
+        point.owner, point.load = self.page.load.source, self.page.load
+        if point.kind.is_hint:  # a point's `skill` is what was loaded last
+            point.skill = safe_line(point.owner.name)
+
+    def _blame(self) -> Blame | None:
+        if self.step is None:
+            return None
+        page, text = self.page, safe(self.step.lines[self.offset], MAX_TEXT)
+        values = tuple(value for value in page.loaded.values if value and value in text)
+        position = page.first_line - 1 + self.step.position + self.offset
+        return as_of_today(Blame(page.path, None, text, position, values, page.name))
+
+
+def find(playbook: Playbook, attempt: Attempt) -> Tie | None:
+    complaint = attempt.complaint
+    assert complaint
+    if complaint.cause is Cause.TOOL_MECHANICS or not playbook:
         return None
-    line = _by_command(skill, call.command, cause, summary) if call.command else None
-    if line is None and cause is Cause.NOT_FOUND:
-        line = _by_path(skill, call, summary)
-    if line is None:
-        return None
-    path, text = files.main_file(skill.folder), safe(line.text, MAX_TEXT)
-    values = tuple(value for value in skill.loaded.values if value and value in text)
-    return as_of_today(Blame(path, None, text, line.position, values))
+    rules = [_by_name, _by_path]
+    if attempt.call.command:  # after a `cd` that failed, nothing ran
+        rules = [_by_path] if complaint.is_of_cd else [_by_command, _by_script, _by_flag, _by_path]
+    ties = (rule(playbook, attempt, complaint) for rule in rules)
+    return next(filter(None, ties), None) or _by_hook(playbook, complaint)
 
 
-def as_of_today(blame: Blame, path: str = "") -> Blame:
+def in_hindsight(point: Point, attempt: Attempt) -> None:
+    """An everyday command is the skill's fault if it ran as written, and other flags mended it."""
+    fixed = shell_words.core(point.fix.input) if point.fix else []
+    for match in attempt.matches:
+        for number, (command, fit) in match.fits.items():
+            words = attempt.segments[number].words
+            alike = [each.words for each in fixed if each.words[:2] == words[:2]]
+            is_mended = alike and all(_flags(each) != _flags(words) for each in alike)
+            is_as_written = fit.is_faithful and len(fit.added) <= fit.holes
+            if is_mended and is_as_written and attempt.suspects == [number]:
+                Tie(Reason.STEP, match.page, match.step, command.offset).bind(point)
+                return
+
+
+def _flags(words: list[str]) -> set[str]:
+    return {word for word in words if word.startswith("-")}
+
+
+def as_of_today(blame: Blame, folder: str = "") -> Blame:
     """With the line's number in today's file; the nearest, if it has that line more than once."""
-    path = path or blame.path
-    lines = _masked_lines(path, disk.stamp(path))
-    numbers = [n for n, line in enumerate(lines, 1) if _is_source_of(line, blame.text)]
-    expected = files.body_start(lines) + blame.position
+    path = files.file_in(folder, blame.file) if folder else blame.path
+    numbers = [n for n, line in _lines_like(path, disk.stamp(path), blame.text)]
+    frontmatter = files.body_start(files.lines_of(path)) if blame.file == files.MAIN else 0
+    expected = frontmatter + blame.position
     return replace(blame, line=min(numbers, key=lambda n: abs(n - expected), default=None))
+
+
+@lru_cache(maxsize=1024)
+def _lines_like(path: str, stamp: tuple[int, int], loaded: str) -> list[tuple[int, str]]:
+    lines = enumerate(_masked_lines(path, stamp), 1)
+    return [(number, line) for number, line in lines if _is_source_of(line, loaded)]
 
 
 @lru_cache(maxsize=64)
 def _masked_lines(path: str, _stamp: tuple[int, int]) -> list[str]:
-    return [safe(line.strip(), MAX_TEXT) for line in files.lines_of(path)]
+    return [safe(line.strip(), MAX_TEXT) if line else "" for line in files.lines_of(path)]
 
 
 def _is_source_of(line: str, loaded: str) -> bool:
-    if "$" not in line:
+    if "$" not in line or line == loaded:
         return line == loaded
     template = _SUBSTITUTED.sub(HOLE, line)
-    return line == loaded or (len(template.replace(HOLE, "")) >= 8 and _fits(template, loaded))
+    return len(template.replace(HOLE, "")) >= 8 and templates.fills(template, loaded)
 
 
-def _by_command(skill: Instructions, command: str, cause: Cause, summary: str) -> Line | None:
-    if "cd: " in summary or "cd:1: " in summary:
-        return None  # nothing after the `cd` ran
-    segments = [segment.words for segment in shell_words.core(command)[:MAX_SEGMENTS]]
-    named = [words for words in segments if _is_named(words, summary)]
-    lines = [_source_of(skill, words, cause, summary) for words in named or segments]
-    if named:
-        return next(filter(None, lines), None)
-    # Nothing says which segment failed, so they must all come from one line.
-    return lines[0] if lines and all(line is lines[0] for line in lines) else None
-
-
-def _source_of(skill: Instructions, words: list[str], cause: Cause, summary: str) -> Line | None:
-    """The line whose command this is; of several, the one that spells out the most."""
-    best, best_length = None, 0
-    for line in skill.lines:
-        for prescribed in line.commands:
-            literal = [word for word in prescribed if word != HOLE]
-            if len(literal) > best_length and prescribed[0] != HOLE:
-                added = _added_words(literal, words)
-                holes = len(prescribed) - len(literal)
-                if (
-                    added is not None
-                    and _is_distinctive(literal, cause, summary)
-                    and _only_fills_in(added, holes, literal, summary)
-                ):
-                    best, best_length = line, len(literal)
-    return best
-
-
-def _added_words(prescribed: list[str], words: list[str]) -> list[str] | None:
-    """What the agent added to the prescribed words; None if it changed or dropped one."""
-    if not _is_same_word(prescribed[0], words[0]):
+def _by_command(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    segments = attempt.segments
+    if attempt.was_turned_down:
+        if complaint.cause is Cause.REFUSED and all(map(shell_words.only_looks, segments)):
+            return None  # the user wanted a word, and this call was in the way
+        suspects, is_named = list(range(len(segments))), True
+    else:
+        suspects = [_outer(segments, number, complaint) for number in attempt.suspects]
+        is_named = any(complaint.mentions(paths.base_name(e.program)) for e in attempt.suspected)
+    ties, covered = [], set()
+    for match in attempt.matches:
+        for number in filter(match.fits.__contains__, suspects):
+            command, fit = match.fits[number]
+            if not _may_be_the_agents_doing(fit, complaint):
+                covered.add(number)
+                if match.is_distinctive or _is_itself_wrong(fit, complaint):
+                    line = _line_in(match.step, command, fit, complaint)
+                    ties.append(Tie(Reason.STEP, match.page, match.step, line, command.is_guarded))
+    if not ties or is_named:
+        return next(iter(ties), None)
+    # Any of the suspects may have failed, so all must be the skill's; and which is not known.
+    if len(covered) < len(suspects):
         return None
-    added, matched = [], 1
-    for word in words[1:]:
-        if matched < len(prescribed) and _is_same_word(prescribed[matched], word):
-            matched += 1
-        else:
-            added.append(word)
-    return added if matched == len(prescribed) else None
+    return ties[0] if len({tie.step for tie in ties}) == 1 else replace(ties[0], step=None)
 
 
-def _only_fills_in(added: list[str], holes: int, prescribed: list[str], summary: str) -> bool:
-    """False if the failure may be the agent's own doing."""
-    if any(word.startswith("-") and _mentions(summary, word) for word in added):
-        return False
-    if len(added) <= holes:
+def _outer(segments: list[Segment], number: int, complaint: Complaint) -> int:
+    """A word in backticks that ran as a program is the fault of the command around it."""
+    inner = segments[number]
+    if inner.is_nested and len(inner.words) == 1 and complaint.is_of_a_missing_program:
+        later = enumerate(segments[number:], number)
+        return next(
+            (n for n, e in later if not e.is_nested and e.statement == inner.statement), number
+        )
+    return number
+
+
+def _may_be_the_agents_doing(fit: Fit, complaint: Complaint) -> bool:
+    if any(word.startswith("-") and complaint.mentions(word) for word in fit.added):
         return True
-    if len(prescribed) == 1 and not shell_words.is_path(prescribed[0]):
-        return False  # the skill names the program, no more
-    return not any(_mentions(summary, word) for word in added)
+    if fit.dropped and (complaint.cause is Cause.USAGE or len(fit.kept) < 2 * len(fit.dropped) + 1):
+        return not any(map(complaint.mentions, fit.kept[1:]))
+    return len(fit.added) > fit.holes and any(map(complaint.mentions, fit.added))
 
 
-def _is_distinctive(words: list[str], cause: Cause, summary: str) -> bool:
-    rare = [word for word in words if word not in _COMMON_WORDS and len(word.strip(HOLE)) > 2]
-    if any(not word.startswith("-") for word in rare) or (rare and len(words) >= 3):
+def _is_itself_wrong(fit: Fit, complaint: Complaint) -> bool:
+    """`npm run build` is generic, unless there is no `npm`, no "build", or it asks for `yarn`."""
+    if complaint.is_of_a_missing_program:
+        return complaint.mentions(fit.kept[0])
+    if any(map(complaint.mentions, shell_words.rivals_of(fit.kept[0]) - _PLAIN_WORDS)):
         return True
-    # `npm run build` is generic, unless there is no script called "build".
-    is_missing = cause in (Cause.NOT_FOUND, Cause.USAGE) and len(words) > 1
-    return is_missing and any(f"{quote}{words[-1]}{quote}" in summary for quote in "'\"")
+    if complaint.cause is Cause.USAGE:
+        return any(map(complaint.mentions, fit.kept[1:]))
+    quoted = (f"{quote}{word}{quote}" for word in fit.kept[1:] for quote in "'\"")
+    return complaint.cause is Cause.NOT_FOUND and any(each in complaint.summary for each in quoted)
 
 
-def _by_path(skill: Instructions, call: ToolCall, summary: str) -> Line | None:
-    missing = [call.path] if call.path else []
-    for segment in shell.segments(call.command)[:MAX_SEGMENTS]:
-        words = segment.words + segment.outputs
-        missing += [
-            word for word in words if shell_words.is_path(word) and _mentions(summary, word)
-        ]
-    for line in skill.lines:
-        for written in line.paths:
-            # A bare name proves nothing about a folder that the agent chose itself.
-            places = [written, *(f"{root}/{written}" for root in (call.cwd, skill.folder))]
-            for path in missing:
-                if (
-                    _is_same_word(written, path)
-                    if len(_steps(written)) > 1
-                    else (_steps(path) in map(_steps, places))
-                ):
-                    return line
+def _line_in(step: Step, command: Command, fit: Fit, complaint: Complaint) -> int:
+    """In a step of several lines, that of the refused flag, or else that of the command."""
+    flags = [w.rstrip(HOLE) for w in fit.kept if w.startswith("--") and complaint.mentions(w)]
+    lines = enumerate(step.lines)
+    return next((n for n, line in lines if any(flag in line for flag in flags)), command.offset)
+
+
+def _by_script(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    """A failure inside a bundled script is that of the step which ran it."""
+    for segment in attempt.suspected:
+        script, *arguments = segment.words
+        owner = playbook.owner_of(script, attempt.call.cwd) if shell_words.is_path(script) else None
+        if owner and not (
+            complaint.cause is Cause.USAGE and any(map(complaint.mentions, arguments))
+        ):
+            if complaint.cause is Cause.NOT_FOUND and complaint.mentions(script):
+                continue  # it never ran, and the skill did not give that path
+            return _step_that_runs(segment, playbook.pages_of(owner[0].load.source))
     return None
 
 
-def _is_same_word(prescribed: str, word: str) -> bool:
-    if HOLE in prescribed:
-        return _fits(prescribed, word)
-    if prescribed == word:
-        return True
-    if "/" not in word and "/" not in prescribed and "\\" not in word:
+def _step_that_runs(segment: Segment, pages: list[Page]) -> Tie:
+    """The one with the script's name, or else with its arguments, as in `/skill --flag x`."""
+    best, most = Tie(Reason.SCRIPT, pages[-1]), 1
+    for page in pages:
+        for step in page.steps:
+            for command in step.commands:
+                is_it = paths.base_name(command.words[0]) == paths.base_name(segment.program)
+                shared = len(set(command.words[1:]) & set(segment.words[1:])) + 100 * is_it
+                if shared > most:
+                    best, most = Tie(Reason.SCRIPT, page, step, command.offset), shared
+    return best
+
+
+def _by_hook(playbook: Playbook, complaint: Complaint) -> Tie | None:
+    """The message does not say which plugin's hook it is, so the skill's own must have the file."""
+    file, page = Failure(complaint.output).plugin_hook, next(playbook.pages)
+    root = page.loaded.plugin_root
+    if file and root and (not os.path.isdir(root) or os.path.exists(files.file_in(root, file))):
+        return Tie(Reason.HOOK, page)
+    return None
+
+
+def _by_flag(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    """A flag that the skill offers in prose, for one of its own commands."""
+    if complaint.cause is not Cause.USAGE:
+        return None
+    for segment in attempt.suspected:
+        flags = {
+            w.partition("=")[0]
+            for w in segment.words
+            if w.startswith("--") and complaint.mentions(w)
+        }
+        for page in playbook.pages if flags else ():
+            programs = (command.words[0] for step in page.steps for command in step.commands)
+            if any(templates.is_same_program(each, segment.program) for each in programs):
+                for step in page.steps:
+                    if not flags.isdisjoint(step.flags):
+                        return Tie(Reason.FLAG, page, step)
+    return None
+
+
+def _by_name(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    call = attempt.call
+    name = call.agent_type or call.skill or call.tool
+    is_special = name != call.tool or name.startswith("mcp__")
+    is_missing = complaint.cause is Cause.NOT_FOUND and complaint.mentions(name)
+    is_refused = is_special and (attempt.was_turned_down or complaint.cause is Cause.USAGE)
+    match = playbook.naming(name) if is_missing or is_refused else None
+    match = match or (playbook.naming_alike(name) if is_missing else None)
+    return Tie(Reason.NAME, match.page, match.step) if match else None
+
+
+def _by_path(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    call = attempt.call
+    words = (word for each in attempt.segments for word in each.words + each.outputs)
+    given = list(filter(shell_words.is_path, words))
+    if complaint.cause is Cause.NOT_FOUND:
+        given = list(filter(complaint.mentions, given))
+    elif not attempt.was_turned_down or (playbook.owner_of(call.path, call.cwd) and call.writes):
+        return None  # a refused edit of the skill itself is work on it, not with it
+    for path in [call.sought] if call.sought else given[:10]:
+        for page in playbook.pages:
+            for step in page.steps:
+                if any(_is_that_path(written, path, page, attempt) for written in step.paths):
+                    return Tie(Reason.PATH, page, step)
+    return None
+
+
+def _is_that_path(written: str, given: str, page: Page, attempt: Attempt) -> bool:
+    steps = templates.steps_of(written)
+    if attempt.call.tool == "Glob" and "/" in given:  # it looks for the end of a path
+        return templates.is_same_path(given, f"/{written}")
+    if sum(HOLE not in step for step in steps) > 1:
+        is_its_folder = HOLE in steps[-1] and templates.is_same_path("/".join(steps[:-1]), given)
+        return steps[0] not in _REMOTES and (
+            is_its_folder or templates.is_same_path(written, given)
+        )
+    # A bare name proves nothing about a folder that the agent chose itself, or only listed.
+    if attempt.was_turned_down or any(each.program == "ls" for each in attempt.suspected):
         return False
-    wanted, given = _steps(prescribed), _steps(word)
-    is_absolute = word.startswith(("/", "~", "$")) or word[1:2] == ":"
-    return bool(wanted) and (given[-len(wanted) :] if is_absolute else given) == wanted
-
-
-def _steps(path: str) -> list[str]:
-    return [part for part in paths.parts(path) if part not in (".", "~")]
-
-
-def _fits(template: str, text: str) -> bool:
-    """Whether the text is the template with its holes filled."""
-    first, *rest = template.split(HOLE)
-    if not rest or not text.startswith(first):
-        return text == template
-    position = len(first)
-    for piece in rest[:-1]:
-        position = text.find(piece, position)
-        if position == -1:
-            return False
-        position += len(piece)
-    return text[position:].endswith(rest[-1])
-
-
-def _is_named(words: list[str], summary: str) -> bool:
-    targets = [paths.base_name(words[0]), *filter(shell_words.is_path, words[1:])]
-    return any(_mentions(summary, target) for target in targets)
-
-
-def _mentions(summary: str, word: str) -> bool:
-    word = word.removeprefix("./")
-    word = word.partition("=")[0] if word.startswith("-") else word
-    if not word or word not in summary:
-        return False
-    return re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", summary) is not None
+    places = [written, *(f"{root}/{written}" for root in (attempt.call.cwd, page.loaded.folder))]
+    return templates.steps_of(given) in map(templates.steps_of, places)

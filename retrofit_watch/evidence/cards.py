@@ -6,14 +6,36 @@ from collections import Counter
 from collections.abc import Iterable
 
 from retrofit_watch.evidence import causes
-from retrofit_watch.evidence.model import (
-    How,
-    Kind,
-    Pass,
-    Point,
-)
+from retrofit_watch.evidence.model import How, Kind, Point, Reason
 from retrofit_watch.text.plurals import repeated
 from retrofit_watch.transcript.failures import Failure
+from retrofit_watch.transcript.job import Job
+
+REASONS = {
+    Reason.STEP: "the skill gives this command",
+    Reason.SCRIPT: "this file comes with the skill",
+    Reason.HOOK: "a hook of the skill's own plugin blocked this",
+    Reason.PATH: "the skill gives this path",
+    Reason.FLAG: "the skill offers this flag",
+    Reason.NAME: "the skill names this tool, agent or skill",
+    Reason.LOAD: "the skill runs this command as it loads",
+    Reason.KIT: "this is the kit's own program",
+    Reason.DEPARTED: "the agent did not follow this step",
+    Reason.WORDS: "these words are about the skill",
+    Reason.OWN_TASK: "it is in the skill's task, but not in its text",
+    Reason.NOISE: "every session has such noise",
+    Reason.RED_GREEN: "a test or a check found a fault in the code",
+    Reason.PROBE: "the agent was only looking",
+    Reason.EXPECTED: "the skill expects this, and handles it",
+    Reason.CIRCUMSTANCE: "the network or the repo was in the way",
+    Reason.PAUSE: "the user only paused",
+    Reason.OTHER_TASK: "the session had moved on to another task",
+}
+_PASSES = {
+    How.CHANGED: "Passed later",
+    How.AFTER_EDITS: "The same call passed after edits",
+    How.ON_RETRY: "The same call passed on a retry",
+}
 
 
 def collapse(points: Iterable[Point]) -> list[tuple[Point, int]]:
@@ -26,11 +48,12 @@ def collapse(points: Iterable[Point]) -> list[tuple[Point, int]]:
 
 
 def _thinness(point: Point) -> tuple[bool, bool, bool]:
-    return point.other_task, point.passed_later is None, point.copied
+    return point.blame is None, point.fix is None, point.copied
 
 
 def cause_of(point: Point) -> str:
-    return causes.NAMES[point.cause]
+    name = causes.NAMES[point.cause]
+    return f"exit 0, but {name}" if point.exited_0 else name
 
 
 def describe_folded(points: Iterable[Point]) -> str:
@@ -42,16 +65,19 @@ def describe_folded(points: Iterable[Point]) -> str:
     return ", ".join(repeated(name, times) for name, times in names.items())
 
 
-def describe_pass(passed: Pass) -> str:
-    if passed.how is How.CHANGED:
-        return f"Passed later, line {passed.line}"
-    when = "after edits" if passed.how is How.AFTER_EDITS else "on a retry"
-    return f"The same call passed {when}, line {passed.line}"
+def why(point: Point) -> str:
+    return f"{point.relevance.value.capitalize()}: {REASONS[point.reason]}"
 
 
-def caveats(point: Point) -> list[str]:
-    labels = (
-        (point.other_task, "Possibly another task's: it follows a new prompt"),
-        (point.copied, "Copied in by a fork"),
-    )
-    return [text for applies, text in labels if applies]
+def describe_fix(point: Point) -> str:
+    if point.kind is Kind.DEPARTURE:
+        return "Probable fix: what the agent used"
+    if point.probable_fix:
+        return f"Probable fix, transcript line {point.probable_fix.line}"
+    if point.passed_later is None:
+        return "No verified fix"
+    return f"{_PASSES[point.passed_later.how]}, transcript line {point.passed_later.line}"
+
+
+def describe_job(job: Job) -> str:
+    return " · ".join(filter(None, (job.name, job.ending and job.ending.value)))

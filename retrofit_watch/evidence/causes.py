@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch.signals import friction
 from retrofit_watch.transcript.failures import Cause, Failure
 
 NAMES = {
@@ -19,71 +18,79 @@ NAMES = {
     Cause.BLOCKED: "blocked by the client",
     Cause.REFUSED: "refused by the user",
     Cause.TOOL_MECHANICS: "tool mechanics",
-    Cause.OTHER: "tool error",
+    Cause.OTHER: "error",
     Cause.ABSENCE: "noticed as missing",
     Cause.SUBSTITUTION: '"instead of"',
     Cause.CORRECTION: "corrected by the user",
     Cause.INTERRUPT: "interrupted",
+    Cause.EMPTY_RESULT: "empty result",
+    Cause.DEPARTURE: "done another way",
+    Cause.OBJECTION: "the user objected",
 }
 
 NO_MESSAGE = "with no error message"
 MAX_LINE = 400
+MAX_LINES = 2000  # from each end of an output
 
 _TEST_VERDICT = re.compile(
-    r"FAILED \S+::|--- FAIL: |FAIL:? \S|test \S+ \.\.\. FAILED|not ok \d|● \S.* › "
+    r"FAILED \S+::|--- FAIL: |FAIL:? +\S|test \S+ \.\.\. FAILED|not ok \d|● \S.* › |\(fail\) "
+    r"|(?:FAIL|ERROR): test|\d+\) \S.* (?:FAILED|›)|rspec \./"
 )
 _BANNER = re.compile(
-    r"[=_*#~-]{3}|\W*$|Traceback |usage:|(?:npm )?warn(?:ing)?\b|note:|hint:|\d+ (?:passed|failed)"
-    r"|npm (?:error|ERR!)(?: code | errno | syscall | path | A complete log|$)"
+    r"[=_*#~-]{3}|==> |\W*$|Traceback |usage:|(?:npm )?(?:warn(?:ing)?|notice)\b|note:|hint:"
+    r"|\d+ (?:passed|failed)|npm (?:error|ERR!)(?: (?:code|errno|syscall|path|A complete) |$)"
     r"|(?:g?make(?:\[\d+\])?: \*\*\* \[)|error: (?:could not compile|aborting due)|exit status \d"
-    r"|at \S+ \(|raise |throw |Shell cwd was reset|\.\.\. \[\d+ \w+ truncated\]|\[…\]",
+    r"|at \S+ \(|raise |throw |Shell cwd was reset|\.\.\. \[\d+ \w+ truncated\]|\[…\]"
+    r"|(?:for help|for more information|try '|run '|see ')",
     re.IGNORECASE,
 )
-_EXCEPTION = re.compile(r"(?:E +)?[\w.]{0,100}(?:Error|Exception)\b(?::|$)")
-_LABELLED = re.compile(r"\b(?:error|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:!]", re.IGNORECASE)
-_LOCATED = re.compile(r"[^\s:]{1,200}\.\w{1,5}:\d+(?::\d+)?: ")
+_EXCEPTION = re.compile(r"(?:E +)?[\w.]{0,100}(?:Error|Exception)\b(?::|$| \[)")
+_LABELLED = re.compile(
+    r"(?i:\b(?:error|erro|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:!])"
+    r"|^\W{0,3}(?:ERROR|FATAL)\b|^[✗✘✖❌] "
+)
+_LOCATED = re.compile(r"[^\s:(]{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? ")
+_COMPILER = re.compile(r"error(?:\[E\d+\]| (?:TS|CS)\d+):")
 _COMPLAINT = re.compile(
-    r"\b(?:error|cannot|can't|could not|couldn't|unable to|failed|invalid|missing|must)\b",
+    r"\b(?:errors?|cannot|can't|could not|couldn't|unable to|failed|invalid|missing|must"
+    r"|unexpected|unknown|illegal|rejected|refus(?:ed|ing)|forbidden|ignored|conflict|deprecated"
+    r"|requires|(?:un|not )supported|not allowed|already exists"
+    r"|falh(?:a|ou)|inválid[oa]|não foi possível)\b",
     re.IGNORECASE,
 )
 # What a program's own words say of the cause; the first that fits.
-_SYMPTOMS = (
-    (
-        Cause.PERMISSION_DENIED,
-        ("permission denied", "operation not permitted", "eacces", "unauthorized"),
-    ),
-    (Cause.TIMEOUT, ("timed out", "deadline exceeded")),
-    (
-        Cause.NETWORK,
+_SYMPTOMS = [
+    (cause, re.compile(words))
+    for cause, words in (
         (
-            *("could not resolve", "connection refused", "econnrefused", "unable to access '"),
-            *("network is unreachable", "failed to connect", "getaddrinfo"),
+            Cause.PERMISSION_DENIED,
+            "permission denied|operation not permitted|eacces|unauthorized|permissão negada",
         ),
-    ),
-    (
-        Cause.USAGE,
+        (Cause.TIMEOUT, "timed out|deadline exceeded"),
         (
-            *(
-                "unknown flag",
-                "unknown option",
-                "unknown command",
-                "unrecognized ",
-                "no such option",
-            ),
-            *("invalid option", "illegal option", "invalid choice", "unexpected argument"),
-            *("arguments are required", "is not a git command", "unknown shorthand flag"),
+            Cause.NETWORK,
+            "could not resolve host|connection refused|econnrefused|unable to access '"
+            "|network is unreachable|failed to connect|getaddrinfo",
         ),
-    ),
-    (
-        Cause.NOT_FOUND,
         (
-            *("no such file", "not found", "does not exist", "doesn't exist", "cannot find"),
-            *("no module named", "missing script", "no rule to make target", "enoent"),
-            *("no matching files", "no config file", "could not find", "can't open file"),
+            Cause.USAGE,
+            "unknown (?:shorthand |json )?(?:flag|option|command|subcommand|argument|field|switch)"
+            "|unrecognized |no such (?:option|command)"
+            "|(?:invalid|illegal|bad) (?:option|choice|flag)"
+            "|unexpected argument|arguments are required|required flag|requires an argument"
+            "|is not a git command|flag provided but not defined|accepts (?:at most )?\\d+ arg"
+            "|syntax error|parse error|failed to parse|bad substitution"
+            "|invalid (?:regular|escape|repe)|operand invalid|opção inválida|opção desconhecida",
         ),
-    ),
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+        (
+            Cause.NOT_FOUND,
+            "no such file|not found|does not exist|doesn't exist|cannot find|no module named"
+            "|missing script|no rule to make target|enoent|no matching files|no config file"
+            "|could not find|can't open file|is not recognized as|no matches found"
+            "|não encontrad|inexistente|não existe",
+        ),
+    )
+]
 
 
 def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
@@ -99,20 +106,28 @@ def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
         )
 
     fallback = Cause.OTHER if failure.status is None else Cause.NONZERO_EXIT
-    lines = [line.strip()[:MAX_LINE] for line in failure.output.split("\n")]
-    if verdict := next((line for line in lines if _TEST_VERDICT.match(line)), None):
+    every = lines_of(failure.output)
+    if verdict := next((line for line in every if _TEST_VERDICT.match(line)), None):
         return Cause.TEST_FAILURE, verdict
-    lines = [line for line in lines if not is_banner(line)]
-    summary = _telling_line(lines)
-    if summary is None:
-        if lines and failure.status is None:
-            return fallback, lines[0]
-        if lines and any(map(str.isalpha, lines[-1])):
-            return fallback, lines[-1]
-        ending = "failed" if failure.status is None else f"exited with {failure.status}"
-        return fallback, f"{subject} {ending}, {NO_MESSAGE}"
-    by_status = {126: Cause.PERMISSION_DENIED, 127: Cause.NOT_FOUND}.get(failure.status or 0)
-    return _symptom(summary) or by_status or fallback, summary
+    lines = [line for line in every if not is_banner(line)]
+    if summary := _telling_line(lines):
+        by_status = {126: Cause.PERMISSION_DENIED, 127: Cause.NOT_FOUND}.get(failure.status or 0)
+        return symptom_in(summary) or by_status or fallback, summary
+    if usage := next((line for line in every if line.lower().startswith("usage:")), None):
+        return Cause.USAGE, usage
+    if lines and failure.status is None:
+        return fallback, lines[0]
+    if lines and any(map(str.isalpha, lines[-1])):
+        return fallback, lines[-1]
+    ending = "failed" if failure.status is None else f"exited with {failure.status}"
+    return fallback, f"{subject} {ending}, {NO_MESSAGE}"
+
+
+def lines_of(output: str) -> list[str]:
+    lines = output.split("\n")
+    if len(lines) > 2 * MAX_LINES:
+        lines = lines[:MAX_LINES] + lines[-MAX_LINES:]
+    return [line.strip()[:MAX_LINE] for line in lines if line]
 
 
 def is_banner(line: str) -> bool:
@@ -120,29 +135,31 @@ def is_banner(line: str) -> bool:
     return _BANNER.match(line.strip()[:MAX_LINE]) is not None
 
 
-def narrating_sentences(reply: str, phrase: str) -> list[str]:
-    """The sentences that hold the phrase, each cut down to the words around it."""
-    found = []
-    for sentence in _SENTENCE_END.split(reply):
-        at = friction.plain(sentence).find(phrase)
-        if at != -1:
-            start = sentence.find(" ", at - 90, at) + 1 if at > 90 else 0
-            found.append(("… " if start else "") + sentence[start : at + 110].strip(" -*"))
-    return found or [phrase]
+def is_complaint(line: str) -> bool:
+    return bool(_LABELLED.search(line) or symptom_in(line) or _COMPLAINT.search(line))
+
+
+def is_exception(line: str) -> bool:
+    return _EXCEPTION.match(line) is not None
+
+
+def is_about_code(summary: str) -> bool:
+    """Whether a compiler or a linter says this of a source file."""
+    return bool(_LOCATED.match(summary) or _COMPILER.search(summary))
+
+
+def symptom_in(line: str) -> Cause | None:
+    line = line.lower()
+    return next((cause for cause, words in _SYMPTOMS if words.search(line)), None)
 
 
 def _telling_line(lines: list[str]) -> str | None:
     """A traceback ends with its cause; compilers and tools begin with theirs."""
     for line in reversed(lines):
-        if _EXCEPTION.match(line) and not line.startswith("Error"):
+        if is_exception(line) and not line.startswith("Error"):
             return line.removeprefix("E ").strip()
-    for tells in (_LABELLED.search, _symptom, _LOCATED.match, _COMPLAINT.search):
+    for tells in (_LABELLED.search, symptom_in, _LOCATED.match, _COMPLAINT.search):
         for line in lines:
             if tells(line):
                 return line
     return None
-
-
-def _symptom(line: str) -> Cause | None:
-    line = line.lower()
-    return next((cause for cause, words in _SYMPTOMS if any(map(line.__contains__, words))), None)

@@ -14,9 +14,10 @@ from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, jsonl, paths
+from retrofit_watch.transcript.job import JobFacts
 
 if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Parser
+    from retrofit_watch.system.jsonl import Json, Parser
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,15 @@ def _collect(
         options.pause()
         return True
 
-    walk = Walk(transcript, kits, is_watched, options.parse, wanted)
+    job = JobFacts()
+
+    def parse(line: bytes) -> Json | None:
+        record = options.parse(line)
+        if record and walk.reader.path == transcript:
+            job.observe(record)
+        return record
+
+    walk: Walk = Walk(transcript, kits, is_watched, parse, wanted)
     gatherer = Gatherer(walk, unowned=watches is None, nearby_calls=options.nearby_calls)
     points = []
     try:
@@ -58,7 +67,13 @@ def _collect(
             points.append(point)
     except OSError as error:
         raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
-    points.sort(key=lambda point: (point.file != transcript, point.file))
+    points.sort(key=lambda point: (point.file != transcript, point.file, point.line))
     return Evidence(
-        transcript, points, walk.skipped_lines, walk.unreadable, gatherer.branch, gatherer.loads
+        transcript,
+        points,
+        walk.skipped_lines,
+        walk.unreadable,
+        gatherer.branch,
+        job.job,
+        gatherer.loads,
     )

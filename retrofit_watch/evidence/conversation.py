@@ -14,6 +14,7 @@ from retrofit_watch.transcript.events import (
     Command,
     Event,
     Interrupt,
+    LoadFailure,
     Notice,
     Prompt,
     Reply,
@@ -70,5 +71,7 @@ def _describe(event: Event) -> tuple[str, str, str]:
         return "user", "User", f"/{event.name} {event.args}"
     if isinstance(event, Reply):
         return "assistant", "Claude", event.text
+    if isinstance(event, LoadFailure):
+        return "error", "Failed to load", event.text
     assert isinstance(event, (Prompt, Interrupt))
     return "user", "User", event.text

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from retrofit_watch.evidence import causes, symptoms
@@ -9,36 +11,36 @@ from retrofit_watch.evidence.model import Kind, Point
 from retrofit_watch.text.masking import mask, one_line
 from retrofit_watch.transcript.failures import Failure
 
+# What the assistant wrote for people, inside a command: a commit's message, or a comment's body.
+_MESSAGE = re.compile(
+    r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
+    r"""(?:"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
+    re.DOTALL,
+)
+
 
 def without_prose(point: Point) -> Point:
     """The point without anything that the assistant wrote in sentences."""
     point = replace(point, load=None, nearby=[])
     if point.kind is Kind.NARRATION:
         return replace(point, text=point.phrase, summary=point.phrase)
-    if point.tool and point.tool != "Bash":  # its error can echo its input, or a subagent's report
-        point.text = point.text.partition("\n")[0]
-    passed = point.passed_later
-    point.input = _bare_input(point.input) if point.input else None
-    point.passed_later = passed and replace(passed, input=_bare_input(passed.input) or "")
-    return point
+    if point.tool and not point.is_of_a_command:
+        point.text = point.text.partition("\n")[0]  # it can echo its input, or a subagent's report
+    if point.input and point.summary.startswith(("`", "refused `")):  # it quotes the command
+        short, bare = (f"`{one_line(each, 80)}`" for each in (point.input, _bare(point.input)))
+        point.summary = point.summary.replace(short, bare)
+    return _with_inputs(point, _bare)
 
 
 def redone(kept: Point) -> Point:
     """Masked and summed up anew, from what was kept of it: its transcript is gone."""
-    passed, blame = kept.passed_later, kept.blame
-    point = replace(
-        kept,
-        input=kept.input and mask(kept.input),
-        text=mask(kept.text),
-        summary=mask(kept.summary),
-        passed_later=passed and replace(passed, input=mask(passed.input)),
-        blame=blame and replace(blame, text=mask(blame.text)),
-    )
-    if blame and point.blame:
-        point.blame.values = tuple(value for value in blame.values if value in point.blame.text)
+    point = replace(_with_inputs(kept, mask), text=mask(kept.text), summary=mask(kept.summary))
+    if blame := kept.blame:
+        text = mask(blame.text)
+        point.blame = replace(blame, text=text, values=tuple(v for v in blame.values if v in text))
     failure = Failure(point.text)
     # Only a command's own output is kept whole, and a silent one is named by its input.
-    if point.tool == "Bash" and failure.status is not None and failure.output.strip():
+    if point.is_of_a_command and failure.status is not None and failure.output.strip():
         point.cause, summary = causes.diagnose(failure, f"`{one_line(point.input or '', 80)}`")
         point.summary = one_line(summary)
     if point.kind is not Kind.NARRATION:  # whose sentence was not kept
@@ -46,9 +48,18 @@ def redone(kept: Point) -> Point:
     return point
 
 
-def _bare_input(text: str) -> str | None:
-    """A command or a path. Not other tools' arguments, nor a here-document."""
+def _with_inputs(point: Point, change: Callable[[str], str]) -> Point:
+    passed, probable = (
+        each and replace(each, input=change(each.input))
+        for each in (point.passed_later, point.probable_fix)
+    )
+    changed = change(point.input or "") or None
+    return replace(point, input=changed, passed_later=passed, probable_fix=probable)
+
+
+def _bare(text: str) -> str:
+    """A command or a path. Not other tools' arguments, a here-document or a message."""
     if text.startswith('{"'):
-        return None
-    command, heredoc, rest = text.partition("<<")
+        return ""
+    command, heredoc, rest = _MESSAGE.sub(r'\1"…"', text).partition("<<")
     return command + heredoc + rest.partition("\n")[0]

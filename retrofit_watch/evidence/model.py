@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from retrofit_watch.signals import tracker
+from retrofit_watch.skills import files
 from retrofit_watch.skills.loaded import Loaded
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.skills.versions import Wording
+from retrofit_watch.transcript.events import SHELLS
 from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.transcript.job import Job
 
 
 class Kind(Enum):
@@ -18,6 +21,14 @@ class Kind(Enum):
     INTERRUPT = tracker.INTERRUPT
     CORRECTION = tracker.CORRECTION
     NARRATION = tracker.NARRATION
+    HIDDEN_FAILURE = "hidden_failure"
+    DEPARTURE = "departure"
+    OBJECTION = "objection"
+
+    @property
+    def is_hint(self) -> bool:
+        """Whether it is something that the hook cannot count."""
+        return self in (Kind.HIDDEN_FAILURE, Kind.DEPARTURE, Kind.OBJECTION)
 
 
 class Relevance(Enum):
@@ -26,6 +37,43 @@ class Relevance(Enum):
     TIED = "tied"
     NEAR = "near"
     FAR = "far"
+
+
+class Reason(Enum):
+    """Why a point is as close to the skill as it is."""
+
+    STEP = "step"
+    SCRIPT = "script"
+    HOOK = "hook"
+    PATH = "path"
+    FLAG = "flag"
+    NAME = "name"
+    LOAD = "load"
+    KIT = "kit"
+    DEPARTED = "departed"
+    WORDS = "words"
+
+    OWN_TASK = "own_task"
+
+    NOISE = "noise"
+    RED_GREEN = "red_green"
+    PROBE = "probe"
+    EXPECTED = "expected"
+    CIRCUMSTANCE = "circumstance"
+    PAUSE = "pause"
+    OTHER_TASK = "other_task"
+
+    @property
+    def relevance(self) -> Relevance:
+        return _RELEVANCE[self]
+
+
+_REASONS = list(Reason)
+_RELEVANCE = {
+    **dict.fromkeys(_REASONS, Relevance.FAR),
+    **dict.fromkeys(_REASONS[: _REASONS.index(Reason.OWN_TASK)], Relevance.TIED),
+    Reason.OWN_TASK: Relevance.NEAR,
+}
 
 
 class How(Enum):
@@ -59,6 +107,7 @@ class Blame:
     text: str
     position: int  # its line in the text as loaded, to tell identical lines apart
     values: tuple[str, ...] = ()  # the parts of `text` that the client may have substituted
+    file: str = files.MAIN  # its name within the skill's folder
 
     @property
     def wording(self) -> Wording:
@@ -89,32 +138,58 @@ class Point:
     summary: str
     passed_later: Pass | None = None
     blame: Blame | None = None
-    relevance: Relevance = Relevance.NEAR
+    probable_fix: Pass | None = None
+    reason: Reason = Reason.OWN_TASK
 
     record: str = ""  # what a decision is tied to; the same in a fork's copy, and under any rules
     at: float = 0.0
-    source: Source = NOTHING
+    source: Source = NOTHING  # what was loaded last
+    owner: Source = NOTHING  # the skill that it is tied to, which may be another
     symptom: str = ""  # a digest, the same wherever this complaint recurs
     phrase: str = ""  # what made a reply narration
     copied: bool = False
-    other_task: bool = False
 
     # Known only while the transcript is.
     load: Load | None = field(default=None, compare=False)
     nearby: list[Call] = field(default_factory=list, compare=False)
 
+    @property
+    def relevance(self) -> Relevance:
+        return self.reason.relevance
+
+    @property
+    def exited_0(self) -> bool:
+        return self.kind is Kind.HIDDEN_FAILURE and self.is_of_a_command
+
+    @property
+    def is_of_a_command(self) -> bool:
+        return self.tool in SHELLS
+
+    @property
+    def fix(self) -> Pass | None:
+        return self.passed_later or self.probable_fix
+
 
 @dataclass
 class Evidence:
     transcript: str
-    points: list[Point] = field(default_factory=list)
+    cards: list[Point] = field(default_factory=list)  # points and hints, in file order
     skipped_lines: int = 0
     unreadable: list[str] = field(default_factory=list)  # subagent files, each with the cause
     branch: str = ""
+    job: Job = field(default_factory=Job)
     loads: list[Load] = field(default_factory=list)
+
+    @property
+    def points(self) -> list[Point]:
+        return [card for card in self.cards if not card.kind.is_hint]
+
+    @property
+    def hints(self) -> list[Point]:
+        return [card for card in self.cards if card.kind.is_hint]
 
     def narrowed(self, records: Container[str] | None) -> Evidence:
         """With only these records' points; None keeps them all."""
         return replace(
-            self, points=[p for p in self.points if records is None or p.record in records]
+            self, cards=[p for p in self.cards if records is None or p.record in records]
         )

@@ -157,7 +157,7 @@ class Tracker:
 
 
 def _uses_kit(call: ToolCall, kit: str) -> bool:
-    if call.tool != "Bash":
+    if not call.command:
         return call.starts_agent and call.agent_type.startswith(kit + "-")
     if kit not in call.command:
         return False

@@ -39,6 +39,7 @@ class Walk:
         self._timeline: list[tuple[str, Source]] = []  # when the main file's skill changed
         self.reader = self._new_reader(transcript)
         self.tracker = Tracker(kits, is_watched)
+        self.inherited = NOTHING  # what the file being read began with
         self.skipped_lines = 0
         self.unreadable: list[str] = []
 
@@ -61,7 +62,7 @@ class Walk:
     def _read(self, path: str, inherited: Source) -> Iterator[tuple[Event, str | None]]:
         self.reader = self._new_reader(path)
         tracker = self.tracker = Tracker(self._kits, self._is_watched)
-        current = tracker.current = inherited
+        current = tracker.current = self.inherited = inherited
         spawned = self._spawned
         for event in self.reader:
             signal = tracker.feed(event)

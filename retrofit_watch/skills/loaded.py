@@ -12,6 +12,7 @@ from retrofit_watch.text.masking import safe
 MAX_CHARS = 200_000
 
 _PLUGIN_DATA = re.compile(r"(?<![^\s\"'`=(])[^\s\"'`=(]{0,300}[/\\]plugins[/\\]data[/\\][\w.-]+")
+_PLUGIN_ROOT = re.compile(r".*?[/\\]plugins[/\\]cache(?:[/\\][^/\\]+){3}")
 _ARGUMENT = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 
 
@@ -31,6 +32,12 @@ class Loaded:
         """Masked, so that it can be stored."""
         text = versions.as_written(self.text, files.body_of(files.main_file(self.folder)))
         return Wording.of(safe(text, MAX_CHARS), self.values)
+
+    @property
+    def plugin_root(self) -> str:
+        """Empty unless the skill is in the client's copy of a plugin."""
+        found = _PLUGIN_ROOT.match(self.folder)
+        return found[0] if found else ""
 
     @cached_property
     def values(self) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from retrofit_watch.skills import files, plugins
@@ -30,6 +30,20 @@ def find(source: Source, watches: Sequence[Watch], repo: str = "") -> Location |
             if os.path.isdir(watch.repo):
                 return Location(watch.repo, os.path.join(watch.repo, KIT_FINDINGS))
     return None
+
+
+def candidates(name: str, cwd: str) -> Iterator[str]:
+    """The folders in which the client looks for a skill of this name."""
+    plugin, _, skill = name.rpartition(":")
+    if not (paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill)):
+        return
+    for (installed, _), roots in plugins.installed().items():
+        if installed == plugin:
+            yield from (os.path.join(root, "skills", skill) for root in roots)
+    yield os.path.join(paths.config_dir(), "skills", name)
+    while os.path.isabs(cwd) and os.path.dirname(cwd) != cwd:
+        yield os.path.join(cwd, ".claude", "skills", name)
+        cwd = os.path.dirname(cwd)
 
 
 def in_repos(loaded_from: str, repos: Sequence[str]) -> str | None:

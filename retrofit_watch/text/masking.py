@@ -120,9 +120,7 @@ _NOT_A_SECRET = re.compile(r"\$[A-Z_{(]|<|\[masked|\*{3}|(?:true|false|null|none
 
 def safe(text: str, limit: int) -> str:
     """Cleaned, masked, and only then clipped: a secret cut in two would not be recognised."""
-    if len(text) > MAX_MASKED_CHARS:
-        text = _ends(text)
-    return clip(mask(clean(text)), limit)
+    return clip(mask(clean(ends(text))), limit)
 
 
 def safe_line(text: str, limit: int = 200) -> str:
@@ -162,8 +160,10 @@ def clip(text: str, limit: int) -> str:
     return text[:kept] + gap + text[-kept:]
 
 
-def _ends(text: str) -> str:
+def ends(text: str) -> str:
     """Both ends of a huge text, without the words that the cuts fall in."""
+    if len(text) <= MAX_MASKED_CHARS:
+        return text
     half = MAX_MASKED_CHARS // 2
     head, tail = text[:half].rsplit(None, 1), text[-half:].split(None, 1)
     return "\n".join([*head[:-1], "[…]", *tail[1:]])

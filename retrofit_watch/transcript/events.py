@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
+SHELLS = ("Bash", "PowerShell")
+
 
 class Event:
     """Facts that few readers ask for stay in the record until one does."""
@@ -100,6 +102,16 @@ class SkillText(Event):
         self.call_id = text(record, "sourceToolUseID")
 
 
+class LoadFailure(Event):
+    """A typed skill did not load, because a command in its text failed."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, record: Json, message: str) -> None:
+        self._record = record
+        self.text = message
+
+
 class AssistantEvent(Event):
     __slots__ = ()
 
@@ -141,8 +153,8 @@ class ToolCall(AssistantEvent):
 
     @property
     def command(self) -> str:
-        """The shell command, if this is a Bash call."""
-        return text(self.input, "command") if self.tool == "Bash" else ""
+        """The command line, if this calls a shell."""
+        return text(self.input, "command") if self.tool in SHELLS else ""
 
     @property
     def in_background(self) -> bool:
@@ -157,6 +169,14 @@ class ToolCall(AssistantEvent):
     def path(self) -> str:
         """The file, or the place that a search looks in."""
         return self.file or text(self.input, "path")
+
+    @property
+    def sought(self) -> str:
+        """The path, or the one that a Glob looks for in any folder."""
+        if self.tool != "Glob":
+            return self.path
+        pattern = text(self.input, "pattern").removeprefix("**/")
+        return self.path if "*" in pattern else pattern
 
     @property
     def writes(self) -> bool:

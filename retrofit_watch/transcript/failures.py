@@ -25,12 +25,20 @@ class Cause(Enum):
     SUBSTITUTION = "substitution"
     CORRECTION = "correction"
     INTERRUPT = "interrupt"
+    EMPTY_RESULT = "empty_result"
+    DEPARTURE = "departure"
+    OBJECTION = "objection"
 
 
 _WRAPPER = re.compile(r"</?tool_use_error>")
 _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})[ \t]*\n?")
 _USERS_WORDS = re.compile(r"the user said:\s*|reason for the rejection:\s*")
-_HOOK = re.compile(r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (?:\[.{0,500}?\]: )?")
+_AT_LOAD = re.compile(
+    r"(?:Error: )?Shell command [a-z ]{0,30}failed for pattern"
+    r' "(!`[^`]{1,1000}`)":?(?: \[stderr\])?'
+)
+_HOOK = re.compile(r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (\[.{0,500}?\]: )?")
+_IN_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\"?/([\w./-]+)")
 
 # Each with a short name, for the line that folds it away.
 _MECHANICS = (
@@ -59,7 +67,12 @@ _OPENINGS = (
     (
         (
             *("File does not exist", "Path does not exist", "Directory does not exist"),
-            *("Unknown skill", "Error: No such tool available"),
+            *(
+                "Unknown skill",
+                "Error: No such tool available",
+                "No such tool available",
+                "Agent type '",
+            ),
         ),
         Cause.NOT_FOUND,
     ),
@@ -84,13 +97,31 @@ class Failure:
         return self.output[found.end() :].partition("\n\nNote:")[0].strip() if found else ""
 
     @property
+    def failed_at_load(self) -> tuple[str, str]:
+        """The load-time command that kept a skill from loading, as written, and its output."""
+        found = _AT_LOAD.match(self.output)
+        return (found[1], self.output[found.end() :].strip()) if found else ("", "")
+
+    @property
+    def plugin_hook(self) -> str:
+        """The file, within its plugin, of the hook that blocked the call."""
+        hook = _HOOK.match(self.output)
+        found = _IN_PLUGIN.search(hook[1] or "") if hook else None
+        return found[1] if found else ""
+
+    @property
     def reason(self) -> str:
         """The first line of the client's message, without its framing and advice."""
         hook = _HOOK.match(self.output)
         first = self.output[hook.end() if hook else 0 :].strip().partition("\n")
         if first[0].endswith(":"):
             return f"{first[0]} {first[2].strip().partition(chr(10))[0]}"
-        for advice in (". Note: your current", ". Run blocking commands", ". Use offset"):
+        for advice in (
+            ". Available agents",
+            ". Note: your current",
+            ". Run blocking commands",
+            ". Use offset",
+        ):
             if advice in first[0]:
                 return first[0].partition(advice)[0]
         return first[0]

@@ -7,6 +7,7 @@ from retrofit_watch.transcript.events import (
     Command,
     Event,
     Interrupt,
+    LoadFailure,
     Notice,
     Prompt,
     Reply,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
 SKILL_MARKER = "Base directory for this skill: "
+LOAD_FAILED = "failed for pattern"
 INTERRUPT_MARKER = "[request interrupted by user"
 CLIENT_TAGS = (
     "<task-notification>",
@@ -37,7 +39,7 @@ LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
 
 def may_hold_events(line: bytes) -> bool:
     """False for the client's bookkeeping, which is a quarter of a transcript's lines."""
-    return b'"message"' in line or b"queued_command" in line
+    return b'"message"' in line or b"queued_command" in line or b"local_command" in line
 
 
 def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
@@ -48,6 +50,8 @@ def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
         return _user(record, in_subagent or record.get("isSidechain") is True)
     if kind == "attachment" and not in_subagent:
         return _mid_turn_prompt(record)
+    if kind == "system" and LOAD_FAILED in text(record, "content")[:100]:
+        return [LoadFailure(record, _tag(text(record, "content"), "local-command-stderr"))]
     return []
 
 

@@ -69,7 +69,9 @@ class Case:
         if self.reading is None:
             return None
         read, points = self.reading, [sighting.point for sighting in self.sightings]
-        return Evidence(read.transcript, points, read.skipped_lines, read.unreadable, read.branch)
+        return Evidence(
+            read.transcript, points, read.skipped_lines, read.unreadable, read.branch, read.job
+        )
 
 
 @dataclass(eq=False)

@@ -55,7 +55,7 @@ def write(
         with suppress(Problem):  # it is said to have none
             evidence = triage.evidence(entry, pause, nearby_calls=True).narrowed(records)
         sessions.append(Session(entry, evidence, notes_on(entry, evidence)))
-    if not any(each.evidence and each.evidence.points for each in sessions):
+    if not any(each.evidence and each.evidence.cards for each in sessions):
         raise Problem("There is no evidence to hold a retro on.")
     return render(sessions, left_out=len(entries) - len(sessions))
 

@@ -129,23 +129,23 @@ class Index:
         folders = {load.source: real_folder(load.source) for load in evidence.loads}
         runs: dict[tuple[Skill, int | None], Run] = {}
         for load in evidence.loads:
-            if not load.copied or any(p.load is load and not p.copied for p in evidence.points):
+            if not load.copied or any(p.load is load and not p.copied for p in evidence.cards):
                 key = self.skill_of(load.source), versions[load]
                 runs.setdefault(key, Run(session, *key, load.at or written))
         sightings = [
             Sighting(
                 session,
-                self.skill_of(point.source),
+                self.skill_of(point.owner),
                 versions[point.load],
-                folders[point.source],
+                folders[point.owner],
                 placed(point, session, target.transcript, written),
             )
-            for point in evidence.points
+            for point in evidence.cards
             if point.load
         ]
         return Reading(
             *(session, target.transcript, target.stamps, RULES, target.watches, target.data_dirs),
-            *(evidence.branch, evidence.skipped_lines, evidence.unreadable),
+            *(evidence.branch, evidence.job, evidence.skipped_lines, evidence.unreadable),
             runs=list(runs.values()),
             sightings=sightings,
         )

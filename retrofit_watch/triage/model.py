@@ -11,6 +11,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.transcript.files import Stamps
+from retrofit_watch.transcript.job import Job
 
 
 class Status(Enum):
@@ -55,7 +56,13 @@ class Sighting:
         return Record(self.session, self.point.record)
 
     def belongs_to(self, watches: list[Watch]) -> bool:
-        return any(watch.covers(self.point.source, self.folder) for watch in watches)
+        """The hook counts a point for what was loaded last, though it is another skill's."""
+        owner, source = self.point.owner, self.point.source
+        return any(
+            watch.covers(owner, self.folder)
+            or (source != owner and watch.covers(source, source.ref))
+            for watch in watches
+        )
 
 
 @dataclass
@@ -69,6 +76,7 @@ class Reading:
     watches: list[Watch]
     data_dirs: list[str]  # those that have an entry for it
     branch: str = ""
+    job: Job = field(default_factory=Job)
     skipped_lines: int = 0
     unreadable: list[str] = field(default_factory=list)  # subagent files, each with the cause
     runs: list[Run] = field(default_factory=list)

@@ -34,13 +34,13 @@ def rank_of(point: Point, status: Status = Status.NEW) -> Rank:
         return Rank.FAR
     if came_back:
         return Rank.NEAR_CAME_BACK
-    was_fixed = point.passed_later and point.passed_later.how is How.CHANGED
-    return Rank.NEAR_FIXED if was_fixed and not point.other_task else Rank.NEAR
+    was_fixed = point.fix and point.fix.how is How.CHANGED
+    return Rank.NEAR_FIXED if was_fixed else Rank.NEAR
 
 
 def merit(point: Point, status: Status = Status.NEW) -> tuple[int, ...]:
     """Sorts the card that tells the most first."""
-    return rank_of(point, status), point.other_task, point.passed_later is None, point.copied
+    return rank_of(point, status), point.blame is None, point.fix is None, point.copied
 
 
 def of_pattern(

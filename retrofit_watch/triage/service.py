@@ -95,9 +95,9 @@ class Triage:
         options = collect.Options(self._parse, pause, nearby_calls)
         self.refresh()
         evidence = self._updater.in_full(entry, options)
-        for index, point in enumerate(evidence.points):
+        for index, point in enumerate(evidence.cards):
             if point.blame:
-                evidence.points[index] = replace(point, blame=blame.as_of_today(point.blame))
+                evidence.cards[index] = replace(point, blame=blame.as_of_today(point.blame))
         return evidence
 
     def migrate(self, folder: str) -> list[str]:

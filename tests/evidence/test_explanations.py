@@ -14,16 +14,6 @@ TRACEBACK = """Traceback (most recent call last):
 ModuleNotFoundError: No module named 'yaml'"""
 
 
-@pytest.fixture
-def points(home):
-    return lambda script: collect.of_transcript(str(home.save(script))).points
-
-
-@pytest.fixture
-def loaded(home):
-    return lambda text="": home.script().user("go").skill(home.path / "skills/deploy", text)
-
-
 def test_the_irrlicht_session(home, samples):
     [path] = samples.glob("public/irrlicht/2f7a33aa-*.jsonl")
     found = {point["line"]: point for point in home.json("evidence", path, "--json")["points"]}
@@ -41,6 +31,7 @@ def test_the_json(home):
     assert home.json("evidence", path, "--json") == {
         "transcript": path,
         "skipped_lines": 0,
+        "hints": [],
         "points": [
             {
                 "file": path,
@@ -55,6 +46,7 @@ def test_the_json(home):
                 "relevance": "tied",
                 "summary": MISSING,
                 "passed_later": {"line": 8, "input": "./ops/deploy.sh"},
+                "probable_fix": None,
                 "blame": {
                     "path": str(home.repo() / ".claude/skills/deploy/SKILL.md"),
                     "line": 5,
@@ -297,13 +289,6 @@ def test_a_failed_edit_passes_at_the_next_edit_not_at_the_read(points, loaded):
     assert points(script)[0].passed_later.line == len(script.records)
 
 
-def test_friction_after_a_prompt_needs_a_tie_to_the_skill(points, loaded):
-    script = loaded("Run `./deploy.sh`.").bash("a", status=1).user("now the docs")
-    script.bash("mkdocs", status=1).bash("./deploy.sh", status=1).bash("cat deploy.sh", status=1)
-    script.tool("Skill", skill="deploy").bash("mkdocs", status=1)
-    assert [point.other_task for point in points(script)] == [False, True, False, False, False]
-
-
 def test_a_forks_copies_are_labelled(home, points):
     original = home.failing().user("try again").bash("b", status=1)
     fork = original.fork("s2", original.now).user("go on").bash("c", status=1)
@@ -320,6 +305,6 @@ def test_markdown_collapses_repeats_and_folds_noise(home):
         "1. not found ×2",
         "SKILL.md`, line 5",
         "No verified fix",
-        "Noise: edit before read",
+        "Noise and other tasks: edit before read",
     ):
         assert part in text

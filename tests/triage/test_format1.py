@@ -30,7 +30,7 @@ def triage(start, old):
     return start()
 
 
-def test_cards_and_decisions_show_as_they_did(triage):
+def test_cards_and_decisions_show_as_they_did(home, triage):
     board = triage.update()
     assert {
         each.point.summary.removeprefix("The folder ").rstrip("."): (
@@ -43,10 +43,11 @@ def test_cards_and_decisions_show_as_they_did(triage):
         "error: tabs": ("near", "muted"),
         "error: wide line": ("near", "decided"),
         "error: denied": ("near", "new"),
-        "does not exist": ("near", "new"),
+        # With its transcript, it is judged by today's rules.
+        "does not exist": ("far" if (home.cfg / "projects").exists() else "near", "new"),
         "File has not been read yet": ("far", "new"),
     }
-    assert len(board.pending["mixed:1"].open) == 3
+    assert len(board.pending["mixed:1"].open) == 3 - (home.cfg / "projects").exists()
     assert pattern(board, "no channel").example.point.passed_later.input.endswith("--channel beta")
 
 

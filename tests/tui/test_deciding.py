@@ -27,10 +27,10 @@ def test_the_demos_38_sessions_are_decided_in_15_keys():
         assert len(user.keys) == 38
         shown = ""
         user.press("2")
-        while user.keys:
+        while user.main.tab.chosen() and user.presses < 20:
             shown += user.detail
             user.press("d")
-        user.press("A", "d")
+        user.press("f", "a", "d", "A", "d")
         assert "Nothing is pending" in user.detail
         assert user.presses <= 15
         assert [cause for cause in ROOT_CAUSES if cause not in shown] == []
@@ -39,15 +39,15 @@ def test_the_demos_38_sessions_are_decided_in_15_keys():
 def test_the_screen_and_the_command_line_see_each_others_verdicts(home):
     queue_three(home)
     with opened() as user:
-        user.press("2")
-        assert user.keys == [each["id"] for each in home.json("patterns", "--json")]
+        user.press("2", "f", "g")
+        assert user.keys[::2] == [each["id"] for each in home.json("patterns", "--json")]
         user.press("l")
         assert user.status.startswith("2 entries done. 1 remains, with another pattern to decide.")
         assert statuses(home) == ["decided", "new", "new"]
         user.press("u", "m")
         assert statuses(home) == ["new", "new", "muted"]
         home.run("patterns", "--unmute", user.keys[-1])
-        home.run("patterns", "--done", *user.keys)
+        home.run("patterns", "--done", *user.keys[1:])
         user.until(lambda: "No patterns" in user.detail)
         user.press("3", "u")
         assert len(home.queued()) == 1
@@ -74,11 +74,11 @@ def test_one_retro_covers_the_pattern_and_nothing_else(home, monkeypatch):
 
 
 def test_a_card_has_the_assistants_words_only_while_the_transcript_does(home):
-    script = home.failing().say("PROSE: the folder does not exist.")
+    script = home.failing().say("PROSE: ./scripts/deploy.sh does not exist.")
     home.queue(script)
     for _ in range(2):
         with opened() as user:
-            assert "PROSE: the folder does not exist." in user.detail
+            assert "PROSE: ./scripts/deploy.sh does not exist." in user.detail
     home.transcript(script).unlink()
     with opened() as user:
         for part in ("From SKILL.md:5", 'said "does not exist"', "were kept"):

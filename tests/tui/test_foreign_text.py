@@ -48,7 +48,7 @@ def test_escape_sequences_never_reach_the_terminal(home):
         terminal.expect("proj on abc")
         terminal.send("\r")
         terminal.expect("Conversation")
-        terminal.send("q2")
+        terminal.send("q2f")
         terminal.expect("1 session")
     assert b"EVIL" not in terminal.raw
     assert b"38;5;201mc" not in terminal.raw

@@ -31,7 +31,7 @@ KEYMAP = {
             "n N", "Next and previous friction point", ("step(1)", "step(-1)"), "Next point", False
         ),
         Key("enter", "The conversation around this point", ("conversation",)),
-        Key("f", "Unfold or fold the noise", ("fold",)),
+        Key("f", "Unfold or fold what is not tied to the skill", ("fold",)),
         Key("e", "Edit the skill, at the blamed line", ("edit",), "Edit skill"),
         Key("c", "How the skill has changed since", ("changes",)),
         Key("y", "Copy the evidence as Markdown", ("copy",)),
@@ -39,7 +39,9 @@ KEYMAP = {
     "Find": [
         Key("1 2 3", "Queue, Patterns, History", ("show(0)", "show(1)", "show(2)"), "", False),
         Key("j k g G", "Down, up, top, bottom; tab changes pane"),
-        Key("/", "Filter by words, skill:, phase: or repo:", ("filter",), "Filter"),
+        Key(
+            "/", "Filter: words, is:, status:, cause:, skill:, phase:, repo:", ("filter",), "Filter"
+        ),
         Key("o", "Order by likeliest lesson, or by newest", ("order",)),
         Key("space", "Select; r and d then act on the selection", ("select",), "", False),
         Key("a", "Select all that are shown", ("select_all",)),

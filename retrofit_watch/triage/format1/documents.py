@@ -6,7 +6,7 @@ import hashlib
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence.model import Blame, How, Kind, Pass, Point, Relevance
+from retrofit_watch.evidence.model import Blame, How, Kind, Pass, Point, Reason
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.transcript.failures import Cause
@@ -67,13 +67,14 @@ def _point(saved: Json) -> Point:
         source = f"kit:{name[4:]}" if name.startswith("kit ") else f"command:{name}"
     same = ("file", "line", "skill", "tool", "input", "text", "noise", "summary", "phrase")
     return Point(
-        **{field: saved[field] for field in (*same, "copied", "other_task")},
+        **{field: saved[field] for field in (*same, "copied")},
         kind=Kind(saved["kind"]),
         cause=Cause(saved["cause"]),
         passed_later=passed and Pass(passed["line"], passed["input"], How(passed["how"])),
         blame=blame and Blame(blame["path"], blame["line"], blame["text"], blame["position"]),
-        relevance=Relevance.TIED if blame else Relevance.FAR if saved["noise"] else Relevance.NEAR,
+        reason=Reason.STEP if blame else Reason.NOISE if saved["noise"] else Reason.OWN_TASK,
         record=saved["identity"],
         source=Source(source),
+        owner=Source(source),
         symptom=saved["pattern"],
     )

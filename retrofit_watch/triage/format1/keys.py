@@ -8,33 +8,31 @@ from __future__ import annotations
 import hashlib
 import re
 
-from retrofit_watch.evidence.model import Point
+from retrofit_watch.evidence.model import Kind, Point
 from retrofit_watch.skills.loaded import Loaded
 from retrofit_watch.text import shell_words
+from retrofit_watch.transcript.failures import Failure
+from retrofit_watch.triage.format1 import summaries
 
 _WORD = re.compile(r"""[^\s'"`:,;()\[\]=]+""")
 _DIGITS = re.compile(r"\d+")
 _FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
 _NO_MESSAGE = "with no error message"
-_OWN_CAUSES = ("nonzero_exit", "other", "not_found", "usage")
 
 
 def candidates(point: Point) -> set[str]:
-    """Every key that format 1 may have given this point.
-
-    Its summary was one line of the error, though not always the one that is chosen today.
-    """
-    lines = [line.strip() for line in point.text.split("\n")[:200]] if point.tool else []
-    causes = {point.cause.value, *_OWN_CAUSES} if point.tool else {point.cause.value}
-    traits = [
-        [cause, normalised]
-        for normalised in {_normalise(summary) for summary in (point.summary, *lines) if summary}
-        for cause in causes
-    ]
-    if point.summary.endswith(_NO_MESSAGE):
+    """The keys that format 1 may have given this point: it may have blamed it, or not."""
+    cause, summary = point.cause.value, point.summary
+    failure = Failure(point.text)
+    if point.kind is Kind.TOOL_ERROR and failure.cause is None:
+        cause, said = summaries.diagnose(failure.output, failure.status)
+        summary = said or summary
+    traits = [[cause, _normalise(summary)]]
+    if summary.endswith(_NO_MESSAGE):
         words = [word for each in shell_words.core(point.input or "") for word in each.words[:2]]
-        names = [word.replace("\\", "/").rstrip("/").rpartition("/")[2] or word for word in words]
-        traits = [[point.cause.value, _normalise(point.summary), *names]]
+        traits[0] += [
+            word.replace("\\", "/").rstrip("/").rpartition("/")[2] or word for word in words
+        ]
     if point.blame:
         loaded = point.load.text if point.load else None
         text = _without_session(point.blame.text, loaded) if loaded else point.blame.text

@@ -27,6 +27,7 @@ STEPS = [
         watches TEXT NOT NULL,
         data_dirs TEXT NOT NULL,
         branch TEXT NOT NULL,
+        job TEXT NOT NULL,
         skipped_lines INTEGER NOT NULL,
         unreadable TEXT NOT NULL,
         lacks_words INTEGER NOT NULL

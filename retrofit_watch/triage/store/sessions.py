@@ -6,6 +6,7 @@ import json
 
 from retrofit_watch.evidence import serial
 from retrofit_watch.skills.watch import Watch
+from retrofit_watch.transcript.job import Ending, Job
 from retrofit_watch.triage.model import Reading, Run, Sighting
 from retrofit_watch.triage.store import skills
 from retrofit_watch.triage.store.database import Database, Row
@@ -26,6 +27,7 @@ def save(db: Database, reading: Reading) -> None:
     row = (
         *(session, reading.revision, reading.transcript, json.dumps(reading.stamps), reading.rules),
         *(dump_watches(reading.watches), json.dumps(reading.data_dirs), reading.branch),
+        json.dumps([reading.job.name, reading.job.ending and reading.job.ending.value]),
         *(reading.skipped_lines, json.dumps(reading.unreadable), reading.lacks_words),
     )
     db.insert("sessions", [row])
@@ -69,7 +71,8 @@ def _load(db: Database, condition: str, value: object) -> list[Reading]:
 
 def _reading(row: Row) -> Reading:
     session, revision, transcript, stamps, rules, watches, data_dirs, *rest = row
-    branch, skipped_lines, unreadable, lacks_words = rest
+    branch, job, skipped_lines, unreadable, lacks_words = rest
+    name, ending = json.loads(job)
     return Reading(
         session=session,
         transcript=transcript,
@@ -78,6 +81,7 @@ def _reading(row: Row) -> Reading:
         watches=load_watches(watches),
         data_dirs=json.loads(data_dirs),
         branch=branch,
+        job=Job(name, ending and Ending(ending)),
         skipped_lines=skipped_lines,
         unreadable=json.loads(unreadable),
         lacks_words=bool(lacks_words),

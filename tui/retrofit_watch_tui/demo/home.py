@@ -49,7 +49,7 @@ def _populate(world: World) -> None:
     metrics.record(
         str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], Outcome.NONE
     )
-    world.edit_skill("ticket", skills.TICKET_REWORDED, "ticket: ask before creating a label", 32)
+    world.edit_skill("ticket", skills.TICKET_REWORDED, "ticket: keep titles short", 32)
     world.edit_skill("migrate", skills.MIGRATE_MENDED, "migrate: name the config file", 5)
 
     for story, project, days_ago, step in sessions.PENDING:

@@ -35,7 +35,7 @@ Search for a duplicate, then file it:
 gh issue create --label triage --title "<title>"
 ```
 """
-TICKET_REWORDED = TICKET + "\nIf the label is missing, ask before you create it.\n"
+TICKET_REWORDED = TICKET + "\nKeep the title under 70 characters.\n"
 
 RELEASE_NOTES = """\
 # Release notes

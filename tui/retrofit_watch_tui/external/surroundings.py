@@ -10,7 +10,7 @@ from retrofit_watch.evidence.model import Evidence, Point
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.skills import location
 from retrofit_watch.skills.location import Location
-from retrofit_watch.skills.source import NOTHING
+from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.system import disk, paths
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
@@ -40,16 +40,16 @@ class Surroundings:
     entry_id: str
     facts: list[tuple[str, str]] = field(default_factory=list)  # each with its label
     mission_files: list[str] = field(default_factory=list)
-    skills: dict[str | None, SkillToday] = field(default_factory=dict)
+    skills: dict[Source, SkillToday] = field(default_factory=dict)
     blamed_lines: dict[str, int | None] = field(default_factory=dict)  # by the line's text
 
     def notes(self) -> list[str]:
         """The same, as Markdown sentences for a brief."""
         notes = [f"{label}: {code(value)}" for label, value in self.facts]
         notes += [f"What the phase was doing: see {code(path)}." for path in self.mission_files]
-        for name, skill in self.skills.items():
+        for source, skill in self.skills.items():
             kind = "an installed copy, not to be edited" if skill.source.is_copy else "its source"
-            notes.append(f"{code(name or '')} is in {code(skill.source.folder)} ({kind}).")
+            notes.append(f"{code(source.name)} is in {code(skill.source.folder)} ({kind}).")
             if skill.has_changed:
                 changes = ", ".join(map(code, skill.changes))
                 notes.append(f"It has changed since, and may be mended already: {changes}.")
@@ -65,17 +65,17 @@ def gather(entry: Entry, evidence: Evidence | None, pause: Pause) -> Surrounding
         found.mission_files = list(filter(os.path.exists, places))
     if repo := Repo.holding(entry.repo or entry.cwd):
         found.facts += _checkout(repo, entry, evidence.branch if evidence else "")
-    for point in evidence.points if evidence else ():
+    for point in evidence.cards if evidence else ():
         pause()
-        if point.skill not in found.skills and (source := _source(entry, point)):
-            found.skills[point.skill] = _today(source, entry.ts)
+        if point.owner not in found.skills and (source := _source(entry, point)):
+            found.skills[point.owner] = _today(source, entry.ts)
         if (
             point.blame
-            and point.skill in found.skills
+            and point.owner in found.skills
             and point.blame.text not in found.blamed_lines
         ):
-            file = found.skills[point.skill].source.file
-            found.blamed_lines[point.blame.text] = blame.as_of_today(point.blame, file).line
+            folder = found.skills[point.owner].source.folder
+            found.blamed_lines[point.blame.text] = blame.as_of_today(point.blame, folder).line
     return found
 
 
@@ -91,7 +91,7 @@ def repo_of(source: Location) -> Repo | None:
 
 
 def _source(entry: Entry, point: Point | None) -> Location | None:
-    return location.find(point.source if point else NOTHING, entry.watches, entry.repo)
+    return location.find(point.owner if point else NOTHING, entry.watches, entry.repo)
 
 
 def _checkout(repo: Repo, entry: Entry, branch: str) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ import re
 from textual.content import Content
 
 from retrofit_watch.evidence import cards, causes
-from retrofit_watch.evidence.model import How, Kind, Point
+from retrofit_watch.evidence.model import How, Kind, Point, Relevance
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count, repeated
@@ -24,31 +24,32 @@ BLANK = line("")
 
 def draw(card: Card, position: str, context: Surroundings | None) -> Block:
     point = card.point
-    place = f"{'' if _is_in_main_file(card) else 'subagent '}line {point.line}"
+    place = f"{'transcript' if _is_in_main_file(card) else 'subagent'} line {point.line}"
     cause = repeated(cards.cause_of(point), card.times)
-    several_skills = len(card.case.entry.skills) > 1
-    details = " · ".join(filter(None, (point.skill if several_skills else "", point.tool, place)))
-    block = [
-        Paragraph(Content.assemble((cause, "bold"), (f" · {details}", MUTED)), f"{position}  ")
-    ]
-    if card.caption:
-        block.append(line(card.caption, MUTED))
-    block += [line(caveat, f"italic {MUTED}") for caveat in cards.caveats(point)]
+    owner = card.sighting.skill.name if card.names_its_skill else ""
+    details = " · ".join(filter(None, (owner, place, "a fork's copy" * point.copied)))
+    heading = Content.assemble((cause, "bold"), (f" · {details}", MUTED))
+    block = [Paragraph(heading, position and f"{position}  ")]
+    block += [line(caption, MUTED) for caption in card.captions]
     if point.input:
         block.append(line(_shortened(point.input, card), lead=_prompt(point)))
     block += _what_happened(point)
     if context and context.entry_id != card.case.entry.id:
         context = None
-    if not point.noise and (advice := _origin(point, context) + _fix(card)):
-        block += [BLANK, *advice]
-    return block
+    is_tied = point.relevance is Relevance.TIED
+    why = line(cards.why(point), "" if is_tied else MUTED)
+    if point.relevance is Relevance.FAR:
+        return [*block, why]
+    return [*block, BLANK, why, *_origin(point, context), *_fix(card)]
 
 
 def _what_happened(point: Point) -> Block:
     if point.kind is Kind.NARRATION:
         return [line(headline(point), "italic")]
-    if point.kind is not Kind.TOOL_ERROR:
-        return [line(clip(point.text, 600) if point.kind is Kind.CORRECTION else point.summary)]
+    if point.kind in (Kind.CORRECTION, Kind.OBJECTION):
+        return [line(clip(point.text, 600), lead="> ")]
+    if point.kind in (Kind.INTERRUPT, Kind.DEPARTURE):
+        return [line(point.summary)]
     failure = Failure(point.text)
     output = [
         text
@@ -70,7 +71,7 @@ def _what_happened(point: Point) -> Block:
 
 def _origin(point: Point, context: Surroundings | None) -> Block:
     """The blamed line, and whether the skill has changed since."""
-    today = context.skills.get(point.skill) if context else None
+    today = context.skills.get(point.owner) if context else None
     block = []
     if point.blame:
         number = point.blame.line
@@ -86,25 +87,28 @@ def _origin(point: Point, context: Surroundings | None) -> Block:
                 if today and today.commits == [] and not today.has_changed
                 else ""
             )
-        origin = f"From SKILL.md{f':{number}' if number else ''}"
+        origin = f"From {point.blame.file}{f':{number}' if number else ''}"
         block += [
             Paragraph(Content.assemble((origin, "bold"), state)),
             line(point.blame.text, lead="  "),
         ]
-    if today and today.has_changed and not point.other_task:
+    if today and today.has_changed:
         block.append(line("The skill changed since (c shows how)", f"bold {WARNING}"))
         block += [line(change, lead="  ") for change in today.changes]
     return block
 
 
 def _fix(card: Card) -> Block:
-    point, passed = card.point, card.point.passed_later
-    if passed is None:
-        return [line("No verified fix", MUTED)] if point.tool else []
-    block = [line(cards.describe_pass(passed), "bold")]
-    if passed.how is How.CHANGED and passed.input:
-        before, after = (_shortened(text, card) for text in (point.input or "", passed.input))
-        block.append(Paragraph(_highlighted(before, after), _prompt(point) or "  "))
+    point, fix = card.point, card.point.fix
+    if fix is None:
+        return [line(cards.describe_fix(point), MUTED)] if point.tool else []
+    what, comma, where = cards.describe_fix(point).partition(", ")
+    block = [Paragraph(Content.assemble((what, "bold"), (comma + where, MUTED)))]
+    if fix.how is How.CHANGED and fix.input:
+        before, after = (_shortened(text, card) for text in (point.input or "", fix.input))
+        if point.kind is Kind.DEPARTURE and point.blame:
+            before = point.blame.text.replace("`", " ")
+        block.append(Paragraph(_highlighted(before, after), _prompt(point)))
     return block
 
 
@@ -121,7 +125,7 @@ def _highlighted(before: str, after: str) -> Content:
 
 
 def _shortened(text: str, card: Card) -> str:
-    if card.point.tool != "Bash":
+    if not card.point.is_of_a_command:
         inside = safe_line(card.case.entry.cwd, 1000) + os.sep
         text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
     lines = text.split("\n")
@@ -129,7 +133,7 @@ def _shortened(text: str, card: Card) -> str:
 
 
 def _prompt(point: Point) -> str:
-    return "$ " if point.tool == "Bash" else ""
+    return "$ " if point.is_of_a_command else f"{point.tool} " if point.tool else ""
 
 
 def _is_in_main_file(card: Card) -> bool:

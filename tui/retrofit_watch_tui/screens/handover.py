@@ -8,6 +8,7 @@ from retrofit_watch import Problem
 from retrofit_watch.evidence import blame
 from retrofit_watch.evidence.model import Point
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills import files
 from retrofit_watch.triage import brief
 from retrofit_watch.triage.service import Pause, Triage
 from retrofit_watch_tui.external import claude, editor, surroundings, terminal
@@ -43,8 +44,11 @@ class Handover:
     def edit(self, entry: Entry, point: Point | None) -> str:
         """Open the editor, and return what there is to say afterwards."""
         found = surroundings.require_source(entry, point)
-        line = blame.as_of_today(point.blame, found.file).line if point and point.blame else None
-        self.lend_terminal(editor.launch(found.file, line))
+        file, line = found.file, None
+        if point and point.blame:
+            file = files.file_in(found.folder, point.blame.file)
+            line = blame.as_of_today(point.blame, found.folder).line
+        self.lend_terminal(editor.launch(file, line))
         if found.is_copy:
             return (
                 "That is the plugin's installed copy: an update replaces it. Edit its source too."

@@ -29,7 +29,7 @@ from retrofit_watch_tui.tabs.history import HistoryTab
 from retrofit_watch_tui.tabs.patterns import PatternsTab
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.queue import QueueTab
-from retrofit_watch_tui.tabs.tab import Acts, Subject, Tab
+from retrofit_watch_tui.tabs.tab import DIVIDER, Acts, Subject, Tab
 from retrofit_watch_tui.widgets.detail import Detail
 from retrofit_watch_tui.widgets.filter import FilterInput
 from retrofit_watch_tui.widgets.pane import Pane
@@ -88,7 +88,7 @@ class Main(Screen[None]):
             each.board = board
         keys = tab.keys(Query(self.filter.value))
         if tab.selected:
-            tab.selected.intersection_update(tab.keys(Query("")))
+            tab.selected.intersection_update(tab.every_key())
         record = self.history.record() if tab is self.history else []
         self.record.show([rows.record(record)])
         self.record.display = bool(record)
@@ -190,13 +190,13 @@ class Main(Screen[None]):
         self.action_show(0)
 
     def action_select(self) -> None:
-        if self.tab.cursor:
+        if self.tab.cursor and not self.tab.cursor.startswith(DIVIDER):
             self.tab.selected ^= {self.tab.cursor}
             self.rows.action_move(1)
             self.relist()
 
     def action_select_all(self) -> None:
-        shown = set(self.rows.keys)
+        shown = {key for key in self.rows.keys if not key.startswith(DIVIDER)}
         self.tab.selected = set() if shown == self.tab.selected else shown
         self.relist()
 
@@ -214,7 +214,10 @@ class Main(Screen[None]):
         self.detail.step(by)
 
     def action_fold(self) -> None:
-        self.detail.toggle_fold()
+        if self.tab.toggle_fold():
+            self.relist()
+        else:
+            self.detail.toggle_fold()
 
     def action_help(self) -> None:
         self.app.push_screen(help_screen())

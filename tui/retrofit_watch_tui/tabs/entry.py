@@ -3,10 +3,11 @@
 import math
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Kind, Point, Relevance
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import clip, safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board, Case
 from retrofit_watch.triage.model import Sighting, Status
@@ -22,10 +23,11 @@ def headline(point: Point) -> str:
     """The summary, trimmed so that what matters is in a narrow row's first words."""
     if point.kind is Kind.NARRATION and point.summary == point.phrase:
         return f'Claude said "{point.phrase}"'
-    shell, colon, rest = point.summary.partition(": ")
-    if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh"):
-        return rest.partition(": ")[2] if rest.startswith("line ") else rest
-    return point.summary
+    summary = point.summary
+    shell, colon, rest = summary.partition(": ")
+    if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh", "(eval)"):
+        summary = rest.partition(": ")[2] if rest.startswith("line ") else rest
+    return f"exit 0, but: {summary}" if point.exited_0 else summary
 
 
 def note(case: Case) -> str:
@@ -38,6 +40,13 @@ def note(case: Case) -> str:
     if case.sightings:
         return "noise only" if all(map(_is_far, case.sightings)) else "nothing undecided"
     return "transcript gone" if case.is_gone else "no friction found"
+
+
+def job(case: Case) -> str:
+    if case.reading is None:
+        return ""
+    whole = case.reading.job
+    return cards.describe_job(replace(whole, name=clip(whole.name, 70)))
 
 
 def flag(case: Case, board: Board, now: float) -> str:
@@ -54,14 +63,18 @@ def subject(case: Case, board: Board, now: float) -> Subject:
         shown = board.best_first(each for each in case.sightings if not _is_far(each))
     in_sight = set(shown)
     rest = [sighting for sighting in case.sightings if sighting not in in_sight]
-    folded = [Card(case, each, times, _why_folded(each, board)) for each, times in _collapsed(rest)]
+    several = len({sighting.skill for sighting in case.sightings}) > 1
+    folded = [
+        Card(case, each, n, _why_folded(each, board), several) for each, n in _collapsed(rest)
+    ]
     noise = cards.describe_folded(each.point for each in rest if _is_far(each))
-    others = dict.fromkeys(card.caption for card in folded if not _is_far(card.sighting))
+    others = dict.fromkeys(why for card in folded for why in card.captions)
     return Subject(
         title=f"{names.skills(case.entry)} · {names.caption(case.entry, now)}",
         cases=[case],
+        caption=job(case),
         intro=_state(case, board),
-        cards=[Card(case, sighting, times) for sighting, times in _collapsed(shown)],
+        cards=[Card(case, each, n, (), several) for each, n in _collapsed(shown)],
         folded=folded,
         fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))}",
         remarks=_remarks(case, now),
@@ -82,10 +95,10 @@ def _came_back(case: Case, board: Board) -> bool:
     return bool(case.open) and board.status_of(case.open[0]) is Status.CAME_BACK
 
 
-def _why_folded(sighting: Sighting, board: Board) -> str:
+def _why_folded(sighting: Sighting, board: Board) -> tuple[str, ...]:
     if _is_far(sighting):
-        return "noise"
-    return "muted" if board.pattern_of[sighting].mutes else "decided"
+        return ()  # its card says why
+    return ("muted" if board.pattern_of[sighting].mutes else "decided",)
 
 
 def _state(case: Case, board: Board) -> list[str]:

@@ -20,7 +20,11 @@ class HistoryTab(Tab):
 
     def keys(self, query: Query) -> list[str]:
         cases = history.last_done_first(self.board)
-        return [c.entry.id for c in cases if not query or query.matches(c.entry, c.sightings)]
+        return [
+            c.entry.id
+            for c in cases
+            if not query or query.matches(c.entry, c.sightings, self.board)
+        ]
 
     def row(self, key: str) -> Row:
         done = self.board.finished[key].entry

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from retrofit_watch.evidence import cards
+from retrofit_watch.evidence.model import Relevance
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage import history
@@ -10,30 +11,59 @@ from retrofit_watch.triage.model import Status
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch_tui.tabs import ages, entry, names
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import Card, Row, Subject, Tab
+from retrofit_watch_tui.tabs.tab import DIVIDER, Card, Row, Subject, Tab
 
 MUTED = "Muted: this counts as noise. m unmutes it."
 FLAGS = {Status.CAME_BACK: "came back", Status.SEEN_AGAIN: "seen again"}
+FOLD = DIVIDER + "near"
+NEAR = (
+    "These happened in a skill's own task, but nothing ties them to its text.",
+    "Few of them hold a lesson. f unfolds or folds them.",
+)
 
 
 class PatternsTab(Tab):
     name = "Patterns"
     heading = "Most widespread first"
+    is_unfolded = False
 
     @property
     def figure(self) -> str:
-        return str(sum(pattern.wants_a_decision for pattern in self.board.patterns.values()))
+        return str(
+            sum(each.wants_a_decision and _is_tied(each) for each in self.board.patterns.values())
+        )
 
     def keys(self, query: Query) -> list[str]:
-        """The muted ones come last, so that they can be unmuted."""
+        """A filter sees through the fold. The muted ones come last, so that they can be unmuted."""
+        ranked = self.board.ranked_patterns
+        listed = (
+            ranked if query.is_about_cards else [p for p in ranked if p.wants_a_decision or p.mutes]
+        )
+        if query:
+            return [each.id for each in listed if self._fits(each, query)]
+        near = [each.id for each in self._near()]
         return [
-            pattern.id
-            for pattern in self.board.ranked_patterns
-            if (pattern.wants_a_decision or pattern.mutes)
-            and (not query or self._fits(pattern, query))
+            *(each.id for each in listed if _is_tied(each) and not each.mutes),
+            *([FOLD] if near else []),
+            *(near if self.is_unfolded else []),
+            *(each.id for each in listed if each.mutes),
         ]
 
+    def every_key(self) -> list[str]:
+        return [pattern.id for pattern in self.board.ranked_patterns]
+
+    def toggle_fold(self) -> bool:
+        self.is_unfolded = not self.is_unfolded
+        if near := self._near():
+            self.cursor = near[0].id if self.is_unfolded else FOLD
+        return True
+
     def row(self, key: str) -> Row:
+        if key == FOLD:
+            sign = "−" if self.is_unfolded else "+"
+            return Row(
+                "", "", "", f"{sign} {len(self._near())} near the skill, not tied (f)", quiet=True
+            )
         pattern = self.board.patterns[key]
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(
@@ -46,6 +76,8 @@ class PatternsTab(Tab):
         )
 
     def subject(self, key: str) -> Subject:
+        if key == FOLD:
+            return Subject("Near the skill", [], list(NEAR))
         pattern, now = self.board.patterns[key], self.triage.clock()
         if not pattern.sessions:
             summary = pattern.example.point.summary
@@ -64,7 +96,13 @@ class PatternsTab(Tab):
             cases=[case for case, _, _ in examples],
             intro=intro,
             cards=[
-                Card(case, each, n, names.caption(case.entry, now)) for case, each, n in examples
+                Card(
+                    case,
+                    each,
+                    n,
+                    tuple(filter(None, (names.caption(case.entry, now), entry.job(case)))),
+                )
+                for case, each, n in examples
             ],
         )
 
@@ -101,4 +139,13 @@ class PatternsTab(Tab):
         ]
 
     def _fits(self, pattern: Pattern, query: Query) -> bool:
-        return any(query.matches(self.board.case_of(s).entry, [s]) for s in pattern.sightings)
+        return any(
+            query.matches(self.board.case_of(s).entry, [s], self.board) for s in pattern.sightings
+        )
+
+    def _near(self) -> list[Pattern]:
+        return [p for p in self.board.ranked_patterns if p.wants_a_decision and not _is_tied(p)]
+
+
+def _is_tied(pattern: Pattern) -> bool:
+    return pattern.relevance is Relevance.TIED

@@ -1,26 +1,59 @@
 """The filter: words that must all match, each anywhere or in one named field."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from retrofit_watch.evidence import cards
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.model import Sighting
 from retrofit_watch_tui.tabs import names
 
-FIELDS = {"skill": names.skills, "phase": names.step, "repo": names.repo}
+HINT = "words, is:tied, is:near, is:blamed, status:, cause:, skill:, phase:, repo:"
+
+_OF_AN_ENTRY = {"skill": names.skills, "phase": names.step, "repo": names.repo}
+_OF_A_CARD: dict[str, Callable[[Sighting, Board], list[str]]] = {
+    "is": lambda each, _: [each.point.relevance.value, "blamed" * bool(each.point.blame)],
+    "status": lambda each, board: [board.status_of(each).value],
+    "cause": lambda each, _: [each.point.cause.value, cards.cause_of(each.point)],
+}
 
 
 class Query:
     def __init__(self, text: str) -> None:
         self._terms: list[tuple[str, str]] = []
+        self._card_terms: list[tuple[str, str]] = []
         for word in text.casefold().split():
             field, colon, value = word.partition(":")
-            self._terms.append((field, value) if colon and field in FIELDS else ("", word))
+            if colon and field in _OF_A_CARD:
+                self._card_terms.append((field, value.replace("-", "_")))
+            else:
+                self._terms.append(
+                    (field, value) if colon and field in _OF_AN_ENTRY else ("", word)
+                )
 
     def __bool__(self) -> bool:
-        return bool(self._terms)
+        return bool(self._terms or self._card_terms)
 
-    def matches(self, entry: Entry, sightings: Iterable[Sighting]) -> bool:
-        fields = {field: name_of(entry).casefold() for field, name_of in FIELDS.items()}
-        summaries = (sighting.point.summary.casefold() for sighting in sightings)
-        fields[""] = "\n".join([*fields.values(), *summaries])
-        return all(word in fields[field] for field, word in self._terms)
+    @property
+    def is_about_cards(self) -> bool:
+        return bool(self._card_terms)
+
+    def matches(self, entry: Entry, sightings: Iterable[Sighting], board: Board) -> bool:
+        """One card must have all that is asked of a card."""
+        fitting = [each for each in sightings if self._fits(each, board)]
+        if self._card_terms and not fitting:
+            return False
+        fields = {field: name_of(entry) for field, name_of in _OF_AN_ENTRY.items()}
+        fields["skill"] = " ".join([fields["skill"], *(each.skill.name for each in fitting)])
+        fields[""] = "\n".join([*fields.values(), *(each.point.summary for each in fitting)])
+        return self.matches_fields(fields)
+
+    def matches_fields(self, fields: dict[str, str]) -> bool:
+        return all(word in fields.get(field, "").casefold() for field, word in self._terms)
+
+    def _fits(self, sighting: Sighting, board: Board) -> bool:
+        """A value may be cut short, so that the list follows the typing."""
+        return all(
+            any(each.startswith(value) for each in _OF_A_CARD[field](sighting, board))
+            for field, value in self._card_terms
+        )

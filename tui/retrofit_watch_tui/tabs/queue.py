@@ -31,7 +31,11 @@ class QueueTab(Tab):
 
     def keys(self, query: Query) -> list[str]:
         cases = self.board.ranked_cases(self._preferences.newest_first)
-        return [c.entry.id for c in cases if not query or query.matches(c.entry, c.sightings)]
+        return [
+            c.entry.id
+            for c in cases
+            if not query or query.matches(c.entry, c.sightings, self.board)
+        ]
 
     def hopeless(self, keys: Iterable[str]) -> set[str]:
         """Those that are noise only, or have no evidence left."""

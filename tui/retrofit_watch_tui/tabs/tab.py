@@ -13,6 +13,8 @@ from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.verdicts import Receipt
 from retrofit_watch_tui.tabs.query import Query
 
+DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fold
+
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
 Acts = list[tuple[str, Receipt]]
 
@@ -32,7 +34,8 @@ class Card:
     case: Case = field(compare=False)
     sighting: Sighting
     times: int = 1
-    caption: str = ""
+    captions: tuple[str, ...] = ()
+    names_its_skill: bool = False
 
     @property
     def point(self) -> Point:
@@ -46,6 +49,7 @@ class Subject:
     title: str
     cases: list[Case] = field(compare=False)
     intro: list[str] = field(default_factory=list)
+    caption: str = ""  # which job it was
     cards: list[Card] = field(default_factory=list)
     folded: list[Card] = field(default_factory=list)
     fold_label: str = ""
@@ -89,11 +93,19 @@ class Tab(ABC):
     def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
         """Pass on the user's verdict, and say what it did."""
 
+    def toggle_fold(self) -> bool:
+        """Unfold or fold the rows. False if it is the cards that `f` acts on."""
+        return False
+
     def chosen(self) -> list[str]:
         """The rows that a key acts on: the selection, or else the one under the cursor."""
         if self.selected:
-            return [key for key in self.keys(Query("")) if key in self.selected]
-        return [self.cursor] if self.cursor else []
+            return [key for key in self.every_key() if key in self.selected]
+        return [self.cursor] if self.cursor and not self.cursor.startswith(DIVIDER) else []
+
+    def every_key(self) -> list[str]:
+        """Those of all the rows that can be acted on, whatever is filtered or folded."""
+        return self.keys(Query(""))
 
     def cases(self, keys: Sequence[str]) -> list[Case]:
         return list(dict.fromkeys(case for key in keys for case in self.subject(key).cases))

@@ -95,12 +95,15 @@ class Detail(Pane):
         cards, subject = self.cards, self.subject
         self._index = min(self._index, max(len(cards) - 1, 0))
         blocks = text.prose(subject.intro)
+        if subject.caption:
+            blocks.insert(0, [text.line(subject.caption, MUTED)])
         first = self._index - self._index % CARDS_A_PAGE
         marked = len(blocks) + self._index - first if len(cards) > 1 else None
         self._card_at_block, self._fold_block = {}, None
         for index, card in enumerate(cards[first : first + CARDS_A_PAGE], first):
             self._card_at_block[len(blocks)] = index
-            blocks.append(card_layout.draw(card, f"{index + 1}/{len(cards)}", self.surroundings))
+            position = f"{index + 1}/{len(cards)}" if len(cards) > 1 else ""
+            blocks.append(card_layout.draw(card, position, self.surroundings))
         if (later := len(cards) - first - CARDS_A_PAGE) > 0:
             blocks.append([text.line(f"{later} more: n goes on to them", MUTED, "+ ")])
         if subject.folded and not self._unfolded:

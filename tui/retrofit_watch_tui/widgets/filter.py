@@ -4,10 +4,12 @@ import asyncio
 
 from textual.widgets import Input
 
+from retrofit_watch_tui.tabs.query import HINT
+
 
 class FilterInput(Input):
     def __init__(self) -> None:
-        super().__init__(placeholder="words, skill:, phase:, repo:")
+        super().__init__(placeholder=HINT)
         self.border_title = "Filter"
 
     async def catch_up(self) -> None:

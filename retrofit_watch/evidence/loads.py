@@ -1,0 +1,45 @@
+"""The loads of a session, with the arguments and surroundings of each."""
+
+from __future__ import annotations
+
+from retrofit_watch.evidence.model import Load, Point
+from retrofit_watch.skills.loaded import Loaded
+from retrofit_watch.skills.source import Source
+from retrofit_watch.transcript import times
+from retrofit_watch.transcript.events import Event, SkillText
+
+
+class Loads:
+    def __init__(self) -> None:
+        self.all: list[Load] = []
+        self.latest: dict[Source, Load] = {}
+        self._surroundings: list[str] = []
+        self._unused: Load | None = None  # the latest, until anything is counted for it
+
+    def add(self, source: Source, event: Event, args: str) -> Load | None:
+        """None for a repeat load, which has no new text."""
+        text = None
+        if type(event) is SkillText:
+            self.note_surroundings(event)
+            text = Loaded(event.folder, event.text, args, self._surroundings)
+            # `plugin:name` was taken for a command, until its text showed it to be a skill.
+            taken = self._unused.source if self._unused else Source()
+            if taken.kind == "command" and taken.endswith(f":{source.name}"):
+                self.all.remove(self.latest.pop(taken))
+        elif source in self.latest:
+            return None
+        load = self._unused = self.latest[source] = Load(source, times.seconds(event), text)
+        self.all.append(load)
+        return load
+
+    def counted(self) -> None:
+        self._unused = None
+
+    def note_surroundings(self, event: Event) -> None:
+        for value in (*event.session_ids, event.cwd):
+            if value not in self._surroundings:
+                self._surroundings.append(value)
+
+    def at_the_time_of(self, point: Point) -> Load | None:
+        own = [load for load in self.all if load.source == point.source]
+        return next((load for load in reversed(own) if load.at <= point.at), next(iter(own), None))

@@ -1,0 +1,87 @@
+"""Which job a session was, and how it ended."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from retrofit_watch.system.jsonl import mapping, text
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.transcript.events import Command, Event, Notice, Prompt, Reply, text_blocks
+from retrofit_watch.transcript.records import events_of
+
+if TYPE_CHECKING:
+    from retrofit_watch.system.jsonl import Json
+
+MAX_NAME = 100
+
+_SETTINGS = ("clear", "compact", "model", "effort", "exit", "rename", "resume", "context", "login")
+
+
+class Ending(Enum):
+    FINISHED = "finished"
+    INTERRUPTED = "interrupted"
+    LIMIT = "limit"
+    API_ERROR = "API error"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str = ""  # the session's, or else its first prompt
+    ending: Ending | None = None
+    has_exited: bool = False  # the client wrote its last record, so nothing is still running
+
+
+class JobFacts:
+    """Fed every record of a main transcript, it keeps only the few that matter."""
+
+    def __init__(self) -> None:
+        self._title = self._first_prompt = ""
+        self._latest: deque[Json] = deque(maxlen=8)
+        self._hit_a_limit = self._has_exited = False
+        self._budget: object = None
+
+    def observe(self, record: Json) -> None:
+        kind = record.get("type")
+        if kind in ("user", "assistant"):
+            self._latest.append(record)
+            self._hit_a_limit = self._has_exited = False
+            if kind == "user" and not self._first_prompt:
+                self._first_prompt = next(filter(None, map(_request, events_of(record))), "")
+        elif kind == "custom-title":
+            self._title = text(record, "customTitle")
+        elif kind == "attachment":
+            notice = mapping(record, "attachment")
+            self._hit_a_limit |= notice.get("type") == "max_turns_reached"
+            if notice.get("type") == "budget_usd":
+                self._budget = notice.get("total")
+        elif kind == "cost-state":
+            spent, budget, self._has_exited = record.get("totalCostUSD"), self._budget, True
+            if isinstance(spent, (int, float)) and isinstance(budget, (int, float)):
+                self._hit_a_limit |= spent >= budget
+
+    @property
+    def job(self) -> Job:
+        name = safe_line(self._title or self._first_prompt, MAX_NAME)
+        return Job(name, self._ending(), self._has_exited)
+
+    def _ending(self) -> Ending | None:
+        if self._hit_a_limit:
+            return Ending.LIMIT
+        for record in reversed(self._latest):
+            if record.get("isApiErrorMessage"):
+                said = " ".join(text_blocks(mapping(record, "message").get("content")))
+                is_limit = record.get("error") == "rate_limit" or "limit" in said.lower()
+                return Ending.LIMIT if is_limit else Ending.API_ERROR
+            for event in reversed(events_of(record)):
+                if not isinstance(event, (Command, Notice)):  # such as `/exit`
+                    return Ending.FINISHED if type(event) is Reply else Ending.INTERRUPTED
+        return None
+
+
+def _request(event: Event) -> str:
+    if type(event) is Command and event.name not in _SETTINGS:
+        return f"/{event.name} {event.args}"
+    return event.text if type(event) is Prompt else ""
