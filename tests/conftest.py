@@ -14,7 +14,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):
             monkeypatch.delenv(name)
-    for name in ("TEXTUAL_THEME", "VISUAL", "EDITOR"):
+    for name in ("TEXTUAL_THEME", "VISUAL", "EDITOR", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     made = Home(tmp_path.resolve() / "home")
     monkeypatch.setenv("HOME", str(made.path))

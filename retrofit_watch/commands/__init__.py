@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 from retrofit_watch import __version__
 from retrofit_watch.commands.options import add_data_dir
@@ -19,6 +20,11 @@ VERBS = {
     "evidence": "show a session's friction points, secrets masked",
     "patterns": "list the causes of friction, and decide or mute them",
     "history": "list the finished entries, with their verdicts",
+    "skills": "list every skill that ran; with a name, its versions, steps and patterns",
+    "report": "print a digest as Markdown, or one pattern as an issue",
+    "watch": "watch a skill, an owner's repos or a marketplace",
+    "export": "write the runs, entries and masked cards to a file",
+    "import": "take in exports, a .claude folder, transcripts or logs",
     "scan": "find sessions with friction that the hook could not see",
     "doctor": "say what is watched, what is not, and why",
 }
@@ -57,7 +63,7 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     for name, purpose in VERBS.items():
         command = verbs.add_parser(name, help=purpose, description=purpose)
         if name in chosen:
-            module = import_module(f"{__name__}.{name}")
+            module = import_module(f"{__name__}.{name}{'_' * iskeyword(name)}")
             module.configure(command)
             add_data_dir(command)
             command.set_defaults(run=module.run, misuse=command.error)

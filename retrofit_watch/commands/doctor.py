@@ -5,20 +5,27 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+import sys
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, queue
-from retrofit_watch.commands.output import local_time, say
+from retrofit_watch.commands import options
+from retrofit_watch.commands.output import local_time, print_json, say
 from retrofit_watch.hook import state
-from retrofit_watch.skills import ownership, plugins
+from retrofit_watch.skills import discovery, ownership
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import config, disk, errorlog, git, paths
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import config, disk, errorlog, git, paths, settings
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.store import database
+
+if TYPE_CHECKING:
+    from retrofit_watch.system.jsonl import Json
 
 STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
@@ -27,7 +34,8 @@ _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.versio
 class Report:
     def __init__(self) -> None:
         self.lines: list[str] = []
-        self.problems = 0  # what keeps the hook from doing its job
+        self.problems: list[str] = []  # what keeps the hook from doing its job
+        self.skills: list[Json] = []
 
     def section(self, title: str) -> None:
         self.lines += ["", title] if self.lines else [title]
@@ -36,24 +44,30 @@ class Report:
         self.lines.append("  " * depth + safe_line(text, 1000))
 
     def problem(self, text: str) -> None:
-        self.problems += 1
+        self.problems.append(safe_line(text, 1000))
         self.note(f"PROBLEM: {text}")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """It has no option of its own."""
+    options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     report = Report()
-    settings = _config(report)
+    own, projects = _config(report), list(dict.fromkeys([os.getcwd(), *discovery.projects()]))
+    _hooks(report, [*projects, git.root(projects[0]) or projects[0]])
     _programs(report)
     _data(report, arguments.data_dir)
     _store(report)
-    _skills(report, settings)
-    print("\n".join(report.lines), flush=True)
+    _skills(report, own, projects)
+    if arguments.json:
+        found = {"problems": report.problems, "config": own.as_json(), "skills": report.skills}
+        print_json({**found, "data_dirs": paths.data_dirs(arguments.data_dir)})
+    else:
+        print("\n".join(report.lines))
+    sys.stdout.flush()
     if report.problems:
-        say(f"found {count(report.problems, 'problem')}")
+        say(f"found {count(len(report.problems), 'problem')}")
     return 1 if report.problems else 0
 
 
@@ -61,7 +75,7 @@ def _config(report: Report) -> config.Config:
     report.section("Config")
     path = paths.config_file()
     try:
-        settings = config.load()
+        own = config.load()
     except Problem as problem:
         for mistake in str(problem).split("\n"):
             report.problem(mistake)
@@ -69,13 +83,13 @@ def _config(report: Report) -> config.Config:
         return config.Config()
     absent = "" if os.path.exists(path) else " does not exist, so these are the defaults"
     report.note(paths.abbreviate(path) + absent)
-    for key, value in settings.as_json().items():
+    for key, value in own.as_json().items():
         report.note(f'"{key}": {json.dumps(value, ensure_ascii=False)}', 2)
-    for warning in settings.warnings:
+    for warning in own.warnings:
         report.note(f"warning: {warning}")
     if os.environ.get("RETROFIT_WATCH") == "off":
         report.note("warning: RETROFIT_WATCH=off is set here, and turns the hook off")
-    return settings
+    return own
 
 
 def _programs(report: Report) -> None:
@@ -143,43 +157,68 @@ def _store(report: Report) -> None:
             report.note(f"warning: a damaged one is kept as {paths.abbreviate(copy)}", 2)
 
 
-def _skills(report: Report, settings: config.Config) -> None:
-    project = git.root(os.getcwd()) or os.getcwd()
-    own = list(_skills_in(paths.config_dir()))
-    local = [os.path.join(folder, ".claude") for folder in dict.fromkeys((project, os.getcwd()))]
+def _hooks(report: Report, projects: list[str]) -> None:
+    """The client's settings that keep the hook from running at all."""
+    found = []
+    for project in projects:
+        off = next(settings.given("disableAllHooks", project), None)
+        if off and off.value is True:
+            found.append(f'"disableAllHooks" is true in {paths.abbreviate(off.file)}')
+        only = next((e for e in settings.given("allowManagedHooksOnly") if e.is_managed), None)
+        if only and only.value is True:
+            found.append(f'"allowManagedHooksOnly" is true in {only.file}')
+        enabled: dict[str, settings.Setting] = {}
+        for value, file in settings.given("enabledPlugins", project):
+            for name in value if isinstance(value, dict) else ():
+                if name.startswith(f"{paths.PLUGIN}@"):
+                    enabled.setdefault(name, settings.Setting(value[name], file))
+        if enabled and not any(each.value for each in enabled.values()):
+            file = paths.abbreviate(next(iter(enabled.values())).file)
+            found.append(f'"enabledPlugins" turns {paths.PLUGIN} off in {file}')
+    if found:
+        report.section("Claude Code's settings")
+    for each in dict.fromkeys(found):
+        report.problem(
+            f"{each}, so the hook does not run where that applies. Only `scan` sees those sessions."
+        )
+
+
+def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
     groups = {
-        "Your skills": own,
-        "This project's skills": [s for f in local for s in _skills_in(f) if s not in own],
-        "Plugins": list(_plugin_sources()),
-        "Kits": [Source(f"kit:{kit}") for kit in settings.kits],
+        "Your skills": discovery.personal(),
+        "This project's skills": discovery.of_project(projects[0]),
+        "Other projects' skills": [s for each in projects[1:] for s in discovery.of_project(each)],
+        "Plugins": list(discovery.of_plugins()),
+        "Kits": [Source(f"kit:{kit}") for kit in own.kits],
     }
-    can_mend = False
+    seen: set[str] = set()
     for title, sources in groups.items():
         report.section(title)
-        for source in sources:
-            verdict = ownership.classify(source, settings)
-            if isinstance(verdict, ownership.Ignored):
-                report.note(f"{source.name}: ignored, because {verdict.reason}")
-                if verdict.remedy:
-                    report.note(f"to watch it: {verdict.remedy}", 2)
-                    can_mend = True
-            else:
-                place = f", in {paths.abbreviate(verdict.repo)}" if verdict.repo else ""
-                report.note(f"{verdict.label}: watched ({verdict.mode}){place}")
-        if not sources:
+        fresh = [each for each in dict.fromkeys(sources) if each not in seen]
+        seen.update(fresh)
+        for source in fresh:
+            _skill(report, source, ownership.classify(source, own))
+        if not fresh:
             report.note("none found")
-    if can_mend:
-        report.section("To watch a skill")
-        report.note(f"Put its line inside {{ }} in {paths.abbreviate(paths.config_file())}.")
 
 
-def _skills_in(root: str) -> Iterator[Source]:
-    for folder in paths.children(os.path.join(root, "skills")):
-        if os.path.isfile(os.path.join(folder, "SKILL.md")):
-            yield Source(f"skill:{folder}")
+def _skill(report: Report, source: Source, verdict: Watch | ownership.Ignored) -> None:
+    facts: Json = {"name": source.name, "source": source, "watched": isinstance(verdict, Watch)}
+    if isinstance(verdict, Watch):
+        place = f", in {paths.abbreviate(verdict.repo)}" if verdict.repo else ""
+        report.note(f"{verdict.label}: watched ({verdict.mode}){place}")
+        report.skills.append({**facts, "reason": None, "command": None})
+        return
+    command = verdict.remedy and _watch_command(*verdict.remedy)
+    report.note(f"{source.name}: ignored, because {verdict.reason}")
+    if command:
+        report.note(f"to watch it: {command}", 2)
+    report.skills.append({**facts, "reason": verdict.reason, "command": command})
 
 
-def _plugin_sources() -> Iterator[Source]:
-    for (plugin, _), folders in plugins.installed().items():
-        skills = [skill for folder in folders[:1] for skill in _skills_in(folder)]
-        yield from skills or [Source(f"command:{plugin}:*")]
+def _watch_command(key: str, value: str) -> str:
+    """With only the plugin installed, its launcher stands for `retrofit-watch`."""
+    is_launcher = sys.argv[0].endswith(".py") and not shutil.which(paths.PLUGIN)
+    program = ["python3", os.path.abspath(sys.argv[0])] if is_launcher else [paths.PLUGIN]
+    flag = {"owners": ["--owner"], "marketplaces": ["--marketplace"]}.get(key, [])
+    return shlex.join([*program, "watch", *flag, value])

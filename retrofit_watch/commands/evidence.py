@@ -10,6 +10,7 @@ from retrofit_watch.commands import options
 from retrofit_watch.commands.output import print_json, say
 from retrofit_watch.evidence import collect, markdown, serial
 from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.transcript import logs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     target = arguments.target
-    if os.path.exists(target) or target.endswith(".jsonl"):
+    if os.path.exists(target) or target.endswith((".jsonl", ".json")):
         evidence = collect.of_transcript(os.path.abspath(target))
+        if logs.is_log(target):
+            say(logs.BLIND_SPOT)
     else:
         evidence = _of_entry(target, options.data_dirs(arguments))
     if arguments.json:
@@ -40,6 +43,8 @@ def _of_entry(entry_id: str, data_dirs: list[str]) -> Evidence:
         if case is None:
             raise Problem(f"{entry_id} is not a file, nor an entry's id in {', '.join(data_dirs)}")
         evidence = triage.evidence(case.entry)
-    if not os.path.exists(evidence.transcript):
+    if case.entry.origin:
+        say(f"these cards were imported from {case.entry.origin}")
+    elif not os.path.exists(evidence.transcript):
         say("the transcript is gone; these cards were kept from it")
     return evidence

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from retrofit_watch.commands import options
 from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table
-from retrofit_watch.triage import history
+from retrofit_watch.triage import history, lessons
 from retrofit_watch.triage.board import Board, Case
-from retrofit_watch.triage.model import Decision
+from retrofit_watch.triage.lessons import Learned, Topic
 
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with up_to_date(options.data_dirs(arguments)) as triage:
+    with up_to_date(options.any_data_dirs(arguments)) as triage:
         board = triage.board
     cases = [
         each for each in history.last_done_first(board) if each.entry.done_ts >= arguments.since
@@ -36,14 +36,19 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def lesson_to_json(verdict: Decision) -> Json:
-    outcome = verdict.outcome and verdict.outcome.value
-    return {"ts": int(verdict.at), "outcome": outcome, "note": verdict.note}
+def lesson_to_json(each: Learned) -> Json:
+    parts = vars(each.lesson) if each.lesson else {}
+    outcome = each.outcome and each.outcome.value
+    return {"ts": int(each.at), "outcome": outcome, "note": each.words, **parts}
+
+
+def _learned(board: Board, case: Case) -> list[Learned]:
+    return lessons.learned(Topic(entries=[case.entry.id]).decisions(board))
 
 
 def _to_json(board: Board, case: Case) -> Json:
-    lessons = list(map(lesson_to_json, history.lessons_of(board, case)))
-    return {"done_ts": 0, "outcome": None, **case.entry.record, "lessons": lessons}
+    learned = list(map(lesson_to_json, _learned(board, case)))
+    return {"done_ts": 0, "outcome": None, **case.entry.record, "lessons": learned}
 
 
 def _row(board: Board, case: Case) -> tuple[object, ...]:
@@ -53,5 +58,5 @@ def _row(board: Board, case: Case) -> tuple[object, ...]:
         ", ".join(watch.label for watch in entry.watches),
         entry.outcome.value if entry.outcome else "no retro",
         entry.id,
-        "; ".join(verdict.note for verdict in history.lessons_of(board, case)),
+        "; ".join(each.words for each in _learned(board, case)),
     )

@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 from retrofit_watch import Problem
 from retrofit_watch.commands.output import say, with_progress
 from retrofit_watch.system import paths
-from retrofit_watch.triage.index import session_of
 from retrofit_watch.triage.service import Triage
 
 
@@ -31,8 +30,8 @@ def up_to_date(named_dirs: list[str] | None) -> Iterator[Triage]:
     """For a command whose answer would be wrong without the store."""
     with opened(named_dirs) as triage:
         triage.refresh()
-        if triage.store_fault:
-            raise Problem(triage.store_fault)
-        with_progress(triage.updating(), len(set(map(session_of, triage.board.listing.entries))))
+        if fault := triage.store_fault or triage.config_fault:
+            raise Problem(fault)
+        with_progress(triage.updating())
         triage.prune()
         yield triage

@@ -53,6 +53,11 @@ def data_dirs(arguments: argparse.Namespace) -> list[str]:
     return found
 
 
+def any_data_dirs(arguments: argparse.Namespace) -> list[str] | None:
+    """For a command that works from the history alone. One that was named must still exist."""
+    return data_dirs(arguments) if arguments.data_dir else None
+
+
 def moment(when: str) -> float:
     """A span back from now, or an ISO date, which is in local time unless it names a zone."""
     if span := re.fullmatch(r"([0-9]{1,6}) ?([mhdw])", when.strip().lower()):

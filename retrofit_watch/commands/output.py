@@ -30,11 +30,11 @@ def local_time(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
-def with_progress(steps: Iterable[object], total: int) -> None:
+def with_progress(steps: Iterable[tuple[int, int]]) -> None:
     """Take the steps, counting them where a person can see it."""
     is_watched = sys.stderr.isatty()
-    for done, _ in enumerate(steps, 1):
+    for read, total in steps:
         if is_watched:
-            print(f"reading {done}/{total}", end="\r", file=sys.stderr, flush=True)
+            print(f"reading {read}/{total}", end="\r", file=sys.stderr, flush=True)
     if is_watched:
         print(" " * 30, end="\r", file=sys.stderr)

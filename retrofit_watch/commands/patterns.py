@@ -10,11 +10,10 @@ from retrofit_watch.commands import options
 from retrofit_watch.commands.history import lesson_to_json
 from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table, say
-from retrofit_watch.evidence import blame, serial
+from retrofit_watch.evidence import serial
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import history
-from retrofit_watch.triage.board import Board
+from retrofit_watch.triage import lessons, phrases
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.service import Triage
 
@@ -43,18 +42,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if (arguments.outcome or arguments.note) and not arguments.done:
         arguments.misuse("--outcome and --note go with --done")
-    with up_to_date(options.data_dirs(arguments)) as triage:
+    with up_to_date(options.any_data_dirs(arguments)) as triage:
         for act in ACTS:
             if asked := getattr(arguments, act):
-                ids = [resolve(triage.board, each).id for each in asked]
+                ids = [resolve(triage, each).id for each in asked]
                 say(_act(triage, act, list(dict.fromkeys(ids)), arguments))
                 return 0
-        _list(triage.board, arguments)
+        _list(triage, arguments)
     return 0
 
 
-def resolve(board: Board, prefix: str) -> Pattern:
-    """An id can be shortened while it stays unique."""
+def resolve(triage: Triage, prefix: str) -> Pattern:
+    """An id can be shortened while it stays unique. It may be of a skill that is not watched."""
+    board = triage.board
+    if not any(each.startswith(prefix.lower()) for each in board.patterns):
+        board = triage.read_unwatched(board.runs)
     found = [each for each in board.patterns if prefix and each.startswith(prefix.lower())]
     if len(found) > 1:
         raise Problem(f"the id {prefix} fits {len(found)} patterns; give more of it")
@@ -63,8 +65,8 @@ def resolve(board: Board, prefix: str) -> Pattern:
     return board.patterns[found[0]]
 
 
-def to_json(pattern: Pattern) -> Json:
-    point, since_mend = pattern.example.point, pattern.since_mend
+def to_json(pattern: Pattern, triage: Triage) -> Json:
+    point, since_mend = triage.as_of_today(pattern.example), pattern.since_mend
     return {
         "id": pattern.id,
         "skill": pattern.skill.name,
@@ -77,8 +79,13 @@ def to_json(pattern: Pattern) -> Json:
         "pending": pattern.pending,
         "first_seen": int(pattern.first_seen),
         "last_seen": int(pattern.last_seen),
-        "blame": point.blame and serial.blame_to_json(blame.as_of_today(point.blame)),
-        "lessons": list(map(lesson_to_json, history.lessons(pattern.verdicts))),
+        "blame": point.blame and serial.blame_to_json(point.blame),
+        "lessons": list(map(lesson_to_json, lessons.learned(pattern.verdicts + pattern.notes))),
+        "before_mend": pattern.before_mend and vars(pattern.before_mend),
+        "old_copies": phrases.old_copies(pattern, triage.board),
+        "imported_from": sorted(
+            {triage.board.readings[e.session].origin for e in pattern.sightings} - {""}
+        ),
         "since_mend": since_mend and vars(since_mend),
     }
 
@@ -106,21 +113,28 @@ def _act(triage: Triage, act: str, ids: list[str], arguments: argparse.Namespace
     return "; ".join(report)
 
 
-def _list(board: Board, arguments: argparse.Namespace) -> None:
+def _list(triage: Triage, arguments: argparse.Namespace) -> None:
+    board = triage.board
     listed = [
         each
         for each in board.ranked_patterns
         if (arguments.all or each.wants_a_decision) and each.last_seen >= arguments.since
     ]
     if arguments.json:
-        print_json(list(map(to_json, listed)))
+        print_json([to_json(each, triage) for each in listed])
     elif listed:
-        headings = ("ID", "SKILL", "STATUS", "RELEVANCE", "SESSIONS", "LAST SEEN", "SUMMARY")
-        print_table(headings, list(map(_row, listed)))
+        print_patterns(listed)
     else:
         print("No pattern was seen." if arguments.all else "No pattern wants a decision.")
+    if not (board.watches or board.listing.entries):
+        say("no skill that ran is watched; `skills` lists them, and `watch NAME` watches one")
     if idle := sum(not case.open for case in board.pending.values()):
         say(f"pending with no open pattern: {entries(idle)}; `queue` lists them")
+
+
+def print_patterns(listed: list[Pattern]) -> None:
+    headings = ("ID", "SKILL", "STATUS", "RELEVANCE", "SESSIONS", "LAST SEEN", "SUMMARY")
+    print_table(headings, list(map(_row, listed)))
 
 
 def _row(pattern: Pattern) -> tuple[object, ...]:

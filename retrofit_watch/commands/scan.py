@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
+from retrofit_watch import Problem
 from retrofit_watch.commands import options
 from retrofit_watch.commands.opening import opened
 from retrofit_watch.commands.output import local_time, print_json, say, with_progress
@@ -29,24 +30,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with opened(options.data_dirs(arguments) if arguments.add else arguments.data_dir) as triage:
-        scanner = triage.scan(arguments.days, arguments.all)
-        with_progress(scanner, len(scanner.transcripts))
-        if arguments.add:
-            found = triage.add(scanner.found)
-        else:
-            found = scan.unseen(scanner.found, triage.board.data_dirs)
-
+        triage.refresh()
+        if triage.config_fault:
+            raise Problem(triage.config_fault)
+        now = triage.clock()
+        since = now - arguments.days * 86400
+        with_progress(triage.updating(since=since))
+        board = triage.refresh()
+        found = scan.find(board, now, arguments.days, arguments.all)
+        found = triage.add(found) if arguments.add else scan.unseen(found, board.data_dirs)
     if arguments.json:
         print_json([entry.record for entry in found])
     else:
         for entry in found:
             print(_described(entry))
     sys.stdout.flush()
-    for cause in scanner.unreadable:
+    recent = [each for each in board.readings.values() if each.written >= since]
+    troubles = [each.trouble for each in board.transcripts.values() if each.trouble]
+    for cause in (*troubles, *(cause for each in recent for cause in each.unreadable)):
         say(f"could not read {cause}")
     advice = "; --add queues them" if found and not arguments.add else ""
     did = "queued" if arguments.add else "found"
-    say(f"{did} {len(found)} of {count(len(scanner.transcripts), 'session')}{advice}")
+    say(f"{did} {len(found)} of {count(len(recent), 'session')}{advice}")
     return 0
 
 

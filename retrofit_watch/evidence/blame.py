@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from retrofit_watch.evidence.attempts import Attempt, Complaint
 from retrofit_watch.evidence.model import Blame, Point, Reason
@@ -13,7 +11,7 @@ from retrofit_watch.evidence.playbook import Page, Playbook
 from retrofit_watch.skills import files, templates
 from retrofit_watch.skills.steps import Command, Step
 from retrofit_watch.skills.templates import HOLE, Fit
-from retrofit_watch.system import disk, paths
+from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.text.shell import Segment
@@ -21,7 +19,6 @@ from retrofit_watch.transcript.failures import Cause, Failure
 
 MAX_TEXT = 500
 
-_SUBSTITUTED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
 _PLAIN_WORDS = frozenset(("make", "just", "task"))
 _REMOTES = ("origin", "upstream")  # `origin/main` is no file
 
@@ -39,6 +36,7 @@ class Tie:
     def bind(self, point: Point) -> None:
         point.reason, point.blame = self.reason, self._blame()
         point.owner, point.load = self.page.load.source, self.page.load
+        point.spot = (self.page.trace, self.step.span[self.offset]) if self.step else None
         if point.kind.is_hint:  # a point's `skill` is what was loaded last
             point.skill = safe_line(point.owner.name)
 
@@ -47,8 +45,7 @@ class Tie:
             return None
         page, text = self.page, safe(self.step.lines[self.offset], MAX_TEXT)
         values = tuple(value for value in page.loaded.values if value and value in text)
-        position = page.first_line - 1 + self.step.position + self.offset
-        return as_of_today(Blame(page.path, None, text, position, values, page.name))
+        return Blame(page.path, None, text, self.step.position + self.offset, values, page.name)
 
 
 def find(playbook: Playbook, attempt: Attempt) -> Tie | None:
@@ -79,33 +76,6 @@ def in_hindsight(point: Point, attempt: Attempt) -> None:
 
 def _flags(words: list[str]) -> set[str]:
     return {word for word in words if word.startswith("-")}
-
-
-def as_of_today(blame: Blame, folder: str = "") -> Blame:
-    """With the line's number in today's file; the nearest, if it has that line more than once."""
-    path = files.file_in(folder, blame.file) if folder else blame.path
-    numbers = [n for n, line in _lines_like(path, disk.stamp(path), blame.text)]
-    frontmatter = files.body_start(files.lines_of(path)) if blame.file == files.MAIN else 0
-    expected = frontmatter + blame.position
-    return replace(blame, line=min(numbers, key=lambda n: abs(n - expected), default=None))
-
-
-@lru_cache(maxsize=1024)
-def _lines_like(path: str, stamp: tuple[int, int], loaded: str) -> list[tuple[int, str]]:
-    lines = enumerate(_masked_lines(path, stamp), 1)
-    return [(number, line) for number, line in lines if _is_source_of(line, loaded)]
-
-
-@lru_cache(maxsize=64)
-def _masked_lines(path: str, _stamp: tuple[int, int]) -> list[str]:
-    return [safe(line.strip(), MAX_TEXT) if line else "" for line in files.lines_of(path)]
-
-
-def _is_source_of(line: str, loaded: str) -> bool:
-    if "$" not in line or line == loaded:
-        return line == loaded
-    template = _SUBSTITUTED.sub(HOLE, line)
-    return len(template.replace(HOLE, "")) >= 8 and templates.fills(template, loaded)
 
 
 def _by_command(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
@@ -203,7 +173,8 @@ def _by_hook(playbook: Playbook, complaint: Complaint) -> Tie | None:
     """The message does not say which plugin's hook it is, so the skill's own must have the file."""
     file, page = Failure(complaint.output).plugin_hook, next(playbook.pages)
     root = page.loaded.plugin_root
-    if file and root and (not os.path.isdir(root) or os.path.exists(files.file_in(root, file))):
+    can_tell = page.loaded.is_local and os.path.isdir(root)
+    if file and root and (not can_tell or os.path.exists(files.file_in(root, file))):
         return Tie(Reason.HOOK, page)
     return None
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem
+from retrofit_watch.evidence import today, traces
 from retrofit_watch.evidence.gatherer import Gatherer
 from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
-from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import config, disk, jsonl, paths
+from retrofit_watch.system import config, disk, jsonl
+from retrofit_watch.transcript import logs
 from retrofit_watch.transcript.job import JobFacts
 
 if TYPE_CHECKING:
@@ -25,55 +26,62 @@ class Options:
     parse: Parser = jsonl.parse
     pause: Callable[[], object] = bool  # called often; it may sleep, or raise to cancel
     nearby_calls: bool = False
+    is_local: bool = True  # if not, no path in the transcript is opened
 
 
 def of_transcript(transcript: str, options: Options | None = None) -> Evidence:
-    """Every point, each with whatever was loaded last."""
-    return _collect(transcript, config.load().kits, None, options or Options())
+    """Every point of a transcript or a log, each with whatever was loaded last."""
+    ledger = Ledger(config.load())
+    evidence = _collect(transcript, ledger, lambda _: True, options or Options(), unowned=True)
+    for point in evidence.cards:
+        point.blame = point.blame and today.located(point.blame)
+    return evidence
 
 
-def of_watches(transcript: str, watches: list[Watch], options: Options | None = None) -> Evidence:
-    """The points of these skills in the whole session, attributed as the hook would."""
-    kits = [watch.arg for watch in watches if watch.mode == "kit"]
-    return _collect(transcript, kits, watches, options or Options())
+def of_skills(
+    transcript: str, ledger: Ledger, is_watched: Callable[[Source], bool], options: Options
+) -> Evidence:
+    """The points and traces of every skill. The watched ones have theirs as the hook would."""
+    evidence = _collect(transcript, ledger, is_watched, options, unowned=False)
+    traces.settle(evidence)
+    return evidence
 
 
 def _collect(
-    transcript: str, kits: list[str], watches: list[Watch] | None, options: Options
+    transcript: str,
+    ledger: Ledger,
+    is_watched: Callable[[Source], bool],
+    options: Options,
+    unowned: bool,
 ) -> Evidence:
-    @cache
-    def is_watched(source: Source) -> bool:
-        real = paths.real(source.ref) or ""
-        return watches is None or any(watch.covers(source, real) for watch in watches)
+    job, pause, records = JobFacts(), options.pause, 0
 
-    def wanted(_line: bytes) -> bool:
-        options.pause()
-        return True
-
-    job = JobFacts()
+    def wanted(line: bytes) -> bool:
+        pause()
+        if unowned or ledger.could_matter(line, walk.tracker) or job.wants(line):
+            return True
+        return not line.endswith(b"}\n")  # so that a line which is cut short is counted
 
     def parse(line: bytes) -> Json | None:
+        nonlocal records
         record = options.parse(line)
+        records += record is not None
         if record and walk.reader.path == transcript:
             job.observe(record)
         return record
 
-    walk: Walk = Walk(transcript, kits, is_watched, parse, wanted)
-    gatherer = Gatherer(walk, unowned=watches is None, nearby_calls=options.nearby_calls)
-    points = []
     try:
-        for point in gatherer.run():
-            options.pause()
-            points.append(point)
+        opener = logs.Log(transcript).open if logs.is_log(transcript) else disk.open_regular
+        walk: Walk = Walk(transcript, ledger.kits, is_watched, parse, wanted, opener)
+        gatherer = Gatherer(walk, unowned, options.nearby_calls, options.is_local)
+        cards = list(
+            gatherer.run(lambda event, signal: ledger.observe(event, walk.tracker, signal))
+        )
     except OSError as error:
         raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
-    points.sort(key=lambda point: (point.file != transcript, point.file, point.line))
-    return Evidence(
-        transcript,
-        points,
-        walk.skipped_lines,
-        walk.unreadable,
-        gatherer.branch,
-        job.job,
-        gatherer.loads,
-    )
+    if not records and (walk.skipped_lines or unowned):
+        cause = "no line of it is a JSON record in UTF-8"
+        raise Problem(f"cannot read the transcript: {transcript}: {cause}")
+    cards.sort(key=lambda point: (point.file != transcript, point.file, point.line))
+    faults = walk.skipped_lines, walk.unreadable
+    return Evidence(transcript, cards, *faults, gatherer.branch, job.job, gatherer.loads, job.cwd)

@@ -11,6 +11,7 @@ from retrofit_watch.evidence.calls import safe_input, subject_of
 from retrofit_watch.evidence.fixes import Fixes
 from retrofit_watch.evidence.model import How, Kind, Pass, Point, Reason, Relevance
 from retrofit_watch.evidence.notebook import Notebook
+from retrofit_watch.evidence.playbook import Match, Playbook
 from retrofit_watch.skills.steps import Step
 from retrofit_watch.text.masking import MAX_MASKED_CHARS, clean, ends, safe, safe_line
 from retrofit_watch.transcript.events import LoadFailure, ToolCall, ToolResult
@@ -61,19 +62,22 @@ class FromCalls:
     def failed_to_load(self, event: LoadFailure, name: str) -> None:
         """A typed skill leaves no failed call, so the hook counts nothing."""
         hint = self._notebook.draft(event, Kind.HIDDEN_FAILURE, Cause.OTHER, event.text)
-        if load_time.blame(hint, name, event.cwd, Failure(event.text)):
+        if load_time.blame(hint, name, event.cwd, Failure(event.text), self._notebook.loads):
             self._notebook.add(hint)
 
     def _follow(self, attempt: Attempt) -> None:
         call, result, playbook = attempt.call, attempt.result, self._notebook.playbook
         attempt.matches = playbook.match(attempt.segments) if call.command else []
         self._followed.update(match.step for match in attempt.matches)
+        if not self._notebook.tracker.in_copy:
+            for match in (*attempt.matches, *_otherwise_reached(playbook, attempt)):
+                match.page.trace.reached.update(match.step.span)
         has_read = not result.failed and playbook.add_read(call, result.text)
         if has_read or any(match.is_distinctive for match in attempt.matches):
             self._notebook.task.touched_the_skill()
 
     def _diagnosed(self, result: ToolResult, call: ToolCall | None) -> tuple[Point, Complaint]:
-        notebook, failure = self._notebook, Failure(clean(ends(result.text)))
+        notebook, failure = self._notebook, Failure(clean(ends(result.text)), result.was_denied)
         cause, summary = causes.diagnose(failure, subject_of(call))
         point = notebook.add(notebook.draft(result, Kind.TOOL_ERROR, cause, result.text, call))
         point.summary, point.noise = _masked(summary, result.text), cause is Cause.TOOL_MECHANICS
@@ -86,7 +90,7 @@ class FromCalls:
         self._judge(point, attempt)
         failure = Failure(attempt.complaint.output)
         if call.skill:
-            load_time.blame(point, call.skill, call.cwd, failure)
+            load_time.blame(point, call.skill, call.cwd, failure, self._notebook.loads)
         if point.cause is Cause.REFUSED:
             self._on_refusal(point, failure.users_words)
 
@@ -146,6 +150,15 @@ class FromCalls:
         if tie and tie.step:
             self._followed.add(tie.step)
         self._fixes.failed(point, attempt)
+
+
+def _otherwise_reached(playbook: Playbook, attempt: Attempt) -> list[Match]:
+    """The steps that give the call's path, or name its tool, agent or skill."""
+    call = attempt.call
+    given = [word for each in attempt.segments for word in each.words[1:] if "/" in word]
+    name = call.agent_type or call.skill or (call.tool if call.tool.startswith("mcp__") else "")
+    named = playbook.naming(name) if name else None
+    return [*playbook.giving([call.sought] if call.sought else given[:10]), *filter(None, [named])]
 
 
 def _masked(summary: str, text: str) -> str:

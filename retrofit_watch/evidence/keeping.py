@@ -21,7 +21,7 @@ _MESSAGE = re.compile(
 
 def without_prose(point: Point) -> Point:
     """The point without anything that the assistant wrote in sentences."""
-    point = replace(point, load=None, nearby=[])
+    point = replace(point, load=None, spot=None, nearby=[])
     if point.kind is Kind.NARRATION:
         return replace(point, text=point.phrase, summary=point.phrase)
     if point.tool and not point.is_of_a_command:

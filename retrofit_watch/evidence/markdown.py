@@ -17,7 +17,8 @@ from retrofit_watch.text.plurals import count, repeated
 
 def render(evidence: Evidence, depth: int = 1) -> str:
     heading = "#" * depth
-    blocks = [f"{heading} Evidence from {code(evidence.transcript)}", _totals(evidence)]
+    source = code(evidence.transcript) if evidence.transcript else "an imported run"
+    blocks = [f"{heading} Evidence from {source}", _totals(evidence)]
     shown = [each for each in evidence.cards if each.relevance is not Relevance.FAR]
     shown.sort(key=lambda each: each.relevance is not Relevance.TIED)
     for number, (point, times) in enumerate(cards.collapse(shown), 1):

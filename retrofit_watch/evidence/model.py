@@ -109,9 +109,16 @@ class Blame:
     values: tuple[str, ...] = ()  # the parts of `text` that the client may have substituted
     file: str = files.MAIN  # its name within the skill's folder
 
-    @property
-    def wording(self) -> Wording:
-        return Wording.of(self.text, self.values)
+
+@dataclass(eq=False)
+class Trace:
+    """What a run did with one of its skill's files. Lines go by their index in the text."""
+
+    file: str  # its name within the skill's folder
+    wording: Wording
+    is_whole: bool = True
+    reached: set[int] = field(default_factory=set)
+    failed: set[int] = field(default_factory=set)
 
 
 @dataclass(eq=False)
@@ -121,7 +128,9 @@ class Load:
     source: Source
     at: float
     text: Loaded | None = None
-    copied: bool = False
+    record: str = ""
+    copied: bool = False  # by a fork, which has not worked under it since
+    traces: list[Trace] = field(default_factory=list)
 
 
 @dataclass
@@ -151,6 +160,7 @@ class Point:
 
     # Known only while the transcript is.
     load: Load | None = field(default=None, compare=False)
+    spot: tuple[Trace, int] | None = field(default=None, compare=False)  # the blamed line
     nearby: list[Call] = field(default_factory=list, compare=False)
 
     @property
@@ -179,6 +189,7 @@ class Evidence:
     branch: str = ""
     job: Job = field(default_factory=Job)
     loads: list[Load] = field(default_factory=list)
+    cwd: str = ""
 
     @property
     def points(self) -> list[Point]:

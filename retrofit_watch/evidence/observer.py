@@ -7,6 +7,7 @@ from retrofit_watch.evidence.from_words import FromWords
 from retrofit_watch.evidence.model import Point
 from retrofit_watch.evidence.notebook import Notebook
 from retrofit_watch.signals import tracker as signals
+from retrofit_watch.skills.source import Source
 from retrofit_watch.transcript.events import (
     AssistantEvent,
     Command,
@@ -29,13 +30,14 @@ class Observer:
         self._args: dict[str, str] = {}  # by the id of the Skill call; a typed command has none
         self._typed = ""
         self._load_count = 0
+        self._last_load: Event | None = None
 
     def see(self, event: Event, signal: str | None) -> None:
         notebook = self.notebook
-        if self._load_count != notebook.tracker.loads:
+        if self._load_count != notebook.tracker.loads or type(event) is SkillText:
             self._loaded(event)
         if signal:
-            notebook.loads.counted()
+            notebook.loads.counted(notebook.current, event, notebook.tracker.in_copy)
         if type(event) is ToolResult:
             self._calls.returned(event, signal == signals.TOOL_ERROR)
         elif isinstance(event, AssistantEvent):
@@ -48,6 +50,7 @@ class Observer:
         elif type(event) is Command:
             self._typed, self._args[""] = event.name, event.args
             self._words.commanded()
+            notebook.task.commanded(has_loaded=self._last_load is event)
             self._calls.end_turn()
         elif type(event) is LoadFailure:
             self._calls.failed_to_load(event, self._typed)
@@ -59,8 +62,10 @@ class Observer:
         notebook = self.notebook
         self._load_count = notebook.tracker.loads
         notebook.task.loaded()
-        args = self._args.get(event.call_id, "") if type(event) is SkillText else ""
-        if load := notebook.loads.add(notebook.current, event, args):
+        self._last_load, source, args = event, notebook.current, ""
+        if type(event) is SkillText:  # it is a load even if another skill stays current
+            source, args = Source(f"skill:{event.folder}"), self._args.get(event.call_id, "")
+        if load := notebook.loads.add(source, event, args):
             notebook.loaded(load)
 
     def _assistant_spoke(self, event: AssistantEvent, narrates: bool) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from retrofit_watch.evidence.model import Load
+from retrofit_watch.evidence.model import Load, Trace
 from retrofit_watch.skills import files, steps, templates
 from retrofit_watch.skills.loaded import MAX_CHARS, Loaded
 from retrofit_watch.skills.steps import Command, Step
 from retrofit_watch.skills.templates import Fit
+from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
@@ -21,7 +22,6 @@ MAX_PAGES = 200
 MAX_CANDIDATES = 300  # for one segment
 
 _LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
-_PROSE_FILES = (".md", ".txt", ".mdx", ".rst")
 
 
 @dataclass(eq=False)
@@ -31,8 +31,12 @@ class Page:
     load: Load
     loaded: Loaded
     name: str  # within the skill's folder
-    text: str
-    first_line: int = 1  # of a file that was read in part
+    text: str  # with blank lines in place of any before the part that was read
+    is_whole: bool = True
+
+    def __post_init__(self) -> None:
+        self.trace = Trace(self.name, Wording(self.text), self.is_whole)
+        self.load.traces.append(self.trace)
 
     @property
     def path(self) -> str:
@@ -96,21 +100,17 @@ class Playbook:
 
     def add_read(self, call: ToolCall, output: str) -> bool:
         """Take in a file of a skill that the call read. False if it read none."""
-        reads = [each.words[1:] for each in shell_words.core(call.command) if each.program == "cat"]
-        path = (
-            call.file
-            if call.tool == "Read"
-            else reads[0][0]
-            if [len(e) for e in reads] == [1]
-            else ""
-        )
-        owner = self.owner_of(path, call.cwd) if path.lower().endswith(_PROSE_FILES) else None
+        path = call.file if call.tool == "Read" else _shown_by(call.command)
+        owner = self.owner_of(path, call.cwd) if path.lower().endswith(files.PROSE) else None
         if owner is None or owner[1] == files.MAIN or ".." in owner[1].split("/"):
             return False
         page, name = owner
         numbered = _LINE_NUMBER.match(output) if call.tool == "Read" else None
         text = _LINE_NUMBER.sub("", output[:MAX_CHARS]) if numbered else output[:MAX_CHARS]
-        self._add(Page(page.load, page.loaded, name, text, int(numbered[1]) if numbered else 1))
+        skipped = min(int(numbered[1]) - 1, MAX_CHARS) if numbered else 0
+        text = "\n" * skipped + text.partition("\n\n<system-reminder>")[0]
+        is_whole = not (skipped > 0 or call.input.get("limit") or "|" in call.command)
+        self._add(Page(page.load, page.loaded, name, text, is_whole))
         return True
 
     def owner_of(self, path: str, cwd: str) -> tuple[Page, str] | None:
@@ -151,6 +151,15 @@ class Playbook:
                 chosen.append(match)
                 explained.update(match.fits)
         return chosen
+
+    def giving(self, given: list[str]) -> Iterator[Match]:
+        """The steps that give one of these paths."""
+        for page in self.pages:
+            index = _by_file_name(page.text)
+            for path in given:
+                for step, written in index.get(paths.base_name(path), ()):
+                    if templates.is_same_path(written, path):
+                        yield Match(page, step)
 
     def naming(self, name: str) -> Match | None:
         """The first step that names a tool, an agent type or a skill."""
@@ -194,6 +203,24 @@ def _by_program(text: str) -> dict[str, list[tuple[Step, Command]]]:
             key = "".join(rest[:1]) if templates.is_hole(program) else _key(program)
             index.setdefault(key, []).append((step, command))
     return index
+
+
+@lru_cache(maxsize=64)
+def _by_file_name(text: str) -> dict[str, list[tuple[Step, str]]]:
+    """A command's path is reached by that command alone."""
+    index: dict[str, list[tuple[Step, str]]] = {}
+    for step in steps.parse(text):
+        if not any(command.words[1:] for command in step.commands):
+            for path in step.paths:
+                index.setdefault(paths.base_name(path), []).append((step, path))
+    return index
+
+
+def _shown_by(command: str) -> str:
+    """The one file that a command prints."""
+    segments = shell_words.core(command) if "cat " in command else []
+    shown = [each.words[1:] for each in segments if each.program == "cat"]
+    return shown[0][0] if list(map(len, shown)) == [1] else ""
 
 
 def _key(program: str) -> str:

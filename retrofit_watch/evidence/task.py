@@ -15,6 +15,7 @@ class Task:
         self._calls = 0
         self._is_over = False
         self._was_asked = False
+        self._was_commanded = False
 
     @property
     def goes_on(self) -> bool:
@@ -31,14 +32,19 @@ class Task:
         return not self._is_over
 
     def loaded(self) -> None:
-        self.has_begun = False
+        self.has_begun = self._was_commanded = False
         self.touched_the_skill()
 
     def touched_the_skill(self) -> None:
         self._calls, self._is_over = 0, False
 
+    def commanded(self, has_loaded: bool) -> None:
+        """A built-in command starts no turn. One that does is a task of its own."""
+        self._was_commanded = not has_loaded
+
     def called(self) -> None:
         self._calls += 1
+        self._is_over, self._was_commanded = self._is_over or self._was_commanded, False
         self._was_asked, self.has_begun = False, True
 
     def replied(self, text: str) -> None:
@@ -48,4 +54,4 @@ class Task:
         """An answer, or a word such as "yes", goes on with the task."""
         is_answer = self._was_asked and len(text) < 200
         self._is_over |= not (is_answer or len(text.split()) <= ANSWER_WORDS)
-        self._was_asked = False
+        self._was_asked = self._was_commanded = False

@@ -21,10 +21,7 @@ def is_attended() -> bool:
         return True
     if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
         return attended == "1"
-    return is_attended_entrypoint(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
-
-
-def is_attended_entrypoint(entrypoint: str) -> bool:
+    entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
     return not entrypoint or entrypoint in ATTENDED_ENTRYPOINTS
 
 

@@ -24,6 +24,7 @@ class Session:
         self.ledger = Ledger(config)
         self.tracker = Tracker(config.kits, self.ledger.is_watched)
         self.offset = 0
+        self.latest = ""  # the newest timestamp before `offset`
         # The past is followed, to know which skill is current, but never counted. It ends at a
         # byte offset or, where the file did not exist yet, at a time.
         self.past_offset = 0
@@ -49,7 +50,9 @@ class Session:
                 raise _OutOfTime
             return ledger.could_matter(line, tracker)
 
-        reader = Reader(transcript, offset=self.offset, wanted=wanted, leave_unfinished=True)
+        reader = Reader(
+            transcript, offset=self.offset, latest=self.latest, wanted=wanted, leave_unfinished=True
+        )
         try:
             for event in reader:
                 signal = tracker.feed(event)
@@ -60,7 +63,7 @@ class Session:
         except _OutOfTime:
             return False
         finally:
-            self.offset = reader.offset
+            self.offset, self.latest = reader.offset, reader.repeats.latest
         return True
 
     def _follow_turn(self, event: Event) -> None:

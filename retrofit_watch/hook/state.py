@@ -77,6 +77,7 @@ def load(path: str, config: Config) -> Session | None:
     session = Session(config)
     for field in _PLAIN_FIELDS:
         setattr(session, field, saved[field])
+    session.latest = jsonl.text(saved, "latest")  # which version 1.0 did not save
     session.tracker.restore(saved["tracker"])
     ledger = session.ledger
     for source, watch in saved["verdicts"].items():
@@ -94,6 +95,7 @@ def save(path: str, session: Session) -> None:
     saved = {
         "format": FORMAT,
         **{field: getattr(session, field) for field in _PLAIN_FIELDS},
+        "latest": session.latest,
         "tracker": session.tracker.as_json(),
         "verdicts": {source: each and each.as_json() for source, each in ledger.verdicts.items()},
         "tallies": [{**each.as_json(), "retros": each.retros} for each in ledger.tallies.values()],

@@ -46,6 +46,7 @@ class Entry:
         phase: str | None,
         tallies: list[Tally],
         now: float,
+        repo: str | None = None,  # for a working directory that is gone
     ) -> Entry:
         from retrofit_watch.system import git
 
@@ -56,7 +57,7 @@ class Entry:
                 "session": session,
                 "transcript": transcript,
                 "cwd": cwd,
-                "repo": git.root(cwd),
+                "repo": git.root(cwd) or repo,
                 "phase": phase,
                 "skills": [tally.as_json() for tally in tallies],
             }
@@ -79,6 +80,11 @@ class Entry:
         return jsonl.text(self.record, "repo")
 
     @property
+    def origin(self) -> str:
+        """Where it was imported from; empty for a session of this machine."""
+        return jsonl.text(self.record, "imported_from")
+
+    @property
     def phase(self) -> str:
         """`sdd:<step>:<8 hex>`, or empty."""
         return jsonl.text(self.record, "phase")
@@ -92,7 +98,7 @@ class Entry:
     @property
     def skills(self) -> list[Tally]:
         skills = jsonl.sequence(self.record, "skills")
-        return [_tally(skill) for skill in skills if isinstance(skill, dict)]
+        return [tally_of(skill) for skill in skills if isinstance(skill, dict)]
 
     @property
     def watches(self) -> list[Watch]:
@@ -112,7 +118,7 @@ def phase_from_environment() -> str | None:
     return label if label.startswith("sdd:") else None
 
 
-def _tally(skill: Json) -> Tally:
+def tally_of(skill: Json) -> Tally:
     label, arg = jsonl.text(skill, "label"), jsonl.text(skill, "arg")
     repo = jsonl.text(skill, "repo") or None
     watch = Watch(jsonl.text(skill, "mode"), label or arg, arg or label, repo)

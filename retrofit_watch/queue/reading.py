@@ -49,6 +49,9 @@ def read(data_dirs: Iterable[str], parse: Parser = jsonl.parse) -> Listing:
             except OSError as error:
                 listing.unreadable.append(disk.explain(error))
                 continue
+            if lines and b"\0" in lines[0][:4] and lines[0].strip(b"\0"):
+                listing.unreadable.append(f"{path}: saved as UTF-16; save the file as UTF-8")
+                continue
             for number, line in enumerate(lines, 1):
                 entry = entry_on(line, data_dir, parse)
                 if entry is not None:

@@ -45,6 +45,7 @@ class Tally:
 class Ledger:
     def __init__(self, config: Config, verdicts: dict[str, Watch | None] | None = None) -> None:
         self._config = config
+        self.kits = config.kits
         self._hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))
         self.verdicts = {} if verdicts is None else verdicts  # by source: git is asked once
         self.tallies: dict[str, Tally] = {}
@@ -55,8 +56,7 @@ class Ledger:
         if source not in self.verdicts:
             from retrofit_watch.skills import ownership
 
-            verdict = ownership.classify(source, self._config)
-            self.verdicts[source] = verdict if isinstance(verdict, Watch) else None
+            self.verdicts[source] = ownership.watch_of(source, self._config)
         return self.verdicts[source] is not None
 
     def could_matter(self, line: bytes, tracker: Tracker) -> bool:
@@ -84,9 +84,12 @@ class Ledger:
             self._count(watch, signal)
 
     def due(self) -> list[Tally]:
+        return [each for each in self.untaught() if each.is_due]
+
+    def untaught(self) -> list[Tally]:
+        """Those whose lessons the session did not take up itself."""
         self._note_kit_findings()
-        tallies = self.tallies.values()
-        return [each for each in tallies if each.is_due and each.watch.arg not in self.retrofitted]
+        return [each for each in self.tallies.values() if each.watch.arg not in self.retrofitted]
 
     def _count(self, watch: Watch, signal: str) -> None:
         tally = self.tallies.get(watch.key)

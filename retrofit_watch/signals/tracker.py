@@ -41,11 +41,15 @@ _TYPED = "typed"  # stands for the call id and the message id that a typed comma
 class Tracker:
     """Feed it events in order. Each signal belongs to `current`, as it stands after the event."""
 
-    def __init__(self, kits: list[str], is_watched: Callable[[Source], bool]) -> None:
+    def __init__(
+        self, kits: list[str], is_watched: Callable[[Source], bool], follows_all: bool = False
+    ) -> None:
+        """With `follows_all`, what is not watched is current wherever nothing else would be."""
+        self._follows_all = follows_all
         self._kits = kits
         self._is_watched = is_watched
         self.current = NOTHING
-        self.loads = 0  # how many watched loads this tracker has seen
+        self.loads = 0  # how many times something was made current
         self.in_copy = False  # inside a turn that a fork copied from another session
         self._after_failure = False
         self._known: dict[str, str] = {}  # the names that skills were loaded under
@@ -152,8 +156,14 @@ class Tracker:
             self.current = source
             self.loads += 1
             self._watched_message = message
-        elif source.kind != "kit" and not (message and message == self._watched_message):
-            self.current = NOTHING
+        elif self._ends_attribution(source, message):
+            self.current = source if self._follows_all else NOTHING
+            self.loads += self._follows_all
+
+    def _ends_attribution(self, unwatched: Source, message: str) -> bool:
+        if unwatched.kind == "kit":
+            return not (self.current and self._is_watched(self.current))
+        return not (message and message == self._watched_message)
 
 
 def _uses_kit(call: ToolCall, kit: str) -> bool:

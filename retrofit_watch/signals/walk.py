@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.skills.source import NOTHING, Source
@@ -29,7 +29,9 @@ class Walk:
         is_watched: Callable[[Source], bool],
         parse: Parser = jsonl.parse,
         wanted: Callable[[bytes], bool] = bool,
+        opener: Callable[[str], BinaryIO] = disk.open_regular,
     ) -> None:
+        self._opener = opener
         self._transcript = transcript
         self._kits = kits
         self._is_watched = is_watched
@@ -38,7 +40,7 @@ class Walk:
         self._spawned: dict[str, Source] = {}  # call id or agent id -> its parent's skill then
         self._timeline: list[tuple[str, Source]] = []  # when the main file's skill changed
         self.reader = self._new_reader(transcript)
-        self.tracker = Tracker(kits, is_watched)
+        self.tracker = Tracker(kits, is_watched, follows_all=True)
         self.inherited = NOTHING  # what the file being read began with
         self.skipped_lines = 0
         self.unreadable: list[str] = []
@@ -57,11 +59,17 @@ class Walk:
 
     def _new_reader(self, path: str) -> Reader:
         in_subagent = path != self._transcript
-        return Reader(path, parse=self._parse, wanted=self._wanted, in_subagent=in_subagent)
+        return Reader(
+            path,
+            parse=self._parse,
+            wanted=self._wanted,
+            in_subagent=in_subagent,
+            opener=self._opener,
+        )
 
     def _read(self, path: str, inherited: Source) -> Iterator[tuple[Event, str | None]]:
         self.reader = self._new_reader(path)
-        tracker = self.tracker = Tracker(self._kits, self._is_watched)
+        tracker = self.tracker = Tracker(self._kits, self._is_watched, follows_all=True)
         current = tracker.current = self.inherited = inherited
         spawned = self._spawned
         for event in self.reader:

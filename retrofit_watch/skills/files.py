@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
+import os
 from functools import lru_cache
 
-from retrofit_watch.system import disk
+from retrofit_watch.skills import plugins
+from retrofit_watch.system import disk, paths
 
 MAIN = "SKILL.md"
+PROSE = (".md", ".txt", ".mdx", ".rst")
 MAX_BYTES = 1 << 20
+MAX_FILES = 200
 
 
 def main_file(folder: str) -> str:
@@ -18,6 +23,23 @@ def file_in(folder: str, name: str) -> str:
     """The folder may have been written on another system."""
     separator = "\\" if "\\" in folder and "/" not in folder else "/"
     return folder.rstrip(separator) + separator + name.replace("/", separator)
+
+
+def inside(folder: str, name: str) -> str | None:
+    """The real path of one of a skill's files; None if the name, or a link, leads out of it."""
+    real = paths.real(os.path.join(folder, name))
+    return real if real and plugins.parts_below(real, folder) else None
+
+
+def prose_in(folder: str) -> list[str]:
+    """The names of the files that can hold steps, `SKILL.md` first."""
+    names = []
+    for parent, folders, found in itertools.islice(os.walk(folder), MAX_FILES):
+        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
+        paths_found = (os.path.join(parent, each) for each in sorted(found))
+        names += [os.path.relpath(each, folder).replace(os.sep, "/") for each in paths_found]
+    prose = [name for name in names if name.lower().endswith(PROSE)]
+    return sorted(prose, key=lambda name: name != MAIN)[:MAX_FILES]
 
 
 def lines_of(path: str) -> list[str]:

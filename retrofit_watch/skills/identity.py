@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 
 from retrofit_watch.skills import location, plugins
 from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 
-# scheme://[user@]host[:port]/PATH or [user@]host:PATH
-_REMOTE = re.compile(
-    r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]{2,}):(?!//))(.+)"
-)
 _WORKTREE = re.compile(r"(?:^|(?<=/))(?:\.claude/worktrees|\.worktrees)/[^/]+/")
+_HOME = re.compile(r"(?:[A-Za-z]:)?/(?:Users|home)/[^/]+|/root")
 _CACHED = re.compile(r"/plugins/cache/([^/]+)/([^/]+)/[^/]+(?:/|$)(.*)")
 
 
@@ -30,6 +28,27 @@ class Skill:
     @property
     def is_known_by_path(self) -> bool:
         return self.id.startswith("path:")
+
+    @property
+    def plugin(self) -> tuple[str, str, str] | None:
+        """(marketplace, plugin, the folder within the plugin)."""
+        kind, _, place = self.id.partition(":")
+        marketplace, plugin, folder, *_ = *place.split("/", 2), "", ""
+        return (marketplace, plugin, folder) if kind == "plugin" else None
+
+    @property
+    def as_watch(self) -> Watch:
+        """As the queue would name it, if it were watched."""
+        if self.id.startswith("kit:"):
+            return Watch("kit", self.name, self.name.removeprefix("kit "), None)
+        if self.plugin:
+            return Watch.of_plugin(self.plugin[1], self.name.rpartition(":")[2])
+        return Watch("lean", self.name, self.name, None)
+
+    @property
+    def owner(self) -> str:
+        """Its repo's."""
+        return self.home.partition("/")[0] if self.id.startswith("repo:") else ""
 
 
 class Identifier:
@@ -50,10 +69,9 @@ class Identifier:
         if in_plugin := _in_plugin(real):
             market, plugin, folder = in_plugin
             return _skill(f"plugin:{market}/{plugin}/{folder}", name, market)
-        repo = location.enclosing_repo(real)
-        if repo is None:
-            folder = _WORKTREE.sub("", real.replace("\\", "/"))
-            return _skill(f"path:{folder}", name, _project_of(folder))
+        repo, guess = location.enclosing_repo(real), by_path_alone(Source(f"skill:{real}"))
+        if repo is None or not guess.is_known_by_path:
+            return guess
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
         kept = location.in_repos(real, [repo]) or real
         inside = _WORKTREE.sub("", "/".join(plugins.parts_below(kept, repo) or []))
@@ -67,9 +85,8 @@ class Identifier:
         if repo not in self._origins:
             url = git.origin(repo)
             upstream = git.root(url.removeprefix("file://")) if hops else None
-            if remote := _REMOTE.fullmatch(url.lower()):
-                path = remote[3].strip("/").removesuffix(".git")
-                self._origins[repo] = f"{remote[1] or remote[2]}/{path}"
+            if address := git.address(url):
+                self._origins[repo] = address.lower()
             elif upstream and upstream != repo:
                 self._origins[repo] = self.origin_of(upstream, hops - 1)
             else:
@@ -87,15 +104,23 @@ def _in_plugin(real: str) -> tuple[str, str, str] | None:
         inside = plugins.parts_below(real, os.path.join(root, "cache"))
         if inside and len(inside) >= 3:
             return inside[0], inside[1], "/".join(inside[3:])
-    slashed = real.replace("\\", "/")
-    if cached := _CACHED.search(slashed):  # another machine's
-        return cached[1], cached[2], cached[3]
-    if cloned := plugins.in_clone(real):
-        plugin, market = cloned
-        return market, plugin, f"{slashed}/".rpartition(f"/plugins/{plugin}/")[2].rstrip("/")
+    if cloned := plugins.place_in_clone(real):
+        return cloned[1], cloned[0], cloned[2]
     return None
+
+
+def by_path_alone(source: Source) -> Skill:
+    """For another machine's, whose path must not be followed here."""
+    if source.kind != "skill":
+        return Identifier().identify(source)  # it has no path
+    folder, name = _WORKTREE.sub("", source.ref.replace("\\", "/")), source.name
+    if cached := _CACHED.search(folder):
+        return _skill(f"plugin:{cached[1]}/{cached[2]}/{cached[3]}", name, cached[1])
+    return _skill(f"path:{folder}", name, _project_of(folder))
 
 
 def _project_of(folder: str) -> str:
     project, dot_claude, _ = folder.rpartition("/.claude/")
+    if dot_claude and (_HOME.fullmatch(project) or project == paths.real(os.path.expanduser("~"))):
+        return "personal"
     return paths.base_name(project if dot_claude else folder.rpartition("/")[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from retrofit_watch.skills import files, versions
 from retrofit_watch.skills.versions import Wording
@@ -16,10 +16,18 @@ _PLUGIN_ROOT = re.compile(r".*?[/\\]plugins[/\\]cache(?:[/\\][^/\\]+){3}")
 _ARGUMENT = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 
 
+@lru_cache(maxsize=64)  # many sessions load the same few texts
+def masked(text: str) -> str:
+    return safe(text[:MAX_CHARS], 2 * MAX_CHARS)
+
+
 class Loaded:
     """`surroundings` are the session's ids and folders, which the client may have put in."""
 
-    def __init__(self, folder: str, text: str, args: str, surroundings: list[str]) -> None:
+    def __init__(
+        self, folder: str, text: str, args: str, surroundings: list[str], is_local: bool = True
+    ) -> None:
+        self.is_local = is_local  # another machine's folder is never looked for here
         self.folder = folder
         # The client adds the arguments at the end when the skill has no place for them.
         body, trailer, _ = text[:MAX_CHARS].partition("\n\nARGUMENTS: ")
@@ -30,8 +38,8 @@ class Loaded:
     @cached_property
     def wording(self) -> Wording:
         """Masked, so that it can be stored."""
-        text = versions.as_written(self.text, files.body_of(files.main_file(self.folder)))
-        return Wording.of(safe(text, MAX_CHARS), self.values)
+        source = files.body_of(files.main_file(self.folder)) if self.is_local else ""
+        return Wording.of(masked(versions.as_written(self.text, source)), self.values)
 
     @property
     def plugin_root(self) -> str:

@@ -1,35 +1,13 @@
-"""Where a skill's source lies today."""
+"""Where a skill lies today, given its name or the folder that it was loaded from."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from retrofit_watch.skills import files, plugins
 from retrofit_watch.skills.source import Source
-from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
 from retrofit_watch.system import git, paths
-
-
-@dataclass(frozen=True)
-class Location:
-    folder: str
-    file: str  # the one to edit
-    is_copy: bool = False  # the client's copy of a plugin, which an update replaces
-
-
-def find(source: Source, watches: Sequence[Watch], repo: str = "") -> Location | None:
-    """The source of what was loaded or, with nothing named, of the first watch that has one."""
-    if source.kind == "skill":
-        return _skill(source.ref, [*(watch.repo or "" for watch in watches), repo])
-    for watch in watches:
-        if watch.repo and os.path.isabs(watch.repo) and (not source or watch.covers(source, "")):
-            if watch.mode != "kit":
-                return _skill(os.path.join(".claude", "skills", watch.arg), [watch.repo])
-            if os.path.isdir(watch.repo):
-                return Location(watch.repo, os.path.join(watch.repo, KIT_FINDINGS))
-    return None
 
 
 def candidates(name: str, cwd: str) -> Iterator[str]:
@@ -63,8 +41,9 @@ def enclosing_repo(path: str) -> str | None:
     return git.root(path)
 
 
-def _skill(loaded_from: str, repos: list[str]) -> Location | None:
-    folder = in_repos(loaded_from, [*repos, enclosing_repo(loaded_from) or ""])
-    if folder is None:
-        return None
-    return Location(folder, os.path.join(folder, files.MAIN), plugins.in_cache(folder) is not None)
+def surviving(source: Source) -> Source:
+    """The source or, if it was in a worktree that is gone, the same skill in the repo around it."""
+    if source.kind != "skill" or not os.path.isabs(source.ref) or os.path.exists(source.ref):
+        return source
+    folder = in_repos(source.ref, [enclosing_repo(source.ref) or ""])
+    return Source(f"skill:{folder}") if folder else source

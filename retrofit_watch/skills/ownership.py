@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from retrofit_watch.skills import plugins
@@ -17,9 +16,9 @@ THIRD_PARTY_ROOTS = ("~/.agents", "~/.hermes")
 
 
 class Ignored:
-    """Why something is not watched, and the config line that would watch it, if one would."""
+    """Why something is not watched, and the config key and value that would watch it."""
 
-    def __init__(self, reason: str, remedy: str | None = None) -> None:
+    def __init__(self, reason: str, remedy: tuple[str, str] | None = None) -> None:
         self.reason = reason
         self.remedy = remedy
 
@@ -29,51 +28,62 @@ def classify(source: Source, config: Config) -> Watch | Ignored:
         return _kit(source.ref, config)
     if source.kind == "command":
         return _command(source.ref, config)
-    real = paths.real(source.ref)
+    real = paths.real(source.ref) if os.path.isabs(source.ref) else source.ref
     return _skill(source.name, real, config) if real else Ignored("its path is not valid")
+
+
+def watch_of(source: Source, config: Config) -> Watch | None:
+    verdict = classify(source, config)
+    return verdict if isinstance(verdict, Watch) else None
+
+
+def is_watched_owner(owner: str, config: Config) -> bool:
+    return owner.lower() in (each.lower().removeprefix("~") for each in config.owners)
 
 
 def _skill(loaded_as: str, real: str, config: Config) -> Watch | Ignored:
     name = paths.base_name(real)
     plugin, marketplace = plugins.in_cache(real) or plugins.in_clone(real) or ("", "")
-    if barred := _barred([loaded_as, name, plugin], config):
+    if barred := barred_by([loaded_as, name, plugin], config):
         return barred
     if marketplace in config.marketplaces:
-        return Watch("full", plugin if plugin == name else f"{plugin} ({name})", plugin, None)
+        return Watch.of_plugin(plugin, name)
 
     repo = git.root(real)
     lean = Watch("lean", name, name, repo)
     if name in config.include or loaded_as in config.include:
         return lean
     if marketplace:
-        return _other_marketplace(marketplace, config)
+        return _other_marketplace(marketplace)
 
-    include = _adding("include", name, config)
+    include = "include", name
     if reason := _third_party(real, name, repo, config):
         return Ignored(reason, include)
     if repo is None:
         return Ignored("it is outside git", include)
     if not git.is_tracked(repo, os.path.join(real, "SKILL.md")):
-        return Ignored("its SKILL.md is not tracked in git", include)
+        complaint = git.complaint(repo)
+        reason = f"git says: {complaint}" if complaint else "its SKILL.md is not tracked in git"
+        return Ignored(reason, include)
     return _other_owner(repo, config, include) or lean
 
 
 def _command(name: str, config: Config) -> Watch | Ignored:
     plugin, _, command = name.partition(":")
-    if barred := _barred([plugin, command, name], config):
+    if barred := barred_by([plugin, command, name], config):
         return barred
     marketplaces = [market for installed, market in plugins.installed() if installed == plugin]
     if not marketplaces:
         return Ignored("no installed plugin has that name")
     if any(marketplace in config.marketplaces for marketplace in marketplaces):
-        return Watch("full", plugin, plugin, None)
-    return _other_marketplace(marketplaces[0], config)
+        return Watch.of_plugin(plugin, plugin)
+    return _other_marketplace(marketplaces[0])
 
 
 def _kit(name: str, config: Config) -> Watch | Ignored:
     import shutil
 
-    if barred := _barred([name], config):
+    if barred := barred_by([name], config):
         return barred
     binary = shutil.which(name)
     if binary is None:
@@ -84,13 +94,12 @@ def _kit(name: str, config: Config) -> Watch | Ignored:
     return _other_owner(repo, config, None) or Watch("kit", f"kit {name}", name, repo)
 
 
-def _barred(names: list[str], config: Config) -> Ignored | None:
+def barred_by(names: list[str], config: Config) -> Ignored | None:
     for name in names:
         if name in NEVER_WATCHED or name.startswith(NEVER_WATCHED_FAMILY):
             return Ignored("the tools that hold retros are never watched")
         if name in config.exclude:
-            rest = [other for other in config.exclude if other != name]
-            return Ignored('it is in "exclude"', f'"exclude": {json.dumps(rest)}')
+            return Ignored('it is in "exclude"', ("include", name))
     return None
 
 
@@ -106,22 +115,17 @@ def _third_party(real: str, name: str, repo: str | None, config: Config) -> str 
     return None
 
 
-def _other_owner(repo: str, config: Config, fallback_remedy: str | None) -> Ignored | None:
-    owner = git.origin_owner(repo)
-    if owner is None:
+def _other_owner(
+    repo: str, config: Config, fallback_remedy: tuple[str, str] | None
+) -> Ignored | None:
+    owners = git.origin_owners(repo)
+    if not owners:
         return Ignored("its repo has no origin that names an owner", fallback_remedy)
-    if owner.lower() in map(str.lower, config.owners):
+    if any(is_watched_owner(owner, config) for owner in owners):
         return None
-    return Ignored(f'its repo belongs to "{owner}"', _adding("owners", owner, config))
+    return Ignored(f'its repo belongs to "{owners[0]}"', ("owners", owners[0]))
 
 
-def _other_marketplace(marketplace: str, config: Config) -> Ignored:
-    remedy = _adding("marketplaces", marketplace, config)
+def _other_marketplace(marketplace: str) -> Ignored:
+    remedy = "marketplaces", marketplace
     return Ignored(f'it comes from the marketplace "{marketplace}"', remedy)
-
-
-def _adding(key: str, value: str, config: Config) -> str:
-    """The config line with one more value. Defaults name another author, so they are dropped."""
-    present = getattr(config, key)
-    kept = [] if present is getattr(Config(), key) else present
-    return f'"{key}": {json.dumps([*kept, value], ensure_ascii=False)}'

@@ -31,17 +31,56 @@ def in_cache(real_path: str) -> tuple[str, str] | None:
 
 
 def in_clone(real_path: str) -> tuple[str, str] | None:
-    """(plugin, marketplace), if this is under `plugins/<plugin>/` in a marketplace's checkout."""
-    folder = real_path
-    while True:
-        parent, plugin = os.path.split(folder)
-        if not plugin:
-            return None
-        if os.path.basename(parent) == "plugins":
-            manifest = os.path.join(os.path.dirname(parent), ".claude-plugin", "marketplace.json")
-            if marketplace := jsonl.text(jsonl.read_object(manifest), "name"):
-                return plugin, marketplace
-        folder = parent
+    """(plugin, marketplace), if this is in a plugin's folder in a marketplace's checkout."""
+    found = place_in_clone(real_path)
+    return found[:2] if found else None
+
+
+def place_in_clone(real_path: str) -> tuple[str, str, str] | None:
+    """The same, with the path within the plugin."""
+    root = real_path
+    while os.path.dirname(root) != root:
+        root = os.path.dirname(root)
+        marketplace, folders = offered_by(root)
+        if not marketplace:
+            continue
+        below = parts_below(real_path, root) or []
+        for plugin, folder in sorted(folders.items(), key=lambda each: -len(each[1])):
+            inside = parts_below(real_path, folder)
+            if inside and inside[0] not in (".claude", ".agents"):  # those are the project's own
+                return plugin, marketplace, "/".join(inside)
+        if below[:1] == ["plugins"] and below[1:]:
+            return below[1], marketplace, "/".join(below[2:])
+    return None
+
+
+def offered_by(root: str) -> tuple[str, dict[str, str]]:
+    """The name of the marketplace in this folder, and the folder of each plugin that lies in it."""
+    manifest = jsonl.read_object(os.path.join(root, ".claude-plugin", "marketplace.json"))
+    base = jsonl.text(jsonl.mapping(manifest, "metadata"), "pluginRoot")
+    folders = {}
+    for plugin in jsonl.sequence(manifest, "plugins"):
+        if isinstance(plugin, dict) and (source := jsonl.text(plugin, "source")):
+            relative = source if source.startswith(".") else os.path.join(base, source)
+            folders[jsonl.text(plugin, "name")] = os.path.normpath(os.path.join(root, relative))
+    return jsonl.text(manifest, "name"), folders
+
+
+def added_from(marketplace: str) -> str:
+    """The folder or the URL that the client got a marketplace from."""
+    for root in paths.plugin_dirs():
+        known = jsonl.read_object(os.path.join(root, "known_marketplaces.json"))
+        source = jsonl.mapping(jsonl.mapping(known, marketplace), "source")
+        if repo := jsonl.text(source, "repo"):
+            return f"https://github.com/{repo}"
+        if place := jsonl.text(source, "url") or jsonl.text(source, "path"):
+            return place.removesuffix(os.path.join(os.sep, ".claude-plugin", "marketplace.json"))
+    return ""
+
+
+def is_the_clients(real_path: str) -> bool:
+    """Whether it lies among the copies that an update replaces."""
+    return any(parts_below(real_path, root) is not None for root in paths.plugin_dirs())
 
 
 def parts_below(real_path: str, root: str) -> list[str] | None:

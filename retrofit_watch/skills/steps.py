@@ -31,6 +31,7 @@ _NAME = re.compile(
 _WARNING = re.compile(
     r"\b(?:never|not|don't|avoid|instead of|no longer|wrong|nunca|não|evite)\b|❌", re.IGNORECASE
 )
+_PROGRAM = re.compile(r"[a-z][\w-]*|\S*/\S+")
 _CLAUSE_END = re.compile(r"[.;:,!|] ")
 _PROMPT = re.compile(r"^[ \t>]*\$ ", re.MULTILINE)
 
@@ -58,6 +59,23 @@ class Step:
     @property
     def text(self) -> str:
         return self.lines[0]
+
+    @property
+    def span(self) -> range:
+        """The indexes of its lines in the text."""
+        return range(self.position - 1, self.position - 1 + len(self.lines))
+
+    @property
+    def prescribes(self) -> bool:
+        """Whether it plainly gives a command, a path or a tool. Backticks hold much else."""
+        return (
+            any(
+                each.is_core and each.words[1:] and _PROGRAM.fullmatch(each.words[0])
+                for each in self.commands
+            )
+            or any("/" in path and "." in path for path in self.paths)
+            or any(name.startswith("mcp__") for name in self.names)
+        )
 
 
 @lru_cache(maxsize=64)  # many sessions load the same few skills

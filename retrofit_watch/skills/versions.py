@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 MAX_VALUES = 20
 
-_UNFILLED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
+UNFILLED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
 # What the transcript has no record of: a load-time command's output, and the client's variables.
 _UNRECORDED = re.compile(r"!`[^`\n]{1,1000}`|```!\n.{1,4000}?```|\$\{CLAUDE_\w{1,30}\}", re.DOTALL)
-_PLACEHOLDER = re.compile(f"({_UNRECORDED.pattern}|{_UNFILLED.pattern})", re.DOTALL)
+_PLACEHOLDER = re.compile(f"({_UNRECORDED.pattern}|{UNFILLED.pattern})", re.DOTALL)
 _ANCHOR_CHARS = 40
 
 
@@ -33,19 +33,28 @@ class Wording:
         for value in dict.fromkeys(candidates):
             if "\n" in value:  # no author's word, and it would put the lines out of step
                 text = text.replace(value, "")
-            elif value and value in text:
+            elif value.strip() and value in text:
                 values.append(value)
-        lines = (" ".join(line.split()) for line in text.split("\n"))
-        return cls(
-            "\n".join(filter(None, lines)),
-            tuple(" ".join(value.split()) for value in values[:MAX_VALUES]),
-        )
+        return cls(text, tuple(values[:MAX_VALUES]))
 
     def matches(self, other: Wording) -> bool:
-        if self.text == other.text:
-            return True
-        values = sorted({*self.values, *other.values}, key=lambda value: (-len(value), value))
-        return _without(self.text, values) == _without(other.text, values)
+        return self.text == other.text or self.aligned(other) is not None
+
+    def aligned(self, other: Wording) -> dict[int, int] | None:
+        """If the two are one version: for each line that has words, its index in the other."""
+        values = {*self.values, *other.values}
+        ours, theirs = (keys(each.text, values) for each in (self, other))
+        if list(filter(None, ours)) != list(filter(None, theirs)):
+            return None
+        return dict(zip(*([n for n, key in enumerate(each) if key] for each in (ours, theirs))))
+
+
+def keys(text: str, values: Iterable[str]) -> list[str]:
+    """Each line without these values, the places for them, and its spacing."""
+    text = UNFILLED.sub("", text)
+    for value in sorted(values, key=lambda value: (-len(value), value)):
+        text = text.replace(value, "")
+    return text.replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
 
 
 def as_written(loaded: str, source: str) -> str:
@@ -70,10 +79,3 @@ def as_written(loaded: str, source: str) -> str:
             restored += [loaded[position:start], pieces[index] if is_output else loaded[start:end]]
             position = end
     return "".join([*restored, loaded[position:]])
-
-
-def _without(text: str, values: list[str]) -> list[str]:
-    text = _UNFILLED.sub("", text)
-    for value in values:
-        text = text.replace(value, "")
-    return "".join(text.split(" ")).split()

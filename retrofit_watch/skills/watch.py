@@ -22,11 +22,17 @@ class Watch:
         self.repo = repo
         self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share it
 
+    @classmethod
+    def of_plugin(cls, plugin: str, skill: str) -> Watch:
+        return cls("full", plugin if plugin == skill else f"{plugin} ({skill})", plugin, None)
+
     def as_json(self) -> Json:
         return {"label": self.label, "mode": self.mode, "arg": self.arg, "repo": self.repo}
 
-    def covers(self, source: Source, real_folder: str) -> bool:
+    def covers(self, source: Source, real_folder: str, plugin: str = "") -> bool:
         """By name, since the folder that a skill was loaded from may be gone by now."""
+        if self.mode == "full" and plugin:
+            return plugin == self.arg
         if self.mode == "kit" or source.kind == "kit":
             return self.mode == source.kind and source.ref == self.arg
         if source.kind == "command":

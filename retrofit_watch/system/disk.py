@@ -46,7 +46,7 @@ def make_private_dir(path: str) -> None:
         os.makedirs(path, 0o700, exist_ok=True)
 
 
-def replace(path: str, content: bytes, *, durable: bool = True) -> None:
+def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None = None) -> None:
     """Swap in new content, so that a reader or a crash finds the old file or the new one."""
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
@@ -55,10 +55,21 @@ def replace(path: str, content: bytes, *, durable: bool = True) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(temporary, mode)
         _rename(temporary, path)
     except OSError:
         remove(temporary)
         raise
+
+
+def rewrite(path: str, content: bytes) -> None:
+    """`replace` for a file of the user's: a link stays a link, and the permissions stay too."""
+    real = os.path.realpath(path)
+    mode = stat.S_IMODE(os.stat(real).st_mode) if os.path.exists(real) else None
+    if mode is not None and not mode & stat.S_IWUSR:
+        raise OSError(errno.EACCES, "the file is read-only", path)
+    replace(real, content, mode=mode)
 
 
 def _rename(source: str, target: str) -> None:

@@ -4,11 +4,30 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import MutableMapping
 
 TIMEOUT_SECONDS = 2
 
-# scheme://[user@]host[:port]/OWNER/… or [user@]host:OWNER/…
-_OWNER = re.compile(r"(?:[a-z+]+://[^/]+/|[^/:]{2,}:(?!//)/?)([^/]+)/.", re.IGNORECASE)
+# scheme://[user@]host[:port]/PATH or [user@]host:PATH
+_REMOTE = re.compile(
+    r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/]*@)?([^/:]{2,}):(?!//))(.+)", re.IGNORECASE
+)
+# Each host's other spellings of `host/owner/…`, as it documents them.
+_SPELLINGS = (
+    (r"^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/", "dev.azure.com/"),
+    (r"^([^./]+)\.visualstudio\.com/(?:defaultcollection/)?", r"dev.azure.com/\1/"),
+    (r"^(dev\.azure\.com/[^/]+)/_git/([^/]+)$", r"\1/\2/\2"),
+    (r"/_(?:git|ssh)/", "/"),
+    (r"^(?:www|ssh|altssh)\.(github\.com|gitlab\.com|bitbucket\.org)/", r"\1/"),
+    (r"^([^/]+)/(?:bitbucket/|stash/)?scm/(?=[^/]+/[^/]+$)", r"\1/"),  # Bitbucket Data Center
+    (r"^([^/]+)/~", r"\1/"),  # SourceHut, Launchpad, and personal repos on Bitbucket
+)
+# What would point git at another repo. `GIT_CONFIG_*` stays: a container trusts a repo by it.
+_OF_ANOTHER_REPO = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PREFIX", "GIT_CONFIG"),
+    *("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_CEILING_DIRECTORIES"),
+)
 
 
 def root(path: str) -> str | None:
@@ -26,25 +45,37 @@ def root(path: str) -> str | None:
 
 
 def origin(repo: str) -> str:
-    """Its URL, which can hold a password; empty if there is none."""
-    return run(repo, "config", "--get", "remote.origin.url") or ""
+    """Its URL after `insteadOf`, which can hold a password; empty if there is none."""
+    url = run(repo, "ls-remote", "--get-url", "origin")  # this only reads the config
+    return "" if url in (None, "origin") else str(url)
 
 
-def origin_owner(repo: str) -> str | None:
-    match = _OWNER.match(origin(repo))
-    return match[1] if match else None
+def address(url: str) -> str:
+    """`host/owner/name` from any spelling of a remote; empty for a local path."""
+    remote = _REMOTE.fullmatch(url.strip())
+    if remote is None:
+        return ""
+    found = f"{remote[1] or remote[2]}/{remote[3].strip('/').removesuffix('.git')}"
+    for spelling, plain in _SPELLINGS:
+        found = re.sub(spelling, plain, found, flags=re.IGNORECASE)
+    return found
+
+
+def origin_owners(repo: str) -> list[str]:
+    """The owner; and the one in the URL as written, where `insteadOf` leads to a mirror."""
+    urls = (origin(repo), run(repo, "config", "--get", "remote.origin.url") or "")
+    steps = (address(url).split("/") for url in urls)
+    return [each[1] for each in steps if len(each) > 2]
+
+
+def complaint(repo: str) -> str:
+    """Git's own reason for not answering about this repo; empty if it has none."""
+    status, _, errors = _ask(repo, "rev-parse", "--git-dir")
+    return errors.partition("\n")[0].removeprefix("fatal: ") if status else ""
 
 
 def is_tracked(repo: str, file: str) -> bool:
     return bool(run(repo, "--literal-pathspecs", "ls-files", "--", os.path.relpath(file, repo)))
-
-
-def commit_times(path: str) -> list[int]:
-    """When each commit that touched a file or a folder was made."""
-    repo = root(path)
-    flags = ("--no-show-signature", "--format=%ct", "-1000")
-    output = repo and run(repo, "--literal-pathspecs", "log", *flags, "--", path)
-    return [int(line) for line in (output or "").split() if line.isdecimal()]
 
 
 def worktrees(repo: str) -> list[str]:
@@ -56,10 +87,21 @@ def worktrees(repo: str) -> list[str]:
 
 def run(folder: str, *arguments: str) -> str | None:
     """Git's output, or None if it is missing, fails or is too slow."""
+    status, output, _ = _ask(folder, *arguments)
+    return None if status else output
+
+
+def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
+    """Started from a git hook or alias, git would otherwise answer for that repo alone."""
+    for name in _OF_ANOTHER_REPO:
+        environment.pop(name, None)
+
+
+def _ask(folder: str, *arguments: str) -> tuple[int, str, str]:
     import subprocess
 
-    # An inherited GIT_DIR or GIT_INDEX_FILE would answer for another repo.
-    environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
+    forget_inherited_repo(environment)
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", *arguments],
@@ -69,6 +111,11 @@ def run(folder: str, *arguments: str) -> str | None:
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None
-    return os.fsdecode(done.stdout).strip() if done.returncode == 0 else None
+    except (OSError, ValueError):
+        return -1, "", "git could not be run"
+    except subprocess.TimeoutExpired:
+        return -1, "", f"git took over {TIMEOUT_SECONDS} s"
+    output, errors = (
+        each.decode("utf-8", "surrogateescape") for each in (done.stdout, done.stderr)
+    )
+    return done.returncode, output.strip(), errors.strip()

@@ -38,6 +38,11 @@ def hook_data_dir() -> str:
     return os.environ.get("CLAUDE_PLUGIN_DATA") or os.path.join(plugin_dirs()[0], "data", PLUGIN)
 
 
+def local_data_dir() -> str:
+    """Where entries go while the plugin is not installed."""
+    return os.path.join(config_dir(), "plugins", "data", PLUGIN + "-local")
+
+
 def data_dirs(named: list[str] | None = None) -> list[str]:
     """The data directories that exist: those named, else the plugin's own, else all of ours."""
     candidates = named or _own_data_dir() or _installed_data_dirs()
@@ -86,9 +91,12 @@ def base_name(path: str) -> str:
 
 
 def checkout_name(path: str) -> str:
-    """A folder's name; for a worktree that the client made, its project's name too."""
-    names = parts(path)[-4:]
-    return f"{names[0]}/{names[3]}" if names[1:-1] == [".claude", "worktrees"] else base_name(path)
+    """A folder's name; for a worktree inside its project, the project's name too."""
+    names = parts(path)
+    for holder in ([".claude", "worktrees"], [".worktrees"], ["worktrees"]):
+        if names[-len(holder) - 1 : -1] == holder and len(names) > len(holder) + 1:
+            return f"{names[-len(holder) - 2]}/{names[-1]}"
+    return base_name(path)
 
 
 def is_plain_name(name: str) -> bool:

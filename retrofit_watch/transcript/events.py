@@ -40,10 +40,6 @@ class Event:
     def branch(self) -> str:
         return text(self._record, "gitBranch")
 
-    @property
-    def entrypoint(self) -> str:
-        return text(self._record, "entrypoint")
-
 
 class Prompt(Event):
     """Words from the user."""
@@ -126,11 +122,6 @@ class AssistantEvent(Event):
         origin = self._record.get("requestSessionId")
         return type(origin) is str and origin != self._record.get("sessionId")
 
-    @property
-    def credited_to_skill(self) -> bool:
-        """Whether the client itself says that a skill was at work."""
-        return bool(self._record.get("attributionSkill"))
-
 
 class Reply(AssistantEvent):
     """One block of the assistant's prose."""
@@ -193,7 +184,7 @@ class ToolCall(AssistantEvent):
 
     @property
     def starts_agent(self) -> bool:
-        return self.tool in ("Agent", "Task")
+        return self.tool in ("Agent", "Task", "Workflow")
 
     @property
     def agent_type(self) -> str:
@@ -215,8 +206,15 @@ class ToolResult(Event):
 
     @property
     def agent_id(self) -> str:
-        """The subagent that this call started."""
-        return text(mapping(self._record, "toolUseResult"), "agentId")
+        """The subagent, or the Workflow's run, that this call started."""
+        result = mapping(self._record, "toolUseResult")
+        return text(result, "agentId") or text(result, "runId")
+
+    @property
+    def was_denied(self) -> bool:
+        """Whether a rule kept the call from running. Headless, it says "user-rejected" too."""
+        record = self._record
+        return bool(record.get("toolDenialKind")) and record.get("toolDenialByPerson") is not True
 
 
 def text_blocks(content: object) -> list[str]:

@@ -40,6 +40,11 @@ _AT_LOAD = re.compile(
 _HOOK = re.compile(r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (\[.{0,500}?\]: )?")
 _IN_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\"?/([\w./-]+)")
 
+# A log of a headless run does not mark its refusals.
+_UNATTENDED_REFUSAL = re.compile(
+    r".{0,400}?(?:needs approval\.|was blocked\. For security|can't be checked before it runs)"
+)
+
 # Each with a short name, for the line that folds it away.
 _MECHANICS = (
     ("File has not been read yet", "edit before read"),
@@ -82,13 +87,15 @@ _OPENINGS = (
 class Failure:
     """A failed result, taken apart. `cause` is None where the output is a program's own."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, was_denied: bool = False) -> None:
         text = _WRAPPER.sub("", text).strip()
         exit_line = _EXIT.match(text)
         self.status = int(exit_line[1]) if exit_line else None
         self.output = text[exit_line.end() :] if exit_line else text
         self.mechanics = "" if exit_line else _mechanics(text)
         self.cause = None if exit_line else self._cause()
+        if was_denied and not (exit_line or self.cause):
+            self.cause = Cause.PERMISSION_DENIED
 
     @property
     def users_words(self) -> str:
@@ -132,6 +139,8 @@ class Failure:
         for openings, cause in _OPENINGS:
             if self.output.startswith(openings):
                 return cause
+        if _UNATTENDED_REFUSAL.match(self.output):
+            return Cause.PERMISSION_DENIED
         return Cause.TOOL_MECHANICS if self.mechanics else None
 
 

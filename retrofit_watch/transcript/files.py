@@ -1,12 +1,15 @@
-"""Where a session's files are, and how long the client keeps them."""
+"""Where a session's files are."""
 
 from __future__ import annotations
 
 import os
 
 from retrofit_watch.system import disk, jsonl, paths
+from retrofit_watch.transcript.reader import MAX_LINE_BYTES
 
-DEFAULT_RETENTION_DAYS = 30
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from retrofit_watch.system.jsonl import Json
 
 # The size and the time of writing of each of a session's files, by `name_of`.
 Stamps = dict[str, tuple[int, int]]
@@ -38,7 +41,7 @@ class Locator:
 def all_transcripts(root: str = "") -> list[str]:
     projects = paths.children(root or paths.projects_dir())
     files = (path for project in projects for path in paths.children(project))
-    return [path for path in files if path.endswith(".jsonl") and not _is_subagent(path)]
+    return [path for path in files if path.endswith(".jsonl") and not is_subagent(path)]
 
 
 def session_of(transcript: str) -> str:
@@ -47,14 +50,17 @@ def session_of(transcript: str) -> str:
 
 def subagents_of(transcript: str) -> list[str]:
     folder = os.path.join(transcript.removesuffix(".jsonl"), "subagents")
-    return [path for path in paths.children(folder) if _is_subagent(path)]
+    found = paths.children(folder)
+    runs = paths.children(os.path.join(folder, "workflows")) if found else []
+    found += [path for run in runs for path in paths.children(run)]
+    return list(filter(is_subagent, found))
 
 
 def parent_keys(subagent: str) -> list[str]:
-    """The ids that can tie a subagent to the call that started it: the call's, and its own."""
+    """The ids that can tie a subagent to its call: the call's, its own, and its Workflow's."""
     meta = jsonl.read_object(subagent.removesuffix(".jsonl") + ".meta.json")
     keys = [jsonl.text(meta, "toolUseId"), session_of(subagent).removeprefix("agent-")]
-    return [key for key in keys if key]
+    return [key for key in (*keys, os.path.basename(os.path.dirname(subagent))) if key]
 
 
 def stamps(transcript: str) -> Stamps:
@@ -73,10 +79,27 @@ def last_written(of_session: Stamps) -> float:
     return max(written for _, written in of_session.values()) / 1e9
 
 
-def retention_days() -> int:
-    settings = jsonl.read_object(os.path.join(paths.config_dir(), "settings.json"))
-    return jsonl.number(settings, "cleanupPeriodDays") or DEFAULT_RETENTION_DAYS
+def working_folder(transcript: str) -> str:
+    """Where a session began, from its first records alone; empty if they do not say."""
+    try:
+        with disk.open_regular(transcript) as file:
+            lines = file.read(1 << 18).split(b"\n")
+    except OSError:
+        return ""
+    records = (jsonl.parse(line) or {} for line in lines if b'"cwd"' in line)
+    return next(filter(None, (jsonl.text(each, "cwd") for each in records)), "")
 
 
-def _is_subagent(path: str) -> bool:
+def last_record(transcript: str) -> Json | None:
+    """None if the last line is not whole."""
+    with disk.open_regular(transcript) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_LINE_BYTES))
+        return jsonl.parse(file.read().rstrip().rpartition(b"\n")[2])
+
+
+def has_exited(transcript: str) -> bool:
+    return (last_record(transcript) or {}).get("type") == "cost-state"
+
+
+def is_subagent(path: str) -> bool:
     return os.path.basename(path).startswith("agent-") and path.endswith(".jsonl")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from dataclasses import dataclass
 from enum import Enum
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
 
 MAX_NAME = 100
 
+_BOOKKEEPING = re.compile(rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd)"')
+# The hook learns this from the environment, which a transcript does not have.
+_ATTENDED = ("", "cli", "claude-desktop", "claude-vscode")
 _SETTINGS = ("clear", "compact", "model", "effort", "exit", "rename", "resume", "context", "login")
 
 
@@ -32,20 +36,29 @@ class Job:
     name: str = ""  # the session's, or else its first prompt
     ending: Ending | None = None
     has_exited: bool = False  # the client wrote its last record, so nothing is still running
+    was_attended: bool = False
 
 
 class JobFacts:
     """Fed every record of a main transcript, it keeps only the few that matter."""
 
     def __init__(self) -> None:
-        self._title = self._first_prompt = ""
+        self.cwd = self._entrypoint = self._title = self._first_prompt = ""
         self._latest: deque[Json] = deque(maxlen=8)
         self._hit_a_limit = self._has_exited = False
         self._budget: object = None
 
+    def wants(self, line: bytes) -> bool:
+        """Whether a line with no skill at work may still say which job this is."""
+        if not self._first_prompt and b'"user"' in line:
+            return True
+        return len(line) < 4000 and _BOOKKEEPING.search(line) is not None
+
     def observe(self, record: Json) -> None:
         kind = record.get("type")
         if kind in ("user", "assistant"):
+            if not self._latest:
+                self.cwd, self._entrypoint = text(record, "cwd"), text(record, "entrypoint")
             self._latest.append(record)
             self._hit_a_limit = self._has_exited = False
             if kind == "user" and not self._first_prompt:
@@ -65,7 +78,7 @@ class JobFacts:
     @property
     def job(self) -> Job:
         name = safe_line(self._title or self._first_prompt, MAX_NAME)
-        return Job(name, self._ending(), self._has_exited)
+        return Job(name, self._ending(), self._has_exited, self._entrypoint in _ATTENDED)
 
     def _ending(self) -> Ending | None:
         if self._hit_a_limit:

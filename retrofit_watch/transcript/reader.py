@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.transcript.records import events_of
+from retrofit_watch.transcript.repeats import Repeats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,11 +33,15 @@ class Reader:
         wanted: Callable[[bytes], bool] = bool,
         in_subagent: bool = False,
         leave_unfinished: bool = False,
+        latest: str = "",
+        opener: Callable[[str], BinaryIO] = disk.open_regular,
     ) -> None:
         self.path = path
         self.offset = offset
         self.line = 0
         self.skipped = 0
+        self.repeats = Repeats(path, offset, latest)
+        self._opener = opener
         self._parse = parse
         self._wanted = wanted
         self._in_subagent = in_subagent
@@ -44,7 +49,8 @@ class Reader:
 
     def __iter__(self) -> Iterator[Event]:
         parse, wanted, in_subagent = self._parse, self._wanted, self._in_subagent
-        with disk.open_regular(self.path) as file:
+        has_seen, pass_over = self.repeats.has_seen, self.repeats.pass_over
+        with self._opener(self.path) as file:
             file.seek(self.offset)
             # Only LF ends a line: the text holds raw U+2028 and U+0085.
             while line := file.readline(MAX_LINE_BYTES + 1):
@@ -57,12 +63,13 @@ class Reader:
                 is_wanted = wanted(line)
                 self.offset += len(line)
                 self.line += 1
-                if is_wanted:
-                    record = parse(line)
-                    if record is not None:
-                        yield from events_of(record, in_subagent)
-                    elif line.removeprefix(jsonl.BOM).strip():
-                        self.skipped += 1
+                if not is_wanted:
+                    pass_over(line)
+                elif (record := parse(line)) is not None:
+                    if (events := events_of(record, in_subagent)) and not has_seen(record):
+                        yield from events
+                elif line.removeprefix(jsonl.BOM).strip():
+                    self.skipped += 1
 
     def _pass_over(self, file: BinaryIO) -> None:
         """Go past the rest of an oversized line without holding it."""

@@ -32,6 +32,8 @@ CLIENT_TAGS = (
     "<system-reminder>",
     "<ide_",
 )
+# Another agent's words, which the client may introduce with a line of its own.
+RELAYED_TAGS = ("<teammate-message", "<agent-message", "<cross-session-message")
 
 # A line that holds none of these cannot load a skill or a command.
 LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
@@ -99,7 +101,7 @@ def _what_was_said(record: Json, blocks: list[str], by_human: bool) -> list[Even
             events.append(Interrupt(record, block))
         elif block.startswith("<command-") and (name := _tag(block, "command-name")):
             events.append(Command(record, name.lstrip("/"), _tag(block, "command-args")))
-        elif by_human and block and not block.startswith(CLIENT_TAGS):
+        elif by_human and _is_the_users(block):
             words.append(block)
     if words:
         events.append(Prompt(record, "\n".join(words)))
@@ -126,8 +128,16 @@ def _mid_turn_prompt(record: Json) -> list[Event]:
     ):
         return []
     blocks = map(str.strip, text_blocks(attachment.get("prompt")))
-    words = [block for block in blocks if block and not block.startswith(CLIENT_TAGS)]
+    words = [block for block in blocks if _is_the_users(block)]
     return [Prompt(record, "\n".join(words), mid_turn=True)] if words else []
+
+
+def _is_the_users(block: str) -> bool:
+    if "<" not in block:
+        return bool(block)
+    opening = (line.lstrip() for line in block[:1000].split("\n") if line.strip())
+    is_relayed = any(next(opening, "").startswith(RELAYED_TAGS) for _ in range(2))
+    return not (is_relayed or block.startswith(CLIENT_TAGS))
 
 
 def _by_human(record: Json) -> bool:

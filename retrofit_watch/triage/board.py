@@ -8,26 +8,31 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property
 
 from retrofit_watch.evidence.model import Evidence, Kind, Relevance
 from retrofit_watch.queue import Listing, metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.triage import came_back, patterns, ranking
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.triage import patterns, ranking
 from retrofit_watch.triage.index import session_of
 from retrofit_watch.triage.model import (
     Decided,
     Decision,
     Finished,
     Reading,
+    Role,
     Run,
     Sighting,
     Status,
     TranscriptState,
 )
+from retrofit_watch.triage.past import Past
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.ranking import Rank
+from retrofit_watch.triage.status import Judge
 
 
 @dataclass(eq=False)
@@ -83,19 +88,23 @@ class Board:
     readings: Mapping[str, Reading]
     decided: Decided
     transcripts: Mapping[str, TranscriptState]
-    past: came_back.Past
+    watches: Mapping[str, Watch]  # by skill
+    past: InitVar[Past | None]  # None before the store is read
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, past: Past | None) -> None:
         sightings = (each for reading in self.readings.values() for each in reading.sightings)
-        self.patterns = {pattern.id: pattern for pattern in patterns.group(sightings)}
+        self.patterns = {
+            each.id: each for each in (patterns.group(sightings, past) if past else ())
+        }
         self.pattern_of = {each: p for p in self.patterns.values() for each in p.sightings}
         self.decisions_on = self._decisions_by_record()
         self.closed = {
             record
             for record, decisions in self.decisions_on.items()
-            if any(each.closes and not each.mutes for each in decisions)
+            if any(each.settles for each in decisions)
         }
-        self._judge_patterns()
+        if past:
+            self._judge_patterns(past)
         self._unqueued: dict[str, Case] = {}
         self.pending = {entry.id: self.case_for(entry) for entry in self.listing.pending}
         for case in self.pending.values():
@@ -136,16 +145,42 @@ class Board:
                 "id": f"{reading.session}:0",
                 "ts": max(each.point.at for each in reading.sightings),
                 "transcript": reading.transcript,
-                "skills": [watch.as_json() for watch in reading.watches],
+                "session": reading.session,
+                "cwd": "" if reading.origin else reading.cwd,
+                "imported_from": reading.origin,
+                "skills": list(
+                    {
+                        each.skill: self.watch_for(each.skill).as_json()
+                        for each in reading.sightings
+                    }.values()
+                ),
             }
             self._unqueued[sighting.session] = self.case_for(Entry(record))
         return self._unqueued[sighting.session]
 
+    def watch_for(self, skill: Skill) -> Watch:
+        return self.watches.get(skill.id) or skill.as_watch
+
+    def is_holding(self, case: Case) -> bool:
+        """Whether all that is open in an entry has been mended, and seen to hold."""
+        statuses = {self.pattern_of[each].status for each in case.open}
+        return statuses == {Status.HOLDING} and not case.is_partly_unread
+
+    @cached_property
+    def runs(self) -> dict[Skill, list[Run]]:
+        """The oldest first. A fork that does not say what it copied has the same load and steps."""
+        found: dict[Skill, dict[object, Run]] = defaultdict(dict)
+        every = (run for reading in self.readings.values() for run in reading.runs)
+        for run in sorted(every, key=lambda each: (each.at, each.session)):
+            same = run.record or run.session, run.source, run.version, run.passages, run.is_failing
+            found[run.skill].setdefault(same, run)
+        return {skill: list(runs.values()) for skill, runs in found.items()}
+
     def status_of(self, sighting: Sighting) -> Status:
-        """Its pattern's, except that what happened before the decision did not come back."""
+        """Its pattern's, except that what happened before the mend did not come back."""
         pattern = self.pattern_of[sighting]
-        if pattern.status is Status.CAME_BACK and sighting.point.at < int(pattern.verdicts[-1].at):
-            return Status.DECIDED
+        if pattern.status is Status.CAME_BACK and sighting.point.at < pattern.returns[0].point.at:
+            return Status.MENDED
         return pattern.status
 
     @cached_property
@@ -162,7 +197,12 @@ class Board:
 
     def ranked_cases(self, newest_first: bool = False) -> list[Case]:
         cases = sorted(self.pending.values(), key=lambda case: case.entry.ts)[::-1]
-        return cases if newest_first else sorted(cases, key=lambda case: case.rank)
+
+        def order(case: Case) -> tuple[int, int]:
+            status = self.status_of(case.open[0]) if case.open else Status.NEW
+            return case.rank, ranking.urgency(status)
+
+        return cases if newest_first else sorted(cases, key=order)
 
     def _decisions_by_record(self) -> dict[str, list[Decision]]:
         found = defaultdict(list)
@@ -173,7 +213,7 @@ class Board:
             if finished.until is not None and finished.session in self.readings:
                 for sighting in self._decided_with(finished, finished.until):
                     decisions = found[sighting.point.record]
-                    if not any(each.closes and not each.mutes for each in decisions):
+                    if not any(each.settles for each in decisions):
                         decisions.append(_verdict_of(finished, sighting))
         return dict(found)
 
@@ -186,20 +226,20 @@ class Board:
             and each.belongs_to(finished.watches)
         ]
 
-    def _judge_patterns(self) -> None:
-        runs: dict[str, list[Run]] = defaultdict(list)
-        for reading in self.readings.values():
-            for run in reading.runs:
-                runs[run.skill.id].append(run)
+    def _judge_patterns(self, past: Past) -> None:
+        judges: dict[Skill, Judge] = {}
         for pattern in self.patterns.values():
             records = (sighting.point.record for sighting in pattern.sightings)
             found = {each.id: each for r in records for each in self.decisions_on.get(r, ())}
             decisions = sorted(found.values(), key=lambda each: each.at)
-            pattern.mutes = [each for each in decisions if each.mutes]
-            pattern.verdicts = [each for each in decisions if not each.mutes]
-            pattern.status, pattern.since_mend = came_back.judge(
-                pattern, self.closed, runs[pattern.skill.id], self.past
+            pattern.verdicts, pattern.mutes, pattern.notes = (
+                [each for each in decisions if each.role is role] for role in Role
             )
+            skill = pattern.skill
+            pattern.is_watched = skill.id in self.watches
+            if skill not in judges:
+                judges[skill] = Judge(self.runs.get(skill, ()), self.readings, self.closed, past)
+            judges[skill].judge(pattern)
 
     def _is_open(self, sighting: Sighting) -> bool:
         return not (

@@ -1,9 +1,8 @@
-"""What was decided: the lessons of finished entries, and each skill's record of retros."""
+"""What was decided: the finished entries, and each skill's record of retros."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from retrofit_watch.queue.entry import Outcome
@@ -12,7 +11,6 @@ from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.board import Board, Case
-from retrofit_watch.triage.model import Decision
 
 
 @dataclass(frozen=True)
@@ -23,17 +21,6 @@ class SkillRecord:
 
 def last_done_first(board: Board) -> list[Case]:
     return sorted(board.finished.values(), key=lambda case: case.entry.done_ts)[::-1]
-
-
-def lessons(verdicts: Iterable[Decision]) -> list[Decision]:
-    """The verdicts that came with words, each once, oldest first."""
-    noted = {(verdict.act, verdict.note): verdict for verdict in verdicts if verdict.note}
-    return sorted(noted.values(), key=lambda verdict: verdict.at)
-
-
-def lessons_of(board: Board, case: Case) -> list[Decision]:
-    records = (sighting.point.record for sighting in case.sightings)
-    return lessons(each for record in records for each in board.decisions_on.get(record, ()))
 
 
 def records(board: Board) -> list[SkillRecord]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from retrofit_watch.triage.model import Change
+from retrofit_watch.triage.model import Change, Role
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.verdicts import Receipt, decision_on, new_id
 
@@ -13,7 +13,7 @@ from retrofit_watch.triage.verdicts import Receipt, decision_on, new_id
 def mute(patterns: Sequence[Pattern], now: float) -> Receipt:
     act = new_id()
     mutes = [
-        replace(decision_on(each, act, now), mutes=True) for each in patterns if not each.mutes
+        replace(decision_on(each, act, now), role=Role.MUTE) for each in patterns if not each.mutes
     ]
     return Receipt(Change(add=tuple(mutes)))
 

@@ -7,15 +7,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from retrofit_watch.evidence.model import Blame, Relevance
+from retrofit_watch.evidence.model import Relevance
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.versions import Wording
 from retrofit_watch.triage import ranking
-from retrofit_watch.triage.model import Decision, Sighting, Status
+from retrofit_watch.triage.lineage import Lineage, Trail
+from retrofit_watch.triage.mends import Mend
+from retrofit_watch.triage.model import Decision, Run, Sighting, Status
+from retrofit_watch.triage.past import Past
 
 
 @dataclass(frozen=True)
-class SinceMend:
+class Count:
+    """The runs that reached a step, and those of them that failed it."""
+
     runs: int
     failing: int
 
@@ -28,7 +32,14 @@ class Pattern:
     verdicts: list[Decision] = field(default_factory=list)  # oldest first
     mutes: list[Decision] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)  # the entries in which it is open
-    since_mend: SinceMend | None = None
+    is_watched: bool = True
+    trail: Trail | None = None  # its line, if one is blamed
+    mend: Mend | None = None  # the latest, unless that is spent
+    before_mend: Count | None = None  # with no mend, all its runs
+    since_mend: Count | None = None
+    returns: list[Sighting] = field(default_factory=list)  # in runs that had the mend
+    old_copies: list[Run] = field(default_factory=list)  # that failed since, for want of it
+    notes: list[Decision] = field(default_factory=list)
 
     @property
     def skill(self) -> Skill:
@@ -53,6 +64,9 @@ class Pattern:
 
     @property
     def example(self) -> Sighting:
+        """The best; of a pattern that came back, the latest time that it did."""
+        if self.returns:
+            return self.returns[-1]
         return self.sessions[0][0] if self.sessions else self.sightings[0]
 
     @property
@@ -62,8 +76,8 @@ class Pattern:
     @property
     def wants_a_decision(self) -> bool:
         """It is open in a pending entry, or tied to the skill and news since any decision."""
-        is_news = self.status in (Status.NEW, Status.SEEN_AGAIN, Status.CAME_BACK)
-        return bool(self.pending) or (is_news and self.relevance is Relevance.TIED)
+        is_news = self.is_watched and self.status.is_news and self.relevance is Relevance.TIED
+        return bool(self.pending) or is_news
 
     @cached_property
     def first_seen(self) -> float:
@@ -74,33 +88,25 @@ class Pattern:
         return max(sighting.point.at for sighting in self.originals)
 
 
-def group(sightings: Iterable[Sighting]) -> list[Pattern]:
+def group(sightings: Iterable[Sighting], past: Past) -> list[Pattern]:
     """By the skill's line where one is blamed, and otherwise by the complaint."""
-    lines = _Lines()
     groups: dict[tuple[str, str], list[Sighting]] = {}
-    for sighting in sorted(sightings, key=lambda each: each.point.at):
-        skill, point = sighting.skill.id, sighting.point
-        cause = lines.name(skill, point.blame) if point.blame else point.symptom
-        groups.setdefault((skill, cause), []).append(sighting)
+    names: dict[Trail, tuple[str, str]] = {}
+    lineages: dict[Skill, Lineage] = {}
+    for sighting in sorted(sightings, key=lambda each: (each.point.at, each.session)):
+        skill, point = sighting.skill, sighting.point
+        key = skill.id, point.symptom
+        if point.blame:
+            if skill not in lineages:
+                lineages[skill] = past.lineage(skill)
+            trail = lineages[skill].trail_of(sighting)
+            key = names.setdefault(trail, (skill.id, f"line {point.blame.text}"))
+        groups.setdefault(key, []).append(sighting)
     _rejoin_outdated(groups)
-    return [Pattern(_digest(key), members) for key, members in groups.items()]
-
-
-class _Lines:
-    """Gives one name to a line, whatever arguments it was loaded with."""
-
-    def __init__(self) -> None:
-        self._names: dict[tuple[str, str], str] = {}
-        self._seen: dict[str, list[Wording]] = {}
-
-    def name(self, skill: str, blame: Blame) -> str:
-        if (skill, blame.text) not in self._names:
-            wording, seen = blame.wording, self._seen.setdefault(skill, [])
-            first = next(filter(wording.matches, seen), wording)
-            if first is wording:
-                seen.append(wording)
-            self._names[skill, blame.text] = f"line {first.text}"
-        return self._names[skill, blame.text]
+    trails = {key: trail for trail, key in names.items()}
+    return [
+        Pattern(_digest(key), members, trail=trails.get(key)) for key, members in groups.items()
+    ]
 
 
 def _rejoin_outdated(groups: dict[tuple[str, str], list[Sighting]]) -> None:

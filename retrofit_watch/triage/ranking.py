@@ -8,6 +8,7 @@ from retrofit_watch.evidence.model import How, Point, Relevance
 from retrofit_watch.triage.model import Status
 
 _CLOSENESS = {relevance: index for index, relevance in enumerate(Relevance)}
+_URGENCY = {Status.CAME_BACK: 0, Status.OLD_COPY: 2, Status.MENDED: 3, Status.HOLDING: 4}
 
 
 class Rank(IntEnum):
@@ -38,6 +39,10 @@ def rank_of(point: Point, status: Status = Status.NEW) -> Rank:
     return Rank.NEAR_FIXED if was_fixed else Rank.NEAR
 
 
+def urgency(status: Status) -> int:
+    return _URGENCY.get(status, 1)
+
+
 def merit(point: Point, status: Status = Status.NEW) -> tuple[int, ...]:
     """Sorts the card that tells the most first."""
     return rank_of(point, status), point.blame is None, point.fix is None, point.copied
@@ -50,7 +55,7 @@ def of_pattern(
     return (
         status is Status.MUTED,
         _CLOSENESS[example.relevance],
-        status is not Status.CAME_BACK,
+        urgency(status),
         -sessions,
         rank_of(example),
         -last_seen,

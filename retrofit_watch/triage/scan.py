@@ -2,94 +2,99 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Container
 
 from retrofit_watch import queue
-from retrofit_watch.evidence import RULES
-from retrofit_watch.evidence.collect import Options
-from retrofit_watch.hook import policy, state
+from retrofit_watch.evidence.model import Relevance
+from retrofit_watch.hook import state
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.signals.walk import Walk
-from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import config, disk, jsonl
+from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills import location, plugins
+from retrofit_watch.system import disk, paths
 from retrofit_watch.transcript import files
-from retrofit_watch.triage.store.scanned import Memo
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.model import Reading
 
 DEFAULT_DAYS = 14
 STILL_RUNNING_SECONDS = 600
 
 
-class Scanner:
-    """Iterate to read the transcripts. `found` then has an entry for each with friction."""
+def find(
+    board: Board,
+    now: float,
+    days: float = DEFAULT_DAYS,
+    attended_too: bool = False,
+    adopted: Container[str] = (),
+) -> list[Entry]:
+    """An entry for each session that has ended with something to show, the oldest first.
 
-    def __init__(
-        self, transcripts: list[str], memo: Memo, attended_too: bool, options: Options
-    ) -> None:
-        self.transcripts = transcripts
-        self.found: list[Entry] = []
-        self.unreadable: list[str] = []
-        self._memo, self._attended_too = memo, attended_too
-        self._parse, self._pause = options.parse, options.pause
-        self._config = config.load()
-        self._verdicts: dict[str, Watch | None] = {}
-
-    def __iter__(self) -> Iterator[None]:
-        settings = jsonl.dump([RULES, self._attended_too, self._config.as_json()])
-        for transcript in self.transcripts:
-            stamps = files.stamps(transcript)
-            conditions = hashlib.sha256(settings + jsonl.dump(stamps)).hexdigest()
-            read = partial(self._read, transcript, files.last_written(stamps))
-            try:
-                if entry := self._memo.recall(transcript, conditions, read):
-                    self.found.append(entry)
-            except OSError as error:
-                self.unreadable.append(disk.explain(error))
-            yield
-        self._memo.forget_the_gone()
-
-    def _read(self, transcript: str, written: float) -> Entry | None:
-        ledger = Ledger(self._config, self._verdicts)
-        cwd: str | None = None
-
-        def wanted(line: bytes) -> bool:
-            self._pause()
-            return cwd is None or ledger.could_matter(line, walk.tracker)
-
-        walk = Walk(transcript, self._config.kits, ledger.is_watched, self._parse, wanted)
-        for event, signal in walk:
-            if cwd is None:
-                if policy.is_attended_entrypoint(event.entrypoint) and not self._attended_too:
-                    return None
-                cwd = event.cwd
-            ledger.observe(event, walk.tracker, signal)
-        self.unreadable += walk.unreadable
-        tallies = [tally for tally in ledger.due() if tally.friction]
-        if not tallies:
-            return None
-        return Entry.create(
-            session=files.session_of(transcript),
-            transcript=transcript,
-            cwd=cwd or "",
-            phase=None,  # only the environment of the run knew it
-            tallies=tallies,
-            now=written,
-        )
+    The tied findings of the `adopted` skills are found at any age, in attended sessions too.
+    """
+    found = []
+    for reading in sorted(board.readings.values(), key=lambda each: each.written):
+        if not (reading.runs and reading.watched) or is_running(reading, now):
+            continue
+        is_in_range = reading.written >= now - days * 86400
+        is_wanted = is_in_range and (attended_too or not reading.job.was_attended)
+        tallies = worth_an_entry(reading, board, None if is_wanted else adopted)
+        if tallies and (reading.origin or os.path.exists(reading.transcript)):
+            found.append(entry_for(reading, tallies))
+    return found
 
 
-def recent_transcripts(days: float, now: float) -> list[str]:
-    """The sessions written within these days, but not so lately that they may still be running."""
-    written = {path: files.last_written(files.stamps(path)) for path in files.all_transcripts()}
-    oldest, newest = now - days * 86400, now - STILL_RUNNING_SECONDS
-    return [
-        path
-        for path in sorted(written, key=written.__getitem__)
-        if oldest <= written[path] <= newest
-    ]
+def is_running(reading: Reading, now: float) -> bool:
+    is_recent = reading.written > now - STILL_RUNNING_SECONDS
+    return is_recent and not (reading.job.has_exited or reading.origin)
+
+
+def is_running_in(checkout: str, now: float) -> bool:
+    """Whether a session there has written lately, and has not said that it ended."""
+    for transcript in files.all_transcripts():
+        if disk.modified(transcript) > now - STILL_RUNNING_SECONDS:
+            cwd = paths.real(files.working_folder(transcript) or checkout) or ""
+            if plugins.parts_below(cwd, checkout) is not None and not files.has_exited(transcript):
+                return True
+    return False
+
+
+def worth_an_entry(
+    reading: Reading, board: Board, only: Container[str] | None = None
+) -> list[Tally]:
+    """The skills that the hook would queue, or that have a tied card. With `only`, the latter."""
+    args = {board.watches[r.skill.id].arg for r in reading.runs if r.skill.id in board.watches}
+    counted = {each.watch.arg: each for each in reading.tallies if each.watch.arg in args}
+    due = (each for each in counted.values() if each.is_due and each.friction and only is None)
+    found = {each.watch.arg: each for each in due if each.watch.arg not in reading.taught}
+    for each in reading.sightings:
+        point, watch = each.point, board.watches.get(each.skill.id)
+        is_tied = point.relevance is Relevance.TIED and not point.copied
+        if (
+            watch
+            and is_tied
+            and (only is None or each.skill.id in only)
+            and watch.arg not in reading.taught
+        ):
+            points = [
+                e for e in reading.sightings if e.skill == each.skill and not e.point.kind.is_hint
+            ]
+            found[watch.arg] = counted.setdefault(watch.arg, Tally(watch, len(points), len(points)))
+    return list(found.values())
+
+
+def entry_for(reading: Reading, tallies: list[Tally]) -> Entry:
+    cwd = "" if reading.origin else reading.cwd
+    entry = Entry.create(
+        session=reading.session,
+        transcript=reading.transcript,
+        cwd=cwd,
+        phase=None,  # only the environment of the run knew it
+        tallies=tallies,
+        now=reading.written,
+        repo=location.enclosing_repo(cwd) if os.path.isabs(cwd) else None,
+    )
+    return Entry({**entry.record, "imported_from": reading.origin}) if reading.origin else entry
 
 
 def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
@@ -109,9 +114,9 @@ def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
 def add(
     found: list[Entry], data_dirs: list[str], patience: float = queue.PATIENCE_SECONDS
 ) -> list[Entry]:
-    """Queue what is still unseen, in the data directory that was used last."""
-    target = max(data_dirs, key=_last_used)
-    return queue.append_chosen(target, lambda: unseen(found, data_dirs), patience)
+    """Queue what is still unseen, in the data directory that was used last, or in a new one."""
+    target = max(data_dirs, key=_last_used, default=paths.local_data_dir())
+    return queue.append_chosen(target, lambda: unseen(found, data_dirs or [target]), patience)
 
 
 def _last_used(data_dir: str) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,18 +10,25 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, queue
-from retrofit_watch.evidence import blame, collect
-from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.evidence import collect, today
+from retrofit_watch.evidence.model import Evidence, Point
 from retrofit_watch.queue.entry import Entry, Outcome
+from retrofit_watch.skills import watching
+from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import jsonl
-from retrofit_watch.triage import journal, muting, pruning, scan, verdicts
+from retrofit_watch.triage import journal, lessons, muting, overview, pruning, scan, sheet, verdicts
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.format1 import migration
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.lineage import Lineage
+from retrofit_watch.triage.model import Lesson, Reading, Retro, Sighting
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.state import State
 from retrofit_watch.triage.store.database import StoreFault
-from retrofit_watch.triage.store.scanned import Memo
-from retrofit_watch.triage.updating import Updater
+from retrofit_watch.triage.transfer import admitting
+from retrofit_watch.triage.transfer.parcel import Parcel
+from retrofit_watch.triage.updating import Progress, Updater
 from retrofit_watch.triage.verdicts import Receipt
 
 if TYPE_CHECKING:
@@ -48,6 +56,8 @@ class Triage:
         self._state.list_entries()
         self.board = self._state.board()  # the entries alone, until the first `refresh`
         self.store_fault = ""  # why the store cannot be used, if it cannot
+        self.config_fault = ""
+        self._read_on_demand: set[Skill] = set()
         self.set_aside = ""  # where a store that turned out to be damaged was moved
 
     def close(self) -> None:
@@ -66,6 +76,7 @@ class Triage:
             state = self._state
             state.catch_up()
             self.store_fault, self.set_aside = state.db.fault or state.fault, state.db.set_aside
+            self.config_fault = state.catalog.config_fault
             if state.is_changed:
                 self.board = state.board()
             return self.board
@@ -73,38 +84,92 @@ class Triage:
     def update(
         self, entries: Sequence[Entry] | None = None, pause: Pause = bool, words: bool = False
     ) -> Board:
-        """Read the transcripts that have changed: of these entries, or of all."""
+        """Read the transcripts that have changed: of these entries, or of every session."""
         for _ in self.updating(entries, pause, words):
             pass
         return self.refresh()
 
     def updating(
-        self, entries: Sequence[Entry] | None = None, pause: Pause = bool, words: bool = False
-    ) -> Iterator[None]:
+        self,
+        entries: Sequence[Entry] | None = None,
+        pause: Pause = bool,
+        words: bool = False,
+        since: float = 0,
+    ) -> Iterator[Progress]:
         """`update`, a session at a time, the newest pending one first. `refresh` shows the news.
 
-        With `words`, the cards get the prose that the store does not keep.
+        With `words`, the entries' cards get the prose that the store does not keep.
         """
-        listing = self.refresh().listing
-        chosen = listing.entries if entries is None else entries
-        ordered = sorted(chosen, key=lambda entry: (bool(entry.done_ts), -entry.ts))
-        return self._updater.run(ordered, collect.Options(self._parse, pause), words)
+        with self._lock:
+            self._state.catch_up()
+        options = collect.Options(self._parse, pause)
+        if entries is None:
+            return self._updater.of_everything(options, since)
+        ordered = sorted(entries, key=lambda entry: (bool(entry.done_ts), -entry.ts))
+        return self._updater.of_entries(ordered, options, words)
+
+    def read_unwatched(self, skills: Collection[Skill], pause: Pause = bool) -> Board:
+        """Give these skills their patterns, from their failing runs' transcripts. None is kept."""
+        board = self.refresh()
+        unread = [e for e in skills if e.id not in board.watches and e not in self._read_on_demand]
+        runs = [run for each in unread for run in board.runs.get(each, ()) if run.is_failing]
+        readings = [board.readings[each] for each in dict.fromkeys(run.session for run in runs)]
+        options = collect.Options(self._parse, pause)
+        for _ in self._updater.on_demand(readings, {run.source for run in runs}, options):
+            pass
+        self._read_on_demand.update(unread)
+        return self.refresh()
+
+    # Asking.
 
     def evidence(self, entry: Entry, pause: Pause = bool, nearby_calls: bool = False) -> Evidence:
         """From the transcript, in full, with the kept cards for whatever of it is gone."""
-        options = collect.Options(self._parse, pause, nearby_calls)
-        self.refresh()
-        evidence = self._updater.in_full(entry, options)
-        for index, point in enumerate(evidence.cards):
-            if point.blame:
-                evidence.cards[index] = replace(point, blame=blame.as_of_today(point.blame))
-        return evidence
+        with self._lock:
+            self._state.catch_up()
+        case = self._updater.in_full(entry, collect.Options(self._parse, pause, nearby_calls))
+        assert case.evidence
+        return replace(case.evidence, cards=[self.as_of_today(each) for each in case.sightings])
+
+    def as_of_today(self, sighting: Sighting) -> Point:
+        """Its point, with the blamed line's number in today's file."""
+        point = sighting.point
+        if point.blame is None:
+            return point
+        is_here = os.path.isabs(point.blame.path) and os.path.isfile(point.blame.path)
+        source = None if is_here else self.locate(sighting.skill)
+        return replace(point, blame=today.located(point.blame, source.folder if source else ""))
+
+    def locate(self, skill: Skill) -> Location | None:
+        with self._lock:
+            return self._state.catalog.locate(skill)
+
+    def lineage(self, skill: Skill) -> Lineage:
+        with self._lock:
+            return self._state.past.lineage(skill)
+
+    def sheet(self, skill: Skill, pause: Pause = bool) -> sheet.Sheet:
+        board = self.read_unwatched([skill], pause)
+        [summary] = overview.named(board, skill.id)
+        return sheet.of(summary, board, self.lineage(skill))
+
+    def ways_to_watch(self, skill: Skill) -> list[watching.Addition]:
+        with self._lock:
+            sources = self._state.catalog.sources_of(skill)
+        return watching.choices(skill, sources, self.locate(skill))
+
+    # Keeping house.
+
+    def name_clone(self, skill: Skill, folder: str) -> None:
+        """Say where a skill's source is. It serves for every skill of that repo."""
+        with self._lock:
+            self._state.catalog.name_clone(skill, folder)
+            self.refresh()
 
     def migrate(self, folder: str) -> list[str]:
         """Merge in the TUI's files of format 1. Returns a message for each that was left."""
         with self._lock:
             self.refresh()
-            return migration.run(folder, self._state.db, self._state.index)
+            return migration.run(folder, self._state.db, self._state.catalog)
 
     def prune(self) -> None:
         with self._lock:
@@ -113,6 +178,28 @@ class Triage:
             self.refresh()
 
     # Deciding.
+
+    def annotate(self, topic: Topic, note: str = "", retro: Retro | None = None) -> Receipt:
+        return self._commit(lambda board: lessons.annotate(board, topic, self.clock(), note, retro))
+
+    def conclude(self, topic: Topic, outcome: Outcome | None, learned: Sequence[Lesson]) -> Receipt:
+        """A retro's verdict, with its lessons. For a skill, it is on the patterns they name."""
+
+        def plan(board: Board) -> Receipt:
+            now, patterns = self.clock(), topic.patterns_on(board)
+            if topic.skill:
+                patterns = list(
+                    {p: None for each in learned for p in lessons.named_by(each, patterns)}
+                )
+            cases = [board.pending[each] for each in topic.entries if each in board.pending]
+            verdict = (
+                verdicts.finish(board, cases, outcome, now)
+                if topic.entries
+                else verdicts.decide(board, patterns, outcome, "", now)
+            )
+            return lessons.along_with(verdict, board, topic, learned, now)
+
+        return self._commit(plan, entries_alone=bool(topic.entries) and not learned)
 
     def decide(
         self, pattern_ids: Collection[str], outcome: Outcome | None, note: str = ""
@@ -158,20 +245,25 @@ class Triage:
             entries_alone=not (change.add or change.remove),
         )
 
-    # Sessions that the hook missed.
+    # Sessions that the hook missed, or that ran elsewhere.
 
-    def scan(
-        self, days: float = scan.DEFAULT_DAYS, attended_too: bool = False, pause: Pause = bool
-    ) -> scan.Scanner:
-        """Iterate over it to do the reading."""
-        self.refresh()
-        transcripts = scan.recent_transcripts(days, self.clock())
-        memo = Memo(self._state.db, self._lock)
-        return scan.Scanner(transcripts, memo, attended_too, collect.Options(self._parse, pause))
+    def admit(self, parcels: list[Parcel]) -> tuple[list[Reading], list[Entry]]:
+        """Take in an import. Returns the sessions and the entries that were news."""
+        with self._lock:
+            self.refresh()
+            added = admitting.admit(parcels, self._state.db, self._state.index)
+            board = self.refresh()
+        given = (board.readings.get(each.session) for parcel in parcels for each in parcel.readings)
+        imported = {each.session: each for each in given if each and each.origin}
+        entries = [e for parcel in parcels for e in parcel.entries if e.session in imported]
+        for reading in imported.values():
+            if not reading.job.was_attended and (tallies := scan.worth_an_entry(reading, board)):
+                entries.append(scan.entry_for(reading, tallies))
+        return added, self.add(entries)
 
     def add(self, found: list[Entry]) -> list[Entry]:
         """Queue those that are still unseen."""
-        added = scan.add(found, self.refresh().data_dirs, self._patience)
+        added = scan.add(found, self.refresh().data_dirs or self.named_dirs or [], self._patience)
         self.refresh()
         return added
 

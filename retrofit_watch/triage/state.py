@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, queue
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.skills import location
-from retrofit_watch.system import disk, git, paths
+from retrofit_watch.system import disk, paths
 from retrofit_watch.triage import journal, verdicts
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.came_back import Past
+from retrofit_watch.triage.catalog import Catalog
 from retrofit_watch.triage.format1 import adoption
 from retrofit_watch.triage.index import Index, session_of
-from retrofit_watch.triage.model import Decided, Reading, Sighting, TranscriptState
+from retrofit_watch.triage.model import Decided, Reading, TranscriptState
+from retrofit_watch.triage.past import Past
 from retrofit_watch.triage.store import decisions, sessions, skills
 from retrofit_watch.triage.store.database import Damaged, Database
 
@@ -32,9 +31,9 @@ class State:
         self._named_dirs, self._parse, self._patience = named_dirs, parse, patience
         self._db: Database | None = None
         self._index: Index | None = None
+        self._past: Past | None = None
         self._stamps: dict[str, tuple[int, int]] | None = None
         self._store_stamps: object = None
-        self._commit_times: dict[tuple[str, str], Sequence[int]] = {}
         self.data_dirs: list[str] = []
         self.listing = queue.Listing()
         self.by_session: dict[str, list[Entry]] = {}
@@ -52,8 +51,18 @@ class State:
     @property
     def index(self) -> Index:
         if self._index is None:
-            self._index = Index(self.db, partial(adoption.adopt, self.db))
+            self._index = Index(self.db, Catalog(self.db), partial(adoption.adopt, self.db))
         return self._index
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.index.catalog
+
+    @property
+    def past(self) -> Past:
+        if self._past is None:
+            self._past = Past(self.index)
+        return self._past
 
     def close(self) -> None:
         if self._db:
@@ -61,7 +70,10 @@ class State:
 
     def has_news(self) -> bool:
         """Whether any file has been written since the last look. Any thread may ask."""
-        return (self._queue_stamps(), _store_stamps()) != (self._stamps, self._store_stamps)
+        stamps = self._queue_stamps(), _store_stamps()
+        return stamps != (self._stamps, self._store_stamps) or bool(
+            self._past and self._past.has_news()
+        )
 
     def list_entries(self, force: bool = False) -> None:
         stamps = self._queue_stamps()
@@ -88,6 +100,9 @@ class State:
         except Damaged:
             self._start_afresh()
             self._load()
+        if self.past.has_news():
+            self.past.forget()
+            self.is_changed = True
         if decisions.announced(self.db) or verdicts.following(self.decided, self.listing):
             try:
                 self._settle()
@@ -96,6 +111,8 @@ class State:
 
     def learn(self, reading: Reading) -> None:
         self.readings[reading.session] = reading
+        if not reading.origin:
+            self.catalog.folders.add(reading.cwd)
         self.is_changed = True
 
     def note(self, session: str, transcript: TranscriptState) -> None:
@@ -105,7 +122,6 @@ class State:
 
     def board(self) -> Board:
         self.is_changed = False
-        past = Past(self._first_runs, self._commits_of)
         return Board(
             listing=self.listing,
             by_session=self.by_session,
@@ -114,15 +130,15 @@ class State:
             readings=dict(self.readings),
             decided=self.decided,
             transcripts=dict(self.transcripts),
-            past=past,
+            watches=self._index.catalog.watches if self._index else {},
+            past=self._past,
         )
 
     def _forget_store(self) -> None:
         self.readings: dict[str, Reading] = {}
         self.decided = Decided()
         self.is_changed = True
-        self._index = None
-        self._first_runs: dict[int, float] = {}
+        self._index = self._past = None
         self._revisions = {"sessions": 0, "decisions": 0}
 
     def _start_afresh(self) -> None:
@@ -142,8 +158,9 @@ class State:
             if now["decisions"] != self._revisions["decisions"]:
                 self.decided = decisions.load(db)
             if now != self._revisions:
-                self._first_runs = skills.first_runs(db)
+                self.past.first_runs = skills.first_runs(db)
                 self._revisions, self.is_changed = now, True
+        self.is_changed |= self.catalog.catch_up()
 
     def _settle(self) -> None:
         with self.db.exclusively():
@@ -155,17 +172,6 @@ class State:
                 self._load()
         self.fault = ""
 
-    def _commits_of(self, sighting: Sighting) -> Sequence[int]:
-        """Asked of git again when there is a newer sighting to judge."""
-        key = sighting.skill.id, sighting.point.record
-        if key not in self._commit_times:
-            watches = self.readings[sighting.session].watches
-            found = location.find(sighting.point.source, watches)
-            self._commit_times[key] = (
-                git.commit_times(found.folder) if found and not found.is_copy else ()
-            )
-        return self._commit_times[key]
-
     def _queue_stamps(self) -> dict[str, tuple[int, int]]:
         names = (queue.QUEUE, queue.DONE, metrics.NAME)
         folders = paths.data_dirs(self._named_dirs)
@@ -174,4 +180,5 @@ class State:
 
 
 def _store_stamps() -> list[tuple[int, int]]:
-    return [disk.stamp(paths.store_file() + suffix) for suffix in ("", "-wal")]
+    store = paths.store_file()
+    return list(map(disk.stamp, (store, store + "-wal", paths.config_file())))

@@ -90,7 +90,7 @@ def restore(decided: Decided, entries: Sequence[Entry]) -> Receipt:
     add, remove = [], []
     for verdict in (each for each in decided.decisions.values() if not each.mutes):
         rest = frozenset(record for record in verdict.records if record.session not in sessions)
-        if rest != verdict.records or verdict.act in emptied:
+        if (rest != verdict.records and verdict.is_verdict) or verdict.act in emptied:
             remove.append(verdict)
             if rest and verdict.act not in emptied:
                 add.append(replace(verdict, records=rest))
@@ -98,11 +98,11 @@ def restore(decided: Decided, entries: Sequence[Entry]) -> Receipt:
 
 
 def reopen(board: Board, patterns: Sequence[Pattern]) -> Receipt:
-    """Take back the latest verdict on each pattern."""
+    """Take back the latest verdict on each pattern, and the lessons that came with it."""
     latest = [
         verdict
         for pattern in patterns
-        for verdict in pattern.verdicts
+        for verdict in (pattern.verdicts + pattern.notes if pattern.verdicts else ())
         if verdict.act == pattern.verdicts[-1].act
     ]
     return _taking_back(board, latest, ())
@@ -141,13 +141,13 @@ def _taking_back(
     for decision in decisions:
         if decision.id in stored:
             remove[decision.id] = stored[decision.id]
-        for record in () if decision.mutes else decision.records:
+        for record in decision.records if decision.is_verdict else ():
             if all(
-                each.act == decision.act or each.mutes
+                each.act == decision.act or not each.is_verdict
                 for each in board.decisions_on.get(record.id, ())
             ):
                 reopened.add(record.session)
-    acts = {decision.act for decision in decisions if not decision.mutes}
+    acts = {decision.act for decision in decisions if decision.is_verdict}
     for each in board.decided.finished.values():
         if each.session in reopened and (each.until is None or each.act in acts):
             restore[each.entry] = each
@@ -174,7 +174,7 @@ def _finished_elsewhere(entry: Entry) -> Finished:
 
 def _outcomes_so_far(board: Board, case: Case) -> list[Outcome | None]:
     decisions = (board.decisions_on.get(each.point.record, ()) for each in case.sightings)
-    return [each.outcome for listed in decisions for each in listed if each.closes]
+    return [each.outcome for listed in decisions for each in listed if each.settles]
 
 
 def _strongest(outcomes: list[Outcome | None]) -> Outcome | None:

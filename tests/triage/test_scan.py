@@ -1,15 +1,17 @@
-"""The memo. What `scan` finds is tested on the command."""
+"""What is read again. What `scan` finds is tested on the command."""
+
+import time
 
 import pytest
+
+from retrofit_watch.triage.scan import find
 
 
 @pytest.fixture
 def scan(start, parsed):
     def sessions_found():
         parsed.sessions.clear()
-        scanner = start(parse=parsed).scan()
-        list(scanner)
-        return [entry.session for entry in scanner.found]
+        return [entry.session for entry in find(start(parse=parsed).update(), time.time())]
 
     return sessions_found
 

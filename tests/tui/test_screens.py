@@ -13,7 +13,9 @@ from retrofit_watch.system import paths
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.app import RetrofitWatch
 from retrofit_watch_tui.demo.home import demo_home
-from retrofit_watch_tui.screens.verdict import Verdict
+from retrofit_watch_tui.demo.sessions import LESSON
+from retrofit_watch_tui.dialogs import verdict as dialog
+from retrofit_watch_tui.widgets.field import Field
 from tests.support.home import ROOT
 from tests.tui.driving import settle
 
@@ -27,7 +29,6 @@ def built_demo(tmp_path_factory):
     with demo_home(NOW) as folder:
         with closing(Triage(clock=lambda: NOW)) as triage:
             triage.update()
-            list(triage.scan())
         environment, built = dict(os.environ), Path.home()
         copy = shutil.copytree(built, tmp_path_factory.mktemp("demo") / "home")
     yield environment, copy, built, folder
@@ -70,7 +71,7 @@ def light(app):
 
 
 def verdict(app):
-    app.push_screen(Verdict(app.main.detail.subject.title, 0))
+    app.push_screen(dialog.verdict(app.main.detail.subject.title, 0, [LESSON], bool))
 
 
 @dataclass
@@ -98,6 +99,15 @@ SCENES = {
     "patterns": Scene("2 j", size=(110, 30)),
     "patterns-decided": Scene("2 j d"),
     "patterns-muted": Scene("2 j m G"),
+    "holding": Scene("2", "alembic"),
+    "old-copy": Scene("2", "STYLE"),
+    "patch": Scene("2 j p"),
+    "skills": Scene("4 j", size=(110, 30)),
+    "skills-80x24": Scene("4"),
+    "skills-light": Scene("4 j j", size=(160, 50), after=light),
+    "watch": Scene("4 G w"),
+    "note": Scene("2 t"),
+    "palette": Scene("ctrl+p"),
     "history": Scene("g x d 3"),
     "conversation": Scene(DEPLOY + " enter"),
     "verdict": Scene(DEPLOY, after=verdict),
@@ -112,14 +122,14 @@ SCENES = {
 
 
 @pytest.mark.parametrize("name", SCENES)
-def test_scene(snap_compare, demo, name):
+def test_scene(snap_compare, demo, name, monkeypatch):
+    monkeypatch.setattr(Field, "_toggle_cursor", lambda _: None)  # or it would blink
     scene = SCENES[name]
     if scene.before:
         scene.before()
     app = RetrofitWatch(None, demo, "claude-code", lambda: NOW)
 
     async def play(pilot):
-        app.main.filter.cursor_blink = False
         await settle(pilot)
         if scene.find:
             app.main.filter.value, app.main.filter.display = scene.find, True

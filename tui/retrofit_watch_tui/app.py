@@ -1,22 +1,20 @@
 """The application: the main screen, and what happens around it."""
 
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from rich.text import Text
 from textual import events
-from textual.app import App, SystemCommand
-from textual.screen import Screen
+from textual.app import App
 from textual.theme import Theme
 
 from retrofit_watch.system import errorlog
 from retrofit_watch.triage.service import Triage
-from retrofit_watch_tui.keymap import KEYS
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.screens.main import Main
+from retrofit_watch_tui.screen import Main
 from retrofit_watch_tui.workers import fastjson
 from retrofit_watch_tui.workers.pace import KEY_SECONDS, Pace
 
@@ -34,6 +32,7 @@ class RetrofitWatch(App[None]):
     TITLE = "retrofit-watch"
     CSS_PATH = "app.tcss"
 
+    ENABLE_COMMAND_PALETTE = False  # see `actions.palette`
     main: Main
 
     def __init__(
@@ -66,16 +65,15 @@ class RetrofitWatch(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
             self._pace.give_way(KEY_SECONDS)
+        if isinstance(event, (events.Key, events.MouseDown)):
+            self.main.is_untouched = False
         await super().on_event(event)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if screen is self.main:
-            for key in KEYS:
-                if key.actions and key.in_palette:
-                    run = partial(screen.run_action, key.actions[0])
-                    yield SystemCommand(key.does, f"Key: {key.keys}", run)
-        commands = super().get_system_commands(screen)
-        yield from (command for command in commands if command.title in ("Theme", "Quit"))
+    def end_for(self, signal_number: int) -> None:
+        """Safe in a signal handler, where an exception would leave the terminal as it is."""
+        if self._loop is None:
+            sys.exit(128 + signal_number)
+        self._loop.call_soon_threadsafe(partial(self.exit, return_code=128 + signal_number))
 
     def _remember_theme(self, theme: Theme) -> None:
         if theme.name != (self._preferences.theme or "textual-dark"):

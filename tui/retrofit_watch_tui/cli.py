@@ -1,6 +1,7 @@
 """The `retrofit-watch-tui` entry point."""
 
 import argparse
+import os
 import shlex
 import signal
 import sys
@@ -9,6 +10,8 @@ from contextlib import ExitStack
 
 from retrofit_watch import __version__
 from retrofit_watch.commands.options import add_data_dir
+from retrofit_watch.system import git
+from retrofit_watch_tui.external.terminal import ENDING_SIGNALS
 from retrofit_watch_tui.workers.pace import tune_interpreter
 
 
@@ -23,14 +26,11 @@ def main(argv: list[str] | None = None) -> int:
 
     tune_interpreter()
     from retrofit_watch_tui.app import RetrofitWatch
-    from retrofit_watch_tui.external import repos
     from retrofit_watch_tui.preferences import default_folder
 
-    repos.forget_inherited_repo()
-    for name in ("SIGTERM", "SIGHUP"):
-        if number := getattr(signal, name, None):
-            # Unwind, so that a brief or the demo's home is removed.
-            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    git.forget_inherited_repo(os.environ)
+    for number in ENDING_SIGNALS:  # unwind, so that the demo's home is removed
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
 
     with ExitStack() as stack:
         claude, folder = arguments.claude or "claude", default_folder()
@@ -41,6 +41,8 @@ def main(argv: list[str] | None = None) -> int:
             folder = stack.enter_context(demo_home(time.time()))
             claude = arguments.claude or shlex.join([sys.executable, "-I", stand_in.__file__])
         app = RetrofitWatch(arguments.data_dir, folder, claude)
+        for number in ENDING_SIGNALS:
+            signal.signal(number, lambda received, _: app.end_for(received))
         app.run()
     return app.return_code or 0
 

@@ -1,6 +1,8 @@
 """The one table of keys. It feeds the bindings, the footer, the help and the palette."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 
@@ -16,28 +18,47 @@ class Key:
     in_palette: bool = True
 
 
+class Offer(NamedTuple):
+    """An item of a footer."""
+
+    key: str
+    label: str
+    action: str
+
+
 KEYMAP = {
     "Decide": [
         Key("r", "Hold a retro in claude", ("retro",), "Retro"),
         Key("d", "Done, with no retro", ("decide",), "Done"),
-        Key("l", "Done, with lessons", ("decide('lessons')",)),
+        Key("l", "Done, with lessons", ("decide('lessons')",), "Lesson"),
         Key("x", "Done, with no new lessons", ("decide('none')",)),
+        Key("m", "Mute or unmute this pattern", ("mute",), "Mute"),
+        Key("t", "Write a note", ("note",), "Note"),
         Key("u", "Undo; in History, restore", ("undo",), "Undo"),
-        Key("m", "Mute or unmute this pattern", ("mute",)),
-        Key("s", "Queue the sessions that the hook missed", ("add_found",)),
+    ],
+    "Mend": [
+        Key("p", "Patch the line, after a look at the diff", ("patch",), "Patch"),
+        Key("e", "Edit the skill, at that line", ("edit",), "Edit"),
+        Key("c", "How the skill has changed since", ("changes",), "Changes"),
+        Key("R", "Reopen the retro held on this", ("resume",), "Reopen"),
+        Key("Y", "Copy a report for the skill's author", ("report",), "Report"),
+        Key("w", "Watch this skill", ("watch",), "Watch"),
+        Key("s", "Queue the sessions that the hook missed", ("add_found",), "Queue missed"),
     ],
     "Read": [
-        Key(
-            "n N", "Next and previous friction point", ("step(1)", "step(-1)"), "Next point", False
-        ),
-        Key("enter", "The conversation around this point", ("conversation",)),
-        Key("f", "Unfold or fold what is not tied to the skill", ("fold",)),
-        Key("e", "Edit the skill, at the blamed line", ("edit",), "Edit skill"),
-        Key("c", "How the skill has changed since", ("changes",)),
+        Key("n N", "Next and previous card, or step", ("step(1)", "step(-1)"), "Next", False),
+        Key("enter", "The conversation; on a step, its pattern", ("open",), "Open"),
+        Key("f", "Unfold or fold the rest", ("fold",), "Fold"),
         Key("y", "Copy the evidence as Markdown", ("copy",)),
     ],
     "Find": [
-        Key("1 2 3", "Queue, Patterns, History", ("show(0)", "show(1)", "show(2)"), "", False),
+        Key(
+            "1 2 3 4",
+            "Queue, Patterns, History, Skills",
+            tuple(f"show({n})" for n in range(4)),
+            "",
+            False,
+        ),
         Key("j k g G", "Down, up, top, bottom; tab changes pane"),
         Key(
             "/", "Filter: words, is:, status:, cause:, skill:, phase:, repo:", ("filter",), "Filter"
@@ -45,10 +66,11 @@ KEYMAP = {
         Key("o", "Order by likeliest lesson, or by newest", ("order",)),
         Key("space", "Select; r and d then act on the selection", ("select",), "", False),
         Key("a", "Select all that are shown", ("select_all",)),
-        Key("A", "Select those with only noise, or no evidence", ("select_hopeless",)),
-        Key("escape", "Clear the selection, then the filter", ("clear",), "", False),
+        Key("A", "Select noise, no evidence, and mends that hold", ("select_settled",)),
+        Key("escape", "Clear the selection, then the filter", ("clear",), "Clear", False),
     ],
     "": [
+        Key("ctrl+p", "Commands and themes", ("palette",), "", False),
         Key("?", "This help", ("help",), "Help", False),
         Key("q", "Quit", ("app.quit",), "Quit", False),
     ],
@@ -60,23 +82,26 @@ _NAMES = {"/": "slash", "?": "question_mark"}
 
 def main_bindings() -> list[BindingType]:
     return in_order(
-        ("enter,down,tab", "leave_filter", "To the rows"),
-        ("escape", "clear_filter", "Clear"),
+        ("enter,down,tab", "leave_filter"),
+        ("escape", "clear_filter"),
         *(
-            (_NAMES.get(name, name), action, "" if index else key.footer)
+            (_NAMES.get(name, name), action)
             for key in KEYS
-            for index, (name, action) in enumerate(zip(key.keys.split(), key.actions, strict=False))
+            for name, action in zip(key.keys.split(), key.actions, strict=False)
         ),
     )
 
 
-def in_order(*bindings: tuple[str, str] | tuple[str, str, str]) -> list[BindingType]:
-    """Bindings that act in the order typed, from (keys, action) and a label for the footer.
+def offers(names: Iterable[str]) -> list[Offer]:
+    """The footer's items for these keys."""
+    by_name = {key.keys.split()[0]: key for key in KEYS}
+    return [Offer(name, by_name[name].footer, by_name[name].actions[0]) for name in names]
+
+
+def in_order(*bindings: tuple[str, str]) -> list[BindingType]:
+    """Bindings that act in the order typed, from (keys, action).
 
     An ordinary binding runs after its key has bubbled up from the focused widget, by which time
     the next key has been routed: a quick `/deploy` would reach the list as `d`, done.
     """
-    return [
-        Binding(keys, action, "".join(label), show=any(label), priority=True)
-        for keys, action, *label in bindings
-    ]
+    return [Binding(keys, action, show=False, priority=True) for keys, action in bindings]

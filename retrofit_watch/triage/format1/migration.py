@@ -19,17 +19,18 @@ from retrofit_watch.system import disk, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript import files
 from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.triage.catalog import Catalog
 from retrofit_watch.triage.format1 import adoption, documents
-from retrofit_watch.triage.index import Index, placed, real_folder, session_of
-from retrofit_watch.triage.model import Change, Decision, Reading, Record, Sighting
-from retrofit_watch.triage.store import decisions, sessions, skills
+from retrofit_watch.triage.index import placed, real_folder, session_of
+from retrofit_watch.triage.model import Change, Decision, Reading, Record, Role, Sighting
+from retrofit_watch.triage.store import decisions, sessions
 from retrofit_watch.triage.store.database import Database, Row
 
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
 
-def run(folder: str, db: Database, index: Index) -> list[str]:
+def run(folder: str, db: Database, catalog: Catalog) -> list[str]:
     """Returns a message for each file that cannot be understood, and is left where it is."""
     decisions_file, cards_folder = (
         os.path.join(folder, name) for name in ("decisions.json", "evidence")
@@ -38,7 +39,7 @@ def run(folder: str, db: Database, index: Index) -> list[str]:
         return []
     merged, faults = [], []
     with db.exclusively(), db.writing(durable=True):
-        migration = _Migration(db, index)
+        migration = _Migration(db, catalog)
         cards = [path for path in paths.children(cards_folder) if path.endswith(".json")]
         for path in filter(os.path.exists, (decisions_file, *cards)):
             try:
@@ -63,8 +64,8 @@ def run(folder: str, db: Database, index: Index) -> list[str]:
 
 
 class _Migration:
-    def __init__(self, db: Database, index: Index) -> None:
-        self._db, self._index = db, index
+    def __init__(self, db: Database, catalog: Catalog) -> None:
+        self._db, self._catalog = db, catalog
         self._entries: dict[str, dict[str, Entry]] = {}  # by data directory and name of file
 
     def take_decisions(self, document: Json, path: str) -> None:
@@ -81,8 +82,7 @@ class _Migration:
         for reading in sessions.changed_since(db, 0):
             if reading.session != adoption.NO_SESSION:
                 adoption.adopt(db, reading.sightings)
-                stamps = {name: (size, 0) for name, (size, _) in reading.stamps.items()}
-                sessions.save(db, replace(reading, stamps=stamps))  # to be read again, in full
+                sessions.save(db, replace(reading, is_provisional=True))
 
     def take_cards(self, document: Json, path: str) -> None:
         transcript, data_dir = document["transcript"], document["data_dir"]
@@ -107,8 +107,8 @@ class _Migration:
         sessions.save(self._db, reading)
 
     def _sighting(self, session: str, point: Point) -> Sighting:
-        skill = self._index.skill_of(point.source)
-        skills.remember(self._db, point.source, skill)
+        skill = self._catalog.skill_of(point.source)
+        self._catalog.remember(point.source, skill)
         return Sighting(session, skill, None, real_folder(point.source), point, True, True)
 
     def _list_mutes(self, mutes: list[tuple[Decision, Json]]) -> None:
@@ -117,7 +117,7 @@ class _Migration:
         for mute, saved in mutes:
             name, title = safe_line(saved["skill"]), safe_line(saved["title"])
             skill = Skill(f"name:{name}", name, "")
-            skills.remember(self._db, Source(skill.id), skill)
+            self._catalog.remember(Source(skill.id), skill)
             point = Point(
                 "", 0, Kind.TOOL_ERROR, name, None, None, title, Cause.OTHER, False, title
             )
@@ -141,7 +141,7 @@ def _decisions(document: Json, written: float) -> Iterator[tuple[Decision, Row]]
     for key in document["muted"]:
         mute = made(f"mute {key}", written)
         records = frozenset([Record(adoption.NO_SESSION, mute.id)])
-        yield replace(mute, mutes=True, records=records), (key, None, "[]")
+        yield replace(mute, role=Role.MUTE, records=records), (key, None, "[]")
     for key, saved in document["lessons"].items():
         lesson = replace(made(f"lesson {key}", saved["ts"]), last_seen=saved["last_seen"])
         versions = json.dumps(saved["versions"])

@@ -5,7 +5,16 @@ from __future__ import annotations
 import json
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.model import Change, Decided, Decision, Finished, Record
+from retrofit_watch.triage.model import (
+    Change,
+    Decided,
+    Decision,
+    Finished,
+    Lesson,
+    Record,
+    Retro,
+    Role,
+)
 from retrofit_watch.triage.store.database import Database, Row
 from retrofit_watch.triage.store.sessions import dump_watches, load_watches
 
@@ -70,25 +79,20 @@ def conclude(db: Database, change: Change) -> None:
 
 
 def _decision_row(each: Decision) -> Row:
-    records, outcome = json.dumps(sorted(each.records)), each.outcome and each.outcome.value
     return (
-        each.id,
-        each.act,
-        each.at,
-        each.last_seen,
-        records,
-        outcome,
-        each.mutes,
-        each.note,
-        each.closes,
+        *(each.id, each.act, each.at, each.last_seen, json.dumps(sorted(each.records))),
+        *(each.outcome and each.outcome.value, each.role.value, each.note, each.closes),
+        *(json.dumps(list(map(vars, each.lessons))), json.dumps(each.retro)),
     )
 
 
 def _decision(row: Row) -> Decision:
-    id_, act, at, last_seen, listed, outcome, mutes, note, closes = row
-    records = frozenset(Record(*record) for record in json.loads(listed))
+    id_, act, at, last_seen, listed, outcome, role, note, closes, lessons, retro = row
     return Decision(
-        id_, act, at, last_seen, records, Outcome.named(outcome), bool(mutes), note, bool(closes)
+        *(id_, act, at, last_seen, frozenset(Record(*record) for record in json.loads(listed))),
+        *(Outcome.named(outcome), Role(role), note, bool(closes)),
+        lessons=tuple(Lesson(**each) for each in json.loads(lessons)),
+        retro=None if retro == "null" else Retro(*json.loads(retro)),
     )
 
 

@@ -4,16 +4,25 @@ STEPS = [
     """
     -- Counters that tell a process what others have changed.
     CREATE TABLE revisions (subject TEXT PRIMARY KEY, revision INTEGER NOT NULL);
-    INSERT INTO revisions VALUES ('sessions', 0), ('decisions', 0);
+    INSERT INTO revisions VALUES ('sessions', 0), ('decisions', 0), ('skills', 0);
 
     CREATE TABLE skills (id TEXT PRIMARY KEY, name TEXT NOT NULL, home TEXT NOT NULL);
-    -- Which skill a loaded folder was, for when the folder is gone.
-    CREATE TABLE sources (source TEXT PRIMARY KEY, skill TEXT NOT NULL REFERENCES skills);
+    -- Which skill a loaded folder was, for when the folder is gone; and whether it is watched.
+    CREATE TABLE sources (
+        source TEXT PRIMARY KEY,
+        skill TEXT NOT NULL REFERENCES skills,
+        conditions TEXT NOT NULL,  -- a digest of all that `watch` depends on
+        watch TEXT NOT NULL  -- JSON
+    );
+    -- The checkouts that the user has named.
+    CREATE TABLE clones (folder TEXT PRIMARY KEY);
     CREATE TABLE versions (
         id INTEGER PRIMARY KEY,
         skill TEXT NOT NULL REFERENCES skills,
+        file TEXT NOT NULL,
         text TEXT NOT NULL,
         substituted TEXT NOT NULL,  -- JSON: the parts of the text that the client may have put in
+        is_whole INTEGER NOT NULL,
         first_run REAL NOT NULL
     );
     CREATE INDEX versions_by_skill ON versions (skill);
@@ -21,23 +30,18 @@ STEPS = [
     CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         revision INTEGER NOT NULL,
-        transcript TEXT NOT NULL,
-        stamps TEXT NOT NULL,  -- JSON, as are watches, data_dirs and unreadable
-        rules INTEGER NOT NULL,
-        watches TEXT NOT NULL,
-        data_dirs TEXT NOT NULL,
-        branch TEXT NOT NULL,
-        job TEXT NOT NULL,
-        skipped_lines INTEGER NOT NULL,
-        unreadable TEXT NOT NULL,
-        lacks_words INTEGER NOT NULL
+        facts TEXT NOT NULL  -- JSON: the rest of a `Reading`
     );
     CREATE INDEX sessions_by_revision ON sessions (revision);
     CREATE TABLE runs (
         session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
         skill TEXT NOT NULL REFERENCES skills,
+        source TEXT NOT NULL,
         version INTEGER REFERENCES versions,
-        at REAL NOT NULL
+        at REAL NOT NULL,
+        record TEXT NOT NULL,
+        is_failing INTEGER NOT NULL,
+        passages TEXT NOT NULL  -- JSON: [[version, lines reached, lines failed], ...]
     );
     CREATE INDEX runs_by_session ON runs (session);
     CREATE TABLE sightings (
@@ -47,15 +51,11 @@ STEPS = [
         folder TEXT NOT NULL,
         is_orphan INTEGER NOT NULL,
         is_outdated INTEGER NOT NULL,
+        blamed_version INTEGER REFERENCES versions,
+        blamed_line INTEGER,
         point TEXT NOT NULL  -- JSON, by evidence.serial
     );
     CREATE INDEX sightings_by_session ON sightings (session);
-    -- What `scan` found in each transcript, and under which config and rules.
-    CREATE TABLE scanned (
-        transcript TEXT PRIMARY KEY,
-        conditions TEXT NOT NULL,
-        entry TEXT
-    );
 
     CREATE TABLE decisions (
         id TEXT PRIMARY KEY,
@@ -64,9 +64,11 @@ STEPS = [
         last_seen REAL NOT NULL,
         records TEXT NOT NULL,  -- JSON: [[session, record], ...]
         outcome TEXT,
-        mutes INTEGER NOT NULL,
+        role TEXT NOT NULL,
         note TEXT NOT NULL,
-        closes INTEGER NOT NULL
+        closes INTEGER NOT NULL,
+        lessons TEXT NOT NULL,  -- JSON, as is retro
+        retro TEXT NOT NULL
     );
     CREATE TABLE finished (
         entry TEXT PRIMARY KEY,

@@ -5,11 +5,18 @@ from __future__ import annotations
 import json
 
 from retrofit_watch.evidence import serial
+from retrofit_watch.queue.entry import tally_of
+from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.transcript.job import Ending, Job
-from retrofit_watch.triage.model import Reading, Run, Sighting
+from retrofit_watch.triage.model import Passage, Reading, Run, Sighting
 from retrofit_watch.triage.store import skills
 from retrofit_watch.triage.store.database import Database, Row
+
+_PLAIN = (
+    *("transcript", "rules", "data_dirs", "branch", "skipped_lines", "unreadable"),
+    *("cwd", "origin", "watched", "taught", "lacks_words", "has_lost_records", "is_provisional"),
+)
 
 
 def changed_since(db: Database, revision: int) -> list[Reading]:
@@ -22,17 +29,15 @@ def find(db: Database, session: str) -> Reading | None:
 
 def save(db: Database, reading: Reading) -> None:
     """Replace the session's reading. Its points must be without their prose already."""
-    session, reading.revision = reading.session, db.advance("sessions")
-    db.run("DELETE FROM sessions WHERE id = ?", session)
-    row = (
-        *(session, reading.revision, reading.transcript, json.dumps(reading.stamps), reading.rules),
-        *(dump_watches(reading.watches), json.dumps(reading.data_dirs), reading.branch),
-        json.dumps([reading.job.name, reading.job.ending and reading.job.ending.value]),
-        *(reading.skipped_lines, json.dumps(reading.unreadable), reading.lacks_words),
-    )
-    db.insert("sessions", [row])
-    db.insert("runs", ((session, run.skill.id, run.version, run.at) for run in reading.runs))
+    reading.revision = db.advance("sessions")
+    remove(db, reading.session)
+    db.insert("sessions", [(reading.session, reading.revision, _facts(reading))])
+    db.insert("runs", map(_run_row, reading.runs))
     db.insert("sightings", map(_sighting_row, reading.sightings))
+
+
+def remove(db: Database, session: str) -> None:
+    db.run("DELETE FROM sessions WHERE id = ?", session)
 
 
 def dump_watches(watches: list[Watch]) -> str:
@@ -43,10 +48,28 @@ def load_watches(text: str) -> list[Watch]:
     return [Watch(**watch) for watch in json.loads(text)]
 
 
-def _sighting_row(sighting: Sighting) -> Row:
-    point = json.dumps(serial.to_json(sighting.point, private=True))
-    whose = sighting.skill.id, sighting.version, sighting.folder
-    return sighting.session, *whose, sighting.is_orphan, sighting.is_outdated, point
+def _facts(reading: Reading) -> str:
+    job = reading.job
+    return json.dumps(
+        {
+            **{name: getattr(reading, name) for name in _PLAIN},
+            "stamps": reading.stamps,
+            "watches": [watch.as_json() for watch in reading.watches],
+            "tallies": [tally.as_json() for tally in reading.tallies],
+            "job": [job.name, job.ending and job.ending.value, job.has_exited, job.was_attended],
+        }
+    )
+
+
+def _run_row(run: Run) -> Row:
+    whose = run.session, run.skill.id, run.source, run.version
+    return *whose, run.at, run.record, run.is_failing, json.dumps(run.passages)
+
+
+def _sighting_row(each: Sighting) -> Row:
+    point = json.dumps(serial.to_json(each.point, private=True))
+    whose = each.session, each.skill.id, each.version, each.folder
+    return *whose, each.is_orphan, each.is_outdated, *(each.spot or (None, None)), point
 
 
 def _load(db: Database, condition: str, value: object) -> list[Reading]:
@@ -58,32 +81,45 @@ def _load(db: Database, condition: str, value: object) -> list[Reading]:
 
     with db.reading():
         rows = db.run(f"SELECT * FROM sessions WHERE {condition}", value)
-        readings = {row[0]: _reading(row) for row in rows}
-        known = skills.load(db) if readings else {}
-        for session, skill, version, at in rows_of("runs"):
-            readings[session].runs.append(Run(session, known[skill], version, at))
-        for session, skill, version, folder, *flags, document in rows_of("sightings"):
-            point = serial.from_json(json.loads(document))
-            sighting = Sighting(session, known[skill], version, folder, point, *map(bool, flags))
-            readings[session].sightings.append(sighting)
+        readings = {row[0]: _reading(*row) for row in rows}
+        if not readings:
+            return []
+        known = skills.load(db)
+        for session, skill, source, version, at, record, is_failing, listed in rows_of("runs"):
+            passages = tuple(Passage(v, tuple(r), tuple(f)) for v, r, f in json.loads(listed))
+            readings[session].runs.append(
+                Run(
+                    session,
+                    known[skill],
+                    Source(source),
+                    version,
+                    at,
+                    record,
+                    bool(is_failing),
+                    passages,
+                )
+            )
+        for session, skill, version, folder, *rest in rows_of("sightings"):
+            is_orphan, is_outdated, blamed_version, blamed_line, document = rest
+            readings[session].sightings.append(
+                Sighting(
+                    *(session, known[skill], version, folder),
+                    *(serial.from_json(json.loads(document)), bool(is_orphan), bool(is_outdated)),
+                    spot=blamed_version and (blamed_version, blamed_line),
+                )
+            )
     return list(readings.values())
 
 
-def _reading(row: Row) -> Reading:
-    session, revision, transcript, stamps, rules, watches, data_dirs, *rest = row
-    branch, job, skipped_lines, unreadable, lacks_words = rest
-    name, ending = json.loads(job)
+def _reading(session: str, revision: int, document: str) -> Reading:
+    facts = json.loads(document)
+    name, ending, has_exited, was_attended = facts["job"]
     return Reading(
+        **{name: facts[name] for name in _PLAIN},
         session=session,
-        transcript=transcript,
-        stamps={name: (size, written) for name, (size, written) in json.loads(stamps).items()},
-        rules=rules,
-        watches=load_watches(watches),
-        data_dirs=json.loads(data_dirs),
-        branch=branch,
-        job=Job(name, ending and Ending(ending)),
-        skipped_lines=skipped_lines,
-        unreadable=json.loads(unreadable),
-        lacks_words=bool(lacks_words),
+        stamps={name: (size, written) for name, (size, written) in facts["stamps"].items()},
+        watches=[Watch(**watch) for watch in facts["watches"]],
+        tallies=list(map(tally_of, facts["tallies"])),
+        job=Job(name, ending and Ending(ending), has_exited, was_attended),
         revision=revision,
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.triage.lessons import Topic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.demo import sessions, skills
 from retrofit_watch_tui.demo.world import World
@@ -49,8 +50,9 @@ def _populate(world: World) -> None:
     metrics.record(
         str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], Outcome.NONE
     )
-    world.edit_skill("ticket", skills.TICKET_REWORDED, "ticket: keep titles short", 32)
-    world.edit_skill("migrate", skills.MIGRATE_MENDED, "migrate: name the config file", 5)
+    world.edit_skill("ticket", skills.TICKET_REWORDED, "Use the new label", 32)
+    world.edit_skill("migrate", skills.MIGRATE_MENDED, "Name the config file", 5)
+    world.edit_plugin(skills.CODEREVIEW_MENDED, "The style guide moved", 4)
 
     for story, project, days_ago, step in sessions.PENDING:
         script = story(world, world.session(project, days_ago))
@@ -60,10 +62,11 @@ def _populate(world: World) -> None:
         if story is sessions.corrected:
             fork = script.fork(world.new_session_id(), script.now + 600)
             world.stop(sessions.moved_script(world, fork))
-    for story, project, days_ago, _ in sessions.UNSEEN:
+    for story, project, days_ago in sessions.UNQUEUED:
         world.save(story(world, world.session(project, days_ago)))
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:
     with closing(Triage(clock=lambda: moment)) as triage:
-        triage.finish(triage.update().pending, outcome)
+        topic = Topic(entries=list(triage.update().pending))
+        triage.conclude(topic, outcome, [sessions.LESSON] * (outcome is Outcome.LESSONS))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from retrofit_watch.triage.model import Lesson
 from retrofit_watch_tui.demo import skills
 from retrofit_watch_tui.demo.script import Script
 from retrofit_watch_tui.demo.world import World
@@ -107,15 +108,55 @@ def moved_guide_in_subagent(world: World, script: Script) -> Script:
     return script.say("Both are fine to merge.")
 
 
-def missing_label(world: World, script: Script, text: str = skills.TICKET_REWORDED) -> Script:
+def filed(
+    world: World, script: Script, text: str = skills.TICKET_REWORDED, error: str = ""
+) -> Script:
     world.load(script.user("File a ticket for the flaky checkout test."), "ticket", text)
-    command = 'GH_TOKEN=demo-only-value gh issue create --label triage --title "Flaky checkout"'
-    script.bash(command, "could not add label: 'triage' not found", 1)
-    return script.say("The ticket was not filed.")
+    label = "needs-triage" if text == skills.TICKET_REWORDED else "triage"
+    command = f'GH_TOKEN=demo-only-value gh issue create --label {label} --title "Flaky checkout"'
+    script.bash(command, error.format(label) or "Created issue 212.", 1 if error else 0)
+    return script.say("The ticket was not filed." if error else "It is filed.")
+
+
+def missing_label(world: World, script: Script, text: str = skills.TICKET_REWORDED) -> Script:
+    return filed(world, script, text, "could not add label: '{}' not found")
 
 
 def missing_label_at_first(world: World, script: Script) -> Script:
     return missing_label(world, script, skills.TICKET)
+
+
+def migrated(world: World, script: Script) -> Script:
+    world.load(script.user("Apply the pending migrations."), "migrate", skills.MIGRATE_MENDED)
+    script.bash("alembic -c db/alembic.ini upgrade head", "Running upgrade 9c1e -> d07b")
+    return script.say("The schema is at d07b.")
+
+
+def unknown_field(world: World, script: Script) -> Script:
+    world.load(script.user("Write the release notes for 2.9."), "release-notes")
+    listing = "gh pr list --state merged --json title,{} | head -50"
+    script.bash(listing.format("mergedDate"), 'Unknown JSON field: "mergedDate"')
+    script.bash(listing.format("mergedAt"), '[{"title": "Retry payments"}]')
+    script.tool("Edit", error=UNREAD, file_path=f"{script.cwd}/CHANGELOG.md")
+    return script.say("The notes are written.")
+
+
+def missing_tool(world: World, script: Script) -> Script:
+    world.load(script.user("Sum up the invoice."), "pdf")
+    script.bash("pdftotext -layout invoice.pdf -", "bash: pdftotext: command not found", 127)
+    return script.say("I read the pages as images.")
+
+
+def flaky_network(world: World, script: Script) -> Script:
+    world.load(script.user("Review pull request 230."), "codereview")
+    script.bash("git fetch origin", "fatal: unable to access 'origin': Could not resolve host", 128)
+    return script.bash("git fetch origin").say("Nothing blocks the merge.")
+
+
+def stale_lockfile(world: World, script: Script) -> Script:
+    world.load(script.user("Deploy the new checkout page."), "deploy")
+    script.bash("npm ci", "npm error package-lock.json is not in sync with package.json", 1)
+    return script.say("The lock file needs a commit first.")
 
 
 def worked_around(world: World, script: Script) -> Script:
@@ -160,6 +201,7 @@ PENDING: list[tuple[Story, str, float, str]] = [
     (missing_config, "shop-api", 16, "EXEC"),
     (passing_remark, "shop-api", 15, "EXEC"),
     (worked_around, "storefront", 14, ""),
+    (flaky_network, "billing", 13.5, ""),
     (unknown_flag, "billing", 13, "REVIEW"),
     (moved_script, "shop-api", 12, "EXEC"),
     (large_file, "billing", 12, ""),
@@ -179,7 +221,9 @@ PENDING: list[tuple[Story, str, float, str]] = [
     (worked_around, "shop-api", 4, ""),
     (moved_script_and_noise, "billing", 3, ""),
     (fumbled_edit, "billing", 3, "EXEC"),
-    (missing_label, "shop-api", 2, ""),
+    (unknown_field, "shop-api", 2.2, ""),
+    (flaky_network, "storefront", 2.1, ""),
+    (stale_lockfile, "storefront", 2, ""),
     (moved_guide, "storefront", 2, "QA"),
     (passing_remark, "storefront", 1.5, "EXEC"),
     (unknown_flag, "shop-api", 1, "REVIEW"),
@@ -187,7 +231,20 @@ PENDING: list[tuple[Story, str, float, str]] = [
     (moved_script_and_noise, "shop-api", 0.4, "EXEC"),
     (missing_label, "storefront", 0.2, ""),
 ]
-UNSEEN: list[tuple[Story, str, float, str]] = [
-    (moved_script_gave_up, "shop-api", 2.5, ""),
-    (moved_guide_in_subagent, "billing", 1.2, ""),
+# (story, project, days ago): clean runs, unwatched ones, and two that the hook missed
+UNQUEUED: list[tuple[Story, str, float]] = [
+    *((filed, "shop-api", days_ago) for days_ago in (29, 24, 15, 11, 3.5)),
+    *((migrated, "billing", days_ago) for days_ago in (4.5, 3.2, 2.1, 1.1, 0.3)),
+    *((missing_tool, "billing", days_ago) for days_ago in (19, 6.5)),
+    (moved_script_gave_up, "shop-api", 2.5),
+    (moved_guide_in_subagent, "billing", 1.2),
 ]
+
+LESSON = Lesson(
+    skill="ticket",
+    kind="pitfall",
+    evidence="could not add label: 'triage' not found",
+    prevents="A ticket that is never filed",
+    fix="the label is now needs-triage",
+    destination="skill",
+)

@@ -5,7 +5,8 @@ DEPLOY = """\
 
 1. Check that the tree is clean with `git status`.
 2. Run `./scripts/deploy.sh --env <name>`.
-3. Wait until the health check answers 200.
+3. Wait until `curl -fsS $URL/health` answers.
+4. If it does not, run `./ops/rollback.sh`.
 """
 
 MIGRATE = """\
@@ -26,6 +27,7 @@ Read the house rules in `docs/STYLE.md` before the diff.
 Report only what would block a merge.
 """
 
+CODEREVIEW_MENDED = CODEREVIEW.replace("docs/STYLE.md", "docs/guides/STYLE.md")
 TICKET = """\
 # File a ticket
 
@@ -35,12 +37,21 @@ Search for a duplicate, then file it:
 gh issue create --label triage --title "<title>"
 ```
 """
-TICKET_REWORDED = TICKET + "\nKeep the title under 70 characters.\n"
+TICKET_REWORDED = TICKET.replace("triage", "needs-triage")
 
 RELEASE_NOTES = """\
 # Release notes
 
-Add the merged pull requests to the top of CHANGELOG.md, grouped by area.
+List what was merged:
+```bash
+gh pr list --state merged --json title,mergedDate | head -50
+```
+Add those to the top of CHANGELOG.md, grouped by area.
+"""
+PDF = """\
+# PDF
+
+Extract the text with `pdftotext -layout <file> -`.
 """
 
 OWN = {"deploy": DEPLOY, "migrate": MIGRATE, "ticket": TICKET, "release-notes": RELEASE_NOTES}

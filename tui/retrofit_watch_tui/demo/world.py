@@ -30,6 +30,7 @@ class World:
         self.plugin_skill = (
             self.config_dir / "plugins/cache/acme/codereview/1.4.0/skills/codereview"
         )
+        self.marketplace = self.code / "plugins"
         self._sessions = 0
         self._subjects = itertools.cycle(SUBJECTS)
         self._furnish()
@@ -44,6 +45,8 @@ class World:
     def load(self, script: Script, name: str, text: str = "") -> Script:
         if name == "codereview":
             return script.skill(self.plugin_skill, skills.CODEREVIEW, "codereview:codereview")
+        if name == "pdf":
+            return script.skill(self.config_dir / "skills/pdf", skills.PDF)
         return script.skill(self.code / "skills" / name, text or skills.OWN[name])
 
     def save(self, script: Script) -> Path:
@@ -67,8 +70,17 @@ class World:
         return transcript
 
     def edit_skill(self, name: str, text: str, subject: str, days_ago: float) -> None:
-        _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
+        file = _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
+        os.utime(file, (self.now - days_ago * DAY,) * 2)
         self.commit(self.code / "skills", subject, self.now - days_ago * DAY)
+
+    def edit_plugin(self, text: str, subject: str, days_ago: float) -> None:
+        """In the marketplace's clone. The installed copy stays as it was."""
+        _write(
+            self.marketplace / "codereview/skills/codereview/SKILL.md",
+            skills.skill_file("codereview", text),
+        )
+        self.commit(self.marketplace, subject, self.now - days_ago * DAY)
 
     def commit(self, repo: Path, subject: str, moment: float) -> None:
         _git(repo, moment, "add", "--all", ":!.sdd")
@@ -84,11 +96,17 @@ class World:
             _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
         _write(self.code / "sdd/TODO.md", "# Findings\n")
         _write(self.code / "sdd/bin/sdd", "#!/bin/sh\n").chmod(0o755)
-        for name in ("skills", "sdd", *PROJECTS):
+        _write(self.config_dir / "skills/pdf/SKILL.md", skills.skill_file("pdf", skills.PDF))
+        offered = {"name": "acme", "plugins": [{"name": "codereview", "source": "./codereview"}]}
+        _write(self.marketplace / ".claude-plugin/marketplace.json", json.dumps(offered))
+        known = {"acme": {"source": {"source": "directory", "path": str(self.marketplace)}}}
+        _write(self.config_dir / "plugins/known_marketplaces.json", json.dumps(known))
+        for name in ("skills", "plugins", "sdd", *PROJECTS):
             repo = _write(self.code / name / "README.md", f"# {name}\n").parent
             _git(repo, 0, "init", "--template=", "--initial-branch=main")
             _git(repo, 0, "config", "remote.origin.url", f"git@git.example:acme/{name}.git")
             self.commit(repo, f"Set up {name}", self.now - 90 * DAY)
+        self.edit_plugin(skills.CODEREVIEW, "Add the code review", 80)
 
 
 def _write(path: Path, text: str) -> Path:

@@ -2,17 +2,26 @@
 
 import os
 import re
+import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from retrofit_watch import Problem
-from retrofit_watch.queue.entry import Entry
-from retrofit_watch.system import disk
+from retrofit_watch.skills import plugins
+from retrofit_watch.system import disk, paths
+from retrofit_watch.system.lock import locked
+from retrofit_watch.transcript.files import Locator
+from retrofit_watch.triage import brief
+from retrofit_watch.triage.model import Retro
 from retrofit_watch_tui.external import terminal
 
+_PREFIX, _IN_USE = "retrofit-watch-", "in-use.lock"
+_ASKING_MODE = ("--permission-mode", "default")  # newer clients call it `manual`, and take both
+_UNWATCHED = {"RETROFIT_WATCH": "off"}
 _WIDENS_A_GRANT = re.compile(r"[*?\[\]{}(),!]")
 
 
@@ -26,42 +35,76 @@ def find(command: str) -> list[str]:
     return program
 
 
+@dataclass(frozen=True)
+class Sitting:
+    launch: terminal.Launch
+    retro: Retro
+    result: str  # the one file that it may write unasked
+
+
 @contextmanager
-def launch(claude: list[str], entries: Sequence[Entry], brief: str) -> Iterator[terminal.Launch]:
-    """The command for a retro. The brief's private file lasts as long as the block."""
-    with tempfile.TemporaryDirectory(prefix="retrofit-watch-", dir=_temporary_root()) as folder:
-        path = Path(folder).resolve() / "brief.md"
-        disk.replace(str(path), brief.encode(), durable=False)
+def retro(claude: list[str], name: str, folder: str, text: str) -> Iterator[Sitting]:
+    """The command for a retro. Its private files last as long as the block."""
+    with (
+        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=_temporary_root()) as made,
+        locked(os.path.join(made, _IN_USE), 1),
+    ):
+        path, result = (Path(made).resolve() / each for each in ("brief.md", "result.json"))
+        content = text + brief.REPORTING.format(path=result)
+        disk.replace(str(path), content.encode("utf-8", "replace"), durable=False)
+        session = str(uuid.uuid4())
         argv = [
             *claude,
-            *("--session-id", str(uuid.uuid4())),
-            *("--name", _session_name(entries)),
-            *("--allowedTools", f"Read({_as_rule(path)})"),
+            *("--session-id", session),
+            *("--name", "retro: " + re.sub(r"[^\w ,.:()-]", "_", name)[:60]),
+            *_ASKING_MODE,
+            *("--allowedTools", f"Read({_as_rule(path)})", f"Edit({_as_rule(result)})"),
             "--",  # or the list of tools would swallow the prompt
             f"Read the brief at {path} and hold the retro that it asks for.",
         ]
-        yield terminal.Launch(argv, working_folder(entries), {"RETROFIT_WATCH": "off"})
+        yield Sitting(
+            terminal.Launch(argv, folder, _UNWATCHED), Retro(session, folder), str(result)
+        )
 
 
-def working_folder(entries: Sequence[Entry]) -> str:
-    candidates = [
-        *(skill.watch.repo or "" for entry in entries for skill in entry.skills),
-        *(entry.repo for entry in entries),
-        *(entry.cwd for entry in entries),
-    ]
-    existing = (folder for folder in candidates if os.path.isabs(folder) and os.path.isdir(folder))
-    return next(existing, os.path.expanduser("~"))
+def can_resume(held: Retro) -> bool:
+    return Locator().locate("", held.session) is not None
 
 
-def _session_name(entries: Sequence[Entry]) -> str:
-    labels = dict.fromkeys(skill.watch.label for entry in entries for skill in entry.skills)
-    return "retro: " + re.sub(r"[^\w ,.:()-]", "_", ", ".join(labels))[:60]
+def resume(claude: list[str], held: Retro) -> terminal.Launch:
+    if not can_resume(held):
+        raise Problem("That retro's transcript is gone.")
+    argv = [*claude, "--resume", held.session, *_ASKING_MODE]
+    return terminal.Launch(argv, working_folder([held.folder]), _UNWATCHED)
+
+
+def working_folder(candidates: Iterable[str]) -> str:
+    existing = (each for each in candidates if os.path.isabs(each) and os.path.isdir(each))
+    own = (each for each in existing if not plugins.is_the_clients(os.path.realpath(each)))
+    return next(own, os.path.expanduser("~"))
+
+
+def remove_abandoned_briefs() -> None:
+    """Those of a TUI that was killed. A live one holds its folder's lock."""
+    with suppress(Problem):
+        for folder in paths.children(_temporary_root()):
+            lock = os.path.join(folder, _IN_USE)
+            if os.path.basename(folder).startswith(_PREFIX) and os.path.isfile(lock):
+                with suppress(Problem, OSError):
+                    with locked(lock, 0):
+                        pass
+                    shutil.rmtree(folder)
 
 
 def _temporary_root() -> str:
-    """The usual one, unless its path would read as a pattern in the `Read(…)` rule."""
+    """The usual one, unless its path would read as a pattern in a rule, or is never granted."""
     for folder in (tempfile.gettempdir(), "/tmp", os.path.expanduser("~")):
-        if os.path.isdir(folder) and not _WIDENS_A_GRANT.search(os.path.realpath(folder)):
+        real = os.path.realpath(folder)
+        if (
+            os.path.isdir(real)
+            and not _WIDENS_A_GRANT.search(real)
+            and ".claude" not in Path(real).parts
+        ):
             return folder
     raise Problem("Set TMPDIR to a folder with no brackets, commas or wildcards in its path.")
 

@@ -1,13 +1,24 @@
 """How the user's editor is opened at a line."""
 
 import os
-from pathlib import Path
+import re
 
 from retrofit_watch import Problem
+from retrofit_watch.system import paths
 from retrofit_watch_tui.external import terminal
 
-_TAKE_GOTO = ("code", "code-insiders", "codium", "cursor", "windsurf")
-_TAKE_A_SUFFIX = ("subl", "zed", "hx", "helix")
+# How each editor is told the line, by the names that its packages give it. Others take `+12 file`.
+_SYNTAX = {
+    r"(?:vs)?cod(?:e|ium)(?:-.*)?|code - insiders|com\.(?:visualstudio|vscodium)\..*"
+    r"|cursor|windsurf|positron|kiro|antigravity": ["--goto", "{file}:{line}"],
+    r"subl.*|com\.sublimetext\..*|zed(?:it|itor)?|dev\.zed\..*|hx|helix|atom|pulsar|lapce": [
+        "{file}:{line}"
+    ],
+    r"(?:idea|intellij|pycharm|webstorm|phpstorm|goland|rubymine|clion|rider|rustrover|studio).*"
+    r"|kate|kwrite|mate|geany|mousepad": ["--line", "{line}", "{file}"],
+    r"notepad\+\+|notepad-plus-plus": ["-n{line}", "{file}"],
+    r"notepad|open|xdg-open|start|edit": ["{file}"],
+}
 
 
 def launch(file: str, line: int | None) -> terminal.Launch:
@@ -18,11 +29,16 @@ def launch(file: str, line: int | None) -> terminal.Launch:
     if program is None:
         missing = f"The editor `{chosen}` was not found." if chosen else "No editor was found."
         raise Problem(f"{missing} Set $VISUAL or $EDITOR.")
-    name = Path(program[0]).stem.lower()
-    if line is None or name == "notepad":
-        place = [file]
-    elif name in _TAKE_GOTO + _TAKE_A_SUFFIX:
-        place = ["--goto"] * (name in _TAKE_GOTO) + [f"{file}:{line}"]
-    else:
-        place = [f"+{line}", file]
+    words = _syntax_of(program) if line else ["{file}"]
+    place = [each.format(file=file, line=line) for each in words]
     return terminal.Launch([*program, *place], os.path.dirname(file))
+
+
+def _syntax_of(program: list[str]) -> list[str]:
+    """The editor may be behind a link, as Debian's `editor` is, or a wrapper such as `flatpak`."""
+    for word in (program[0], os.path.realpath(program[0]), *program[1:]):
+        name = re.sub(r"\.(?:exe|cmd|bat|sh|appimage)$", "", paths.base_name(word).lower())
+        for names, syntax in _SYNTAX.items():
+            if re.fullmatch(names, name):
+                return syntax
+    return ["+{line}", "{file}"]

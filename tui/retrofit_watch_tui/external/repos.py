@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +13,7 @@ from retrofit_watch.text.masking import safe_line
 if TYPE_CHECKING:
     import git
 
+MAX_TEXTS = 100
 T = TypeVar("T")
 
 # Git must write nothing, and run no program that the repo's config names.
@@ -22,6 +24,7 @@ _SETTINGS = ["core.fsmonitor=false", "diff.autoRefreshIndex=false", "log.showSig
 class Commit:
     sha: str
     subject: str
+    at: int
 
     def __str__(self) -> str:
         return f"{self.sha[:7]} {self.subject}"
@@ -53,6 +56,28 @@ class Repo:
         commits = self._log("HEAD", folder, since=_date(moment + 1))
         return commits if commits or self._log("HEAD", folder, max_count=1) else None
 
+    def first_commit_from(self, path: str, moment: float) -> Commit | None:
+        commits = self._log("HEAD", path, since=_date(moment))
+        return commits[-1] if commits else None
+
+    def commit_that_added(self, path: str, words: str) -> Commit | None:
+        commits = self._log("HEAD", path, S=words)
+        return commits[-1] if commits else None
+
+    def texts_of(self, path: str) -> list[tuple[Commit, str]]:
+        """The file as each of its latest commits left it, the newest first."""
+        name = os.path.relpath(path, self.root).replace(os.sep, "/")
+
+        def read(repo: "git.Repo") -> list[tuple[Commit, str]]:
+            found = []
+            for commit in repo.iter_commits("HEAD", name, max_count=MAX_TEXTS):
+                with suppress(KeyError):  # that commit removed it
+                    content = (commit.tree / name).data_stream.read()
+                    found.append((_commit(commit), content.decode("utf-8", "replace")))
+            return found
+
+        return self._ask(read) or []
+
     def commits_labelled(self, label: str) -> list[Commit]:
         """Those made with this `GIT_REFLOG_ACTION`, newest first."""
 
@@ -68,11 +93,11 @@ class Repo:
 
         return self._ask(search) or []
 
-    def diff(self, folder: str, base: str = "HEAD") -> list[tuple[str, str]]:
-        """From a commit to the working tree: each file that differs, with its patch."""
+    def diff(self, folder: str, base: str = "HEAD", to: str | None = None) -> list[tuple[str, str]]:
+        """From a commit to another, or to the working tree: each changed file, with its patch."""
 
         def compare(repo: "git.Repo") -> list[tuple[str, str]]:
-            changes = repo.commit(base).diff(None, folder, create_patch=True, no_textconv=True)
+            changes = repo.commit(base).diff(to, folder, create_patch=True, no_textconv=True)
             return [
                 (each.b_path or each.a_path or "", each.diff.decode("utf-8", "replace"))
                 for each in changes
@@ -101,14 +126,8 @@ class Repo:
             return None
 
 
-def forget_inherited_repo() -> None:
-    """Started from a git hook or alias, we would otherwise ask about that repo alone."""
-    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"):
-        os.environ.pop(name, None)
-
-
 def _commit(commit: "git.Commit") -> Commit:
-    return Commit(commit.hexsha, safe_line(str(commit.summary)))
+    return Commit(commit.hexsha, safe_line(str(commit.summary)), commit.committed_date)
 
 
 def _date(moment: float) -> str:

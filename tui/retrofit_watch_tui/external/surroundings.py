@@ -4,17 +4,17 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem
-from retrofit_watch.evidence import blame
-from retrofit_watch.evidence.model import Evidence, Point
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.skills import location
-from retrofit_watch.skills.location import Location
-from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import disk, paths
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.service import Pause
+from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.service import Pause, Triage
+from retrofit_watch_tui.external import provenance
+from retrofit_watch_tui.external.provenance import Provenance, repo_of
 from retrofit_watch_tui.external.repos import Commit, Repo
 
 MAX_COMMITS = 5
@@ -40,23 +40,26 @@ class Surroundings:
     entry_id: str
     facts: list[tuple[str, str]] = field(default_factory=list)  # each with its label
     mission_files: list[str] = field(default_factory=list)
-    skills: dict[Source, SkillToday] = field(default_factory=dict)
+    skills: dict[Skill, SkillToday] = field(default_factory=dict)
     blamed_lines: dict[str, int | None] = field(default_factory=dict)  # by the line's text
+    provenance: Provenance = field(default_factory=Provenance)
 
     def notes(self) -> list[str]:
         """The same, as Markdown sentences for a brief."""
         notes = [f"{label}: {code(value)}" for label, value in self.facts]
         notes += [f"What the phase was doing: see {code(path)}." for path in self.mission_files]
-        for source, skill in self.skills.items():
-            kind = "an installed copy, not to be edited" if skill.source.is_copy else "its source"
-            notes.append(f"{code(source.name)} is in {code(skill.source.folder)} ({kind}).")
-            if skill.has_changed:
-                changes = ", ".join(map(code, skill.changes))
-                notes.append(f"It has changed since, and may be mended already: {changes}.")
+        for skill, today in self.skills.items():
+            if today.has_changed:
+                changes = ", ".join(map(code, today.changes))
+                notes.append(f"{code(skill.name)} has changed since: {changes}.")
         return notes
 
 
-def gather(entry: Entry, evidence: Evidence | None, pause: Pause) -> Surroundings:
+def gather(
+    case: Case, triage: Triage, pause: Pause, pattern: Pattern | None = None
+) -> Surroundings:
+    """`pattern` is one whose line's origin is wanted too."""
+    entry, board = case.entry, triage.board
     found = Surroundings(entry.id)
     if mission := _mission(entry):
         name = os.path.basename(mission)
@@ -64,34 +67,19 @@ def gather(entry: Entry, evidence: Evidence | None, pause: Pause) -> Surrounding
         places = [f"{mission}/pipeline.log", f"{entry.repo or entry.cwd}/docs/handoffs/{name}/"]
         found.mission_files = list(filter(os.path.exists, places))
     if repo := Repo.holding(entry.repo or entry.cwd):
-        found.facts += _checkout(repo, entry, evidence.branch if evidence else "")
-    for point in evidence.cards if evidence else ():
+        found.facts += _checkout(repo, entry, case.reading.branch if case.reading else "")
+    for each in case.sightings:
         pause()
-        if point.owner not in found.skills and (source := _source(entry, point)):
-            found.skills[point.owner] = _today(source, entry.ts)
-        if (
-            point.blame
-            and point.owner in found.skills
-            and point.blame.text not in found.blamed_lines
-        ):
-            folder = found.skills[point.owner].source.folder
-            found.blamed_lines[point.blame.text] = blame.as_of_today(point.blame, folder).line
+        if each.skill not in found.skills and (source := triage.locate(each.skill)):
+            found.skills[each.skill] = _today(source, entry.ts)
+        if each.point.blame and each.point.blame.text not in found.blamed_lines:
+            blame = triage.as_of_today(each).blame
+            found.blamed_lines[each.point.blame.text] = blame.line if blame else None
+    own = board.case_for(entry).sightings
+    found.provenance.mends = provenance.of_mends(dict.fromkeys(board.pattern_of[e] for e in own))
+    if pattern:
+        found.provenance.brought = provenance.of_line(pattern, triage.locate(pattern.skill))
     return found
-
-
-def require_source(entry: Entry, point: Point | None) -> Location:
-    source = _source(entry, point)
-    if source is None:
-        raise Problem("The skill's source was not found on this machine.")
-    return source
-
-
-def repo_of(source: Location) -> Repo | None:
-    return None if source.is_copy else Repo.holding(source.folder)
-
-
-def _source(entry: Entry, point: Point | None) -> Location | None:
-    return location.find(point.owner if point else NOTHING, entry.watches, entry.repo)
 
 
 def _checkout(repo: Repo, entry: Entry, branch: str) -> list[tuple[str, str]]:

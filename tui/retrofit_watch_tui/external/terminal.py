@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from retrofit_watch import Problem
 from retrofit_watch.system import disk
+
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 # What a full-screen program leaves on when it is killed: mouse, paste and focus reports, a
 # hidden cursor, and colours.
@@ -28,9 +30,7 @@ class Launch:
 def find_program(command: str) -> list[str] | None:
     """A command as the user wrote it, with its program resolved; None if there is none."""
     try:
-        words = (
-            [command] if os.path.isfile(command) else shlex.split(command, posix=os.name != "nt")
-        )
+        words = [command] if os.path.isfile(command) else split(command, os.name == "nt")
     except ValueError:
         return None
     if not words:
@@ -39,14 +39,42 @@ def find_program(command: str) -> list[str] | None:
     return [os.path.abspath(program), *words[1:]] if program else None
 
 
+def split(command: str, on_windows: bool) -> list[str]:
+    """There a backslash is a path's, and escapes nothing."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if on_windows:
+        lexer.escape = ""
+    return list(lexer)
+
+
 def run(launch: Launch) -> int:
     """Run to the end, and return the exit status: negative for a signal."""
     environment = {**_environment(), **launch.extra_environment}
     with _surviving_ctrl_c(), _terminal_restored():
         try:
-            return subprocess.run(launch.argv, cwd=launch.cwd, env=environment).returncode
+            child = subprocess.Popen(launch.argv, cwd=launch.cwd, env=environment)
         except (OSError, ValueError) as error:
             raise Problem(f"Could not start it: {disk.explain(error)}") from None
+        with _passing_on_the_end(child):
+            return child.wait()
+
+
+@contextmanager
+def _passing_on_the_end(child: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """A signal that ends us ends the child first, and is ours again once it has gone."""
+    received: list[int] = []
+
+    def pass_on(number: int, _frame: object) -> None:
+        (child.kill if received else child.terminate)()
+        received.append(number)
+
+    with ExitStack() as stack:
+        for number in ENDING_SIGNALS:
+            stack.callback(signal.signal, number, signal.signal(number, pass_on))
+        yield
+    for each in received[:1]:
+        signal.raise_signal(each)
 
 
 def _environment() -> dict[str, str]:
@@ -83,5 +111,6 @@ def _terminal_restored() -> Iterator[None]:
         yield
     finally:
         # FLUSH drops keys typed at the child: here they could finish an entry.
-        termios.tcsetattr(0, termios.TCSAFLUSH, settings)
-        os.write(1, _RESET_MODES.encode())
+        with suppress(termios.error, OSError):  # the terminal may have been closed
+            termios.tcsetattr(0, termios.TCSAFLUSH, settings)
+            os.write(1, _RESET_MODES.encode())

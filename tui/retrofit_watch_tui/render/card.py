@@ -1,8 +1,6 @@
 """One friction point, laid out to answer "is there a lesson here?"."""
 
-import difflib
 import os
-import re
 
 from textual.content import Content
 
@@ -13,13 +11,22 @@ from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count, repeated
 from retrofit_watch.transcript.failures import Cause, Failure
 from retrofit_watch_tui.external.surroundings import Surroundings
-from retrofit_watch_tui.render.text import ERROR, MUTED, SUCCESS, WARNING, Block, Paragraph, line
+from retrofit_watch_tui.render.text import (
+    BLANK,
+    ERROR,
+    MUTED,
+    SUCCESS,
+    WARNING,
+    Block,
+    Paragraph,
+    highlighted,
+    line,
+)
 from retrofit_watch_tui.tabs.entry import headline
 from retrofit_watch_tui.tabs.tab import Card
 
 MAX_INPUT = 300
 LINES_AROUND_SUMMARY = 2
-BLANK = line("")
 
 
 def draw(card: Card, position: str, context: Surroundings | None) -> Block:
@@ -40,7 +47,7 @@ def draw(card: Card, position: str, context: Surroundings | None) -> Block:
     why = line(cards.why(point), "" if is_tied else MUTED)
     if point.relevance is Relevance.FAR:
         return [*block, why]
-    return [*block, BLANK, why, *_origin(point, context), *_fix(card)]
+    return [*block, BLANK, why, *_origin(card, context), *_fix(card)]
 
 
 def _what_happened(point: Point) -> Block:
@@ -69,16 +76,17 @@ def _what_happened(point: Point) -> Block:
     return shown
 
 
-def _origin(point: Point, context: Surroundings | None) -> Block:
+def _origin(card: Card, context: Surroundings | None) -> Block:
     """The blamed line, and whether the skill has changed since."""
-    today = context.skills.get(point.owner) if context else None
+    point = card.point
+    today = context.skills.get(card.sighting.skill) if context else None
     block = []
     if point.blame:
-        number = point.blame.line
-        if context:
-            number = context.blamed_lines.get(point.blame.text, number)
-        if number is None:
-            state = ", in a line now gone" if today or not context else ", a file now gone"
+        number = context.blamed_lines.get(point.blame.text) if context else None
+        if context is None:
+            state = ""
+        elif number is None:
+            state = ", in a line now gone" if today else ", which is not on this machine"
         elif today and today.source.is_copy:
             state = ", an installed copy"
         else:
@@ -108,25 +116,13 @@ def _fix(card: Card) -> Block:
         before, after = (_shortened(text, card) for text in (point.input or "", fix.input))
         if point.kind is Kind.DEPARTURE and point.blame:
             before = point.blame.text.replace("`", " ")
-        block.append(Paragraph(_highlighted(before, after), _prompt(point)))
+        block.append(Paragraph(highlighted(before, after, SUCCESS), _prompt(point)))
     return block
-
-
-def _highlighted(before: str, after: str) -> Content:
-    """The later text, with its new words marked."""
-    words = list(re.finditer(r"\S+", after))
-    matcher = difflib.SequenceMatcher(None, before.split(), [word[0] for word in words], False)
-    content = Content(after)
-    for change, _, _, start, end in matcher.get_opcodes():
-        if change in ("replace", "insert"):
-            span = words[start].start(), words[end - 1].end()
-            content = content.stylize(f"bold underline {SUCCESS}", *span)
-    return content
 
 
 def _shortened(text: str, card: Card) -> str:
     if not card.point.is_of_a_command:
-        inside = safe_line(card.case.entry.cwd, 1000) + os.sep
+        inside = safe_line(card.case.reading.cwd if card.case.reading else "", 1000) + os.sep
         text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
     lines = text.split("\n")
     return clip("\n".join([*lines[:4], "[…]"] if len(lines) > 5 else lines), MAX_INPUT)

@@ -6,24 +6,41 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch_tui.render.text import MUTED, WARNING, Block, line
+from retrofit_watch_tui.render.text import MUTED, WARNING, Block, colour_of, line
 from retrofit_watch_tui.tabs.tab import Row
 
 
 def row(data: Row, width: int, selected: bool) -> Content:
-    room = max(1, width - len(data.figures) - 1)
     name = Content.assemble(
         ("● " if selected else "", "$text-accent"), (data.name, MUTED if data.quiet else "bold")
     )
-    name = name.pad_right(max(0, min(width // 3 - 1, 16) - name.cell_length))
-    head = Content.assemble(name, " ", (data.where, MUTED)).truncate(room, ellipsis=True, pad=True)
+    room = max(1, width - len(data.figures) - 1)
+    if data.status and data.where and not data.flag:  # the status is never the part that is cut
+        name = name.truncate(max(6, room - len(data.where) - 1), ellipsis=True)
+    name = name.pad_right(
+        max(0, min(width // 3 - 1, 20, room - len(data.where) - 1) - name.cell_length)
+    )
+    where = data.where and f" {data.where}", MUTED if data.flag else colour_of(data.status)
     note = Content.assemble(
         " ",
-        (data.flag and f"{data.flag} · ", WARNING),
+        (data.flag and f"{data.flag}: ", colour_of(data.status, WARNING)),
         (data.note, f"italic {MUTED}" if data.quiet else ""),
     )
-    figures = (data.figures, MUTED)
-    return Content.assemble(head, " ", figures, "\n", note.truncate(width, ellipsis=True))
+    lines = (Content.assemble(name, where), data.figures), (note, data.trend)
+    return Content("\n").join(_justified(left, right, width) for left, right in lines)
+
+
+def title(name: str, columns: str, width: int) -> str:
+    """A list's border, with its columns' names over their figures."""
+    rule = width - len(name) - len(columns) - 2
+    return f"{name} {'─' * rule} {columns}" if rule > 0 else name
+
+
+def _justified(left: Content, right: str, width: int) -> Content:
+    room = max(1, width - len(right) - bool(right))
+    return Content.assemble(
+        left.truncate(room, ellipsis=True, pad=True), (right and f" {right}", MUTED)
+    )
 
 
 def record(skills: Sequence[tuple[str, Counter[Outcome | None]]]) -> Block:

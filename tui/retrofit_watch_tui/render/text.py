@@ -1,14 +1,28 @@
 """The pieces that a pane is made of, and the colours."""
 
+import difflib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual.content import Content
 
+from retrofit_watch.triage.model import Status
+
 ERROR = "$text-error"
 WARNING = "$text-warning"
 SUCCESS = "$text-success"
 MUTED = "$foreground 65%"
+
+
+STATUS_COLOURS = {
+    Status.CAME_BACK: ERROR,
+    Status.NEW: WARNING,
+    Status.SEEN_AGAIN: WARNING,
+    Status.OLD_COPY: WARNING,
+    Status.MENDED: "$text-primary",
+    Status.HOLDING: SUCCESS,
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +31,7 @@ class Paragraph:
 
     text: Content
     lead: str = ""
+    lead_style: str = MUTED
 
 
 Block = list[Paragraph]
@@ -26,6 +41,13 @@ def line(text: str, style: str = "", lead: str = "") -> Paragraph:
     return Paragraph(Content.styled(text, style) if style else Content(text), lead)
 
 
+BLANK = line("")
+
+
+def colour_of(status: Status | None, otherwise: str = MUTED) -> str:
+    return STATUS_COLOURS.get(status, MUTED) if status else otherwise
+
+
 def prose(paragraphs: Sequence[str]) -> list[Block]:
     return [[line(text, "" if index else "bold")] for index, text in enumerate(paragraphs)]
 
@@ -33,3 +55,15 @@ def prose(paragraphs: Sequence[str]) -> list[Block]:
 def facts(labelled: Sequence[tuple[str, str]]) -> Block:
     width = max(len(label) for label, _ in labelled) + 2
     return [line(value, MUTED, label.ljust(width)) for label, value in labelled]
+
+
+def highlighted(before: str, after: str, colour: str) -> Content:
+    """The later text, with its new words marked."""
+    words = list(re.finditer(r"\S+", after))
+    matcher = difflib.SequenceMatcher(None, before.split(), [word[0] for word in words], False)
+    content = Content(after)
+    for change, _, _, start, end in matcher.get_opcodes():
+        if change in ("replace", "insert"):
+            span = words[start].start(), words[end - 1].end()
+            content = content.stylize(f"bold underline {colour}", *span)
+    return content

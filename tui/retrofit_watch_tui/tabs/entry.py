@@ -9,14 +9,15 @@ from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Kind, Point, Relevance
 from retrofit_watch.text.masking import clip, safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage import phrases
 from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.triage.lessons import Topic
 from retrofit_watch.triage.model import Sighting, Status
 from retrofit_watch.triage.ranking import Rank
-from retrofit_watch_tui.tabs import ages, names
+from retrofit_watch_tui.tabs import ages, memory, names
 from retrofit_watch_tui.tabs.tab import Card, Subject
 
 WARN_DAYS = 5
-CAME_BACK = "Came back: this taught a lesson, the skill changed, and it happened again."
 
 
 def headline(point: Point) -> str:
@@ -49,9 +50,15 @@ def job(case: Case) -> str:
     return cards.describe_job(replace(whole, name=clip(whole.name, 70)))
 
 
+def status(case: Case, board: Board) -> Status | None:
+    """That of its best card, where a mend makes it worth a word."""
+    is_mended = case.open and board.pattern_of[case.open[0]].mend
+    return board.status_of(case.open[0]) if is_mended else None
+
+
 def flag(case: Case, board: Board, now: float) -> str:
-    if _came_back(case, board):
-        return "came back"
+    if standing := status(case, board):
+        return phrases.name_of(standing)
     days = _days_left(case, now)
     return "" if days is None else f"expires in {days}d" if days else "expires now"
 
@@ -69,14 +76,19 @@ def subject(case: Case, board: Board, now: float) -> Subject:
     ]
     noise = cards.describe_folded(each.point for each in rest if _is_far(each))
     others = dict.fromkeys(why for card in folded for why in card.captions)
+    patterns = list(dict.fromkeys(board.pattern_of[each] for each in shown))
+    said = memory.of_decisions(Topic(entries=[case.entry.id]).decisions(board), now)
+    mends = [each for pattern in patterns for each in memory.of_mend(pattern, now)]
     return Subject(
+        standing=memory.standing(patterns[0], board) if patterns and patterns[0].mend else None,
+        timeline=memory.in_order(said + mends),
         title=f"{names.skills(case.entry)} · {names.caption(case.entry, now)}",
         cases=[case],
         caption=job(case),
         intro=_state(case, board),
         cards=[Card(case, each, n, (), several) for each, n in _collapsed(shown)],
         folded=folded,
-        fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))}",
+        fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))} (f)",
         remarks=_remarks(case, now),
     )
 
@@ -89,10 +101,6 @@ def _collapsed(sightings: Iterable[Sighting]) -> list[tuple[Sighting, int]]:
 
 def _is_far(sighting: Sighting) -> bool:
     return sighting.point.relevance is Relevance.FAR
-
-
-def _came_back(case: Case, board: Board) -> bool:
-    return bool(case.open) and board.status_of(case.open[0]) is Status.CAME_BACK
 
 
 def _why_folded(sighting: Sighting, board: Board) -> tuple[str, ...]:
@@ -110,10 +118,10 @@ def _state(case: Case, board: Board) -> list[str]:
             case.transcript.trouble.replace(os.path.expanduser("~") + os.sep, "~" + os.sep),
             "This entry may still hold a lesson. Mend that, and start again.",
         ]
-    if _came_back(case, board):
-        return [CAME_BACK]
     if case.sightings:
         return ["Probably no lesson here."] if case.rank is Rank.FAR else []
+    if case.entry.origin:
+        return ["The import has no card for this entry."]
     if case.is_gone:
         advice = "Claude Code deletes old transcripts. With no evidence there is no retro"
         return ["The transcript is gone.", advice + ("." if case.entry.done_ts else ": press d.")]
@@ -126,7 +134,9 @@ def _remarks(case: Case, now: float) -> list[str]:
     remarks = [f"Could not read {safe_line(cause)}" for cause in case.reading.unreadable]
     if skipped := case.reading.skipped_lines:
         remarks.append(f"Skipped {count(skipped, 'unreadable line')} of the transcript.")
-    if case.is_gone and case.sightings:
+    if case.reading.origin:
+        remarks.append(f"Imported from {case.reading.origin}.")
+    elif case.is_gone and case.sightings:
         remarks.append("The transcript is gone. These cards were kept from it.")
     elif any(sighting.is_orphan for sighting in case.sightings):
         remarks.append("Part of the transcript is gone. Its cards were kept.")

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage import history
+from retrofit_watch.text.masking import one_line
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage import history, lessons
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.model import Lesson
+from retrofit_watch.triage.patching import Patch
 from retrofit_watch_tui.tabs import ages, entry, names
+from retrofit_watch_tui.tabs.memory import VERDICTS
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import Card, Row, Subject, Tab
-
-VERDICTS = {Outcome.LESSONS: "lessons", Outcome.NONE: "no new lessons", None: "no retro"}
+from retrofit_watch_tui.tabs.tab import Aim, Row, Subject, Tab
 
 
 class HistoryTab(Tab):
     name = "History"
-    heading = "Last done first"
+    columns = "done"
+    order = "last done first"
 
     def keys(self, query: Query) -> list[str]:
         cases = history.last_done_first(self.board)
@@ -28,11 +32,12 @@ class HistoryTab(Tab):
 
     def row(self, key: str) -> Row:
         done = self.board.finished[key].entry
+        learned = lessons.learned(self.topic([key]).decisions(self.board))
         return Row(
             name=names.skills(done),
             where=names.whereabouts(done),
             figures=ages.short(done.done_ts, self.triage.clock()),
-            note=VERDICTS[done.outcome],
+            note=": ".join([VERDICTS[done.outcome], *(one_line(e.words) for e in learned[-1:])]),
             quiet=done.outcome is not Outcome.LESSONS,
         )
 
@@ -40,8 +45,7 @@ class HistoryTab(Tab):
         case, now = self.board.finished[key], self.triage.clock()
         subject = entry.subject(case, self.board, now)
         when, outcome = ages.ago(case.entry.done_ts, now), VERDICTS[case.entry.outcome]
-        notes = [verdict.note for verdict in history.lessons_of(self.board, case)]
-        intro = [f"Done {when}, with {outcome}. u restores it.", *notes]
+        intro = [f"Done {when}, with {outcome}. u restores it."]
         return replace(subject, intro=intro + ([] if case.sightings else subject.intro[:2]))
 
     def record(self) -> list[tuple[str, Counter[Outcome | None]]]:
@@ -58,13 +62,27 @@ class HistoryTab(Tab):
             for skill, retros in ((each.skill, each.retros) for each in records)
         ]
 
-    def pattern_ids(self, card: Card | None) -> list[str]:
+    def topic(self, keys: Sequence[str]) -> Topic:
+        return Topic(entries=keys)
+
+    def pattern_ids(self, aim: Aim) -> list[str]:
         return []
 
-    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
+    def keys_offered(self, aim: Aim) -> list[str]:
+        others = [key for key in super().keys_offered(aim) if key not in ("u", "l", "d")]
+        return ["u"] * self.is_on_an_item + others
+
+    def decide(
+        self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
+    ) -> str:
+        if learned:
+            self.triage.conclude(self.topic(keys), outcome, learned)
+            return f"{count(len(learned), 'lesson')} kept."
         return "That is done already. u restores it."
 
     def undo(self) -> str:
+        if self._acts and isinstance(self._acts[-1][1], Patch):
+            return super().undo()
         restored = len(self.triage.restore(self.chosen()).restored)
         return f"{entries(restored)} pending again." if restored else "Nothing to restore."
 

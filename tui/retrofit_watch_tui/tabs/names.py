@@ -19,6 +19,8 @@ def step(entry: Entry) -> str:
 
 
 def repo(entry: Entry) -> str:
+    if entry.origin:
+        return _safe(f"from {entry.origin}")
     return _safe(paths.checkout_name(entry.repo or entry.cwd))
 
 

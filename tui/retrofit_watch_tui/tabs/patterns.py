@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Relevance
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import history
-from retrofit_watch.triage.model import Status
+from retrofit_watch.triage import phrases
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.model import Lesson, Sighting
 from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch_tui.tabs import ages, entry, names
+from retrofit_watch_tui.tabs import ages, entry, memory, names
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import DIVIDER, Card, Row, Subject, Tab
+from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, Card, Row, Subject, Tab
 
-MUTED = "Muted: this counts as noise. m unmutes it."
-FLAGS = {Status.CAME_BACK: "came back", Status.SEEN_AGAIN: "seen again"}
+RECENT_MEND_DAYS = 28
+MAX_EXAMPLES = 50
 FOLD = DIVIDER + "near"
 NEAR = (
     "These happened in a skill's own task, but nothing ties them to its text.",
@@ -24,11 +24,15 @@ NEAR = (
 
 class PatternsTab(Tab):
     name = "Patterns"
-    heading = "Most widespread first"
+    columns = "sessions last"
+    order = "likeliest lesson first"
+    visited = ""  # opened from a skill's step, and so listed whatever its status
     is_unfolded = False
 
     @property
     def figure(self) -> str:
+        if not all(case.is_read for case in self.board.pending.values()):
+            return ""
         return str(
             sum(each.wants_a_decision and _is_tied(each) for each in self.board.patterns.values())
         )
@@ -36,14 +40,13 @@ class PatternsTab(Tab):
     def keys(self, query: Query) -> list[str]:
         """A filter sees through the fold. The muted ones come last, so that they can be unmuted."""
         ranked = self.board.ranked_patterns
-        listed = (
-            ranked if query.is_about_cards else [p for p in ranked if p.wants_a_decision or p.mutes]
-        )
+        listed = ranked if query.is_about_cards else list(filter(self._is_listed, ranked))
         if query:
             return [each.id for each in listed if self._fits(each, query)]
         near = [each.id for each in self._near()]
+        folded = set(near)
         return [
-            *(each.id for each in listed if _is_tied(each) and not each.mutes),
+            *(each.id for each in listed if not each.mutes and each.id not in folded),
             *([FOLD] if near else []),
             *(near if self.is_unfolded else []),
             *(each.id for each in listed if each.mutes),
@@ -62,58 +65,59 @@ class PatternsTab(Tab):
         if key == FOLD:
             sign = "−" if self.is_unfolded else "+"
             return Row(
-                "", "", "", f"{sign} {len(self._near())} near the skill, not tied (f)", quiet=True
+                "", "", "", f"{sign} {len(self._near())} near, but not tied (f)", quiet=True
             )
         pattern = self.board.patterns[key]
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(
             name=pattern.skill.name,
-            where="muted" if pattern.mutes else cards.cause_of(pattern.example.point),
-            figures=f"{len(pattern.sessions)}× {age:>3}" if pattern.sessions else "",
+            where=phrases.name_of(pattern.status),
+            figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
             note=entry.headline(pattern.example.point),
-            flag=FLAGS.get(pattern.status, ""),
-            quiet=bool(pattern.mutes),
+            quiet=not pattern.wants_a_decision,
+            status=pattern.status,
         )
 
     def subject(self, key: str) -> Subject:
         if key == FOLD:
             return Subject("Near the skill", [], list(NEAR))
         pattern, now = self.board.patterns[key], self.triage.clock()
+        skill, standing = pattern.skill, memory.standing(pattern, self.board)
+        title = " · ".join(filter(None, (skill.name, skill.home)))
         if not pattern.sessions:
-            summary = pattern.example.point.summary
-            return Subject(pattern.skill.name, [], [MUTED, summary, "No card of it is left."])
-        first, last = (ages.ago(moment, now) for moment in (pattern.first_seen, pattern.last_seen))
-        intro = [f"Seen {last}." if first == last else f"First seen {first}, last {last}."]
-        if pattern.mutes:
-            intro = [MUTED]
-        elif pattern.status is Status.CAME_BACK:
-            intro.insert(0, entry.CAME_BACK)
-        for verdict in history.lessons(pattern.verdicts):
-            intro.append(f"Noted {ages.ago(verdict.at, now)}: {verdict.note}")
-        examples = [(self.board.case_of(each[0]), each[0], len(each)) for each in pattern.sessions]
+            intro = [pattern.example.point.summary, "No card of it is left."]
+            return Subject(title, [], intro, standing=standing)
+        best = pattern.example
+        others = [e[0] for e in pattern.sessions if e[0].session != best.session][:MAX_EXAMPLES]
+        shown = [self._card(each, pattern) for each in (best, *others)]
         return Subject(
-            title=f"{pattern.skill.name} · {count(len(examples), 'session')}",
-            cases=[case for case, _, _ in examples],
-            intro=intro,
-            cards=[
-                Card(
-                    case,
-                    each,
-                    n,
-                    tuple(filter(None, (names.caption(case.entry, now), entry.job(case)))),
-                )
-                for case, each, n in examples
-            ],
+            title=title,
+            cases=[each.case for each in shown],
+            cards=shown[:1],
+            folded=shown[1:],
+            fold_label=f"{count(len(pattern.sessions) - 1, 'more session')} (n)",
+            standing=standing,
+            timeline=memory.of_pattern(pattern, now),
         )
+
+    def topic(self, keys: Sequence[str]) -> Topic:
+        return Topic(patterns=keys)
 
     def records(self, keys: Sequence[str]) -> set[str]:
         return {each.point.record for key in keys for each in self.board.patterns[key].sightings}
 
-    def pattern_ids(self, card: Card | None) -> list[str]:
+    def pattern_ids(self, aim: Aim) -> list[str]:
         return self.chosen()
 
-    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
-        receipt = self._did(keys[0], self.triage.decide(keys, outcome))
+    def decide(
+        self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
+    ) -> str:
+        receipt = self.did(keys[0], self.triage.conclude(self.topic(keys), outcome, learned))
+        if (
+            self.cursor and self.cursor in keys and self.board.patterns[self.cursor].mend
+        ):  # its row will stay
+            waiting = (p for p in self.board.ranked_patterns if p.wants_a_decision and _is_tied(p))
+            self.cursor = next((p.id for p in waiting if p.id not in keys), self.cursor)
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
         for number, why in (
             (receipt.undecided, "another pattern to decide"),
@@ -131,11 +135,11 @@ class PatternsTab(Tab):
         if not all(case.is_read for case in pending):
             return ["Reading the transcripts…"]
         if not pending:
-            return ["No patterns.", "They are the causes that pending entries have in common."]
+            return ["No patterns.", "A pattern is one cause of friction in one watched skill."]
         return [
             "Every pattern is decided.",
             f"The queue still has {entries(len(pending))} with only noise, or no evidence to read.",
-            "Press 1 to see them. There, A selects the hopeless ones and d marks them done.",
+            "Press 1 to see them. There, A selects them and d marks them done.",
         ]
 
     def _fits(self, pattern: Pattern, query: Query) -> bool:
@@ -144,7 +148,23 @@ class PatternsTab(Tab):
         )
 
     def _near(self) -> list[Pattern]:
-        return [p for p in self.board.ranked_patterns if p.wants_a_decision and not _is_tied(p)]
+        waiting = (p for p in self.board.ranked_patterns if p.wants_a_decision)
+        return [each for each in waiting if not _is_tied(each) and each.id != self.visited]
+
+    def _is_listed(self, pattern: Pattern) -> bool:
+        """A mend stays in sight for a while, so that it can be seen to hold."""
+        if pattern.wants_a_decision or pattern.mutes or pattern.id == self.visited:
+            return True
+        if not (pattern.mend and pattern.is_watched and _is_tied(pattern)):
+            return False
+        latest = max(pattern.mend.at, pattern.last_seen)
+        return latest > self.triage.clock() - RECENT_MEND_DAYS * ages.DAY
+
+    def _card(self, sighting: Sighting, pattern: Pattern) -> Card:
+        case = self.board.case_of(sighting)
+        captions = names.caption(case.entry, self.triage.clock()), entry.job(case)
+        times = next((len(e) for e in pattern.sessions if e[0].session == sighting.session), 1)
+        return Card(case, sighting, times, (" · ".join(filter(None, captions)),))
 
 
 def _is_tied(pattern: Pattern) -> bool:

@@ -51,6 +51,10 @@ class Query:
     def matches_fields(self, fields: dict[str, str]) -> bool:
         return all(word in fields.get(field, "").casefold() for field, word in self._terms)
 
+    def admits_one_of(self, field: str, values: list[str]) -> bool:
+        asked = (value for name, value in self._card_terms if name == field)
+        return all(any(each.startswith(value) for each in values) for value in asked)
+
     def _fits(self, sighting: Sighting, board: Board) -> bool:
         """A value may be cut short, so that the list follows the typing."""
         return all(

@@ -7,6 +7,8 @@ from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.model import Lesson
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.tabs import ages, entry, names
@@ -16,14 +18,15 @@ from retrofit_watch_tui.tabs.tab import Acts, Row, Subject, Tab
 
 class QueueTab(Tab):
     name = "Queue"
+    columns = "friction  age"
 
     def __init__(self, triage: Triage, acts: Acts, preferences: Preferences) -> None:
         super().__init__(triage, acts)
         self._preferences = preferences
 
     @property
-    def heading(self) -> str:
-        return "Newest first" if self._preferences.newest_first else "Likeliest lesson first"
+    def order(self) -> str:
+        return "newest first" if self._preferences.newest_first else "likeliest lesson first"
 
     @property
     def figure(self) -> str:
@@ -37,9 +40,10 @@ class QueueTab(Tab):
             if not query or query.matches(c.entry, c.sightings, self.board)
         ]
 
-    def hopeless(self, keys: Iterable[str]) -> set[str]:
-        """Those that are noise only, or have no evidence left."""
-        return {key for key in keys if self.board.pending[key].rank.is_hopeless}
+    def settled(self, keys: Iterable[str]) -> set[str]:
+        """Those that are noise only, have no evidence left, or whose mends all hold."""
+        cases = (self.board.pending[key] for key in keys)
+        return {c.entry.id for c in cases if c.rank.is_hopeless or self.board.is_holding(c)}
 
     def row(self, key: str) -> Row:
         case, now = self.board.pending[key], self.triage.clock()
@@ -47,10 +51,11 @@ class QueueTab(Tab):
         return Row(
             name=names.skills(case.entry),
             where=names.whereabouts(case.entry),
-            figures=f"{min(friction, 999)} {ages.short(case.entry.ts, now):>3}",
+            figures=f"{min(friction, 999)} {ages.short(case.entry.ts, now):>4}",
             note=entry.note(case),
             flag=entry.flag(case, self.board, now),
             quiet=case.rank.is_hopeless,
+            status=entry.status(case, self.board),
         )
 
     def subject(self, key: str) -> Subject:
@@ -59,8 +64,15 @@ class QueueTab(Tab):
     def cases(self, keys: Sequence[str]) -> list[Case]:
         return [self.board.pending[key] for key in keys]
 
-    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
-        done = len(self._did(keys[0], self.triage.finish(keys, outcome)).finished)
+    def topic(self, keys: Sequence[str]) -> Topic:
+        return Topic(entries=keys)
+
+    def decide(
+        self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
+    ) -> str:
+        done = len(
+            self.did(keys[0], self.triage.conclude(Topic(entries=keys), outcome, learned)).finished
+        )
         return f"{entries(done)} done. u undoes it." if done else "That was already done elsewhere."
 
     def when_empty(self) -> list[str]:
@@ -70,8 +82,8 @@ class QueueTab(Tab):
             return [
                 "Nothing is pending.",
                 "When one of your skills meets friction in a headless session, it shows up here.",
-                "Expected something? Only your own skills are watched. To see which those are, "
-                "and how to add one:\n  retrofit-watch doctor",
+                "Expected something? Only your own skills are watched. Skills (4) lists all that "
+                "ran, and w watches one. To check the set-up:\n  retrofit-watch doctor",
             ]
         places = paths.places_searched(self.triage.named_dirs)
         return [

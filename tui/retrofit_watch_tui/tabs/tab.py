@@ -6,17 +6,23 @@ from dataclasses import dataclass, field
 
 from retrofit_watch.evidence.model import Point, Relevance
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.plurals import entries
+from retrofit_watch.triage import patching
 from retrofit_watch.triage.board import Case
-from retrofit_watch.triage.model import Sighting
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.model import Lesson, Sighting, Status
+from retrofit_watch.triage.patching import Patch
+from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.verdicts import Receipt
+from retrofit_watch_tui.tabs.memory import Moment, Standing
 from retrofit_watch_tui.tabs.query import Query
 
 DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fold
 
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
-Acts = list[tuple[str, Receipt]]
+Acts = list[tuple[str, Receipt | Patch]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Row:
     note: str  # the second line
     flag: str = ""  # a warning, ahead of the note
     quiet: bool = False  # there is probably nothing to learn here
+    status: Status | None = None  # colours `flag`, or else `where`
+    trend: str = ""  # at the end of the second line
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,17 @@ class Card:
 
 
 @dataclass(frozen=True)
+class Aim:
+    """What the cursor is on, for the keys that act on a skill or a pattern."""
+
+    skill: Skill | None = None
+    pattern: Pattern | None = None
+    card: Card | None = None
+    case: Case | None = None
+    place: tuple[str, int] | None = None  # a step's file and line
+
+
+@dataclass(frozen=True)
 class Subject:
     """What the right-hand pane shows for a row."""
 
@@ -54,12 +73,15 @@ class Subject:
     folded: list[Card] = field(default_factory=list)
     fold_label: str = ""
     remarks: list[str] = field(default_factory=list)
+    standing: Standing | None = None
+    timeline: list[Moment] = field(default_factory=list)
 
 
 class Tab(ABC):
     """`board` is the one whose rows are on screen, which a worker may have outdated already."""
 
     name: str
+    columns: str  # the names of a row's figures
 
     def __init__(self, triage: Triage, acts: Acts) -> None:
         self.triage, self.board, self._acts = triage, triage.board, acts
@@ -68,7 +90,7 @@ class Tab(ABC):
 
     @property
     @abstractmethod
-    def heading(self) -> str: ...
+    def order(self) -> str: ...
 
     @property
     def figure(self) -> str:
@@ -90,8 +112,39 @@ class Tab(ABC):
         """Paragraphs that say why there are no rows, and what to do."""
 
     @abstractmethod
-    def decide(self, keys: Sequence[str], outcome: Outcome | None) -> str:
+    def decide(
+        self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
+    ) -> str:
         """Pass on the user's verdict, and say what it did."""
+
+    @abstractmethod
+    def topic(self, keys: Sequence[str]) -> Topic:
+        """What a retro or a note on these rows is about."""
+
+    def keys_offered(self, aim: Aim) -> list[str]:
+        """Those that work here, the most useful first."""
+        can_patch = aim.pattern and not aim.pattern.mend and patching.has_a_fix(aim.pattern)
+        said = self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
+        offered = {
+            "u": self._acts,
+            "r": aim.skill,
+            "p": can_patch,
+            "e": aim.skill,
+            "l": aim.skill,
+            "d": self.is_on_an_item,
+            "m": self.pattern_ids(aim),
+            "R": any(each.retro for each in said),
+            "f": not self.is_on_an_item and self.cursor,
+            "/": self.cursor,
+            "t": self.is_on_an_item,
+            "enter": aim.card and not aim.card.case.is_gone,
+            "Y": aim.pattern,
+        }
+        return [key for key, works in offered.items() if works]
+
+    @property
+    def is_on_an_item(self) -> bool:
+        return self.cursor is not None and not self.cursor.startswith(DIVIDER)
 
     def toggle_fold(self) -> bool:
         """Unfold or fold the rows. False if it is the cards that `f` acts on."""
@@ -114,34 +167,40 @@ class Tab(ABC):
         """Those that a retro on these rows covers; None for all that their entries have."""
         return None
 
-    def pattern_ids(self, card: Card | None) -> list[str]:
+    def pattern_ids(self, aim: Aim) -> list[str]:
         """The patterns that `m` acts on."""
-        if card is None or card.point.relevance is Relevance.FAR:
-            return []
-        return [self.board.pattern_of[card.sighting].id]
+        pattern = aim.pattern and self.board.patterns.get(aim.pattern.id)
+        return [pattern.id] if pattern and pattern.relevance is not Relevance.FAR else []
 
-    def toggle_muted(self, card: Card | None) -> str:
-        ids = self.pattern_ids(card)
+    def toggle_muted(self, aim: Aim) -> str:
+        ids = self.pattern_ids(aim)
         if not ids:
             return "There is no open pattern here to mute."
         if all(self.board.patterns[each].mutes for each in ids):
-            self._did(ids[0], self.triage.unmute(ids))
+            self.did(ids[0], self.triage.unmute(ids))
             return "Unmuted."
-        self._did(ids[0], self.triage.mute(ids))
+        self.did(ids[0], self.triage.mute(ids))
         return "Muted: it is noise from now on. Patterns (2) lists it last."
 
     def undo(self) -> str:
         if not self._acts:
             return "Nothing to undo. History (3) restores what was done earlier."
-        row, receipt = self._acts[-1]
-        restored = self.triage.undo(receipt).restored
+        row, act = self._acts[-1]
+        if isinstance(act, Patch):
+            self._acts.pop()  # also if it cannot be taken back, or it would bar the way
+            act.take_back()
+            return "The patch is taken back."
+        restored = self.triage.undo(act).restored
         self._acts.pop()
         self.board = self.triage.board
         present = set(self.keys(Query("")))
         self.cursor = next((key for key in (row, *restored) if key in present), self.cursor)
         return f"Undone: {entries(len(restored))} pending again." if restored else "Undone."
 
-    def _did(self, row: str, receipt: Receipt) -> Receipt:
+    def patched(self, patch: Patch) -> None:
+        self._acts.append((self.cursor or "", patch))
+
+    def did(self, row: str, receipt: Receipt) -> Receipt:
         if receipt.change:
             self._acts.append((row, receipt))
         return receipt

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from textual.content import Content
 from textual.message import Message
 
-from retrofit_watch.evidence.model import Point
 from retrofit_watch.triage.board import Case
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.render import card as card_layout
-from retrofit_watch_tui.render import text
+from retrofit_watch_tui.render import memory, text
 from retrofit_watch_tui.render.text import MUTED
 from retrofit_watch_tui.tabs.tab import Card, Subject
 from retrofit_watch_tui.widgets.pane import Pane
@@ -40,10 +39,6 @@ class Detail(Pane):
     def card(self) -> Card | None:
         """The current card; with none in sight, the first that is folded."""
         return self.cards[self._index] if self.cards else next(iter(self.subject.folded), None)
-
-    @property
-    def point(self) -> Point | None:
-        return self.card.point if self.card else None
 
     @property
     def case(self) -> Case | None:
@@ -97,6 +92,8 @@ class Detail(Pane):
         blocks = text.prose(subject.intro)
         if subject.caption:
             blocks.insert(0, [text.line(subject.caption, MUTED)])
+        if subject.standing:
+            blocks.insert(0, memory.standing(subject.standing))
         first = self._index - self._index % CARDS_A_PAGE
         marked = len(blocks) + self._index - first if len(cards) > 1 else None
         self._card_at_block, self._fold_block = {}, None
@@ -106,9 +103,12 @@ class Detail(Pane):
             blocks.append(card_layout.draw(card, position, self.surroundings))
         if (later := len(cards) - first - CARDS_A_PAGE) > 0:
             blocks.append([text.line(f"{later} more: n goes on to them", MUTED, "+ ")])
+        if subject.timeline:
+            found = self.surroundings.provenance if self.surroundings else None
+            blocks.append(memory.timeline(subject.timeline, found))
         if subject.folded and not self._unfolded:
             self._fold_block = len(blocks)
-            blocks.append([text.line(f"{subject.fold_label} (f)", MUTED, "+ ")])
+            blocks.append([text.line(subject.fold_label, MUTED, "+ ")])
         blocks += [[text.line(remark, MUTED)] for remark in subject.remarks]
         if self.surroundings and self.surroundings.facts:
             blocks.append(text.facts(self.surroundings.facts))

@@ -13,11 +13,12 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from retrofit_watch_tui.render.text import MUTED, Block, Paragraph
+from retrofit_watch_tui.render.text import Block, Paragraph
 
 
 class Pane(ScrollView, can_focus=True):
     ALLOW_SELECT = False
+    IS_SPACED = True  # a blank line between blocks
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll_down", show=False),
         Binding("k", "scroll_up", show=False),
@@ -45,6 +46,16 @@ class Pane(ScrollView, can_focus=True):
     def show(self, blocks: Sequence[Block], marked: int | None = None) -> None:
         self._blocks, self._marked = blocks, marked
         self._wrap()
+
+    @property
+    def shows_marked(self) -> bool:
+        top = self.scroll_offset.y
+        return any(block == self._marked for block, _ in self._lines[top : top + self.size.height])
+
+    def mark(self, block: int) -> None:
+        self._marked = block
+        self._strips.clear()
+        self.refresh()
 
     def rewind(self) -> None:
         self.scroll_to(y=0, animate=False, immediate=True)
@@ -87,7 +98,7 @@ class Pane(ScrollView, can_focus=True):
         self._width = self.scrollable_content_region.width
         self._lines = []
         for index, block in enumerate(self._blocks if self._width else ()):
-            if self._lines:
+            if self._lines and self.IS_SPACED:
                 self._lines.append((None, Content()))
             for paragraph in block:
                 self._lines += [(index, line) for line in _wrapped(paragraph, self._width - 1)]
@@ -98,6 +109,10 @@ class Pane(ScrollView, can_focus=True):
 
 def _wrapped(paragraph: Paragraph, width: int) -> list[Content]:
     indent = len(paragraph.lead)
-    lines = paragraph.text.expand_tabs(4).wrap(max(width - indent, 4))
+    text, room = paragraph.text.expand_tabs(4), max(width - indent, 4)
+    lines = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
     leads = [paragraph.lead, *[" " * indent] * (len(lines) - 1)]
-    return [Content.styled(lead, MUTED) + line for lead, line in zip(leads, lines, strict=False)]
+    return [
+        Content.styled(lead, paragraph.lead_style) + line
+        for lead, line in zip(leads, lines, strict=False)
+    ]

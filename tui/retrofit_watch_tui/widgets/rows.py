@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 
 from retrofit_watch_tui.keymap import in_order
+from retrofit_watch_tui.render.rows import title
 
 ROW_HEIGHT = 2
 
@@ -37,6 +38,7 @@ class RowList(ScrollView, can_focus=True):
         self._index = 0
         self._strips: dict[int, list[Strip]] = {}
         self.keys: list[str] = []
+        self._heading = "", ""
 
     @property
     def cursor(self) -> str | None:
@@ -56,6 +58,10 @@ class RowList(ScrollView, can_focus=True):
             self.call_after_refresh(self._reveal_cursor)
         self.redraw()
 
+    def name_columns(self, name: str, columns: str) -> None:
+        self._heading = name, columns
+        self.border_title = title(name, columns, self.size.width - 4)
+
     def scroll_cursor_to_top(self) -> None:
         self.scroll_to(y=self._index * ROW_HEIGHT, animate=False)
 
@@ -68,6 +74,7 @@ class RowList(ScrollView, can_focus=True):
         self._strips.clear()
 
     def on_resize(self) -> None:
+        self.name_columns(*self._heading)
         self.redraw()
         self._reveal_cursor()
 
@@ -105,7 +112,7 @@ class RowList(ScrollView, can_focus=True):
         is_cursor = index == self._index
         style = self.get_visual_style("rows--cursor") if is_cursor else self.visual_style
         bar = Content.styled("▌" if is_cursor else " ", "$primary")
-        lines = self._draw(self.keys[index], width - 1).split(allow_blank=True)
+        lines = self._draw(self.keys[index], width - 2).split(allow_blank=True)
         row = Content("\n").join(bar + line for line in lines)
         return Visual.to_strips(self, row, width, ROW_HEIGHT, style, pad=True)
 

@@ -25,9 +25,14 @@ class StatusLine(Static):
         self._message = Content.styled(text, WARNING if warn else "")
         self._draw()
 
-    def stand_by(self, triage: Triage, reader: Reader) -> None:
+    def stand_by(self, triage: Triage, reader: Reader, hint: str = "") -> None:
         listing = triage.board.listing
-        warnings = [*listing.unreadable[:1], triage.store_fault, *reader.left_behind[:1]]
+        warnings = [
+            *listing.unreadable[:1],
+            triage.store_fault,
+            triage.config_fault,
+            *reader.left_behind[:1],
+        ]
         if triage.set_aside:
             warnings.append(
                 f"The store was damaged, and is kept as {paths.abbreviate(triage.set_aside)}."
@@ -35,7 +40,7 @@ class StatusLine(Static):
         if skipped := listing.skipped:
             first = paths.base_name(skipped[0])
             warnings.append(f"Skipped {count(len(skipped), 'unreadable line')} ({first}).")
-        offer = ""
+        offer = hint
         if reader.found:
             sessions = count(len(reader.found), "session")
             offer = f"Found {sessions} that the hook missed. Press s to add to the queue."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widgets import Static
 
-from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.updating import Progress
 from retrofit_watch_tui.render.text import MUTED
 from retrofit_watch_tui.tabs.tab import Tab
 
@@ -13,17 +13,14 @@ from retrofit_watch_tui.tabs.tab import Tab
 class TopBar(Static):
     _markup = ""
 
-    def show(self, board: Board, tabs: Sequence[Tab], current: Tab) -> None:
-        total = len(board.pending)
-        read = sum(case.is_read for case in board.pending.values())
-        markup = "[bold] retrofit-watch [/] "
+    def show(self, tabs: Sequence[Tab], current: Tab, progress: Progress | None) -> None:
+        markup = "[bold] retrofit-watch [/]"
         for index, tab in enumerate(tabs):
             style = "bold reverse" if tab is current else MUTED
-            figure = tab.figure if index == 0 or read == total else ""
-            label = " ".join(filter(None, (tab.name, figure)))
-            markup += f"[@click=screen.show({index})][{style}] {label} [/][/] "
-        if read < total:
-            markup += f" [{MUTED}]reading {read}/{total}[/]"
+            label = " ".join(filter(None, (str(index + 1), tab.name, tab.figure)))
+            markup += f"[@click=screen.show({index})][{style}] {label} [/][/]"
+        if progress:
+            markup += f" [{MUTED}]{progress.read}/{progress.total} read[/]"
         if markup != self._markup:
             self._markup = markup
             self.update(Content.from_markup(markup), layout=False)

@@ -1,16 +1,15 @@
-"""The filter's text field."""
+"""A line of text to type."""
 
 import asyncio
 
+from textual.content import Content
 from textual.widgets import Input
 
-from retrofit_watch_tui.tabs.query import HINT
 
-
-class FilterInput(Input):
-    def __init__(self) -> None:
-        super().__init__(placeholder=HINT)
-        self.border_title = "Filter"
+class Field(Input):
+    def __init__(self, title: str, hint: str = "") -> None:
+        super().__init__(placeholder=hint, select_on_focus=False)
+        self.border_title = Content(title)
 
     async def catch_up(self) -> None:
         """Wait until the characters typed so far are in `value`."""

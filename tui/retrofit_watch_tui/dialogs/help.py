@@ -1,8 +1,8 @@
 """The help screen."""
 
+from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.keymap import KEYMAP
 from retrofit_watch_tui.render.text import line
-from retrofit_watch_tui.screens.reading import Reading
 
 
 def help_screen() -> Reading:

@@ -6,29 +6,24 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Footer
 
-from retrofit_watch_tui.keymap import in_order
+from retrofit_watch_tui.dialogs.dialog import Dialog
+from retrofit_watch_tui.keymap import Offer, in_order
 from retrofit_watch_tui.render.text import Block
+from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 
 
-class Reading(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = in_order(
-        ("escape", "dismiss", "Back"), ("q,enter,question_mark", "dismiss")
-    )
+class Reading(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = in_order(("escape,q,enter,question_mark", "close"))
 
     def __init__(self, heading: str, blocks: Sequence[Block], marked: int | None = None) -> None:
         super().__init__()
         self._heading, self._blocks, self._marked = heading, blocks, marked
 
     def compose(self) -> ComposeResult:
-        yield Pane()
-        yield Footer(show_command_palette=False)
-
-    def on_mount(self) -> None:
-        pane = self.query_one(Pane)
+        pane = Pane()
         pane.border_title = Content(self._heading)
         pane.show(self._blocks, self._marked)
         self.call_after_refresh(pane.reveal_marked, context=7)
+        yield from (pane, KeyBar([Offer("esc", "Back", "close")]))

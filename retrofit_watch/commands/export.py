@@ -1,0 +1,39 @@
+"""`export`: the runs, entries and masked cards, for another machine."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from retrofit_watch import Problem
+from retrofit_watch.commands import options
+from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.output import say
+from retrofit_watch.system import disk
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage.transfer import packing, parcel
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", type=os.path.expanduser)
+    options.add_since(parser, "sessions")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = os.path.abspath(arguments.file)
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Problem(f"{path} is not a file")
+    # A job that never reached a hook has no data directory, and its runs matter most.
+    with up_to_date(arguments.data_dir) as triage:
+        board = triage.read_unwatched(triage.board.runs)
+        packed = packing.pack(board, arguments.since, triage.lineage)
+    content = parcel.dump(packed)
+    if len(content) > parcel.MAX_BYTES:
+        raise Problem(
+            f"that is over the {parcel.MAX_BYTES >> 20} MiB that `import` takes; use --since"
+        )
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    disk.rewrite(path, content)
+    runs = count(sum(len(each.runs) for each in packed.readings), "run")
+    say(f"exported {runs} and {entries(len(packed.entries))} to {arguments.file}")
+    return 0

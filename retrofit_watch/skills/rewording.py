@@ -1,0 +1,279 @@
+"""Carries the words that mended a command into the skill's own wording of that command.
+
+Three texts take part: the skill's step, the call that failed, and the call that passed. Only what
+differs between the calls is carried, and only onto words that the step itself supplied.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from retrofit_watch import Problem
+from retrofit_watch.skills import templates
+from retrofit_watch.skills.templates import HOLE
+from retrofit_watch.system import paths
+from retrofit_watch.text import shell, shell_words
+from retrofit_watch.text.masking import MASK
+
+MAX_WORDS = 200
+NO_CHANGE = "The fix is not a change of this line's words."
+
+_WORD = re.compile(
+    r"""\d?>&\d|&&|\|\||[|;\n]|\\\r?\n"""
+    r"""|(?:<\w[\w |,./#-]{0,60}>|\$\{[^{}\n]{1,60}\}|"[^"]{0,2000}"|'[^']{0,2000}'|[^\s|;`])+"""
+)
+_BETWEEN = frozenset(("&&", "||", "|", ";", "\n"))
+_REDIRECT = re.compile(r"[\d&]?>")
+_SPAN = re.compile(r"`([^`]+)`")
+_PIECE = re.compile(r"<[^<>]*>|\$\{[^{}]*\}|[^/=,:'\"<$]+|.", re.DOTALL)
+# A place on that machine; or a hash, a date, a number or an address.
+_OF_ONE_SESSION = re.compile(
+    r"(?:^|[\s='\"])(?:/(?!dev/|usr/|etc/|opt/|bin/)\w[^/\s]*/|~[\w/]|\$HOME|[A-Za-z]:[\\/])"
+    r"|(?<![a-z])(?=[a-f]{0,40}\d)[0-9a-f]{7,}|\d{4}-\d\d-\d\d|[/#=_-]\d{2,}\b|@\w+\.\w"
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one session did, and the values that were its alone."""
+
+    failed: str  # empty if the agent left the step without trying it
+    passed: str
+    cwd: str = ""
+    folder: str = ""  # the skill's
+    own: Sequence[str] = ()  # such as its id and its branch
+
+
+@dataclass(frozen=True)
+class _Word:
+    start: int
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def reword(step: str, run: Run) -> str:
+    """The step with the run's fix. A `Problem` says why that cannot be done safely."""
+    written, mended = _written(step), _commands(run.passed)
+    tried = _commands(run.failed) or _as_prescribed(written, mended)
+    edits: dict[tuple[int, int], str] = {}
+    for command in written:
+        before = max(tried, key=lambda each: _weight(command, each), default=[])
+        places = _aligned(command, before)
+        if _weight(command, before) < min(2, len(before)) or not before or before in mended:
+            continue
+        after = max(mended, key=lambda each: _likeness(before, each), default=[])
+        if _likeness(before, after) >= 0.5:
+            edits.update(_Carrier(before, places, run).edits(after))
+    result = step
+    for (start, end), text in sorted(edits.items(), reverse=True):
+        if not text and end > start:  # with the space before it, or else the one after
+            is_first = not result[:start].rpartition("\n")[2].strip() or result[start - 1] != " "
+            start, end = (
+                (start, end + (result[end : end + 1] == " ")) if is_first else (start - 1, end)
+            )
+        result = result[:start] + text + result[end:]
+    result = re.sub(r"(?m)^[ \t]*\\\r?\n", "", result) if "\n" in step else result
+    if result == step:
+        raise Problem(NO_CHANGE)
+    if not _is_as_whole(result, step):
+        raise Problem("The fix does not fit into this line.")
+    return result
+
+
+class _Carrier:
+    """`places` has the step's word for each word of the failed call that came from it."""
+
+    def __init__(self, before: list[str], places: dict[int, _Word], run: Run) -> None:
+        self._before, self._places, self._run = before, places, run
+        self._as_written = {before[index]: word.text for index, word in places.items()}
+
+    def edits(self, after: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
+        before, places = self._before, self._places
+        matcher = SequenceMatcher(None, [*map(_bare, before)], [*map(_bare, after)], False)
+        for change, start, end, first, last in matcher.get_opcodes():
+            new, own = after[first:last], [places[n] for n in range(start, end) if n in places]
+            if change == "equal":
+                continue
+            if end - start == len(new):
+                for index, word in enumerate(new, start):
+                    if index in places:
+                        place = places[index]
+                        yield (
+                            (place.start, place.end),
+                            self._changed(place.text, before[index], word),
+                        )
+            elif own:
+                yield from (((each.start, each.end), "") for each in own[1:])
+                yield (own[0].start, own[0].end), self._carried(new, after[:first])
+            elif change == "insert" and (earlier := [n for n in places if n < start]):
+                at = places[max(earlier)].end
+                yield (at, at), " " + self._carried(new, after[:first])
+            elif change == "insert" and start in places:
+                at = places[start].start
+                yield (at, at), self._carried(new, []) + " "
+
+    def _changed(self, written: str, old: str, new: str) -> str:
+        """One word for another. Where the step has a placeholder, only its own pieces change."""
+        if new in self._as_written:
+            return self._as_written[new]
+        if templates.is_hole(_template(written)):
+            return written  # the agent chose that value, not the skill
+        if _bare(written) == _bare(old) and HOLE not in _template(written):
+            return self._carried([new], [], like=written)
+        pieces, was, now = (_PIECE.findall(each) for each in (written, old, new))
+        kept = SequenceMatcher(None, pieces, was, False).get_matching_blocks()
+        place = {b + n: a + n for a, b, size in kept for n in range(size)}
+        for change, start, end, first, last in SequenceMatcher(None, was, now, False).get_opcodes()[
+            ::-1
+        ]:
+            text, span = "".join(now[first:last]), range(start, max(end, start + 1))
+            if change == "insert" and start == len(was):
+                pieces.append(self._checked(text))
+            elif change != "equal" and all(n in place for n in span):
+                pieces[place[start] : place[start] + end - start] = [self._checked(text)]
+            elif change != "equal" and HOLE not in _template(written):
+                return self._carried([new], [], like=written)
+        return "".join(pieces)
+
+    def _carried(self, words: list[str], earlier: list[str], like: str = "") -> str:
+        found, run = [], self._run
+        for previous, word in zip([*(earlier[-1:] or [""]), *words], words):
+            if word in self._as_written:
+                found.append(self._as_written[word])
+                continue
+            for root, name in (
+                (run.folder, "${CLAUDE_SKILL_DIR}/"),
+                (run.cwd, "./" * like.startswith("./")),
+            ):
+                word = word.replace(root.rstrip("/") + "/", name) if len(root) > 1 else word
+            for value, written in self._as_written.items():
+                if templates.is_hole(_template(written)):
+                    whole = rf"(?<![\w.-]){re.escape(_bare(value))}(?![\w-])"
+                    word = _bare(written).join(re.split(whole, word)) if _bare(value) else word
+            is_setting = previous.startswith("-") and len(word) < 3
+            if word.isdecimal() and not is_setting:
+                raise Problem(f"The fix holds a value of that one session: {word}")
+            found.append(self._checked(word))
+        return " ".join(found)
+
+    def _checked(self, text: str) -> str:
+        is_sentence = templates.without_sentence(_bare(text)) != _bare(text)
+        is_own = any(len(value) > 4 and value in text for value in self._run.own)
+        if MASK in text or "…" in text or is_own or is_sentence or _OF_ONE_SESSION.search(text):
+            raise Problem(f"The fix holds a value of that one session: {text}")
+        if "\n" in text or "`" in text:
+            raise Problem("The fix does not fit into this line.")
+        return text
+
+
+def _written(step: str) -> list[list[_Word]]:
+    """The step's commands: those in backticks, or else all of its words."""
+    spans = [each.span(1) for each in _SPAN.finditer(step)]
+    found: list[list[_Word]] = []
+    for start, end in spans or [(0, len(step))]:
+        for command in _split(step, start, end):
+            found.append(command if spans else list(map(_without_punctuation, command)))
+    return found
+
+
+def _without_punctuation(word: _Word) -> _Word:
+    text = word.text.lstrip("*(")
+    bare = re.sub(r"(?<=[\w>}\"'])[*).,:]+$", "", text)
+    return _Word(word.end - len(text), bare) if bare else word
+
+
+def _split(text: str, start: int, end: int) -> list[list[_Word]]:
+    commands: list[list[_Word]] = [[]]
+    for count, match in enumerate(_WORD.finditer(text, start, end)):
+        if count > MAX_WORDS:
+            raise Problem("The command is too long to compare.")
+        if match[0] in _BETWEEN:
+            commands.append([])
+        elif not (match[0].startswith("\\") and match[0].endswith("\n")):
+            commands[-1].append(_Word(match.start(), match[0]))
+    return list(filter(None, commands))
+
+
+def _commands(call: str) -> list[list[str]]:
+    """Each without its redirections, which say how the agent wanted the output."""
+    found = []
+    for command in _split(call, 0, len(call)):
+        words = [each.text for each in command]
+        end = next((n for n, word in enumerate(words) if _REDIRECT.match(word)), len(words))
+        if end and words[0] not in ("cd", "echo", "head", "tail") and words[0][0] != "#":
+            found.append(words[:end])
+    return found
+
+
+def _as_prescribed(written: list[list[_Word]], mended: list[list[str]]) -> list[list[str]]:
+    """The call that the step would have given, where the agent quietly used another name."""
+    words = [word.text for command in written for word in command]
+
+    def original(used: str) -> str:
+        name, rivals = paths.base_name(used), shell_words.rivals_of(used)
+        alike = (w for w in words if w in rivals or ("/" in used and paths.base_name(w) == name))
+        return next(alike, used)
+
+    return [list(map(original, command)) for command in mended]
+
+
+def _aligned(command: list[_Word], call: list[str]) -> dict[int, _Word]:
+    """The step's own words first; then its placeholders, in the gaps between those."""
+    places: dict[int, int] = {}
+    for is_literal in (True, False):
+        position = 0
+        for number, word in enumerate(command):
+            taken = {step: index for index, step in places.items()}
+            template = _template(word.text)
+            if number in taken:
+                position = taken[number] + 1
+            elif is_literal != templates.is_hole(template):
+                limit = min((n for step, n in taken.items() if step > number), default=len(call))
+                fitting = (
+                    n for n in range(position, limit) if _fits(template, call[n], is_literal)
+                )
+                if (index := next(fitting, None)) is not None:
+                    places[index], position = number, index + 1
+    return {index: command[number] for index, number in places.items()}
+
+
+def _fits(template: str, word: str, is_literal: bool) -> bool:
+    if is_literal:
+        return template == _template(word) or templates.is_same_word(template, _bare(word))
+    return not word.startswith("-")
+
+
+def _weight(command: list[_Word], call: list[str]) -> int:
+    """A path alone is as telling as two plain words."""
+    own = (each.text for each in _aligned(command, call).values())
+    return sum(1 + ("/" in each) for each in own if not templates.is_hole(_template(each)))
+
+
+def _likeness(before: list[str], after: list[str]) -> float:
+    was, now = (re.findall(r"[^\W_]+", " ".join(each))[:MAX_WORDS] for each in (before, after))
+    return SequenceMatcher(None, was, now, False).ratio()
+
+
+def _template(word: str) -> str:
+    return templates.with_holes(_bare(word))
+
+
+def _bare(word: str) -> str:
+    return word.replace('"', "").replace("'", "")
+
+
+def _is_as_whole(result: str, step: str) -> bool:
+    """No command emptied, no quote or bracket left open, and no continuation left hanging."""
+    was, now = (templates.with_holes(each.replace("`", " ")) for each in (step, result))
+    return (
+        len(_written(result)) == len(_written(step))
+        and shell.scan(now)[1] >= shell.scan(was)[1]
+        and result.rstrip().endswith("\\") == step.rstrip().endswith("\\")
+        and all(now.count(a) - now.count(b) == was.count(a) - was.count(b) for a, b in ("()", "{}"))
+    )

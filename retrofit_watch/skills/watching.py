@@ -1,0 +1,90 @@
+"""Watching more skills: the ways to, and the change that each makes to the config."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from retrofit_watch import Problem
+from retrofit_watch.skills import ownership, plugins
+from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import config, disk, git, paths
+from retrofit_watch.system.lock import locked
+
+
+class Addition(NamedTuple):
+    key: str  # of the config
+    value: str
+    lifts: tuple[str, ...] = ()  # the names to take out of "exclude"
+
+
+def by_name(name: str, plugin: str = "") -> Addition:
+    if barred := ownership.barred_by([name, plugin], config.Config()):
+        raise Problem(f"{name}: {barred.reason}")
+    return Addition("include", name, (name, plugin))
+
+
+def choices(skill: Skill, sources: Iterable[Source], source: Location | None) -> list[Addition]:
+    """The likeliest first: its owner or marketplace where that is plainly the user's."""
+    settings, ran = config.load(), list(sources)
+    marketplace, plugin, _ = skill.plugin or ("", "", "")
+    alone = by_name(skill.name, plugin)
+    wider = [Addition("marketplaces", marketplace, alone.lifts)] if marketplace else []
+    for each in ran:
+        verdict = ownership.classify(each, settings)
+        if (
+            isinstance(verdict, ownership.Ignored)
+            and verdict.remedy
+            and verdict.remedy[0] == "owners"
+        ):
+            wider = [Addition(*verdict.remedy)]
+    if skill.owner and source is None and "/.agents/" not in skill.id:
+        wider = [Addition("owners", skill.owner, alone.lifts)]
+    if all(each.kind != "skill" for each in ran):  # "include" holds only for a skill's folder
+        if not wider:
+            raise Problem(
+                f"{skill.name} cannot be watched from here; `retrofit-watch doctor` says why."
+            )
+        return wider
+    return [*wider, alone] if _is_the_users(marketplace, source, settings) else [alone, *wider]
+
+
+def add(additions: Sequence[Addition]) -> list[Addition]:
+    """Write them into the config, and return those that were news."""
+    path = paths.config_file()
+    disk.make_private_dir(os.path.dirname(paths.store_file()))
+    with locked(os.path.join(os.path.dirname(paths.store_file()), "config.lock"), 10):
+        settings, news = config.load(), []  # which refuses a file that it cannot read
+        content = disk.read_bytes(path) if os.path.exists(path) else b""
+        document = json.loads(content) if b"{" in content else {}
+        for each in additions:
+            listed = getattr(settings, each.key)
+            excluded = [name for name in settings.exclude if name not in each.lifts]
+            if each.value not in listed or excluded != settings.exclude:
+                news.append(each)
+            if each.value not in listed:  # a key replaces its default, so that is carried over
+                document[each.key] = [*listed, each.value]
+                setattr(settings, each.key, document[each.key])
+            if excluded != settings.exclude:
+                document["exclude"] = settings.exclude = excluded
+        if news:
+            text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+            disk.rewrite(path, text.encode("utf-8", "backslashreplace"))
+    return news
+
+
+def _is_the_users(marketplace: str, source: Location | None, settings: config.Config) -> bool:
+    """It was added from a folder, is a watched owner's, or has a commit of the user's."""
+    added_from = plugins.added_from(marketplace) if marketplace else ""
+    owner = git.address(added_from).partition("/")[2].partition("/")[0]
+    if os.path.isabs(added_from) or ownership.is_watched_owner(owner, settings):
+        return True
+    if source is None or source.is_copy:
+        return False
+    email = git.run(source.folder, "config", "user.email")
+    log = ("log", "-1", "--format=%h", "--no-show-signature", "--fixed-strings")
+    return bool(email and git.run(source.folder, *log, f"--author=<{email}>", "--", "."))

@@ -1,0 +1,1 @@
+"""What the keys do beyond the lists. Each raises a `Problem` that says why it cannot."""

@@ -1,0 +1,72 @@
+"""What an action has at hand."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from textual.app import App, SuspendNotSupported
+from textual.screen import Screen
+
+from retrofit_watch import Problem
+from retrofit_watch.system import disk
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.triage.service import Pause, Triage
+from retrofit_watch_tui.external import terminal
+from retrofit_watch_tui.widgets.status import StatusLine
+from retrofit_watch_tui.workers.jobs import Jobs
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Desk:
+    app: App[Any]
+    triage: Triage
+    jobs: Jobs
+    status: StatusLine
+    on_change: Callable[[], object]
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (Problem, OSError) as error:
+            self.status.say(safe_line(disk.explain(error), 500), warn=True)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with self.reporting():
+            yield
+        self.on_change()
+
+    def afterwards(self, act: Callable[[T], object]) -> Callable[[T], Awaitable[None]]:
+        """For a dialog's answer, which comes when the key that opened it is long done."""
+
+        async def guarded(answer: T) -> None:
+            with self.changing():
+                if inspect.isawaitable(done := act(answer)):
+                    await done
+
+        return guarded
+
+    async def open(self, dialog: Screen[None]) -> None:
+        """Keys typed ahead wait until it is there to take them."""
+        await self.app.push_screen(dialog)
+
+    def errand(self, work: Callable[[Pause], T], then: Callable[[T], object]) -> None:
+        """Slow work, whose result is dropped if the user has opened something else by then."""
+        screen = self.app.screen
+        self.jobs.run("errand", work, lambda result: self.app.screen is screen and then(result))
+
+    def lend_terminal(self, launch: terminal.Launch) -> int:
+        try:
+            with self.app.suspend():
+                try:  # `suspend` does not resume after an exception
+                    return terminal.run(launch)
+                except Problem as problem:
+                    failure = problem
+        except SuspendNotSupported:
+            failure = Problem("This terminal cannot be lent to another program.")
+        raise failure

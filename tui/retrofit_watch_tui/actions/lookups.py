@@ -1,0 +1,81 @@
+"""`enter`, `y` and `Y`: the conversation around a card, and copies to take away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from retrofit_watch import Problem
+from retrofit_watch.evidence import collect, conversation, markdown
+from retrofit_watch.triage import issue
+from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.service import Pause
+from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs.reading import Reading
+from retrofit_watch_tui.external import clipboard
+from retrofit_watch_tui.render import pages
+from retrofit_watch_tui.tabs.tab import Card, Tab
+from retrofit_watch_tui.workers import fastjson
+
+MAX_COPIED = 200
+
+
+def show_conversation(desk: Desk, card: Card) -> None:
+    point = card.point
+    if card.case.entry.origin:
+        raise Problem("This run was imported, and its conversation was not.")
+    if card.case.is_gone or card.sighting.is_orphan:
+        raise Problem("The transcript is gone, and the conversation with it.")
+
+    def read(pause: Pause) -> list[conversation.Message]:
+        return conversation.around(point.file, point.line, collect.Options(fastjson.parse, pause))
+
+    def show(messages: list[conversation.Message]) -> None:
+        at = next((n for n, message in enumerate(messages) if message.line == point.line), None)
+        heading = f"Conversation · {point.skill} · around line {point.line}"
+        desk.app.push_screen(Reading(heading, list(map(pages.message, messages)), at))
+
+    desk.errand(read, show)
+
+
+def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
+    def write(pause: Pause) -> str:
+        texts = []
+        for case in cases:
+            pause()
+            if case.evidence:
+                today = replace(
+                    case.evidence, cards=list(map(desk.triage.as_of_today, case.sightings))
+                )
+                texts.append(markdown.render(today.narrowed(records)))
+        if not texts:
+            raise Problem("There is no evidence to copy.")
+        return "\n".join(texts)
+
+    if len(keys) > MAX_COPIED:
+        raise Problem(f"That is too much to paste. Select {MAX_COPIED} rows at most.")
+    cases, records = tab.cases(keys), tab.records(keys)
+    _copy(desk, write, "the evidence as Markdown", "evidence")
+
+
+def copy_report(desk: Desk, pattern: Pattern | None) -> None:
+    if pattern is None:
+        raise Problem("There is no pattern here to report.")
+    _copy(
+        desk,
+        lambda _: issue.render(pattern, desk.triage),
+        "a report for the skill's author",
+        f"report {pattern.id}",
+    )
+
+
+def _copy(desk: Desk, write: Callable[[Pause], str], what: str, command: str) -> None:
+    def work(pause: Pause) -> tuple[str, bool]:
+        text = write(pause)
+        return text, clipboard.copy(text)
+
+    def tell(done: tuple[str, bool]) -> None:
+        desk.app.copy_to_clipboard(done[0])  # over SSH, only the terminal has the user's clipboard
+        unsure = f"Sent {what} to the terminal, which may ignore it. "
+        unsure += f"`retrofit-watch {command}` prints it."
+        desk.status.say(f"Copied {what}." if done[1] else unsure)
+
+    desk.jobs.run("copy", work, tell)

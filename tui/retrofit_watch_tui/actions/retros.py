@@ -1,0 +1,89 @@
+"""`r`, `R` and `t`: a retro, its verdict, and the user's own words."""
+
+from collections.abc import Iterator, Sequence
+
+from retrofit_watch import Problem
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.system import git
+from retrofit_watch.triage import brief, lessons
+from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.model import Lesson
+from retrofit_watch.triage.service import Pause, Triage
+from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs.prompt import Prompt
+from retrofit_watch_tui.dialogs.verdict import verdict
+from retrofit_watch_tui.external import claude, provenance, surroundings
+from retrofit_watch_tui.tabs.tab import Tab
+
+
+def hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> None:
+    program, triage, topic = claude.find(command), desk.triage, tab.topic(keys)
+
+    def prepare(pause: Pause) -> tuple[str, str, str]:
+        context = brief.Context(
+            lambda case: surroundings.gather(case, triage, pause).notes(),
+            provenance.mend_as_markdown,
+        )
+        text = brief.write(triage, topic, context, pause)
+        return _name(topic, triage), claude.working_folder(_folders(topic, triage)), text
+
+    def sit(prepared: tuple[str, str, str]) -> None:
+        result: Sequence[Lesson] | str
+        desk.status.say("")
+        with claude.retro(program, *prepared) as sitting:
+            status = desk.lend_terminal(sitting.launch)
+            try:
+                result = lessons.read(sitting.result)
+            except Problem as problem:
+                result = str(problem)
+        if claude.can_resume(sitting.retro):
+            with desk.reporting():
+                triage.annotate(topic, retro=sitting.retro)
+        desk.on_change()
+
+        def answered(key: str) -> None:
+            learned = result if key == "l" and not isinstance(result, str) else ()
+            outcome = Outcome.LESSONS if key == "l" else Outcome.NONE
+            desk.status.say(
+                "Nothing is decided." if key == "escape" else tab.decide(keys, outcome, learned)
+            )
+
+        desk.app.push_screen(verdict(title, status, result, desk.afterwards(answered)))
+
+    desk.errand(prepare, sit)
+    desk.status.say("Writing the brief…")
+
+
+def resume(desk: Desk, command: str, topic: Topic) -> None:
+    held = [each.retro for each in topic.decisions(desk.triage.board) if each.retro]
+    if not held:
+        raise Problem("No retro on this has left a transcript. r holds one.")
+    desk.lend_terminal(claude.resume(claude.find(command), held[-1]))
+
+
+async def note(desk: Desk, tab: Tab, keys: list[str], title: str) -> None:
+    topic = tab.topic(keys)
+
+    def keep(words: str) -> None:
+        tab.did(keys[0], desk.triage.annotate(topic, words))
+        desk.status.say("Noted. The next retro's brief will have it.")
+
+    await desk.open(Prompt("A note", title, desk.afterwards(keep)))
+
+
+def _name(topic: Topic, triage: Triage) -> str:
+    names = [watch.label for case in topic.cases_on(triage.board) for watch in case.entry.watches]
+    skills = [topic.skill] if topic.skill else [e.skill for e in topic.patterns_on(triage.board)]
+    return ", ".join(dict.fromkeys(names or (each.name for each in skills)))
+
+
+def _folders(topic: Topic, triage: Triage) -> Iterator[str]:
+    """The skill's own clone first, and then where it ran."""
+    board = triage.board
+    patterns = topic.patterns_on(board)
+    for skill in filter(None, (topic.skill, *(each.skill for each in patterns))):
+        if (source := triage.locate(skill)) and not source.is_copy:
+            yield git.root(source.folder) or source.folder
+    for case in (*topic.cases_on(board), *(board.case_of(each.example) for each in patterns)):
+        yield from (watch.repo or "" for watch in case.entry.watches)
+        yield from (case.entry.repo, case.entry.cwd)

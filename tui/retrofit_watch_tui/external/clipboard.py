@@ -1,0 +1,34 @@
+"""The system's clipboard. Many terminals ignore a request to copy, and none says that it did."""
+
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+
+# Each program, the variable that shows its display to be there, and the encoding that it reads.
+_PROGRAMS = (
+    (["pbcopy"], "", "utf-8"),
+    (["wl-copy"], "WAYLAND_DISPLAY", "utf-8"),
+    (["xclip", "-selection", "clipboard"], "DISPLAY", "utf-8"),
+    (["xsel", "--clipboard", "--input"], "DISPLAY", "utf-8"),
+    (["clip.exe"], "", "utf-16"),  # in WSL too
+    (["termux-clipboard-set"], "", "utf-8"),
+)
+
+
+def copy(text: str) -> bool:
+    for (name, *arguments), display, encoding in _PROGRAMS:
+        program = shutil.which(name) if not display or os.environ.get(display) else None
+        with suppress(OSError, subprocess.SubprocessError):
+            if program:
+                subprocess.run(
+                    [program, *arguments],
+                    input=text.encode(encoding, "replace"),
+                    stdout=subprocess.DEVNULL,  # not a pipe: these stay behind to serve the text
+                    stderr=subprocess.DEVNULL,
+                    env={**os.environ, "LC_CTYPE": "UTF-8"} if name == "pbcopy" else None,
+                    timeout=3,
+                    check=True,
+                )
+                return True
+    return False
