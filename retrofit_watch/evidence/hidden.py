@@ -22,6 +22,9 @@ _SUSPICIOUS = re.compile(
 _SPEAKER = re.compile(r"(\(eval\)|[\w./-]{1,200}):(?: line \d+:|\d+:)? (.+)")
 _SHELLS = frozenset(("bash", "sh", "zsh", "dash", "(eval)"))
 _LABEL = re.compile(r"(?:error|erro|fatal|npm error|npm ERR!)(?: \w+)?[: ] ?\S", re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"(?:unknown|unrecognized|invalid) (?:\w+ )?(?:flag|option|command|field)\b", re.I
+)
 _JSON_FAILURE = re.compile(
     r'\{\s*"(?:(?:ok|success)":\s*false|errors?":\s*["{]|status":\s*"error")'
 )
@@ -59,6 +62,8 @@ def complaint_in(output: str, segments: list[Segment]) -> Complaint | None:
         else:
             in_traceback |= line.startswith("Traceback (most")
             is_error = causes.is_exception(line) if in_traceback else bool(_LABEL.match(line))
+            # An argument parser's refusal is all that its program prints, and may have no label.
+            is_error |= output.startswith(line) and _REFUSAL.match(line) is not None
             is_error = is_error and not causes.is_banner(line)
         if is_error:
             return Complaint(causes.symptom_in(line) or Cause.OTHER, line, output)

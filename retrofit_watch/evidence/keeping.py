@@ -32,6 +32,10 @@ def without_prose(point: Point) -> Point:
     return _with_inputs(point, _bare)
 
 
+def without_messages(command: str) -> str:
+    return _MESSAGE.sub(r'\1"…"', command)
+
+
 def redone(kept: Point) -> Point:
     """Masked and summed up anew, from what was kept of it: its transcript is gone."""
     point = replace(_with_inputs(kept, mask), text=mask(kept.text), summary=mask(kept.summary))
@@ -61,5 +65,5 @@ def _bare(text: str) -> str:
     """A command or a path. Not other tools' arguments, a here-document or a message."""
     if text.startswith('{"'):
         return ""
-    command, heredoc, rest = _MESSAGE.sub(r'\1"…"', text).partition("<<")
+    command, heredoc, rest = without_messages(text).partition("<<")
     return command + heredoc + rest.partition("\n")[0]

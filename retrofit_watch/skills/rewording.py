@@ -29,10 +29,12 @@ _BETWEEN = frozenset(("&&", "||", "|", ";", "\n"))
 _REDIRECT = re.compile(r"[\d&]?>")
 _SPAN = re.compile(r"`([^`]+)`")
 _PIECE = re.compile(r"<[^<>]*>|\$\{[^{}]*\}|[^/=,:'\"<$]+|.", re.DOTALL)
-# A place on that machine; or a hash, a date, a number or an address.
+_SKILL_DIR = "${CLAUDE_SKILL_DIR}"
 _OF_ONE_SESSION = re.compile(
-    r"(?:^|[\s='\"])(?:/(?!dev/|usr/|etc/|opt/|bin/)\w[^/\s]*/|~[\w/]|\$HOME|[A-Za-z]:[\\/])"
-    r"|(?<![a-z])(?=[a-f]{0,40}\d)[0-9a-f]{7,}|\d{4}-\d\d-\d\d|[/#=_-]\d{2,}\b|@\w+\.\w"
+    r"""(?<![^\s='"])(?:/(?!dev/|usr/|etc/|opt/|bin/)\w[^/\s]*/|~[\w/]|[A-Za-z]:[\\/])  # a place
+      | (?<![a-z])(?=[a-f]{0,40}\d)[0-9a-f]{7,} | (?<![^\s/\#=_'"-])\d{2,}\b          # an id
+      | \$\{?\w+ | @\w+\.\w                                       # a variable, an address""",
+    re.VERBOSE,
 )
 
 
@@ -59,17 +61,17 @@ class _Word:
 
 def reword(step: str, run: Run) -> str:
     """The step with the run's fix. A `Problem` says why that cannot be done safely."""
-    written, mended = _written(step), _commands(run.passed)
-    tried = _commands(run.failed) or _as_prescribed(written, mended)
+    written, mended = _written(step), _commands(run.passed, run)
+    tried = _commands(run.failed, run) or _as_prescribed(written, mended)
     edits: dict[tuple[int, int], str] = {}
     for command in written:
         before = max(tried, key=lambda each: _weight(command, each), default=[])
-        places = _aligned(command, before)
-        if _weight(command, before) < min(2, len(before)) or not before or before in mended:
+        if not before or _weight(command, before) < min(2, len(before)) or before in mended:
             continue
         after = max(mended, key=lambda each: _likeness(before, each), default=[])
-        if _likeness(before, after) >= 0.5:
-            edits.update(_Carrier(before, places, run).edits(after))
+        if _likeness(before, after) < 0.5 and not len(before) == len(after) == len(mended) == 1:
+            raise Problem("The agent did without a part of this step, and did not mend it.")
+        edits.update(_Carrier(step, before, _aligned(command, before), run).edits(after))
     result = step
     for (start, end), text in sorted(edits.items(), reverse=True):
         if not text and end > start:  # with the space before it, or else the one after
@@ -89,8 +91,8 @@ def reword(step: str, run: Run) -> str:
 class _Carrier:
     """`places` has the step's word for each word of the failed call that came from it."""
 
-    def __init__(self, before: list[str], places: dict[int, _Word], run: Run) -> None:
-        self._before, self._places, self._run = before, places, run
+    def __init__(self, step: str, before: list[str], places: dict[int, _Word], run: Run) -> None:
+        self._step, self._before, self._places, self._run = step, before, places, run
         self._as_written = {before[index]: word.text for index, word in places.items()}
 
     def edits(self, after: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
@@ -112,6 +114,8 @@ class _Carrier:
                 yield from (((each.start, each.end), "") for each in own[1:])
                 yield (own[0].start, own[0].end), self._carried(new, after[:first])
             elif change == "insert" and (earlier := [n for n in places if n < start]):
+                if shell_words.is_path(new[-1]) and not re.match(r"--?\w", after[last - 2]):
+                    raise Problem(f"The fix adds a file of that one task: {new[-1]}")
                 at = places[max(earlier)].end
                 yield (at, at), " " + self._carried(new, after[:first])
             elif change == "insert" and start in places:
@@ -120,15 +124,20 @@ class _Carrier:
 
     def _changed(self, written: str, old: str, new: str) -> str:
         """One word for another. Where the step has a placeholder, only its own pieces change."""
+        template = _template(written)
         if new in self._as_written:
             return self._as_written[new]
-        if templates.is_hole(_template(written)):
+        if templates.is_hole(template):
             return written  # the agent chose that value, not the skill
-        if _bare(written) == _bare(old) and HOLE not in _template(written):
-            return self._carried([new], [], like=written)
+        if " " in template and _bare(written) != _bare(old):
+            raise Problem("The agent had reworded this step before it failed.")
+        if HOLE not in template:
+            is_bare = "/" in new[2:] and not written.startswith(".")
+            return self._carried([new.removeprefix("./") if is_bare else new], [])
         pieces, was, now = (_PIECE.findall(each) for each in (written, old, new))
         kept = SequenceMatcher(None, pieces, was, False).get_matching_blocks()
         place = {b + n: a + n for a, b, size in kept for n in range(size)}
+        place = {n: at for n, at in place.items() if HOLE not in _template(pieces[at])}
         for change, start, end, first, last in SequenceMatcher(None, was, now, False).get_opcodes()[
             ::-1
         ]:
@@ -137,35 +146,28 @@ class _Carrier:
                 pieces.append(self._checked(text))
             elif change != "equal" and all(n in place for n in span):
                 pieces[place[start] : place[start] + end - start] = [self._checked(text)]
-            elif change != "equal" and HOLE not in _template(written):
-                return self._carried([new], [], like=written)
         return "".join(pieces)
 
-    def _carried(self, words: list[str], earlier: list[str], like: str = "") -> str:
-        found, run = [], self._run
+    def _carried(self, words: list[str], earlier: list[str]) -> str:
+        """A value that filled one of the step's placeholders becomes that placeholder again."""
+        found = []
         for previous, word in zip([*(earlier[-1:] or [""]), *words], words):
-            if word in self._as_written:
-                found.append(self._as_written[word])
+            is_setting = previous.startswith("-") and word.isdecimal() and len(word) < 3
+            if word in self._as_written or is_setting:
+                found.append(self._as_written.get(word, word))
                 continue
-            for root, name in (
-                (run.folder, "${CLAUDE_SKILL_DIR}/"),
-                (run.cwd, "./" * like.startswith("./")),
-            ):
-                word = word.replace(root.rstrip("/") + "/", name) if len(root) > 1 else word
             for value, written in self._as_written.items():
-                if templates.is_hole(_template(written)):
+                if _bare(value) and templates.is_hole(_template(written)):
                     whole = rf"(?<![\w.-]){re.escape(_bare(value))}(?![\w-])"
-                    word = _bare(written).join(re.split(whole, word)) if _bare(value) else word
-            is_setting = previous.startswith("-") and len(word) < 3
-            if word.isdecimal() and not is_setting:
-                raise Problem(f"The fix holds a value of that one session: {word}")
+                    word = _bare(written).join(re.split(whole, word))
             found.append(self._checked(word))
         return " ".join(found)
 
     def _checked(self, text: str) -> str:
         is_sentence = templates.without_sentence(_bare(text)) != _bare(text)
         is_own = any(len(value) > 4 and value in text for value in self._run.own)
-        if MASK in text or "…" in text or is_own or is_sentence or _OF_ONE_SESSION.search(text):
+        is_new = any(each not in self._step + _SKILL_DIR for each in _OF_ONE_SESSION.findall(text))
+        if MASK in text or "…" in text or is_own or is_sentence or is_new:
             raise Problem(f"The fix holds a value of that one session: {text}")
         if "\n" in text or "`" in text:
             raise Problem("The fix does not fit into this line.")
@@ -200,8 +202,10 @@ def _split(text: str, start: int, end: int) -> list[list[_Word]]:
     return list(filter(None, commands))
 
 
-def _commands(call: str) -> list[list[str]]:
-    """Each without its redirections, which say how the agent wanted the output."""
+def _commands(call: str, run: Run) -> list[list[str]]:
+    """Each without that machine's folders, and the redirections that the agent added."""
+    for root, name in ((run.folder, _SKILL_DIR), (run.cwd, ".")):
+        call = call.replace(f"{root}/", f"{name}/") if len(root) > 1 else call
     found = []
     for command in _split(call, 0, len(call)):
         words = [each.text for each in command]

@@ -15,7 +15,7 @@ from retrofit_watch.skills import files, history, plugins
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.triage.lineage import Lineage, Trail
-from retrofit_watch.triage.model import Run
+from retrofit_watch.triage.model import Run, Sighting
 from retrofit_watch.triage.past import Past
 
 
@@ -34,12 +34,21 @@ class Mend:
     key: str | None = None  # of the mended line; "" if it was removed
 
 
-def of_line(trail: Trail, blamed: dict[str, float], lineage: Lineage, past: Past) -> Mend | None:
-    """`blamed` has the wordings that failed, each with when it first did in the source itself."""
+def of_line(trail: Trail, failures: list[Sighting], lineage: Lineage, past: Past) -> Mend | None:
+    """`failures` are those that blame the line, the oldest first."""
+    first: dict[str, float] = {}
+    blamed: dict[str, float] = {}  # each wording that failed, and when it did in the source
+    for each in reversed(failures):
+        key = lineage.key_of(each)
+        is_in_source = lineage.location and each.folder == lineage.location.folder
+        first[key], blamed[key] = (
+            each.point.at,
+            each.point.at if is_in_source else blamed.get(key, 0),
+        )
     born: dict[str, float] = {}
     for version, key in trail.in_version.items():
         born[key] = min(born.get(key, float("inf")), lineage.versions[version].first_run)
-    born = {**dict.fromkeys(blamed, 0.0), **born}
+    born = {**first, **born}
     path = (lineage.path_of(trail.file) or "") if trail.today is not None else ""
     if len({*born, *([trail.today] if path else [])}) < 2:
         return None

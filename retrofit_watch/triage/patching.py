@@ -93,7 +93,7 @@ def _agreed(step: str, sightings: list[Sighting], board: Board) -> dict[str, set
             "" if point.kind is Kind.DEPARTURE else point.input or "",
             point.fix.input,
             reading.cwd,
-            point.owner.ref,
+            point.owner.ref if point.blame.file == files.MAIN else "",  # no other has variables
             (each.session, branch, *point.blame.values),
         )
         try:

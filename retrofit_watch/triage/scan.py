@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Container
 
@@ -102,11 +103,16 @@ def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
     listing = queue.read(data_dirs).complete()
     seen = {(entry.session, skill.watch.arg) for entry in listing.entries for skill in entry.skills}
     seen.update((retro.session, arg) for retro in metrics.read(data_dirs) for arg in retro.args)
-    fresh = []
+    fresh, taken = [], {entry.id for entry in listing.entries}
     for entry in found:
         skills = [skill for skill in entry.skills if (entry.session, skill.watch.arg) not in seen]
         if skills:
-            fresh.append(Entry({**entry.record, "skills": [skill.as_json() for skill in skills]}))
+            later = (f"{entry.session}:{entry.ts * 1000 + n}" for n in itertools.count())
+            id_ = next(e for e in itertools.chain([entry.id], later) if e not in taken)
+            taken.add(id_)
+            fresh.append(
+                Entry({**entry.record, "id": id_, "skills": [e.as_json() for e in skills]})
+            )
             seen.update((entry.session, skill.watch.arg) for skill in skills)
     return fresh
 

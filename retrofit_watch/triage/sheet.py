@@ -116,16 +116,25 @@ class _Counter:
         for index, key in enumerate(keys):  # a rule in prose, which a user's words were tied to
             if index not in spanned and key in self._patterns and index < len(lines):
                 found[index + 1] = steps.Step(index + 1, [lines[index].strip()])
+        # A call is credited to one step, though the text may give its command in several places.
+        took: dict[object, set[str]] = defaultdict(set)
+        for step in found.values():
+            lines_taken = (self._reached[keys[n]] for n in step.span if n < len(keys) and keys[n])
+            took[_gist(step)] |= set.intersection(*(list(lines_taken) or [set()]))
         counted = []
         for position, step in sorted(found.items()):
             own = [keys[index] for index in step.span if index < len(keys) and keys[index]]
             if not own:
                 continue
             failed = set().union(*(self._failed[key] for key in own))
-            ran = failed | set.intersection(*(self._reached[key] for key in own))
+            ran = failed | took[_gist(step)]
             pattern = next((self._patterns[key] for key in own if key in self._patterns), None)
             if ran or pattern or step.prescribes:
                 counted.append(
                     StepCount(position, step.lines, Count(len(ran), len(failed)), pattern)
                 )
         return Page(name, path, lines, counted)
+
+
+def _gist(step: steps.Step) -> object:
+    return tuple(tuple(each.words) for each in step.commands if each.is_core) or step.position

@@ -60,13 +60,7 @@ class Judge:
         found = []
         if pattern.trail:
             blamed = [each for each in pattern.sightings if each.point.blame]
-            failed: dict[str, float] = {}
-            source = lineage.location
-            for each in reversed(blamed):
-                is_in_source = source and each.folder == source.folder
-                key = lineage.key_of(each)
-                failed[key] = each.point.at if is_in_source else failed.get(key, 0)
-            found.append(mends.of_line(pattern.trail, failed, lineage, self._past))
+            found.append(mends.of_line(pattern.trail, blamed, lineage, self._past))
             point, reading = blamed[-1].point, self._readings[blamed[-1].session]
             if point.blame and point.is_of_a_command:
                 call = point.input or "", point.blame.text, "" if reading.origin else reading.cwd

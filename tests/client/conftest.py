@@ -61,9 +61,9 @@ class Client:
         flags = ["--plugin-dir", ROOT, "--permission-mode", "manual", "--allowedTools", "Bash"]
         return Terminal([self.program, *flags], self.env, self.project, size=(160, 60))
 
-    def tui(self):
-        argv = ["retrofit-watch-tui", "--claude", f"{self.program} --permission-mode manual"]
-        return Terminal(argv, self.env)
+    def tui(self, size=(80, 24)):
+        argv = ["retrofit-watch-tui", "--claude", self.program]
+        return Terminal(argv, self.env, size=size)
 
 
 def submit(terminal, text):

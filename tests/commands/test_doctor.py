@@ -1,6 +1,11 @@
+import json
 import re
+import shlex
 
-from tests.support.home import write
+import pytest
+
+from retrofit_watch_tui.demo.script import Script
+from tests.support.home import commit, write
 
 
 def doctor(home, status=0, **options):
@@ -20,8 +25,9 @@ def test_each_suggested_line_watches_its_skill(home):
     assert "kit sdd: ignored, because there is no `sdd` on PATH" in before
     assert "no data directory; looked for" in before
 
-    lines = re.findall("to watch it: (.*)", before)
-    write(home.cfg / "retrofit-watch.json", "{" + ",".join(lines) + "}")
+    for command in re.findall("to watch it: (.*)", before):
+        words = shlex.split(command)
+        assert home.run(*words[words.index("watch") :]).returncode == 0
     after = doctor(home)
     for line in (
         "deploy: watched (lean), in ~/proj",
@@ -31,10 +37,45 @@ def test_each_suggested_line_watches_its_skill(home):
         assert line in after
 
 
-def test_a_suggestion_keeps_what_the_user_has_set(home):
-    home.skill(repo=home.repo(origin="git@git.example:newcomer/proj"))
-    home.configure(owners=["mine"])
-    assert 'to watch it: "owners": ["mine", "newcomer"]' in doctor(home)
+def test_skills_of_two_owners_nested_above_and_in_other_projects(home):
+    repo, other = home.repo(origin="git@h.example:one/a"), home.repo("other", "git@h.example:two/b")
+    home.skill("far", repo=other)
+    home.skill("above", repo=repo)
+    write(repo / "apps/web/.claude/skills/nested/SKILL.md", "x")
+    commit(repo)
+    home.save(Script("s1", str(other), 1).user("go"))
+
+    def listed():
+        found = home.json("doctor", "--json", cwd=repo / "apps")["skills"]
+        return {each["name"]: each for each in found if each["name"] != "kit sdd"}
+
+    assert {name: each["watched"] for name, each in listed().items()} == dict.fromkeys(
+        ("above", "nested", "far"), False
+    )
+    for each in listed().values():
+        home.run("watch", *shlex.split(each["command"])[-2:])
+    assert all(each["watched"] for each in listed().values())
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "status"),
+    [
+        (".claude/settings.json", {"disableAllHooks": True}, 1),
+        ("proj/.claude/settings.json", {"disableAllHooks": True}, 1),
+        ("proj/.claude/settings.local.json", {"disableAllHooks": True}, 1),
+        (".claude/settings.json", {"enabledPlugins": {"retrofit-watch@retrofit-watch": False}}, 1),
+        (".claude/settings.json", {"disableAllHooks": False, "enabledPlugins": {"a@b": False}}, 0),
+    ],
+)
+def test_a_setting_that_turns_the_hook_off_is_named(home, file, settings, status):
+    write(home.path / file, json.dumps(settings))
+    assert (f"~/{file}, so the hook does not run" in doctor(home, status)) == bool(status)
+
+
+def test_a_setting_that_a_nearer_file_overrides_is_no_problem(home):
+    write(home.cfg / "settings.json", '{"disableAllHooks": true}')
+    write(home.repo() / ".claude/settings.local.json", '{"disableAllHooks": false}')
+    assert "disableAllHooks" not in doctor(home)
 
 
 def test_config_mistakes_come_with_their_lines(home):

@@ -31,7 +31,10 @@ def test_the_list(home):
         "last_seen": pytest.approx(time.time() - 3600, abs=120),
         "blame": {"path": str(home.skill() / "SKILL.md"), "line": 5, "text": DEPLOY.strip()},
         "lessons": [],
+        "before_mend": {"runs": 3, "failing": 3},
         "since_mend": None,
+        "old_copies": [],
+        "imported_from": [],
     }
     assert (second["summary"], second["relevance"]) == ("error: tabs", "near")
     assert [each["relevance"] for each in listed(home, "--all").values()] == ["tied", "near", "far"]

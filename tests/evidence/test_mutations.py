@@ -3,12 +3,15 @@ import random
 import pytest
 
 from retrofit_watch import queue
-from retrofit_watch.evidence import collect, conversation
+from retrofit_watch.evidence import collect, conversation, markdown
 from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.triage import brief
+from retrofit_watch.triage.lessons import Topic
 from tests.support.fuzzing import SCALE, damaged, random_session, sample_records
 from tests.support.home import record, write
+
+NO_CONTEXT = brief.Context(lambda _: [], lambda _: [])
 
 
 @pytest.mark.parametrize("source", ["generated", "samples"])
@@ -28,7 +31,9 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         queue.append(str(home.data), [entry])
         assert not triage.update([entry]).pending[entry.id].transcript.trouble
         evidence = collect.of_transcript(path, collect.Options(nearby_calls=True))
-        text = brief.render([brief.Session(Entry(record("a:1")), evidence)])
+        text = markdown.render(evidence)
+        if triage.board.pending[entry.id].sightings:
+            text += brief.write(triage, Topic(entries=[entry.id]), NO_CONTEXT)
         messages = conversation.around(path, 10, collect.Options())
         text += "".join(message.heading + message.text for message in messages)
         assert not {"\x1b", "\0", "\r", "\x9b", "\ud800"} & set(text), seed

@@ -4,9 +4,9 @@ import json
 import random
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import collect
 from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import Session
+from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import config
@@ -49,7 +49,7 @@ def test_any_cut_into_stops_gives_the_same_signals(home, monkeypatch):
     assert with_friction > 30 * SCALE
 
 
-def test_the_hook_and_evidence_agree_on_damaged_sessions(home):
+def test_the_hook_and_evidence_agree_on_damaged_sessions(home, triage):
     home.kit()
     compared = 0
     for seed in range(60 * SCALE):
@@ -62,9 +62,13 @@ def test_the_hook_and_evidence_agree_on_damaged_sessions(home):
         if any(each.watch.covers(source, source.ref) for source in ignored for each in tallies):
             continue  # the damage made a namesake, and an entry knows its skills by name alone
         counted = sum(tally.friction for tally in tallies)
-        assert (
-            len(collect.of_watches(str(path), [each.watch for each in tallies]).points) == counted
-        ), seed
+        entry = Entry.create(
+            session=f"s{seed}", transcript=str(path), cwd="", phase=None, tallies=tallies, now=1
+        )
+        home.enqueue(entry.record)
+        # A point under another skill is shown too, where it is tied to one of the entry's.
+        points = [each for each in triage.evidence(entry).points if each.source not in ignored]
+        assert len(points) == counted, seed
         compared += counted
     assert compared > 100 * SCALE
 

@@ -52,7 +52,7 @@ def test_a_forks_copy_does_not_come_back(home, triage):
     decide(triage, "deploy.sh", Outcome.LESSONS)
     unqueued = failing_with(home, "unseen", MENDED, NOW - 600)
     home.queue(unqueued.fork("fork", NOW - 500).user("go on").bash("lint", "error: tabs", 1))
-    assert status(triage) == "decided"
+    assert status(triage) == "mended"
 
 
 def test_a_version_from_before_the_lesson_is_no_mend(home, triage):

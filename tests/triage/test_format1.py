@@ -13,6 +13,9 @@ from tests.support.boards import failing_with, pattern, status, stored_bytes
 from tests.support.home import DEPLOY, write
 from tests.support.old_files import install_format_1
 
+# Which, depends on whether the transcripts still show that the skill has had another text.
+AGAIN_WITHOUT_THE_MEND = ["seen_again", "old_copy"]
+
 
 @pytest.fixture(params=["with transcripts", "without", "read by a command first"])
 def old(home, start, request):
@@ -67,22 +70,21 @@ def test_a_mute_whose_cards_were_pruned_is_listed_and_still_mutes(home, triage):
     assert triage.board.pending[entry].open
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"), [(DEPLOY, "seen_again"), (DEPLOY + "Look.", "came_back")]
-)
+@pytest.mark.parametrize(("text", "expected"), [(DEPLOY, False), (DEPLOY + "Look.", True)])
 def test_a_lesson_still_comes_back(home, triage, text, expected):
     home.queue(failing_with(home, "new", text))
-    assert status(triage) == expected
+    assert status(triage) in (["came_back"] if expected else AGAIN_WITHOUT_THE_MEND)
 
 
-@pytest.mark.parametrize(("text", "expected"), [("Deploy.", "seen_again"), ("New.", "came_back")])
+@pytest.mark.parametrize(("text", "expected"), [("Deploy.", False), ("New.", True)])
 def test_and_with_no_card_left_and_another_summary(home, triage, monkeypatch, text, expected):
     triage.update()
     monkeypatch.setattr(causes, "diagnose", lambda *_: (Cause.USAGE, "bye"))
     script = home.script("new").skill(home.skill(), text)
     entry = home.queue(script.bash("sync", "step 1\nerror: stale index\nbye", 1))
     board = triage.update()
-    assert board.status_of(board.pending[entry].open[0]).value == expected
+    found = board.status_of(board.pending[entry].open[0]).value
+    assert found in (["came_back"] if expected else AGAIN_WITHOUT_THE_MEND)
 
 
 def test_restoring_takes_an_old_lesson_back(triage):

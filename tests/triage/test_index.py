@@ -36,7 +36,7 @@ def test_a_point_comes_back_from_the_store_as_it_went_in(home, start):
     home.queue(home.failing().bash("./ops/deploy.sh").user("no, wait"))
     live = start().evidence(Entry(home.queued()[0])).points
     [case] = start().refresh().pending.values()
-    assert [sighting.point for sighting in case.sightings] == live
+    assert list(map(start().as_of_today, case.sightings)) == live
     assert [serial.from_json(serial.to_json(point, private=True)) for point in live] == live
 
 

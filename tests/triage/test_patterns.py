@@ -77,7 +77,9 @@ def test_what_came_back_ranks_above_what_is_widespread(home, start):
     decide(triage, "deploy.sh", Outcome.LESSONS)
     home.queue(failing_with(home, "again", DEPLOY + "Mind the path.", now - 600))
     for name in ("b", "c", "d"):
-        script = home.script(name, now - 300).skill(home.skill(), "Run `tool sync`.")
+        script = home.script(name, now - 300).skill(
+            home.skill("sync", "Run `tool sync`."), "Run `tool sync`."
+        )
         home.queue(script.bash("tool sync", "boom", 1))
     board = triage.update()
     assert board.ranked_cases()[0].entry.session == "again"

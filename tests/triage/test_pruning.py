@@ -28,10 +28,10 @@ def kept_after(home, start):
     return count
 
 
-def test_cards_go_four_weeks_after_done_and_never_while_pending(triage, kept_after):
+def test_untied_cards_go_four_weeks_after_done_and_never_while_pending(triage, kept_after):
     assert kept_after(400) == 2
     triage.finish(triage.refresh().pending, None)
-    assert (kept_after(27), kept_after(29)) == (2, 0)
+    assert (kept_after(27), kept_after(29)) == (2, 1)  # the tied one is its skill's history
 
 
 def test_the_cards_of_a_lesson_or_a_mute_stay(triage, kept_after):

@@ -61,7 +61,9 @@ class User:
 
 
 @contextmanager
-def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, folder=None):
+def opened(
+    size=(80, 24), claude="claude", data_dirs=None, clock=time.time, folder=None, settled=True
+):
     app = RetrofitWatch(data_dirs, folder or default_folder(), claude, clock)
     loop = asyncio.new_event_loop()
     steps = asyncio.Queue()
@@ -84,7 +86,8 @@ def opened(size=(80, 24), claude="claude", data_dirs=None, clock=time.time, fold
     stack = AsyncExitStack()
     try:
         user = User(app, run(stack.enter_async_context(app.run_test(size=size))), run)
-        user.settle()
+        if settled:
+            user.settle()
         yield user
     finally:
         try:

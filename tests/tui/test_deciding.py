@@ -2,8 +2,8 @@
 
 import time
 
+from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.demo.home import demo_home
-from retrofit_watch_tui.screens.handover import Handover
 from tests.support.boards import queue_three
 from tests.support.old_files import install_format_1
 from tests.tui.driving import opened
@@ -13,7 +13,8 @@ ROOT_CAUSES = (
     "No config file 'alembic.ini'",
     "unknown flag: --strict",
     "docs/STYLE.md",
-    "'triage' not found",
+    "'needs-triage' not found",
+    "Unknown JSON field",
     "CHANGELOG.md doesn't exist",
 )
 
@@ -22,12 +23,12 @@ def statuses(home):
     return [each["status"] for each in home.json("patterns", "--all", "--json")]
 
 
-def test_the_demos_38_sessions_are_decided_in_15_keys():
+def test_the_demos_41_sessions_are_decided_in_15_keys():
     with demo_home(time.time()) as folder, opened(folder=folder) as user:
-        assert len(user.keys) == 38
+        assert len(user.keys) == 41
         shown = ""
         user.press("2")
-        while user.main.tab.chosen() and user.presses < 20:
+        while user.main.tab.figure != "0" and user.presses < 20:
             shown += user.detail
             user.press("d")
         user.press("f", "a", "d", "A", "d")
@@ -63,13 +64,14 @@ def test_one_retro_covers_the_pattern_and_nothing_else(home, monkeypatch):
 
     queue_three(home)
     home.program("claude", "")
-    monkeypatch.setattr(Handover, "lend_terminal", lend_terminal)
+    monkeypatch.setattr(Desk, "lend_terminal", lend_terminal)
     with opened() as user:
         user.press("2", "r", "escape")
         assert home.outcomes() == {}
         user.press("r", "x")
         assert home.outcomes() == {"plain": "none", "noisy": "none"}
-    assert briefs[0].count("## Session `") == 3
+    assert (briefs[0].count("## Pattern "), briefs[0].count("### Example")) == (1, 1)
+    assert "3 of 3 runs failed" in briefs[0]
     assert "tabs" not in briefs[0]
 
 
@@ -90,7 +92,7 @@ def test_a_card_has_the_assistants_words_only_while_the_transcript_does(home):
 def test_the_first_start_merges_the_files_of_format_1(home):
     folder = install_format_1(home)
     with opened() as user:
-        assert (user.app.theme, user.main.rows.border_title) == ("nord", "Newest first")
+        assert (user.app.theme, user.main.rows.border_subtitle) == ("nord", "newest first")
         for part in ("$ tool publish", "--channel beta", "muted, decided"):
             assert part in user.detail
     assert not (folder / "decisions.json").exists()

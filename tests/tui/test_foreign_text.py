@@ -44,7 +44,7 @@ def test_markup_is_shown_as_typed(home):
 
 def test_escape_sequences_never_reach_the_terminal(home):
     queue_with(home, "a\x1b]0;EVIL\x07b\x1b[38;5;201mc\rd\x1b]52;c;EVIL\x07")
-    with Terminal(TUI) as terminal:
+    with Terminal(TUI, size=(100, 50)) as terminal:
         terminal.expect("proj on abc")
         terminal.send("\r")
         terminal.expect("Conversation")

@@ -135,7 +135,7 @@ def test_n_steps_through_the_points_then_the_noise_and_enter_shows_the_conversat
         seen = []
         for key in "nnnN":
             user.press(key)
-            seen.append(user.main.detail.point.input)
+            seen.append(user.main.detail.card.point.input)
         assert seen == ["b", "/a", "./scripts/deploy.sh", "/a"]
         user.press("enter")
         text = user.app.screen.query_one(Pane).text
@@ -219,11 +219,8 @@ def test_scan_offers_what_it_finds_with_one_key(home):
 def test_the_theme_is_remembered_and_the_palette_runs_our_actions(home, four):
     with opened() as user:
         user.press("ctrl+p", *"lessons")
-        commands = user.app.screen.query_one("CommandList")
-        user.until(lambda: commands.options and "lessons" in str(commands.options[0].prompt))
         user.press("enter")
-        user.until(home.done)
-        user.app.theme = "nord"
-        user.settle()
+        assert list(home.outcomes().values()) == ["lessons"]
+        user.press("ctrl+p", "enter", *"nord", "enter")
     with opened() as user:
         assert user.app.theme == "nord"

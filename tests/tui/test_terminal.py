@@ -13,7 +13,7 @@ from tests.support.terminal import Terminal
 TUI = [sys.executable, "-c", "import sys, retrofit_watch_tui.cli as c; sys.exit(c.main())"]
 RECORDING = """
 import json, os, re, sys
-brief = re.search(r"Read\\(/(.*)\\)", " ".join(sys.argv))[1]
+brief = re.search(r"Read\\(/(.*?)\\)", " ".join(sys.argv))[1]
 seen = dict(argv=sys.argv[1:], cwd=os.getcwd(), env=dict(os.environ), path=brief,
             brief=open(brief).read(), mode=os.stat(brief).st_mode & 0o777)
 json.dump(seen, open(os.path.expanduser("~/seen.json"), "w"))
@@ -53,11 +53,10 @@ def test_read_retro_done_undo(home, entry):
         assert terminal.settings() == terminal.initial_settings
 
     seen = json.loads((home.path / "seen.json").read_text())
-    assert seen["argv"][2:7] == [
-        "--name",
-        "retro: deploy",
-        "--allowedTools",
+    assert seen["argv"][2:10] == [
+        *("--name", "retro: deploy", "--permission-mode", "default", "--allowedTools"),
         f"Read(/{seen['path']})",
+        f"Edit(/{Path(seen['path']).with_name('result.json')})",
         "--",
     ]
     assert "deploy.sh" not in " ".join(seen["argv"])
@@ -111,7 +110,7 @@ def test_keys_typed_ahead_act_in_order(home):
     for name in ("a", "b", "c"):
         home.stop(home.failing(name).bash("x", f"error: only-{name}", 1))
     with Terminal(TUI) as terminal:
-        terminal.expect("Patterns 4")
+        terminal.expect("Patterns 1")
         terminal.send("jd/only-a deploy\rd")
         terminal.expect("Queue 1")
     assert [entry["session"] for entry in home.done()] == ["b", "a"]

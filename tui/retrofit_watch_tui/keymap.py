@@ -95,7 +95,10 @@ def main_bindings() -> list[BindingType]:
 def offers(names: Iterable[str]) -> list[Offer]:
     """The footer's items for these keys."""
     by_name = {key.keys.split()[0]: key for key in KEYS}
-    return [Offer(name, by_name[name].footer, by_name[name].actions[0]) for name in names]
+    return [
+        Offer(name.replace("escape", "esc"), by_name[name].footer, by_name[name].actions[0])
+        for name in names
+    ]
 
 
 def in_order(*bindings: tuple[str, str]) -> list[BindingType]:

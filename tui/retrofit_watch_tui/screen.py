@@ -43,8 +43,8 @@ from retrofit_watch_tui.workers.reader import Reader
 
 POLL_SECONDS = 0.5
 WITHOUT_THE_PLUGIN = (
-    "The plugin adds live retros, and queues runs as they end. From a clone: claude plugin "
-    "marketplace add ./ && claude plugin install retrofit-watch@retrofit-watch"
+    "The plugin would add live retros, and queue runs as they end. In its clone, run: claude "
+    "plugin marketplace add ./ && claude plugin install retrofit-watch"
 )
 WHILE_TYPING = [
     Offer("enter", "To the rows", "leave_filter"),
@@ -117,6 +117,7 @@ class Main(Screen[None]):
         self.record.show([rows.record(record)])
         self.record.display = bool(record)
         self.set_class(not (keys or record or self.filter.display), "empty")
+        self.set_class(tab is self.skills, "skills")
         self.rows.name_columns(tab.name, tab.columns)
         self.rows.show(keys, tab.cursor)
         self._show_cursor()

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from retrofit_watch.queue.entry import Entry
-from retrofit_watch_tui.external import surroundings
-from retrofit_watch_tui.screens.handover import Handover
+from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.external import editor as editors
+from retrofit_watch_tui.external import surroundings, terminal
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import DEPLOY, commit, git, write
 from tests.tui.driving import opened
@@ -18,7 +18,7 @@ PHASE = "sdd:EXEC:1a2b3c4d"
 @pytest.fixture
 def launches(monkeypatch):
     seen = []
-    monkeypatch.setattr(Handover, "lend_terminal", lambda _, launch: seen.append(launch.argv[1:]))
+    monkeypatch.setattr(Desk, "lend_terminal", lambda _, launch: seen.append(launch.argv[1:]))
     monkeypatch.setenv("EDITOR", "true --wait")
     return seen
 
@@ -52,7 +52,7 @@ def test_the_commit_of_the_time_and_what_changed_since_all_read_only(home):
     assert everything_in(repo) == before
 
 
-def test_the_phases_commits_and_mission(home):
+def test_the_phases_commits_and_mission(home, triage):
     script = home.failing()
     repo = home.repo()
     commit(repo, "Someone else's", GIT_REFLOG_ACTION="sdd:EXEC:ffffffff")
@@ -61,8 +61,8 @@ def test_the_phases_commits_and_mission(home):
     commit(repo, "Secnod", GIT_REFLOG_ACTION=PHASE)
     git(repo, "commit", "--amend", "--allow-empty", "-m", "Second", GIT_REFLOG_ACTION=PHASE)
     home.stop(script, {"GIT_REFLOG_ACTION": PHASE})
-    entry = Entry(home.queued()[0])
-    facts = surroundings.gather(entry, None, bool).facts
+    [case] = triage.update().pending.values()
+    facts = surroundings.gather(case, triage, bool).facts
     assert [value[8:] for label, value in facts if label == "Phase made"] == ["Second", "First"]
     assert "Mission" not in dict(facts)
 
@@ -73,7 +73,7 @@ def test_the_phases_commits_and_mission(home):
     ):
         write(repo / ".sdd" / file, "")
     write(repo / "docs/handoffs/cart/plan.md", "")
-    found = surroundings.gather(entry, None, bool)
+    found = surroundings.gather(case, triage, bool)
     assert dict(found.facts)["Mission"] == "cart"
     for place in (".sdd/logs/cart/pipeline.log", "docs/handoffs/cart/"):
         assert f"{repo}/{place}" in "\n".join(found.notes())
@@ -92,11 +92,30 @@ def test_e_opens_the_source_at_the_blamed_line_though_its_worktree_is_gone(home,
     assert launches == [["--wait", "+5", str(source)]]
 
 
-def test_e_says_when_it_is_a_plugins_copy(home, launches, monkeypatch):
-    monkeypatch.setenv("VISUAL", str(home.program("code", "")))
-    skill = home.cached_skill("review", "review", text=DEPLOY)
-    home.stop(home.script().skill(skill, DEPLOY).bash("./scripts/deploy.sh", status=1))
-    with opened() as user:
-        user.press("e")
-        assert "installed copy" in user.status
-    assert launches == [["--goto", f"{skill}/SKILL.md:1"]]
+@pytest.mark.parametrize(
+    ("editor", "words"),
+    [
+        ("code-oss --wait", "--wait --goto /f:7"),
+        ("Code.cmd", "--goto /f:7"),
+        ("flatpak run com.vscodium.codium", "run com.vscodium.codium --goto /f:7"),
+        ("sublime_text", "/f:7"),
+        ("zeditor", "/f:7"),
+        ("helix", "/f:7"),
+        ("idea64.exe", "--line 7 /f"),
+        ("pycharm-community", "--line 7 /f"),
+        ("kate", "--line 7 /f"),
+        ("notepad++.exe", "-n7 /f"),
+        ("notepad.exe", "/f"),
+        ("emacsclient -t", "-t +7 /f"),
+        ("nvim", "+7 /f"),
+    ],
+)
+def test_each_editor_gets_the_line_in_its_own_way(home, monkeypatch, editor, words):
+    home.program(editor.split()[0], "")
+    monkeypatch.setenv("EDITOR", editor)
+    assert editors.launch("/f", 7).argv[1:] == words.split()
+
+
+def test_a_quoted_program_on_windows_loses_its_quotes_and_keeps_its_backslashes():
+    words = terminal.split(r'"C:\Program Files\VS Code\code.cmd" --wait', on_windows=True)
+    assert words == [r"C:\Program Files\VS Code\code.cmd", "--wait"]

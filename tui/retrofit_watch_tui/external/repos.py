@@ -61,8 +61,11 @@ class Repo:
         return commits[-1] if commits else None
 
     def commit_that_added(self, path: str, words: str) -> Commit | None:
-        commits = self._log("HEAD", path, S=words)
-        return commits[-1] if commits else None
+        def search(repo: "git.Repo") -> Commit | None:
+            found = repo.git.log(f"-S{words}", "--format=%H", "--no-textconv", "--", path).split()
+            return _commit(repo.commit(found[-1])) if found else None
+
+        return self._ask(search)
 
     def texts_of(self, path: str) -> list[tuple[Commit, str]]:
         """The file as each of its latest commits left it, the newest first."""

@@ -4,7 +4,7 @@ import os
 
 from textual.content import Content
 
-from retrofit_watch.evidence import cards, causes
+from retrofit_watch.evidence import cards, causes, keeping
 from retrofit_watch.evidence.model import How, Kind, Point, Relevance
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import clip, one_line, safe_line
@@ -124,6 +124,8 @@ def _shortened(text: str, card: Card) -> str:
     if not card.point.is_of_a_command:
         inside = safe_line(card.case.reading.cwd if card.case.reading else "", 1000) + os.sep
         text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
+    elif len(text) > MAX_INPUT // 2:  # a long message would push the error out of sight
+        text = keeping.without_messages(text)
     lines = text.split("\n")
     return clip("\n".join([*lines[:4], "[…]"] if len(lines) > 5 else lines), MAX_INPUT)
 

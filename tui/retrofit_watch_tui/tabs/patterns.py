@@ -64,9 +64,7 @@ class PatternsTab(Tab):
     def row(self, key: str) -> Row:
         if key == FOLD:
             sign = "−" if self.is_unfolded else "+"
-            return Row(
-                "", "", "", f"{sign} {len(self._near())} near, but not tied (f)", quiet=True
-            )
+            return Row("", "", "", f"{sign} {len(self._near())} near, but not tied (f)", quiet=True)
         pattern = self.board.patterns[key]
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(

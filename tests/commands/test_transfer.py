@@ -1,0 +1,199 @@
+"""`export` and `import`."""
+
+import json
+import random
+import shutil
+
+import pytest
+
+from retrofit_watch import Problem
+from retrofit_watch.system import config
+from retrofit_watch.triage import overview, patching
+from retrofit_watch.triage.transfer import unpacking
+from retrofit_watch_tui.demo.script import Script
+from tests.support.boards import stored_bytes
+from tests.support.fuzzing import SCALE, damaged, mutated
+from tests.support.home import Home, write
+from tests.support.stories import MENDED, STEP, loading, stale
+
+
+@pytest.fixture
+def runner(home, tmp_path):
+    """Another machine, with no config and no hook. One run was cut off a moment ago."""
+    other = Home(tmp_path / "runner")
+    other.skill(text=STEP)
+    other.save(
+        stale(other, "cut-off", 30)
+        .say("PROSE that does not exist")
+        .bash("API_TOKEN=abc123xyz ls", "boom", 1)
+    )
+    other.save(loading(other, "clean", 9000).bash("./scripts/deploy.sh --env qa"))
+    return other
+
+
+@pytest.fixture
+def exported(runner, tmp_path):
+    path = tmp_path / "out/runs.json"
+    environment = {"HOME": str(runner.path), "GITHUB_RUN_ID": "77", "GITHUB_REPOSITORY": "a/b"}
+    assert runner.run("export", path, env=environment).returncode == 0
+    return path
+
+
+def state(home):
+    return [
+        home.json(*verb.split()) for verb in ("skills --json", "patterns --all --json", "queue")
+    ]
+
+
+@pytest.mark.parametrize("what", ["export", "folder of exports", ".claude", "transcripts"])
+def test_runs_join_the_local_skill_once_and_mend_its_clone(
+    home, runner, exported, triage, tmp_path, what
+):
+    file = home.skill(text=STEP, repo=home.repo("elsewhere/clone")) / "SKILL.md"
+    copy = shutil.copytree(runner.cfg, tmp_path / "copy/.claude")
+    shutil.rmtree(runner.path)
+    home.save(Script("here", str(home.path / "elsewhere/clone"), 1).user("hello"))
+    given = {
+        "export": [exported],
+        "folder of exports": [exported.parent],
+        ".claude": [copy],
+        "transcripts": sorted(copy.glob("projects/*/*.jsonl")),
+    }[what]
+    assert b"2 new runs; queued 1 entry" in home.run("import", *given).stderr
+    skills, patterns, [entry] = once = state(home)
+    assert [(e["source"], e["watched"], e["runs"], e["failing"]) for e in skills] == [
+        ("repo:git.example/j0ruge/proj/.claude/skills/deploy", True, 2, 1)
+    ]
+    assert (patterns[0]["blame"]["path"], patterns[0]["imported_from"]) == (
+        str(file),
+        [entry["imported_from"]],
+    )
+    assert (home.cfg / "plugins/data/retrofit-watch-local/queue.jsonl").exists()
+    assert b"No such file" in home.run("evidence", entry["id"]).stdout
+    assert b"0 new runs; queued 0" in home.run("import", *given, exported).stderr
+    assert state(home) == once
+    pattern = triage.update().ranked_patterns[0]
+    patching.propose(pattern, triage.board, triage.locate(pattern.skill)).apply()
+    assert file.read_text().endswith(MENDED)
+
+
+def test_an_export_has_no_secret_reply_or_prompt_and_says_where_it_is_from(exported):
+    text = exported.read_text()
+    assert not any(each in text for each in ("abc123xyz", "PROSE", "deploy it"))
+    assert json.loads(text)["sessions"][0]["origin"] == "a/b run 77"
+
+
+def test_another_repos_namesake_is_not_joined(home, runner):
+    other = "Run `make ship --now`."
+    folder = home.skill(text=other, repo=home.repo("other", "git@git.example:j0ruge/other"))
+    home.save(loading(home, "here", 9000, other, folder))
+    home.run("import", runner.cfg)
+    assert sorted(each["runs"] for each in home.json("skills", "--json")) == [1, 2]
+
+
+def test_a_session_of_this_machine_is_not_imported_over_itself(home, tmp_path):
+    home.skill(text=STEP)
+    home.queue(stale(home, "a", 9000))
+    before = state(home)
+    home.run("export", tmp_path / "own.json")
+    assert b"0 new runs; queued 0" in home.run("import", tmp_path / "own.json", home.cfg).stderr
+    assert state(home) == before
+
+
+def test_an_import_is_masked_again_and_its_paths_lead_nowhere(home, exported):
+    private = write(home.path / "private/SKILL.md", STEP + "Run `cat PRIVATE/words.txt`.")
+    document = json.loads(exported.read_text())
+    document["skills"][0]["id"] = f"path:{private.parent}"
+    text = json.dumps(document).replace(
+        "repo:git.example/j0ruge/proj/.claude/skills/deploy", f"path:{private.parent}"
+    )
+    text = text.replace("No such file", "DB_PASSWORD=hunter2 \\u001b[2J").replace(
+        '"SKILL.md"', f'"{private}"'
+    )
+    write(
+        exported,
+        text.replace(
+            str(exported.parents[1] / "runner/proj/.claude/skills/deploy"), str(private.parent)
+        ),
+    )
+    assert home.run("import", exported).returncode == 0
+    [found] = home.json("skills", "deploy", "--json")
+    assert "PRIVATE" not in json.dumps(found)
+    assert found["patterns"][0]["blame"]["line"] is None
+    assert b"DB_PASSWORD=[masked]" in stored_bytes(home)
+    assert b"hunter2" not in stored_bytes(home)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "cut short"),
+        (lambda text: text.replace('"version": 1,', '"version": 2,', 1), "upgrade"),
+        (lambda text: text.replace('"passages"', '"other"'), "damaged"),
+        (lambda text: "hello", "holds no export"),
+        (None, "limit of 100 MiB"),
+    ],
+)
+def test_a_bad_file_refuses_the_whole_import(home, runner, exported, change, cause):
+    if change:
+        write(exported, change(exported.read_text()))
+    else:
+        with exported.open("ab") as file:
+            file.truncate(101 << 20)
+    done = home.run("import", runner.cfg, exported)
+    assert (done.returncode, cause in done.stderr.decode()) == (1, True)
+    assert home.json("skills", "--json") == []
+
+
+@pytest.mark.parametrize("name", ["stream-json.jsonl", "action-execution.json"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_log_is_read_and_says_what_it_cannot_show(home, samples, name, encoding):
+    content = (samples / "hosts" / name).read_text(encoding="utf-8").encode(encoding)
+    cut = write(home.path / f"cut-{name}", content[: len(content) // 4 * 2])
+    assert b"cut short" in home.run("import", cut).stderr
+    log = write(home.path / name, content)
+    assert home.json("evidence", log, "--json")["points"][0]["relevance"] == "tied"
+    assert b"typed as /name" in home.run("import", log).stderr
+    assert [(each["runs"], each["failing"]) for each in home.json("skills", "--json")] == [(1, 1)]
+
+
+@pytest.mark.parametrize("kind", ["export", "log"])
+def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
+    home, start, exported, request, kind
+):
+    home.configure(include=["deploy"])
+    whole = json.loads(exported.read_text())
+    if kind == "log":
+        whole = json.loads(
+            (request.getfixturevalue("samples") / "hosts/action-execution.json").read_bytes()
+        )
+    outcomes = set()
+    for seed in range(80 * SCALE):
+        rng = random.Random(seed)
+        content = (
+            damaged(rng, whole) if kind == "log" and seed % 2 else json.dumps(mutated(rng, whole))
+        )
+        path = str(write(home.path / "given.json", content))
+        try:
+            parcels = unpacking.unpack([path], config.load()).parcels
+        except Problem:  # which is before the store is opened
+            outcomes.add("refused")
+            continue
+        shutil.rmtree(home.store.parent, ignore_errors=True)
+        shutil.rmtree(home.cfg / "plugins", ignore_errors=True)
+        first = start()
+        first.admit(parcels)
+        first.close()
+        triage = start()
+        board = triage.update()
+        assert set(board.readings) == {e.session for e in parcels[0].readings if e.runs}, seed
+        assert (triage.store_fault, triage.set_aside, triage.admit(parcels)) == (
+            "",
+            "",
+            ([], []),
+        ), seed
+        for each in overview.summaries(board):
+            assert triage.sheet(each.skill).summary.count.runs, seed
+        triage.close()
+        outcomes.add("taken")
+    assert "taken" in outcomes and (kind == "log" or "refused" in outcomes)

@@ -1,0 +1,89 @@
+import time
+
+import pytest
+
+from retrofit_watch import Problem
+from retrofit_watch.triage import patching, scan
+from tests.support.home import git, write
+from tests.support.saving import FORMS
+from tests.support.stories import STEP, stale
+
+
+@pytest.fixture
+def file(home):
+    return home.skill(text=STEP) / "SKILL.md"
+
+
+def propose(triage):
+    [pattern] = triage.update().patterns.values()
+    return patching.propose(pattern, triage.board, triage.locate(pattern.skill))
+
+
+@pytest.mark.parametrize("form", [*FORMS.values(), lambda text: (text + "ação").encode("cp1252")])
+def test_only_those_bytes_change_and_they_can_be_taken_back(home, triage, file, form):
+    before = form(file.read_text())
+    write(file, before).chmod(0o664)
+    for session, fix in (
+        ("a", "./ops/deploy.sh --env qa"),
+        ("b", "./ops/deploy.sh --env qa | tail"),
+        ("c", ""),
+    ):
+        home.save(stale(home, session, 9000, fix))
+    head, patch = git(home.repo(), "rev-parse", "HEAD"), propose(triage)
+    assert (patch.borne_out, patch.runs) == (2, 3)
+    patch.apply()
+    assert file.read_bytes() == before.replace(b"./scripts/", b"./ops/")
+    assert (file.stat().st_mode & 0o777, git(home.repo(), "rev-parse", "HEAD")) == (0o664, head)
+    patch.take_back()
+    assert file.read_bytes() == before
+
+
+def test_a_file_that_has_changed_is_left_alone_both_ways(home, triage, file):
+    home.save(stale(home, "a", 9000))
+    patch = propose(triage)
+    for act, content in ((patch.apply, patch.before), (patch.take_back, patch.after)):
+        write(file, content + b"More.\n")
+        with pytest.raises(Problem, match="has changed since"):
+            act()
+        assert file.read_bytes() == content + b"More.\n"
+
+
+def test_fixes_that_disagree(home, triage, file):
+    home.save(stale(home, "a", 9000))
+    home.save(stale(home, "b", 8000, "./bin/deploy.sh --env qa"))
+    with pytest.raises(Problem, match="disagree"):
+        propose(triage)
+
+
+def test_a_line_that_has_changed(home, triage, file):
+    home.save(stale(home, "a", 9000))
+    write(file, STEP.replace("--env", "--to"))
+    with pytest.raises(Problem, match="line has changed"):
+        propose(triage)
+
+
+def test_no_link_leads_the_patch_out_of_the_skill(home, triage, file):
+    home.save(stale(home, "a", 9000))
+    triage.update()
+    outside = write(home.path / "outside.md", file.read_text())
+    file.unlink()
+    file.symlink_to(outside)
+    with pytest.raises(Problem):
+        propose(triage)
+
+
+def test_a_plugins_copy_is_never_written(home, triage):
+    home.save(stale(home, "a", 9000, folder=home.cached_skill("ops", "deploy", text=STEP)))
+    with pytest.raises(Problem, match="installed copy"):
+        propose(triage)
+
+
+def test_a_session_is_running_in_a_checkout_until_it_exits_or_goes_quiet(home):
+    repo, now = str(home.repo()), time.time()
+    script = home.script(started=now - 60).user("go")
+    home.save(script)
+    assert scan.is_running_in(repo, now)
+    assert not scan.is_running_in(repo, now + 900)
+    assert not scan.is_running_in(str(home.repo("proj2")), now)
+    home.save(script.add("cost-state"))
+    assert not scan.is_running_in(repo, now)
