@@ -5,9 +5,9 @@ import platform
 import sys
 import tempfile
 
-from benchmarks import hook, inputs, reading, screen
+from benchmarks import hook, index, inputs, reading, screen
 
-GROUPS = {"hook": hook.run, "reading": reading.run, "screen": screen.run}
+GROUPS = {"hook": hook.run, "index": index.run, "reading": reading.run, "screen": screen.run}
 
 
 def main() -> None:

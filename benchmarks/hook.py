@@ -17,13 +17,13 @@ def run() -> None:
     small.write_bytes(inputs.irrlicht().read_bytes())
     big = inputs.transcript(500)
     python = partial(process, [PYTHON, "-I", "-S", "-c", "import json"])
-    compare("quiet Stop / importing json", _quiet_stop(small), python, 100, 1.35)
+    compare("quiet Stop / importing json", _quiet_stop(small), python, 100, 1.2)
     compare(
         "quiet Stop after 500 MB / after 0.7 MB", _quiet_stop(big), _quiet_stop(small), 100, 1.05
     )
 
     loop = partial(process, [PYTHON, "-I", "-S", "-c", JSON_LOOP, big])
-    compare("catching up on 500 MB / json loop", partial(_catch_up, big), loop, 9, 1.1)
+    compare("catching up on 500 MB / json loop", partial(_catch_up, big), loop, 9, 1)
     report("  its peak memory", _peak(big), 40, unit=" MiB")
     tenth = inputs.transcript(50)
     compare("  500 MB / 50 MB, time", partial(_catch_up, big), partial(_catch_up, tenth), 9, 10)
@@ -69,8 +69,10 @@ def _quiet_stop(transcript: Path) -> Timed:
         raise SystemExit("no watched skill is current: the benchmark would measure the wrong path")
 
     def stop() -> float:
+        number = transcript.stat().st_size  # for ids of its own, and a later time
+        later = b'"timestamp":"3%012d' % number
         with open(transcript, "ab") as file:
-            file.write(turn)
+            file.write(inputs.with_own_ids(turn, number).replace(b'"timestamp":"', later))
         return _stop_to_the_end(transcript)
 
     return stop

@@ -3,7 +3,9 @@
 import itertools
 import json
 import os
+import re
 import time
+import uuid
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,21 +45,22 @@ def transcript(megabytes: int) -> Path:
     round_ = b"".join(session.read_bytes() for session in sessions())
     with open(path, "wb") as file:
         for number in range(round(megabytes * MB / len(round_))):
-            file.write(_with_own_ids(round_, number))
+            file.write(with_own_ids(round_, number))
     return path
 
 
+@cache
 def failing_sessions(count: int) -> list[Path]:
     """Sessions in which one skill fails in the same ways, and none is a fork of another."""
     folder = Path.home() / f"failing-{count}"
     folder.mkdir()
     excerpt = b"".join(irrlicht().read_bytes().splitlines(keepends=True)[204:246])
     for number in range(count):
-        (folder / f"s{number}.jsonl").write_bytes(_with_own_ids(excerpt, number))
+        (folder / f"s{number}.jsonl").write_bytes(with_own_ids(excerpt, number))
     return sorted(folder.iterdir())
 
 
-def _with_own_ids(records: bytes, number: int) -> bytes:
+def with_own_ids(records: bytes, number: int) -> bytes:
     return records.replace(b'uid":"', b'uid":"%d' % number).replace(b"toolu_", b"toolu_%d" % number)
 
 
@@ -87,15 +90,22 @@ def data_dir(entries: int, paths: list[Path]) -> Path:
     return folder
 
 
-def projects(count: int) -> Path:
-    """A config folder with this many headless sessions, a day old, for `scan`."""
-    config = Path.home() / f"config-{count}"
-    if not config.exists():
-        (config / "projects/p").mkdir(parents=True)
-        (config / "retrofit-watch.json").write_text(json.dumps({"include": SKILLS}))
-        contents = [path.read_bytes().replace(b'"cli"', b'"sdk-cli"') for path in sessions()]
-        for number, content in zip(range(count), itertools.cycle(contents)):
-            path = config / f"projects/p/found{number}.jsonl"
-            path.write_bytes(content)
-            os.utime(path, (time.time() - 86400,) * 2)
-    return config
+@cache
+def history(count: int) -> Path:
+    """A home with this many headless sessions of about 0.6 MB, a day old, each with a skill."""
+    home = Path.home() / f"history-{count}"
+    loading = [path.read_bytes() for path in sessions() if b"Base directory" in path.read_bytes()]
+    parts = itertools.cycle(each.replace(b'"cli"', b'"sdk-cli"') for each in loading)
+    size = 0
+    for number in range(count):
+        session, content = str(uuid.uuid5(uuid.NAMESPACE_OID, str(number))), b""
+        while not content or size + len(content) < (number + 1) * 0.6 * MB:
+            content += with_own_ids(next(parts), size + len(content))
+        content = re.sub(rb'"sessionId":"[^"]*"', b'"sessionId":"%s"' % session.encode(), content)
+        path = home / f".claude/projects/-work-p{number % 20}/{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        size += path.write_bytes(content)
+        os.utime(path, (time.time() - 86400,) * 2)
+    (home / ".claude/retrofit-watch.json").write_text(json.dumps({"include": SKILLS}))
+    (home / "data").mkdir()
+    return home

@@ -1,6 +1,6 @@
-"""`evidence`, `scan` and the patterns."""
+"""The evidence, the patterns and a verdict, as the TUI gets them."""
 
-import importlib.util
+import json
 import shutil
 import sys
 import tempfile
@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measure import JSON_LOOP, Timed, compare, peak_mib, process, report, self_timed
+from benchmarks.measure import JSON_LOOP, Timed, compare, peak_mib, report, self_timed
 
 TUI = """
 import os, sys
@@ -31,37 +31,18 @@ PATTERNS = """
 tab = patterns.PatternsTab(triage, [])
 assert [tab.subject(key) for key in tab.keys(Query(""))]
 """
-CLAUDE_CODE_LOG = "import sys, pathlib\nfrom claude_code_log.converter import load_transcript"
+FINISH = "assert triage.finish([next(iter(triage.board.pending))], None).finished"
 
 
 def run() -> None:
     fifty = inputs.transcript(50)
     loop = partial(self_timed, "import json", JSON_LOOP, fifty)
     compare("evidence for 50 MB / json loop", _evidence(fifty), loop, 20, 1.2)
-    if importlib.util.find_spec("claude_code_log"):
-        load = "assert load_transcript(pathlib.Path(sys.argv[1]), silent=True)"
-        theirs = partial(self_timed, CLAUDE_CODE_LOG, load, fifty)
-        compare("evidence for 50 MB / claude-code-log", _evidence(fifty), theirs, 20, 0.35)
-    else:
-        print("claude-code-log is not installed; `make bench` installs it")
-
     ten_times = inputs.transcript(500)
     compare("evidence, 500 MB / 50 MB, time", _evidence(ten_times), _evidence(fifty), 3, 10)
     _compare_memory(*([inputs.LAUNCHER, "evidence", path] for path in (ten_times, fifty)))
 
-    scans = [
-        ["env", f"CLAUDE_CONFIG_DIR={inputs.projects(count)}", inputs.LAUNCHER, "scan"]
-        for count in (2000, 200)
-    ]
-    scans = [[*argv[:2], sys.executable, *argv[2:]] for argv in scans]
-    compare(
-        "scan, 2,000 / 200 sessions, time",
-        partial(process, scans[0]),
-        partial(process, scans[1]),
-        5,
-        10,
-    )
-    report("  memory", peak_mib(scans[0]) / peak_mib(scans[1]), 10)
+    compare("d with 50,000 done / with 50", _finishing(50_000), _finishing(50), 10, 2)
 
     queues = [inputs.data_dir(count, inputs.failing_sessions(count)) for count in (4000, 400)]
     many, few = (partial(self_timed, TUI + RANKED, PATTERNS, queue, queue) for queue in queues)
@@ -77,6 +58,14 @@ def _evidence(transcript: Path) -> Timed:
         return seconds
 
     return once
+
+
+def _finishing(done: int) -> Timed:
+    folder = inputs.data_dir(20, inputs.failing_sessions(20)).rename(Path.home() / f"done-{done}")
+    gone = (inputs.entry(100 + number, Path("/gone.jsonl")) for number in range(done))
+    lines = (json.dumps({**each, "done_ts": 1, "outcome": None}) + "\n" for each in gone)
+    (folder / "done.jsonl").write_text("".join(lines))
+    return partial(self_timed, TUI + "triage.update()", FINISH, folder, folder)
 
 
 def _compare_memory(large: list[object], small: list[object]) -> None:

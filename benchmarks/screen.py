@@ -22,25 +22,14 @@ class Empty(App):
 Empty().run()
 """
 FIRST_ROW = b"ir:test-mac"
-RANKED = rb"Patterns \d"  # the count appears once every entry is read
-KEYS_A_RUN = 60
+KEYS_A_RUN = 30
 
 
 def run() -> None:
     many = inputs.data_dir(10_000, inputs.sessions())
     first_rows = partial(_start, [*TUI, many], FIRST_ROW, True)
     empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
-    compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.75)
-
-    for name, transcripts in (("mixed", inputs.sessions()), ("0.7 MB", [inputs.irrlicht()])):
-        start = partial(_start, [*TUI, inputs.data_dir(400, transcripts)], RANKED)
-        compare(
-            f"second / first start, 400 {name} sessions",
-            partial(start, False),
-            partial(start, True),
-            20,
-            0.3,
-        )
+    compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.5)
 
     busy, idle = [], []
     for _ in range(5):
@@ -49,7 +38,7 @@ def run() -> None:
         idle += loaded
     p95 = [statistics.quantiles(times, n=20)[-1] * 1000 for times in (busy, idle)]
     detail = f"{p95[0]:.1f} ms / {p95[1]:.1f} ms, {len(busy)} keys each"
-    report("key to paint, p95, loading / idle", p95[0] / p95[1], 3, detail)
+    report("key to paint, p95, indexing / idle", p95[0] / p95[1], 1.5, detail)
 
 
 def _forget() -> None:
@@ -76,12 +65,13 @@ def _start(argv: list[object], pattern: bytes, from_scratch: bool) -> float:
 
 
 def _key_latencies() -> tuple[list[float], list[float]]:
-    """Keys 120 ms apart, while 500 MB of evidence and then `scan` load, and again after."""
+    """Keys 120 ms apart, while the index of 600 MB is built, and again after."""
     _forget()
-    queue = inputs.data_dir(40, [inputs.irrlicht()] * 30 + [inputs.transcript(50)] * 10)
-    env = {**os.environ, "CLAUDE_CONFIG_DIR": str(inputs.projects(2000))}
+    queue, config = inputs.data_dir(40, [inputs.irrlicht()]), inputs.history(1000) / ".claude"
+    shutil.rmtree(config / "retrofit-watch", ignore_errors=True)
+    env = {**os.environ, "CLAUDE_CONFIG_DIR": str(config)}
     with Terminal([*TUI, queue], env) as terminal:
-        _wait_for(terminal, rb"reading \d")
+        _wait_for(terminal, rb"\d/1000 read")
         loading = [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
         if b"hook missed" in terminal.raw:
             raise SystemExit("the loading ended before the keys did: use larger inputs")

@@ -3,6 +3,9 @@ import json
 import subprocess
 import sys
 
+import pytest
+
+from retrofit_watch.commands import VERBS
 from tests.support.home import ROOT
 
 SOURCES = sorted((ROOT / "retrofit_watch").rglob("*.py"))
@@ -40,3 +43,8 @@ def test_a_quiet_stop_imports_nothing_slow(home):
     assert {name.partition(".")[0] for name in extra} == {"retrofit_watch"}
     assert not [name for name in extra if "evidence" in name or "triage" in name]
     assert home.errors() == ""
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_command_loads_with_nothing_installed(home, verb):
+    assert home.run(verb, "--help", cwd=home.path).returncode == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -14,6 +15,7 @@ from retrofit_watch.triage.service import Triage
 @contextmanager
 def opened(named_dirs: list[str] | None) -> Iterator[Triage]:
     """For a command that can do its job without the store."""
+    gc.set_threshold(50_000)  # nearly all that it makes lives until it ends
     with closing(Triage(named_dirs)) as triage:
         triage.board.listing.complete()
         try:

@@ -13,7 +13,7 @@ from retrofit_watch.evidence.model import How, Kind, Pass, Point, Reason, Releva
 from retrofit_watch.evidence.notebook import Notebook
 from retrofit_watch.evidence.playbook import Match, Playbook
 from retrofit_watch.skills.steps import Step
-from retrofit_watch.text.masking import MAX_MASKED_CHARS, clean, ends, safe, safe_line
+from retrofit_watch.text.masking import clean, ends, safe_line
 from retrofit_watch.transcript.events import LoadFailure, ToolCall, ToolResult
 from retrofit_watch.transcript.failures import Cause, Failure
 
@@ -80,7 +80,10 @@ class FromCalls:
         notebook, failure = self._notebook, Failure(clean(ends(result.text)), result.was_denied)
         cause, summary = causes.diagnose(failure, subject_of(call))
         point = notebook.add(notebook.draft(result, Kind.TOOL_ERROR, cause, result.text, call))
-        point.summary, point.noise = _masked(summary, result.text), cause is Cause.TOOL_MECHANICS
+        point.summary, point.noise = (
+            _masked(summary, result.text, notebook.latest_text),
+            cause is Cause.TOOL_MECHANICS,
+        )
         point.reason = Reason.NOISE if point.noise else point.reason
         return point, Complaint(cause, summary, failure.output)
 
@@ -124,7 +127,7 @@ class FromCalls:
     def _hidden(self, attempt: Attempt, complaint: Complaint) -> Point:
         result, kind = attempt.result, Kind.HIDDEN_FAILURE
         hint = self._notebook.draft(result, kind, complaint.cause, result.text, attempt.call)
-        hint.summary = _masked(complaint.summary, result.text)
+        hint.summary = _masked(complaint.summary, result.text, self._notebook.latest_text)
         self._judge(hint, attempt)
         return hint
 
@@ -155,15 +158,21 @@ class FromCalls:
 def _otherwise_reached(playbook: Playbook, attempt: Attempt) -> list[Match]:
     """The steps that give the call's path, or name its tool, agent or skill."""
     call = attempt.call
-    given = [word for each in attempt.segments for word in each.words[1:] if "/" in word]
+    given = [
+        word
+        for each in attempt.segments
+        if not call.sought
+        for word in each.words[1:]
+        if "/" in word
+    ]
     name = call.agent_type or call.skill or (call.tool if call.tool.startswith("mcp__") else "")
     named = playbook.naming(name) if name else None
     return [*playbook.giving([call.sought] if call.sought else given[:10]), *filter(None, [named])]
 
 
-def _masked(summary: str, text: str) -> str:
+def _masked(summary: str, text: str, masked_text: str) -> str:
     """A line can be a secret only because of the lines before it, as in a private key."""
     line = safe_line(summary)
-    if summary in text and line[:60] not in " ".join(safe(text, MAX_MASKED_CHARS).split()):
+    if summary in text and line[:60] not in " ".join(masked_text.split()):
         return "[masked]"
     return line

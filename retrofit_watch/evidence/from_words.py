@@ -6,7 +6,7 @@ from retrofit_watch.evidence import expected, narration, objections
 from retrofit_watch.evidence.model import Kind, Point, Reason, Relevance
 from retrofit_watch.evidence.notebook import Notebook
 from retrofit_watch.signals import friction
-from retrofit_watch.text.masking import MAX_MASKED_CHARS, one_line, safe, safe_line
+from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.transcript.events import Interrupt, Prompt, Reply
 from retrofit_watch.transcript.failures import Cause
 
@@ -70,7 +70,7 @@ class FromWords:
         substitutes = phrase in friction.SUBSTITUTION_PHRASES
         cause = Cause.SUBSTITUTION if substitutes else Cause.ABSENCE
         point = notebook.add(notebook.draft(reply, Kind.NARRATION, cause, reply.text))
-        said = narration.sentences(safe(reply.text, MAX_MASKED_CHARS), phrase)
+        said = narration.sentences(notebook.latest_text, phrase)
         pages = notebook.playbook.pages_of(source)
         naming = [each for each in said if narration.names_a_thing(each, pages, source)]
         point.noise, point.phrase = substitutes and not naming, phrase

@@ -25,6 +25,7 @@ class Notebook:
         self.reader, self.tracker = walk.reader, walk.tracker
         self.playbook, self.loads, self.task = playbook, loads, Task()
         self.points: list[Point] = []
+        self.latest_text = ""  # the latest draft's, masked but not yet clipped
         self._nearby_calls = nearby_calls
         self._maybe_copied: list[Point | Load] = []
         self._recent: deque[tuple[int, ToolCall]] = deque(maxlen=NEARBY_CALLS)
@@ -39,6 +40,7 @@ class Notebook:
     ) -> Point:
         """A point at this event, which counts only once it is added."""
         source, text = self.current, safe(text, MAX_MASKED_CHARS)
+        self.latest_text = text
         point = Point(
             file=self.reader.path,
             line=self.reader.line,

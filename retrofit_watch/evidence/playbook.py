@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from retrofit_watch.evidence.model import Load, Trace
-from retrofit_watch.skills import files, steps, templates
+from retrofit_watch.skills import files, step_index, templates
 from retrofit_watch.skills.loaded import MAX_CHARS, Loaded
+from retrofit_watch.skills.step_index import StepIndex
 from retrofit_watch.skills.steps import Command, Step
 from retrofit_watch.skills.templates import Fit
 from retrofit_watch.skills.versions import Wording
@@ -19,7 +20,6 @@ from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import ToolCall
 
 MAX_PAGES = 200
-MAX_CANDIDATES = 300  # for one segment
 
 _LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
 
@@ -42,9 +42,13 @@ class Page:
     def path(self) -> str:
         return files.file_in(self.loaded.folder, self.name)
 
+    @cached_property
+    def index(self) -> StepIndex:
+        return step_index.of(self.text)
+
     @property
     def steps(self) -> list[Step]:
-        return steps.parse(self.text)
+        return self.index.steps
 
     @cached_property
     def folded(self) -> str:
@@ -133,14 +137,11 @@ class Playbook:
     def match(self, segments: list[Segment]) -> list[Match]:
         """For each segment that came from a step, the step that explains the most of the call."""
         found: dict[tuple[Page, Step], Match] = {}
+        keyed = [step_index.keys_of(each.words) for each in segments]
         for page in self.pages:
-            index = _by_program(page.text)
             for number, segment in enumerate(segments):
-                keys = dict.fromkeys([_key(segment.program), *segment.words[1:2]])
-                candidates = [each for key in keys for each in index.get(key, ())]
-                for step, command in candidates[:MAX_CANDIDATES]:
-                    fit = templates.fit(command.words, segment.words)
-                    if fit and _is_more_than_a_mention(command, fit):
+                if page.index.knows(keyed[number]):
+                    for step, command, fit in page.index.fitting(keyed[number], segment.words):
                         fits = found.setdefault((page, step), Match(page, step)).fits
                         if number not in fits or fits[number][1].weight < fit.weight:
                             fits[number] = command, fit
@@ -154,10 +155,10 @@ class Playbook:
 
     def giving(self, given: list[str]) -> Iterator[Match]:
         """The steps that give one of these paths."""
-        for page in self.pages:
-            index = _by_file_name(page.text)
-            for path in given:
-                for step, written in index.get(paths.base_name(path), ()):
+        for path in given:
+            name = paths.base_name(path)
+            for page in self.pages:
+                for step, written in page.index.by_file_name.get(name, ()):
                     if templates.is_same_path(written, path):
                         yield Match(page, step)
 
@@ -193,43 +194,11 @@ class Playbook:
             del self._pages[next(iter(self._pages))]
 
 
-@lru_cache(maxsize=64)
-def _by_program(text: str) -> dict[str, list[tuple[Step, Command]]]:
-    """A command whose program is a placeholder goes by its next word."""
-    index: dict[str, list[tuple[Step, Command]]] = {}
-    for step in steps.parse(text):
-        for command in step.commands:
-            program, *rest = command.words
-            key = "".join(rest[:1]) if templates.is_hole(program) else _key(program)
-            index.setdefault(key, []).append((step, command))
-    return index
-
-
-@lru_cache(maxsize=64)
-def _by_file_name(text: str) -> dict[str, list[tuple[Step, str]]]:
-    """A command's path is reached by that command alone."""
-    index: dict[str, list[tuple[Step, str]]] = {}
-    for step in steps.parse(text):
-        if not any(command.words[1:] for command in step.commands):
-            for path in step.paths:
-                index.setdefault(paths.base_name(path), []).append((step, path))
-    return index
-
-
 def _shown_by(command: str) -> str:
     """The one file that a command prints."""
     segments = shell_words.core(command) if "cat " in command else []
     shown = [each.words[1:] for each in segments if each.program == "cat"]
     return shown[0][0] if list(map(len, shown)) == [1] else ""
-
-
-def _key(program: str) -> str:
-    return paths.base_name(program).removesuffix(".exe")
-
-
-def _is_more_than_a_mention(command: Command, fit: Fit) -> bool:
-    """`tool` alone names a program. It is a command only if it is a script, or was run alone."""
-    return len(fit.kept) > 1 or shell_words.is_path(command.words[0]) or len(fit.added) <= fit.holes
 
 
 def _is_most_of_its_step(match: Match) -> bool:

@@ -1,6 +1,6 @@
 """`queue.jsonl` and `done.jsonl`, which are the truth about entries, and `metrics.jsonl`."""
 
-from retrofit_watch.queue.reading import DONE, QUEUE, Listing, read
+from retrofit_watch.queue.reading import DONE, QUEUE, Listing, Reader, read
 from retrofit_watch.queue.writing import PATIENCE_SECONDS, append, append_chosen, finish, restore
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "PATIENCE_SECONDS",
     "QUEUE",
     "Listing",
+    "Reader",
     "append",
     "append_chosen",
     "finish",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterable
 
@@ -11,10 +12,13 @@ from retrofit_watch.system import disk, jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import BinaryIO
+
     from retrofit_watch.system.jsonl import Parser
 
 QUEUE = "queue.jsonl"
 DONE = "done.jsonl"
+_END_BYTES = 4096
 
 
 class Listing:
@@ -37,30 +41,76 @@ class Listing:
         return self
 
 
-def read(data_dirs: Iterable[str], parse: Parser = jsonl.parse) -> Listing:
-    listing = Listing()
-    queued: dict[str, Entry] = {}
-    finished: dict[str, Entry] = {}
-    for data_dir in data_dirs:
-        for name, entries in ((QUEUE, queued), (DONE, finished)):
-            path = os.path.join(data_dir, name)
-            try:
-                lines = jsonl.read_lines(path)
-            except OSError as error:
-                listing.unreadable.append(disk.explain(error))
-                continue
-            if lines and b"\0" in lines[0][:4] and lines[0].strip(b"\0"):
-                listing.unreadable.append(f"{path}: saved as UTF-16; save the file as UTF-8")
-                continue
-            for number, line in enumerate(lines, 1):
-                entry = entry_on(line, data_dir, parse)
-                if entry is not None:
-                    entries.setdefault(entry.id, entry)
-                elif line.strip():
-                    listing.skipped.append(f"{path}:{number}: {_fault(line)}")
-    listing.pending = [entry for entry in queued.values() if entry.id not in finished]
-    listing.finished = list(finished.values())
-    return listing
+class Reader:
+    """For a process that reads again and again. Of a file that grew, it parses only the new end."""
+
+    def __init__(self, parse: Parser = jsonl.parse) -> None:
+        self._parse = parse
+        self._files: dict[str, _File] = {}
+
+    def read(self, data_dirs: Iterable[str]) -> Listing:
+        listing = Listing()
+        found: dict[str, dict[str, Entry]] = {QUEUE: {}, DONE: {}}
+        for data_dir in data_dirs:
+            for name in found:
+                path = os.path.join(data_dir, name)
+                try:
+                    file = self._files[path] = self._caught_up(path, data_dir)
+                except FileNotFoundError:
+                    continue
+                except OSError as error:
+                    listing.unreadable.append(disk.explain(error))
+                    continue
+                listing.skipped += file.skipped
+                earlier = found[name]  # of two with one id, the first counts
+                found[name] = {**earlier, **file.entries, **earlier} if earlier else file.entries
+        listing.pending = [each for each in found[QUEUE].values() if each.id not in found[DONE]]
+        listing.finished = list(found[DONE].values())
+        return listing
+
+    def _caught_up(self, path: str, data_dir: str) -> _File:
+        file = self._files.pop(path, None)
+        with disk.open_regular(path) as stream:
+            status = os.fstat(stream.fileno())
+            if file is None or not file.is_the_start_of(stream, status):
+                file = _File()
+                stream.seek(0)
+            content = stream.read()
+        if not file.lines and b"\0" in content[:4] and content[:4].strip(b"\0"):
+            raise OSError(errno.EILSEQ, "saved as UTF-16; save the file as UTF-8", path)
+        lines = (content if file.lines else content.removeprefix(jsonl.BOM)).split(b"\n")
+        for number, line in enumerate(lines, file.lines + 1):
+            entry = entry_on(line, data_dir, self._parse) if line else None
+            if entry is not None:
+                file.entries.setdefault(entry.id, entry)
+            elif line.strip():
+                file.skipped.append(f"{path}:{number}: {_fault(line)}")
+        file.lines += len(lines) - 1
+        file.size += len(content)
+        file.end, file.status = (file.end + content[-_END_BYTES:])[-_END_BYTES:], status
+        return file
+
+
+class _File:
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.skipped: list[str] = []
+        self.lines = self.size = 0
+        self.end = b""
+        self.status: os.stat_result | None = None
+
+    def is_the_start_of(self, stream: BinaryIO, status: os.stat_result) -> bool:
+        """If so, the stream is left where the new part starts."""
+        if not (self.status and self.end.endswith(b"\n") and status.st_ino == self.status.st_ino):
+            return False
+        if status.st_size == self.size and status.st_mtime_ns != self.status.st_mtime_ns:
+            return False
+        stream.seek(self.size - len(self.end))
+        return stream.read(len(self.end)) == self.end
+
+
+def read(data_dirs: Iterable[str]) -> Listing:
+    return Reader().read(data_dirs)
 
 
 def entry_on(line: bytes, data_dir: str = "", parse: Parser = jsonl.parse) -> Entry | None:

@@ -7,6 +7,7 @@ we keep.
 
 from __future__ import annotations
 
+import mmap
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -83,13 +84,37 @@ def _move(
             }
             if not moving:
                 continue
-            arrived = {_id_of(line) for line in jsonl.read_lines(target)}
+            arrived = _ids_among(set(moving.values()), target)
             new = [convert(id_, line) for line, id_ in moving.items() if id_ not in arrived]
             disk.append_lines(target, new)
-            disk.replace(source, b"".join(line + b"\n" for id_, line in lines if id_ not in ids))
+            try:
+                disk.replace(
+                    source, b"".join(line + b"\n" for id_, line in lines if id_ not in ids)
+                )
+            except PermissionError:
+                # On Windows a reader keeps a file from being replaced. An entry that is in both
+                # is done, so only a restore has failed.
+                if destination != DONE:
+                    raise
             _remove_leftovers(data_dir)
             found.update(moving.values())
     return found
+
+
+def _ids_among(ids: set[str], path: str) -> set[str]:
+    """A long `done.jsonl` is parsed only if a search cannot rule the ids out."""
+    if not disk.stamp(path)[0]:
+        return set()
+    if len(ids) < 20 and all(
+        jsonl.dump(each)[1:-1] == each.encode("ascii", "replace") for each in ids
+    ):
+        with (
+            disk.open_regular(path) as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            if all(content.find(each.encode()) == -1 for each in ids):
+                return set()
+    return {_id_of(line) for line in jsonl.read_lines(path)}
 
 
 def _without_verdict(_entry_id: str, line: bytes) -> bytes:

@@ -7,7 +7,6 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from retrofit_watch.skills import templates
 from retrofit_watch.text import shell, shell_words
@@ -78,7 +77,6 @@ class Step:
         )
 
 
-@lru_cache(maxsize=64)  # many sessions load the same few skills
 def parse(text: str) -> list[Step]:
     lines = [line.rstrip()[:MAX_LINE] for line in text.split("\n")]
     steps: list[Step] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
@@ -75,6 +76,9 @@ def fit(template: list[str], words: list[str]) -> Fit | None:
     """None unless it is the same program and subcommand, with most of the same words."""
     if not (is_hole(template[0]) or is_same_program(template[0], words[0])):
         return None
+    head = _head(template)
+    if not all(any(is_same_word(word, given) for given in words[1:MAX_WORDS]) for word in head):
+        return None  # as most do, so before the work below
     literal = [word for word in template[1:] if not is_hole(word)]
     added, kept, dropped = words[1:MAX_WORDS], [], []
     is_faithful = True
@@ -88,7 +92,6 @@ def fit(template: list[str], words: list[str]) -> Fit | None:
                 "".join(word.split()), "".join(added[at].split())
             )
             del added[at]
-    head = _head(template)
     if any(word in dropped for word in head) or (is_hole(template[0]) and not head):
         return None
     if not is_hole(template[0]):
@@ -109,12 +112,14 @@ def is_same_word(written: str, given: str) -> bool:
         tokens = set(_TOKEN.findall(written))
         return len(tokens) > 1 and len(tokens & set(_TOKEN.findall(given))) >= 0.7 * len(tokens)
     if "/" not in written and (HOLE in written or not ("/" in given or "\\" in given)):
-        return fills(written, given)
+        return HOLE in written and fills(written, given)
     return is_same_path(written, given)
 
 
 def is_same_path(written: str, given: str) -> bool:
     """A hole stands for one step of a path, or at its start for the folder that it lies in."""
+    if _last_name(written) not in given:
+        return False
     wanted, steps = (
         steps_of(written),
         steps_of(given.partition("?")[0] if "?" not in written else given),
@@ -151,6 +156,12 @@ def fills(template: str, text: str) -> bool:
             return False
         position += len(piece)
     return text[position:].endswith(rest[-1])
+
+
+@lru_cache(maxsize=4096)  # the words of the skills in use
+def _last_name(written: str) -> str:
+    """What any path that fits this one has in it."""
+    return "".join(steps_of(written)[-1:]).rpartition(HOLE)[2]
 
 
 def _is_quoted(word: str) -> bool:

@@ -209,8 +209,9 @@ class Board:
         for decision in self.decided.decisions.values():
             for record in {record.id for record in decision.records}:
                 found[record].append(decision)
-        for finished in sorted(self.decided.finished.values(), key=lambda each: each.at):
-            if finished.until is not None and finished.session in self.readings:
+        read = [each for each in self.decided.finished.values() if each.session in self.readings]
+        for finished in sorted(read, key=lambda each: each.at):
+            if finished.until is not None:
                 for sighting in self._decided_with(finished, finished.until):
                     decisions = found[sighting.point.record]
                     if not any(each.settles for each in decisions):

@@ -235,3 +235,13 @@ class Decided:
 
     decisions: dict[str, Decision] = field(default_factory=dict)
     finished: dict[str, Finished] = field(default_factory=dict)  # by entry
+
+    def after(self, change: Change) -> Decided:
+        decisions, finished = dict(self.decisions), dict(self.finished)
+        for decision in change.remove:
+            decisions.pop(decision.id, None)
+        for each in change.restore:
+            finished.pop(each.entry, None)
+        decisions.update((each.id, each) for each in change.add)
+        finished.update((each.entry, each) for each in change.finish)
+        return Decided(decisions, finished)

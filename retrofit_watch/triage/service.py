@@ -285,6 +285,7 @@ class Triage:
                         db.require_file()
                     try:
                         journal.commit(db, receipt.change, board.data_dirs, self._patience)
+                        self._state.take_in(receipt.change)
                     except StoreFault:
                         if not entries_alone:
                             raise

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from retrofit_watch.skills import files, loaded, steps
+from retrofit_watch.skills import files, loaded, step_index, steps
 from retrofit_watch.skills.clones import Location
 from retrofit_watch.triage import overview
 from retrofit_watch.triage.board import Board
@@ -111,7 +111,7 @@ class _Counter:
 
     def page(self, name: str, path: str, text: str, keys: list[str]) -> Page:
         lines = text.split("\n")
-        found = {step.position: step for step in steps.parse(text)}
+        found = {step.position: step for step in step_index.of(text).steps}
         spanned = {index for step in found.values() for index in step.span}
         for index, key in enumerate(keys):  # a rule in prose, which a user's words were tied to
             if index not in spanned and key in self._patterns and index < len(lines):

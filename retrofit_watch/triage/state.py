@@ -15,7 +15,7 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.catalog import Catalog
 from retrofit_watch.triage.format1 import adoption
 from retrofit_watch.triage.index import Index, session_of
-from retrofit_watch.triage.model import Decided, Reading, TranscriptState
+from retrofit_watch.triage.model import Change, Decided, Reading, TranscriptState
 from retrofit_watch.triage.past import Past
 from retrofit_watch.triage.store import decisions, sessions, skills
 from retrofit_watch.triage.store.database import Damaged, Database
@@ -28,8 +28,12 @@ class State:
     """For one thread at a time. The store is opened when it is first needed."""
 
     def __init__(self, named_dirs: list[str] | None, parse: Parser, patience: float) -> None:
-        self._named_dirs, self._parse, self._patience = named_dirs, parse, patience
+        self._named_dirs, self._reader, self._patience = named_dirs, queue.Reader(parse), patience
+        self._listed: set[Entry] = set()
+        self._revisions: dict[str, int]
+        self.decided: Decided
         self._db: Database | None = None
+        self._unchecked: set[Entry] | None = None  # against the decisions; None for all
         self._index: Index | None = None
         self._past: Past | None = None
         self._stamps: dict[str, tuple[int, int]] | None = None
@@ -79,10 +83,8 @@ class State:
         stamps = self._queue_stamps()
         if force or stamps != self._stamps:
             self.data_dirs = paths.data_dirs(self._named_dirs)
-            self.listing = queue.read(self.data_dirs, self._parse)
-            self.by_session = {}
-            for entry in self.listing.entries:
-                self.by_session.setdefault(session_of(entry), []).append(entry)
+            self.listing = self._reader.read(self.data_dirs)
+            self._regroup()
             try:
                 self._live_retros = metrics.read(self.data_dirs)
             except OSError as error:
@@ -103,11 +105,18 @@ class State:
         if self.past.has_news():
             self.past.forget()
             self.is_changed = True
-        if decisions.announced(self.db) or verdicts.following(self.decided, self.listing):
+        if decisions.announced(self.db) or self._following():
             try:
                 self._settle()
             except (Problem, OSError) as error:
                 self.fault = disk.explain(error)
+
+    def take_in(self, change: Change) -> None:
+        """One that this process has just stored, which spares it reading every decision again."""
+        revision = self.db.revision("decisions")
+        if change and revision == self._revisions["decisions"] + 1:
+            self.decided, self._revisions["decisions"] = self.decided.after(change), revision
+            self.is_changed = True
 
     def learn(self, reading: Reading) -> None:
         self.readings[reading.session] = reading
@@ -137,9 +146,35 @@ class State:
     def _forget_store(self) -> None:
         self.readings: dict[str, Reading] = {}
         self.decided = Decided()
+        self._unchecked = None
         self.is_changed = True
         self._index = self._past = None
         self._revisions = {"sessions": 0, "decisions": 0}
+
+    def _regroup(self) -> None:
+        """Only the sessions whose entries have changed: most of a long history never does."""
+        listed = set(self.listing.entries)
+        new, gone = listed - self._listed, self._listed - listed
+        self._listed, self.by_session = listed, dict(self.by_session)
+        for session in map(session_of, gone):
+            left = [each for each in self.by_session.pop(session, ()) if each in listed]
+            self.by_session.update({session: left} if left else {})
+        for entry in new:
+            own = [*self.by_session.get(session_of(entry), ()), entry]
+            self.by_session[session_of(entry)] = sorted(own, key=_pending_first) if own[1:] else own
+        if self._unchecked is not None:
+            self._unchecked = (self._unchecked - gone) | new
+
+    def _following(self) -> Change:
+        entries = self._listed if self._unchecked is None else self._unchecked
+        change = (
+            verdicts.following(self.decided, entries, set(self.listing.pending))
+            if entries
+            else Change()
+        )
+        if not change:
+            self._unchecked = set()
+        return change
 
     def _start_afresh(self) -> None:
         self.db.reopen()
@@ -156,7 +191,7 @@ class State:
                     if known is None or known.revision < reading.revision:
                         self.learn(reading)
             if now["decisions"] != self._revisions["decisions"]:
-                self.decided = decisions.load(db)
+                self.decided, self._unchecked = decisions.load(db), None
             if now != self._revisions:
                 self.past.first_runs = skills.first_runs(db)
                 self._revisions, self.is_changed = now, True
@@ -168,7 +203,7 @@ class State:
             self.list_entries(force=True)
             self._load()
             if not self.listing.unreadable:  # or an entry that is done would look pending
-                decisions.apply(self.db, verdicts.following(self.decided, self.listing))
+                decisions.apply(self.db, self._following())
                 self._load()
         self.fault = ""
 
@@ -177,6 +212,10 @@ class State:
         folders = paths.data_dirs(self._named_dirs)
         files = [os.path.join(folder, name) for folder in folders for name in names]
         return {file: disk.stamp(file) for file in files}
+
+
+def _pending_first(entry: Entry) -> tuple[bool, int, str]:
+    return bool(entry.done_ts), entry.ts, entry.id
 
 
 def _store_stamps() -> list[tuple[int, int]]:

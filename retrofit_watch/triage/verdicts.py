@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from retrofit_watch.queue import Listing
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.text.masking import safe
 from retrofit_watch.triage.board import Board, Case
@@ -120,14 +119,14 @@ def undo(board: Board, change: Change) -> Receipt:
     return Receipt(replace(receipt.change, add=change.remove))
 
 
-def following(decided: Decided, listing: Listing) -> Change:
-    """What it takes to agree with `done.jsonl`, which other programs write too."""
+def following(decided: Decided, entries: Collection[Entry], pending: Container[Entry]) -> Change:
+    """What it takes to agree with these entries: other programs write `done.jsonl` too."""
     news = [
         _finished_elsewhere(entry)
-        for entry in listing.finished
-        if not _is_noted(entry, decided.finished.get(entry.id))
+        for entry in entries
+        if entry not in pending and not _is_noted(entry, decided.finished.get(entry.id))
     ]
-    back = [entry for entry in listing.pending if entry.id in decided.finished]
+    back = [entry for entry in entries if entry in pending and entry.id in decided.finished]
     return replace(restore(decided, back).change if back else Change(), finish=tuple(news))
 
 

@@ -38,11 +38,17 @@ class MockApi(ThreadingHTTPServer):
         for message in request["messages"]:
             if message["role"] == "assistant":
                 taken += 1
-            elif chosen := re.findall(r"\[\[(\w+)\]\]", json.dumps(message)):
+            elif chosen := re.findall(r"\[\[(\w+)\]\]", _typed(message)):
                 name, taken = chosen[-1], 0
         steps = self.scripts.get(name, [])
         step = steps[taken] if taken < len(steps) else "Off script."
         return step(request) if callable(step) else step
+
+
+def _typed(message):
+    """Not a tool's result, which may quote a prompt."""
+    content = message["content"]
+    return content if isinstance(content, str) else " ".join(b.get("text", "") for b in content)
 
 
 class _Handler(BaseHTTPRequestHandler):

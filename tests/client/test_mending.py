@@ -19,7 +19,7 @@ LOAD = call("Skill", skill="deploy")
 def with_a_script(client, home):
     write(
         client.project / "ops/deploy.sh",
-        '#!/bin/sh\n[ -e down ] && echo "error: no target" && exit 2\necho ok\n',
+        '#!/bin/sh\n[ -e down ] && echo "error: no such option: --env" && exit 2\necho ok\n',
     ).chmod(0o755)
     home.skill(text=STEP)
     client.api.scripts.update(old=[LOAD, OLD, NEW, "Done."], new=[LOAD, NEW, "Done."])

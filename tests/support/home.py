@@ -1,14 +1,16 @@
 """Builders for a user's home: repos, skills, sessions, and the real launcher to run on them."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from retrofit_watch import queue
+from retrofit_watch import cli, queue
 from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui.demo.script import Script
@@ -16,6 +18,8 @@ from retrofit_watch_tui.demo.script import Script
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
 SAMPLES = ROOT.parent / "shared/samples"
+# These run in the test's own process, unless it passes an option such as `env`.
+SLOW_TO_START = ("evidence", "patterns", "history", "skills", "report", "watch", "import", "scan")
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
 DEPLOY = "Run ./scripts/deploy.sh.\n"
 
@@ -59,6 +63,15 @@ def record(entry_id, **fields):
         "skills": [{**skill, "work": 7, "friction": 2}],
         **fields,
     }
+
+
+def _in_this_process(argv):
+    streams = [io.TextIOWrapper(io.BytesIO(), newline="") for _ in range(2)]
+    with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+        status = cli.main(argv)
+    return subprocess.CompletedProcess(
+        argv, status, *(each.detach().getvalue() for each in streams)
+    )
 
 
 class Home:
@@ -130,6 +143,12 @@ class Home:
 
     def run(self, *arguments, stdin=b"", env=None, launcher=LAUNCHER, **options):
         """The launcher, as the client starts it. A None in `env` unsets that variable."""
+        if (
+            arguments
+            and arguments[0] in SLOW_TO_START
+            and not (env or options or launcher != LAUNCHER)
+        ):
+            return _in_this_process(list(map(str, arguments)))
         merged = {key: value for key, value in {**os.environ, **(env or {})}.items() if value}
         # Coverage gets into a child through `site`, and would break any limit set on it.
         is_measured = "COVERAGE_PROCESS_CONFIG" in os.environ and "preexec_fn" not in options

@@ -3,11 +3,13 @@
 import base64
 import json
 import random
+import re
 import string
 
 import pytest
 
 from retrofit_watch.text.masking import MASK, clean, mask, safe
+from retrofit_watch.text.secrets import SHAPES
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
 BODY = "Zq81xKp4Vn7Ty2Lm9Rb3"
@@ -15,6 +17,52 @@ KEY_BLOCK = "-----BEGIN OPENSSH {0} KEY-----\n{1}\n-----END OPENSSH {0} KEY-----
     "PRIVATE", "{}"
 )
 PLACES = [
+    *(
+        "curl -sSu admin:{} x",
+        "http -a me:{} x",
+        "7z a -p{} a.7z",
+        "zip -P {} a.zip",
+        "sshpass -p {} ssh x",
+    ),
+    *(
+        "helm registry login r \\\n  -u ci \\\n  -p \\\n  {}",
+        "twine upload -u a -p {}",
+        "ldapsearch -x -w {}",
+    ),
+    *(
+        "ssh-keygen -N '{}'",
+        "openssl rsa -passin pass:{}",
+        "smbclient //h/s -U me%{}",
+        "lftp -u me,{} h",
+    ),
+    *(
+        "sqlplus app/{}@db",
+        "htpasswd -b file me {}",
+        "htpasswd -nb me {}",
+        "rabbitmqctl add_user me {}",
+    ),
+    *(
+        "gh secret set A --body {}",
+        "ConvertTo-SecureString '{}' -AsPlainText",
+        "keytool -storepass {}",
+    ),
+    *(
+        "echo {} | docker login --password-stdin",
+        "echo '{}' | sudo -S ls",
+        "redis-server --requirepass {}",
+    ),
+    *("machine h login me password {}", "<password>{}</password>", "define('DB_PASSWORD', '{}');"),
+    *(
+        '{{"name": "API_TOKEN", "value": "{}"}}',
+        "ENV DB_PASSWORD {}",
+        "aws configure set aws_secret_access_key {}",
+    ),
+    *('password: str = "{}"', "db_password_staging: {}", "Server=x;Pwd={};", "PASSWORD ?= {}"),
+    *(
+        "https://hooks.slack.com/services/T0/B0/{}",
+        "https://{}aaaaaaaaaaaaaaaa@git.example/a",
+        "sent Basic {}00000=",
+    ),
     *("Authorization: Bearer {}", "curl -H 'authorization: token {}' x", "sent Bearer {}"),
     *('{{"Authorization": "Basic {}"}}', "curl -u admin:{} https://a.example", "mysql -u r -p{}"),
     *(
@@ -48,6 +96,14 @@ PREFIXES = [
     "AIza",
 ]
 
+FORMS = [
+    *(prefix + BODY for prefix in PREFIXES),
+    "AKIA" + BODY[:16].upper(),
+    ".".join(["eyJ" + BODY, BODY, BODY]),
+    BODY + BODY[::-1],
+    base64.b64encode(random.Random(1).randbytes(48)).decode(),
+]
+
 
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("secret", ["hunter2", BODY])
@@ -58,16 +114,15 @@ def test_a_secret_is_known_by_its_place(place, secret):
     assert masked.endswith("\nafter")
 
 
-@pytest.mark.parametrize(
-    "secret",
-    [
-        *(prefix + BODY for prefix in PREFIXES),
-        "AKIA" + BODY[:16].upper(),
-        ".".join(["eyJ" + BODY, BODY, BODY]),
-        BODY + BODY[::-1],
-        base64.b64encode(random.Random(1).randbytes(48)).decode(),
-    ],
-)
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda each: each.name[:30])
+def test_every_shape_has_an_example_above(shape):
+    examples = [place.format("hunter2") for place in PLACES] + FORMS
+    fitting = [each for each in examples if re.search(shape.pattern, each, re.IGNORECASE)]
+    assert fitting
+    assert all(any(word in each.lower() for word in shape.words.split()) for each in fitting)
+
+
+@pytest.mark.parametrize("secret", FORMS)
 def test_a_secret_is_known_by_its_form(secret):
     assert mask(f"got ({secret}) back") == f"got ({MASK}) back"
 
@@ -87,6 +142,9 @@ def test_a_secret_is_known_by_its_form(secret):
         "ssh://git@git.example:22/a/b http://localhost:8080/@scope/x task-runner-for-everything",
         "ls: cannot access 'config/credentials': No such file; PASSWORD_FILE=/run/db",
         "test auth::tests::rejects_expired ... FAILED; mysql -P 3306; login && mkdir -p out",
+        "mkdir -p out && ssh -p 2222 host && docker run -p 80:80 x && sshpass -e ssh -p 22 h",
+        "cat: config/credentials: No such file; password_min_length=8; def f(token: str, a)",
+        "pip install sk-learn-intelex-tools; 7z l a.7z; zip -r a.zip b; curl -u $USER:$PASS x",
         "the bearer token is missing; basic authentication failed",
     ],
 )

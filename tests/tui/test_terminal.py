@@ -150,3 +150,35 @@ def test_closing_the_terminal_during_a_retro_removes_the_brief(home, entry):
         os.killpg(terminal.process.pid, signal.SIGHUP)
         terminal.exit_status()
     assert not Path(json.loads((home.path / "seen.json").read_text())["path"]).exists()
+
+
+def test_a_retro_ends_quietly_on_sigterm_and_a_killed_ones_brief_goes_at_the_next_start(
+    home, entry
+):
+    home.program("claude", RECORDING)
+    for number in (signal.SIGKILL, signal.SIGTERM):
+        with Terminal(TUI) as terminal:
+            terminal.expect("$ ./scripts/deploy.sh")
+            if number == signal.SIGTERM:
+                terminal.until(lambda: not brief_of(home).exists())
+            terminal.send("r")
+            terminal.expect("stand-in>")
+            terminal.process.send_signal(number)
+            status = terminal.exit_status()
+            assert brief_of(home).exists() == (number == signal.SIGKILL)
+            if number == signal.SIGTERM:
+                assert (status, terminal.settings()) == (143, terminal.initial_settings)
+                assert b"Traceback" not in terminal.raw
+
+
+def brief_of(home):
+    return Path(json.loads((home.path / "seen.json").read_text())["path"])
+
+
+def test_the_palette_typed_ahead_runs_one_command(home, entry):
+    with Terminal(TUI) as terminal:
+        terminal.expect("$ ./scripts/deploy.sh")
+        terminal.send("\r\x10\x10\x10no retro\r\r")
+        terminal.expect("Nothing is pending")
+        terminal.send("\x11")
+        assert terminal.exit_status() == 0

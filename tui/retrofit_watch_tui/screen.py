@@ -311,7 +311,12 @@ class Main(Screen[None]):
 
     def action_add_found(self) -> None:
         skill = self.aim.skill if self.tab is self.skills else None
-        adopting.queue_missed(self.desk, self.reader, skill, then=lambda: self.action_show(0))
+
+        def show_them() -> None:
+            if self.tab is self.skills:
+                self.action_show(0)
+
+        adopting.queue_missed(self.desk, self.reader, skill, show_them)
 
     # Deciding.
 

@@ -52,5 +52,8 @@ def queue_missed(
             desk.status.say(f"Queued {count(len(added), 'session')}.")
             then()
 
-    desk.status.say("Looking for sessions that the hook missed…")
-    reader.index(again=True, then=add)
+    if reader.found and reader.found_for == reader.adopted:
+        add()
+    else:
+        desk.status.say("Looking for sessions that the hook missed…")
+        reader.index(again=True, then=add)

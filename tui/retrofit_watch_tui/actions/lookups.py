@@ -1,6 +1,7 @@
 """`enter`, `y` and `Y`: the conversation around a card, and copies to take away."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 
 from retrofit_watch import Problem
@@ -14,8 +15,6 @@ from retrofit_watch_tui.external import clipboard
 from retrofit_watch_tui.render import pages
 from retrofit_watch_tui.tabs.tab import Card, Tab
 from retrofit_watch_tui.workers import fastjson
-
-MAX_COPIED = 200
 
 
 def show_conversation(desk: Desk, card: Card) -> None:
@@ -38,8 +37,8 @@ def show_conversation(desk: Desk, card: Card) -> None:
 
 def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
     def write(pause: Pause) -> str:
-        texts = []
-        for case in cases:
+        texts, records = [], tab.records(keys)
+        for case in tab.cases(keys, pause):
             pause()
             if case.evidence:
                 today = replace(
@@ -50,9 +49,7 @@ def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
             raise Problem("There is no evidence to copy.")
         return "\n".join(texts)
 
-    if len(keys) > MAX_COPIED:
-        raise Problem(f"That is too much to paste. Select {MAX_COPIED} rows at most.")
-    cases, records = tab.cases(keys), tab.records(keys)
+    tab = copy(tab)  # with the board that it has now
     _copy(desk, write, "the evidence as Markdown", "evidence")
 
 

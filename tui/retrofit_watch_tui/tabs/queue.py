@@ -6,7 +6,6 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.lessons import Topic
 from retrofit_watch.triage.model import Lesson
 from retrofit_watch.triage.service import Triage
@@ -60,9 +59,6 @@ class QueueTab(Tab):
 
     def subject(self, key: str) -> Subject:
         return entry.subject(self.board.pending[key], self.board, self.triage.clock())
-
-    def cases(self, keys: Sequence[str]) -> list[Case]:
-        return [self.board.pending[key] for key in keys]
 
     def topic(self, keys: Sequence[str]) -> Topic:
         return Topic(entries=keys)

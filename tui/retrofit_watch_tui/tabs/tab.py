@@ -14,7 +14,7 @@ from retrofit_watch.triage.lessons import Topic
 from retrofit_watch.triage.model import Lesson, Sighting, Status
 from retrofit_watch.triage.patching import Patch
 from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.service import Pause, Triage
 from retrofit_watch.triage.verdicts import Receipt
 from retrofit_watch_tui.tabs.memory import Moment, Standing
 from retrofit_watch_tui.tabs.query import Query
@@ -160,8 +160,12 @@ class Tab(ABC):
         """Those of all the rows that can be acted on, whatever is filtered or folded."""
         return self.keys(Query(""))
 
-    def cases(self, keys: Sequence[str]) -> list[Case]:
-        return list(dict.fromkeys(case for key in keys for case in self.subject(key).cases))
+    def cases(self, keys: Sequence[str], pause: Pause) -> list[Case]:
+        found: dict[Case, None] = {}
+        for key in keys:
+            pause()
+            found.update(dict.fromkeys(self.subject(key).cases))
+        return list(found)
 
     def records(self, keys: Sequence[str]) -> set[str] | None:
         """Those that a retro on these rows covers; None for all that their entries have."""

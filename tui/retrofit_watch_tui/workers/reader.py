@@ -26,6 +26,7 @@ class Reader:
         """`old_files` is the folder in which the TUI kept its files of format 1."""
         self.found: list[Entry] = []  # by `scan`, and not yet queued
         self.adopted: set[str] = set()  # the skills whose whole past `scan` looks at
+        self.found_for: set[str] = set()  # as it was when `found` was
         self.left_behind: list[str] = []  # the old files that could not be merged, and why
         self.progress: Progress | None = None
         self.has_started = self.has_indexed = False
@@ -122,11 +123,14 @@ class Reader:
         if not self.has_indexed:
             triage.prune()
         board = triage.board
-        found = scan.find(board, triage.clock(), adopted=set(self.adopted))
+        adopted = set(self.adopted)
+        found = scan.find(board, triage.clock(), adopted=adopted)
         pause()
         self.found = (
             scan.unseen(found, board.data_dirs) if found and not board.listing.unreadable else []
         )
+
+        self.found_for = adopted
 
     def _in_batches(self, steps: Iterator[Progress]) -> Iterator[Progress | None]:
         """A big board takes long to build, so it is built less often."""
