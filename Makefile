@@ -33,8 +33,10 @@ test-client: $(UV_READY) $(CLIENT)
 
 # A Windows Python under Wine. It needs `wine` and `micromamba`, and is not part of CI.
 WINDOWS := .tools/windows
+test-windows: export WINEPREFIX := $(abspath $(WINDOWS))/wine
 test-windows: $(UV_READY) $(WINDOWS)/python/python.exe
-	WINEPREFIX=$(abspath $(WINDOWS))/wine WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b' \
+	mkdir -p $(WINEPREFIX) && (wineserver -p60 || true) && WINEDEBUG=-all wineboot
+	WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b' \
 		WINEPATH='Z:$(abspath $(WINDOWS))/python/Library/bin' \
 		RETROFIT_WATCH_WINDOWS_PYTHON=$(abspath $(WINDOWS))/python/python.exe \
 		$(RUN) pytest tests/windows

@@ -5,9 +5,15 @@ import platform
 import sys
 import tempfile
 
-from benchmarks import hook, index, inputs, reading, screen
+from benchmarks import hook, index, inputs, parsers, reading, screen
 
-GROUPS = {"hook": hook.run, "index": index.run, "reading": reading.run, "screen": screen.run}
+GROUPS = {
+    "hook": hook.run,
+    "index": index.run,
+    "parsers": parsers.run,
+    "reading": reading.run,
+    "screen": screen.run,
+}
 
 
 def main() -> None:

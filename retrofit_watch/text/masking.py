@@ -102,7 +102,8 @@ def _mask_random(match: re.Match[str]) -> str:
     if "/" not in run:
         return MASK if _looks_random(run) else run
     names = run.split("/")
-    readable = sum(name.isalpha() and name[1:].islower() and len(name) > 2 for name in names)
+    words = (name.replace("-", "").replace("_", "") for name in names)
+    readable = sum(each.isalpha() and each[1:].islower() and len(each) > 2 for each in words)
     if readable < 2 and len(run) >= 40 and _looks_random(run.replace("/", "")):
         return MASK  # base64, not a path
     return "/".join(MASK if len(name) >= 32 and _looks_random(name) else name for name in names)

@@ -73,6 +73,11 @@ def _reports(match: re.Match[str]) -> bool:
         return True  # the end of a path, in an error
     if link != ":":
         return False
+    if (
+        name == "pass"
+        and match.string[max(0, match.start() - 2) : match.start()].rstrip(" ").isalpha()
+    ):
+        return True  # as in "the tests pass: …"
     is_a_word = value.isalpha() and len(value) < 12
     return (
         name == "PASS"
@@ -164,7 +169,7 @@ SHAPES = (
     Shape(
         "flag that names it",
         "pass token secret -key pwd",
-        r"((?<![\w-])--?[a-z-]{0,30}(?:pass(?:word|wd|phrase)|(?:-|store|key|require)pass|-pwd"
+        r"((?<![\w-])--?[a-z-]{0,30}(?:pass(?:word|wd|phrase)|(?:-|store|key|require)pass|[a-z]-pwd"
         rf"|token|secret|(?:api|secret|access|private|account|license)-key){_GAP})(?!-){_VALUE}",
         _is_prose,
     ),

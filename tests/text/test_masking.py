@@ -145,6 +145,8 @@ def test_a_secret_is_known_by_its_form(secret):
         "mkdir -p out && ssh -p 2222 host && docker run -p 80:80 x && sshpass -e ssh -p 22 h",
         "cat: config/credentials: No such file; password_min_length=8; def f(token: str, a)",
         "pip install sk-learn-intelex-tools; 7z l a.7z; zip -r a.zip b; curl -u $USER:$PASS x",
+        "The tests pass: `make test`; prompt --pwd /work",
+        "GET /api/job-runs/9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5",
         "the bearer token is missing; basic authentication failed",
     ],
 )

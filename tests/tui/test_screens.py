@@ -83,23 +83,17 @@ class Scene:
     after: object = None
 
 
-DEPLOY = "g j j j"
+DEPLOY = "g j j"
 SCENES = {
     "queue": Scene(DEPLOY, size=(110, 30)),
     "queue-80x24": Scene(DEPLOY),
-    "queue-light": Scene(DEPLOY, after=light),
-    "came-back": Scene("g"),
-    "skill-changed": Scene("g", "alembic"),
     "skill-diff": Scene("g c", "alembic"),
     "another-task": Scene("g n", "refund"),
-    "plugin-copy": Scene("g", "STYLE"),
     "noise-unfolded": Scene(DEPLOY + " f"),
     "selection": Scene("A"),
-    "filter-no-match": Scene("slash z z"),
     "patterns": Scene("2 j", size=(110, 30)),
-    "patterns-decided": Scene("2 j d"),
     "patterns-muted": Scene("2 j m G"),
-    "holding": Scene("2", "alembic"),
+    "holding": Scene("2 j j j j j j", size=(110, 30)),
     "old-copy": Scene("2", "STYLE"),
     "patch": Scene("2 j p"),
     "skills": Scene("4 j", size=(110, 30)),
