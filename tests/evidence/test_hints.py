@@ -22,6 +22,8 @@ STEP = "Run `shipit list --owner <name> | head -5`."
         ),
         ("shipit list --owner me", "#4 fix the error page\n0 errors", None),
         ("shipit list --owner me", "warning: config not found", None),
+        ("shipit list --owner me | head", "unknown flag: --owner", "unknown flag: --owner"),
+        ("shipit list --owner me", "#4\nunknown flag in the parser", None),
         ("cat build.log", "Error: token expired", None),
         ("grep -r Error .", "Error: token expired", None),
     ],
