@@ -163,6 +163,8 @@ class Updater:
         kept = state.readings.get(target.session)
         if kept and kept.stamps != target.stamps and kept.stamps == files.stamps(target.transcript):
             return  # it grew, and another thread has read that meanwhile
+        if not (in_full or self._is_due(target)):
+            return  # another thread was quicker, and may have read the prose as well
         try:
             stored, full = state.index.keep(target, survey)
         except StoreFault as fault:

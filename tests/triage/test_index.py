@@ -32,6 +32,17 @@ def test_cards_are_kept_private_with_no_prose_and_no_secret(home, start):
     assert home.store.parent.stat().st_mode & 0o777 == 0o700
 
 
+def test_a_slower_reading_of_the_same_files_does_not_take_the_prose_away(home, start):
+    home.queue(home.failing().say("PROSE: ./scripts/deploy.sh does not exist."))
+    triage = start()
+    slower = triage.updating()
+    next(slower)
+    triage.update([Entry(home.queued()[0])], words=True)
+    list(slower)
+    [case] = triage.refresh().pending.values()
+    assert case.sightings[1].point.summary == "PROSE: ./scripts/deploy.sh does not exist."
+
+
 def test_a_point_comes_back_from_the_store_as_it_went_in(home, start):
     home.queue(home.failing().bash("./ops/deploy.sh").user("no, wait"))
     live = start().evidence(Entry(home.queued()[0])).points
