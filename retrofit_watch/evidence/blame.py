@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, replace
 
 from retrofit_watch.evidence.attempts import Attempt, Complaint
-from retrofit_watch.evidence.model import Blame, Point, Reason
+from retrofit_watch.evidence.model import MAX_BLAMED_CHARS, Blame, Point, Reason
 from retrofit_watch.evidence.playbook import Page, Playbook
 from retrofit_watch.skills import files, templates
 from retrofit_watch.skills.steps import Command, Step
@@ -16,8 +16,6 @@ from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.failures import Cause, Failure
-
-MAX_TEXT = 500
 
 _PLAIN_WORDS = frozenset(("make", "just", "task"))
 _REMOTES = ("origin", "upstream")  # `origin/main` is no file
@@ -43,7 +41,7 @@ class Tie:
     def _blame(self) -> Blame | None:
         if self.step is None:
             return None
-        page, text = self.page, safe(self.step.lines[self.offset], MAX_TEXT)
+        page, text = self.page, safe(self.step.lines[self.offset], MAX_BLAMED_CHARS)
         values = tuple(value for value in page.loaded.values if value and value in text)
         return Blame(page.path, None, text, self.step.position + self.offset, values, page.name)
 

@@ -3,30 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem
 from retrofit_watch.evidence import today, traces
 from retrofit_watch.evidence.gatherer import Gatherer
 from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import config, disk, jsonl
+from retrofit_watch.system import config, disk
 from retrofit_watch.transcript import logs
 from retrofit_watch.transcript.job import JobFacts
 
 if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json, Parser
-
-
-@dataclass(frozen=True)
-class Options:
-    parse: Parser = jsonl.parse
-    pause: Callable[[], object] = bool  # called often; it may sleep, or raise to cancel
-    nearby_calls: bool = False
-    is_local: bool = True  # if not, no path in the transcript is opened
+    from retrofit_watch.system.jsonl import Json
 
 
 def of_transcript(transcript: str, options: Options | None = None) -> Evidence:

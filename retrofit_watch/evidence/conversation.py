@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from retrofit_watch import Problem
 from retrofit_watch.evidence.calls import readable_input
-from retrofit_watch.evidence.collect import Options
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.system import disk, paths
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.transcript.events import (

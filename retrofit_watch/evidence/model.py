@@ -15,6 +15,8 @@ from retrofit_watch.transcript.events import SHELLS
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.transcript.job import Job
 
+MAX_BLAMED_CHARS = 500
+
 
 class Kind(Enum):
     TOOL_ERROR = tracker.TOOL_ERROR

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from retrofit_watch.evidence.calls import input_of
-from retrofit_watch.evidence.collect import Options
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import safe, safe_line

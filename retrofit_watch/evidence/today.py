@@ -6,8 +6,7 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from retrofit_watch.evidence.blame import MAX_TEXT
-from retrofit_watch.evidence.model import Blame
+from retrofit_watch.evidence.model import MAX_BLAMED_CHARS, Blame
 from retrofit_watch.skills import files, loaded, templates, versions
 from retrofit_watch.system import disk
 from retrofit_watch.text.masking import clip
@@ -35,7 +34,7 @@ def _lines_like(path: str, _stamp: tuple[int, int], text: str) -> list[int]:
 
 
 def _is_source_of(line: str, text: str) -> bool:
-    if clip(line, MAX_TEXT) == text:
+    if clip(line, MAX_BLAMED_CHARS) == text:
         return True
     template = versions.UNFILLED.sub(templates.HOLE, line) if "$" in line else ""
     return len(template.replace(templates.HOLE, "")) >= 8 and templates.fills(template, text)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import cards, collect, markdown, replay
+from retrofit_watch.evidence import cards, markdown, replay
 from retrofit_watch.evidence.model import Relevance
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.skills import criteria
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.markdown import code, fenced
@@ -149,7 +150,7 @@ class _Writer:
     def latest_runs(self, skill: Skill) -> Iterator[str]:
         yield f"# The latest runs of {code(skill.name)}"
         yield "Each call, with both ends of its output. Look for a wrong answer that exits 0."
-        locator, options, shown = Locator(), collect.Options(pause=self.pause), 0
+        locator, options, shown = Locator(), Options(pause=self.pause), 0
         for run in reversed(self.board.runs.get(skill, ())):
             path = locator.locate(self.board.readings[run.session].transcript, run.session)
             if path and shown < MAX_RUNS:

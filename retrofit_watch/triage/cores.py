@@ -9,7 +9,6 @@ import sys
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import redirect_stderr
-from dataclasses import replace
 from typing import Union
 
 from retrofit_watch.system import errorlog
@@ -64,7 +63,7 @@ def _in_parallel(
     from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
 
     pause, sent = surveyor.options.pause, copy.copy(surveyor)
-    sent.options = replace(surveyor.options, pause=bool)
+    sent.options = surveyor.options._replace(pause=bool)
     context, others = multiprocessing.get_context("spawn"), multiprocessing.active_children()
     waiting, pool = batches[::-1], None
     try:

@@ -10,8 +10,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, queue
-from retrofit_watch.evidence import collect, today
+from retrofit_watch.evidence import today
 from retrofit_watch.evidence.model import Evidence, Point
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.skills import watching
 from retrofit_watch.skills.clones import Location
@@ -102,7 +103,7 @@ class Triage:
         """
         with self._lock:
             self._state.catch_up()
-        options = collect.Options(self._parse, pause)
+        options = Options(self._parse, pause)
         if entries is None:
             return self._updater.of_everything(options, since)
         ordered = sorted(entries, key=lambda entry: (bool(entry.done_ts), -entry.ts))
@@ -114,7 +115,7 @@ class Triage:
         unread = [e for e in skills if e.id not in board.watches and e not in self._read_on_demand]
         runs = [run for each in unread for run in board.runs.get(each, ()) if run.is_failing]
         readings = [board.readings[each] for each in dict.fromkeys(run.session for run in runs)]
-        options = collect.Options(self._parse, pause)
+        options = Options(self._parse, pause)
         for _ in self._updater.on_demand(readings, {run.source for run in runs}, options):
             pass
         self._read_on_demand.update(unread)
@@ -126,7 +127,7 @@ class Triage:
         """From the transcript, in full, with the kept cards for whatever of it is gone."""
         with self._lock:
             self._state.catch_up()
-        case = self._updater.in_full(entry, collect.Options(self._parse, pause, nearby_calls))
+        case = self._updater.in_full(entry, Options(self._parse, pause, nearby_calls))
         assert case.evidence
         return replace(case.evidence, cards=[self.as_of_today(each) for each in case.sightings])
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from retrofit_watch.evidence import collect
 from retrofit_watch.evidence.model import Evidence, Load, Relevance
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.signals.tally import Ledger, Tally
 from retrofit_watch.skills import identity, location, ownership, plugins
 from retrofit_watch.skills.source import Source
@@ -45,7 +45,7 @@ class Surveyor:
         self,
         config: Config,
         verdicts: Mapping[str, Watch | None],
-        options: collect.Options,
+        options: Options,
         wanted: Collection[str] | None = (),
     ) -> None:
         """`wanted` are sources whose cards to return though they are not watched; None for all."""
@@ -53,6 +53,8 @@ class Surveyor:
         self._config, self._verdicts, self._wanted = config, dict(verdicts), wanted
 
     def survey(self, target: Target) -> Survey:
+        from retrofit_watch.evidence import collect  # most starts have nothing to read
+
         ledger = Ledger(self._config)
         ledger.kits = sorted({*ledger.kits, *(w.arg for w in target.watches if w.mode == "kit")})
 

@@ -9,7 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import RULES, collect
+from retrofit_watch.evidence import RULES
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.system import settings
 from retrofit_watch.transcript import files
@@ -34,12 +35,12 @@ class Updater:
         self._visited: set[str] = set()  # unwatched sources, whose cards this process has read
 
     def of_entries(
-        self, entries: Sequence[Entry], options: collect.Options, words: bool
+        self, entries: Sequence[Entry], options: Options, words: bool
     ) -> Iterator[Progress]:
         targets = self._targets_of(entries, options)
         yield from self._read([e for e in targets if self._is_due(e, words)], options, words)
 
-    def of_everything(self, options: collect.Options, since: float = 0) -> Iterator[Progress]:
+    def of_everything(self, options: Options, since: float = 0) -> Iterator[Progress]:
         """The entries first, and then every other session, the newest first."""
         state = self._state
         was_outdated = any(each.rules < RULES for each in list(state.readings.values()))
@@ -57,7 +58,7 @@ class Updater:
             self._redo_the_rest({each.session for each in targets})
 
     def on_demand(
-        self, readings: Sequence[Reading], sources: Collection[str], options: collect.Options
+        self, readings: Sequence[Reading], sources: Collection[str], options: Options
     ) -> Iterator[Progress]:
         """The cards of skills that are not watched, for this process alone."""
         self._visited.update(sources)
@@ -68,7 +69,7 @@ class Updater:
         targets = [self._target(session, path) for session, path in found if path]
         return self._read(targets, options, words=True)
 
-    def in_full(self, entry: Entry, options: collect.Options) -> Case:
+    def in_full(self, entry: Entry, options: Options) -> Case:
         state, session = self._state, session_of(entry)
         for _ in self._read(self._targets_of([entry], options), options, words=True):
             pass
@@ -84,7 +85,7 @@ class Updater:
             raise Problem(f"the transcript is gone: {entry.transcript or entry.session}")
         return Case(entry, reading, transcript, sightings)
 
-    def _targets_of(self, entries: Sequence[Entry], options: collect.Options) -> list[Target]:
+    def _targets_of(self, entries: Sequence[Entry], options: Options) -> list[Target]:
         state, locator, targets = self._state, files.Locator(), []
         for session, entry in {session_of(each): each for each in entries}.items():
             options.pause()
@@ -104,7 +105,7 @@ class Updater:
                 self._found(target)
         return targets
 
-    def _others(self, taken: list[Target], options: collect.Options, since: float) -> list[Target]:
+    def _others(self, taken: list[Target], options: Options, since: float) -> list[Target]:
         names = {
             name for each in taken for name in (each.session, files.session_of(each.transcript))
         }
@@ -139,7 +140,7 @@ class Updater:
         return kept is None or bool(kept.unreadable or self._state.transcripts[session].trouble)
 
     def _read(
-        self, targets: list[Target], options: collect.Options, words: bool = False
+        self, targets: list[Target], options: Options, words: bool = False
     ) -> Iterator[Progress]:
         if not targets:
             return

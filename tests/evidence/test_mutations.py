@@ -4,6 +4,7 @@ import pytest
 
 from retrofit_watch import queue
 from retrofit_watch.evidence import collect, conversation, markdown
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.triage import brief
@@ -30,10 +31,10 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         entry = Entry(record(f"s{seed}:1", transcript=path))
         queue.append(str(home.data), [entry])
         assert not triage.update([entry]).pending[entry.id].transcript.trouble
-        evidence = collect.of_transcript(path, collect.Options(nearby_calls=True))
+        evidence = collect.of_transcript(path, Options(nearby_calls=True))
         text = markdown.render(evidence)
         if triage.board.pending[entry.id].sightings:
             text += brief.write(triage, Topic(entries=[entry.id]), NO_CONTEXT)
-        messages = conversation.around(path, 10, collect.Options())
+        messages = conversation.around(path, 10, Options())
         text += "".join(message.heading + message.text for message in messages)
         assert not {"\x1b", "\0", "\r", "\x9b", "\ud800"} & set(text), seed

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from retrofit_watch import Problem, queue
-from retrofit_watch.evidence import collect
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.skills import identity
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.config import Config
@@ -29,7 +29,7 @@ class Unpacked:
 def unpack(given: list[str], config: Config) -> Unpacked:
     """A `Problem` names the first path that cannot be taken whole."""
     found = Unpacked()
-    surveyor = Surveyor(config, {}, collect.Options(is_local=False), wanted=None)
+    surveyor = Surveyor(config, {}, Options(is_local=False), wanted=None)
     for root in map(os.path.abspath, given):
         is_folder, before = os.path.isdir(root), len(found.parcels)
         for path, entries in _files_in(root, MAX_DEPTH) if is_folder else [(root, None)]:

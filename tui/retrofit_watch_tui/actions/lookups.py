@@ -5,7 +5,8 @@ from copy import copy
 from dataclasses import replace
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import collect, conversation, markdown
+from retrofit_watch.evidence import conversation, markdown
+from retrofit_watch.evidence.options import Options
 from retrofit_watch.triage import issue
 from retrofit_watch.triage.patterns import Pattern
 from retrofit_watch.triage.service import Pause
@@ -25,7 +26,7 @@ def show_conversation(desk: Desk, card: Card) -> None:
         raise Problem("The transcript is gone, and the conversation with it.")
 
     def read(pause: Pause) -> list[conversation.Message]:
-        return conversation.around(point.file, point.line, collect.Options(fastjson.parse, pause))
+        return conversation.around(point.file, point.line, Options(fastjson.parse, pause))
 
     def show(messages: list[conversation.Message]) -> None:
         at = next((n for n, message in enumerate(messages) if message.line == point.line), None)
