@@ -57,7 +57,7 @@ class Attempt:
 
     @property
     def segments(self) -> list[Segment]:
-        return shell_words.commands(self.call.command)
+        return shell_words.commands(self.call.command) if self.call.command else []
 
     @property
     def has_passed(self) -> bool:

@@ -158,16 +158,14 @@ class FromCalls:
 def _otherwise_reached(playbook: Playbook, attempt: Attempt) -> list[Match]:
     """The steps that give the call's path, or name its tool, agent or skill."""
     call = attempt.call
-    given = [
-        word
-        for each in attempt.segments
-        if not call.sought
-        for word in each.words[1:]
-        if "/" in word
-    ]
+    if sought := call.sought:
+        given = [sought]
+    else:
+        given = [word for each in attempt.segments for word in each.words[1:] if "/" in word]
+    found = list(playbook.giving(given[:10])) if given else []
     name = call.agent_type or call.skill or (call.tool if call.tool.startswith("mcp__") else "")
     named = playbook.naming(name) if name else None
-    return [*playbook.giving([call.sought] if call.sought else given[:10]), *filter(None, [named])]
+    return [*found, named] if named else found
 
 
 def _masked(summary: str, text: str, masked_text: str) -> str:

@@ -138,9 +138,10 @@ class Playbook:
         """For each segment that came from a step, the step that explains the most of the call."""
         found: dict[tuple[Page, Step], Match] = {}
         keyed = [step_index.keys_of(each.words) for each in segments]
+        every_key = set().union(*keyed)
         for page in self.pages:
-            for number, segment in enumerate(segments):
-                if page.index.knows(keyed[number]):
+            if page.index.knows_any(every_key):
+                for number, segment in enumerate(segments):
                     for step, command, fit in page.index.fitting(keyed[number], segment.words):
                         fits = found.setdefault((page, step), Match(page, step)).fits
                         if number not in fits or fits[number][1].weight < fit.weight:

@@ -34,6 +34,14 @@ class Listing:
     def entries(self) -> list[Entry]:
         return self.pending + self.finished
 
+    def changes_since(self, earlier: Listing) -> tuple[set[Entry], set[Entry]]:
+        """The entries that are new, and those that are gone, between two reads of one `Reader`."""
+        kept = len(earlier.finished)
+        if self.finished[:kept] != earlier.finished:  # mostly, that long list has only grown
+            kept = 0
+        now, then = ({*each.pending, *each.finished[kept:]} for each in (self, earlier))
+        return now - then, then - now
+
     def complete(self) -> Listing:
         """Itself, or a `Problem` if a file could not be read: a short list would be a lie."""
         if self.unreadable:

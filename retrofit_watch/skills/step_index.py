@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from retrofit_watch.skills import steps, templates
@@ -33,11 +34,13 @@ class StepIndex:
                 for path in step.paths:
                     self.by_file_name.setdefault(paths.base_name(path), []).append((step, path))
 
-    def knows(self, keys: list[str]) -> bool:
-        return keys[0] in self._by_program or keys[-1] in self._by_program
+    def knows_any(self, keys: Iterable[str]) -> bool:
+        return not self._by_program.keys().isdisjoint(keys)
 
     def fitting(self, keys: list[str], words: list[str]) -> _Fitting:
         """The commands that these words fit."""
+        if not self.knows_any(keys):
+            return []
         if (found := self._answers.get(tuple(words))) is None:
             candidates = [each for key in keys for each in self._by_program.get(key, ())]
             fits = ((s, c, templates.fit(c.words, words)) for s, c in candidates[:MAX_CANDIDATES])
@@ -53,7 +56,8 @@ def of(text: str) -> StepIndex:
 
 
 def keys_of(words: list[str]) -> list[str]:
-    return list(dict.fromkeys([_key(words[0]), *words[1:2]]))
+    program = _key(words[0])
+    return [program] if words[1:2] == [program] else [program, *words[1:2]]
 
 
 def _key(program: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
@@ -42,11 +42,11 @@ class Fit:
     holes: int
     is_faithful: bool  # nothing was dropped, and no quoted program was reworked
 
-    @property
+    @cached_property
     def weight(self) -> int:
         return sum(map(weight_of, self.kept))
 
-    @property
+    @cached_property
     def rarity(self) -> int:
         """How much of it an agent would not have typed unprompted. A flag alone proves little."""
         rare = [w for w in self.kept if w not in _COMMON and len(w.replace(HOLE, "")) > 2]

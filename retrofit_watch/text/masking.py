@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from retrofit_watch.text.secrets import SHAPES
 
@@ -34,7 +34,12 @@ _NOT_A_SECRET = re.compile(r"\$[A-Z_{(]|<|\[masked|\*{3}|(?:true|false|null|none
 
 def safe(text: str, limit: int) -> str:
     """Cleaned, masked, and only then clipped: a secret cut in two would not be recognised."""
-    return clip(mask(clean(ends(text))), limit)
+    return clip(_safe_name(text) if len(text) < 200 else mask(clean(ends(text))), limit)
+
+
+@lru_cache(maxsize=32)  # every point of a run has its skill's name, and each load its folders
+def _safe_name(text: str) -> str:
+    return mask(clean(text))
 
 
 def safe_line(text: str, limit: int = 200) -> str:
@@ -50,7 +55,7 @@ def one_line(safe_text: str, limit: int = 200) -> str:
 
 def clean(text: str) -> str:
     """The text without anything that a terminal would act on."""
-    if text.isascii() and text.replace("\n", "").isprintable():
+    if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return _SURROGATES.sub("\ufffd", _LINE_BREAKS.sub("\n", _TERMINAL_CODES.sub("", text)))
 
@@ -101,6 +106,8 @@ def _mask_random(match: re.Match[str]) -> str:
     run = match[0]
     if "/" not in run:
         return MASK if _looks_random(run) else run
+    if len(run) < 32:
+        return run
     names = run.split("/")
     words = (name.replace("-", "").replace("_", "") for name in names)
     readable = sum(each.isalpha() and each[1:].islower() and len(each) > 2 for each in words)

@@ -134,18 +134,14 @@ class Reply(AssistantEvent):
 
 
 class ToolCall(AssistantEvent):
-    __slots__ = ("id", "input", "tool")
+    __slots__ = ("command", "id", "input", "tool")
 
     def __init__(self, record: Json, block: Json) -> None:
         self._record = record
         self.id = text(block, "id")
         self.tool = text(block, "name")
         self.input = mapping(block, "input")
-
-    @property
-    def command(self) -> str:
-        """The command line, if this calls a shell."""
-        return text(self.input, "command") if self.tool in SHELLS else ""
+        self.command = text(self.input, "command") if self.tool in SHELLS else ""
 
     @property
     def in_background(self) -> bool:
@@ -202,7 +198,8 @@ class ToolResult(Event):
 
     @property
     def text(self) -> str:
-        return "\n".join(text_blocks(self._content))
+        content = self._content
+        return content if type(content) is str else "\n".join(text_blocks(content))
 
     @property
     def agent_id(self) -> str:

@@ -29,7 +29,6 @@ class State:
 
     def __init__(self, named_dirs: list[str] | None, parse: Parser, patience: float) -> None:
         self._named_dirs, self._reader, self._patience = named_dirs, queue.Reader(parse), patience
-        self._listed: set[Entry] = set()
         self._revisions: dict[str, int]
         self.decided: Decided
         self._db: Database | None = None
@@ -83,8 +82,8 @@ class State:
         stamps = self._queue_stamps()
         if force or stamps != self._stamps:
             self.data_dirs = paths.data_dirs(self._named_dirs)
-            self.listing = self._reader.read(self.data_dirs)
-            self._regroup()
+            before, self.listing = self.listing, self._reader.read(self.data_dirs)
+            self._regroup(*self.listing.changes_since(before))
             try:
                 self._live_retros = metrics.read(self.data_dirs)
             except OSError as error:
@@ -151,13 +150,11 @@ class State:
         self._index = self._past = None
         self._revisions = {"sessions": 0, "decisions": 0}
 
-    def _regroup(self) -> None:
+    def _regroup(self, new: set[Entry], gone: set[Entry]) -> None:
         """Only the sessions whose entries have changed: most of a long history never does."""
-        listed = set(self.listing.entries)
-        new, gone = listed - self._listed, self._listed - listed
-        self._listed, self.by_session = listed, dict(self.by_session)
+        self.by_session = self.by_session.copy()
         for session in map(session_of, gone):
-            left = [each for each in self.by_session.pop(session, ()) if each in listed]
+            left = [each for each in self.by_session.pop(session, ()) if each not in gone]
             self.by_session.update({session: left} if left else {})
         for entry in new:
             own = [*self.by_session.get(session_of(entry), ()), entry]
@@ -166,7 +163,7 @@ class State:
             self._unchecked = (self._unchecked - gone) | new
 
     def _following(self) -> Change:
-        entries = self._listed if self._unchecked is None else self._unchecked
+        entries = self.listing.entries if self._unchecked is None else self._unchecked
         change = (
             verdicts.following(self.decided, entries, set(self.listing.pending))
             if entries

@@ -4,8 +4,10 @@ import gc
 import sys
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from retrofit_watch.triage.service import Pause
+if TYPE_CHECKING:  # `tune_interpreter` runs before the big imports
+    from retrofit_watch.triage.service import Pause
 
 # About how long the screen takes to answer a key, and to show what a reader found.
 KEY_SECONDS = 0.06
@@ -31,7 +33,7 @@ class Pace:
     def give_way(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
-    def checkpoint(self, is_cancelled: Callable[[], bool]) -> Pause:
+    def checkpoint(self, is_cancelled: Callable[[], bool]) -> "Pause":
         """A function for a reader to call between lines."""
 
         def pause() -> None:
