@@ -90,6 +90,15 @@ def data_dir(entries: int, paths: list[Path]) -> Path:
     return folder
 
 
+def with_done(pending: int, done: int) -> Path:
+    """A data directory whose finished entries' transcripts have long expired."""
+    folder = data_dir(pending, failing_sessions(pending)).rename(Path.home() / f"done-{done}")
+    gone = (entry(pending + number, Path("/gone.jsonl")) for number in range(done))
+    lines = (json.dumps({**each, "done_ts": 1, "outcome": None}) + "\n" for each in gone)
+    (folder / "done.jsonl").write_text("".join(lines))
+    return folder
+
+
 @cache
 def history(count: int) -> Path:
     """A home with this many headless sessions of about 0.6 MB, a day old, each with a skill."""

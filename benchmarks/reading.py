@@ -1,6 +1,5 @@
-"""The evidence, the patterns and a verdict, as the TUI gets them."""
+"""The evidence and the patterns, as the TUI gets them."""
 
-import json
 import shutil
 import sys
 import tempfile
@@ -31,7 +30,6 @@ PATTERNS = """
 tab = patterns.PatternsTab(triage, [])
 assert [tab.subject(key) for key in tab.keys(Query(""))]
 """
-FINISH = "assert triage.finish([next(iter(triage.board.pending))], None).finished"
 
 
 def run() -> None:
@@ -41,8 +39,6 @@ def run() -> None:
     ten_times = inputs.transcript(500)
     compare("evidence, 500 MB / 50 MB, time", _evidence(ten_times), _evidence(fifty), 3, 10)
     _compare_memory(*([inputs.LAUNCHER, "evidence", path] for path in (ten_times, fifty)))
-
-    compare("d with 50,000 done / with 50", _finishing(50_000), _finishing(50), 10, 2)
 
     queues = [inputs.data_dir(count, inputs.failing_sessions(count)) for count in (4000, 400)]
     many, few = (partial(self_timed, TUI + RANKED, PATTERNS, queue, queue) for queue in queues)
@@ -58,14 +54,6 @@ def _evidence(transcript: Path) -> Timed:
         return seconds
 
     return once
-
-
-def _finishing(done: int) -> Timed:
-    folder = inputs.data_dir(20, inputs.failing_sessions(20)).rename(Path.home() / f"done-{done}")
-    gone = (inputs.entry(100 + number, Path("/gone.jsonl")) for number in range(done))
-    lines = (json.dumps({**each, "done_ts": 1, "outcome": None}) + "\n" for each in gone)
-    (folder / "done.jsonl").write_text("".join(lines))
-    return partial(self_timed, TUI + "triage.update()", FINISH, folder, folder)
 
 
 def _compare_memory(large: list[object], small: list[object]) -> None:

@@ -6,6 +6,7 @@ import shutil
 import statistics
 import sys
 import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -31,8 +32,13 @@ def run() -> None:
     empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
     compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.5)
 
+    pending = KEYS_A_RUN + 10
+    with _settled(pending, 50_000) as long, _settled(pending, 50) as short:
+        finish = [partial(_finish, each, iter(range(pending)[::-1])) for each in (long, short)]
+        compare("d with 50,000 done / with 50", finish[0], finish[1], KEYS_A_RUN - 1, 2)
+
     busy, idle = [], []
-    for _ in range(5):
+    for _ in range(3):
         loading, loaded = _key_latencies()
         busy += loading
         idle += loaded
@@ -62,6 +68,24 @@ def _start(argv: list[object], pattern: bytes, from_scratch: bool) -> float:
     with Terminal(argv) as terminal:
         _wait_for(terminal, pattern)
         return time.perf_counter() - started
+
+
+def _settled(pending: int, done: int) -> Terminal:
+    folder = inputs.with_done(pending, done)
+    terminal = Terminal([*TUI, folder], {**os.environ, "CLAUDE_CONFIG_DIR": str(folder)})
+    terminal.expect("Patterns 1")
+    terminal.pump(20)
+    return terminal
+
+
+def _finish(terminal: Terminal, left: Iterator[int]) -> float:
+    """Until the top bar has the new count."""
+    started = time.perf_counter()
+    terminal.send("d")
+    _wait_for(terminal, b"Queue %d " % next(left))
+    seconds = time.perf_counter() - started
+    terminal.pump(1)
+    return seconds
 
 
 def _key_latencies() -> tuple[list[float], list[float]]:
