@@ -73,7 +73,7 @@ def _start(argv: list[object], pattern: bytes, from_scratch: bool) -> float:
 def _settled(pending: int, done: int) -> Terminal:
     folder = inputs.with_done(pending, done)
     terminal = Terminal([*TUI, folder], {**os.environ, "CLAUDE_CONFIG_DIR": str(folder)})
-    terminal.expect("Patterns 1")
+    terminal.expect("Tied: ")
     terminal.pump(20)
     return terminal
 
