@@ -16,7 +16,7 @@ from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.screen import Main
 from retrofit_watch_tui.workers import fastjson
-from retrofit_watch_tui.workers.pace import KEY_SECONDS, Pace
+from retrofit_watch_tui.workers.pace import Pace
 
 PATIENCE_SECONDS = 2.0  # with a lock, while a key waits
 
@@ -64,7 +64,7 @@ class RetrofitWatch(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
-            self._pace.give_way(KEY_SECONDS)
+            self._pace.key_pressed()
         if isinstance(event, (events.Key, events.MouseDown)):
             self.main.is_untouched = False
         await super().on_event(event)

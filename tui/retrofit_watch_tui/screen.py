@@ -174,6 +174,8 @@ class Main(Screen[None]):
         self.reader.sweep()
 
     def _poll(self) -> None:
+        if not self.jobs.pace.is_a_lull:
+            return
         if self.triage.has_news() or self.tab.board is not self.triage.board:
             self.reader.sweep()
         elif self.reader.has_indexed:

@@ -74,10 +74,9 @@ def _sighting_row(each: Sighting) -> Row:
 
 def _load(db: Database, condition: str, value: object) -> list[Reading]:
     def rows_of(table: str) -> list[Row]:
-        joined = f"{table} JOIN sessions ON session = sessions.id"
-        return db.run(
-            f"SELECT {table}.* FROM {joined} WHERE {condition} ORDER BY {table}.rowid", value
-        )
+        chosen = f"session IN (SELECT id FROM sessions WHERE {condition})"
+        # In the order of the table's index, so that SQLite need not sort them.
+        return db.run(f"SELECT * FROM {table} WHERE {chosen} ORDER BY session, rowid", value)
 
     with db.reading():
         rows = db.run(f"SELECT * FROM sessions WHERE {condition}", value)

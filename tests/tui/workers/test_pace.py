@@ -36,3 +36,14 @@ def test_a_reader_that_is_cancelled_while_it_waits_does_not_go_on(clock):
     shared.give_way(1)
     with pytest.raises(pace.Cancelled):
         shared.checkpoint(lambda: clock.now > 100)()
+
+
+def test_a_lull_begins_only_once_the_keys_have_stopped(clock):
+    shared = pace.Pace()
+    assert shared.is_a_lull
+    for _ in range(3):
+        shared.key_pressed()
+        clock.sleep(pace.LULL_SECONDS * 0.6)
+        assert not shared.is_a_lull
+    clock.sleep(pace.LULL_SECONDS * 0.6)
+    assert shared.is_a_lull

@@ -24,7 +24,7 @@ class Delivery(Message):
 
 class Jobs:
     def __init__(self, owner: Widget, pace: Pace) -> None:
-        self._owner, self._pace = owner, pace
+        self._owner, self.pace = owner, pace
         self._running: dict[str, object] = {}  # name -> the latest job of that name
 
     @property
@@ -48,7 +48,7 @@ class Jobs:
         job = self._running[name] = object()
 
         def send(action: Callable[[], object]) -> None:
-            self._pace.give_way(NEWS_SECONDS)
+            self.pace.give_way(NEWS_SECONDS)
             self._owner.post_message(Delivery(lambda: self._running.get(name) is job and action()))
 
         def end(error: Exception | None) -> None:
@@ -60,7 +60,7 @@ class Jobs:
         def body() -> None:
             worker = get_current_worker()
             try:
-                for result in work(self._pace.checkpoint(lambda: worker.is_cancelled)):
+                for result in work(self.pace.checkpoint(lambda: worker.is_cancelled)):
                     send(partial(receive, result))
             except Cancelled:
                 return

@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # `tune_interpreter` runs before the big imports
 # About how long the screen takes to answer a key, and to show what a reader found.
 KEY_SECONDS = 0.06
 NEWS_SECONDS = 0.025
+LULL_SECONDS = 0.3  # with no key for this long, the user has stopped to read
 
 
 def tune_interpreter() -> None:
@@ -28,7 +29,16 @@ class Pace:
     """Python runs one thread at a time, so readers sleep while the screen is being drawn."""
 
     def __init__(self) -> None:
-        self._resume_at = 0.0
+        self._resume_at = self._lull_at = 0.0
+
+    @property
+    def is_a_lull(self) -> bool:
+        """News waits for one: a new board holds up the keys while it is built and listed."""
+        return time.monotonic() > self._lull_at
+
+    def key_pressed(self) -> None:
+        self._lull_at = time.monotonic() + LULL_SECONDS
+        self.give_way(KEY_SECONDS)
 
     def give_way(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)

@@ -136,7 +136,7 @@ class Reader:
         """A big board takes long to build, so it is built less often."""
         due, board = time.monotonic() + NEWS_SECONDS, self._triage.board
         for progress in steps:
-            if (started := time.monotonic()) > due:
+            if (started := time.monotonic()) > due and self._jobs.pace.is_a_lull:
                 self._triage.refresh()
                 due = time.monotonic() + NEWS_SECONDS + 9 * (time.monotonic() - started)
                 yield progress
