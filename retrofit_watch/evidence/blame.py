@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 
+from retrofit_watch.evidence import quotations
 from retrofit_watch.evidence.attempts import Attempt, Complaint
 from retrofit_watch.evidence.model import MAX_BLAMED_CHARS, Blame, Point, Reason
 from retrofit_watch.evidence.playbook import Page, Playbook
@@ -54,7 +55,7 @@ def find(playbook: Playbook, attempt: Attempt) -> Tie | None:
     rules = [_by_name, _by_path]
     if attempt.call.command:  # after a `cd` that failed, nothing ran
         rules = [_by_path] if complaint.is_of_cd else [_by_command, _by_script, _by_flag, _by_path]
-    ties = (rule(playbook, attempt, complaint) for rule in rules)
+    ties = (rule(playbook, attempt, complaint) for rule in (*rules, _by_quotation))
     return next(filter(None, ties), None) or _by_hook(playbook, complaint)
 
 
@@ -89,9 +90,10 @@ def _by_command(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> T
     for match in attempt.matches:
         for number in filter(match.fits.__contains__, suspects):
             command, fit = match.fits[number]
-            if not _may_be_the_agents_doing(fit, complaint):
+            lacks_runner = _lacks_its_runner(match.step, segments[number], complaint)
+            if lacks_runner or not _may_be_the_agents_doing(fit, complaint):
                 covered.add(number)
-                if match.is_distinctive or _is_itself_wrong(fit, complaint):
+                if lacks_runner or match.is_distinctive or _is_itself_wrong(fit, complaint):
                     line = _line_in(match.step, command, fit, complaint)
                     ties.append(Tie(Reason.STEP, match.page, match.step, line, command.is_guarded))
     if not ties or is_named:
@@ -111,6 +113,13 @@ def _outer(segments: list[Segment], number: int, complaint: Complaint) -> int:
             (n for n, e in later if not e.is_nested and e.statement == inner.statement), number
         )
     return number
+
+
+def _lacks_its_runner(step: Step, segment: Segment, complaint: Complaint) -> bool:
+    """With no `python` or `uv`, the step that says to use it fails, whatever its arguments."""
+    written = " ".join(step.lines).replace("`", " ").split()
+    missing = (word for word in segment.prefix if complaint.mentions(word))
+    return complaint.is_of_a_missing_program and any(word in written for word in missing)
 
 
 def _may_be_the_agents_doing(fit: Fit, complaint: Complaint) -> bool:
@@ -165,6 +174,12 @@ def _step_that_runs(segment: Segment, pages: list[Page]) -> Tie:
                 if shared > most:
                     best, most = Tie(Reason.SCRIPT, page, step, command.offset), shared
     return best
+
+
+def _by_quotation(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
+    match = None if attempt.matches else quotations.find(playbook, attempt, complaint)
+    reason = Reason.STEP if attempt.call.command else Reason.PATH
+    return Tie(reason, match.page, match.step) if match else None
 
 
 def _by_hook(playbook: Playbook, complaint: Complaint) -> Tie | None:

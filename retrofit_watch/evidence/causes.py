@@ -80,6 +80,7 @@ _SYMPTOMS = [
             "|unexpected argument|arguments are required|required flag|requires an argument"
             "|is not a git command|flag provided but not defined|accepts (?:at most )?\\d+ arg"
             "|syntax error|parse error|failed to parse|bad substitution"
+            "|invalid (?:arguments|params)|input validation error|usage error"
             "|invalid (?:regular|escape|repe)|operand invalid|opção inválida|opção desconhecida",
         ),
         (
@@ -87,7 +88,7 @@ _SYMPTOMS = [
             "no such file|not found|does not exist|doesn't exist|cannot find|no module named"
             "|missing script|no rule to make target|enoent|no matching files|no config file"
             "|could not find|can't open file|is not recognized as|no matches found"
-            "|não encontrad|inexistente|não existe",
+            "|status code 4(?:04|10)|não encontrad|inexistente|não existe",
         ),
     )
 ]

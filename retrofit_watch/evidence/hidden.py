@@ -17,13 +17,28 @@ MAX_CHARS = 20_000  # from each end of the output
 # Quick to look for, and in every line that the rules below could take.
 _SUSPICIOUS = re.compile(
     r"rror|ERROR|rro:|atal|FATAL|nvalid|ot [fF]ound|o such|nknown|nrecog|llegal|enied|ailed|annot"
-    r"|sage:|xception|false|o matches|bad |ão "
+    r"|sage:|xception|false|o matches|bad |ão |o rule|ERR_|GraphQL|ot defined|orbidden"
+    r"|nauthorized|ot Allowed|[✗✘✖❌]"
 )
 _SPEAKER = re.compile(r"(\(eval\)|[\w./-]{1,200}):(?: line \d+:|\d+:)? (.+)")
 _SHELLS = frozenset(("bash", "sh", "zsh", "dash", "(eval)"))
-_LABEL = re.compile(r"(?:error|erro|fatal|npm error|npm ERR!)(?: \w+)?[: ] ?\S", re.IGNORECASE)
+_LABEL = re.compile(
+    r"(?i:(?:usage )?error|erro|fatal|npm error|npm ERR!)(?: \w+)?[: ] {0,2}\S"
+    r"|\W{0,2}ERR_[A-Z_]+\W? |An error occurred \(|GraphQL: "
+)
+# A script's own mark for an error. Before its last line, it may be one finding among many.
+_MARK = re.compile(r"(?:\[(?:ERROR|FATAL)\]|[✗✘✖❌]) ")
+_FRAME = " │╭╮╰╯─*"
 _REFUSAL = re.compile(
-    r"(?:unknown|unrecognized|invalid) (?:\w+ )?(?:flag|option|command|field)\b", re.I
+    r"(?:unknown|unrecognized|invalid|no such) (?:\w+ )?(?:flag|option|command|field)\b"
+    r"|flag provided but not defined",
+    re.IGNORECASE,
+)
+# `curl` exits 0 whatever the server answers.
+_TURNED_AWAY = re.compile(
+    r"""(?:^|["\d] ?)(?:(?:page )?not found|unauthorized|forbidden|method not allowed)(?:"|$)"""
+    r"|\bCannot (?:GET|POST|PUT|DELETE) /",
+    re.IGNORECASE,
 )
 _JSON_FAILURE = re.compile(
     r'\{\s*"(?:(?:ok|success)":\s*false|errors?":\s*["{]|status":\s*"error")'
@@ -35,6 +50,8 @@ _SHOWING = frozenset(
 _SHOWING_WORDS = frozenset(
     ("log", "logs", "diff", "show", "view", "blame", "capture-pane", "--help", "-h", "help")
 )
+# At the very start, these are the program's own all the same: git's, aws's, kubectl's and gh's.
+_OWN_LABELS = ("fatal: ", "An error occurred (", "Error from server", "GraphQL: ")
 _NOTHING = re.compile(
     r"\s*(?:\(\w+ completed with no output\)|\[\s*\]|\{\s*\}|null|No files found)?"
     r"\s*(?:Shell cwd was reset.*)?"
@@ -50,27 +67,45 @@ def complaint_in(output: str, segments: list[Segment]) -> Complaint | None:
     output = clean(output)
     programs = {paths.base_name(word) for each in segments for word in (*each.prefix, each.program)}
     may_quote = any(map(_shows_other_text, filter(shell_words.is_core, segments)))
-    in_traceback = False
+    line = _error_line(output, programs, may_quote) or (
+        None if may_quote else _failure_as_a_whole(output, programs)
+    )
+    return Complaint(causes.symptom_in(line) or Cause.OTHER, line, output) if line else None
+
+
+def _error_line(output: str, programs: set[str], may_quote: bool) -> str | None:
+    in_traceback, opening = False, output.lstrip()
     for line in output.split("\n"):
         line = line[: causes.MAX_LINE].rstrip()
         spoken = _SPEAKER.match(line)
         speaker = paths.base_name(spoken[1]) if spoken else ""
         if spoken and (speaker in programs or (speaker in _SHELLS and not may_quote)):
-            is_error = causes.is_complaint(spoken[2]) and not causes.is_banner(spoken[2])
-        elif may_quote and not (line.startswith("fatal: ") and output.startswith(line)):
+            said = spoken[2] if causes.is_banner(line) else spoken[2].lstrip(_FRAME)
+            is_error = causes.is_complaint(said) and not causes.is_banner(said)
+        elif may_quote and not (line.startswith(_OWN_LABELS) and opening.startswith(line)):
             continue
         else:
             in_traceback |= line.startswith("Traceback (most")
             is_error = causes.is_exception(line) if in_traceback else bool(_LABEL.match(line))
-            # An argument parser's refusal is all that its program prints, and may have no label.
-            is_error |= output.startswith(line) and _REFUSAL.match(line) is not None
+            # An argument parser's refusal may have no label, but only its usage comes before it.
+            if opening.startswith((line, "Usage:", "usage:")) and _REFUSAL.match(
+                line.strip(_FRAME)
+            ):
+                return line.strip(_FRAME)
             is_error = is_error and not causes.is_banner(line)
         if is_error:
-            return Complaint(causes.symptom_in(line) or Cause.OTHER, line, output)
-    if not may_quote and _JSON_FAILURE.match(output):
-        line = " ".join(output[: causes.MAX_LINE].split())
-        return Complaint(causes.symptom_in(line) or Cause.OTHER, line, output)
+            return line.strip()
     return None
+
+
+def _failure_as_a_whole(output: str, programs: set[str]) -> str | None:
+    line = " ".join(output[: causes.MAX_LINE].split())
+    is_a_short_answer = "curl" in programs and len(output) < causes.MAX_LINE
+    if _JSON_FAILURE.match(output) or (is_a_short_answer and _TURNED_AWAY.search(line)):
+        return line
+    last = output.rstrip().rpartition("\n")[2][: causes.MAX_LINE]
+    mark = _MARK.match(last)
+    return last if mark and causes.is_complaint(last[mark.end() :]) else None
 
 
 def is_empty(output: str) -> bool:

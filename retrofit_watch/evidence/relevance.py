@@ -20,6 +20,8 @@ _REPO_STATE = re.compile(
 )
 _TALLY = re.compile(r"\b\d+ (?:errors?|warnings?|problems?|issues?|violations?|offenses?)\b")
 _CHECKER = re.compile(r"lint|validat")
+# As in `npm audit` and `gh pr checks`, whose exit status sums up what they list.
+_REPORTING = frozenset(("audit", "outdated", "checks", "--exit-status"))
 
 
 def at_once(attempt: Attempt, tie: Tie | None, notebook: Notebook) -> Reason:
@@ -81,13 +83,18 @@ def _is_the_kits(attempt: Attempt, current: Source) -> bool:
 def _is_a_report(attempt: Attempt) -> bool:
     """A checker that exits with its findings has done its job."""
     complaint = attempt.complaint
-    if not (complaint and complaint.cause is Cause.NONZERO_EXIT):
+    if not (
+        attempt.call.command and complaint and complaint.cause in (Cause.NONZERO_EXIT, Cause.OTHER)
+    ):
         return False
+    if _TALLY.search(complaint.summary):
+        return True
+    if causes.is_exception(complaint.summary):
+        return False
+    if any(not _REPORTING.isdisjoint(each.words[1:]) for each in attempt.suspected):
+        return not causes.is_complaint(complaint.summary)
     words = (base_name(w) for each in attempt.suspected for w in each.words[:3])
-    is_a_list = complaint.output.count("\n") >= 5 and not causes.is_exception(complaint.summary)
-    return (is_a_list and any(map(_CHECKER.search, words))) or _TALLY.search(
-        complaint.summary
-    ) is not None
+    return complaint.output.count("\n") >= 5 and any(map(_CHECKER.search, words))
 
 
 def _names_its(attempt: Attempt, notebook: Notebook) -> bool:

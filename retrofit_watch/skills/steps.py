@@ -97,6 +97,15 @@ def parse(text: str) -> list[Step]:
     return steps
 
 
+def advice_in(line: str) -> str:
+    """Only what the line recommends: "never run `x`" is not where `x` came from."""
+    line, clauses = line[:MAX_LINE], []
+    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), line)):
+        warning = _WARNING.search(_CODE_SPAN.sub(lambda span: "_" * len(span[0]), clause))
+        clauses.append(clause[: warning.start()] if warning else clause)
+    return " ".join(clauses).replace("\0", " ")
+
+
 def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str | None]]:
     """Each stretch of lines, with its fence's language; None for prose."""
     start, fence, language = 0, "", None
@@ -139,18 +148,13 @@ def _code(offset: int, lines: list[str]) -> list[Step]:
 
 
 def _prose(position: int, line: str) -> Step:
-    """Only what the line recommends: "never run `x`" is not where `x` came from."""
     if (
         line.startswith(("    ", "\t"))
         and line.lstrip()[:1] not in "-*+|>0123456789`"
         and not line.endswith(".")
     ):
         return next(iter(_code(position - 1, [line])), Step(position, [line]))
-    clauses = []
-    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), line)):
-        warning = _WARNING.search(_CODE_SPAN.sub(lambda span: "_" * len(span[0]), clause))
-        clauses.append(clause[: warning.start()] if warning else clause)
-    advice = " ".join(clauses).replace("\0", " ")
+    advice = advice_in(line)
     step = _mentions(position, line, advice)
     step.flags = _FLAG.findall(advice)
     for span in _CODE_SPAN.findall(advice):
@@ -183,7 +187,9 @@ def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> l
 
 def _paths(text: str) -> list[str]:
     tokens = (token.rstrip(".:") for token in _TOKEN.findall(templates.with_holes(text)))
-    return [token for token in tokens if shell_words.is_path(token)][:50]
+    # `@docs/style.md` is how the client is told to include a file; `@scope/name` is a package.
+    found = (each.removeprefix("@") if "." in each else each for each in tokens)
+    return list(filter(shell_words.is_path, found))[:50]
 
 
 def _context(lines: list[str], first: int, last: int, block_end: int) -> str:

@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(
     r"<[\w][\w |,./#-]{0,60}>|\$\{[^{}\n]{1,60}\}|\$\w{1,60}|\{\{?[\w .-]{1,40}\}\}?"
     r"|(?<![\w.])\[[\w <>=|.-]{1,60}\]|(?<!\S)(?:[A-Z][A-Z_]{2,40}|\.\.\.|…)(?!\S)"
     r"|\bYYYY-MM-DD\b|\bpath/to/[\w.-]{1,40}"
+    r"|(?<!\S)(?:(?:in|out)(?:put)?|document|example|file|(?:my|your)[_-]\w{1,30})\.\w{1,5}(?!\S)"
 )
 _TOKEN = re.compile(r"\w+")
 _SYMBOL = re.compile(r"[|\[\]{}()^\\;=]")

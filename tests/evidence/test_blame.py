@@ -146,3 +146,27 @@ def test_a_load_time_command_that_fails(home, read, is_typed):
     [card] = read(script).cards
     assert (card.owner.name, card.blame.line, card.cause.value) == ("notes", 6, "not_found")
     assert (card.summary, card.kind.is_hint) == ("cat: recent.txt: No such file", is_typed)
+
+
+@pytest.mark.parametrize(("written", "is_blamed"), [("python", True), ("python3", False)])
+def test_a_missing_interpreter_whatever_the_example_files(points, loaded, written, is_blamed):
+    script = loaded(f"Run `{written} tools/fill.py input.pdf output.pdf`.")
+    [point] = points(script.bash("python tools/fill.py a.pdf b.pdf", "python: not found", 127))
+    assert bool(point.blame) == is_blamed
+
+
+def test_a_path_that_is_included_with_an_at_sign(points, loaded):
+    script = loaded("Follow @docs/house/review.md closely.")
+    for name in ("review", "release"):
+        script.tool("Read", error="File does not exist.", file_path=f"/w/docs/house/{name}.md")
+    assert [bool(each.blame) for each in points(script)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("error", "is_blamed"),
+    [("MCP error -32602: Invalid arguments for tool", True), ("The issue is locked", False)],
+)
+def test_a_named_tool_that_turns_its_arguments_down(points, loaded, error, is_blamed):
+    script = loaded("Call `mcp__tracker__get_issue` with `issueId`.")
+    [point] = points(script.tool("mcp__tracker__get_issue", error=error, issueId="A-1"))
+    assert bool(point.blame) == is_blamed

@@ -34,6 +34,33 @@ def test_a_hidden_failure(hints, loaded, command, output, summary):
     assert [(each.kind.value, each.summary, each.blame.text) for each in found] == expected
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "is_a_failure"),
+    [
+        ("make proto", "make: *** No rule to make target 'proto'.  Stop.", True),
+        ("make proto", "make: Nothing to be done for 'proto'.", False),
+        ("pnpm verify", " ERR_PNPM_NO_SCRIPT  Missing script: verify", True),
+        ("yarn verify", "Usage Error: Couldn't find a script named verify.", True),
+        ("forge query tasks", 'ERROR:  column "owner" does not exist', True),
+        ("forge sync -full", "flag provided but not defined: -full", True),
+        ("forge sync --full", "Usage: forge\n╭─ Error ─╮\n│ No such option: --full │", True),
+        ("forge sync --full", "Notes\n│ No such option: --full │", False),
+        ("forge logs api", "\nAn error occurred (NoSuchGroup) when calling Tail", True),
+        ("forge logs api", "started\nAn error occurred (Retry) in the worker", False),
+        ("./sync.sh all", "[INFO] syncing\n[ERROR] sync.yml not found", True),
+        ("./sync.sh all", "syncing\n❌ Missing FORGE_HOME", True),
+        ("./sync.sh all", "❌ Missing FORGE_HOME\n✓ git is there", False),
+        ("./sync.sh all", "✖ 2 errors, 1 warning", False),
+        ("curl -s localhost/v1/items", '{"detail":"Not Found"}', True),
+        ("curl -s localhost/v1/items", "404 page not found", True),
+        ("curl -s localhost/v1/items", '[{"title":"Keys not found in cache"}]', False),
+    ],
+)
+def test_the_ways_that_programs_announce_an_error(hints, loaded, command, output, is_a_failure):
+    found = hints(loaded(f"Run `{command}`.").bash(f"{command} 2>&1 | tail", output))
+    assert [bool(each.blame) for each in found] == [True] * is_a_failure
+
+
 def test_with_no_tie_only_a_wrong_command_is_a_hint(hints, loaded):
     script = loaded().bash("forge --wat | tail", "forge: unknown option --wat")
     script.bash("forge | tail", "building\nError: one target is stale")

@@ -93,3 +93,16 @@ def test_a_failure_of_a_kits_own_program_is_tied(points, home):
     script = home.script().typed("sdd-review").bash("sdd review --all", "error: unknown flag", 2)
     script.bash("deliver --all", "error: unknown flag", 2)
     assert [each.relevance.value for each in points(script)] == ["tied", "near"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "relevance"),
+    [
+        ("gh pr checks --watch", "build\tpending\nlint\tpass", "far"),
+        ("npm audit --omit=dev", "lodash <4\n3 vulnerabilities (1 high)", "far"),
+        ("npm audit --omit=dev", "npm error This command requires an existing lockfile.", "tied"),
+    ],
+)
+def test_a_status_that_sums_up_a_report_is_an_answer(points, loaded, command, output, relevance):
+    [point] = points(loaded(f"Run `{command}`.").bash(command, output, 1))
+    assert point.relevance.value == relevance
