@@ -90,12 +90,12 @@ def _by_command(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> T
     for match in attempt.matches:
         for number in filter(match.fits.__contains__, suspects):
             command, fit = match.fits[number]
-            lacks_runner = _lacks_its_runner(match.step, segments[number], complaint)
-            if lacks_runner or not _may_be_the_agents_doing(fit, complaint):
-                covered.add(number)
-                if lacks_runner or match.is_distinctive or _is_itself_wrong(fit, complaint):
-                    line = _line_in(match.step, command, fit, complaint)
-                    ties.append(Tie(Reason.STEP, match.page, match.step, line, command.is_guarded))
+            if _may_be_the_agents_doing(fit, complaint, match.step, segments[number]):
+                continue
+            covered.add(number)
+            if match.is_distinctive or _is_itself_wrong(fit, attempt, segments[number]):
+                line = _line_in(match.step, command, fit, complaint)
+                ties.append(Tie(Reason.STEP, match.page, match.step, line, command.is_guarded))
     if not ties or is_named:
         return next(iter(ties), None)
     # Any of the suspects may have failed, so all must be the skill's; and which is not known.
@@ -115,14 +115,15 @@ def _outer(segments: list[Segment], number: int, complaint: Complaint) -> int:
     return number
 
 
-def _lacks_its_runner(step: Step, segment: Segment, complaint: Complaint) -> bool:
-    """With no `python` or `uv`, the step that says to use it fails, whatever its arguments."""
-    written = " ".join(step.lines).replace("`", " ").split()
-    missing = (word for word in segment.prefix if complaint.mentions(word))
-    return complaint.is_of_a_missing_program and any(word in written for word in missing)
+def _missing_runners(segment: Segment, complaint: Complaint) -> list[str]:
+    """Such as `python` or `uv`: without it the step fails, whatever its arguments."""
+    named = filter(complaint.mentions, segment.prefix)
+    return list(named) if complaint.is_of_a_missing_program else []
 
 
-def _may_be_the_agents_doing(fit: Fit, complaint: Complaint) -> bool:
+def _may_be_the_agents_doing(fit: Fit, complaint: Complaint, step: Step, segment: Segment) -> bool:
+    if runners := _missing_runners(segment, complaint):
+        return set(runners).isdisjoint(" ".join(step.lines).replace("`", " ").split())
     if any(word.startswith("-") and complaint.mentions(word) for word in fit.added):
         return True
     if fit.dropped and (complaint.cause is Cause.USAGE or len(fit.kept) < 2 * len(fit.dropped) + 1):
@@ -130,10 +131,14 @@ def _may_be_the_agents_doing(fit: Fit, complaint: Complaint) -> bool:
     return len(fit.added) > fit.holes and any(map(complaint.mentions, fit.added))
 
 
-def _is_itself_wrong(fit: Fit, complaint: Complaint) -> bool:
+def _is_itself_wrong(fit: Fit, attempt: Attempt, segment: Segment) -> bool:
     """`npm run build` is generic, unless there is no `npm`, no "build", or it asks for `yarn`."""
+    complaint = attempt.complaint
+    assert complaint
+    if attempt.was_turned_down:  # for something that the skill chose, such as `--force`
+        return fit.is_faithful and (fit.rarity > 0 or complaint.mentions(fit.kept[0]))
     if complaint.is_of_a_missing_program:
-        return complaint.mentions(fit.kept[0])
+        return complaint.mentions(fit.kept[0]) or bool(_missing_runners(segment, complaint))
     if any(map(complaint.mentions, shell_words.rivals_of(fit.kept[0]) - _PLAIN_WORDS)):
         return True
     if complaint.cause is Cause.USAGE:
@@ -178,7 +183,8 @@ def _step_that_runs(segment: Segment, pages: list[Page]) -> Tie:
 
 def _by_quotation(playbook: Playbook, attempt: Attempt, complaint: Complaint) -> Tie | None:
     match = None if attempt.matches else quotations.find(playbook, attempt, complaint)
-    reason = Reason.STEP if attempt.call.command else Reason.PATH
+    call = attempt.call
+    reason = Reason.STEP if call.command else Reason.PATH if "url" in call.input else Reason.NAME
     return Tie(reason, match.page, match.step) if match else None
 
 

@@ -36,6 +36,9 @@ _TEST_VERDICT = re.compile(
     r"FAILED \S+::|--- FAIL: |FAIL:? +\S|test \S+ \.\.\. FAILED|not ok \d|● \S.* › |\(fail\) "
     r"|(?:FAIL|ERROR): test|\d+\) \S.* (?:FAILED|›)|rspec \./"
 )
+# The last lines of most test runners: "12 tests, 1 failure", or "Failed: 1, Passed: 10".
+_FAILURE_COUNT = re.compile(r"\b[1-9]\d* fail(?:ed|ures?|ing)?\b(?!:)|\bFail(?:ures|ed): +[1-9]")
+_OF_TESTS = re.compile(r"\b(?:[Tt]ests?|examples?|specs?|Passed)\b|^\d+ fail(?:ing)?$")
 _BANNER = re.compile(
     r"[=_*#~-]{3}|==> |\W*$|Traceback |usage:|(?:npm )?(?:warn(?:ing)?|notice)\b|note:|hint:"
     r"|\d+ (?:passed|failed)|npm (?:error|ERR!)(?: (?:code|errno|syscall|path|A complete) |$)"
@@ -80,7 +83,7 @@ _SYMPTOMS = [
             "|unexpected argument|arguments are required|required flag|requires an argument"
             "|is not a git command|flag provided but not defined|accepts (?:at most )?\\d+ arg"
             "|syntax error|parse error|failed to parse|bad substitution"
-            "|invalid (?:arguments|params)|input validation error|usage error"
+            "|invalid (?:arguments|params)|input validation error|usage error|cannot be used with"
             "|invalid (?:regular|escape|repe)|operand invalid|opção inválida|opção desconhecida",
         ),
         (
@@ -108,7 +111,7 @@ def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
 
     fallback = Cause.OTHER if failure.status is None else Cause.NONZERO_EXIT
     every = lines_of(failure.output)
-    if verdict := next((line for line in every if _TEST_VERDICT.match(line)), None):
+    if verdict := failed_tests(every):
         return Cause.TEST_FAILURE, verdict
     lines = [line for line in every if not is_banner(line)]
     if summary := _telling_line(lines):
@@ -122,6 +125,12 @@ def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
         return fallback, lines[-1]
     ending = "failed" if failure.status is None else f"exited with {failure.status}"
     return fallback, f"{subject} {ending}, {NO_MESSAGE}"
+
+
+def failed_tests(lines: list[str]) -> str | None:
+    """The first test that failed, or else the runner's count of them."""
+    counts = (e for e in lines[-20:] if _FAILURE_COUNT.search(e) and _OF_TESTS.search(e))
+    return next(filter(_TEST_VERDICT.match, lines), None) or next(counts, None)
 
 
 def lines_of(output: str) -> list[str]:

@@ -18,20 +18,20 @@ MAX_CHARS = 20_000  # from each end of the output
 _SUSPICIOUS = re.compile(
     r"rror|ERROR|rro:|atal|FATAL|nvalid|ot [fF]ound|o such|nknown|nrecog|llegal|enied|ailed|annot"
     r"|sage:|xception|false|o matches|bad |ão |o rule|ERR_|GraphQL|ot defined|orbidden"
-    r"|nauthorized|ot Allowed|[✗✘✖❌]"
+    r"|nauthorized|panic|HTTP 4|ot Allowed|[✗✘✖❌]"
 )
 _SPEAKER = re.compile(r"(\(eval\)|[\w./-]{1,200}):(?: line \d+:|\d+:)? (.+)")
 _SHELLS = frozenset(("bash", "sh", "zsh", "dash", "(eval)"))
 _LABEL = re.compile(
     r"(?i:(?:usage )?error|erro|fatal|npm error|npm ERR!)(?: \w+)?[: ] {0,2}\S"
-    r"|\W{0,2}ERR_[A-Z_]+\W? |An error occurred \(|GraphQL: "
+    r"|\W{0,2}ERR_[A-Z_]+\W? |An error occurred \(|GraphQL: |panic: |.*\(HTTP 4\d\d\)$"
 )
 # A script's own mark for an error. Before its last line, it may be one finding among many.
 _MARK = re.compile(r"(?:\[(?:ERROR|FATAL)\]|[✗✘✖❌]) ")
 _FRAME = " │╭╮╰╯─*"
 _REFUSAL = re.compile(
     r"(?:unknown|unrecognized|invalid|no such) (?:\w+ )?(?:flag|option|command|field)\b"
-    r"|flag provided but not defined",
+    r"|flag provided but not defined|failed to [a-z ]{1,40}: ",
     re.IGNORECASE,
 )
 # `curl` exits 0 whatever the server answers.
@@ -70,11 +70,16 @@ def complaint_in(output: str, segments: list[Segment]) -> Complaint | None:
     line = _error_line(output, programs, may_quote) or (
         None if may_quote else _failure_as_a_whole(output, programs)
     )
-    return Complaint(causes.symptom_in(line) or Cause.OTHER, line, output) if line else None
+    if not line:
+        return None
+    is_of_tests = causes.failed_tests(causes.lines_of(output)) is not None
+    cause = Cause.TEST_FAILURE if is_of_tests else causes.symptom_in(line)
+    return Complaint(cause or Cause.OTHER, line, output)
 
 
 def _error_line(output: str, programs: set[str], may_quote: bool) -> str | None:
-    in_traceback, opening = False, output.lstrip()
+    opening, last = output.lstrip(), _last_line(output)
+    in_traceback = last.startswith("Node.js v")
     for line in output.split("\n"):
         line = line[: causes.MAX_LINE].rstrip()
         spoken = _SPEAKER.match(line)
@@ -87,11 +92,10 @@ def _error_line(output: str, programs: set[str], may_quote: bool) -> str | None:
         else:
             in_traceback |= line.startswith("Traceback (most")
             is_error = causes.is_exception(line) if in_traceback else bool(_LABEL.match(line))
-            # An argument parser's refusal may have no label, but only its usage comes before it.
-            if opening.startswith((line, "Usage:", "usage:")) and _REFUSAL.match(
-                line.strip(_FRAME)
-            ):
-                return line.strip(_FRAME)
+            # A refusal may have no label, but nothing except the usage comes before it.
+            is_early = opening.startswith((line, "Usage:", "usage:"))
+            if is_early and _REFUSAL.match(bare := line.strip(_FRAME)):
+                return bare
             is_error = is_error and not causes.is_banner(line)
         if is_error:
             return line.strip()
@@ -103,9 +107,15 @@ def _failure_as_a_whole(output: str, programs: set[str]) -> str | None:
     is_a_short_answer = "curl" in programs and len(output) < causes.MAX_LINE
     if _JSON_FAILURE.match(output) or (is_a_short_answer and _TURNED_AWAY.search(line)):
         return line
-    last = output.rstrip().rpartition("\n")[2][: causes.MAX_LINE]
+    last = _last_line(output)
     mark = _MARK.match(last)
-    return last if mark and causes.is_complaint(last[mark.end() :]) else None
+    has_died = causes.is_complaint(last[mark.end() :]) if mark else causes.is_exception(last)
+    is_only_usage = last == output.strip() and last.lower().startswith("usage: ")
+    return last if has_died or is_only_usage else None
+
+
+def _last_line(output: str) -> str:
+    return output.rstrip().rpartition("\n")[2][: causes.MAX_LINE]
 
 
 def is_empty(output: str) -> bool:

@@ -39,6 +39,8 @@ def _quotable(attempt: Attempt, complaint: Complaint) -> Iterator[str]:
     call = attempt.call
     if complaint.cause is Cause.NOT_FOUND and (url := text(call.input, "url")):
         yield url[: steps.MAX_LINE]
+    if complaint.cause is Cause.NOT_FOUND and complaint.summary.endswith(f": {call.tool}"):
+        yield call.tool[: steps.MAX_LINE]  # "No such tool available"
     if complaint.cause in (Cause.USAGE, Cause.NOT_FOUND):
         for each in attempt.suspected:
             if len(each.words) > 2 and any(map(complaint.mentions, each.words)):

@@ -19,9 +19,9 @@ _REPO_STATE = re.compile(
     r"|resolve your current index|cannot lock ref|index\.lock|already (?:used by|checked out)"
 )
 _TALLY = re.compile(r"\b\d+ (?:errors?|warnings?|problems?|issues?|violations?|offenses?)\b")
-_CHECKER = re.compile(r"lint|validat")
+_CHECKER = re.compile(r"lint|validat|pre-commit")
 # As in `npm audit` and `gh pr checks`, whose exit status sums up what they list.
-_REPORTING = frozenset(("audit", "outdated", "checks", "--exit-status"))
+_REPORTING = frozenset(("audit", "outdated", "checks", "--check", "--exit-status"))
 
 
 def at_once(attempt: Attempt, tie: Tie | None, notebook: Notebook) -> Reason:
@@ -83,9 +83,8 @@ def _is_the_kits(attempt: Attempt, current: Source) -> bool:
 def _is_a_report(attempt: Attempt) -> bool:
     """A checker that exits with its findings has done its job."""
     complaint = attempt.complaint
-    if not (
-        attempt.call.command and complaint and complaint.cause in (Cause.NONZERO_EXIT, Cause.OTHER)
-    ):
+    assert complaint
+    if not attempt.call.command or complaint.cause not in (Cause.NONZERO_EXIT, Cause.OTHER):
         return False
     if _TALLY.search(complaint.summary):
         return True

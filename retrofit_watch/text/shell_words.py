@@ -24,6 +24,8 @@ _RUNNERS = (
     ["poetry", "run"],
     ["pnpm", "exec"],
     ["bundle", "exec"],
+    ["npx", "-y"],
+    ["npx", "--yes"],
     ["npx"],
     ["bunx"],
     ["uvx"],

@@ -170,3 +170,18 @@ def test_a_named_tool_that_turns_its_arguments_down(points, loaded, error, is_bl
     script = loaded("Call `mcp__tracker__get_issue` with `issueId`.")
     [point] = points(script.tool("mcp__tracker__get_issue", error=error, issueId="A-1"))
     assert bool(point.blame) == is_blamed
+
+
+@pytest.mark.parametrize(
+    ("command", "is_blamed"), [("git push --force origin", True), ("git push origin", False)]
+)
+def test_an_everyday_step_that_is_refused_for_its_flag(points, loaded, command, is_blamed):
+    script = loaded("Run `git push --force origin`.")
+    [point] = points(script.tool("Bash", error=REFUSAL, command=command))
+    assert bool(point.blame) == is_blamed
+
+
+def test_npx_with_its_prompt_answered(points, loaded):
+    script = loaded("Run `npx forge sync --all`.")
+    [point] = points(script.bash("npx -y forge sync --all", "unknown option '--all'", 1))
+    assert point.blame

@@ -51,6 +51,16 @@ def test_a_hidden_failure(hints, loaded, command, output, summary):
         ("./sync.sh all", "syncing\n❌ Missing FORGE_HOME", True),
         ("./sync.sh all", "❌ Missing FORGE_HOME\n✓ git is there", False),
         ("./sync.sh all", "✖ 2 errors, 1 warning", False),
+        ("./sync.sh all", "Usage: sync.sh <env> <target>", True),
+        ("./sync.sh all", "Usage: 12 GB\nFree: 3 GB", False),
+        ("./sync.sh all", "panic: index out of range\n\ngoroutine 1", True),
+        ("./sync.sh all", "failed to open the store: locked", True),
+        ("./sync.sh all", "3 synced\nfailed to sync: 0", False),
+        ("./sync.sh all", '{"a":1}gh: Invalid request. (HTTP 422)', True),
+        ("./sync.sh all", "    row['a']\nKeyError: 'a'", True),
+        ("./sync.sh all", "go()\n\nTypeError: go is not a function\n\nNode.js v22.1.0", True),
+        ("./sync.sh all", "TypeError: 3 times this week\nDone.", False),
+        ("bun run test:api", "error: expected 1\n\n 10 pass\n 1 fail", False),
         ("curl -s localhost/v1/items", '{"detail":"Not Found"}', True),
         ("curl -s localhost/v1/items", "404 page not found", True),
         ("curl -s localhost/v1/items", '[{"title":"Keys not found in cache"}]', False),
@@ -151,3 +161,9 @@ def test_hints_are_in_the_json_and_are_no_points(home, loaded):
     found = home.json("evidence", path, "--json")
     assert (found["points"], found["hints"][0]["relevance"]) == ([], "tied")
     assert b"exit 0, but error" in home.run("evidence", path).stdout
+
+
+def test_an_objection_takes_up_a_rule_that_has_accents(hints, loaded):
+    rule = "Sempre rode os testes unitários."
+    [hint] = hints(loaded(rule).say("Feito.").user("você esqueceu os testes unitários"))
+    assert hint.blame.text == rule

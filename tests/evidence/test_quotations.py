@@ -47,3 +47,10 @@ def test_a_dead_link(points, loaded, url, status, is_blamed):
     script = loaded("Fetch https://example.com/docs/api.txt.")
     [point] = points(script.tool("WebFetch", error=f"Failed with status code {status}", url=url))
     assert bool(point.blame) == is_blamed
+
+
+@pytest.mark.parametrize(("tool", "is_blamed"), [("TodoWrite", True), ("Todo", False)])
+def test_a_built_in_tool_that_is_gone(points, loaded, tool, is_blamed):
+    script = loaded("Keep a list with TodoWrite as you go.")
+    [point] = points(script.tool(tool, error=f"Error: No such tool available: {tool}"))
+    assert bool(point.blame) == is_blamed

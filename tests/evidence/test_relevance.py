@@ -98,6 +98,10 @@ def test_a_failure_of_a_kits_own_program_is_tied(points, home):
 @pytest.mark.parametrize(
     ("command", "output", "relevance"),
     [
+        ("mix test --stale", "1) it adds\n12 tests, 1 failure", "far"),
+        ("mvn verify -Pfast", "[ERROR] Tests run: 3, Failures: 1, Errors: 0", "far"),
+        ("mvn verify -Pfast", "Tests run: 3, Failures: 0\n[ERROR] no profile fast", "tied"),
+        ("forge fmt --check", "[warn] src/a.ts\n[warn] Code style issues found", "far"),
         ("gh pr checks --watch", "build\tpending\nlint\tpass", "far"),
         ("npm audit --omit=dev", "lodash <4\n3 vulnerabilities (1 high)", "far"),
         ("npm audit --omit=dev", "npm error This command requires an existing lockfile.", "tied"),
