@@ -128,7 +128,9 @@ def _may_be_the_agents_doing(fit: Fit, complaint: Complaint, step: Step, segment
         return True
     if fit.dropped and (complaint.cause is Cause.USAGE or len(fit.kept) < 2 * len(fit.dropped) + 1):
         return not any(map(complaint.mentions, fit.kept[1:]))
-    return len(fit.added) > fit.holes and any(map(complaint.mentions, fit.added))
+    # The skill cannot know that the ticket which the agent put in its placeholder is not there.
+    is_its_choice = len(fit.added) > fit.holes or complaint.cause is Cause.NOT_FOUND
+    return is_its_choice and any(map(complaint.mentions, fit.added))
 
 
 def _is_itself_wrong(fit: Fit, attempt: Attempt, segment: Segment) -> bool:

@@ -27,7 +27,7 @@ REASONS = {
     Reason.RED_GREEN: "a test or a check found a fault in the code",
     Reason.PROBE: "the agent was only looking",
     Reason.EXPECTED: "the skill expects this, and handles it",
-    Reason.CIRCUMSTANCE: "the network or the repo was in the way",
+    Reason.CIRCUMSTANCE: "the network, the disk or the repo was in the way",
     Reason.PAUSE: "the user only paused",
     Reason.OTHER_TASK: "the session had moved on to another task",
 }

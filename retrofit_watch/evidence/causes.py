@@ -73,7 +73,8 @@ _SYMPTOMS = [
         (
             Cause.NETWORK,
             "could not resolve host|connection refused|econnrefused|unable to access '"
-            "|network is unreachable|failed to connect|getaddrinfo",
+            "|network is unreachable|failed to connect|getaddrinfo|no such host|connection reset"
+            "|bad gateway|service unavailable|rate limit exceeded|too many requests",
         ),
         (
             Cause.USAGE,

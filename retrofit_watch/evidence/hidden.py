@@ -67,8 +67,10 @@ def complaint_in(output: str, segments: list[Segment]) -> Complaint | None:
     output = clean(output)
     programs = {paths.base_name(word) for each in segments for word in (*each.prefix, each.program)}
     may_quote = any(map(_shows_other_text, filter(shell_words.is_core, segments)))
-    line = _error_line(output, programs, may_quote) or (
-        None if may_quote else _failure_as_a_whole(output, programs)
+    line = (
+        _error_line(output, programs, may_quote)
+        or _refusal_of_a_word(output, segments)
+        or (None if may_quote else _failure_as_a_whole(output, programs))
     )
     if not line:
         return None
@@ -99,6 +101,18 @@ def _error_line(output: str, programs: set[str], may_quote: bool) -> str | None:
             is_error = is_error and not causes.is_banner(line)
         if is_error:
             return line.strip()
+    return None
+
+
+def _refusal_of_a_word(output: str, segments: list[Segment]) -> str | None:
+    """Wherever it stands, `unknown command "x"` is about this call if the call has `x`."""
+    calling = (each for each in segments if each.program not in _SHOWING)
+    words = {part for each in calling for word in each.words[1:] for part in word.split(",")}
+    for line in (each[: causes.MAX_LINE] for each in output.split("\n")):
+        refusal = _REFUSAL.match(line)
+        refused = line[refusal.end() :].split() if refusal else []
+        if any(each.strip("\"'`") in words for each in refused[:2]):
+            return line.rstrip()
     return None
 
 

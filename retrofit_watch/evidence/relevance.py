@@ -13,9 +13,10 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.failures import Cause
 
-# What git and its hosts say of branches that have grown apart, or of work in the way.
-_REPO_STATE = re.compile(
-    r"CONFLICT|could not apply|unmerged|not mergeable|failed to push some refs|would be overwritten"
+# What git and its hosts say of branches that have grown apart or of work in the way; a full disk.
+_STATE = re.compile(
+    r"No space left|CONFLICT|could not apply|unmerged|not mergeable|failed to push some refs"
+    r"|would be overwritten"
     r"|resolve your current index|cannot lock ref|index\.lock|already (?:used by|checked out)"
 )
 _TALLY = re.compile(r"\b\d+ (?:errors?|warnings?|problems?|issues?|violations?|offenses?)\b")
@@ -71,7 +72,7 @@ def is_worth_a_hint(complaint: Complaint) -> bool:
 def _is_circumstance(complaint: Complaint) -> bool:
     """The world's doing, even when the skill prescribed the call."""
     is_remote = complaint.cause in (Cause.NETWORK, Cause.TIMEOUT)
-    return is_remote or _REPO_STATE.search(complaint.summary) is not None
+    return is_remote or _STATE.search(complaint.summary) is not None
 
 
 def _is_the_kits(attempt: Attempt, current: Source) -> bool:

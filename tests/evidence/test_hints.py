@@ -61,6 +61,8 @@ def test_a_hidden_failure(hints, loaded, command, output, summary):
         ("./sync.sh all", "go()\n\nTypeError: go is not a function\n\nNode.js v22.1.0", True),
         ("./sync.sh all", "TypeError: 3 times this week\nDone.", False),
         ("bun run test:api", "error: expected 1\n\n 10 pass\n 1 fail", False),
+        ("forge pr view --json id,owner", 'Unknown JSON field: "owner"\nAvailable: id', True),
+        ("forge pr view --json id,title", 'Unknown JSON field: "owner"\nSeen twice', False),
         ("curl -s localhost/v1/items", '{"detail":"Not Found"}', True),
         ("curl -s localhost/v1/items", "404 page not found", True),
         ("curl -s localhost/v1/items", '[{"title":"Keys not found in cache"}]', False),

@@ -110,3 +110,19 @@ def test_a_failure_of_a_kits_own_program_is_tied(points, home):
 def test_a_status_that_sums_up_a_report_is_an_answer(points, loaded, command, output, relevance):
     [point] = points(loaded(f"Run `{command}`.").bash(command, output, 1))
     assert point.relevance.value == relevance
+
+
+@pytest.mark.parametrize(
+    ("error", "relevance"),
+    [
+        ("dial tcp: lookup api: no such host", "near"),
+        ("HTTP 502: Bad Gateway", "near"),
+        ("error: No space left on device", "near"),
+        ("error: ticket A-9 not found", "near"),
+        ("error: board sprint not found", "tied"),
+    ],
+)
+def test_a_step_can_fail_through_no_fault_of_its_own(points, loaded, error, relevance):
+    script = loaded("Run `forge show sprint <ticket>`.")
+    [point] = points(script.bash("forge show sprint A-9", error, 1))
+    assert point.relevance.value == relevance
