@@ -16,7 +16,7 @@ from retrofit_watch.transcript.records import events_of
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
-MAX_NAME = 100
+MAX_NAME = 70
 
 _BOOKKEEPING = re.compile(rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd)"')
 # The hook learns this from the environment, which a transcript does not have.
@@ -77,7 +77,8 @@ class JobFacts:
 
     @property
     def job(self) -> Job:
-        name = safe_line(self._title or self._first_prompt, MAX_NAME)
+        name = safe_line(self._title or self._first_prompt, 1000)
+        name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1].rstrip() + "…"
         return Job(name, self._ending(), self._has_exited, self._entrypoint in _ATTENDED)
 
     def _ending(self) -> Ending | None:

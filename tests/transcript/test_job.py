@@ -37,3 +37,8 @@ def test_a_job_goes_by_its_name_or_else_its_first_prompt_masked(home):
     assert collect.of_transcript(str(home.save(script))).job.name == "ship it, DB_PASSWORD=[masked]"
     script.add("custom-title", customTitle="nightly")
     assert collect.of_transcript(str(home.save(script))).job.name == "nightly"
+
+
+def test_a_long_name_keeps_its_start(home):
+    script = home.script().user("ship " * 30)
+    assert collect.of_transcript(str(home.save(script))).job.name == "ship " * 13 + "ship…"

@@ -47,7 +47,7 @@ def queue_missed(
     def add() -> None:
         with desk.changing():
             if not reader.found:
-                raise Problem("No session that the hook missed has been found.")
+                raise Problem("There is no missed session to queue.")
             added, reader.found = desk.triage.add(reader.found), []
             desk.status.say(f"Queued {count(len(added), 'session')}.")
             then()

@@ -27,6 +27,7 @@ from retrofit_watch_tui.tabs.tab import Card
 
 MAX_INPUT = 300
 LINES_AROUND_SUMMARY = 2
+MAX_NEIGHBOUR = 160  # a longer one is data, and would push the error out of sight
 
 
 def draw(card: Card, position: str, context: Surroundings | None) -> Block:
@@ -70,6 +71,7 @@ def _what_happened(point: Point) -> Block:
     shown = [
         line(clip(text, 300), ERROR if n == at else MUTED)
         for n, text in enumerate(output[first : last + 1], first)
+        if n == at or len(text) <= MAX_NEIGHBOUR
     ]
     if (hidden := failure.output.count("\n") + 1 - len(shown)) > 0:
         shown.append(line(f"({count(hidden, 'more line')}: enter)", MUTED))

@@ -2,12 +2,12 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from retrofit_watch.evidence import cards
 from retrofit_watch.evidence.model import Kind, Point, Relevance
-from retrofit_watch.text.masking import clip, safe_line
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import phrases
 from retrofit_watch.triage.board import Board, Case
@@ -19,12 +19,15 @@ from retrofit_watch_tui.tabs.tab import Card, Subject
 
 WARN_DAYS = 5
 
+# All but the last two names of an absolute path that has five or more.
+_DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2})")
+
 
 def headline(point: Point) -> str:
     """The summary, trimmed so that what matters is in a narrow row's first words."""
     if point.kind is Kind.NARRATION and point.summary == point.phrase:
         return f'Claude said "{point.phrase}"'
-    summary = point.summary
+    summary = _DEEP_PATH.sub("…", point.summary)
     shell, colon, rest = summary.partition(": ")
     if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh", "(eval)"):
         summary = rest.partition(": ")[2] if rest.startswith("line ") else rest
@@ -46,8 +49,7 @@ def note(case: Case) -> str:
 def job(case: Case) -> str:
     if case.reading is None:
         return ""
-    whole = case.reading.job
-    return cards.describe_job(replace(whole, name=clip(whole.name, 70)))
+    return cards.describe_job(case.reading.job)
 
 
 def status(case: Case, board: Board) -> Status | None:
