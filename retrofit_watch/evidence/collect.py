@@ -52,7 +52,11 @@ def _collect(
         pause()
         if unowned or ledger.could_matter(line, walk.tracker) or job.wants(line):
             return True
-        return not line.endswith(b"}\n")  # so that a line which is cut short is counted
+        if not line.endswith(b"}\n"):  # so that a line which is cut short is counted
+            return True
+        if walk.reader.path == transcript:
+            job.pass_over(line)
+        return False
 
     def parse(line: bytes) -> Json | None:
         nonlocal records

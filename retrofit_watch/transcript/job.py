@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from retrofit_watch.system.jsonl import mapping, text
+from retrofit_watch.system.jsonl import mapping, parse, text
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript.events import Command, Event, Notice, Prompt, Reply, text_blocks
 from retrofit_watch.transcript.records import events_of
@@ -45,6 +45,7 @@ class JobFacts:
     def __init__(self) -> None:
         self.cwd = self._entrypoint = self._title = self._first_prompt = ""
         self._latest: deque[Json] = deque(maxlen=8)
+        self._unparsed: deque[bytes] = deque(maxlen=8)  # the messages after those
         self._hit_a_limit = self._has_exited = False
         self._budget: object = None
 
@@ -54,12 +55,19 @@ class JobFacts:
             return True
         return len(line) < 4000 and _BOOKKEEPING.search(line) is not None
 
+    def pass_over(self, line: bytes) -> None:
+        """A line that nothing else wants may turn out to be the last message."""
+        if b'"message"' in line and b'"progress"' not in line[:1000]:
+            self._unparsed.append(line)
+            self._hit_a_limit = self._has_exited = False
+
     def observe(self, record: Json) -> None:
         kind = record.get("type")
         if kind in ("user", "assistant"):
             if not self._latest:
                 self.cwd, self._entrypoint = text(record, "cwd"), text(record, "entrypoint")
             self._latest.append(record)
+            self._unparsed.clear()
             self._hit_a_limit = self._has_exited = False
             if kind == "user" and not self._first_prompt:
                 self._first_prompt = next(filter(None, map(_request, events_of(record))), "")
@@ -84,7 +92,7 @@ class JobFacts:
     def _ending(self) -> Ending | None:
         if self._hit_a_limit:
             return Ending.LIMIT
-        for record in reversed(self._latest):
+        for record in reversed([*self._latest, *filter(None, map(parse, self._unparsed))]):
             if record.get("isApiErrorMessage"):
                 said = " ".join(text_blocks(mapping(record, "message").get("content")))
                 is_limit = record.get("error") == "rate_limit" or "limit" in said.lower()

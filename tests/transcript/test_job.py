@@ -1,6 +1,9 @@
 import pytest
 
 from retrofit_watch.evidence import collect
+from retrofit_watch.evidence.options import Options
+from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.system.config import Config
 
 
 def api_error(script, words):
@@ -42,3 +45,18 @@ def test_a_job_goes_by_its_name_or_else_its_first_prompt_masked(home):
 def test_a_long_name_keeps_its_start(home):
     script = home.script().user("ship " * 30)
     assert collect.of_transcript(str(home.save(script))).job.name == "ship " * 13 + "ship…"
+
+
+@pytest.mark.parametrize(
+    ("end", "word"),
+    [
+        (lambda script: script.say("Done."), "finished"),
+        (lambda script: script, "interrupted"),
+        (lambda script: api_error(script, "API Error: 500"), "API error"),
+    ],
+)
+def test_the_ending_of_a_run_whose_skill_was_only_in_a_subagent(home, end, word):
+    script = home.script().user("Ship both.")
+    script.subagent("a1", "Ship one.").skill(home.path / "deploy").bash("./ship", "no", 1)
+    transcript, ledger = str(home.save(end(script))), Ledger(Config())
+    assert collect.of_skills(transcript, ledger, bool, Options()).job.ending.value == word
