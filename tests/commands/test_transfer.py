@@ -197,3 +197,9 @@ def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
         triage.close()
         outcomes.add("taken")
     assert "taken" in outcomes and (kind == "log" or "refused" in outcomes)
+
+
+def test_an_export_that_a_tool_has_sorted_and_indented(home, exported):
+    document = {"a note": "x" * 1000, **json.loads(exported.read_text())}
+    write(exported, json.dumps(document, sort_keys=True, indent=2))
+    assert b"2 new runs" in home.run("import", exported).stderr

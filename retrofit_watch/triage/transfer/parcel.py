@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -51,7 +52,8 @@ def dump(parcel: Parcel) -> bytes:
 
 
 def is_one(start: bytes) -> bool:
-    return FORMAT.encode() in start[:400].replace(b"\0", b"")
+    """A tool such as `jq -S` may have moved the key. In a transcript's text it would be escaped."""
+    return re.search(rb'"format":\s*"%s"' % FORMAT.encode(), start.replace(b"\0", b"")) is not None
 
 
 def load(content: bytes) -> Parcel:
