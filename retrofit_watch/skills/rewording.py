@@ -111,6 +111,8 @@ class _Carrier:
                             self._changed(place.text, before[index], word),
                         )
             elif own:
+                for index in filter(places.__contains__, range(start, end)):
+                    _refuse_if_reworded(places[index].text, before[index])
                 yield from (((each.start, each.end), "") for each in own[1:])
                 yield (own[0].start, own[0].end), self._carried(new, after[:first])
             elif change == "insert" and (earlier := [n for n in places if n < start]):
@@ -129,8 +131,7 @@ class _Carrier:
             return self._as_written[new]
         if templates.is_hole(template):
             return written  # the agent chose that value, not the skill
-        if " " in template and _bare(written) != _bare(old):
-            raise Problem("The agent had reworded this step before it failed.")
+        _refuse_if_reworded(written, old)
         if HOLE not in template:
             is_bare = "/" in new[2:] and not written.startswith(".")
             return self._carried([new.removeprefix("./") if is_bare else new], [])
@@ -172,6 +173,12 @@ class _Carrier:
         if "\n" in text or "`" in text:
             raise Problem("The fix does not fit into this line.")
         return text
+
+
+def _refuse_if_reworded(written: str, ran: str) -> None:
+    """A quoted program, such as jq's, is carried whole, and would bring the agent's additions."""
+    if " " in _template(written) and _bare(written) != _bare(ran):
+        raise Problem("The agent had reworded this step before it failed.")
 
 
 def _written(step: str) -> list[list[_Word]]:

@@ -158,3 +158,11 @@ def test_any_fix_leaves_the_prose_and_the_quoting_whole():
         assert command.strip() and not ("<n>" in own and "qa" in command), seed
         mended += 1
     assert mended > 200
+
+
+def test_a_reworded_program_is_not_carried_when_other_words_go_with_it():
+    program = ".items[] | select(.open) | {id, name, owner}"
+    failed = f"jq --arg me \"$ME\" '{program} | select(.owner == $me)' all.json"
+    passed = f"jq '{program} | select(.owner == \"sam\")' all.json"
+    with pytest.raises(Problem, match="had reworded"):
+        reword(f"jq '{program}' all.json", Run(failed, passed))
