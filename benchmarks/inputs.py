@@ -68,10 +68,11 @@ def entry(number: int, path: Path) -> dict[str, Any]:
     skills = [
         {"label": name, "mode": "lean", "arg": name, "work": 5, "friction": 2} for name in SKILLS
     ]
+    session, moment = str(uuid.uuid5(uuid.NAMESPACE_URL, str(number))), time.time() - number * 60
     return {
-        "id": f"s{number}:1",
-        "ts": int(time.time()) - number * 60,
-        "session": f"s{number}",
+        "id": f"{session}:{int(moment * 1000)}",
+        "ts": int(moment),
+        "session": session,
         "transcript": str(path),
         "cwd": "/home/dev/shop-api",
         "repo": "/home/dev/shop-api",
