@@ -162,7 +162,7 @@ def _otherwise_reached(playbook: Playbook, attempt: Attempt) -> list[Match]:
         given = [sought]
     else:
         given = [word for each in attempt.segments for word in each.words[1:] if "/" in word]
-    found = list(playbook.giving(given[:10])) if given else []
+    found = list(playbook.giving(given[:10]))
     name = call.agent_type or call.skill or (call.tool if call.tool.startswith("mcp__") else "")
     named = playbook.naming(name) if name else None
     return [*found, named] if named else found

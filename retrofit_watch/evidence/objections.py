@@ -93,8 +93,7 @@ def _names(words: str, skill: str) -> bool:
 def _echoed(phrases: set[tuple[str, str]], page: Page) -> Step | None:
     """The rule that has the most of these phrases. Other lines only share the task's words."""
     best, most = None, 0
-    whole = friction.plain(page.text)
-    if any(first in whole and second in whole for first, second in phrases):
+    if any(first in page.plain and second in page.plain for first, second in phrases):
         for position, line in enumerate(page.text.split("\n"), 1):
             plain = friction.plain(line[:2000])
             if _RULE.search(plain) and (shared := len(phrases & _phrases(plain))) > most:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from retrofit_watch.evidence.model import Load, Trace
+from retrofit_watch.signals import friction
 from retrofit_watch.skills import files, step_index, templates
 from retrofit_watch.skills.loaded import MAX_CHARS, Loaded
 from retrofit_watch.skills.step_index import StepIndex
@@ -53,6 +54,11 @@ class Page:
     @cached_property
     def folded(self) -> str:
         return self.text.casefold()
+
+    @cached_property
+    def plain(self) -> str:
+        """As the user's words are compared: in lower case, with no acute or tilde."""
+        return friction.plain(self.text)
 
 
 @dataclass(eq=False)

@@ -56,8 +56,7 @@ def of(text: str) -> StepIndex:
 
 
 def keys_of(words: list[str]) -> list[str]:
-    program = _key(words[0])
-    return [program] if words[1:2] == [program] else [program, *words[1:2]]
+    return list(dict.fromkeys([_key(words[0]), *words[1:2]]))
 
 
 def _key(program: str) -> str:

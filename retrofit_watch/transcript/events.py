@@ -198,8 +198,7 @@ class ToolResult(Event):
 
     @property
     def text(self) -> str:
-        content = self._content
-        return content if type(content) is str else "\n".join(text_blocks(content))
+        return "\n".join(text_blocks(self._content))
 
     @property
     def agent_id(self) -> str:

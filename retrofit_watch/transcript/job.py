@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from retrofit_watch.system.jsonl import mapping, parse, text
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript.events import Command, Event, Notice, Prompt, Reply, text_blocks
-from retrofit_watch.transcript.records import events_of
+from retrofit_watch.transcript.records import events_of, may_nest_records
 
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
@@ -57,7 +57,7 @@ class JobFacts:
 
     def pass_over(self, line: bytes) -> None:
         """A line that nothing else wants may turn out to be the last message."""
-        if b'"message"' in line and b'"progress"' not in line[:1000]:
+        if b'"message"' in line and not may_nest_records(line):
             self._unparsed.append(line)
             self._hit_a_limit = self._has_exited = False
 

@@ -44,6 +44,11 @@ def may_hold_events(line: bytes) -> bool:
     return b'"message"' in line or b"queued_command" in line or b"local_command" in line
 
 
+def may_nest_records(line: bytes) -> bool:
+    """A progress record holds a subagent's message, with that one's id."""
+    return line.find(b'"progress"', 0, 1000) != -1
+
+
 def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
     kind = record.get("type")
     if kind == "assistant":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.system import disk
 from retrofit_watch.system.jsonl import text
+from retrofit_watch.transcript.records import may_nest_records
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Repeats:
     def pass_over(self, line: bytes) -> None:
         """Remember a line that is not parsed. One that nests records has the ids of others."""
         at = line.rfind(_KEY) + len(_KEY)
-        if at >= len(_KEY) and line.find(b'"progress"', 0, 1000) == -1:
+        if at >= len(_KEY) and not may_nest_records(line):
             uuid = line[at : at + 100].partition(b'"')[2].partition(b'"')[0]
             self._seen.add(hash(uuid.decode("latin-1")))
 

@@ -209,8 +209,7 @@ class Board:
         for decision in self.decided.decisions.values():
             for record in {record.id for record in decision.records}:
                 found[record].append(decision)
-        readings = self.readings
-        read = [each for each in self.decided.finished.values() if each.session in readings]
+        read = [each for each in self.decided.finished.values() if each.session in self.readings]
         for finished in sorted(read, key=lambda each: each.at):
             if finished.until is not None:
                 for sighting in self._decided_with(finished, finished.until):
