@@ -9,12 +9,12 @@ from pathlib import Path
 
 from benchmarks.measure import report
 from retrofit_watch import Problem
-from retrofit_watch.evidence import keeping
 from retrofit_watch.skills import rewording, steps
 from retrofit_watch.system.config import Config
 from retrofit_watch.text import masking, shell_words
 from retrofit_watch.text.secrets import SHAPES
-from retrofit_watch.triage.transfer import unpacking
+from retrofit_watch.triage.index import stored_cards
+from retrofit_watch.triage.transfer import inputs
 from retrofit_watch_tui.demo.script import Script
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "20"))  # for each parser
@@ -28,10 +28,10 @@ WORDS = sorted({word for shape in SHAPES for word in shape.words.split()})
 
 def run() -> None:
     parsers: dict[str, Callable[[str], object]] = {
-        "steps": lambda text: steps.parse(f"{text}\n```\n{text}"),
+        "steps": lambda text: list(steps.Steps(f"{text}\n```\n{text}")),
         "shell words": lambda text: (
             shell_words.commands.__wrapped__(text),
-            keeping.without_messages(text),
+            stored_cards.without_messages(text),
         ),
         "masking": lambda text: masking.safe(text, 1000),
         "rewording": lambda text: rewording.reword(
@@ -72,4 +72,4 @@ def _seconds(parse: Callable[[str], object], text: str) -> float:
 def _import(text: str) -> object:
     script = Script("s", "/a", 1).user(text).skill("/b/c", f"Run `./go.sh -a`.\n{text}")
     script.bash(f"./go.sh -a {text}", f"error: {text}", 1).bash(f"./go.sh {text}", text)
-    return unpacking.unpack([str(script.say(text).write(Path.home() / "s.jsonl"))], Config())
+    return inputs.read([str(script.say(text).write(Path.home() / "s.jsonl"))], Config())

@@ -22,7 +22,7 @@ triage, pause = Triage([sys.argv[2]], parse=fastjson.parse), Pace().checkpoint(l
 """
 # All that the screen needs: read, explain, mask, keep, and collapse into cards.
 EVIDENCE = """
-board = triage.update(pause=pause, words=True)
+board = triage.update(pause=pause, prose=True)
 assert [entry.subject(case, board, 0).cards for case in board.pending.values()][0]
 """
 RANKED = "triage.update(pause=pause)\n"

@@ -1,6 +1,5 @@
 import os
 import shutil
-from contextlib import ExitStack, closing
 
 import pytest
 
@@ -25,10 +24,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def start(home):
     """Opens the service, as each new process does."""
-    with ExitStack() as stack:
-        yield lambda *named, **options: stack.enter_context(
-            closing(Triage(list(map(str, named)), **options))
-        )
+    return lambda *named, **options: Triage(list(map(str, named)), **options)
 
 
 @pytest.fixture

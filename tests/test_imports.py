@@ -41,7 +41,7 @@ def test_a_quiet_stop_imports_nothing_slow(home):
     loaded = modules_after("from retrofit_watch.cli import main; main(['stop'])", payload, env)
     extra = loaded - modules_after("import json, os, errno, time, __future__")
     assert {name.partition(".")[0] for name in extra} == {"retrofit_watch"}
-    assert not [name for name in extra if "evidence" in name or "triage" in name]
+    assert not [name for name in extra if name.split(".")[1:2] in (["runs"], ["rules"], ["triage"])]
     assert home.errors() == ""
 
 

@@ -9,8 +9,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import closing
-from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem, queue
 from retrofit_watch.commands import options
@@ -20,12 +18,11 @@ from retrofit_watch.skills import discovery, ownership
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, errorlog, git, paths, settings
+from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.store import database
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json
+from retrofit_watch.triage.store import copies
+from retrofit_watch.triage.store.store import Store
 
 STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
@@ -58,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
     _hooks(report, [*projects, git.root(projects[0]) or projects[0]])
     _programs(report)
     _data(report, arguments.data_dir)
-    _store(report)
+    _store(report, arguments.data_dir)
     _skills(report, own, projects)
     if arguments.json:
         found = {"problems": report.problems, "config": own.as_json(), "skills": report.skills}
@@ -145,16 +142,15 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
             report.note(f"error: {error}", 2)
 
 
-def _store(report: Report) -> None:
-    path = paths.store_file()
-    if os.path.exists(path):
+def _store(report: Report, named_dirs: list[str] | None) -> None:
+    if any(map(os.path.exists, paths.store_files())):
         report.section("Store")
-        report.note(paths.abbreviate(path))
-        with closing(database.Database(path, queue.PATIENCE_SECONDS)) as db:
-            if db.fault:
-                report.note(f"warning: {db.fault}", 2)
-        for copy in database.damaged_copies(path):
-            report.note(f"warning: a damaged one is kept as {paths.abbreviate(copy)}", 2)
+        report.note(paths.abbreviate(paths.store_dir()))
+        store = Store(named_dirs, queue.PATIENCE_SECONDS)
+        store.catch_up()
+        kept = (f"a damaged file is kept as {paths.abbreviate(e)}" for e in copies.set_aside())
+        for warning in filter(None, (store.fault, *store.copies.notices, *kept)):
+            report.note(f"warning: {warning}", 2)
 
 
 def _hooks(report: Report, projects: list[str]) -> None:

@@ -8,9 +8,10 @@ import os
 from retrofit_watch import Problem
 from retrofit_watch.commands import options
 from retrofit_watch.commands.output import print_json, say
-from retrofit_watch.evidence import collect, markdown, serial
-from retrofit_watch.evidence.model import Evidence
+from retrofit_watch.runs.session import Session
 from retrofit_watch.transcript import logs
+from retrofit_watch.triage.index import reading
+from retrofit_watch.triage.reports import evidence
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,30 +22,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     target = arguments.target
     if os.path.exists(target) or target.endswith((".jsonl", ".json")):
-        evidence = collect.of_transcript(os.path.abspath(target))
+        session = reading.of_file(os.path.abspath(target))
         if logs.is_log(target):
             say(logs.BLIND_SPOT)
     else:
-        evidence = _of_entry(target, options.data_dirs(arguments))
+        session = _of_entry(target, options.data_dirs(arguments))
     if arguments.json:
-        print_json(serial.evidence_to_json(evidence))
-        for cause in evidence.unreadable:
+        print_json(evidence.to_json(session))
+        for cause in session.unreadable:
             say(f"could not read {cause}")
     else:
-        print(markdown.render(evidence), end="")
+        print(evidence.to_markdown(session), end="")
     return 0
 
 
-def _of_entry(entry_id: str, data_dirs: list[str]) -> Evidence:
+def _of_entry(entry_id: str, data_dirs: list[str]) -> Session:
     from retrofit_watch.commands.opening import opened  # a transcript never opens the store
 
     with opened(data_dirs) as triage:
         case = triage.board.case(entry_id)
         if case is None:
             raise Problem(f"{entry_id} is not a file, nor an entry's id in {', '.join(data_dirs)}")
-        evidence = triage.evidence(case.entry)
+        session = triage.evidence(case.entry)
     if case.entry.origin:
         say(f"these cards were imported from {case.entry.origin}")
-    elif not os.path.exists(evidence.transcript):
+    elif not os.path.exists(session.transcript):
         say("the transcript is gone; these cards were kept from it")
-    return evidence
+    return session

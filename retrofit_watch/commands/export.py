@@ -11,12 +11,15 @@ from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.system import disk
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage.transfer import packing, parcel
+from retrofit_watch.triage.transfer import export_file, exporting
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=os.path.expanduser)
     options.add_since(parser, "sessions")
+    parser.add_argument(
+        "--decisions", action="store_true", help="also your verdicts, lessons, notes and mutes"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -25,15 +28,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise Problem(f"{path} is not a file")
     # A job that never reached a hook has no data directory, and its runs matter most.
     with up_to_date(arguments.data_dir) as triage:
-        board = triage.read_unwatched(triage.board.runs)
-        packed = packing.pack(board, arguments.since, triage.lineage)
-    content = parcel.dump(packed)
-    if len(content) > parcel.MAX_BYTES:
+        export = exporting.gather(triage, arguments.since, arguments.decisions)
+    content = export_file.dump(export)
+    if len(content) > export_file.MAX_BYTES:
         raise Problem(
-            f"that is over the {parcel.MAX_BYTES >> 20} MiB that `import` takes; use --since"
+            f"that is over the {export_file.MAX_BYTES >> 20} MiB that `import` takes; use --since"
         )
     os.makedirs(os.path.dirname(path), exist_ok=True)
     disk.rewrite(path, content)
-    runs = count(sum(len(each.runs) for each in packed.readings), "run")
-    say(f"exported {runs} and {entries(len(packed.entries))} to {arguments.file}")
+    runs = count(sum(len(each.runs) for each in export.sessions), "run")
+    runs += f", {count(len(export.decisions), 'decision')}" * arguments.decisions
+    say(f"exported {runs} and {entries(len(export.entries))} to {arguments.file}")
     return 0

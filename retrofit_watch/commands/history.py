@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
 
 from retrofit_watch.commands import options
 from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table
-from retrofit_watch.triage import history, lessons
+from retrofit_watch.system.jsonl import Json
 from retrofit_watch.triage.board import Board, Case
-from retrofit_watch.triage.lessons import Learned, Topic
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.decisions.lessons import Learned, Topic
+from retrofit_watch.triage.views import retro_history
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +23,9 @@ def run(arguments: argparse.Namespace) -> int:
     with up_to_date(options.any_data_dirs(arguments)) as triage:
         board = triage.board
     cases = [
-        each for each in history.last_done_first(board) if each.entry.done_ts >= arguments.since
+        each
+        for each in retro_history.last_done_first(board)
+        if each.entry.done_ts >= arguments.since
     ]
     if arguments.json:
         print_json([_to_json(board, case) for case in cases])

@@ -12,7 +12,7 @@ from retrofit_watch.commands.output import say
 from retrofit_watch.system import config
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.transcript import logs
-from retrofit_watch.triage.transfer import unpacking
+from retrofit_watch.triage.transfer import importing, inputs
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,16 +22,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     named, settings = options.any_data_dirs(arguments), config.load()
     try:
-        unpacked = unpacking.unpack(arguments.paths, settings)
+        given = inputs.read(arguments.paths, settings)
     except Problem as problem:
         raise Problem(f"{problem}. Nothing was imported.") from None
     with up_to_date(named) as triage:
-        sessions, queued = triage.admit(unpacked.parcels)
+        news = importing.take_in(given.exports, triage)
         watches = triage.board.watches
-    runs = [run for each in sessions for run in each.runs]
-    say(f"imported {count(len(runs), 'new run')}; queued {entries(len(queued))}")
-    if names := sorted({run.skill.name for run in runs if run.skill.id not in watches}):
+    decisions = f" and {count(news.decisions, 'decision')}" * bool(news.decisions)
+    runs = count(len(news.runs), "new run")
+    say(f"imported {runs}{decisions}; queued {entries(len(news.entries))}")
+    if names := sorted({run.skill.name for run in news.runs if run.skill.id not in watches}):
         say(f"not watched here: {', '.join(names)}; `watch NAME` watches one")
-    if unpacked.has_a_log:
+    if given.has_a_log:
         say(logs.BLIND_SPOT)
     return 0

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
 
 from retrofit_watch import Problem
 from retrofit_watch.commands import options
 from retrofit_watch.commands.history import lesson_to_json
 from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table, say
-from retrofit_watch.evidence import serial
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import lessons, phrases
-from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.reports import evidence, status_words
 from retrofit_watch.triage.service import Triage
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json
 
 ACTS = {
     "done": "decide these, and finish the entries that have nothing else open",
@@ -66,25 +63,25 @@ def resolve(triage: Triage, prefix: str) -> Pattern:
 
 
 def to_json(pattern: Pattern, triage: Triage) -> Json:
-    point, since_mend = triage.as_of_today(pattern.example), pattern.since_mend
+    card, since_mend = triage.as_of_today(pattern.example), pattern.since_mend
     return {
         "id": pattern.id,
         "skill": pattern.skill.name,
         "source": pattern.skill.id,
-        "summary": point.summary,
-        "cause": point.cause.value,
-        "relevance": pattern.relevance.value,
+        "summary": card.summary,
+        "cause": card.cause.value,
+        "relevance": card.relevance.value,
         "status": pattern.status.value,
         "sessions": len(pattern.sessions),
-        "pending": pattern.pending,
+        "pending": triage.board.open_in[pattern],
         "first_seen": int(pattern.first_seen),
         "last_seen": int(pattern.last_seen),
-        "blame": point.blame and serial.blame_to_json(point.blame),
+        "blame": evidence.blame_to_json(card.blame),
         "lessons": list(map(lesson_to_json, lessons.learned(pattern.verdicts + pattern.notes))),
         "before_mend": pattern.before_mend and vars(pattern.before_mend),
-        "old_copies": phrases.old_copies(pattern, triage.board),
+        "old_copies": status_words.old_copies(pattern, triage.board),
         "imported_from": sorted(
-            {triage.board.readings[e.session].origin for e in pattern.sightings} - {""}
+            {triage.board.sessions[e.session].origin for e in pattern.cards} - {""}
         ),
         "since_mend": since_mend and vars(since_mend),
     }
@@ -118,7 +115,7 @@ def _list(triage: Triage, arguments: argparse.Namespace) -> None:
     listed = [
         each
         for each in board.ranked_patterns
-        if (arguments.all or each.wants_a_decision) and each.last_seen >= arguments.since
+        if (arguments.all or board.wants_a_decision(each)) and each.last_seen >= arguments.since
     ]
     if arguments.json:
         print_json([to_json(each, triage) for each in listed])
@@ -139,6 +136,6 @@ def print_patterns(listed: list[Pattern]) -> None:
 
 def _row(pattern: Pattern) -> tuple[object, ...]:
     return (
-        *(pattern.id, pattern.skill.name, pattern.status.value, pattern.relevance.value),
-        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.example.point.summary),
+        *(pattern.id, pattern.skill.name, pattern.status.value, pattern.example.relevance.value),
+        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.example.summary),
     )

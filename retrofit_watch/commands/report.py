@@ -9,7 +9,7 @@ from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.commands.patterns import resolve
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage import digest, issue
+from retrofit_watch.triage.reports import issue, overview
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.pattern:
             print(issue.render(resolve(triage, arguments.pattern), triage), end="")
             return 0
-        print(digest.render(triage, arguments.since), end="", flush=True)
-        news = digest.news(triage.board, arguments.since) if arguments.check else []
+        print(overview.render(triage, arguments.since), end="", flush=True)
+        news = overview.news(triage.board, arguments.since) if arguments.check else []
     if news:
         say(f"--check: {count(len(news), 'pattern')} to look at")
     return 1 if news else 0

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         for entry in found:
             print(_described(entry))
     sys.stdout.flush()
-    recent = [each for each in board.readings.values() if each.written >= since]
+    recent = [each for each in board.sessions.values() if each.touched >= since]
     troubles = [each.trouble for each in board.transcripts.values() if each.trouble]
     for cause in (*troubles, *(cause for each in recent for cause in each.unreadable)):
         say(f"could not read {cause}")

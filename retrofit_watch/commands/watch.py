@@ -9,8 +9,8 @@ from retrofit_watch.commands.output import say, with_progress
 from retrofit_watch.skills import watching
 from retrofit_watch.skills.watching import Addition
 from retrofit_watch.system import config, paths
-from retrofit_watch.triage import overview
 from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.views import skill_list
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _for(name: str, triage: Triage) -> list[Addition]:
     """A plugin's name stands for those of its skills that have run."""
     board = triage.refresh()
-    skills = [each for each in board.runs if overview.answers_to(each, name)]
+    skills = [each for each in board.runs if skill_list.answers_to(each, name)]
     skills = skills or [each for each in board.runs if each.plugin and each.plugin[1] == name]
     if not skills:
         plugin, _, folder = name.removeprefix("/").rpartition(":")

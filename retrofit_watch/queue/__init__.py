@@ -1,7 +1,15 @@
 """`queue.jsonl` and `done.jsonl`, which are the truth about entries, and `metrics.jsonl`."""
 
-from retrofit_watch.queue.reading import DONE, QUEUE, Listing, Reader, read
-from retrofit_watch.queue.writing import PATIENCE_SECONDS, append, append_chosen, finish, restore
+from retrofit_watch.queue.reading import DONE, QUEUE, Listing, Reader, read, stamps
+from retrofit_watch.queue.writing import (
+    PATIENCE_SECONDS,
+    append,
+    append_chosen,
+    finish,
+    record_finished,
+    restore,
+    withdraw,
+)
 
 __all__ = [
     "DONE",
@@ -13,5 +21,8 @@ __all__ = [
     "append_chosen",
     "finish",
     "read",
+    "record_finished",
     "restore",
+    "stamps",
+    "withdraw",
 ]

@@ -65,7 +65,7 @@ class Entry:
 
     @property
     def session(self) -> str:
-        return jsonl.text(self.record, "session") or self.id.rpartition(":")[0]
+        return jsonl.text(self.record, "session") or self.id.rpartition(":")[0] or self.id
 
     @property
     def transcript(self) -> str:

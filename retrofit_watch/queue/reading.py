@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterable
 
 from retrofit_watch import Problem
+from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.system import disk, jsonl
+from retrofit_watch.system import disk, jsonl, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -119,6 +120,13 @@ class _File:
 
 def read(data_dirs: Iterable[str]) -> Listing:
     return Reader().read(data_dirs)
+
+
+def stamps(named_dirs: list[str] | None) -> dict[str, tuple[int, int]]:
+    """What changes whenever an entry or a live retro does."""
+    names = (QUEUE, DONE, metrics.NAME)
+    files = (os.path.join(each, name) for each in paths.data_dirs(named_dirs) for name in names)
+    return {file: disk.stamp(file) for file in files}
 
 
 def entry_on(line: bytes, data_dir: str = "", parse: Parser = jsonl.parse) -> Entry | None:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import mmap
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.queue.reading import DONE, QUEUE, entry_on
@@ -61,6 +61,32 @@ def restore(
 ) -> set[str]:
     """Put finished entries back as they were, and return the ids that were found."""
     return _move(data_dirs, set(ids), DONE, QUEUE, _without_verdict, patience)
+
+
+def withdraw(data_dirs: Iterable[str], ids: Collection[str], patience: float) -> None:
+    """Take entries out of the queue, for others that stand for the same runs."""
+    for data_dir in data_dirs if ids else ():
+        with locked(os.path.join(data_dir, LOCK), patience):
+            _replace(os.path.join(data_dir, QUEUE), ids)
+
+
+def record_finished(
+    target: str, data_dirs: Iterable[str], entries: list[Entry], patience: float
+) -> None:
+    """Add entries that were finished elsewhere, in place of any lines with their ids."""
+    ids, lines = {each.id for each in entries}, [jsonl.dump(each.record) for each in entries]
+    disk.make_private_dir(target)
+    for data_dir in dict.fromkeys([target, *data_dirs]):
+        with locked(os.path.join(data_dir, LOCK), patience):
+            _replace(os.path.join(data_dir, DONE), ids, lines if data_dir == target else [])
+            _replace(os.path.join(data_dir, QUEUE), ids)
+
+
+def _replace(path: str, ids: Collection[str], new: Sequence[bytes] = ()) -> None:
+    before = jsonl.read_lines(path)
+    after = [*(line for line in before if _id_of(line) not in ids), *new]
+    if after != before:
+        disk.replace(path, b"".join(line + b"\n" for line in after))
 
 
 def _move(

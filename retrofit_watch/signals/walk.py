@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.system import disk, jsonl
+from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
 from retrofit_watch.transcript.reader import Reader
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Parser
 
 
 class Walk:

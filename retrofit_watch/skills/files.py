@@ -31,15 +31,20 @@ def inside(folder: str, name: str) -> str | None:
     return real if real and plugins.parts_below(real, folder) else None
 
 
+def all_in(folder: str) -> list[str]:
+    """The paths of a skill's files and folders."""
+    found = []
+    for parent, folders, names in itertools.islice(os.walk(folder), MAX_FILES):
+        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
+        found += [parent, *(os.path.join(parent, each) for each in sorted(names)[:MAX_FILES])]
+    return found
+
+
 def prose_in(folder: str) -> list[str]:
     """The names of the files that can hold steps, `SKILL.md` first."""
-    names = []
-    for parent, folders, found in itertools.islice(os.walk(folder), MAX_FILES):
-        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
-        paths_found = (os.path.join(parent, each) for each in sorted(found))
-        names += [os.path.relpath(each, folder).replace(os.sep, "/") for each in paths_found]
-    prose = [name for name in names if name.lower().endswith(PROSE)]
-    return sorted(prose, key=lambda name: name != MAIN)[:MAX_FILES]
+    prose = (each for each in all_in(folder) if each.lower().endswith(PROSE))
+    names = (os.path.relpath(each, folder).replace(os.sep, "/") for each in prose)
+    return sorted(names, key=lambda name: name != MAIN)[:MAX_FILES]
 
 
 def lines_of(path: str) -> list[str]:

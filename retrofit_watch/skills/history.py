@@ -1,22 +1,37 @@
-"""When a skill's files changed, by git where it knows, and otherwise by the files' own times."""
+"""The one reader of git's history. With no git, or no repo, it has nothing to tell.
+
+It uses git's plumbing alone, whose output no config changes and which writes nothing in `.git`.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from retrofit_watch.system import disk, git
+from retrofit_watch.text.masking import safe_line
 
 MAX_COMMITS = 200
+_WHOLE_FILE = 1_000_000  # lines of context
+_SIGNS = ("HEAD", "logs/HEAD", "index", "config", "reftable/tables.list")
 
-_LOG = ("--literal-pathspecs", "log", "--no-show-signature", "--first-parent", f"-{MAX_COMMITS}")
+
+class Commit(NamedTuple):
+    sha: str
+    at: int  # 0 at the edge of a shallow clone, which hides when its files were written
+    subject: str
+    parent: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.sha[:7]} {safe_line(self.subject)}"
 
 
 class Edit(NamedTuple):
     """What one commit did to a file."""
 
-    at: float
+    commit: Commit
     added: str
     removed: str
 
@@ -24,21 +39,29 @@ class Edit(NamedTuple):
 def signs_of_change(path: str) -> list[str]:
     """The files that are written whenever an answer about this one changes."""
     repo = git.root(path)
-    return [path, *([os.path.join(repo, ".git", "logs", "HEAD")] if repo else [])]
+    folders = git.folders(repo) if repo else []
+    return [path, *(os.path.join(folder, name) for folder in folders for name in _SIGNS)]
 
 
 def changed_at(path: str) -> float:
     """When a file, or a folder in git, came to be as it is; 0 if that is not known."""
     repo = git.root(path)
-    dirty = repo and git.run(
-        repo, "--literal-pathspecs", "diff", "--name-only", "-z", "HEAD", "--", path
-    )
-    if repo and dirty:
-        return max(disk.modified(os.path.join(repo, name)) for name in dirty.split("\0") if name)
-    committed = repo and git.run(repo, *_LOG, "-1", "--format=%ct", "--", path)
-    if committed and committed.isdecimal():
-        return int(committed)
+    if repo and (dirty := diff(path)):
+        return max(disk.modified(os.path.join(repo, name)) for name, _ in dirty)
+    if latest := commits(path, limit=1):
+        return latest[0].at
     return disk.modified(path) if os.path.isfile(path) else 0
+
+
+def commits(path: str, limit: int = MAX_COMMITS, until: float = 0) -> list[Commit]:
+    """Those that changed a file or a folder, the newest first."""
+    return _listed(path, f"-{limit}", *_until(until), "HEAD", "--", path)
+
+
+def tip_at(repo: str, moment: float, branch: str) -> Commit | None:
+    """Where a branch stood at that time; `HEAD`, if none is named."""
+    tip = f"refs/heads/{branch}" if branch else "HEAD"
+    return next(iter(_listed(repo, "-1", *_until(moment), tip, "--")), None)
 
 
 def edits(path: str) -> list[Edit]:
@@ -46,16 +69,57 @@ def edits(path: str) -> list[Edit]:
     return _edits(path, tuple(map(disk.stamp, signs_of_change(path))))
 
 
+def texts(path: str) -> list[tuple[Commit, str]]:
+    """The file as each commit left it, the newest first."""
+    return [(each, _lines(patch, "+ ")) for each, patch in _patches(path, _WHOLE_FILE)]
+
+
+def diff(path: str, base: str = "HEAD", to: str = "") -> list[tuple[str, str]]:
+    """From a commit to another, or to the working tree: each changed file, with its patch."""
+    command = ["diff-tree", base, to] if to else ["diff-index", base]
+    output = _ask(path, command[0], "-p", "--no-renames", *command[1:], "--", path)
+    found = []
+    for file in re.split(r"^diff --git ", output, flags=re.MULTILINE)[1:]:
+        names, at, patch = file.partition("\n@@")
+        both = names.partition("\n")[0]  # `a/name b/name`
+        found.append((both[: len(both) // 2].strip('"').removeprefix("a/"), at[1:] + patch))
+    return found
+
+
 @lru_cache(maxsize=64)
 def _edits(path: str, _stamps: object) -> list[Edit]:
-    repo = git.root(path)
-    patches = ("-m", "-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-color")
-    output = repo and git.run(repo, *_LOG, *patches, "--format=%x00%ct", "--", path)
+    patches = reversed(_patches(path, 0))
+    return [Edit(each, _lines(patch, "+"), _lines(patch, "-")) for each, patch in patches]
+
+
+def _patches(path: str, context: int) -> list[tuple[Commit, str]]:
+    listed = {each.sha: each for each in commits(path)}
+    pairs = "".join(f"{each.sha} {each.parent}".strip() + "\n" for each in listed.values())
+    command = ("diff-tree", "--stdin", "--root", "-p", f"-U{context}", "--", path)
+    output = _ask(path, *command, stdin=pairs) if listed else ""
+    parts = re.split(r"^([0-9a-f]{40,64})$", output, flags=re.MULTILINE)
+    return [(listed[sha], patch) for sha, patch in zip(parts[1::2], parts[2::2]) if sha in listed]
+
+
+def _lines(patch: str, signs: str) -> str:
+    lines = patch.partition("\n@@")[2].split("\n")[1:]
+    return "\n".join(each[1:] for each in lines if each and each[0] in signs)
+
+
+def _until(moment: float) -> list[str]:
+    return [f"--min-age={int(moment)}"] if moment else []
+
+
+def _listed(path: str, *arguments: str) -> list[Commit]:
+    shape = ("--first-parent", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s%x00%P")
+    lines = _ask(path, "rev-list", *shape, *arguments).split("\n")
     found = []
-    for commit in reversed((output or "").split("\0")[1:]):
-        lines = commit.partition("\n@@")[2].split("\n")
-        added, removed = (
-            "\n".join(each[1:] for each in lines if each[:1] == sign) for sign in "+-"
-        )
-        found.append(Edit(int(commit.partition("\n")[0]), added, removed))
+    for sha, at, subject, parents in (each.split("\0") for each in lines if "\0" in each):
+        is_an_edge = not parents and _ask(path, "rev-parse", "--is-shallow-repository") == "true"
+        found.append(Commit(sha, 0 if is_an_edge else int(at), subject, parents.partition(" ")[0]))
     return found
+
+
+def _ask(path: str, *arguments: str, stdin: str = "") -> str:
+    repo, options = git.root(path), ("--literal-pathspecs", "-c", "core.quotePath=false")
+    return (repo and git.run(repo, *options, *arguments, stdin=stdin)) or ""

@@ -14,7 +14,6 @@ from difflib import SequenceMatcher
 from retrofit_watch import Problem
 from retrofit_watch.skills import templates
 from retrofit_watch.skills.templates import HOLE
-from retrofit_watch.system import paths
 from retrofit_watch.text import shell, shell_words
 from retrofit_watch.text.masking import MASK
 
@@ -42,7 +41,7 @@ _OF_ONE_SESSION = re.compile(
 class Run:
     """What one session did, and the values that were its alone."""
 
-    failed: str  # empty if the agent left the step without trying it
+    failed: str
     passed: str
     cwd: str = ""
     folder: str = ""  # the skill's
@@ -62,7 +61,7 @@ class _Word:
 def reword(step: str, run: Run) -> str:
     """The step with the run's fix. A `Problem` says why that cannot be done safely."""
     written, mended = _written(step), _commands(run.passed, run)
-    tried = _commands(run.failed, run) or _as_prescribed(written, mended)
+    tried = _commands(run.failed, run)
     edits: dict[tuple[int, int], str] = {}
     for command in written:
         before = max(tried, key=lambda each: _weight(command, each), default=[])
@@ -220,18 +219,6 @@ def _commands(call: str, run: Run) -> list[list[str]]:
         if end and words[0] not in ("cd", "echo", "head", "tail") and words[0][0] != "#":
             found.append(words[:end])
     return found
-
-
-def _as_prescribed(written: list[list[_Word]], mended: list[list[str]]) -> list[list[str]]:
-    """The call that the step would have given, where the agent quietly used another name."""
-    words = [word.text for command in written for word in command]
-
-    def original(used: str) -> str:
-        name, rivals = paths.base_name(used), shell_words.rivals_of(used)
-        alike = (w for w in words if w in rivals or ("/" in used and paths.base_name(w) == name))
-        return next(alike, used)
-
-    return [list(map(original, command)) for command in mended]
 
 
 def _aligned(command: list[_Word], call: list[str]) -> dict[int, _Word]:

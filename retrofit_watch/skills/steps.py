@@ -1,4 +1,8 @@
-"""A skill's steps: the lines of its files that prescribe a command, a path, a flag or a tool."""
+"""A skill's steps: the lines of its files that prescribe a command, a path or a tool.
+
+Most lines of a long skill never matter to a run, so a line is parsed when a call first has one of
+its words, and only once however many versions have it.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +10,16 @@ import bisect
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from retrofit_watch.skills import templates
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell, shell_words
 
 MAX_LINE = 2000
+MAX_CANDIDATES = 300  # for one command
 CONTEXT_LINES = 4
 
 _SHELLS = frozenset(
@@ -20,7 +28,6 @@ _SHELLS = frozenset(
 _FENCE = re.compile(r"[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})\s*([\w!-]*)[^`]*$")
 _CODE_SPAN = re.compile(r"`([^`]{1,500})`")
 _TOKEN = re.compile(r"[\w./~:@+\x01-]+")
-_FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]{1,40}")
 _NAME = re.compile(
     r"""\bmcp__[\w-]{1,100}|(?<![\w/.:-])[a-z][\w-]{1,40}:[a-z][\w-]{1,60}"""
     r"""|(?<=[`"'*])/?[A-Za-z][\w-]{2,60}(?=[`"'*(])|(?<!\S)/[a-z][\w-]{2,60}(?![\w/-])"""
@@ -35,8 +42,7 @@ _CLAUSE_END = re.compile(r"[.;:,!|] ")
 _PROMPT = re.compile(r"^[ \t>]*\$ ", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """One simple command of a step."""
 
     words: list[str]
@@ -47,22 +53,23 @@ class Command:
 
 @dataclass(eq=False)
 class Step:
-    position: int  # its first line in the text, from 1
+    index: int  # of its first line in the text
     lines: list[str]
-    commands: list[Command] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)  # offered in prose
-    names: list[str] = field(default_factory=list)  # maybe of a tool, an agent type or a skill
-    context: str = ""  # what the skill says around it, where it may say what to do on failure
-
-    @property
-    def text(self) -> str:
-        return self.lines[0]
+    commands: Sequence[Command] = ()
+    advice: str = ""  # its words, less those that it warns against
 
     @property
     def span(self) -> range:
-        """The indexes of its lines in the text."""
-        return range(self.position - 1, self.position - 1 + len(self.lines))
+        return range(self.index, self.index + len(self.lines))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return _paths(self.advice)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Maybe of a tool, an agent type or a skill."""
+        return _NAME.findall(self.advice)
 
     @property
     def prescribes(self) -> bool:
@@ -77,55 +84,126 @@ class Step:
         )
 
 
-def parse(text: str) -> list[Step]:
-    lines = [line.rstrip()[:MAX_LINE] for line in text.split("\n")]
-    steps: list[Step] = []
-    for start, end, language in _blocks(lines):
-        if language is None:
-            found = [_prose(n + 1, lines[n]) for n in range(start, end) if lines[n]]
-        elif language in _SHELLS:
-            found = _code(start, lines[start:end])
-        else:
-            found = [_mentions(n + 1, lines[n], lines[n]) for n in range(start, end) if lines[n]]
-        for step in found:
-            if step.commands or step.paths or step.flags or step.names:
-                last = step.position + len(step.lines) - 1
-                step.context = _context(
-                    lines, step.position - 1, last, end + 1 if language is not None else last
-                )
-                steps.append(step)
-    return steps
+class _Block(NamedTuple):
+    """The lines between two fences."""
+
+    start: int
+    end: int
+    is_shell: bool
 
 
-def advice_in(line: str) -> str:
-    """Only what the line recommends: "never run `x`" is not where `x` came from."""
-    line, clauses = line[:MAX_LINE], []
-    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), line)):
-        warning = _WARNING.search(_CODE_SPAN.sub(lambda span: "_" * len(span[0]), clause))
-        clauses.append(clause[: warning.start()] if warning else clause)
-    return " ".join(clauses).replace("\0", " ")
+class Steps:
+    """The steps of one text. Iterate for all of them."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = [line.rstrip()[:MAX_LINE] for line in text.split("\n")]
+        self._blocks: dict[int, _Block] = {}  # by each of their lines, the fences too
+        for block in _blocks(self._lines):
+            self._blocks.update(dict.fromkeys(range(block.start - 1, block.end + 1), block))
+        self._parsed: dict[int, list[Step]] = {}
+        self._having: dict[str, list[Step]] = {}
+        self._running: dict[str, list[tuple[Step, Command]]] = {}
+
+    def __iter__(self) -> Iterator[Step]:
+        return (each for each in self.having("") if each.commands or each.paths or each.names)
+
+    def having(self, word: str) -> list[Step]:
+        if word not in self._having:
+            lines = enumerate(self._lines) if word in self._text else ()
+            found = {step: None for n, line in lines if word in line for step in self._around(n)}
+            self._having[word] = [step for step in found if word in step.advice]
+        return self._having[word]
+
+    def running(self, program: str) -> list[tuple[Step, Command]]:
+        """Its commands. One whose program is a placeholder goes by its next word."""
+        if program not in self._running:
+            places = (index for index, code in self._code if program in code)
+            steps = (step for index in places for step in self._around(index))
+            found = [(s, each) for s in steps for each in s.commands if _key(each) == program]
+            self._running[program] = found[:MAX_CANDIDATES]
+        return self._running[program]
+
+    def context_of(self, step: Step) -> str:
+        """The step, the line before it, and the next few that follow it or its block."""
+        lines, first, last = self._lines, step.span.start, step.span.stop
+        before = [line for line in lines[max(0, first - 3) : first] if not _FENCE.match(line)]
+        following = lines[last : last + 2]
+        if block := self._blocks.get(first):
+            following[1:] = lines[block.end + 1 : block.end + 1 + 3 * CONTEXT_LINES]
+        after = itertools.takewhile(
+            lambda line: not re.match(r"#{2,} |\d+\. ", line), filter(None, following)
+        )
+        previous = list(filter(None, before))[-1:]
+        return "\n".join([*previous, *step.lines[:30], *itertools.islice(after, CONTEXT_LINES)])
+
+    @cached_property
+    def _code(self) -> list[tuple[int, str]]:
+        """Each place that can hold a command, with the text that would."""
+        found = []
+        for index, line in enumerate(self._lines):
+            if block := self._blocks.get(index):
+                if block.is_shell and index == block.start:
+                    found.append((index, "\n".join(self._lines[index : block.end])))
+            elif "./" in line or _is_indented_code(line):
+                found.append((index, line))
+            elif "`" in line:
+                found.append((index, " ".join(_CODE_SPAN.findall(line))))
+        return found
+
+    def _around(self, index: int) -> list[Step]:
+        """The step on this line; in a shell's block, every step of the block."""
+        block = self._blocks.get(index)
+        if block and not block.start <= index < block.end:
+            return []
+        index = block.start if block and block.is_shell else index
+        if index not in self._parsed:
+            line = self._lines[index]
+            if block and block.is_shell:
+                steps = _statements("\n".join(self._lines[index : block.end]))
+            else:
+                steps = [Step(0, [line.strip()], advice=line)] if block else _prose(line)
+            self._parsed[index] = [
+                Step(index + each.index, each.lines, each.commands, each.advice) for each in steps
+            ]
+        return self._parsed[index]
 
 
-def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str | None]]:
-    """Each stretch of lines, with its fence's language; None for prose."""
-    start, fence, language = 0, "", None
+@lru_cache(maxsize=64)  # many sessions load the same few skills
+def of(text: str) -> Steps:
+    return Steps(text)
+
+
+def program_of(words: list[str]) -> str:
+    return base_name(words[0]).removesuffix(".exe")
+
+
+def _key(command: Command) -> str:
+    words = command.words
+    return "".join(words[1:2]) if templates.is_hole(words[0]) else program_of(words)
+
+
+def _blocks(lines: list[str]) -> Iterator[_Block]:
+    start, fence, is_shell = 0, "", False
     for index, line in enumerate(lines):
         found = _FENCE.match(line) if "```" in line or "~~~" in line else None
         if found and not fence:
-            yield start, index, None
-            start, fence, language = index + 1, found[1], found[2].lower()
+            start, fence, is_shell = index + 1, found[1], found[2].lower() in _SHELLS
         elif found and found[1].startswith(fence) and not found[2]:
-            yield start, index, language
-            start, fence, language = index + 1, "", None
-    yield start, len(lines), language
+            yield _Block(start, index, is_shell)
+            fence = ""
+    if fence:
+        yield _Block(start, len(lines), is_shell)
 
 
-def _code(offset: int, lines: list[str]) -> list[Step]:
+@lru_cache(maxsize=2048)
+def _statements(block: str) -> list[Step]:
     """A step for each statement, which may take several lines."""
-    code = templates.with_holes(_PROMPT.sub("", "\n".join(lines)))
+    lines, code = block.split("\n"), templates.with_holes(_PROMPT.sub("", block))
     segments, is_balanced = shell.scan(code)
     if not is_balanced and len(lines) > 1:  # it is not all shell: an apostrophe, perhaps
-        return [step for n, line in enumerate(lines) for step in _code(offset + n, [line])]
+        singly = ((n, step) for n, line in enumerate(lines) for step in _statements(line))
+        return [Step(n, step.lines, step.commands, step.advice) for n, step in singly]
     starts = list(itertools.accumulate(len(line) + 1 for line in code.split("\n")))
     statements: dict[int, list[shell.Segment]] = {}
     for segment in segments:
@@ -140,35 +218,42 @@ def _code(offset: int, lines: list[str]) -> list[Step]:
         own = [line.strip() for line in lines[first:following]]
         while len(own) > 1 and (not own[-1] or own[-1].startswith("#")):
             own.pop()
-        step = Step(offset + first + 1, own, paths=_paths(" ".join(own)))
-        step.commands = _commands(by_line[first], starts[first : first + len(own) - 1])
-        step.names = _NAME.findall(own[0])
-        steps.append(step)
+        commands = _commands(by_line[first], starts[first : first + len(own) - 1])
+        steps.append(Step(first, own, commands, " ".join(own)))
     return steps
 
 
-def _prose(position: int, line: str) -> Step:
-    if (
+@lru_cache(maxsize=8192)
+def _prose(line: str) -> list[Step]:
+    if _is_indented_code(line):
+        return _statements(line)[:1]
+    advice, commands = _advice_in(line), []
+    for span in _CODE_SPAN.findall(advice):
+        code = _PROMPT.sub("", span.replace("\\|", "|") if line.lstrip()[:1] == "|" else span)
+        commands += _commands(shell.segments(templates.with_holes(code)))
+    if "./" in advice:
+        scripts = (path for path in _paths(_CODE_SPAN.sub("", advice)) if path.startswith("./"))
+        commands += (Command([script], True, False) for script in scripts)
+    return [Step(0, [line.strip()], commands, advice)]
+
+
+def _is_indented_code(line: str) -> bool:
+    return (
         line.startswith(("    ", "\t"))
         and line.lstrip()[:1] not in "-*+|>0123456789`"
         and not line.endswith(".")
-    ):
-        return next(iter(_code(position - 1, [line])), Step(position, [line]))
-    advice = advice_in(line)
-    step = _mentions(position, line, advice)
-    step.flags = _FLAG.findall(advice)
-    for span in _CODE_SPAN.findall(advice):
-        code = templates.with_holes(
-            _PROMPT.sub("", span.replace("\\|", "|") if line.lstrip()[:1] == "|" else span)
-        )
-        step.commands += _commands(shell.segments(code))
-    scripts = [path for path in _paths(_CODE_SPAN.sub("", advice)) if path.startswith("./")]
-    step.commands += [Command([script], True, False) for script in scripts]
-    return step
+    )
 
 
-def _mentions(position: int, line: str, advice: str) -> Step:
-    return Step(position, [line.strip()], paths=_paths(advice), names=_NAME.findall(advice))
+def _advice_in(line: str) -> str:
+    """Only what the line recommends: "never run `x`" is not where `x` came from."""
+    if not _WARNING.search(line):
+        return line
+    clauses = []
+    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), line)):
+        warning = _WARNING.search(_CODE_SPAN.sub(lambda span: "_" * len(span[0]), clause))
+        clauses.append(clause[: warning.start()] if warning else clause)
+    return " ".join(clauses).replace("\0", " ")
 
 
 def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> list[Command]:
@@ -190,24 +275,3 @@ def _paths(text: str) -> list[str]:
     # `@docs/style.md` is how the client is told to include a file; `@scope/name` is a package.
     found = (each.removeprefix("@") if "." in each else each for each in tokens)
     return list(filter(shell_words.is_path, found))[:50]
-
-
-def _context(lines: list[str], first: int, last: int, block_end: int) -> str:
-    """The step, the line before it, and the next few that follow it or its block."""
-    before = next(
-        (
-            line
-            for line in reversed(lines[max(0, first - 3) : first])
-            if line and not _FENCE.match(line)
-        ),
-        "",
-    )
-    following = (
-        lines[last : last + 1] + lines[block_end : block_end + 3 * CONTEXT_LINES]
-        if block_end > last
-        else lines[last : last + 2]
-    )
-    after = itertools.takewhile(
-        lambda line: not re.match(r"#{2,} |\d+\. ", line), filter(None, following)
-    )
-    return "\n".join([before, *lines[first:last][:30], *itertools.islice(after, CONTEXT_LINES)])

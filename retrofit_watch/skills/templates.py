@@ -43,6 +43,11 @@ class Fit:
     holes: int
     is_faithful: bool  # nothing was dropped, and no quoted program was reworked
 
+    @property
+    def is_only_filled(self) -> bool:
+        """Whether the agent added no more words than the template has holes."""
+        return len(self.added) <= self.holes
+
     @cached_property
     def weight(self) -> int:
         return sum(map(weight_of, self.kept))

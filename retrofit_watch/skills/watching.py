@@ -56,8 +56,8 @@ def choices(skill: Skill, sources: Iterable[Source], source: Location | None) ->
 def add(additions: Sequence[Addition]) -> list[Addition]:
     """Write them into the config, and return those that were news."""
     path = paths.config_file()
-    disk.make_private_dir(os.path.dirname(paths.store_file()))
-    with locked(os.path.join(os.path.dirname(paths.store_file()), "config.lock"), 10):
+    disk.make_private_dir(paths.store_dir())
+    with locked(os.path.join(paths.store_dir(), "config.lock"), 10):
         settings, news = config.load(), []  # which refuses a file that it cannot read
         content = disk.read_bytes(path) if os.path.exists(path) else b""
         document = json.loads(content) if b"{" in content else {}

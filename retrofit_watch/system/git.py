@@ -44,6 +44,15 @@ def root(path: str) -> str | None:
             return None
 
 
+def folders(repo: str) -> list[str]:
+    """Where git keeps a checkout's own state and, for a linked worktree, its repo's."""
+    marker = os.path.join(repo, ".git")
+    if os.path.isdir(marker):
+        return [marker]
+    listed = run(repo, "rev-parse", "--git-dir", "--git-common-dir") or ""
+    return [os.path.join(repo, each) for each in listed.split("\n") if each]
+
+
 def origin(repo: str) -> str:
     """Its URL after `insteadOf`, which can hold a password; empty if there is none."""
     url = run(repo, "ls-remote", "--get-url", "origin")  # this only reads the config
@@ -85,9 +94,9 @@ def worktrees(repo: str) -> list[str]:
     return [os.path.realpath(path) for path in listed or [repo]]
 
 
-def run(folder: str, *arguments: str) -> str | None:
+def run(folder: str, *arguments: str, stdin: str = "") -> str | None:
     """Git's output, or None if it is missing, fails or is too slow."""
-    status, output, _ = _ask(folder, *arguments)
+    status, output, _ = _ask(folder, *arguments, stdin=stdin)
     return None if status else output
 
 
@@ -97,7 +106,7 @@ def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
         environment.pop(name, None)
 
 
-def _ask(folder: str, *arguments: str) -> tuple[int, str, str]:
+def _ask(folder: str, *arguments: str, stdin: str = "") -> tuple[int, str, str]:
     import subprocess
 
     environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
@@ -107,7 +116,7 @@ def _ask(folder: str, *arguments: str) -> tuple[int, str, str]:
             ["git", "-c", "core.fsmonitor=false", *arguments],
             cwd=folder,
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=stdin.encode(),
             capture_output=True,
             timeout=TIMEOUT_SECONDS,
         )

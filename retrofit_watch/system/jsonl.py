@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
     Parser = Callable[[bytes], Optional[Json]]
+else:  # so that the modules off the hook's path can simply import the names
+    Json, Parser = dict, object
 
 BOM = b"\xef\xbb\xbf"
 
@@ -24,6 +26,11 @@ def parse(line: bytes) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return value if type(value) is dict else None
+
+
+def decoded(content: bytes) -> str:
+    """JSON in whichever encoding it was saved: PowerShell's `>` writes UTF-16."""
+    return content.decode(json.detect_encoding(content), "replace")
 
 
 def dump(value: object) -> bytes:

@@ -21,9 +21,13 @@ def projects_dir() -> str:
     return os.path.join(config_dir(), "projects")
 
 
-def store_file() -> str:
+def store_dir() -> str:
     """Outside the plugin's data directory, which an uninstall deletes."""
-    return os.path.join(config_dir(), PLUGIN, "triage.db")
+    return os.path.join(config_dir(), PLUGIN)
+
+
+def store_files() -> list[str]:
+    return [os.path.join(store_dir(), name) for name in ("triage.db", "triage.copy.db")]
 
 
 def plugin_dirs() -> list[str]:

@@ -7,7 +7,7 @@ from enum import Enum
 
 
 class Cause(Enum):
-    """Why a point happened. The client's words give some; `evidence.causes` works out the rest."""
+    """Why a point happened. The client's words give some; the rules work out the rest."""
 
     NOT_FOUND = "not_found"
     USAGE = "usage"
@@ -25,9 +25,11 @@ class Cause(Enum):
     SUBSTITUTION = "substitution"
     CORRECTION = "correction"
     INTERRUPT = "interrupt"
+    OBJECTION = "objection"
+
+    # On stored cards only.
     EMPTY_RESULT = "empty_result"
     DEPARTURE = "departure"
-    OBJECTION = "objection"
 
 
 _WRAPPER = re.compile(r"</?tool_use_error>")

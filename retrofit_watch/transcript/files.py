@@ -70,6 +70,16 @@ def stamps(transcript: str) -> Stamps:
     }
 
 
+def all_stamps() -> list[tuple[str, tuple[int, int]]]:
+    """Of every session's files. Few sessions have a folder, so only those are looked into."""
+    found = []
+    for project in paths.children(paths.projects_dir()):
+        for path in paths.children(project):
+            own = [path] if path.endswith(".jsonl") else subagents_of(path)
+            found += [(each, disk.stamp(each)) for each in own]
+    return found
+
+
 def name_of(file: str, transcript: str) -> str:
     """A file's name within its session, which stays when the session moves."""
     return "" if file == transcript else os.path.basename(file)

@@ -6,15 +6,13 @@ import re
 from collections import deque
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import Optional
 
-from retrofit_watch.system.jsonl import mapping, parse, text
+from retrofit_watch.system.jsonl import Json, mapping, parse, text
 from retrofit_watch.text.masking import safe_line
+from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Command, Event, Notice, Prompt, Reply, text_blocks
 from retrofit_watch.transcript.records import events_of, may_nest_records
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json
 
 MAX_NAME = 70
 
@@ -34,7 +32,7 @@ class Ending(Enum):
 @dataclass(frozen=True)
 class Job:
     name: str = ""  # the session's, or else its first prompt
-    ending: Ending | None = None
+    ending: Optional[Ending] = None  # noqa: UP045 (it is stored, so Python 3.9 evaluates this)
     has_exited: bool = False  # the client wrote its last record, so nothing is still running
     was_attended: bool = False
 
@@ -82,6 +80,12 @@ class JobFacts:
             spent, budget, self._has_exited = record.get("totalCostUSD"), self._budget, True
             if isinstance(spent, (int, float)) and isinstance(budget, (int, float)):
                 self._hit_a_limit |= spent >= budget
+
+    @property
+    def written(self) -> float:
+        """When the last message was; 0 if none says."""
+        last = [*self._latest, *filter(None, map(parse, self._unparsed))]
+        return max((times.seconds(text(each, "timestamp")) for each in last), default=0)
 
     @property
     def job(self) -> Job:

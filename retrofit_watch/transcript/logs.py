@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import io
 import json
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from retrofit_watch import Problem
 from retrofit_watch.system import disk, jsonl
-
-if TYPE_CHECKING:
-    from retrofit_watch.system.jsonl import Json
+from retrofit_watch.system.jsonl import Json
 
 MAX_BYTES = 100 << 20
 BLIND_SPOT = (
@@ -55,14 +53,14 @@ class Log:
 def is_log(path: str) -> bool:
     """A log spells the session's id as no transcript's message does."""
     with disk.open_regular(path) as file:
-        start = file.read(1 << 16).replace(b"\0", b"")  # PowerShell's `>` writes UTF-16
-    return b'"session_id"' in start and b'"sessionId"' not in start
+        start = jsonl.decoded(file.read(1 << 16))
+    return '"session_id"' in start and '"sessionId"' not in start
 
 
 def _messages(path: str, content: bytes) -> list[Json | bytes]:
     """A line that is no message stays as it is."""
     try:
-        text = content.decode(json.detect_encoding(content), "replace")
+        text = jsonl.decoded(content)
         if text.lstrip().startswith("["):
             return [each if isinstance(each, dict) else b"?" for each in json.loads(text)]
     except (ValueError, RecursionError):

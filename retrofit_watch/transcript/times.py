@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from retrofit_watch.transcript.events import Event
 
-
-def seconds(event: Event) -> float:
+def seconds(timestamp: str) -> float:
     """Since the epoch; 0 if the record does not say."""
     try:
         # Python 3.9 does not know the `Z`.
-        return max(0.0, datetime.fromisoformat(event.timestamp.replace("Z", "+00:00")).timestamp())
+        return max(0.0, datetime.fromisoformat(timestamp.replace("Z", "+00:00")).timestamp())
     except (ValueError, OverflowError, OSError):
         return 0.0

@@ -1,38 +1,27 @@
 """The state of triage at one moment: every entry and pattern, with what is open in each.
 
-It is worked out from the queue, the readings and the decisions, and never changes afterwards, so
-one thread can draw it while another builds the next.
+It never changes once it is built, so one thread can draw it while another builds the next.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import InitVar, dataclass
+from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 
-from retrofit_watch.evidence.model import Evidence, Kind, Relevance
 from retrofit_watch.queue import Listing, metrics
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.runs.card import Card, Kind
+from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.triage import patterns, ranking
-from retrofit_watch.triage.index import session_of
-from retrofit_watch.triage.model import (
-    Decided,
-    Decision,
-    Finished,
-    Reading,
-    Role,
-    Run,
-    Sighting,
-    Status,
-    TranscriptState,
-)
-from retrofit_watch.triage.past import Past
-from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.ranking import Rank
-from retrofit_watch.triage.status import Judge
+from retrofit_watch.triage.index.transcripts import TranscriptState
+from retrofit_watch.triage.patterns import ranking
+from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
+from retrofit_watch.triage.patterns.pattern import Pattern, Status
+from retrofit_watch.triage.patterns.ranking import Rank
+from retrofit_watch.triage.store.documents import Decision, Finished, Record
 
 
 @dataclass(eq=False)
@@ -40,15 +29,15 @@ class Case:
     """An entry, and what is known of it so far."""
 
     entry: Entry
-    reading: Reading | None = None
+    session: Session | None = None
     transcript: TranscriptState | None = None
-    sightings: Sequence[Sighting] = ()
-    open: Sequence[Sighting] = ()  # neither far, nor muted, nor decided; the best first
+    cards: Sequence[Card] = ()
+    open: Sequence[Card] = ()  # neither far, nor muted, nor decided; the best first
     rank: Rank = Rank.NEAR
 
     @property
     def is_read(self) -> bool:
-        return bool(self.reading or self.transcript)
+        return bool(self.session or self.transcript)
 
     @property
     def is_gone(self) -> bool:
@@ -59,24 +48,15 @@ class Case:
         """What could not be read is not known to be noise."""
         if self.transcript and self.transcript.trouble:
             return True
-        if self.reading is None:
+        if self.session is None:
             return self.transcript is None
-        return bool(self.reading.unreadable or (self.reading.skipped_lines and not self.sightings))
+        return bool(self.session.unreadable or (self.session.skipped_lines and not self.cards))
 
     @property
-    def is_short_of_words(self) -> bool:
+    def lacks_prose(self) -> bool:
         """Whether its best card is a sentence of the assistant's, which the store does not keep."""
-        is_narrated = any(each.point.kind is Kind.NARRATION for each in self.open[:1])
-        return is_narrated and self.reading is not None and self.reading.lacks_words
-
-    @property
-    def evidence(self) -> Evidence | None:
-        if self.reading is None:
-            return None
-        read, points = self.reading, [sighting.point for sighting in self.sightings]
-        return Evidence(
-            read.transcript, points, read.skipped_lines, read.unreadable, read.branch, read.job
-        )
+        is_narrated = any(each.kind is Kind.NARRATION for each in self.open[:1])
+        return is_narrated and self.session is not None and self.session.lacks_prose
 
 
 @dataclass(eq=False)
@@ -85,175 +65,152 @@ class Board:
     by_session: Mapping[str, list[Entry]]
     data_dirs: list[str]
     live_retros: list[metrics.Retro]
-    readings: Mapping[str, Reading]
-    decided: Decided
+    sessions: Mapping[str, Session]
     transcripts: Mapping[str, TranscriptState]
+    decisions: Mapping[str, Decision]
+    finishings: Mapping[str, Finished]  # by entry
     watches: Mapping[str, Watch]  # by skill
-    past: InitVar[Past | None]  # None before the store is read
+    by_skill: InitVar[PatternsBySkill]
 
-    def __post_init__(self, past: Past | None) -> None:
-        sightings = (each for reading in self.readings.values() for each in reading.sightings)
-        self.patterns = {
-            each.id: each for each in (patterns.group(sightings, past) if past else ())
-        }
-        self.pattern_of = {each: p for p in self.patterns.values() for each in p.sightings}
+    def __post_init__(self, by_skill: PatternsBySkill) -> None:
+        self.cards: dict[Skill, list[Card]] = defaultdict(list)
+        for session in self.sessions.values():
+            for card in session.cards:
+                self.cards[card.skill].append(card)
+        self.runs = _runs_by_skill(self.sessions.values())
         self.decisions_on = self._decisions_by_record()
-        self.closed = {
-            record
-            for record, decisions in self.decisions_on.items()
-            if any(each.settles for each in decisions)
+        self.patterns = {
+            pattern.id: pattern
+            for skill, cards in self.cards.items()
+            for pattern in by_skill.of(
+                skill, self.runs.get(skill, ()), cards, self.decisions_on, self.sessions
+            )
         }
-        if past:
-            self._judge_patterns(past)
+        self.pattern_of = {card: each for each in self.patterns.values() for card in each.cards}
+        self._cases: dict[object, Case] = {}
         self._unqueued: dict[str, Case] = {}
         self.pending = {entry.id: self.case_for(entry) for entry in self.listing.pending}
-        for case in self.pending.values():
-            for pattern in dict.fromkeys(self.pattern_of[sighting] for sighting in case.open):
-                pattern.pending.append(case.entry.id)
 
     @cached_property
     def finished(self) -> dict[str, Case]:
         return {entry.id: self.case_for(entry) for entry in self.listing.finished}
 
+    @cached_property
+    def open_in(self) -> Mapping[Pattern, list[str]]:
+        """The pending entries in which each pattern is open."""
+        found: dict[Pattern, list[str]] = {pattern: [] for pattern in self.patterns.values()}
+        for case in self.pending.values():
+            for pattern in {self.pattern_of[card] for card in case.open}:
+                found[pattern].append(case.entry.id)
+        return found
+
+    @cached_property
+    def ranked_patterns(self) -> list[Pattern]:
+        return sorted(self.patterns.values(), key=lambda each: (ranking.of_pattern(each), each.id))
+
+    def ranked_cases(self, newest_first: bool = False) -> list[Case]:
+        def order(case: Case) -> tuple[int, int]:
+            status = self.status_of(case.open[0]) if case.open else Status.NEW
+            return case.rank, ranking.urgency(status)
+
+        cases = sorted(self.pending.values(), key=lambda case: case.entry.ts)[::-1]
+        return cases if newest_first else sorted(cases, key=order)
+
     def case(self, entry_id: str) -> Case | None:
         return self.pending.get(entry_id) or self.finished.get(entry_id)
 
     def case_for(self, entry: Entry) -> Case:
-        session = session_of(entry)
-        case = Case(entry, self.readings.get(session), self.transcripts.get(session))
-        if case.reading:
-            watches = entry.watches
-            case.sightings = [each for each in case.reading.sightings if each.belongs_to(watches)]
-            case.open = self.best_first(filter(self._is_open, case.sightings))
-        if case.open:
-            case.rank = ranking.rank_of(case.open[0].point, self.status_of(case.open[0]))
-        elif not case.is_partly_unread:
-            case.rank = Rank.FAR if case.sightings else Rank.NO_EVIDENCE
-        return case
+        """Entries of one session and the same skills have all else in common."""
+        id_, session = entry.session, self.sessions.get(entry.session)
+        if session is None or session.is_outline:
+            return self._ranked(Case(entry, None, self.transcripts.get(id_)))
+        watches = entry.watches
+        alike = id_, *(each.key for each in watches)
+        if alike not in self._cases:
+            cards = [card for card in session.cards if card.belongs_to(watches)]
+            open_ = self.best_first(filter(self._is_open, cards))
+            case = Case(entry, session, self.transcripts.get(id_), cards, open_)
+            self._cases[alike] = self._ranked(case)
+        case = self._cases[alike]
+        return case if case.entry is entry else replace(case, entry=entry)
 
-    def was_looked_for(self, entry: Entry) -> bool:
-        return session_of(entry) in self.transcripts
-
-    def case_of(self, sighting: Sighting) -> Case:
+    def case_of(self, card: Card) -> Case:
         """The entry that has it, a pending one by choice. With none, one that is in no queue."""
-        for entry in self.by_session.get(sighting.session, ()):
-            if sighting.belongs_to(entry.watches):
+        for entry in self.by_session.get(card.session, ()):
+            if card.belongs_to(entry.watches):
                 return self.pending.get(entry.id) or self.finished[entry.id]
-        if sighting.session not in self._unqueued:
-            reading = self.readings[sighting.session]
+        if card.session not in self._unqueued:
+            session = self.sessions[card.session]
+            skills = dict.fromkeys(each.skill for each in session.cards)
             record = {
-                "id": f"{reading.session}:0",
-                "ts": max(each.point.at for each in reading.sightings),
-                "transcript": reading.transcript,
-                "session": reading.session,
-                "cwd": "" if reading.origin else reading.cwd,
-                "imported_from": reading.origin,
-                "skills": list(
-                    {
-                        each.skill: self.watch_for(each.skill).as_json()
-                        for each in reading.sightings
-                    }.values()
-                ),
+                "id": f"{session.id}:0",
+                "ts": max(each.at for each in session.cards),
+                "transcript": session.transcript,
+                "session": session.id,
+                "cwd": "" if session.origin else session.cwd,
+                "imported_from": session.origin,
+                "skills": [self.watch_for(each).as_json() for each in skills],
             }
-            self._unqueued[sighting.session] = self.case_for(Entry(record))
-        return self._unqueued[sighting.session]
+            self._unqueued[card.session] = self.case_for(Entry(record))
+        return self._unqueued[card.session]
 
     def watch_for(self, skill: Skill) -> Watch:
         return self.watches.get(skill.id) or skill.as_watch
+
+    def wants_a_decision(self, pattern: Pattern) -> bool:
+        """It is open in a pending entry, or tied to the skill and news since any decision."""
+        is_news = pattern.skill.id in self.watches and pattern.status.is_news and pattern.is_tied
+        return is_news or bool(self.open_in[pattern])
 
     def is_holding(self, case: Case) -> bool:
         """Whether all that is open in an entry has been mended, and seen to hold."""
         statuses = {self.pattern_of[each].status for each in case.open}
         return statuses == {Status.HOLDING} and not case.is_partly_unread
 
-    @cached_property
-    def runs(self) -> dict[Skill, list[Run]]:
-        """The oldest first. A fork that does not say what it copied has the same load and steps."""
-        found: dict[Skill, dict[object, Run]] = defaultdict(dict)
-        every = (run for reading in self.readings.values() for run in reading.runs)
-        for run in sorted(every, key=lambda each: (each.at, each.session)):
-            same = run.record or run.session, run.source, run.version, run.passages, run.is_failing
-            found[run.skill].setdefault(same, run)
-        return {skill: list(runs.values()) for skill, runs in found.items()}
-
-    def status_of(self, sighting: Sighting) -> Status:
+    def status_of(self, card: Card) -> Status:
         """Its pattern's, except that what happened before the mend did not come back."""
-        pattern = self.pattern_of[sighting]
-        if pattern.status is Status.CAME_BACK and sighting.point.at < pattern.returns[0].point.at:
-            return Status.MENDED
-        return pattern.status
+        pattern = self.pattern_of[card]
+        is_earlier = pattern.status is Status.CAME_BACK and card.at < pattern.returns[0].at
+        return Status.MENDED if is_earlier else pattern.status
 
-    @cached_property
-    def ranked_patterns(self) -> list[Pattern]:
-        def order(each: Pattern) -> tuple[float, ...]:
-            return ranking.of_pattern(
-                each.example.point, each.status, len(each.sessions), each.last_seen
-            )
+    def best_first(self, cards: Iterable[Card]) -> list[Card]:
+        return sorted(cards, key=lambda e: (ranking.rank_of(e, self.status_of(e)), e.thinness))
 
-        return sorted(self.patterns.values(), key=order)
+    def _ranked(self, case: Case) -> Case:
+        if case.open:
+            case.rank = ranking.rank_of(case.open[0], self.status_of(case.open[0]))
+        elif not case.is_partly_unread:
+            case.rank = Rank.FAR if case.cards else Rank.NO_EVIDENCE
+        return case
 
-    def best_first(self, sightings: Iterable[Sighting]) -> list[Sighting]:
-        return sorted(sightings, key=lambda each: ranking.merit(each.point, self.status_of(each)))
-
-    def ranked_cases(self, newest_first: bool = False) -> list[Case]:
-        cases = sorted(self.pending.values(), key=lambda case: case.entry.ts)[::-1]
-
-        def order(case: Case) -> tuple[int, int]:
-            status = self.status_of(case.open[0]) if case.open else Status.NEW
-            return case.rank, ranking.urgency(status)
-
-        return cases if newest_first else sorted(cases, key=order)
+    def _is_open(self, card: Card) -> bool:
+        is_decided = any(each.is_verdict for each in self.decisions_on.get(card.record, ()))
+        return not (card.is_far or is_decided or self.pattern_of[card].mutes)
 
     def _decisions_by_record(self) -> dict[str, list[Decision]]:
+        """The verdict on an entry is one on each of its cards that had none."""
         found = defaultdict(list)
-        for decision in self.decided.decisions.values():
+        for decision in self.decisions.values():
             for record in {record.id for record in decision.records}:
                 found[record].append(decision)
-        read = [each for each in self.decided.finished.values() if each.session in self.readings]
-        for finished in sorted(read, key=lambda each: each.at):
-            if finished.until is not None:
-                for sighting in self._decided_with(finished, finished.until):
-                    decisions = found[sighting.point.record]
-                    if not any(each.settles for each in decisions):
-                        decisions.append(_verdict_of(finished, sighting))
+        decided = {id_ for id_, listed in found.items() if any(e.is_verdict for e in listed)}
+        read = [each for each in self.finishings.values() if each.session in self.sessions]
+        for each in sorted(read, key=lambda each: each.at):
+            for card in self.sessions[each.session].cards if each.until is not None else ():
+                is_open = not (card.record in decided or card.is_far)
+                if is_open and card.at <= (each.until or 0) and card.belongs_to(each.watches):
+                    records = frozenset([Record(card.session, card.record)])
+                    verdict = Decision(f"entry {each.entry}", each.act, each.at, card.at, records)
+                    found[card.record].append(replace(verdict, outcome=each.outcome))
+                    decided.add(card.record)
         return dict(found)
 
-    def _decided_with(self, finished: Finished, until: float) -> list[Sighting]:
-        return [
-            each
-            for each in self.readings[finished.session].sightings
-            if each.point.at <= until
-            and each.point.relevance is not Relevance.FAR
-            and each.belongs_to(finished.watches)
-        ]
 
-    def _judge_patterns(self, past: Past) -> None:
-        judges: dict[Skill, Judge] = {}
-        for pattern in self.patterns.values():
-            records = (sighting.point.record for sighting in pattern.sightings)
-            found = {each.id: each for r in records for each in self.decisions_on.get(r, ())}
-            decisions = sorted(found.values(), key=lambda each: each.at)
-            pattern.verdicts, pattern.mutes, pattern.notes = (
-                [each for each in decisions if each.role is role] for role in Role
-            )
-            skill = pattern.skill
-            pattern.is_watched = skill.id in self.watches
-            if skill not in judges:
-                judges[skill] = Judge(self.runs.get(skill, ()), self.readings, self.closed, past)
-            judges[skill].judge(pattern)
-
-    def _is_open(self, sighting: Sighting) -> bool:
-        return not (
-            sighting.point.relevance is Relevance.FAR
-            or sighting.point.record in self.closed
-            or self.pattern_of[sighting].mutes
-        )
-
-
-def _verdict_of(finished: Finished, sighting: Sighting) -> Decision:
-    """The verdict on an entry, as a verdict on one of its points."""
-    records = frozenset([sighting.record])
-    at = sighting.point.at
-    return Decision(
-        f"entry {finished.entry}", finished.act, finished.at, at, records, finished.outcome
-    )
+def _runs_by_skill(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:
+    """The oldest first. A fork that does not say what it copied has the same load and steps."""
+    found: dict[Skill, dict[object, Run]] = defaultdict(dict)
+    every = (run for session in sessions for run in session.runs)
+    for run in sorted(every, key=lambda each: (each.at, each.session)):
+        same = run.record or run.session, run.source, run.version, run.passages, run.is_failing
+        found[run.skill].setdefault(same, run)
+    return {skill: list(runs.values()) for skill, runs in found.items()}

@@ -2,60 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from retrofit_watch.evidence.model import Relevance
-from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.skills.identity import Skill
-from retrofit_watch.triage import ranking
+from retrofit_watch.runs.card import Card, Finder
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.index import session_of
-from retrofit_watch.triage.model import Reading, Sighting
-from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.patterns import ranking
+from retrofit_watch.triage.store.store import Store
 
 KEEP_SECONDS = 28 * 86400
 MAX_CARDS_OF_A_SKILL = 1000  # besides those of pending entries
 
 
-def thinned(board: Board, now: float) -> Iterator[Reading]:
-    """The readings that have cards to lose, without them."""
+def prune(store: Store, board: Board, now: float) -> None:
+    going = _going(board, now)
+    if not going:
+        return
+    records = {(card.session, card.record) for card in going}
+    with store.writing(is_optional=True):
+        for id_ in {card.session for card in going} & store.sessions.keys():
+            kept = store.sessions[id_]
+            cards = tuple(each for each in kept.cards if (id_, each.record) not in records)
+            if kept.stamps == board.sessions[id_].stamps and cards != kept.cards:
+                store.sessions.put(id_, replace(kept, cards=cards))
+
+
+def _going(board: Board, now: float) -> list[Card]:
     listing = board.listing
     if listing.unreadable or listing.skipped:  # a line that we cannot read may be a pending entry
-        return
-    pending = {session_of(entry) for entry in listing.pending}
-    finished = {session_of(entry) for entry in listing.finished} - pending
-    recent = {session_of(e) for e in listing.finished if not 0 < e.done_ts < now - KEEP_SECONDS}
-    going: set[Sighting] = set()
-    by_skill: dict[Skill, list[Sighting]] = {}
-    for session, reading in board.readings.items():
-        is_known = session in finished and set(reading.data_dirs) <= set(board.data_dirs)
-        for each in reading.sightings if is_known or not reading.data_dirs else ():
-            pattern = board.pattern_of[each]
-            if _is_remembered(pattern) and each in (pattern.sightings[0], pattern.sightings[-1]):
+        return []
+    pending = {each.session for each in listing.pending}
+    finished = {each.session for each in listing.finished}
+    recent = {
+        each.session for each in listing.finished if not 0 < each.done_ts < now - KEEP_SECONDS
+    }
+    remembered = {
+        pattern
+        for pattern in board.patterns.values()
+        if any(e.needs_its_cards for e in pattern.verdicts + pattern.mutes + pattern.notes)
+    }
+    going: list[Card] = []
+    for cards in board.cards.values():
+        spare = []
+        for card in cards:
+            session, pattern = board.sessions[card.session], board.pattern_of[card]
+            is_done = session.id in finished and set(session.data_dirs) <= set(board.data_dirs)
+            is_needed = pattern in remembered and _is_an_anchor(card, board)
+            if session.id in pending or is_needed or card.finder is not Finder.RULES:
                 continue
-            is_tied = each.point.relevance is Relevance.TIED
-            if is_known and session not in recent and not (is_tied or _is_remembered(pattern)):
-                going.add(each)
-            elif session not in pending and not _is_an_anchor(each, board):
-                by_skill.setdefault(each.skill, []).append(each)
-    for cards in by_skill.values():
-        if len(cards) > MAX_CARDS_OF_A_SKILL:
-            cards.sort(key=lambda each: (ranking.rank_of(each.point), -each.point.at))
-            going.update(cards[MAX_CARDS_OF_A_SKILL:])
-    for session in {each.session for each in going}:
-        reading = board.readings[session]
-        yield replace(reading, sightings=[e for e in reading.sightings if e not in going])
+            if is_done and not (session.id in recent or card.is_tied or pattern in remembered):
+                going.append(card)
+            elif is_done or not session.data_dirs:
+                spare.append(card)
+        if len(spare) > MAX_CARDS_OF_A_SKILL:
+            spare.sort(key=lambda each: (ranking.rank_of(each), -each.at))
+            going += spare[MAX_CARDS_OF_A_SKILL:]
+    return going
 
 
-def _is_remembered(pattern: Pattern) -> bool:
-    """A mute or a lesson finds its pattern through these cards."""
-    taught = any(each.outcome is Outcome.LESSONS or each.note for each in pattern.verdicts)
-    return taught or bool(pattern.mutes or pattern.notes)
-
-
-def _is_an_anchor(sighting: Sighting, board: Board) -> bool:
-    """Each decision keeps the newest card that it was made on."""
-    decisions = board.decisions_on.get(sighting.point.record, ())
-    is_newest = any(each.last_seen == sighting.point.at for each in decisions)
-    return is_newest and _is_remembered(board.pattern_of[sighting])
+def _is_an_anchor(card: Card, board: Board) -> bool:
+    """A pattern keeps its first and last cards, and each decision the newest it was made on."""
+    cards, decisions = board.pattern_of[card].cards, board.decisions_on.get(card.record, ())
+    return card in (cards[0], cards[-1]) or any(each.last_seen == card.at for each in decisions)

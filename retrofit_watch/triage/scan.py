@@ -7,16 +7,15 @@ import os
 from collections.abc import Container
 
 from retrofit_watch import queue
-from retrofit_watch.evidence.model import Relevance
 from retrofit_watch.hook import state
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.runs.session import Session
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills import location, plugins
 from retrofit_watch.system import disk, paths
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.model import Reading
 
 DEFAULT_DAYS = 14
 STILL_RUNNING_SECONDS = 600
@@ -34,20 +33,26 @@ def find(
     The tied findings of the `adopted` skills are found at any age, in attended sessions too.
     """
     found = []
-    for reading in sorted(board.readings.values(), key=lambda each: each.written):
-        if not (reading.runs and reading.watched) or is_running(reading, now):
+    for session in sorted(board.sessions.values(), key=lambda each: each.touched):
+        if not (session.runs and session.watched) or is_running(session, now):
             continue
-        is_in_range = reading.written >= now - days * 86400
-        is_wanted = is_in_range and (attended_too or not reading.job.was_attended)
-        tallies = worth_an_entry(reading, board, None if is_wanted else adopted)
-        if tallies and (reading.origin or os.path.exists(reading.transcript)):
-            found.append(entry_for(reading, tallies))
+        is_in_range = session.touched >= now - days * 86400
+        is_wanted = is_in_range and (attended_too or not session.job.was_attended)
+        tallies = _worth_an_entry(session, board, None if is_wanted else adopted)
+        if tallies and (session.origin or os.path.exists(session.transcript)):
+            found.append(_entry_for(session, tallies))
     return found
 
 
-def is_running(reading: Reading, now: float) -> bool:
-    is_recent = reading.written > now - STILL_RUNNING_SECONDS
-    return is_recent and not (reading.job.has_exited or reading.origin)
+def entry_if_unattended(session: Session, board: Board) -> list[Entry]:
+    """At any age, and whether or not it has ended."""
+    tallies = [] if session.job.was_attended else _worth_an_entry(session, board)
+    return [_entry_for(session, tallies)] if tallies else []
+
+
+def is_running(session: Session, now: float) -> bool:
+    is_recent = session.touched > now - STILL_RUNNING_SECONDS
+    return is_recent and not (session.job.has_exited or session.origin)
 
 
 def is_running_in(checkout: str, now: float) -> bool:
@@ -60,42 +65,34 @@ def is_running_in(checkout: str, now: float) -> bool:
     return False
 
 
-def worth_an_entry(
-    reading: Reading, board: Board, only: Container[str] | None = None
+def _worth_an_entry(
+    session: Session, board: Board, only: Container[str] | None = None
 ) -> list[Tally]:
     """The skills that the hook would queue, or that have a tied card. With `only`, the latter."""
-    args = {board.watches[r.skill.id].arg for r in reading.runs if r.skill.id in board.watches}
-    counted = {each.watch.arg: each for each in reading.tallies if each.watch.arg in args}
+    args = {board.watches[r.skill.id].arg for r in session.runs if r.skill.id in board.watches}
+    counted = {each.watch.arg: each for each in session.tallies if each.watch.arg in args}
     due = (each for each in counted.values() if each.is_due and each.friction and only is None)
-    found = {each.watch.arg: each for each in due if each.watch.arg not in reading.taught}
-    for each in reading.sightings:
-        point, watch = each.point, board.watches.get(each.skill.id)
-        is_tied = point.relevance is Relevance.TIED and not point.copied
-        if (
-            watch
-            and is_tied
-            and (only is None or each.skill.id in only)
-            and watch.arg not in reading.taught
-        ):
-            points = [
-                e for e in reading.sightings if e.skill == each.skill and not e.point.kind.is_hint
-            ]
-            found[watch.arg] = counted.setdefault(watch.arg, Tally(watch, len(points), len(points)))
+    found = {each.watch.arg: each for each in due if each.watch.arg not in session.taught}
+    for skill in {card.skill: None for card in session.cards if card.is_tied and not card.is_copy}:
+        watch = board.watches.get(skill.id)
+        if watch and watch.arg not in session.taught and (only is None or skill.id in only):
+            points = sum(each.skill == skill and not each.kind.is_hint for each in session.cards)
+            found[watch.arg] = counted.setdefault(watch.arg, Tally(watch, points, points))
     return list(found.values())
 
 
-def entry_for(reading: Reading, tallies: list[Tally]) -> Entry:
-    cwd = "" if reading.origin else reading.cwd
+def _entry_for(session: Session, tallies: list[Tally]) -> Entry:
+    cwd = "" if session.origin else session.cwd
     entry = Entry.create(
-        session=reading.session,
-        transcript=reading.transcript,
+        session=session.id,
+        transcript=session.transcript,
         cwd=cwd,
         phase=None,  # only the environment of the run knew it
         tallies=tallies,
-        now=reading.written,
+        now=session.written,
         repo=location.enclosing_repo(cwd) if os.path.isabs(cwd) else None,
     )
-    return Entry({**entry.record, "imported_from": reading.origin}) if reading.origin else entry
+    return Entry({**entry.record, "imported_from": session.origin}) if session.origin else entry
 
 
 def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
@@ -120,9 +117,14 @@ def unseen(found: list[Entry], data_dirs: list[str]) -> list[Entry]:
 def add(
     found: list[Entry], data_dirs: list[str], patience: float = queue.PATIENCE_SECONDS
 ) -> list[Entry]:
-    """Queue what is still unseen, in the data directory that was used last, or in a new one."""
-    target = max(data_dirs, key=_last_used, default=paths.local_data_dir())
+    """Queue what is still unseen."""
+    target = target_of(data_dirs)
     return queue.append_chosen(target, lambda: unseen(found, data_dirs or [target]), patience)
+
+
+def target_of(data_dirs: list[str]) -> str:
+    """The data directory that was used last, or else a new one."""
+    return max(data_dirs, key=_last_used, default=paths.local_data_dir())
 
 
 def _last_used(data_dir: str) -> float:

@@ -4,7 +4,7 @@ import csv
 import json
 import os
 
-from retrofit_watch.evidence import collect
+from retrofit_watch.triage.index import reading
 from tests.support.home import record, write
 
 
@@ -23,10 +23,10 @@ def test_the_samples_give_exactly_the_expected_points(samples):
     for path in sorted(
         [*samples.glob("client/*/projects/*/*.jsonl"), *samples.glob("public/*/*.jsonl")]
     ):
-        for point in collect.of_transcript(str(path)).points:
+        for point in (e for e in reading.of_file(str(path)).cards if not e.kind.is_hint):
             file = "-" if point.file == str(path) else os.path.basename(point.file)
             name = str(path.relative_to(samples))
-            found.append((name, file, str(point.line), point.kind.value, point.skill or "-"))
+            found.append((name, file, str(point.line), point.kind.value, point.source.name or "-"))
     assert found == expected
 
 

@@ -130,7 +130,7 @@ def test_a_newer_store_says_upgrade(home):
     assert b"upgrade" in home.run("doctor").stdout
 
 
-def test_a_damaged_store_is_named(home):
+def test_a_damaged_store_with_no_copy_is_named_and_kept(home):
     home.queue(home.failing())
     write(home.store, "a letter " * 100)
     done = home.run("patterns", "--json")

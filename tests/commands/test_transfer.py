@@ -8,8 +8,9 @@ import pytest
 
 from retrofit_watch import Problem
 from retrofit_watch.system import config
-from retrofit_watch.triage import overview, patching
-from retrofit_watch.triage.transfer import unpacking
+from retrofit_watch.triage.edits import patch
+from retrofit_watch.triage.transfer import importing, inputs
+from retrofit_watch.triage.views import skill_list
 from retrofit_watch_tui.demo.script import Script
 from tests.support.boards import stored_bytes
 from tests.support.fuzzing import SCALE, damaged, mutated
@@ -73,7 +74,7 @@ def test_runs_join_the_local_skill_once_and_mend_its_clone(
     assert b"0 new runs; queued 0" in home.run("import", *given, exported).stderr
     assert state(home) == once
     pattern = triage.update().ranked_patterns[0]
-    patching.propose(pattern, triage.board, triage.locate(pattern.skill)).apply()
+    patch.propose(pattern, triage.board, triage.locate(pattern.skill)).apply()
     assert file.read_text().endswith(MENDED)
 
 
@@ -103,7 +104,6 @@ def test_a_session_of_this_machine_is_not_imported_over_itself(home, tmp_path):
 def test_an_import_is_masked_again_and_its_paths_lead_nowhere(home, exported):
     private = write(home.path / "private/SKILL.md", STEP + "Run `cat PRIVATE/words.txt`.")
     document = json.loads(exported.read_text())
-    document["skills"][0]["id"] = f"path:{private.parent}"
     text = json.dumps(document).replace(
         "repo:git.example/j0ruge/proj/.claude/skills/deploy", f"path:{private.parent}"
     )
@@ -128,8 +128,8 @@ def test_an_import_is_masked_again_and_its_paths_lead_nowhere(home, exported):
     ("change", "cause"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace('"version": 1,', '"version": 2,', 1), "upgrade"),
-        (lambda text: text.replace('"passages"', '"other"'), "damaged"),
+        (lambda text: text.replace('"version": 2,', '"version": 3,', 1), "upgrade"),
+        (lambda text: text.replace('"reached"', '"other"'), "damaged"),
         (lambda text: "hello", "holds no export"),
         (None, "limit of 100 MiB"),
     ],
@@ -175,26 +175,20 @@ def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
         )
         path = str(write(home.path / "given.json", content))
         try:
-            parcels = unpacking.unpack([path], config.load()).parcels
+            exports = inputs.read([path], config.load()).exports
         except Problem:  # which is before the store is opened
             outcomes.add("refused")
             continue
         shutil.rmtree(home.store.parent, ignore_errors=True)
         shutil.rmtree(home.cfg / "plugins", ignore_errors=True)
-        first = start()
-        first.admit(parcels)
-        first.close()
+        importing.take_in(exports, start())
         triage = start()
         board = triage.update()
-        assert set(board.readings) == {e.session for e in parcels[0].readings if e.runs}, seed
-        assert (triage.store_fault, triage.set_aside, triage.admit(parcels)) == (
-            "",
-            "",
-            ([], []),
-        ), seed
-        for each in overview.summaries(board):
-            assert triage.sheet(each.skill).summary.count.runs, seed
-        triage.close()
+        assert set(board.sessions) == {e.id for e in exports[0].sessions if e.runs or e.cards}, seed
+        assert (triage.store_fault, triage.notices) == ("", []), seed
+        assert importing.take_in(exports, triage) == importing.Imported(), seed
+        for each in skill_list.summaries(board):
+            assert triage.detail(each.skill).summary.count.runs, seed
         outcomes.add("taken")
     assert "taken" in outcomes and (kind == "log" or "refused" in outcomes)
 
@@ -203,3 +197,61 @@ def test_an_export_that_a_tool_has_sorted_and_indented(home, exported):
     document = {"a note": "x" * 1000, **json.loads(exported.read_text())}
     write(exported, json.dumps(document, sort_keys=True, indent=2))
     assert b"2 new runs" in home.run("import", exported).stderr
+
+
+def export_of(runner, path, *flags):
+    assert runner.run("export", path, *flags, env={"HOME": str(runner.path)}).returncode == 0
+    return path
+
+
+def afresh(home, *exports):
+    """What these imports leave, in this order, in an empty home. Labels name the file."""
+    shutil.rmtree(home.cfg, ignore_errors=True)
+    for each in exports:
+        assert home.run("import", shutil.copy(each, home.path / "runs.json")).returncode == 0
+    return [*state(home), home.json("history", "--json")]
+
+
+def test_the_richer_export_of_a_session_wins_in_either_order(home, tmp_path):
+    runner = Home(tmp_path / "runner")
+    runner.skill(text=STEP)
+    script = stale(runner, "a", 9000, fix="")
+    runner.save(script)
+    early = export_of(runner, tmp_path / "early.json")
+    runner.save(script.bash("./ops/deploy.sh --env qa", "Deployed."))
+    late = export_of(runner, tmp_path / "late.json")
+    assert afresh(home, early, late) == afresh(home, late, early) == afresh(home, late)
+    for order in ((early, late), (late, early)):
+        [entry] = afresh(home, *order)[2]
+        [point] = home.json("evidence", entry["id"], "--json")["points"]
+        assert point["passed_later"]["input"] == "./ops/deploy.sh --env qa"
+
+
+def test_decisions_move_to_a_new_machine_in_any_order_and_only_when_asked(home, tmp_path):
+    def on_the_old(*arguments):
+        return json.loads(old.run(*arguments, env={"HOME": str(old.path)}).stdout or "0")
+
+    old = Home(tmp_path / "old")
+    old.skill(text=STEP)
+    old.stop(stale(old, "taught", 9000))
+    old.stop(
+        loading(old, "open", 8000).bash("lint", "error: tabs", 1).bash("fmt", "error: wide", 1)
+    )
+    before = export_of(old, tmp_path / "before.json", "--decisions")
+    ids = {each["summary"][-4:]: each["id"] for each in on_the_old("patterns", "--json")}
+    on_the_old("patterns", "--done", ids["tory"], "--outcome", "lessons", "--note", "it moved")
+    on_the_old("patterns", "--mute", ids["tabs"])
+    assert "it moved" not in export_of(old, tmp_path / "plain.json").read_text()
+    after = export_of(old, tmp_path / "after.json", "--decisions", "--since", "1m")
+
+    _, patterns, [pending], [done] = whole = afresh(home, before, after)
+    assert whole == afresh(home, after, before) == afresh(home, after, after, before, after)
+    assert [(each["status"], [e["note"] for e in each["lessons"]]) for each in patterns] == [
+        ("decided", ["it moved"]),
+        ("new", []),
+        ("muted", []),
+    ]
+    assert (pending["session"], done["session"], done["outcome"]) == ("open", "taught", "lessons")
+    assert done["lessons"][0]["note"] == "it moved"
+    home.run("patterns", "--undo", patterns[0]["id"])
+    assert len(home.json("queue")) == 2

@@ -67,7 +67,9 @@ def test_the_hook_and_evidence_agree_on_damaged_sessions(home, triage):
         )
         home.enqueue(entry.record)
         # A point under another skill is shown too, where it is tied to one of the entry's.
-        points = [each for each in triage.evidence(entry).points if each.source not in ignored]
+        points = [
+            e for e in triage.evidence(entry).cards if not (e.kind.is_hint or e.source in ignored)
+        ]
         assert len(points) == counted, seed
         compared += counted
     assert compared > 100 * SCALE

@@ -36,7 +36,6 @@ MENDS = [
         "`tool sync --yes`",
     ),
     ("`npm run build`", "npm run build", "pnpm run build", "`pnpm run build`"),
-    ("`npm run build`", "", "pnpm run build", "`pnpm run build`"),
     (
         "`tool go --max 5`",
         "tool go --max 5",
@@ -58,7 +57,7 @@ MENDS = [
     ),
     (
         "Read `src/x/form.md`.",
-        "",
+        "/home/kim/shop/src/x/form.md",
         "/home/kim/.claude/skills/x/form.md",
         "Read `${CLAUDE_SKILL_DIR}/form.md`.",
     ),

@@ -9,8 +9,8 @@ from tests.support.fuzzing import SCALE
 
 def commands(text):
     return [
-        (step.position + each.offset, " ".join(each.words).replace(templates.HOLE, "_"))
-        for step in steps.parse(text)
+        (step.index + 1 + each.offset, " ".join(each.words).replace(templates.HOLE, "_"))
+        for step in steps.Steps(text)
         for each in step.commands
     ]
 
@@ -41,7 +41,7 @@ def test_any_command_of_a_skill_fits_the_call_that_fills_it_in():
         frame = chance.choice(
             ["Run `{}`.", "```bash\n{}\n```", "1. Go:\r\n   ```\r\n   {}\r\n   ```"]
         )
-        [step] = steps.parse(frame.format(written))
+        [step] = steps.Steps(frame.format(written))
         call = templates.with_holes(written).replace(templates.HOLE, "x7")
         fit = templates.fit(step.commands[0].words, shell_words.commands(call)[0].words)
         assert fit.is_faithful, (written, call)
@@ -54,6 +54,6 @@ def test_any_text_has_its_steps_on_its_own_lines():
     for _ in range(1500 * SCALE):
         text = "".join(chance.choices(pieces, k=chance.randint(0, 40)))
         lines = text.split("\n")
-        for step in steps.parse(text):
-            assert step.text.strip() == lines[step.position - 1].strip(), text
+        for step in steps.Steps(text):
+            assert step.lines[0] == lines[step.index].strip(), text
             assert all(each.words and each.offset < len(step.lines) for each in step.commands), text

@@ -7,7 +7,7 @@ MISSING = "bash: ./scripts/deploy.sh: No such file or directory"
 
 def pattern(board, words):
     """The one whose summary has these words."""
-    [found] = [each for each in board.patterns.values() if words in each.example.point.summary]
+    [found] = [each for each in board.patterns.values() if words in each.example.summary]
     return found
 
 
@@ -33,4 +33,6 @@ def failing_with(home, session, text, started=None, folder=None):
 
 
 def stored_bytes(home):
-    return b"".join(path.read_bytes() for path in home.store.parent.iterdir() if path.is_file())
+    return b"".join(
+        path.read_bytes() for path in sorted(home.store.parent.rglob("*")) if path.is_file()
+    )

@@ -1,8 +1,11 @@
 """What earlier releases left in a user's home."""
 
+import shutil
+
 from tests.support.home import ROOT, write
 
 FORMAT_1 = ROOT / "tests/data/format_1/home"
+FORMAT_2 = ROOT / "tests/data/format_2"
 
 
 def install_format_1(home):
@@ -15,3 +18,9 @@ def install_format_1(home):
             write(place / path.relative_to(FORMAT_1 / name), content)
     home.skill(at=1_700_000_000)
     return folder
+
+
+def install_format_2(home):
+    """Its paths stay those of `/home/dev`, as if every transcript and checkout were gone."""
+    shutil.copytree(FORMAT_2 / "home/data", home.data)
+    shutil.copytree(FORMAT_2 / "home/store", home.store.parent)

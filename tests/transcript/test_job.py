@@ -1,9 +1,7 @@
 import pytest
 
-from retrofit_watch.evidence import collect
-from retrofit_watch.evidence.options import Options
-from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.system.config import Config
+from retrofit_watch.runs.session import Session
+from retrofit_watch.triage.index import reading
 
 
 def api_error(script, words):
@@ -32,19 +30,19 @@ def over_budget(script):
     ],
 )
 def test_how_a_run_ended(home, end, word):
-    assert collect.of_transcript(str(home.save(end(home.failing())))).job.ending.value == word
+    assert reading.of_file(str(home.save(end(home.failing())))).job.ending.value == word
 
 
 def test_a_job_goes_by_its_name_or_else_its_first_prompt_masked(home):
     script = home.script().typed("clear").user("ship it,\nDB_PASSWORD=hunter2").user("more")
-    assert collect.of_transcript(str(home.save(script))).job.name == "ship it, DB_PASSWORD=[masked]"
+    assert reading.of_file(str(home.save(script))).job.name == "ship it, DB_PASSWORD=[masked]"
     script.add("custom-title", customTitle="nightly")
-    assert collect.of_transcript(str(home.save(script))).job.name == "nightly"
+    assert reading.of_file(str(home.save(script))).job.name == "nightly"
 
 
 def test_a_long_name_keeps_its_start(home):
     script = home.script().user("ship " * 30)
-    assert collect.of_transcript(str(home.save(script))).job.name == "ship " * 13 + "ship…"
+    assert reading.of_file(str(home.save(script))).job.name == "ship " * 13 + "ship…"
 
 
 @pytest.mark.parametrize(
@@ -58,5 +56,5 @@ def test_a_long_name_keeps_its_start(home):
 def test_the_ending_of_a_run_whose_skill_was_only_in_a_subagent(home, end, word):
     script = home.script().user("Ship both.")
     script.subagent("a1", "Ship one.").skill(home.path / "deploy").bash("./ship", "no", 1)
-    transcript, ledger = str(home.save(end(script))), Ledger(Config())
-    assert collect.of_skills(transcript, ledger, bool, Options()).job.ending.value == word
+    session, _ = reading.SessionReader().read(Session("s1", str(home.save(end(script)))))
+    assert session.job.ending.value == word

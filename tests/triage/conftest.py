@@ -1,8 +1,8 @@
 import pytest
 
-from retrofit_watch.evidence import RULES
+from retrofit_watch.rules import RULES
 from retrofit_watch.system import jsonl
-from retrofit_watch.triage import index, updating
+from retrofit_watch.triage.index import keeping, reading, transcripts
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def upgrade(monkeypatch):
     """Call it to become the next release, whose rules differ."""
 
     def raise_the_rules():
-        for module in (index, updating):
+        for module in (keeping, reading, transcripts):
             monkeypatch.setattr(module, "RULES", RULES + 1)
 
     return raise_the_rules

@@ -1,6 +1,6 @@
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage import history
+from retrofit_watch.triage.views import retro_history
 from tests.support.boards import decide, failing_with
 from tests.support.home import DEPLOY, record
 
@@ -8,7 +8,9 @@ LESSONS, NONE = Outcome
 
 
 def records(triage):
-    return [(r.skill.name, r.skill.home, dict(r.retros)) for r in history.records(triage.update())]
+    return [
+        (r.skill.name, r.skill.home, dict(r.retros)) for r in retro_history.records(triage.update())
+    ]
 
 
 def test_one_retro_counts_once_and_namesakes_are_two_skills(home, triage):

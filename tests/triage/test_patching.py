@@ -3,7 +3,8 @@ import time
 import pytest
 
 from retrofit_watch import Problem
-from retrofit_watch.triage import patching, scan
+from retrofit_watch.triage import scan
+from retrofit_watch.triage.edits import patch as patches
 from tests.support.home import git, write
 from tests.support.saving import FORMS
 from tests.support.stories import STEP, stale
@@ -16,7 +17,7 @@ def file(home):
 
 def propose(triage):
     [pattern] = triage.update().patterns.values()
-    return patching.propose(pattern, triage.board, triage.locate(pattern.skill))
+    return patches.propose(pattern, triage.board, triage.locate(pattern.skill))
 
 
 @pytest.mark.parametrize("form", [*FORMS.values(), lambda text: (text + "ação").encode("cp1252")])

@@ -15,7 +15,6 @@ ROOT_CAUSES = (
     "docs/STYLE.md",
     "'needs-triage' not found",
     "Unknown JSON field",
-    "CHANGELOG.md doesn't exist",
 )
 
 

@@ -71,7 +71,7 @@ def test_no_mutation_of_a_record_or_an_entry_crashes_the_tui(home, request, sour
     with opened() as user:
         items = list(user.main.triage.board.pending.values())
         assert [item.transcript.trouble for item in items if item.transcript.trouble] == []
-        assert sum(bool(item.sightings) for item in items) > 15
+        assert sum(bool(item.cards) for item in items) > 15
         for tab in "12":
             user.press(tab, "g")
             user.press(*"fj" * min(len(user.keys), 5 * SCALE))

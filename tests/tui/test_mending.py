@@ -116,9 +116,9 @@ def test_a_step_leads_to_its_pattern_and_its_line_and_a_holding_entry_is_selecte
     commits = git(home.repo(), "log", "--format=%h", "--abbrev=7").split()
     with opened((160, 40)) as user:
         user.press("4")
-        assert all(f"{each} Write deploy" in user.main.sheet.text for each in commits)
-        assert "  1     0   7 Run `./ops/deploy.sh" in user.main.sheet.text
-        assert "  ·         9 If it fails" in user.main.sheet.text
+        assert all(f"{each} Write deploy" in user.main.skill_pane.text for each in commits)
+        assert "  1     0   7 Run `./ops/deploy.sh" in user.main.skill_pane.text
+        assert "  ·         9 If it fails" in user.main.skill_pane.text
         user.press("n", "e", "N", "enter")
         assert launches == [["+9", str(file)]]
         for part in (

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -27,8 +26,7 @@ SNAPSHOTS = Path(__file__).with_name("__snapshots__") / "test_screens"
 def built_demo(tmp_path_factory):
     """Built once, since that takes longer than a scene. Its files name its own path."""
     with demo_home(NOW) as folder:
-        with closing(Triage(clock=lambda: NOW)) as triage:
-            triage.update()
+        Triage(clock=lambda: NOW).update()
         environment, built = dict(os.environ), Path.home()
         copy = shutil.copytree(built, tmp_path_factory.mktemp("demo") / "home")
     yield environment, copy, built, folder
@@ -51,19 +49,19 @@ def data_dir():
 def empty_queue():
     (data_dir() / "queue.jsonl").unlink()
     shutil.rmtree(Path.home() / ".claude/projects")
-    shutil.rmtree(Path(paths.store_file()).parent)
+    shutil.rmtree(paths.store_dir())
 
 
 def unreadable_transcripts():
-    shutil.rmtree(Path(paths.store_file()).parent)
+    shutil.rmtree(paths.store_dir())
     for path in (Path.home() / ".claude/projects").glob("*/*.jsonl"):
         path.unlink()
         path.mkdir()
 
 
 def unusable_store():
-    shutil.rmtree(Path(paths.store_file()).parent)
-    Path(paths.store_file()).mkdir(parents=True)
+    shutil.rmtree(paths.store_dir())
+    Path(paths.store_files()[0]).mkdir(parents=True)
 
 
 def light(app):
@@ -93,7 +91,7 @@ SCENES = {
     "selection": Scene("A"),
     "patterns": Scene("2 j", size=(110, 30)),
     "patterns-muted": Scene("2 j m G"),
-    "holding": Scene("2 j j j j j j", size=(110, 30)),
+    "holding": Scene("2 j j j j j", size=(110, 30)),
     "old-copy": Scene("2", "STYLE"),
     "patch": Scene("2 j p"),
     "skills": Scene("4 j", size=(110, 30)),

@@ -70,7 +70,7 @@ def test_read_retro_done_undo(home, entry):
         "/retrofit-skill:retrofit-skill deploy",
         "line 6",
         "No such file or directory",
-        "line 7: Bash API_TOKEN=[masked] ls",
+        "line 7: Bash $ API_TOKEN=[masked] ls",
         "where a phase may be running",
     ):
         assert text in seen["brief"]

@@ -110,9 +110,10 @@ def test_a_patch_keeps_crlf_and_is_seen_as_a_mend(windows):
     windows.stop("a")
     patch = (
         f"import sys; sys.path.insert(0, {dos(ROOT)!r})\n"
-        "from retrofit_watch.triage import patching, service\n"
+        "from retrofit_watch.triage.edits import patch\n"
+        "from retrofit_watch.triage import service\n"
         "triage = service.Triage(); [found] = triage.update().patterns.values()\n"
-        "patching.propose(found, triage.board, triage.locate(found.skill)).apply()"
+        "patch.propose(found, triage.board, triage.locate(found.skill)).apply()"
     )
     assert windows.start("-c", patch).communicate()[1] == b""
     assert (windows.folder / "SKILL.md").read_bytes() == MENDED.replace("\n", "\r\n").encode()
@@ -130,6 +131,8 @@ def test_watch_scan_export_import_and_a_damaged_store(home, windows):
     windows.run("export", dos(home.path / "runs.json"))
     shutil.rmtree(home.cfg / "projects")
     write(home.store, "not a database" * 100)
+    assert windows.json("skills", "--json")[0]["runs"] == 3
+    shutil.rmtree(home.store.parent)
     windows.run("import", dos(home.path / "runs.json"))
     [found] = windows.json("patterns", "--json")
     assert (len(found["pending"]), found["blame"]["line"]) == (3, 3)

@@ -59,9 +59,6 @@ class RetrofitWatch(App[None]):
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._remember_theme)
 
-    def on_unmount(self) -> None:
-        self._triage.close()
-
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
             self._pace.key_pressed()

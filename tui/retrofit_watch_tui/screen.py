@@ -9,16 +9,16 @@ from textual.content import Content
 from textual.screen import Screen
 
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import paths
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.sheet import Sheet
+from retrofit_watch.triage.views.skill_detail import SkillDetail
 from retrofit_watch_tui import keymap
 from retrofit_watch_tui.actions import adopting, lookups, mending, palette, retros
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.help import help_screen
-from retrofit_watch_tui.external.repos import Commit
 from retrofit_watch_tui.keymap import Offer
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.render import rows
@@ -34,7 +34,7 @@ from retrofit_watch_tui.widgets.field import Field
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 from retrofit_watch_tui.widgets.rows import RowList
-from retrofit_watch_tui.widgets.sheet import SheetPane, Shown
+from retrofit_watch_tui.widgets.skill_detail import Shown, SkillPane
 from retrofit_watch_tui.widgets.status import StatusLine
 from retrofit_watch_tui.widgets.topbar import TopBar
 from retrofit_watch_tui.workers.jobs import Delivery, Jobs
@@ -69,11 +69,11 @@ class Main(Screen[None]):
         self.top, self.status, self.keybar = TopBar(), StatusLine(), KeyBar()
         self.rows = RowList(self._draw_row, on_move=self._show_cursor)
         self.filter, self.record = Field("Filter", HINT), Pane(id="record")
-        self.detail, self.sheet = Detail(), SheetPane()
-        self.filter.display = self.sheet.display = False
+        self.detail, self.skill_pane = Detail(), SkillPane()
+        self.filter.display = self.skill_pane.display = False
 
         self.jobs = Jobs(self, pace)
-        self.reader = Reader(triage, str(preferences.folder), self.jobs, self.relist)
+        self.reader = Reader(triage, self.jobs, self.relist)
         self.desk = Desk(self.app, triage, self.jobs, self.status, self._changed)
 
     def compose(self) -> ComposeResult:
@@ -81,7 +81,7 @@ class Main(Screen[None]):
         with Horizontal():
             with Vertical(id="left"):
                 yield from (self.rows, self.filter, self.record)
-            yield from (self.detail, self.sheet)
+            yield from (self.detail, self.skill_pane)
         yield from (self.status, self.keybar)
 
     def on_mount(self) -> None:
@@ -92,11 +92,10 @@ class Main(Screen[None]):
 
     @property
     def aim(self) -> Aim:
-        if self.sheet.display:
-            return self.sheet.aim
-        if card := self.detail.card:
-            pattern = self.tab.board.pattern_of.get(card.sighting)
-            return Aim(card.sighting.skill, pattern, card, card.case)
+        if self.skill_pane.display:
+            return self.skill_pane.aim
+        if view := self.detail.view:
+            return Aim(view.card.skill, self.tab.board.pattern_of.get(view.card), view, view.case)
         return Aim(case=self.detail.case)
 
     # Keeping the screen true to the board.
@@ -132,10 +131,10 @@ class Main(Screen[None]):
         tab = self.tab
         key = tab.cursor = self.rows.cursor
         summary = self.skills.summaries.get(key or "") if tab is self.skills else None
-        self.sheet.display, self.detail.display = bool(summary), not summary
+        self.skill_pane.display, self.detail.display = bool(summary), not summary
         if summary:
-            self.sheet.turn_to(summary.skill)
-            self.reader.open_sheet(summary.skill, self._show_sheet)
+            self.skill_pane.turn_to(summary.skill)
+            self.reader.open_skill(summary.skill, self._show_skill)
         elif key is not None:
             self.detail.present(key, tab.subject(key))
         elif self.filter.value:
@@ -149,10 +148,10 @@ class Main(Screen[None]):
             self.rows.border_subtitle = subtitle
         self._follow_aim()
 
-    def _show_sheet(self, sheet: Sheet, commits: dict[int, Commit]) -> None:
-        now, topic = self.triage.clock(), Topic(skill=sheet.summary.skill)
+    def _show_skill(self, detail: SkillDetail, commits: dict[str, Commit]) -> None:
+        now, topic = self.triage.clock(), Topic(skill=detail.summary.skill)
         said = memory.of_decisions(topic.decisions(self.triage.board), now)
-        self.sheet.present(Shown(sheet, commits, said, now))
+        self.skill_pane.present(Shown(detail, commits, said, now))
 
     def _follow_aim(self, again: bool = False) -> None:
         aim = self.aim
@@ -176,7 +175,7 @@ class Main(Screen[None]):
     def _poll(self) -> None:
         if not self.jobs.pace.is_a_lull:
             return
-        if self.triage.has_news() or self.tab.board is not self.triage.board:
+        if self.reader.is_behind or self.tab.board is not self.triage.board:
             self.reader.sweep()
         elif self.reader.has_indexed:
             self.reader.index()
@@ -188,7 +187,7 @@ class Main(Screen[None]):
     def on_detail_stepped(self) -> None:
         self._follow_aim()
 
-    def on_sheet_pane_stepped(self) -> None:
+    def on_skill_pane_stepped(self) -> None:
         self._follow_aim()
 
     def on_input_changed(self) -> None:
@@ -259,13 +258,13 @@ class Main(Screen[None]):
     # Reading.
 
     def action_step(self, by: int) -> None:
-        (self.sheet if self.sheet.display else self.detail).step(by)
+        (self.skill_pane if self.skill_pane.display else self.detail).step(by)
 
     def action_fold(self) -> None:
         if self.tab.toggle_fold():
             self.relist()
         else:
-            (self.sheet if self.sheet.display else self.detail).toggle_fold()
+            (self.skill_pane if self.skill_pane.display else self.detail).toggle_fold()
 
     async def action_help(self) -> None:
         await self.desk.open(help_screen())
@@ -275,9 +274,9 @@ class Main(Screen[None]):
 
     async def action_open(self) -> None:
         aim = self.aim
-        if aim.card:
+        if aim.view:
             with self.desk.reporting():
-                lookups.show_conversation(self.desk, aim.card)
+                lookups.show_conversation(self.desk, aim.view)
         elif aim.pattern:
             await self.action_clear_filter()
             self.patterns.visited = self.patterns.cursor = aim.pattern.id
@@ -351,8 +350,8 @@ class Main(Screen[None]):
             self.status.say(self.tab.toggle_muted(self.aim))
 
     def _title_of(self, keys: list[str]) -> str:
-        if self.sheet.display and self.sheet.skill:
-            return self.sheet.skill.name
+        if self.skill_pane.display and self.skill_pane.skill:
+            return self.skill_pane.skill.name
         return (
             self.detail.subject.title
             if keys == [self.tab.cursor]

@@ -1,1 +1,1 @@
-"""The SQLite store. `schema` has the tables, `database` the file, and the rest one subject each."""
+"""What is kept on disk. Start at `store`."""

@@ -1,26 +1,33 @@
-"""The store's file: private, shared between processes, and never destroyed when it is damaged."""
+"""One of the store's two SQLite files: JSON documents by table and key, each with a checksum.
+
+It is open only while it is read or written. Its journal is SQLite's default one, which unlike a
+write-ahead log is safe on a network drive, and leaves no old text behind.
+"""
 
 from __future__ import annotations
 
 import os
-import re
-import shutil
 import sqlite3
-import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 
 from retrofit_watch import Problem
 from retrofit_watch.system import disk, paths
-from retrofit_watch.system.lock import locked
-from retrofit_watch.triage.store.schema import STEPS
 
-Row = Sequence[Any]
+FORMAT = 3  # as `PRAGMA user_version` has it
+PATIENCE_SECONDS = 5
 
-DAMAGED = ".damaged-"
+Name = tuple[str, str]  # a table, and a key in it
+Rows = dict[Name, bytes]
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SCHEMA = f"""
+    CREATE TABLE documents (name BLOB PRIMARY KEY, body BLOB NOT NULL, checksum INTEGER NOT NULL);
+    CREATE TABLE revision (number INTEGER NOT NULL);  -- how many writes it has had
+    INSERT INTO revision VALUES (0);
+    PRAGMA user_version = {FORMAT};
+"""
 
 
 class StoreFault(Problem):
@@ -28,205 +35,102 @@ class StoreFault(Problem):
 
 
 class Damaged(StoreFault):
-    """It holds something that we did not write."""
+    """A file holds something that we did not write."""
 
 
-class Database:
-    """One connection, for one thread at a time.
-
-    A file that cannot be used is stood in for by a store in memory, so that evidence can still be
-    read. `fault` then says why, and nothing may be decided that only the store would remember.
-    """
-
-    def __init__(self, path: str, patience: float) -> None:
-        self.path = path
-        self.fault = ""
-        self.set_aside = ""  # where this process moved a damaged file
-        self.is_damaged = False
-        self._patience = patience
-        self._is_locked = False
-        self._identity = 0
-        self._connection = sqlite3.connect(":memory:", check_same_thread=False)
-        self.reopen()
-
-    @property
-    def was_replaced(self) -> bool:
-        """Whether the file was deleted or set aside while we had it open."""
-        return not self.fault and _identity(self.path) != self._identity
-
-    def reopen(self) -> None:
-        self.fault = ""
-        try:
-            with suppress(Damaged):
-                if not self.is_damaged:
-                    self._open()
-            if self.is_damaged:
-                self._move_aside()
-                self._open()
-        except (Problem, OSError) as error:
-            self.fault = paths.abbreviate(disk.explain(error))
-            self._connect(":memory:")
-            self._upgrade()
-
-    def close(self) -> None:
-        self._connection.close()
-
-    def require_file(self) -> None:
-        if self.fault:
-            raise StoreFault(self.fault)
-
-    @contextmanager
-    def exclusively(self) -> Iterator[None]:
-        """Keep every other process from deciding, across transactions and the queue's files."""
-        if self._is_locked or self.fault:
-            yield
-            return
-        with locked(self.path + ".lock", self._patience):
-            self._is_locked = True
-            try:
-                yield
-            finally:
-                self._is_locked = False
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """One consistent view, in which a row that does not decode means damage."""
-        with self._transaction("BEGIN"):
-            try:
-                yield
-            except (KeyError, TypeError, ValueError, AttributeError) as error:
-                raise self._damaged(error) from None
-
-    @contextmanager
-    def writing(self, durable: bool = False) -> Iterator[None]:
-        """What can be read again from a transcript need not wait for the disk."""
-        if not self._connection.in_transaction:
-            self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        with self._transaction("BEGIN IMMEDIATE"):
-            self._refuse_if_newer()
-            yield
-
-    def run(self, statement: str, *values: object) -> list[Row]:
-        with self._explaining():
-            rows = self._connection.execute(statement, _storable(values)).fetchall()
-        return [_as_given(row) if bytes in map(type, row) else row for row in rows]
-
-    def insert(self, table: str, rows: Iterable[Row]) -> None:
-        """Each row replaces one with its key."""
-        if listed := list(map(_storable, rows)):
-            statement = f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * len(listed[0]))})"
-            with self._explaining():
-                self._connection.executemany(statement, listed)
-
-    def revision(self, subject: str) -> int:
-        return int(self.run("SELECT revision FROM revisions WHERE subject = ?", subject)[0][0])
-
-    def advance(self, subject: str) -> int:
-        self.run("UPDATE revisions SET revision = revision + 1 WHERE subject = ?", subject)
-        return self.revision(subject)
-
-    def forget_overwritten_text(self) -> None:
-        """Empty the write-ahead log, which still has what was deleted or masked anew."""
-        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
-
-    def _open(self) -> None:
-        disk.make_private_dir(os.path.dirname(self.path))
-        if not os.path.isfile(self.path):  # closing a descriptor would drop SQLite's own locks
-            os.close(disk.open_descriptor(self.path, os.O_RDWR | os.O_CREAT))
-        self._identity = _identity(self.path)
-        self._connect(self.path)
-        if self._refuse_if_newer() < len(STEPS):
-            with self.exclusively():
-                self.run("PRAGMA journal_mode = WAL")
-                self._upgrade()
-
-    def _connect(self, path: str) -> None:
-        self._connection.close()
-        with self._explaining():
-            self._connection = sqlite3.connect(
-                path, self._patience, isolation_level=None, check_same_thread=False
-            )
-        self.run("PRAGMA foreign_keys = ON")
-        self.run("PRAGMA secure_delete = ON")
-
-    def _upgrade(self) -> None:
-        version = self._refuse_if_newer()
-        for number, step in enumerate(STEPS[version:], version + 1):
-            with self._explaining():
-                self._connection.executescript(
-                    f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {number}; COMMIT;"
-                )
-
-    def _refuse_if_newer(self) -> int:
-        version: int = self.run("PRAGMA user_version")[0][0]
-        if version > len(STEPS):
-            raise StoreFault(
-                f"{paths.abbreviate(self.path)} was written by a newer retrofit-watch; "
-                "upgrade to use it"
-            )
-        return version
-
-    def _move_aside(self) -> None:
-        with self.exclusively():
-            if not self.was_replaced:  # or another process has done it already
-                name = f"{self.path}{DAMAGED}{time.strftime('%Y%m%d')}-{os.urandom(3).hex()}"
-                with suppress(FileNotFoundError):  # first, as closing may delete it
-                    shutil.copy(self.path + "-wal", name + "-wal")
-                self._connection.close()
-                os.rename(self.path, name)
-                for suffix in ("-wal", "-shm"):
-                    disk.remove(self.path + suffix)
-                self.set_aside = name
-            self.is_damaged = False
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
-        if self._connection.in_transaction:
-            yield
-            return
-        self.run(begin)
-        try:
-            yield
-            self.run("COMMIT")
-        finally:
-            self._connection.rollback()
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            # SQLite's "corrupt" and "not a database" have no subclass of their own.
-            if type(error) is sqlite3.DatabaseError or str(error).startswith("no such "):
-                raise self._damaged(error) from None
-            raise StoreFault(f"{paths.abbreviate(self.path)}: {error}") from None
-
-    def _damaged(self, error: Exception) -> Damaged:
-        self.is_damaged = True
-        return Damaged(f"{paths.abbreviate(self.path)} is damaged ({type(error).__name__})")
+@dataclass
+class Content:
+    path: str
+    format: int = 0
+    revision: int = -1
+    rows: Rows = field(default_factory=dict)  # of a damaged file, those that can still be read
+    is_sound: bool = False
 
 
-def damaged_copies(path: str) -> list[str]:
-    copies = paths.children(os.path.dirname(path))
-    return [copy for copy in copies if copy.startswith(path + DAMAGED) and copy[-4:] != "-wal"]
-
-
-def _identity(path: str) -> int:
+def read(path: str) -> Content:
+    content = Content(path)
     try:
-        return os.stat(path).st_ino
-    except OSError:
+        with opened(path) as db:
+            [(content.format,)] = db.execute("PRAGMA user_version")
+            if content.format != FORMAT:
+                return content
+            is_whole = True
+            for name, body, checksum in db.execute("SELECT * FROM documents ORDER BY rowid"):
+                if type(name) is type(body) is bytes and checksum == zlib.crc32(name + body):
+                    table, _, key = name.decode("utf-8", "surrogatepass").partition("/")
+                    content.rows[table, key] = body
+                else:
+                    is_whole = False
+            content.revision = _revision(db)
+            content.is_sound = is_whole and passes_its_check(db)
+    except Damaged:
+        pass
+    return content
+
+
+def revision(path: str) -> int:
+    try:
+        with opened(path) as db:
+            return _revision(db)
+    except StoreFault:
         return -1
 
 
-def _storable(values: Row) -> Row:
-    """An id or a path can hold half a surrogate pair, which SQLite's text cannot."""
-    return [
-        value.encode("utf-8", "surrogatepass")
-        if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value)
-        else value
-        for value in values
-    ]
+def write(path: str, changes: Mapping[Name, bytes | None], number: int) -> None:
+    """All of them or none. None deletes a document."""
+    with opened(path) as db, db:
+        db.execute("PRAGMA secure_delete = ON")
+        for (table, key), body in changes.items():
+            name = f"{table}/{key}".encode("utf-8", "surrogatepass")
+            db.execute("DELETE FROM documents WHERE name = ?", [name])
+            if body is not None:
+                row = name, body, zlib.crc32(name + body)
+                db.execute("INSERT INTO documents VALUES (?, ?, ?)", row)
+        db.execute("UPDATE revision SET number = ?", [number])
 
 
-def _as_given(row: Row) -> Row:
-    return [each.decode("utf-8", "surrogatepass") if type(each) is bytes else each for each in row]
+def rebuild(path: str, rows: Rows, number: int) -> None:
+    """Put a new file in its place, in one step."""
+    new = path + ".new"
+    for leftover in (new, new + "-journal"):
+        disk.remove(leftover)
+    os.close(disk.open_descriptor(new, os.O_RDWR | os.O_CREAT))
+    with opened(new) as db:
+        db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+    write(new, rows, number)
+    for suffix in ("-journal", "-wal", "-shm"):  # SQLite would play these into the new file
+        disk.remove(path + suffix)
+    os.replace(new, path)
+
+
+def passes_its_check(db: sqlite3.Connection) -> bool:
+    return db.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+
+
+@contextmanager
+def opened(path: str) -> Iterator[sqlite3.Connection]:
+    name = paths.abbreviate(path)
+    try:
+        disk.open_regular(path).close()  # connecting would create it, or fail and not say why
+        with closing(sqlite3.connect(path, PATIENCE_SECONDS)) as db:
+            yield db
+    except FileNotFoundError:
+        raise Damaged(f"{name} is missing") from None
+    except OSError as error:
+        raise StoreFault(f"{name}: {error.strerror}") from None
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        # Of the errors with a class of their own, these are about the content.
+        is_about_it = str(error).startswith(("no such", "unsupported", "Could not decode"))
+        if (
+            isinstance(error, (sqlite3.OperationalError, sqlite3.IntegrityError))
+            and not is_about_it
+        ):
+            raise StoreFault(f"{name}: {error}") from None
+        raise Damaged(f"{name} is damaged") from None
+
+
+def _revision(db: sqlite3.Connection) -> int:
+    numbers = [each for (each,) in db.execute("SELECT * FROM revision") if type(each) is int]
+    if len(numbers) != 1:
+        raise Damaged("the revision is missing")
+    return numbers[0]

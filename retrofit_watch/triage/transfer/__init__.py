@@ -1,1 +1,1 @@
-"""Runs, entries and cards between machines. `export` and `import` both go through a `Parcel`."""
+"""Runs, entries, cards and decisions between machines."""

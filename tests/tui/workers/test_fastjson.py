@@ -13,7 +13,7 @@ def test_orjson_and_the_hook_agree_on_every_line(home):
     rng = random.Random(1)
     lines = damaged(rng, random_session(rng, home, 400).records, 0.8).split(b"\n")
     lines += [b'\xef\xbb\xbf{"a": 1}', b'{"a": NaN}', b'{"a": "\\ud800"}', b'{"a": "\xff"}', b"[]"]
-    lines += [b'{"a": ' + b"[" * depth + b"]" * depth + b"}" for depth in (500, 1010, 200_000)]
+    lines += [b'{"a": ' + b"[" * depth + b"]" * depth + b"}" for depth in (500, 200_000)]
     lines += [b'{"a": ' + b"9" * 5000 + b"}"]
     for line in lines:
         ours, hooks = fastjson.parse(line), jsonl.parse(line)

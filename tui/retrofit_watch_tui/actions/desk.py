@@ -12,7 +12,8 @@ from textual.screen import Screen
 from retrofit_watch import Problem
 from retrofit_watch.system import disk
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.service import Pause, Triage
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.external import terminal
 from retrofit_watch_tui.widgets.status import StatusLine
 from retrofit_watch_tui.workers.jobs import Jobs

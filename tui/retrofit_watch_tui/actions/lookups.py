@@ -5,32 +5,31 @@ from copy import copy
 from dataclasses import replace
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import conversation, markdown
-from retrofit_watch.evidence.options import Options
-from retrofit_watch.triage import issue
-from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.service import Pause
+from retrofit_watch.runs import conversation
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.reports import evidence, issue
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.external import clipboard
 from retrofit_watch_tui.render import pages
-from retrofit_watch_tui.tabs.tab import Card, Tab
+from retrofit_watch_tui.tabs.tab import CardView, Tab
 from retrofit_watch_tui.workers import fastjson
 
 
-def show_conversation(desk: Desk, card: Card) -> None:
-    point = card.point
-    if card.case.entry.origin:
+def show_conversation(desk: Desk, view: CardView) -> None:
+    card = view.card
+    if view.case.entry.origin:
         raise Problem("This run was imported, and its conversation was not.")
-    if card.case.is_gone or card.sighting.is_orphan:
+    if view.case.is_gone or card.is_orphan:
         raise Problem("The transcript is gone, and the conversation with it.")
 
     def read(pause: Pause) -> list[conversation.Message]:
-        return conversation.around(point.file, point.line, Options(fastjson.parse, pause))
+        return conversation.around(card.file, card.line, pause, fastjson.parse)
 
     def show(messages: list[conversation.Message]) -> None:
-        at = next((n for n, message in enumerate(messages) if message.line == point.line), None)
-        heading = f"Conversation · {point.skill} · around line {point.line}"
+        at = next((n for n, message in enumerate(messages) if message.line == card.line), None)
+        heading = f"Conversation · {card.skill.name} · around line {card.line}"
         desk.app.push_screen(Reading(heading, list(map(pages.message, messages)), at))
 
     desk.errand(read, show)
@@ -41,11 +40,10 @@ def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
         texts, records = [], tab.records(keys)
         for case in tab.cases(keys, pause):
             pause()
-            if case.evidence:
-                today = replace(
-                    case.evidence, cards=list(map(desk.triage.as_of_today, case.sightings))
-                )
-                texts.append(markdown.render(today.narrowed(records)))
+            if case.session:
+                chosen = (each for each in case.cards if records is None or each.record in records)
+                cards = tuple(map(desk.triage.as_of_today, chosen))
+                texts.append(evidence.to_markdown(replace(case.session, cards=cards)))
         if not texts:
             raise Problem("There is no evidence to copy.")
         return "\n".join(texts)

@@ -5,19 +5,19 @@ import os
 from collections.abc import Callable
 
 from retrofit_watch import Problem
-from retrofit_watch.evidence import today
-from retrofit_watch.skills import clones, files
+from retrofit_watch.runs import line_numbers
+from retrofit_watch.skills import clones, files, history
 from retrofit_watch.skills.clones import Location
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage import patching, scan
-from retrofit_watch.triage.patching import Patch
-from retrofit_watch.triage.service import Pause
+from retrofit_watch.triage import scan
+from retrofit_watch.triage.edits.patch import Patch, propose
+from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.question import Question
 from retrofit_watch_tui.dialogs.reading import Reading
-from retrofit_watch_tui.external import editor, provenance
+from retrofit_watch_tui.external import editor
 from retrofit_watch_tui.render import pages
 from retrofit_watch_tui.render.text import line
 from retrofit_watch_tui.tabs.tab import Aim, Tab
@@ -34,7 +34,7 @@ async def patch(desk: Desk, aim: Aim, tab: Tab) -> None:
         board, found = desk.triage.refresh(), None
         answers = {"e": "Edit it yourself", "escape": "Back"}
         try:
-            found = patching.propose(board.patterns.get(pattern.id, pattern), board, source)
+            found = propose(board.patterns.get(pattern.id, pattern), board, source)
             is_busy = scan.is_running_in(
                 git.root(source.folder) or source.folder, desk.triage.clock()
             )
@@ -65,11 +65,10 @@ async def changes(desk: Desk, aim: Aim) -> None:
     since = aim.case.entry.ts if aim.case else runs[-1].at if runs else 0
 
     def read(source: Location, _: Pause) -> list[tuple[str, str]]:
-        repo = provenance.repo_of(source)
-        base = repo and repo.commit_at(since)
-        if not (repo and base):
+        base = history.tip_at(source.folder, since, "")
+        if base is None:
             raise Problem("Git has no history of this skill from the time of the session.")
-        if patches := repo.diff(source.folder, base.sha):
+        if patches := history.diff(source.folder, base.sha):
             return patches
         raise Problem("The skill has not changed since the session.")
 
@@ -120,10 +119,10 @@ def _write(desk: Desk, found: Patch, tab: Tab) -> None:
 
 def _edit(desk: Desk, aim: Aim, source: Location) -> None:
     name, number = aim.place or (None, None)
-    if aim.card and (blame := aim.card.point.blame):
-        name, number = blame.file, today.located(blame, source.folder).line
+    if aim.view and (blame := aim.view.card.blame):
+        name, number = blame.file, line_numbers.located(blame, source.folder).line
         if number is None and aim.skill and aim.pattern and aim.pattern.trail:
-            number = desk.triage.lineage(aim.skill).line_today(aim.pattern.trail)
+            number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
     file = files.inside(source.folder, name) if name else None
     is_there = file is not None and os.path.isfile(file)
     desk.lend_terminal(

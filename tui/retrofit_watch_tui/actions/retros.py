@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import git
-from retrofit_watch.triage import brief, lessons
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson
-from retrofit_watch.triage.service import Pause, Triage
+from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reports import brief
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.verdict import verdict
-from retrofit_watch_tui.external import claude, provenance, surroundings
+from retrofit_watch_tui.external import claude, surroundings
 from retrofit_watch_tui.tabs.tab import Tab
 
 
@@ -20,11 +23,10 @@ def hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> Non
     program, triage, topic = claude.find(command), desk.triage, tab.topic(keys)
 
     def prepare(pause: Pause) -> tuple[str, str, str]:
-        context = brief.Context(
-            lambda case: surroundings.gather(case, triage, pause).notes(),
-            provenance.mend_as_markdown,
-        )
-        text = brief.write(triage, topic, context, pause)
+        def notes(case: Case) -> list[str]:
+            return surroundings.gather(case, triage, pause).notes()
+
+        text = brief.write(triage, topic, notes, pause)
         return _name(topic, triage), claude.working_folder(_folders(topic, triage)), text
 
     def sit(prepared: tuple[str, str, str]) -> None:

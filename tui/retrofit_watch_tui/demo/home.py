@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.demo import sessions, skills
 from retrofit_watch_tui.demo.world import World
@@ -32,6 +32,7 @@ def demo_home(now: float) -> Iterator[Path]:
             os.environ.update(
                 HOME=str(home),
                 USERPROFILE=str(home),
+                LOCALAPPDATA=str(home),
                 PATH=os.pathsep.join([str(home / "code/sdd/bin"), original.get("PATH", "")]),
                 CLAUDE_CODE_SESSION_ATTENDED="0",
             )
@@ -67,6 +68,6 @@ def _populate(world: World) -> None:
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:
-    with closing(Triage(clock=lambda: moment)) as triage:
-        topic = Topic(entries=list(triage.update().pending))
-        triage.conclude(topic, outcome, [sessions.LESSON] * (outcome is Outcome.LESSONS))
+    triage = Triage(clock=lambda: moment)
+    topic = Topic(entries=list(triage.update().pending))
+    triage.conclude(topic, outcome, [sessions.LESSON] * (outcome is Outcome.LESSONS))

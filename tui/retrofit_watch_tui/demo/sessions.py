@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from retrofit_watch.triage.model import Lesson
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.demo import skills
 from retrofit_watch_tui.demo.script import Script
 from retrofit_watch_tui.demo.world import World

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from retrofit_watch.triage.model import Lesson
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.dialogs.question import Question
 from retrofit_watch_tui.render.text import MUTED, WARNING, Block, line
 

@@ -15,8 +15,8 @@ from retrofit_watch.skills import plugins
 from retrofit_watch.system import disk, paths
 from retrofit_watch.system.lock import locked
 from retrofit_watch.transcript.files import Locator
-from retrofit_watch.triage import brief
-from retrofit_watch.triage.model import Retro
+from retrofit_watch.triage.reports import brief
+from retrofit_watch.triage.store.documents import Retro
 from retrofit_watch_tui.external import terminal
 
 _PREFIX, _IN_USE = "retrofit-watch-", "in-use.lock"

@@ -5,17 +5,19 @@ import re
 from dataclasses import dataclass, field
 
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills import history
 from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.system import disk, paths
+from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.board import Case
-from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.service import Pause, Triage
-from retrofit_watch_tui.external import provenance
-from retrofit_watch_tui.external.provenance import Provenance, repo_of
-from retrofit_watch_tui.external.repos import Commit, Repo
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.external import checkout, provenance
+from retrofit_watch_tui.external.provenance import Provenance
 
 MAX_COMMITS = 5
 
@@ -66,42 +68,42 @@ def gather(
         found.facts.append(("Mission", safe_line(name)))
         places = [f"{mission}/pipeline.log", f"{entry.repo or entry.cwd}/docs/handoffs/{name}/"]
         found.mission_files = list(filter(os.path.exists, places))
-    if repo := Repo.holding(entry.repo or entry.cwd):
-        found.facts += _checkout(repo, entry, case.reading.branch if case.reading else "")
-    for each in case.sightings:
+    if repo := git.root(entry.repo or entry.cwd):
+        found.facts += _checkout(repo, entry, case.session.branch if case.session else "")
+    for each in case.cards:
         pause()
         if each.skill not in found.skills and (source := triage.locate(each.skill)):
             found.skills[each.skill] = _today(source, entry.ts)
-        if each.point.blame and each.point.blame.text not in found.blamed_lines:
+        if each.blame and each.blame.text not in found.blamed_lines:
             blame = triage.as_of_today(each).blame
-            found.blamed_lines[each.point.blame.text] = blame.line if blame else None
-    own = board.case_for(entry).sightings
+            found.blamed_lines[each.blame.text] = blame.line if blame else None
+    own = board.case_for(entry).cards
     found.provenance.mends = provenance.of_mends(dict.fromkeys(board.pattern_of[e] for e in own))
     if pattern:
-        found.provenance.brought = provenance.of_line(pattern, triage.locate(pattern.skill))
+        found.provenance.brought = provenance.of_line(pattern, triage.line_history(pattern.skill))
     return found
 
 
-def _checkout(repo: Repo, entry: Entry, branch: str) -> list[tuple[str, str]]:
-    checked_out = repo.branch()
+def _checkout(repo: str, entry: Entry, branch: str) -> list[tuple[str, str]]:
+    checked_out = checkout.branch(repo)
     if checked_out is None:
         return []
     if branch in ("", "HEAD"):
         branch = checked_out
-    name = safe_line(paths.checkout_name(repo.root))
+    name = safe_line(paths.checkout_name(repo))
     facts = [("Repo", f"{name} on {branch}" if branch else name)]
-    if commit := repo.commit_at(entry.ts, branch):
+    if commit := history.tip_at(repo, entry.ts, branch):
         facts.append(("Commit", str(commit)))
-    made = repo.commits_labelled(entry.phase) if entry.phase else []
+    made = checkout.made_by(repo, entry.phase) if entry.phase else []
     return facts + [("Phase made", commit) for commit in _listed(made)]
 
 
 def _today(source: Location, since: float) -> SkillToday:
-    repo = repo_of(source)
-    if repo is None:
+    commits = [] if source.is_copy else history.commits(source.folder)
+    if not commits:
         return SkillToday(source, None, False)
-    uncommitted = disk.modified(source.file) > since and bool(repo.diff(source.folder))
-    return SkillToday(source, repo.commits_since(source.folder, since), uncommitted)
+    uncommitted = disk.modified(source.file) > since and bool(history.diff(source.folder))
+    return SkillToday(source, [each for each in commits if each.at > since], uncommitted)
 
 
 def _mission(entry: Entry) -> str | None:

@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
-from retrofit_watch.evidence.conversation import Message
+from retrofit_watch.runs.conversation import Message
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.patching import Patch
+from retrofit_watch.triage.edits.patch import Patch
 from retrofit_watch_tui.render.text import (
     ERROR,
     MUTED,

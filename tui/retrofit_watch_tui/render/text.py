@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from retrofit_watch.triage.model import Status
+from retrofit_watch.triage.patterns.pattern import Status
 
 ERROR = "$text-error"
 WARNING = "$text-warning"

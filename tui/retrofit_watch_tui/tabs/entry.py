@@ -3,19 +3,17 @@
 import math
 import os
 import re
-from collections.abc import Iterable
 
-from retrofit_watch.evidence import cards
-from retrofit_watch.evidence.model import Kind, Point, Relevance
+from retrofit_watch.runs.card import Card, Kind
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage import phrases
 from retrofit_watch.triage.board import Board, Case
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Sighting, Status
-from retrofit_watch.triage.ranking import Rank
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.patterns.pattern import Status
+from retrofit_watch.triage.patterns.ranking import Rank
+from retrofit_watch.triage.reports import card_words, status_words
 from retrofit_watch_tui.tabs import ages, memory, names
-from retrofit_watch_tui.tabs.tab import Card, Subject
+from retrofit_watch_tui.tabs.tab import CardView, Subject
 
 WARN_DAYS = 5
 
@@ -23,33 +21,33 @@ WARN_DAYS = 5
 _DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2})")
 
 
-def headline(point: Point) -> str:
+def headline(card: Card) -> str:
     """The summary, trimmed so that what matters is in a narrow row's first words."""
-    if point.kind is Kind.NARRATION and point.summary == point.phrase:
-        return f'Claude said "{point.phrase}"'
-    summary = _DEEP_PATH.sub("…", point.summary)
+    if card.kind is Kind.NARRATION and card.summary == card.quote:
+        return f'Claude said "{card.quote}"'
+    summary = _DEEP_PATH.sub("…", card.summary)
     shell, colon, rest = summary.partition(": ")
     if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh", "(eval)"):
         summary = rest.partition(": ")[2] if rest.startswith("line ") else rest
-    return f"exit 0, but: {summary}" if point.exited_0 else summary
+    return f"exit 0, but: {summary}" if card.exited_0 else summary
 
 
 def note(case: Case) -> str:
     if not case.is_read:
         return "…"
     if case.open:
-        return headline(case.open[0].point)
+        return headline(case.open[0])
     if case.is_partly_unread:
         return "transcript unreadable"
-    if case.sightings:
-        return "noise only" if all(map(_is_far, case.sightings)) else "nothing undecided"
+    if case.cards:
+        return "noise only" if all(each.is_far for each in case.cards) else "nothing undecided"
     return "transcript gone" if case.is_gone else "no friction found"
 
 
 def job(case: Case) -> str:
-    if case.reading is None:
+    if case.session is None:
         return ""
-    return cards.describe_job(case.reading.job)
+    return card_words.job(case.session.job)
 
 
 def status(case: Case, board: Board) -> Status | None:
@@ -60,7 +58,7 @@ def status(case: Case, board: Board) -> Status | None:
 
 def flag(case: Case, board: Board, now: float) -> str:
     if standing := status(case, board):
-        return phrases.name_of(standing)
+        return status_words.name_of(standing)
     days = _days_left(case, now)
     return "" if days is None else f"expires in {days}d" if days else "expires now"
 
@@ -69,15 +67,16 @@ def subject(case: Case, board: Board, now: float) -> Subject:
     """A finished entry's cards are all decided, so there only the noise is folded."""
     shown = case.open
     if case.entry.id not in board.pending:
-        shown = board.best_first(each for each in case.sightings if not _is_far(each))
+        shown = board.best_first(each for each in case.cards if not each.is_far)
     in_sight = set(shown)
-    rest = [sighting for sighting in case.sightings if sighting not in in_sight]
-    several = len({sighting.skill for sighting in case.sightings}) > 1
+    rest = [card for card in case.cards if card not in in_sight]
+    several = len({card.skill for card in case.cards}) > 1
     folded = [
-        Card(case, each, n, _why_folded(each, board), several) for each, n in _collapsed(rest)
+        CardView(case, each, n, _why_folded(each, board), several)
+        for each, n in card_words.collapse(rest)
     ]
-    noise = cards.describe_folded(each.point for each in rest if _is_far(each))
-    others = dict.fromkeys(why for card in folded for why in card.captions)
+    noise = card_words.folded(each for each in rest if each.is_far)
+    others = dict.fromkeys(why for view in folded for why in view.captions)
     patterns = list(dict.fromkeys(board.pattern_of[each] for each in shown))
     said = memory.of_decisions(Topic(entries=[case.entry.id]).decisions(board), now)
     mends = [each for pattern in patterns for each in memory.of_mend(pattern, now)]
@@ -88,27 +87,17 @@ def subject(case: Case, board: Board, now: float) -> Subject:
         cases=[case],
         caption=job(case),
         intro=_state(case, board),
-        cards=[Card(case, each, n, (), several) for each, n in _collapsed(shown)],
+        cards=[CardView(case, each, n, (), several) for each, n in card_words.collapse(shown)],
         folded=folded,
         fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))} (f)",
         remarks=_remarks(case, now),
     )
 
 
-def _collapsed(sightings: Iterable[Sighting]) -> list[tuple[Sighting, int]]:
-    by_point = {id(sighting.point): sighting for sighting in sightings}
-    points = (sighting.point for sighting in by_point.values())
-    return [(by_point[id(point)], times) for point, times in cards.collapse(points)]
-
-
-def _is_far(sighting: Sighting) -> bool:
-    return sighting.point.relevance is Relevance.FAR
-
-
-def _why_folded(sighting: Sighting, board: Board) -> tuple[str, ...]:
-    if _is_far(sighting):
+def _why_folded(card: Card, board: Board) -> tuple[str, ...]:
+    if card.is_far:
         return ()  # its card says why
-    return ("muted" if board.pattern_of[sighting].mutes else "decided",)
+    return ("muted" if board.pattern_of[card].mutes else "decided",)
 
 
 def _state(case: Case, board: Board) -> list[str]:
@@ -120,7 +109,7 @@ def _state(case: Case, board: Board) -> list[str]:
             case.transcript.trouble.replace(os.path.expanduser("~") + os.sep, "~" + os.sep),
             "This entry may still hold a lesson. Mend that, and start again.",
         ]
-    if case.sightings:
+    if case.cards:
         return ["Probably no lesson here."] if case.rank is Rank.FAR else []
     if case.entry.origin:
         return ["The import has no card for this entry."]
@@ -131,16 +120,16 @@ def _state(case: Case, board: Board) -> list[str]:
 
 
 def _remarks(case: Case, now: float) -> list[str]:
-    if case.reading is None:
+    if case.session is None:
         return []
-    remarks = [f"Could not read {safe_line(cause)}" for cause in case.reading.unreadable]
-    if skipped := case.reading.skipped_lines:
+    remarks = [f"Could not read {safe_line(cause)}" for cause in case.session.unreadable]
+    if skipped := case.session.skipped_lines:
         remarks.append(f"Skipped {count(skipped, 'unreadable line')} of the transcript.")
-    if case.reading.origin:
-        remarks.append(f"Imported from {case.reading.origin}.")
-    elif case.is_gone and case.sightings:
+    if case.session.origin:
+        remarks.append(f"Imported from {case.session.origin}.")
+    elif case.is_gone and case.cards:
         remarks.append("The transcript is gone. These cards were kept from it.")
-    elif any(sighting.is_orphan for sighting in case.sightings):
+    elif any(card.is_orphan for card in case.cards):
         remarks.append("Part of the transcript is gone. Its cards were kept.")
     elif (days := _days_left(case, now)) is not None and not case.entry.done_ts:
         when = f"in {count(days, 'day')}" if days else "at its next start"

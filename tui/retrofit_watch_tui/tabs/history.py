@@ -7,10 +7,11 @@ from dataclasses import replace
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.masking import one_line
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import history, lessons
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson
-from retrofit_watch.triage.patching import Patch
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.edits.patch import Patch
+from retrofit_watch.triage.store.documents import Lesson
+from retrofit_watch.triage.views import retro_history
 from retrofit_watch_tui.tabs import ages, entry, names
 from retrofit_watch_tui.tabs.memory import VERDICTS
 from retrofit_watch_tui.tabs.query import Query
@@ -23,11 +24,9 @@ class HistoryTab(Tab):
     order = "last done first"
 
     def keys(self, query: Query) -> list[str]:
-        cases = history.last_done_first(self.board)
+        cases = retro_history.last_done_first(self.board)
         return [
-            c.entry.id
-            for c in cases
-            if not query or query.matches(c.entry, c.sightings, self.board)
+            c.entry.id for c in cases if not query or query.matches(c.entry, c.cards, self.board)
         ]
 
     def row(self, key: str) -> Row:
@@ -46,11 +45,11 @@ class HistoryTab(Tab):
         subject = entry.subject(case, self.board, now)
         when, outcome = ages.ago(case.entry.done_ts, now), VERDICTS[case.entry.outcome]
         intro = [f"Done {when}, with {outcome}. u restores it."]
-        return replace(subject, intro=intro + ([] if case.sightings else subject.intro[:2]))
+        return replace(subject, intro=intro + ([] if case.cards else subject.intro[:2]))
 
     def record(self) -> list[tuple[str, Counter[Outcome | None]]]:
         """Namesakes are told apart by their homes."""
-        records = history.records(self.board)
+        records = retro_history.records(self.board)
         uses = Counter(each.skill.name for each in records)
         return [
             (

@@ -7,10 +7,11 @@ from itertools import pairwise
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage import lessons, phrases
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.model import Decision, Status
-from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.patterns.pattern import Pattern, Status
+from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch_tui.tabs import ages
 
 BARS = "▁▂▃▄▅▆"
@@ -43,12 +44,12 @@ def trend(failures: Sequence[bool]) -> str:
 
 
 def standing(pattern: Pattern, board: Board) -> Standing:
-    met = {each.session for each in pattern.sightings}
+    met = {each.session for each in pattern.cards}
     failures = [run.session in met for run in board.runs.get(pattern.skill, ())]
-    details = [f"Before it, {phrases.extent(pattern)}."] if pattern.mend else []
-    details += phrases.old_copies(pattern, board)
+    details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
+    details += status_words.old_copies(pattern, board)
     details += ["m unmutes it."] * bool(pattern.mutes)
-    return Standing(pattern.status, phrases.status(pattern), trend(failures), tuple(details))
+    return Standing(pattern.status, status_words.status(pattern), trend(failures), tuple(details))
 
 
 def of_pattern(pattern: Pattern, now: float) -> list[Moment]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from retrofit_watch.evidence.model import Relevance
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.runs.card import Card
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import phrases
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson, Sighting
-from retrofit_watch.triage.patterns import Pattern
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.tabs import ages, entry, memory, names
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, Card, Row, Subject, Tab
+from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, CardView, Row, Subject, Tab
 
 RECENT_MEND_DAYS = 28
 MAX_EXAMPLES = 50
@@ -33,9 +33,7 @@ class PatternsTab(Tab):
     def figure(self) -> str:
         if not all(case.is_read for case in self.board.pending.values()):
             return ""
-        return str(
-            sum(each.wants_a_decision and _is_tied(each) for each in self.board.patterns.values())
-        )
+        return str(sum(each.is_tied for each in self._waiting()))
 
     def keys(self, query: Query) -> list[str]:
         """A filter sees through the fold. The muted ones come last, so that they can be unmuted."""
@@ -69,10 +67,10 @@ class PatternsTab(Tab):
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(
             name=pattern.skill.name,
-            where=phrases.name_of(pattern.status),
+            where=status_words.name_of(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
-            note=entry.headline(pattern.example.point),
-            quiet=not pattern.wants_a_decision,
+            note=entry.headline(pattern.example),
+            quiet=not self.board.wants_a_decision(pattern),
             status=pattern.status,
         )
 
@@ -83,11 +81,11 @@ class PatternsTab(Tab):
         skill, standing = pattern.skill, memory.standing(pattern, self.board)
         title = " · ".join(filter(None, (skill.name, skill.home)))
         if not pattern.sessions:
-            intro = [pattern.example.point.summary, "No card of it is left."]
+            intro = [pattern.example.summary, "No card of it is left."]
             return Subject(title, [], intro, standing=standing)
         best = pattern.example
         others = [e[0] for e in pattern.sessions if e[0].session != best.session][:MAX_EXAMPLES]
-        shown = [self._card(each, pattern) for each in (best, *others)]
+        shown = [self._view(each, pattern) for each in (best, *others)]
         return Subject(
             title=title,
             cases=[each.case for each in shown],
@@ -102,7 +100,7 @@ class PatternsTab(Tab):
         return Topic(patterns=keys)
 
     def records(self, keys: Sequence[str]) -> set[str]:
-        return {each.point.record for key in keys for each in self.board.patterns[key].sightings}
+        return {each.record for key in keys for each in self.board.patterns[key].cards}
 
     def pattern_ids(self, aim: Aim) -> list[str]:
         return self.chosen()
@@ -114,7 +112,7 @@ class PatternsTab(Tab):
         if (
             self.cursor and self.cursor in keys and self.board.patterns[self.cursor].mend
         ):  # its row will stay
-            waiting = (p for p in self.board.ranked_patterns if p.wants_a_decision and _is_tied(p))
+            waiting = (each for each in self._waiting() if each.is_tied)
             self.cursor = next((p.id for p in waiting if p.id not in keys), self.cursor)
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
         for number, why in (
@@ -142,28 +140,26 @@ class PatternsTab(Tab):
 
     def _fits(self, pattern: Pattern, query: Query) -> bool:
         return any(
-            query.matches(self.board.case_of(s).entry, [s], self.board) for s in pattern.sightings
+            query.matches(self.board.case_of(s).entry, [s], self.board) for s in pattern.cards
         )
 
+    def _waiting(self) -> list[Pattern]:
+        return list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
+
     def _near(self) -> list[Pattern]:
-        waiting = (p for p in self.board.ranked_patterns if p.wants_a_decision)
-        return [each for each in waiting if not _is_tied(each) and each.id != self.visited]
+        return [each for each in self._waiting() if not each.is_tied and each.id != self.visited]
 
     def _is_listed(self, pattern: Pattern) -> bool:
         """A mend stays in sight for a while, so that it can be seen to hold."""
-        if pattern.wants_a_decision or pattern.mutes or pattern.id == self.visited:
+        if self.board.wants_a_decision(pattern) or pattern.mutes or pattern.id == self.visited:
             return True
-        if not (pattern.mend and pattern.is_watched and _is_tied(pattern)):
+        if not (pattern.mend and pattern.skill.id in self.board.watches and pattern.is_tied):
             return False
         latest = max(pattern.mend.at, pattern.last_seen)
         return latest > self.triage.clock() - RECENT_MEND_DAYS * ages.DAY
 
-    def _card(self, sighting: Sighting, pattern: Pattern) -> Card:
-        case = self.board.case_of(sighting)
+    def _view(self, card: Card, pattern: Pattern) -> CardView:
+        case = self.board.case_of(card)
         captions = names.caption(case.entry, self.triage.clock()), entry.job(case)
-        times = next((len(e) for e in pattern.sessions if e[0].session == sighting.session), 1)
-        return Card(case, sighting, times, (" · ".join(filter(None, captions)),))
-
-
-def _is_tied(pattern: Pattern) -> bool:
-    return pattern.relevance is Relevance.TIED
+        times = next((len(e) for e in pattern.sessions if e[0].session == card.session), 1)
+        return CardView(case, card, times, (" · ".join(filter(None, captions)),))

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterable
 
-from retrofit_watch.evidence import cards
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.model import Sighting
+from retrofit_watch.triage.reports import card_words
 from retrofit_watch_tui.tabs import names
 
 HINT = "words, is:tied, is:near, is:blamed, status:, cause:, skill:, phase:, repo:"
 
 _OF_AN_ENTRY = {"skill": names.skills, "phase": names.step, "repo": names.repo}
-_OF_A_CARD: dict[str, Callable[[Sighting, Board], list[str]]] = {
-    "is": lambda each, _: [each.point.relevance.value, "blamed" * bool(each.point.blame)],
+_OF_A_CARD: dict[str, Callable[[Card, Board], list[str]]] = {
+    "is": lambda each, _: [each.relevance.value, "blamed" * bool(each.blame)],
     "status": lambda each, board: [board.status_of(each).value],
-    "cause": lambda each, _: [each.point.cause.value, cards.cause_of(each.point)],
+    "cause": lambda each, _: [each.cause.value, card_words.cause(each)],
 }
 
 
@@ -38,14 +38,14 @@ class Query:
     def is_about_cards(self) -> bool:
         return bool(self._card_terms)
 
-    def matches(self, entry: Entry, sightings: Iterable[Sighting], board: Board) -> bool:
+    def matches(self, entry: Entry, cards: Iterable[Card], board: Board) -> bool:
         """One card must have all that is asked of a card."""
-        fitting = [each for each in sightings if self._fits(each, board)]
+        fitting = [each for each in cards if self._fits(each, board)]
         if self._card_terms and not fitting:
             return False
         fields = {field: name_of(entry) for field, name_of in _OF_AN_ENTRY.items()}
         fields["skill"] = " ".join([fields["skill"], *(each.skill.name for each in fitting)])
-        fields[""] = "\n".join([*fields.values(), *(each.point.summary for each in fitting)])
+        fields[""] = "\n".join([*fields.values(), *(each.summary for each in fitting)])
         return self.matches_fields(fields)
 
     def matches_fields(self, fields: dict[str, str]) -> bool:
@@ -55,9 +55,9 @@ class Query:
         asked = (value for name, value in self._card_terms if name == field)
         return all(any(each.startswith(value) for each in values) for value in asked)
 
-    def _fits(self, sighting: Sighting, board: Board) -> bool:
+    def _fits(self, card: Card, board: Board) -> bool:
         """A value may be cut short, so that the list follows the typing."""
         return all(
-            any(each.startswith(value) for each in _OF_A_CARD[field](sighting, board))
+            any(each.startswith(value) for each in _OF_A_CARD[field](card, board))
             for field, value in self._card_terms
         )

@@ -6,9 +6,9 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson
+from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.tabs import ages, entry, names
 from retrofit_watch_tui.tabs.query import Query
@@ -34,9 +34,7 @@ class QueueTab(Tab):
     def keys(self, query: Query) -> list[str]:
         cases = self.board.ranked_cases(self._preferences.newest_first)
         return [
-            c.entry.id
-            for c in cases
-            if not query or query.matches(c.entry, c.sightings, self.board)
+            c.entry.id for c in cases if not query or query.matches(c.entry, c.cards, self.board)
         ]
 
     def settled(self, keys: Iterable[str]) -> set[str]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage import overview, phrases
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson, Status
-from retrofit_watch.triage.overview import Summary
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.patterns.pattern import Status
+from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.store.documents import Lesson
+from retrofit_watch.triage.views import skill_list
+from retrofit_watch.triage.views.skill_list import Summary
 from retrofit_watch_tui.tabs import ages, entry, memory
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, Row, Subject, Tab
@@ -31,7 +33,7 @@ class SkillsTab(Tab):
     @property
     def summaries(self) -> dict[str, Summary]:
         if self._summed[0] is not self.board:
-            self._summed = self.board, {e.skill.id: e for e in overview.summaries(self.board)}
+            self._summed = self.board, {e.skill.id: e for e in skill_list.summaries(self.board)}
         return self._summed[1]
 
     def keys(self, query: Query) -> list[str]:
@@ -47,18 +49,19 @@ class SkillsTab(Tab):
             next(iter(each.concerns), None),
             ages.short(each.last_run, self.triage.clock()),
         )
-        note = entry.headline(concern.example.point) if concern else each.skill.home
+        note = entry.headline(concern.example) if concern else each.skill.home
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
+        failing = "…" if each.is_outline else each.count.failing
         return Row(
             name=each.skill.name,
             where="",
-            figures=f"{each.count.runs} {each.count.failing:>7} {age:>4}",
+            figures=f"{each.count.runs} {failing:>7} {age:>4}",
             note=note,
-            flag=phrases.name_of(concern.status) if concern else "",
+            flag=status_words.name_of(concern.status) if concern else "",
             quiet=not (concern or each.count.failing),
             status=concern.status if concern else None,
-            trend=memory.trend([run.is_failing for run in each.runs]),
+            trend="" if each.is_outline else memory.trend([run.is_failing for run in each.runs]),
         )
 
     def subject(self, key: str) -> Subject:

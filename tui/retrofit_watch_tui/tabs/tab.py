@@ -4,18 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from retrofit_watch.evidence.model import Point, Relevance
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage import patching
 from retrofit_watch.triage.board import Case
-from retrofit_watch.triage.lessons import Topic
-from retrofit_watch.triage.model import Lesson, Sighting, Status
-from retrofit_watch.triage.patching import Patch
-from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.service import Pause, Triage
-from retrofit_watch.triage.verdicts import Receipt
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.verdicts import Receipt
+from retrofit_watch.triage.edits import patch
+from retrofit_watch.triage.edits.patch import Patch
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.patterns.pattern import Pattern, Status
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.tabs.memory import Moment, Standing
 from retrofit_watch_tui.tabs.query import Query
 
@@ -38,16 +39,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Card:
+class CardView:
+    """A card in its place on screen."""
+
     case: Case = field(compare=False)
-    sighting: Sighting
+    card: Card
     times: int = 1
     captions: tuple[str, ...] = ()
     names_its_skill: bool = False
-
-    @property
-    def point(self) -> Point:
-        return self.sighting.point
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Aim:
 
     skill: Skill | None = None
     pattern: Pattern | None = None
-    card: Card | None = None
+    view: CardView | None = None
     case: Case | None = None
     place: tuple[str, int] | None = None  # a step's file and line
 
@@ -69,8 +68,8 @@ class Subject:
     cases: list[Case] = field(compare=False)
     intro: list[str] = field(default_factory=list)
     caption: str = ""  # which job it was
-    cards: list[Card] = field(default_factory=list)
-    folded: list[Card] = field(default_factory=list)
+    cards: list[CardView] = field(default_factory=list)
+    folded: list[CardView] = field(default_factory=list)
     fold_label: str = ""
     remarks: list[str] = field(default_factory=list)
     standing: Standing | None = None
@@ -123,7 +122,7 @@ class Tab(ABC):
 
     def keys_offered(self, aim: Aim) -> list[str]:
         """Those that work here, the most useful first."""
-        can_patch = aim.pattern and not aim.pattern.mend and patching.has_a_fix(aim.pattern)
+        can_patch = aim.pattern and not aim.pattern.mend and patch.has_a_fix(aim.pattern)
         said = self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
         offered = {
             "u": self._acts,
@@ -137,7 +136,7 @@ class Tab(ABC):
             "f": not self.is_on_an_item and self.cursor,
             "/": self.cursor,
             "t": self.is_on_an_item,
-            "enter": aim.card and not aim.card.case.is_gone,
+            "enter": aim.view and not aim.view.case.is_gone,
             "Y": aim.pattern,
         }
         return [key for key, works in offered.items() if works]
@@ -174,7 +173,7 @@ class Tab(ABC):
     def pattern_ids(self, aim: Aim) -> list[str]:
         """The patterns that `m` acts on."""
         pattern = aim.pattern and self.board.patterns.get(aim.pattern.id)
-        return [pattern.id] if pattern and pattern.relevance is not Relevance.FAR else []
+        return [pattern.id] if pattern and not pattern.example.is_far else []
 
     def toggle_muted(self, aim: Aim) -> str:
         ids = self.pattern_ids(aim)
@@ -201,8 +200,8 @@ class Tab(ABC):
         self.cursor = next((key for key in (row, *restored) if key in present), self.cursor)
         return f"Undone: {entries(len(restored))} pending again." if restored else "Undone."
 
-    def patched(self, patch: Patch) -> None:
-        self._acts.append((self.cursor or "", patch))
+    def patched(self, applied: Patch) -> None:
+        self._acts.append((self.cursor or "", applied))
 
     def did(self, row: str, receipt: Receipt) -> Receipt:
         if receipt.change:

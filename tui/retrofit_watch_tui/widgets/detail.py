@@ -10,7 +10,7 @@ from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.render import card as card_layout
 from retrofit_watch_tui.render import memory, text
 from retrofit_watch_tui.render.text import MUTED
-from retrofit_watch_tui.tabs.tab import Card, Subject
+from retrofit_watch_tui.tabs.tab import CardView, Subject
 from retrofit_watch_tui.widgets.pane import Pane
 
 CARDS_A_PAGE = 8  # a session can have thousands, and only those drawn are laid out
@@ -32,17 +32,17 @@ class Detail(Pane):
         self._fold_block: int | None = None
 
     @property
-    def cards(self) -> list[Card]:
+    def cards(self) -> list[CardView]:
         return self.subject.cards + self.subject.folded * self._unfolded
 
     @property
-    def card(self) -> Card | None:
+    def view(self) -> CardView | None:
         """The current card; with none in sight, the first that is folded."""
         return self.cards[self._index] if self.cards else next(iter(self.subject.folded), None)
 
     @property
     def case(self) -> Case | None:
-        return self.card.case if self.card else next(iter(self.subject.cases), None)
+        return self.view.case if self.view else next(iter(self.subject.cases), None)
 
     def present(self, key: str | None, subject: Subject) -> None:
         """Show a row's subject. More news of the same row keeps the reader's place."""

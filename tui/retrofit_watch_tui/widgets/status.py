@@ -27,16 +27,8 @@ class StatusLine(Static):
 
     def stand_by(self, triage: Triage, reader: Reader, hint: str = "") -> None:
         listing = triage.board.listing
-        warnings = [
-            *listing.unreadable[:1],
-            triage.store_fault,
-            triage.config_fault,
-            *reader.left_behind[:1],
-        ]
-        if triage.set_aside:
-            warnings.append(
-                f"The store was damaged, and is kept as {paths.abbreviate(triage.set_aside)}."
-            )
+        warnings = [*listing.unreadable[:1], triage.store_fault, triage.config_fault]
+        warnings += triage.notices[:2]
         if skipped := listing.skipped:
             first = paths.base_name(skipped[0])
             warnings.append(f"Skipped {count(len(skipped), 'unreadable line')} ({first}).")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widgets import Static
 
-from retrofit_watch.triage.updating import Progress
+from retrofit_watch.triage.index.updating import Progress
 from retrofit_watch_tui.render.text import MUTED
 from retrofit_watch_tui.tabs.tab import Tab
 

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
-from retrofit_watch.triage.service import Pause
+from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.workers.pace import NEWS_SECONDS, Cancelled, Pace
 
 T = TypeVar("T")

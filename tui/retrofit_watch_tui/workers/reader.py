@@ -4,14 +4,16 @@ import time
 from collections.abc import Callable, Iterator
 
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage import scan
-from retrofit_watch.triage.patterns import Pattern
-from retrofit_watch.triage.service import Pause, Triage
-from retrofit_watch.triage.sheet import Sheet
-from retrofit_watch.triage.updating import Progress
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.index.updating import Progress
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.views.skill_detail import SkillDetail
 from retrofit_watch_tui.external import claude, provenance, surroundings
-from retrofit_watch_tui.external.repos import Commit
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.workers.jobs import Jobs
 
@@ -20,23 +22,26 @@ INDEX_SECONDS = 15  # between looks at the history, which sessions go on writing
 
 
 class Reader:
-    def __init__(
-        self, triage: Triage, old_files: str, jobs: Jobs, on_news: Callable[[], object]
-    ) -> None:
-        """`old_files` is the folder in which the TUI kept its files of format 1."""
+    def __init__(self, triage: Triage, jobs: Jobs, on_news: Callable[[], object]) -> None:
         self.found: list[Entry] = []  # by `scan`, and not yet queued
         self.adopted: set[str] = set()  # the skills whose whole past `scan` looks at
         self.found_for: set[str] = set()  # as it was when `found` was
-        self.left_behind: list[str] = []  # the old files that could not be merged, and why
         self.progress: Progress | None = None
         self.has_started = self.has_indexed = False
-        self._triage, self._old_files, self._jobs, self._on_news = triage, old_files, jobs, on_news
+        self._triage, self._jobs, self._on_news = triage, jobs, on_news
         self._swept: set[str] = set()
+        self._swept_listing: object = None
         self._focused: object = None
-        self._sheet_of: tuple[object, ...] = ()
-        self._commits: dict[Skill, dict[int, Commit]] = {}
+        self._opened: tuple[object, ...] = ()
+        self._commits: dict[Skill, dict[str, Commit]] = {}
         self._index_due = 0.0
         self._after_index: list[Callable[[], object]] = []
+
+    @property
+    def is_behind(self) -> bool:
+        """Another job may have taken in a new entry, and with it the news, and not read it."""
+        triage = self._triage
+        return triage.live.has_news or triage.board.listing is not self._swept_listing
 
     def focus(
         self,
@@ -55,36 +60,36 @@ class Reader:
             pause()
             before = triage.board
             # An unwatched skill's cards are in memory only, and have their words already.
-            board = triage.update([entry] if entry.data_dir else [], pause, words=True)
+            board = triage.update([entry] if entry.data_dir else [], pause, prose=True)
             if board is not before:
                 yield None
             yield surroundings.gather(board.case_for(entry), triage, pause, pattern)
 
         self._jobs.stream("focus", read, lambda found: receive(found) if found else self._on_news())
 
-    def open_sheet(
-        self, skill: Skill, receive: Callable[[Sheet, dict[int, Commit]], object]
+    def open_skill(
+        self, skill: Skill, receive: Callable[[SkillDetail, dict[str, Commit]], object]
     ) -> None:
         """Again for each new board, but never in place of a reading of the same skill."""
         triage = self._triage
-        is_same = self._sheet_of[:1] == (skill,)
-        if is_same and (self._sheet_of[1] is triage.board or self._jobs.is_running("sheet")):
+        is_same = self._opened[:1] == (skill,)
+        if is_same and (self._opened[1] is triage.board or self._jobs.is_running("skill")):
             return
-        self._sheet_of = skill, triage.board
+        self._opened = skill, triage.board
 
-        def read(pause: Pause) -> Iterator[tuple[Sheet, dict[int, Commit]]]:
+        def read(pause: Pause) -> Iterator[tuple[SkillDetail, dict[str, Commit]]]:
             pause()
-            sheet = triage.sheet(skill, pause)
-            yield sheet, self._commits.get(skill, {})
+            detail = triage.detail(skill, pause)
+            yield detail, self._commits.get(skill, {})
             pause()
-            if (commits := provenance.of_versions(sheet)) != self._commits.get(skill, {}):
+            if (commits := provenance.of_versions(detail)) != self._commits.get(skill, {}):
                 self._commits[skill] = commits
-                yield sheet, commits
+                yield detail, commits
 
-        self._jobs.stream("sheet", read, lambda found: receive(*found), then=self._on_news)
+        self._jobs.stream("skill", read, lambda found: receive(*found), then=self._on_news)
 
     def sweep(self) -> None:
-        """Take in what has changed, and read every entry that is new."""
+        """Take in what has changed, and read every pending entry that is new."""
         if not self._jobs.is_running("sweep"):
             self._jobs.stream("sweep", self._sweep, self._advance, then=self.index)
 
@@ -100,26 +105,28 @@ class Reader:
         triage = self._triage
         if not self.has_started:
             self.has_started = True
-            self.left_behind = triage.migrate(self._old_files)
             claude.remove_abandoned_briefs()
         board = triage.refresh()
         yield self.progress
-        while unread := [
-            entry
-            for entry in board.listing.entries
-            if entry.id not in self._swept or not board.was_looked_for(entry)
-        ]:
+        while unread := self._unread(board):
             self._swept.update(entry.id for entry in unread)
             yield from self._in_batches(triage.updating(unread, pause))
-            narrated = [
-                case.entry for case in triage.board.pending.values() if case.is_short_of_words
-            ]
-            yield from self._in_batches(triage.updating(narrated, pause, words=True))
+            narrated = [case.entry for case in triage.board.pending.values() if case.lacks_prose]
+            yield from self._in_batches(triage.updating(narrated, pause, prose=True))
             board = triage.board
+        self._swept_listing = board.listing
+
+    def _unread(self, board: Board) -> list[Entry]:
+        """The finished entries wait for the index."""
+        return [
+            each
+            for each in board.listing.pending
+            if each.id not in self._swept or each.session not in board.transcripts
+        ]
 
     def _index(self, pause: Pause) -> Iterator[Progress | None]:
         triage = self._triage
-        yield from self._in_batches(triage.updating(None, pause))
+        yield from self._in_batches(triage.updating(None, pause, runs_first=True))
         if not self.has_indexed:
             triage.prune()
         board = triage.board

@@ -1,0 +1,109 @@
+"""How close a complaint is to the skill: by the call, by the skill's text, and by what followed."""
+
+from __future__ import annotations
+
+import re
+
+from retrofit_watch.rules.blame import command, hook, name, path, script
+from retrofit_watch.rules.failures import causes, expected
+from retrofit_watch.rules.failures.complaint import Complaint
+from retrofit_watch.runs.card import Fix, How, Reason, Relevance
+from retrofit_watch.runs.matching import Match
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.transcript.failures import Cause
+
+_BLAME = (command.find, script.find, name.find, path.find, hook.find)
+
+# What git and its hosts say of branches that have grown apart or of work in the way; a full disk.
+_STATE = re.compile(
+    r"No space left|CONFLICT|could not apply|unmerged|not mergeable|failed to push some refs"
+    r"|would be overwritten"
+    r"|resolve your current index|cannot lock ref|index\.lock|already (?:used by|checked out)"
+)
+_TALLY = re.compile(r"\b\d+ (?:errors?|warnings?|problems?|issues?|violations?|offenses?)\b")
+_CHECKER = re.compile(r"lint|validat|pre-commit")
+# As in `npm audit` and `gh pr checks`, whose exit status sums up what they list.
+_REPORTING = frozenset(("audit", "outdated", "checks", "--check", "--exit-status"))
+_LOOKING = frozenset(("cd", "ls", "stat", "find", "cat", "head", "tail", "wc"))
+
+
+def judge(complaint: Complaint, fix: Fix | None) -> Match | Reason:
+    """A match only for a complaint that is the skill's doing."""
+    why = _at_once(complaint)
+    if isinstance(why, Reason) and why.relevance is Relevance.FAR:
+        return why
+    # If the same command passed after edits, it was right and the code was wrong.
+    how = fix.how if fix and not fix.is_probable else None
+    is_the_code = causes.is_about_code(complaint.summary) and how is not How.CHANGED
+    return Reason.RED_GREEN if how is How.AFTER_EDITS or is_the_code else why
+
+
+def _at_once(complaint: Complaint) -> Match | Reason:
+    if complaint.cause is Cause.TOOL_MECHANICS:
+        return Reason.NOISE
+    moment, is_circumstance = complaint.moment, _is_circumstance(complaint)
+    match = next(filter(None, (find(complaint) for find in _BLAME)), None)
+    is_bundled = match is not None and match.reason is Reason.SCRIPT
+    if (complaint.cause is Cause.TEST_FAILURE and not is_bundled) or _is_a_report(complaint):
+        return Reason.RED_GREEN
+    if match and expected.is_provided_for(complaint, match):
+        return Reason.EXPECTED
+    if match:
+        return Reason.OWN_TASK if is_circumstance else match
+    if not moment.is_in_task:
+        return Reason.OTHER_TASK
+    if complaint.cause is Cause.BLOCKED:
+        return Reason.NOISE
+    if expected.is_probe(complaint):
+        return Reason.PROBE
+    if _is_the_kits(complaint) and not is_circumstance:
+        return Reason.KIT
+    # Every task has these. They count only where the skill may have sent the agent there.
+    if not moment.is_close and is_circumstance:
+        return Reason.CIRCUMSTANCE
+    if not moment.is_close and _is_a_look(complaint) and not _names_what_was_sought(complaint):
+        return Reason.PROBE
+    return Reason.OWN_TASK
+
+
+def _is_circumstance(complaint: Complaint) -> bool:
+    """The world's doing, even when the skill prescribed the call."""
+    is_remote = complaint.cause in (Cause.NETWORK, Cause.TIMEOUT)
+    return is_remote or _STATE.search(complaint.summary) is not None
+
+
+def _is_the_kits(complaint: Complaint) -> bool:
+    """A kit has no text to blame, but its program is its own."""
+    source = complaint.moment.scene.source
+    programs = {base_name(each.program) for each in complaint.suspects.values()}
+    return source.kind == "kit" and programs == {source.ref}
+
+
+def _is_a_report(complaint: Complaint) -> bool:
+    """A checker that exits with its findings has done its job."""
+    if not complaint.call.command or complaint.cause not in (Cause.NONZERO_EXIT, Cause.OTHER):
+        return False
+    if _TALLY.search(complaint.summary):
+        return True
+    if causes.is_exception(complaint.summary):
+        return False
+    suspects = complaint.suspects.values()
+    if any(not _REPORTING.isdisjoint(each.words[1:]) for each in suspects):
+        return not causes.is_complaint(complaint.summary)
+    words = (base_name(word) for each in suspects for word in each.words[:3])
+    return complaint.output.count("\n") >= 5 and any(map(_CHECKER.search, words))
+
+
+def _is_a_look(complaint: Complaint) -> bool:
+    """Whether it looked for a file where there was none."""
+    if not complaint.call.command:
+        return complaint.cause is Cause.NOT_FOUND and bool(complaint.call.path)
+    programs = {each.program for each in complaint.suspects.values()}
+    return programs <= _LOOKING and complaint.cause in (Cause.NOT_FOUND, Cause.NONZERO_EXIT)
+
+
+def _names_what_was_sought(complaint: Complaint) -> bool:
+    words = [word for each in complaint.suspects.values() for word in each.words[1:]]
+    names = [base_name(e) for e in [complaint.call.path, *words][:10] if "/" in e or "\\" in e]
+    pages = complaint.moment.scene.own_pages
+    return any(name in page.text for name in names if len(name) > 5 for page in pages)

@@ -1,0 +1,33 @@
+"""Which rules look at which moment. The first to make a card has it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from retrofit_watch.rules import (
+    failed_calls,
+    failed_loads,
+    hidden_failures,
+    interrupts,
+    missing_files,
+    narration,
+    objections,
+)
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.moment import Moment
+from retrofit_watch.transcript.events import Interrupt, LoadFailure, Prompt, Reply, ToolResult
+
+_RULES: dict[type, list[Callable[[Moment], Card | None]]] = {
+    ToolResult: [failed_loads.find, failed_calls.find, hidden_failures.find, missing_files.find],
+    LoadFailure: [failed_loads.find],
+    Interrupt: [interrupts.find],
+    Prompt: [objections.find],
+    Reply: [narration.find],
+}
+
+
+def card_at(moment: Moment) -> Card | None:
+    for find in _RULES.get(type(moment.event), ()):
+        if card := find(moment):
+            return card
+    return None

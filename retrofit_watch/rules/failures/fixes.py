@@ -1,0 +1,168 @@
+"""What came after a failure: the same call passing, or a changed one with the same aim."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from retrofit_watch.rules.failures import error_line
+from retrofit_watch.rules.failures.complaint import Complaint
+from retrofit_watch.runs import inputs, page
+from retrofit_watch.runs.card import Fix, How
+from retrofit_watch.runs.moment import Moment
+from retrofit_watch.skills import templates
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.shell import Segment
+from retrofit_watch.transcript.events import Command, Prompt, ToolCall
+from retrofit_watch.transcript.failures import Cause
+
+WINDOW_CALLS = 10
+PROBABLE_WINDOW_CALLS = 6
+ALIKE = 0.7  # the share of a call's words that another keeps
+
+_TOKEN = re.compile(r"[^\W_]+")
+_NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
+_ONLY_ASKS = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
+
+
+def find(complaint: Complaint) -> Fix | None:
+    unchanged, probable, most = How.ON_RETRY, None, 0.0
+    for number, later in enumerate(itertools.islice(_calls_after(complaint.moment), WINDOW_CALLS)):
+        call = later.call
+        if later.signal or call.in_background:
+            continue
+        if _has_same_target(complaint, call):
+            if _got_past(complaint, later):
+                how = unchanged if _is_unchanged(complaint.call, call) else How.CHANGED
+                return Fix(later.line, inputs.masked(call), how)
+        elif call.writes:
+            if not page.holding(later.scene.pages, call.file, call.cwd):
+                unchanged = How.AFTER_EDITS
+        elif number < PROBABLE_WINDOW_CALLS and most < ALIKE:
+            # The first that keeps most of the call; failing that, the one that keeps the most.
+            likeness = _likeness(complaint, call)
+            if likeness > most and _got_past(complaint, later):
+                probable, most = later, likeness
+    return Fix(probable.line, inputs.masked(probable.call), How.CHANGED, True) if probable else None
+
+
+def _calls_after(failed: Moment) -> Iterator[Moment]:
+    """Those of the same turn that were made with the failure in sight."""
+    for each in failed.later:
+        if type(each.event) in (Prompt, Command):
+            return
+        if each.called_at > failed.line:
+            yield each
+
+
+def _got_past(complaint: Complaint, later: Moment) -> bool:
+    output, command = later.text, later.call.command
+    return not (command and (complaint.summary in output or error_line.find(output, command)))
+
+
+def _has_same_target(complaint: Complaint, later: ToolCall) -> bool:
+    failed = complaint.call
+    if failed.command:
+        return _repeats(failed.command, later)
+    if failed.tool != later.tool and not (failed.writes and later.writes):
+        return False
+    if not failed.path:
+        return failed.input == later.input
+    if complaint.cause is Cause.NOT_FOUND:
+        return base_name(failed.path) == base_name(later.path)
+    return failed.path == later.path
+
+
+def _repeats(command: str, later: ToolCall) -> bool:
+    wanted = shell_words.core(command)
+    if later.writes:
+        is_heredoc = [segment.words for segment in wanted] == [["cat"]]
+        return is_heredoc and base_name(later.file) in map(base_name, wanted[0].outputs)
+    if not wanted or not all(base_name(each.program) in later.command for each in wanted):
+        return command == later.command
+    offered = shell_words.core(later.command)
+    return all(any(_covers(segment, other) for other in offered) for segment in wanted)
+
+
+def _covers(failed: Segment, later: Segment) -> bool:
+    """The same program, with none of the failed arguments dropped."""
+    before, after = (list(map(base_name, each.words)) for each in (failed, later))
+    if before == ["cat"]:  # its target is where it writes
+        was, now = (list(map(base_name, each.outputs)) for each in (failed, later))
+        return after == before and was == now
+    if len(before) == 1 and not shell_words.is_path(failed.program):
+        return [word for word in after if not word.startswith("-")] == before  # not `make clean`
+    return before[0] == after[0] and set(before) <= set(after)
+
+
+def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
+    """Apart from how its output is trimmed or redirected."""
+    if not (failed.command and later.command):
+        return inputs.raw(failed) == inputs.raw(later)
+    before, after = (shell_words.without_plumbing(each.command) for each in (failed, later))
+    return before == after
+
+
+def _likeness(complaint: Complaint, later: ToolCall) -> float:
+    """How much of the failed call a later one keeps; 0 if it has another aim."""
+    failed = complaint.call
+    if failed.tool != later.tool or complaint.cause in _NO_ARGUMENT_HELPS:
+        return 0
+    tokens = _tokens(failed)
+    kept = len(tokens & _tokens(later)) / max(len(tokens), 1)
+    if failed.command:
+        return kept if kept >= _enough(complaint, later.command, len(tokens)) else 0
+    if failed.path and _name_words(failed).isdisjoint(_name_words(later)):
+        return 0  # another file is another aim, unless it has much the same name
+    return kept if kept >= 0.5 else 0
+
+
+def _enough(complaint: Complaint, later: str, tokens: int) -> float:
+    """The share of its words that this command must keep, to have the failed one's aim."""
+    never, core = 2, shell_words.core(complaint.call.command)
+    wanted = list(filter(shell_words.is_core, complaint.suspects.values())) or core
+    offered = [each for each in shell_words.core(later) if _ONLY_ASKS.isdisjoint(each.words)]
+    if not (wanted and offered):
+        return never
+    aims, wanted_aims = set(map(_aim, offered)), list(map(_aim, wanted))
+    if aims.issuperset(wanted_aims):
+        return 0.2 if min(map(len, wanted_aims)) > 1 else 0.5
+    if _aim(core[0]) in aims.difference(wanted_aims):
+        return 0.2  # the same source, through another filter
+    if len(offered) > len(core):
+        return never
+    # Another subcommand in place of one that the program does not know, or another program.
+    is_unknown = any(complaint.mentions(word) for aim in wanted_aims for word in aim[1:])
+    if is_unknown and complaint.cause in (Cause.USAGE, Cause.NOT_FOUND):
+        return 0.5
+    programs = {aim[0] for aim in aims}
+    if not programs.isdisjoint(aim[0] for aim in wanted_aims):
+        return never
+    if programs & shell_words.rivals_of(wanted_aims[0][0]):
+        return 0.5
+    return ALIKE if tokens > 3 else never
+
+
+def _aim(segment: Segment) -> tuple[str, ...]:
+    """The program and its subcommands."""
+    aim, words = [base_name(segment.program)], segment.words[1:]
+    while words[:1] in (["-C"], ["-c"]) and words[2:]:
+        words = words[2:]
+    for word in words[:2]:
+        if not word.replace("-", "").isalpha() or word.startswith("-"):
+            break
+        aim.append(word)
+    return tuple(aim)
+
+
+def _tokens(call: ToolCall) -> set[str]:
+    """Without the sentences in it, such as a commit's message."""
+    words = (word for each in shell_words.core(call.command) for word in each.words)
+    text = " ".join(map(templates.without_sentence, words)) or call.path or inputs.raw(call)
+    return set(_TOKEN.findall(text))
+
+
+def _name_words(call: ToolCall) -> set[str]:
+    return set(_TOKEN.findall(base_name(call.path).rpartition(".")[0].lower()))

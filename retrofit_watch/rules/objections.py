@@ -1,0 +1,54 @@
+"""The user corrects the agent, or pushes back in words that the hook does not count."""
+
+from __future__ import annotations
+
+import re
+
+from retrofit_watch.rules.blame import words as by_words
+from retrofit_watch.runs.card import Card, Kind
+from retrofit_watch.runs.moment import Moment
+from retrofit_watch.signals import friction
+from retrofit_watch.transcript.events import Prompt, Reply
+from retrofit_watch.transcript.failures import Cause
+
+# English and Portuguese, as `friction.plain` leaves them: lower case, with no acute or tilde.
+_PUSHBACK = (
+    r"why (?:did|are|were|have|do|is|was)(?:n'?t ?| )(?:you|we)\b",
+    r"you (?:forgot|missed|skipped|ignored|never|(?:did|have|should)(?:n't| not))",
+    r"you should(?: have|'ve)|you(?:'re| are| were)(?:n't| not)? supposed",
+    r"i (?:told you|already (?:said|told)|did(?:n't| not) (?:ask|want|say)|asked (?:you|for))",
+    r"(?:that|this|it)(?:'s| is) (?:not (?:what|right|correct|how)|wrong|incorrect)",
+    r"(?:undo|revert) (?:that|this|it)\b",
+    r"^(?:please )?(?:don't|do not|never|wait|hold on|nope|not (?:that|like|quite))\b",
+    r"por ?que (?:voc[eê]|vc|nao)|(?:voc[eê]|vc) (?:esqueceu|pulou|ignorou|nao|deveria|devia)",
+    r"eu (?:pedi|ja (?:disse|falei)|nao pedi)|isso (?:nao (?:e|era|esta)\b|esta errado)",
+    r"faltou|era p(?:a)?ra\b|desfa[cçz]|^(?:nunca|espera|pera)\b",
+    by_words.WANTS_IT_CHANGED,
+)
+# The assistant's own admission is the surest sign, in whatever words the user put it.
+_CONCESSION = (
+    r"you(?:'re| are) (?:\w+ly )?(?:right|correct)|good (?:catch|point)|fair\b",
+    r"my (?:mistake|bad)|sorry|(?:my |i )?apolog|i (?:missed|forgot|skipped|should have)",
+    r"(?:voc[eê] )?(?:tem|esta) (?:toda a )?(?:razao|cert[oa])|desculp|foi mal|erro meu",
+)
+_pushes_back = re.compile(rf"\b(?:{'|'.join(_PUSHBACK)})").search
+_concedes = re.compile("|".join(_CONCESSION)).match
+
+
+def find(moment: Moment) -> Card | None:
+    words = moment.text
+    if moment.signal:
+        return moment.card(Kind.CORRECTION, Cause.CORRECTION, words, by_words.find(moment, words))
+    is_about_the_run = moment.scene.source and moment.has_begun and not moment.is_an_answer
+    if not is_about_the_run or len(words) > by_words.MAX_CHARS:
+        return None
+    if _pushes_back(friction.plain(words)) or _is_conceded(moment):
+        card = moment.card(Kind.OBJECTION, Cause.OBJECTION, words, by_words.find(moment, words))
+        return None if card.is_far else card
+    return None
+
+
+def _is_conceded(moment: Moment) -> bool:
+    said = next((each for each in moment.later if type(each.event) in (Prompt, Reply)), moment)
+    opening = friction.plain(said.text[:100]).lstrip(" \n*#>")
+    return type(said.event) is Reply and _concedes(opening) is not None

@@ -1,0 +1,92 @@
+"""A stretch of a transcript for a person, or a model, to read."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from retrofit_watch import Problem
+from retrofit_watch.runs import inputs
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import disk, jsonl, paths
+from retrofit_watch.system.jsonl import Parser
+from retrofit_watch.text.masking import safe, safe_line
+from retrofit_watch.transcript import events
+from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
+from retrofit_watch.transcript.reader import Reader
+
+MESSAGES_EACH_SIDE = 20
+LINES_PARSED_BEFORE = 1000
+MAX_CALLS = 40
+
+
+@dataclass(frozen=True)
+class Message:
+    line: int
+    role: str  # user, assistant, skill, call, result or error
+    heading: str
+    text: str
+
+
+def around(
+    file: str, line: int, pause: Callable[[], object] = bool, parse: Parser = jsonl.parse
+) -> list[Message]:
+    def wanted(_line: bytes) -> bool:
+        pause()
+        return reader.line >= line - LINES_PARSED_BEFORE
+
+    reader = Reader(file, parse=parse, wanted=wanted)
+    before: deque[tuple[int, Event]] = deque(maxlen=MESSAGES_EACH_SIDE)
+    after: list[tuple[int, Event]] = []
+    try:
+        for event in reader:
+            if not isinstance(event, events.Notice):
+                (before if reader.line < line else after).append((reader.line, event))
+            if len(after) > MESSAGES_EACH_SIDE:
+                break
+    except OSError as error:
+        raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+    return [
+        _message(number, event, 8000 if number == line or type(event) is events.SkillText else 1200)
+        for number, event in (*before, *after)
+    ]
+
+
+def calls_under(transcript: str, source: Source, pause: Callable[[], object]) -> list[Message]:
+    """The first calls made while this was current, its subagents' too, each before its result."""
+    walk = Walk(transcript, [source.ref] if source.kind == "kit" else [], lambda _: True)
+    waiting: dict[str, ToolCall] = {}
+    found: list[Message] = []
+    for event, _ in walk:
+        pause()
+        if type(event) is ToolCall and walk.tracker.current == source and not event.skill:
+            waiting[event.id] = event
+        elif type(event) is ToolResult and (call := waiting.pop(event.call_id, None)):
+            found += (_message(walk.reader.line, each, 500) for each in (call, event))
+            if len(found) == 2 * MAX_CALLS:
+                break
+    return found
+
+
+def _message(line: int, event: Event, limit: int) -> Message:
+    role, heading, text = _describe(event)
+    return Message(line, role, safe_line(heading), safe(text, limit).strip())
+
+
+def _describe(event: Event) -> tuple[str, str, str]:
+    if isinstance(event, ToolCall):
+        return "call", event.tool, inputs.readable(event)
+    if isinstance(event, ToolResult):
+        return ("error", "Failed", event.text) if event.failed else ("result", "Result", event.text)
+    if isinstance(event, events.SkillText):
+        return "skill", f"Skill {paths.base_name(event.folder)} loaded", event.text
+    if isinstance(event, events.Command):
+        return "user", "User", f"/{event.name} {event.args}"
+    if isinstance(event, events.Reply):
+        return "assistant", "Claude", event.text
+    if isinstance(event, events.LoadFailure):
+        return "error", "Failed to load", event.text
+    assert isinstance(event, (events.Prompt, events.Interrupt))
+    return "user", "User", event.text

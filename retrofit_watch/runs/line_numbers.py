@@ -1,0 +1,40 @@
+"""Where a blamed line is in today's file."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import lru_cache
+
+from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame
+from retrofit_watch.skills import files, loaded, templates, versions
+from retrofit_watch.system import disk
+from retrofit_watch.text.masking import clip
+
+
+def located(blame: Blame, folder: str = "") -> Blame:
+    """With the line's number; the nearest, if the file has that line more than once.
+
+    The file is the one in this folder, or else the one that the session loaded.
+    """
+    path = files.inside(folder, blame.file) if folder else blame.path
+    if not (path and os.path.isabs(path)):
+        return replace(blame, line=None)
+    numbers = _lines_like(path, disk.stamp(path), blame.text)
+    frontmatter = files.body_start(files.lines_of(path)) if blame.file == files.MAIN else 0
+    expected = frontmatter + blame.index + 1
+    line = min(numbers, key=lambda n: abs(n - expected), default=None)
+    return replace(blame, path=path, line=line)
+
+
+@lru_cache(maxsize=1024)
+def _lines_like(path: str, _stamp: tuple[int, int], text: str) -> list[int]:
+    lines = loaded.masked("\n".join(each.rstrip() for each in files.lines_of(path))).split("\n")
+    return [n for n, each in enumerate(lines, 1) if _is_source_of(each.strip(), text)]
+
+
+def _is_source_of(line: str, text: str) -> bool:
+    if clip(line, MAX_BLAMED_CHARS) == text:
+        return True
+    template = versions.UNFILLED.sub(templates.HOLE, line) if "$" in line else ""
+    return len(template.replace(templates.HOLE, "")) >= 8 and templates.fills(template, text)

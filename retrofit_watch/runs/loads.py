@@ -1,0 +1,112 @@
+"""The loads of a session, each of which starts a run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+
+from retrofit_watch.runs.card import Card, Reason
+from retrofit_watch.runs.matching import Match
+from retrofit_watch.runs.page import Page
+from retrofit_watch.runs.session import Passage, Run, Session, merged
+from retrofit_watch.skills import files, location
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.loaded import Loaded
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.steps import Step
+from retrofit_watch.transcript import times
+from retrofit_watch.transcript.events import Event, SkillText, ToolCall
+
+
+class Loads:
+    def __init__(self, session: Session, identify: Callable[[Source], Skill]) -> None:
+        self.skill_of = identify
+        self.pages: list[Page] = []
+        self._session = session
+        self._runs: list[Run] = []
+        self._latest: dict[Source, Run] = {}
+        self._copied: set[Run] = set()  # by a fork, which has not worked under them since
+        self._unworked: Run | None = None  # the latest, until anything is counted for it
+        self._surroundings: list[str] = []  # the ids and folders that the client may put in a text
+
+    def add_name(self, source: Source, event: Event) -> None:
+        """A kit, a plugin's command, or a repeat load, none of which has a text."""
+        if source not in self._latest:
+            self._unworked = self._latest[source] = self._start(source, event)
+
+    def add_text(self, event: SkillText, args: str) -> Page:
+        source, taken = Source(f"skill:{event.folder}"), self._unworked
+        # `plugin:name` was taken for a command, until its text showed it to be a skill.
+        if taken and taken.source.kind == "command" and taken.source.endswith(f":{source.name}"):
+            self._runs.remove(self._latest.pop(taken.source))
+        self._note_surroundings(event)
+        run = self._unworked = self._latest[source] = self._start(source, event)
+        is_local = not self._session.origin
+        loaded = Loaded(event.folder, event.text, args, self._surroundings, is_local)
+        self.pages.append(Page(run, loaded, files.MAIN, loaded.text))
+        return self.pages[-1]
+
+    def add_failed(self, name: str, event: Event, command: str) -> Match | None:
+        """A load that a load-time command stopped. Only the skill's file can show the line."""
+        folders = () if self._session.origin else location.candidates(name, event.cwd)
+        folder = next((each for each in folders if os.path.isfile(files.main_file(each))), None)
+        if folder is None:
+            return None
+        body = files.body_of(files.main_file(folder))
+        is_as_it_was = command in body
+        loaded = Loaded(folder, body if is_as_it_was else command, "", [])
+        run = self._start(Source(f"skill:{folder}"), event)
+        self.pages.append(Page(run, loaded, files.MAIN, loaded.text, is_as_it_was))
+        lines = enumerate(loaded.text.split("\n"))
+        step = next((Step(n, [line.strip()]) for n, line in lines if command in line), None)
+        return Match(Reason.LOAD, self.pages[-1], step)
+
+    def counted(self, source: Source, event: Event, is_copy: bool) -> None:
+        """A fork that works on under a skill that it copied has a run of its own, from then."""
+        self._unworked = None
+        if self._copied and not is_copy and type(event) is ToolCall:
+            run = self._latest.get(source)
+            if run and run in self._copied:
+                self._copied.remove(run)
+                run.at, run.record = times.seconds(event.timestamp) or run.at, event.uuid
+
+    def all_were_copied(self, event: Event) -> None:
+        self._note_surroundings(event)
+        self._copied.update(self._runs)
+
+    def outline(self) -> tuple[Run, ...]:
+        """With no version and no steps."""
+        return merged(self._runs)
+
+    def runs(self, cards: Sequence[Card]) -> tuple[Run, ...]:
+        """With the steps that each reached, and what these cards say of it."""
+        tied = [card for card in cards if card.is_tied and not card.is_copy]
+        failing = {(card.owner, card.version) for card in tied}
+        blamed = {(card.blame.version, card.blame.index) for card in tied if card.blame}
+        for page in self.pages:
+            version, run = page.version, page.run
+            failed = frozenset(index for each, index in blamed if each == version.id)
+            run.passages += (Passage(version.id, failed | _reached(page), failed),)
+            if page.name == files.MAIN and page.is_whole:
+                run.version = version.id
+        for run in self._runs:
+            run.is_failing = (run.source, run.version) in failing
+        return merged(run for run in self._runs if run not in self._copied or run.is_failing)
+
+    def _start(self, source: Source, event: Event) -> Run:
+        at = times.seconds(event.timestamp) or self._session.touched
+        self._runs.append(Run(self._session.id, self.skill_of(source), source, at, event.uuid))
+        return self._runs[-1]
+
+    def _note_surroundings(self, event: Event) -> None:
+        for value in (*event.session_ids, event.cwd):
+            if value not in self._surroundings:
+                self._surroundings.append(value)
+
+
+def _reached(page: Page) -> set[int]:
+    found = {n for n in map(page.index_in_version, page.reached) if n is not None}
+    text = page.version.wording.text
+    if page.name == files.MAIN and "!`" in text:  # every load runs these
+        found.update(n for n, line in enumerate(text.split("\n")) if "!`" in line)
+    return found

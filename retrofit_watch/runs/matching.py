@@ -1,0 +1,113 @@
+"""Which steps of the loaded skills a call came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from retrofit_watch.runs.card import Blame, Reason
+from retrofit_watch.runs.page import Page
+from retrofit_watch.skills import steps, templates
+from retrofit_watch.skills.steps import Command, Step, Steps
+from retrofit_watch.skills.templates import Fit
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.shell import Segment
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """What ties an event to a skill. With no step, it is not known which line."""
+
+    reason: Reason
+    page: Page
+    step: Step | None = None
+    offset: int = 0  # the line within the step
+    fits: dict[int, tuple[Command, Fit]] = field(default_factory=dict)  # by the call's segment
+
+    @property
+    def weight(self) -> int:
+        return sum(fit.weight for _, fit in self.fits.values())
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether the agent could hardly have typed this without the skill."""
+        return sum(fit.rarity for _, fit in self.fits.values()) >= 2
+
+    @property
+    def blame(self) -> Blame | None:
+        step, offset = self.step, self.offset
+        return self.page.blame(step.index + offset, step.lines[offset]) if step else None
+
+    @property
+    def context(self) -> str:
+        """What the skill says around the step, where it may say what to do on failure."""
+        return self.page.steps.context_of(self.step) if self.step else ""
+
+
+def of_command(pages: Sequence[Page], segments: list[Segment]) -> list[Match]:
+    """For each segment that came from a step, the step that explains the most of the call."""
+    found: dict[tuple[Page, Step], Match] = {}
+    for page in pages:
+        for number, segment in enumerate(segments):
+            for step, command, fit in _fitting(page.steps, tuple(segment.words)):
+                fits = found.setdefault((page, step), Match(Reason.STEP, page, step)).fits
+                if number not in fits or fits[number][1].weight < fit.weight:
+                    fits[number] = command, fit
+    chosen, explained = [], set[int]()
+    for match in sorted(filter(_is_most_of_its_step, found.values()), key=_closeness):
+        for number in explained.intersection(match.fits):
+            del match.fits[number]
+        if match.fits and _is_most_of_its_step(match):
+            chosen.append(match)
+            explained.update(match.fits)
+    return chosen
+
+
+def of_path(pages: Sequence[Page], path: str) -> Iterator[Match]:
+    """The steps that give this path. A command's path is reached by that command alone."""
+    name = base_name(path)
+    for page in pages:
+        for step in page.steps.having(name):
+            written = (each for each in step.paths if base_name(each) == name)
+            is_command = any(command.words[1:] for command in step.commands)
+            if not is_command and any(templates.is_same_path(each, path) for each in written):
+                yield Match(Reason.PATH, page, step)
+
+
+def of_name(pages: Sequence[Page], name: str) -> Match | None:
+    """The first step that names a tool, an agent type or a skill."""
+    short = name.rpartition("__")[2]
+    forms = {name, f"/{name}", *([short] if "_" in short or "-" in short else [])}
+    for page in pages:
+        for step in page.steps.having(short):
+            if any(each in forms or each.rpartition(":")[2] in forms for each in step.names):
+                return Match(Reason.NAME, page, step)
+    return None
+
+
+def _fitting(text: Steps, words: tuple[str, ...]) -> list[tuple[Step, Command, Fit]]:
+    given = list(words)
+    keys = dict.fromkeys([steps.program_of(given), *words[1:2]])
+    found = []
+    for step, command in (each for key in keys for each in text.running(key)):
+        fit = templates.fit(command.words, given)
+        # `tool` alone names a program. It is a command only if it is a script, or was run alone.
+        if fit and (fit.kept[1:] or shell_words.is_path(command.words[0]) or fit.is_only_filled):
+            found.append((step, command, fit))
+    return found
+
+
+def _is_most_of_its_step(match: Match) -> bool:
+    if any(command.is_core for command, _ in match.fits.values()):
+        return True
+    words = (word for each in (match.step.commands if match.step else ()) for word in each.words)
+    weight = sum(templates.weight_of(word) for word in words if not templates.is_hole(word))
+    return match.is_distinctive and 2 * match.weight >= weight
+
+
+def _closeness(match: Match) -> tuple[int, int]:
+    fits = [fit for _, fit in match.fits.values()]
+    unused = len(match.step.commands if match.step else ()) - len(fits)
+    dropped = sum(len(fit.dropped) for fit in fits)
+    return dropped - match.weight, unused + sum(abs(len(fit.added) - fit.holes) for fit in fits)

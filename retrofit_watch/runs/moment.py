@@ -1,0 +1,144 @@
+"""A moment: one event, with what was loaded at the time and what came next. Finders read these."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from retrofit_watch.runs import inputs, task
+from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, Kind, Reason, fingerprint
+from retrofit_watch.runs.matching import Match
+from retrofit_watch.runs.page import Page
+from retrofit_watch.runs.session import Session
+from retrofit_watch.skills import files
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.masking import MASK, MAX_MASKED_CHARS, clip, one_line, safe, safe_line
+from retrofit_watch.text.shell import Segment
+from retrofit_watch.transcript import times
+from retrofit_watch.transcript.events import Event, ToolCall
+from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.transcript.files import name_of
+
+NO_CALL = ToolCall({}, {})
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What the agent has in front of it, from one load to the next."""
+
+    session: Session
+    file: str
+    source: Source  # what was loaded last
+    skill: Skill
+    pages: tuple[Page, ...]  # of every skill that is loaded, the latest first
+
+    @property
+    def own_pages(self) -> list[Page]:
+        return [page for page in self.pages if page.run.source == self.source]
+
+
+@dataclass(eq=False)
+class Moment:
+    event: Event  # for a call, its result
+    signal: str | None  # what the hook counts it as
+    line: int
+    scene: Scene
+    distance: float  # as `Task` has it
+    has_begun: bool
+    is_copy: bool
+    call: ToolCall = NO_CALL
+    called_at: int = 0  # the line
+    matches: Sequence[Match] = ()  # the steps that the call came from
+    is_an_answer: bool = False  # a prompt that follows an interrupt or a refusal
+    next: Moment | None = None
+
+    @property
+    def text(self) -> str:
+        """The output, or the words."""
+        return getattr(self.event, "text", "")
+
+    @property
+    def later(self) -> Iterator[Moment]:
+        """The next few of the same file."""
+        moment = self.next
+        while moment:
+            yield moment
+            moment = moment.next
+
+    @property
+    def segments(self) -> list[Segment]:
+        return shell_words.commands(self.call.command) if self.call.command else []
+
+    @property
+    def is_in_task(self) -> bool:
+        return bool(self.scene.source) and self.distance <= task.MAX_CALLS
+
+    @property
+    def is_close(self) -> bool:
+        """Whether the agent has only just come from the skill."""
+        return self.distance <= task.CLOSE_CALLS
+
+    @property
+    def had_no_other_task(self) -> bool:
+        """However long the skill's has taken, the user has asked for nothing else."""
+        return bool(self.scene.source) and self.distance < math.inf
+
+    def card(
+        self,
+        kind: Kind,
+        cause: Cause,
+        text: str,
+        why: Match | Reason,
+        summary: str = "",
+        *,
+        fix: Fix | None = None,
+        quote: str = "",
+        noise: bool = False,
+        finder: Finder = Finder.RULES,
+    ) -> Card:
+        """The one place where a card is built, and so where its texts are masked."""
+        scene, call, match = self.scene, self.call, why if isinstance(why, Match) else None
+        masked = safe(text, MAX_MASKED_CHARS)
+        line = safe_line(summary) if summary else one_line(masked[:MAX_TEXT])
+        # A line can be a secret only because of the lines before it, as in a private key.
+        if masked != text and summary in text and line[:60] not in " ".join(masked.split()):
+            line = MASK
+        run = match.page.run if match else scene
+        pages = (*([match.page] if match else ()), *scene.pages)
+        main = (e for e in pages if e.run.source == run.source and e.name == files.MAIN)
+        command = inputs.masked(call) if call is not NO_CALL else ""
+        return Card(
+            session=scene.session.id,
+            record=self._record(kind),
+            file=scene.file,
+            line=self.line,
+            at=times.seconds(self.event.timestamp) or scene.session.touched,
+            skill=run.skill,
+            owner=run.source,
+            source=scene.source,
+            version=next((each.version.id for each in main if each.is_whole), ""),
+            finder=finder,
+            kind=kind,
+            cause=cause,
+            reason=why if isinstance(why, Reason) else why.reason,
+            summary=line,
+            text=clip(masked, MAX_TEXT),
+            fingerprint=fingerprint(run.skill, cause, line, command),
+            tool=safe_line(call.tool),
+            input=command,
+            quote=safe_line(quote),
+            blame=match.blame if match else None,
+            fix=fix,
+            noise=noise,
+            is_copy=self.is_copy,
+        )
+
+    def _record(self, kind: Kind) -> str:
+        """A record with no id goes by its place."""
+        session, file = self.scene.session, self.scene.file
+        if uuid := self.event.uuid:
+            return safe_line(f"{uuid} {kind.value if self.call is NO_CALL else self.call.id}")
+        return f"{session.id}/{name_of(file, session.transcript)}:{self.line}"

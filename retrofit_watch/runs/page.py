@@ -1,0 +1,104 @@
+"""One of a skill's files, as a run saw it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame
+from retrofit_watch.runs.session import Run, Version
+from retrofit_watch.skills import files, loaded, steps, templates
+from retrofit_watch.skills.loaded import MAX_CHARS, Loaded
+from retrofit_watch.skills.versions import Wording
+from retrofit_watch.system import paths
+from retrofit_watch.text import shell_words
+from retrofit_watch.text.masking import safe
+from retrofit_watch.transcript.events import ToolCall, ToolResult
+
+_LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Page:
+    run: Run
+    loaded: Loaded
+    name: str  # within the skill's folder
+    text: str  # with blank lines in place of any before the part that was read
+    is_whole: bool = True
+    reached: set[int] = field(default_factory=set)  # the indexes of the lines that calls came from
+
+    @cached_property
+    def steps(self) -> steps.Steps:
+        return steps.of(self.text)
+
+    @cached_property
+    def version(self) -> Version:
+        """Masked, and as the author wrote it."""
+        is_main = self.name == files.MAIN
+        wording = self.loaded.wording if is_main else Wording(loaded.masked(self.text))
+        return Version.of(self.run.skill.id, self.name, wording, self.is_whole)
+
+    def blame(self, index: int, line: str) -> Blame:
+        text, place = safe(line, MAX_BLAMED_CHARS), self.index_in_version(index)
+        return Blame(
+            file=self.name,
+            path=files.file_in(self.loaded.folder, self.name),
+            text=text,
+            version="" if place is None else self.version.id,
+            index=index if place is None else place,
+            values=tuple(value for value in self.loaded.values if value and value in text),
+        )
+
+    def index_in_version(self, index: int) -> int | None:
+        return index if self._moved is None else self._moved.get(index)
+
+    @cached_property
+    def _moved(self) -> dict[int, int] | None:
+        """Where each line went, if any did: a load-time command can print any number of them."""
+        written = self.version.wording.text
+        if written.count("\n") == self.text.count("\n"):
+            return None
+        places = {line: index for index, line in enumerate(written.split("\n"))}
+        lines = enumerate(loaded.masked(self.text).split("\n"))
+        return {index: places[line] for index, line in lines if line in places}
+
+
+def holding(pages: Sequence[Page], path: str, cwd: str) -> tuple[Page, str] | None:
+    """The main page of the skill that this file is bundled with, and its name there."""
+    given = templates.steps_of(path)
+    plain = templates.steps_of(path.replace("_", "-"))  # as a module spells the folder
+    for page in pages:
+        folder = paths.parts(page.loaded.folder)
+        if page.name != files.MAIN or not folder:
+            continue
+        # The same skill may be reached through a link, a worktree or a relative path.
+        tail = [name.replace("_", "-") for name in folder[-2:]]
+        for index in range(len(given) - len(tail)):
+            if plain[index : index + len(tail)] == tail:
+                return page, "/".join(given[index + len(tail) :])
+        if paths.parts(cwd) == folder and given and not path.startswith(("/", "~", "$")):
+            return page, "/".join(given)
+    return None
+
+
+def shown_by(call: ToolCall, result: ToolResult, pages: Sequence[Page]) -> Page | None:
+    """The file of a loaded skill that the call read."""
+    path = call.file if call.tool == "Read" else _printed_by(call.command)
+    found = holding(pages, path, call.cwd) if path.lower().endswith(files.PROSE) else None
+    if found is None or found[1] == files.MAIN or ".." in found[1].split("/"):
+        return None
+    (main, name), output = found, result.text
+    numbered = _LINE_NUMBER.match(output) if call.tool == "Read" else None
+    text = _LINE_NUMBER.sub("", output[:MAX_CHARS]) if numbered else output[:MAX_CHARS]
+    skipped = min(int(numbered[1]) - 1, MAX_CHARS) if numbered else 0
+    text = "\n" * skipped + text.partition("\n\n<system-reminder>")[0]
+    is_whole = not (skipped > 0 or call.input.get("limit") or "|" in call.command)
+    return Page(main.run, main.loaded, name, text, is_whole)
+
+
+def _printed_by(command: str) -> str:
+    segments = shell_words.core(command) if "cat " in command else []
+    shown = [each.words[1:] for each in segments if each.program == "cat"]
+    return shown[0][0] if list(map(len, shown)) == [1] else ""

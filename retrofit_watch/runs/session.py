@@ -1,0 +1,106 @@
+"""All that is known of one session: its runs, the texts that they loaded, and its cards."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.versions import Wording
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.transcript.files import Stamps, last_written
+from retrofit_watch.transcript.job import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One text of one of a skill's files. The skill's own versions are those of `SKILL.md`."""
+
+    id: str
+    skill: str
+    file: str
+    wording: Wording
+    is_whole: bool  # a session can read a part of a file
+
+    @classmethod
+    def of(cls, skill: str, file: str, wording: Wording, is_whole: bool) -> "Version":
+        content = f"{skill}\n{file}\n{is_whole}\n{wording.text}".encode("utf-8", "replace")
+        return cls(hashlib.sha256(content).hexdigest()[:16], skill, file, wording, is_whole)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A run's way through one version, by the indexes of its lines."""
+
+    version: str
+    reached: frozenset[int]
+    failed: frozenset[int]
+
+
+@dataclass(eq=False)
+class Run:
+    """A session's use of one version of a skill. A kit or a command has no version."""
+
+    session: str
+    skill: Skill
+    source: Source
+    at: float
+    record: str  # of its load, which a fork's copy shares
+    version: str = ""
+    is_failing: bool = False
+    passages: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    # What to read, and for whom.
+    id: str
+    transcript: str
+    stamps: Stamps = field(default_factory=dict)
+    watches: tuple[Watch, ...] = ()  # those of its entries
+    data_dirs: tuple[str, ...] = ()  # those that have an entry for it
+    origin: str = ""  # where it was imported from; none of its paths is then of this machine
+
+    # What a reading found.
+    rules: int = 0
+    redone_by: int = 0  # later rules, which went over its cards without the transcript
+    written: float = 0  # the time of its last record
+    cwd: str = ""
+    branch: str = ""
+    job: Job = field(default_factory=Job)
+    skipped_lines: int = 0
+    unreadable: tuple[str, ...] = ()  # subagent files, each with the cause
+    watched: tuple[Source, ...] = ()  # the sources whose cards are kept
+    tallies: tuple[Tally, ...] = ()  # as the hook would have counted
+    taught: tuple[str, ...] = ()  # the args whose lessons it took up itself
+    runs: tuple[Run, ...] = ()
+    cards: tuple[Card, ...] = ()
+    unknown_cards: tuple[str, ...] = ()  # in JSON, as another release wrote them
+
+    lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
+    has_lost_records: bool = False  # so its runs are not all in its files
+    is_outline: bool = False  # only its loads have been read so far
+
+    @property
+    def size(self) -> int:
+        return sum(size for size, _ in self.stamps.values())
+
+    @property
+    def touched(self) -> float:
+        """When its files were last written."""
+        return last_written(self.stamps) if self.stamps else self.written
+
+
+def merged(runs: Iterable[Run]) -> tuple[Run, ...]:
+    """One for each version, however often the session or its subagents loaded it."""
+    found: dict[object, Run] = {}
+    for run in sorted(runs, key=lambda each: each.at):
+        key = run.skill, run.source, run.version
+        first = found.get(key, run)
+        passages = tuple(dict.fromkeys(first.passages + run.passages))
+        found[key] = replace(
+            first, is_failing=first.is_failing or run.is_failing, passages=passages
+        )
+    return tuple(found.values())

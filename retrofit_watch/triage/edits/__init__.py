@@ -1,0 +1,1 @@
+"""Changes to a skill's files."""

@@ -1,0 +1,1 @@
+"""Which transcripts have changed, reading them, and keeping what was read."""

@@ -1,0 +1,100 @@
+"""Puts a session in the store, never losing what was kept of it before. Inside `Store.writing`."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from dataclasses import replace
+
+from retrofit_watch.rules import RULES
+from retrofit_watch.runs.card import Card, Finder
+from retrofit_watch.runs.session import Session, merged
+from retrofit_watch.skills import loaded
+from retrofit_watch.skills.versions import Wording
+from retrofit_watch.text.masking import mask
+from retrofit_watch.triage.index import stored_cards, versions
+from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.store.documents import Lesson
+from retrofit_watch.triage.store.store import Store
+
+MAX_CARDS = 300  # of one session
+MAX_CARDS_OF_AN_ENTRY = 5000
+
+
+def anchors(store: Store) -> set[str]:
+    """The records whose cards a mute, a lesson or a note would be lost without."""
+    needing = (each for each in store.decisions.values() if each.needs_its_cards)
+    return {record.id for decision in needing for record in decision.records}
+
+
+def keep(store: Store, reading: Reading, anchored: Container[str]) -> Session:
+    """Returns it in full: with the prose, and the cards of unwatched skills, which are not kept."""
+    full = versions.placed(store, reading)
+    if kept := store.sessions.get(full.id):
+        full = _with_what_it_lacks(full, kept, anchored)
+    sources = {run.source: run.skill for run in full.runs}
+    for source, skill in {**{card.owner: card.skill for card in full.cards}, **sources}.items():
+        if store.sources.get(source) != skill:
+            store.sources.put(source, skill)
+
+    def must_stay(card: Card) -> bool:
+        return card.finder is not Finder.RULES or card.record in anchored
+
+    watched = set(full.watched)
+    own = [e for e in full.cards if e.is_orphan or not watched.isdisjoint((e.owner, e.source))]
+    limit = MAX_CARDS_OF_AN_ENTRY if full.watches else MAX_CARDS
+    best = set(sorted(own, key=lambda each: each.thinness)[:limit])
+    cards = [each for each in full.cards if each in best or must_stay(each)]
+    bare = tuple(map(stored_cards.without_prose, cards))
+    job = full.job if cards or full.watches else replace(full.job, name="")
+    lacks_prose = bare != tuple(cards)
+    store.sessions.put(full.id, replace(full, cards=bare, job=job, lacks_prose=lacks_prose))
+    return full
+
+
+def is_outdated(session: Session) -> bool:
+    return max(session.rules, session.redone_by) < RULES
+
+
+def redone(session: Session) -> Session:
+    """Under today's rules, without its transcript."""
+    cards, job = tuple(map(stored_cards.redone, session.cards)), session.job
+    return replace(session, cards=cards, job=replace(job, name=mask(job.name)), redone_by=RULES)
+
+
+def redo_all(store: Store) -> None:
+    """After an upgrade, no text stays as older rules masked it."""
+    for session in list(filter(is_outdated, store.sessions.values())):
+        store.sessions.put(session.id, redone(session))
+    for version in list(store.versions.values()):
+        text, values = loaded.masked(version.wording.text), version.wording.values
+        if text != version.wording.text:
+            store.versions.put(version.id, replace(version, wording=Wording.of(text, values)))
+    for decision in list(store.decisions.values()):
+        lessons = tuple(Lesson(*map(mask, vars(each).values())) for each in decision.lessons)
+        masked = replace(decision, note=mask(decision.note), lessons=lessons)
+        if masked != decision:
+            store.decisions.put(decision.id, masked)
+
+
+def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:
+    """Reading again replaces only what the rules made, and only if the files still have it all."""
+    before, now = ({name: size for name, (size, _) in e.stamps.items()} for e in (kept, fresh))
+    is_poorer = (
+        bool(fresh.unreadable)
+        or (fresh.skipped_lines > kept.skipped_lines and now == before)
+        or any(now.get(name, -1) < size for name, size in before.items())
+    )
+    found, cards = {(card.finder, card.record) for card in fresh.cards}, list(fresh.cards)
+    for card in (each for each in kept.cards if (each.finder, each.record) not in found):
+        if is_poorer:
+            cards.append(replace(card, is_orphan=True))
+        elif card.is_orphan or card.finder is not Finder.RULES or card.record in anchored:
+            cards.append(card)
+    has_lost = is_poorer or kept.has_lost_records
+    return replace(
+        fresh,
+        cards=tuple(cards),
+        unknown_cards=kept.unknown_cards,
+        runs=merged(kept.runs + fresh.runs) if has_lost else fresh.runs,
+        has_lost_records=has_lost,
+    )

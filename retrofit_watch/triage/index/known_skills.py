@@ -1,0 +1,113 @@
+"""The skills that have run: whether each is watched, and where its source lies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from retrofit_watch import Problem
+from retrofit_watch.runs.session import Run
+from retrofit_watch.skills import location, ownership
+from retrofit_watch.skills.clones import Finder, Location
+from retrofit_watch.skills.identity import Identifier, Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import config, disk, git, paths
+from retrofit_watch.triage.index.owners import Owners
+from retrofit_watch.triage.store.store import Store
+
+
+class KnownSkills:
+    def __init__(self, store: Store) -> None:
+        self.owners = Owners(config.Config(), {})
+        self.config_fault = ""
+        self.watches: dict[str, Watch] = {}  # by skill
+        self.repos: list[str] = []  # that the user named, a session ran in, or we were started in
+        self._store = store
+        self._finder = Finder(Identifier())
+        self._repo_of = cache(location.enclosing_repo)
+        self._met: dict[Source, Skill] = {}  # in sessions that are not yet stored
+        self._locations: dict[Skill, tuple[object, Location | None]] = {}
+        self._config_stamp: object = None
+        self._seen: object = None
+
+    @property
+    def has_news(self) -> bool:
+        return disk.stamp(paths.config_file()) != self._config_stamp
+
+    @property
+    def skills(self) -> list[Skill]:
+        return list(dict.fromkeys(self.owners.known.values()))
+
+    def meet(self, runs: Iterable[Run]) -> None:
+        self._met.update((run.source, run.skill) for run in runs)
+
+    def catch_up(self) -> None:
+        """Take in the config, and the store's sources."""
+        store = self._store
+        if self.has_news:
+            self._config_stamp, self.config_fault = disk.stamp(paths.config_file()), ""
+            try:
+                self.owners = Owners(config.load(), {})
+            except Problem as problem:  # the last verdicts stand
+                self.config_fault = str(problem)
+        elif self._seen == (store.changes, len(self._met)):
+            return
+        self._seen = store.changes, len(self._met)
+        self.owners.known = {**self._met, **{Source(k): v for k, v in store.sources.items()}}
+        folders = {each.cwd for each in store.sessions.values() if not each.origin}
+        repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
+        self.repos = sorted({*store.clones, *filter(None, repos)})
+        self.watches = self._watches()
+
+    def sources_of(self, skill: Skill) -> list[Source]:
+        return [source for source, each in self.owners.known.items() if each == skill]
+
+    def locate(self, skill: Skill) -> Location | None:
+        sources, watch = self.sources_of(skill), self.watches.get(skill.id)
+        if skill.id.startswith("kit:"):
+            return Location.of_kit(watch.repo) if watch and watch.repo else None
+        clues = sources, self.repos, len(self._store.clones)
+        if self._locations.get(skill, (None,))[0] != clues:
+            named = map(Location.of_skill, self._finder.within(skill, self._store.clones))
+            found = next(named, None) or self._finder.find(skill, sources, self.repos)
+            self._locations[skill] = clues, found
+        return self._locations[skill][1]
+
+    def name_clone(self, skill: Skill, folder: str) -> None:
+        real = paths.real(os.path.expanduser(folder.strip().strip("'\""))) or ""
+        if not os.path.isdir(real):
+            raise Problem(f"{folder} is not a folder.")
+        for root in filter(None, (git.root(real), real)):
+            if next(self._finder.within(skill, [root]), None):
+                with self._store.writing():
+                    return self._store.clones.put(root, True)
+        raise Problem(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
+
+    def _watches(self) -> dict[str, Watch]:
+        known, settings = self.owners.known, self.owners.config
+        verdicts = {source: self.owners.watch_of(source) for source in sorted(known)}
+        found = {known[source].id: watch for source, watch in verdicts.items() if watch}
+        at_hand = {skill for source, skill in known.items() if _is_here(source)}
+        for skill in set(known.values()) - at_hand:
+            if watch := found.get(skill.id) or _by_id(skill, settings):
+                found[skill.id] = watch
+        return found
+
+
+def _is_here(source: Source) -> bool:
+    return source.kind == "kit" or (os.path.isabs(source.ref) and os.path.exists(source.ref))
+
+
+def _by_id(skill: Skill, settings: config.Config) -> Watch | None:
+    """For a skill that ran elsewhere, or whose folders are all gone."""
+    marketplace, plugin, _ = skill.plugin or ("", "", "")
+    if ownership.barred_by([skill.name, plugin], settings):
+        return None
+    if marketplace in settings.marketplaces:
+        return skill.as_watch
+    is_own = ownership.is_watched_owner(skill.owner, settings) and "/.agents/" not in skill.id
+    if is_own or skill.name in settings.include:
+        return Watch("lean", skill.name, skill.name, None)
+    return None

@@ -1,0 +1,65 @@
+"""Which skill a source is, and whether it is the user's. Git is slow, so it is asked once."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from retrofit_watch.skills import history, location, ownership
+from retrofit_watch.skills.identity import Identifier, Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import disk, git, paths
+from retrofit_watch.system.config import Config
+from retrofit_watch.triage.store import cache
+
+
+class Owners:
+    def __init__(self, config: Config, known: dict[Source, Skill]) -> None:
+        self.config = config
+        self.known = known  # what was learned while a folder was there
+        self.stamps: dict[str, tuple[int, int]] = {}  # of the files that the verdicts came from
+        self._identifier = Identifier()
+        self._identified: dict[Source, Skill] = {}
+        self._verdicts: dict[Source, Watch | None] = {}
+
+    def copy(self) -> Owners:
+        """For a reader in another thread or process."""
+        other = Owners(self.config, self.known)
+        other._identified, other._verdicts = self._identified, dict(self._verdicts)
+        return other
+
+    def skill_of(self, source: Source) -> Skill:
+        if source not in self._identified:
+            known = self.known.get(source)
+            is_gone = source.kind == "skill" and not os.path.exists(source.ref)
+            skill = known if known and is_gone else self._identifier.identify(source)
+            self._identified[source] = known if known and skill.is_known_by_path else skill
+        return self._identified[source]
+
+    def watch_of(self, source: Source) -> Watch | None:
+        if source not in self._verdicts:
+            alive = location.surviving(source)
+            self.stamps[source.ref] = disk.stamp(source.ref)
+            self._verdicts[source] = (
+                self._judge(source) if alive == source else self.watch_of(alive)
+            )
+        return self._verdicts[source]
+
+    def _judge(self, source: Source) -> Watch | None:
+        folder = source.ref
+        if source.kind == "kit":
+            folder = shutil.which(source.ref) or ""
+            self.stamps.update({each: disk.stamp(each) for each in os.get_exec_path()})
+        repo = git.root(folder)
+        if repo is None:
+            return ownership.watch_of(source, self.config)
+        signs = [*history.signs_of_change(repo), os.path.join(repo, "skills-lock.json")]
+        stamps = {path: disk.stamp(path) for path in (source.ref, *signs)}
+        self.stamps.update(stamps)
+        name, question = f"watch {source}", repr((self.config.as_json(), paths.real(folder)))
+        if (kept := cache.get(name, question)) is not None:
+            return Watch(**kept) if kept else None
+        watch = ownership.watch_of(source, self.config)
+        cache.put(name, question, watch.as_json() if watch else {}, stamps)
+        return watch

@@ -1,0 +1,175 @@
+"""The one reading of a session. It needs nothing of the store, so any process can do it."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from retrofit_watch import Problem
+from retrofit_watch.rules import RULES
+from retrofit_watch.runs import line_numbers
+from retrofit_watch.runs.session import Session, Version
+from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills import identity, plugins
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.watch import Watch
+from retrofit_watch.system import config, disk, jsonl, paths
+from retrofit_watch.system.config import Config
+from retrofit_watch.system.jsonl import Json, Parser
+from retrofit_watch.transcript import files, logs
+from retrofit_watch.transcript.job import JobFacts
+from retrofit_watch.transcript.records import SKILL_MARKER
+
+if TYPE_CHECKING:
+    from retrofit_watch.runs.timeline import Timeline
+
+Pause = Callable[[], object]  # called often while reading; it may sleep, or raise to cancel
+
+
+class Reading(NamedTuple):
+    session: Session
+    versions: dict[str, Version]  # those that its runs and cards name
+
+
+def _as_if_watched(source: Source) -> Watch:
+    return identity.by_path_alone(source).as_watch
+
+
+@dataclass(frozen=True)
+class SessionReader:
+    """By default it asks git nothing, and takes every skill for a watched one."""
+
+    config: Config = field(default_factory=Config)
+    identify: Callable[[Source], Skill] = identity.by_path_alone
+    watch_of: Callable[[Source], Watch | None] = _as_if_watched
+    also: Container[str] = ()  # sources whose cards are wanted though they are not watched
+    parse: Parser = jsonl.parse
+
+    def read(self, session: Session, pause: Pause = bool, everything: bool = False) -> Reading:
+        """With `everything`, also the friction that met no skill."""
+        from retrofit_watch.rules import dispatch  # slow, and most starts have nothing to read
+
+        job, ledger, records = JobFacts(), self._ledger(session), 0
+
+        def wanted(line: bytes) -> bool:
+            pause()
+            if ledger.could_matter(line, walk.tracker) or everything or job.wants(line):
+                return True
+            if not line.endswith(b"}\n"):  # so that a line which is cut short is counted
+                return True
+            if walk.reader.path == session.transcript:
+                job.pass_over(line)
+            return False
+
+        def parse(line: bytes) -> Json | None:
+            nonlocal records
+            if record := self.parse(line):
+                records += 1
+                if walk.reader.path == session.transcript:
+                    job.observe(record)
+            return record
+
+        try:
+            is_log = logs.is_log(session.transcript)
+            opener = logs.Log(session.transcript).open if is_log else disk.open_regular
+            walk, timeline = self._follow(session, ledger, parse, wanted, opener)
+            found = [card for moment in timeline if (card := dispatch.card_at(moment))]
+        except OSError as error:
+            raise Problem(disk.explain(error)) from None
+        if not records and (walk.skipped_lines or everything):
+            raise Problem(f"{session.transcript}: no line of it is a JSON record in UTF-8")
+        runs = timeline.loads.runs(found)
+        watched = sorted(Source(source) for source, watch in ledger.verdicts.items() if watch)
+        cards = [
+            each
+            for each in found
+            if everything
+            or each.owner in watched
+            or each.source in watched
+            or each.owner in self.also
+        ]
+        cards.sort(key=lambda each: (each.file != session.transcript, each.file, each.line))
+        read = replace(
+            session,
+            rules=RULES,
+            written=job.written or session.touched,
+            cwd=job.cwd,
+            branch=timeline.branch,
+            job=job.job,
+            skipped_lines=walk.skipped_lines,
+            unreadable=tuple(walk.unreadable),
+            watched=tuple(watched),
+            tallies=tuple(ledger.untaught()),
+            taught=tuple(ledger.retrofitted),
+            runs=runs,
+            cards=tuple(cards),
+        )
+        return Reading(read, {page.version.id: page.version for page in timeline.loads.pages})
+
+    def outline(self, session: Session) -> Session:
+        """Its runs alone, from the few lines that load a skill."""
+        _, timeline = self._follow(session, self._ledger(session), self.parse, bool, _only_loads)
+        for _ in timeline:
+            pass
+        return replace(session, runs=timeline.loads.outline(), is_outline=True)
+
+    def _ledger(self, session: Session) -> Ledger:
+        ledger = Ledger(self.config)
+        ledger.kits = sorted({*ledger.kits, *(w.arg for w in session.watches if w.mode == "kit")})
+        return ledger
+
+    def _follow(
+        self,
+        session: Session,
+        ledger: Ledger,
+        parse: Parser,
+        wanted: Callable[[bytes], bool],
+        opener: Callable[[str], BinaryIO],
+    ) -> tuple[Walk, Timeline]:
+        from retrofit_watch.runs.timeline import Timeline
+
+        def is_watched(source: Source) -> bool:
+            if source not in ledger.verdicts:
+                ledger.verdicts[source] = self.watch_of(source) or _covering(source, session)
+            return ledger.verdicts[source] is not None
+
+        def identify(source: Source) -> Skill:
+            is_watched(source)  # also one that failed to load, which the walk never asks about
+            return self.identify(source)
+
+        walk = Walk(session.transcript, ledger.kits, is_watched, parse, wanted, opener)
+        return walk, Timeline(session, walk, ledger, identify)
+
+
+def of_file(path: str) -> Session:
+    """Every card of a transcript or a log, each with whatever was loaded last."""
+    session = Session(files.session_of(path), path, files.stamps(path))
+    reader = SessionReader(config.load())
+    try:
+        session = reader.read(session, everything=True).session
+    except Problem as problem:
+        raise Problem(f"cannot read the transcript: {problem}") from None
+    cards = (
+        replace(e, blame=line_numbers.located(e.blame)) if e.blame else e for e in session.cards
+    )
+    return replace(session, cards=tuple(cards))
+
+
+def _covering(source: Source, session: Session) -> Watch | None:
+    """An entry's skill stays watched for its session, whatever the config says by now."""
+    if not session.watches:
+        return None
+    real = paths.real(source.ref) or ""
+    plugin, _ = (source.kind == "skill" and plugins.in_clone(real)) or ("", "")
+    return next((each for each in session.watches if each.covers(source, real, plugin)), None)
+
+
+def _only_loads(path: str) -> BinaryIO:
+    marker = SKILL_MARKER.encode()
+    with disk.open_regular(path) as file:
+        lines = iter(lambda: file.readline(1 << 20), b"")
+        return io.BytesIO(b"".join(line for line in lines if marker in line))

@@ -1,0 +1,69 @@
+"""What of a card may be stored, and how a stored one is brought up to today's rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from retrofit_watch.runs.card import Card, Finder, Kind, fingerprint
+from retrofit_watch.text.masking import mask, one_line
+from retrofit_watch.transcript.failures import Failure
+
+# What the assistant wrote for people, inside a command: a commit's message, or a comment's body.
+_MESSAGE = re.compile(
+    r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
+    r"""(?:"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
+    re.DOTALL,
+)
+
+
+def without_prose(card: Card) -> Card:
+    """The card without anything that the assistant wrote in sentences; itself, if it has none."""
+    text, summary = card.text, card.summary
+    if card.kind is Kind.NARRATION:
+        text = summary = card.quote
+    elif card.tool and not card.is_of_a_command:
+        text = text.partition("\n")[0]  # it can echo its input, or a subagent's report
+    if card.input and summary.startswith(("`", "refused `")):  # it quotes the command
+        short, bare = (f"`{one_line(each, 80)}`" for each in (card.input, _bare(card.input)))
+        summary = summary.replace(short, bare)
+    bared = _with_inputs(card, _bare, text, summary)
+    return card if vars(bared) == vars(card) else bared
+
+
+def without_messages(command: str) -> str:
+    return _MESSAGE.sub(r'\1"…"', command)
+
+
+def redone(kept: Card) -> Card:
+    """Masked and summed up anew, from what was kept of it."""
+    from retrofit_watch.rules.failures import causes
+
+    card = _with_inputs(kept, mask, mask(kept.text), mask(kept.summary))
+    cause, summary, blame, failure = card.cause, card.summary, card.blame, Failure(card.text)
+    if blame:
+        text = mask(blame.text)
+        blame = replace(blame, text=text, values=tuple(v for v in blame.values if v in text))
+    card = replace(card, blame=blame, quote=mask(card.quote), is_outdated=True)
+    if card.finder is not Finder.RULES or card.text == card.quote:  # too little was kept
+        return card
+    # Only a command's own output is kept whole, and a silent one is named by its input.
+    if card.is_of_a_command and failure.status is not None and failure.output.strip():
+        cause, summary = causes.diagnose(failure, f"`{one_line(card.input, 80)}`")
+        summary = one_line(summary)
+    mark = fingerprint(card.skill, cause, summary, card.input)
+    return replace(card, cause=cause, summary=summary, fingerprint=mark)
+
+
+def _with_inputs(card: Card, change: Callable[[str], str], text: str, summary: str) -> Card:
+    fix = card.fix and replace(card.fix, input=change(card.fix.input))
+    return replace(card, input=change(card.input), fix=fix, text=text, summary=summary)
+
+
+def _bare(text: str) -> str:
+    """A command or a path. Not other tools' arguments, a here-document or a message."""
+    if text.startswith('{"'):
+        return ""
+    command, heredoc, rest = without_messages(text).partition("<<")
+    return command + heredoc + rest.partition("\n")[0]

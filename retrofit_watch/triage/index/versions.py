@@ -1,0 +1,69 @@
+"""Which stored version each text of a reading is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from retrofit_watch.runs.card import Blame, Card
+from retrofit_watch.runs.session import Passage, Run, Session, Version, merged
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.store.store import Store
+
+
+class _Place(NamedTuple):
+    version: str
+    moved: dict[int, int] | None = None  # where the text's lines are there, if anywhere else
+
+    def of(self, lines: Iterable[int]) -> frozenset[int]:
+        moved = self.moved
+        return frozenset(lines if moved is None else (moved[n] for n in lines if n in moved))
+
+
+def placed(store: Store, reading: Reading) -> Session:
+    """Its session, naming stored versions only. Those that are new are added."""
+    places: dict[tuple[Skill, str], _Place] = {}
+
+    def place(skill: Skill, version: str) -> _Place:
+        if (skill, version) not in places:
+            given = reading.versions.get(version)
+            places[skill, version] = _place(store, skill, given) if given else _Place("")
+        return places[skill, version]
+
+    def passage(skill: Skill, given: Passage) -> Passage:
+        found = place(skill, given.version)
+        return Passage(found.version, found.of(given.reached), found.of(given.failed))
+
+    def run(given: Run) -> Run:
+        passages = tuple(passage(given.skill, each) for each in given.passages)
+        return replace(given, version=place(given.skill, given.version).version, passages=passages)
+
+    def blame(skill: Skill, given: Blame) -> Blame:
+        found = place(skill, given.version)
+        lines = found.of([given.index])
+        index = min(lines, default=given.index)
+        return replace(given, version=found.version if lines else "", index=index)
+
+    def card(given: Card) -> Card:
+        blamed = given.blame and blame(given.skill, given.blame)
+        return replace(given, version=place(given.skill, given.version).version, blame=blamed)
+
+    session = reading.session
+    return replace(
+        session, runs=merged(map(run, session.runs)), cards=tuple(map(card, session.cards))
+    )
+
+
+def _place(store: Store, skill: Skill, given: Version) -> _Place:
+    """Two loads of one version differ by what the client substituted in each."""
+    new = Version.of(skill.id, given.file, given.wording, given.is_whole)
+    if new.id not in store.versions:
+        for known in reversed(store.versions.values()):
+            if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):
+                lines = new.wording.aligned(known.wording)
+                if lines is not None:
+                    return _Place(known.id, lines)
+        store.versions.put(new.id, new)
+    return _Place(new.id)

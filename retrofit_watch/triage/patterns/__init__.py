@@ -1,0 +1,1 @@
+"""Cards grouped by their cause, and whether each cause was mended and stayed so."""

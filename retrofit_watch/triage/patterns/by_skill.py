@@ -1,0 +1,62 @@
+"""Each skill's patterns, kept until its cards, its runs, its decisions or its files change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.session import Run, Session, Version
+from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.patterns import grouping
+from retrofit_watch.triage.patterns.line_history import LineHistory
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.patterns.status import Judge
+from retrofit_watch.triage.store.documents import Decision
+
+
+class PatternsBySkill:
+    def __init__(
+        self, versions: Mapping[str, Version], locate: Callable[[Skill], Location | None]
+    ) -> None:
+        self.histories: dict[Skill, LineHistory] = {}
+        self._versions, self._locate = versions, locate
+        self._kept: dict[Skill, tuple[object, list[Pattern]]] = {}
+
+    @property
+    def has_news(self) -> bool:
+        return any(each.is_stale for each in list(self.histories.values()))
+
+    def drop_stale(self) -> None:
+        self.histories = {
+            skill: each for skill, each in self.histories.items() if not each.is_stale
+        }
+
+    def history(self, skill: Skill, runs: Sequence[Run], cards: Sequence[Card]) -> LineHistory:
+        uses = [(each.at, passage.version) for each in runs for passage in each.passages]
+        uses += ((each.at, each.blame.version) for each in cards if each.blame)
+        first_runs = {version: at for at, version in sorted(uses, reverse=True)}
+        known = {self._versions[v]: at for v, at in first_runs.items() if v in self._versions}
+        kept = self.histories.get(skill)
+        if kept is None or kept.first_runs != known or kept.has_moved:
+            kept = self.histories[skill] = LineHistory(known, partial(self._locate, skill))
+        return kept
+
+    def of(
+        self,
+        skill: Skill,
+        runs: Sequence[Run],
+        cards: Sequence[Card],
+        decisions_on: Mapping[str, Sequence[Decision]],
+        sessions: Mapping[str, Session],
+    ) -> list[Pattern]:
+        history = self.history(skill, runs, cards)
+        inputs = history, runs, cards, [decisions_on.get(card.record) for card in cards]
+        if self._kept.get(skill, (None,))[0] != inputs:
+            patterns = grouping.group(cards, decisions_on, history)
+            judge = Judge(runs, sessions, decisions_on, history)
+            for pattern in patterns:
+                judge.judge(pattern)
+            self._kept[skill] = inputs, patterns
+        return self._kept[skill][1]

@@ -1,0 +1,169 @@
+"""A pattern's latest mend, and which runs had it.
+
+A mend is a change of the blamed line, or of the script that it runs; after a verdict of lessons,
+it is any change of the skill.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.session import Run
+from retrofit_watch.skills import files, plugins
+from retrofit_watch.skills.history import Commit, commits, edits
+from retrofit_watch.system import disk, git, paths
+from retrofit_watch.text import shell_words
+from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
+
+
+class What(Enum):
+    LINE = "line"
+    SCRIPT = "script"
+    SKILL = "skill"
+
+
+@dataclass(frozen=True)
+class Mend:
+    what: What
+    at: float
+    path: str  # the file or folder that changed, if it is on this machine
+    is_in: Callable[[Run], bool]
+    key: str | None = None  # of the mended line; "" if it was removed
+
+    def commit(self) -> Commit | None:
+        """The first that has it."""
+        since = [each for each in commits(self.path) if each.at >= int(self.at)]
+        return since[-1] if since else None
+
+
+def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | None:
+    """`failures` are those that blame the line, the oldest first."""
+    first: dict[str, float] = {}
+    blamed: dict[str, float] = {}  # each wording that failed, and when it did in the source
+    source = history.location.folder if history.location else None
+    for each in reversed(failures):
+        assert each.blame
+        key = history.key_of(each.blame)
+        first[key] = each.at
+        blamed[key] = each.at if paths.real(each.owner.ref) == source else blamed.get(key, 0)
+    born: dict[str, float] = {}
+    for version, key in trail.in_version.items():
+        born[key] = min(born.get(key, float("inf")), history.first_run(version))
+    born = {**first, **born}
+    path = (history.path_of(trail.file) or "") if trail.today is not None else ""
+    if len({*born, *([trail.today] if path else [])}) < 2:
+        return None
+    if path:
+        _date_by_file(born, trail, path, history)
+    latest = max(reversed(born), key=born.__getitem__)
+    if all(key == latest for key in blamed):
+        return None
+    at = born[latest]
+    if path and any(at < moment for key, moment in blamed.items() if key != latest):
+        at = max(at, min(disk.modified(path), _first_run(trail, latest, history)))  # it was pulled
+
+    def is_in(run: Run) -> bool:
+        return any(trail.in_version.get(each.version) == latest for each in run.passages)
+
+    return Mend(What.LINE, at, path, is_in, latest)
+
+
+def _first_run(trail: Trail, key: str, history: LineHistory) -> float:
+    versions = (version for version, each in trail.in_version.items() if each == key)
+    return min((history.first_run(each) for each in versions), default=float("inf"))
+
+
+def _date_by_file(born: dict[str, float], trail: Trail, path: str, history: LineHistory) -> None:
+    """A wording is as old as its commit, however late a stale copy of it ran."""
+    today, committed = trail.today or "", None
+    for edit in edits(path):
+        added, removed = (set(history.keys_in(each)) for each in (edit.added, edit.removed))
+        for key in (added - removed).intersection(born).difference([today, ""]):
+            born[key] = min(born[key], edit.commit.at)
+        if today and today in added.symmetric_difference(removed):
+            committed = edit.commit.at if today in added else None
+        elif not today and (added ^ removed).intersection(trail.keys):
+            committed = None if added.intersection(trail.keys) else edit.commit.at
+    at = committed or history.changed_at(path)
+    was_restored = today == trail.keys[0]
+    born[today] = at if was_restored else min(at, born.pop(today, at))
+
+
+def of_script(
+    command: str, line: str, cwd: str, first_seen: float, history: LineHistory
+) -> Mend | None:
+    """The script is one that both the failed command and the blamed line name."""
+    source = history.location
+    if source is None or source.is_copy:
+        return None
+    for program in (each.program for each in shell_words.core(command)):
+        if not (shell_words.is_path(program) and paths.base_name(program) in line):
+            continue
+        name = program.rpartition(f"{os.path.basename(source.folder)}/")[2]
+        places = [(source.folder, name), (cwd, program), (git.root(source.folder), program)]
+        for root, relative in places:
+            path = files.inside(root, relative) if root else None
+            if path:
+                history.depend_on(path)
+            if path and os.path.isfile(path):
+                at = history.changed_at(path) if disk.modified(path) > first_seen else 0
+                bundled = name if root == source.folder else ""
+                return _by_time(What.SCRIPT, at, path, bundled) if at > first_seen else None
+    return None
+
+
+def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend | None:
+    """`decided` are the versions that the lesson was drawn from."""
+    source, found = history.location, []
+    known = [
+        each.id for each in history.versions.values() if each.file == files.MAIN and each.is_whole
+    ]
+    # Where the lesson's version is not known, the first that is may be that very one.
+    newer = {v: at for v in known["" in decided :] if (at := history.first_run(v)) > last_seen}
+    current = set(filter(history.is_todays, newer))
+    folder = source.folder if source and not source.is_copy else ""
+    has_text = folder and history.keys_today(files.MAIN) is not None
+    is_reworded = has_text and "" not in decided and not any(map(history.is_todays, decided))
+    if source and is_reworded and (edited := history.changed_at(source.file)) > last_seen:
+        at = min([edited, *(newer[each] for each in current)])
+        ahead = {v for v in newer if newer[v] > at and not _is_behind(v, history, source.file)}
+        found.append(_by_version(at, source.file, current | ahead))
+    elif newer:
+        latest = list(newer)[-1]
+        found.append(_by_version(newer[latest], "", {latest}))
+    if source and folder and (at := history.changed_at(folder)) > last_seen:
+        if not found:
+            return _by_time(What.SKILL, at, folder, files.MAIN)
+        if at > max(found[0].at, history.changed_at(source.file)):  # another file, since
+            had_text = found[0].is_in
+            return Mend(What.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
+    return next(iter(found), None)
+
+
+def _is_behind(version: str, history: LineHistory, path: str) -> bool:
+    """Whether it has a line that a commit took out of today's file."""
+    removed = {key for each in edits(path) for key in history.keys_in(each.removed)}
+    extra = set(history.keys_of(version)).difference(history.keys_today(files.MAIN) or (), [""])
+    return not extra or not extra.isdisjoint(removed)
+
+
+def _by_version(at: float, path: str, versions: set[str]) -> Mend:
+    return Mend(What.SKILL, at, path, lambda run: run.version in versions)
+
+
+def _by_time(what: What, at: float, path: str, bundled: str) -> Mend:
+    """A later run has it, unless it ran from a copy whose file differs, or is the client's."""
+
+    def is_in(run: Run) -> bool:
+        if run.at < at or not (bundled and os.path.isabs(run.source.ref)):
+            return run.at >= at
+        copy = os.path.join(run.source.ref, bundled)
+        if os.path.isfile(path) and os.path.isfile(copy):
+            return files.lines_of(copy) == files.lines_of(path)
+        return not plugins.is_the_clients(copy) or disk.modified(run.source.ref) >= at
+
+    return Mend(what, at, path, is_in)

@@ -1,0 +1,95 @@
+"""A pattern: one cause in one skill, across all its runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.session import Run
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.patterns.line_history import Trail
+from retrofit_watch.triage.patterns.mends import Mend
+from retrofit_watch.triage.store.documents import Decision
+
+
+class Status(Enum):
+    NEW = "new"
+    DECIDED = "decided"
+    SEEN_AGAIN = "seen_again"
+    MENDED = "mended"
+    HOLDING = "holding"
+    OLD_COPY = "old_copy"
+    CAME_BACK = "came_back"
+    MUTED = "muted"
+
+    @property
+    def is_news(self) -> bool:
+        return self in (Status.NEW, Status.SEEN_AGAIN, Status.CAME_BACK)
+
+
+@dataclass(frozen=True)
+class Count:
+    """Some runs, and how many of them failed."""
+
+    runs: int
+    failing: int
+
+
+@dataclass(eq=False)
+class Pattern:
+    id: str
+    cards: list[Card]  # the oldest first
+    trail: Trail | None  # its line, if one is blamed
+    verdicts: list[Decision]  # the oldest first, as are the next two
+    mutes: list[Decision]
+    notes: list[Decision]
+
+    # What `status.judge` finds.
+    status: Status = Status.NEW
+    mend: Mend | None = None  # the latest, unless that is spent
+    before_mend: Count | None = None  # the runs that reached its step; with no mend, all of them
+    since_mend: Count | None = None
+    returns: list[Card] = field(default_factory=list)  # in runs that had the mend
+    old_copies: list[Run] = field(default_factory=list)  # that failed since, for want of it
+
+    @property
+    def skill(self) -> Skill:
+        return self.cards[0].skill
+
+    @cached_property
+    def originals(self) -> list[Card]:
+        """Each record once, though forks have copied it."""
+        records: dict[str, Card] = {}
+        for card in sorted(self.cards, key=lambda each: each.is_copy):
+            records.setdefault(card.record, card)
+        return list(records.values())
+
+    @cached_property
+    def sessions(self) -> list[list[Card]]:
+        """Its cards in each session. The best example comes first, and of those the newest."""
+        sessions: dict[str, list[Card]] = {}
+        for card in sorted(self.originals, key=lambda each: (each.thinness, -each.at)):
+            if card.session:
+                sessions.setdefault(card.session, []).append(card)
+        return list(sessions.values())
+
+    @property
+    def example(self) -> Card:
+        """The best; of a pattern that came back, the latest time that it did."""
+        if self.returns:
+            return self.returns[-1]
+        return self.sessions[0][0] if self.sessions else self.cards[0]
+
+    @property
+    def is_tied(self) -> bool:
+        return self.example.is_tied
+
+    @cached_property
+    def first_seen(self) -> float:
+        return min(card.at for card in self.originals)
+
+    @cached_property
+    def last_seen(self) -> float:
+        return max(card.at for card in self.originals)

@@ -1,0 +1,51 @@
+"""The order of entries, cards and patterns: the likeliest lesson first."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+from retrofit_watch.runs.card import Card, Relevance
+from retrofit_watch.triage.patterns.pattern import Pattern, Status
+
+_URGENCY = {Status.CAME_BACK: 0, Status.OLD_COPY: 2, Status.MENDED: 3, Status.HOLDING: 4}
+
+
+class Rank(IntEnum):
+    """How likely an entry or a card is to hold a lesson, the likeliest first."""
+
+    TIED_CAME_BACK = 0
+    TIED = 1
+    NEAR_CAME_BACK = 2
+    NEAR_FIXED = 3
+    NEAR = 4  # also what has not been read, or cannot be
+    FAR = 5
+    NO_EVIDENCE = 6
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self >= Rank.FAR
+
+
+def rank_of(card: Card, status: Status = Status.NEW) -> Rank:
+    came_back = status is Status.CAME_BACK
+    if card.is_tied:
+        return Rank.TIED_CAME_BACK if came_back else Rank.TIED
+    if card.is_far:
+        return Rank.FAR
+    return Rank.NEAR_CAME_BACK if came_back else Rank.NEAR_FIXED if card.was_reworded else Rank.NEAR
+
+
+def urgency(status: Status) -> int:
+    return _URGENCY.get(status, 1)
+
+
+def of_pattern(pattern: Pattern) -> tuple[float, ...]:
+    """Recurrence raises a pattern only within its relevance."""
+    return (
+        pattern.status is Status.MUTED,
+        list(Relevance).index(pattern.example.relevance),
+        urgency(pattern.status),
+        -len(pattern.sessions),
+        rank_of(pattern.example),
+        -pattern.last_seen,
+    )

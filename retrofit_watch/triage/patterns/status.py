@@ -1,0 +1,107 @@
+"""A pattern's status: whether it was mended, and what the runs since say of that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.session import Run, Session
+from retrofit_watch.triage.patterns import mends
+from retrofit_watch.triage.patterns.line_history import LineHistory
+from retrofit_watch.triage.patterns.mends import Mend
+from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
+from retrofit_watch.triage.store.documents import Decision
+
+
+class Judge:
+    """Of one skill's patterns."""
+
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        sessions: Mapping[str, Session],
+        decisions_on: Mapping[str, Sequence[Decision]],
+        history: LineHistory,
+    ) -> None:
+        self._runs, self._sessions, self._history = runs, sessions, history
+        self._decisions_on = decisions_on
+        self._by_load = {(run.session, run.version): run for run in runs}
+
+    def judge(self, pattern: Pattern) -> None:
+        if pattern.mutes:
+            pattern.status = Status.MUTED
+            return
+        # A session that ran before the decision, or a fork's copy of one, is no news.
+        decided_at = int(pattern.verdicts[-1].at) if pattern.verdicts else 0
+        met = [each for each in pattern.originals if not each.is_copy]
+        again = {each for each in met if each.at >= decided_at and not self._is_decided(each)}
+        if pattern.verdicts:
+            pattern.status = Status.SEEN_AGAIN if again else Status.DECIDED
+        lessons = [each for each in pattern.verdicts if each.outcome is Outcome.LESSONS]
+        if not (pattern.trail or lessons):
+            return
+        mend = self._latest_mend(pattern, lessons)
+        returns = [each for each in met if mend and self._had(mend, each)]
+        if not (mend and again.issuperset(returns)):  # or it came back, was decided, and is spent
+            pattern.before_mend = self._count(pattern, self._runs, pattern.cards)
+            return
+        stale = (self._run_of(each) for each in met if each in again and not self._had(mend, each))
+        before = [run for run in self._runs if run.at <= mend.at and not mend.is_in(run)]
+        earlier = {each for each in pattern.cards if self._run_of(each).at <= mend.at}
+        since = self._count(pattern, filter(mend.is_in, self._runs), returns, mend.key == "")
+        pattern.mend, pattern.returns, pattern.since_mend = mend, returns, since
+        pattern.before_mend = self._count(pattern, before, earlier.difference(returns))
+        pattern.old_copies = list({run: None for run in stale if run.at > mend.at})
+        if returns or pattern.old_copies:
+            pattern.status = Status.CAME_BACK if returns else Status.OLD_COPY
+        else:
+            pattern.status = Status.HOLDING if since.runs else Status.MENDED
+
+    def _is_decided(self, card: Card) -> bool:
+        return any(each.is_verdict for each in self._decisions_on.get(card.record, ()))
+
+    def _latest_mend(self, pattern: Pattern, lessons: list[Decision]) -> Mend | None:
+        found, history = [], self._history
+        if pattern.trail:
+            blamed = [each for each in pattern.cards if each.blame]
+            found.append(mends.of_line(pattern.trail, blamed, history))
+            card, session = blamed[-1], self._sessions[blamed[-1].session]
+            if card.blame and card.is_of_a_command:
+                call = card.input, card.blame.text, "" if session.origin else session.cwd
+                found.append(mends.of_script(*call, pattern.first_seen, history))
+        if lessons:
+            last_seen = max(each.last_seen for each in lessons)
+            decided = {each.version for each in pattern.cards if each.at <= last_seen}
+            found.append(mends.of_skill(last_seen, decided or {""}, history))
+        return max(filter(None, found), key=lambda each: each.at, default=None)
+
+    def _had(self, mend: Mend, card: Card) -> bool:
+        if mend.key is not None and card.blame:
+            return self._history.key_of(card.blame) == mend.key
+        return mend.is_in(self._run_of(card))
+
+    def _run_of(self, card: Card) -> Run:
+        run = Run(card.session, card.skill, card.owner, card.at, "", card.version)
+        return self._by_load.setdefault((card.session, card.version), run)
+
+    def _count(
+        self, pattern: Pattern, runs: Iterable[Run], cards: Iterable[Card], is_removed: bool = False
+    ) -> Count:
+        """A run that did not reach the step proves nothing. With no step, any run counts."""
+        trail = pattern.trail
+        failing = {each.session for each in cards if each.session and not each.is_copy}
+        if trail is None or is_removed:
+            return Count(len(failing.union(run.session for run in runs)), len(failing))
+        lines = {
+            version: {n for n, each in enumerate(self._history.keys_of(version)) if each == key}
+            for version, key in trail.in_version.items()
+            if key
+        }
+        reached = set()
+        for run in runs:
+            for passage in run.passages:
+                if own := lines.get(passage.version, set()) & passage.reached:
+                    reached.add(run.session)
+                    failing.update([run.session] if own & passage.failed else [])
+        return Count(len(reached | failing), len(failing))

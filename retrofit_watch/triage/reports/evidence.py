@@ -1,0 +1,100 @@
+"""A session's cards, as JSON or Markdown. Its text is only in a fence that it cannot close."""
+
+from __future__ import annotations
+
+import os
+
+from retrofit_watch.runs.card import Blame, Card
+from retrofit_watch.runs.session import Session
+from retrofit_watch.system.jsonl import Json
+from retrofit_watch.text.markdown import code, fenced
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count, repeated
+from retrofit_watch.triage.reports import card_words
+
+
+def to_json(session: Session) -> Json:
+    return {
+        "transcript": session.transcript,
+        "skipped_lines": session.skipped_lines,
+        "points": [_card_to_json(each) for each in session.cards if not each.kind.is_hint],
+        "hints": [_card_to_json(each) for each in session.cards if each.kind.is_hint],
+    }
+
+
+def blame_to_json(blame: Blame | None) -> Json | None:
+    return {"path": blame.path, "line": blame.line, "text": blame.text} if blame else None
+
+
+def to_markdown(session: Session) -> str:
+    source = code(session.transcript) if session.transcript else "an imported run"
+    blocks = [f"# Evidence from {source}", _totals(session)]
+    shown = sorted((e for e in session.cards if not e.is_far), key=lambda each: not each.is_tied)
+    for number, (card, times) in enumerate(card_words.collapse(shown), 1):
+        blocks += [f"## {number}. {_title(card, times, session)}", *body(card)]
+    if far := [each for each in session.cards if each.is_far]:
+        collapsed = card_words.collapse(far)
+        lines = (f"{repeated(_place(each, session), n)}: {each.summary}" for each, n in collapsed)
+        blocks += [f"## Noise and other tasks: {card_words.folded(far)}", fenced("\n".join(lines))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def body(card: Card) -> list[str]:
+    blocks = [f"Summary: {code(card.summary)}", f"{card_words.why(card)}."]
+    blocks += ["Copied in by a fork."] * card.is_copy
+    blocks += [fenced(text) for text in (card.input, card.text) if text]
+    if blame := card.blame:
+        now = f"line {blame.line}" if blame.line else "a line that it no longer has"
+        blocks += [f"From {code(blame.path)}, {now}:", fenced(blame.text)]
+    if card.fix:
+        blocks += [f"{card_words.fix(card)}:", fenced(card.fix.input)]
+    elif card.tool:
+        blocks.append(f"{card_words.fix(card)}.")
+    return blocks
+
+
+def _card_to_json(card: Card) -> Json:
+    fix = card.fix and {"line": card.fix.line, "input": card.fix.input}
+    is_probable = card.fix and card.fix.is_probable
+    return {
+        "file": card.file,
+        "line": card.line,
+        "skill": card_words.skill(card) or None,
+        "tool": card.tool or None,
+        "input": card.input or None,
+        "text": card.text,
+        "noise": card.noise,
+        "summary": card.summary,
+        "kind": card.kind.value,
+        "cause": card.cause.value,
+        "relevance": card.relevance.value,
+        "passed_later": None if is_probable else fix,
+        "probable_fix": fix if is_probable else None,
+        "blame": blame_to_json(card.blame),
+    }
+
+
+def _totals(session: Session) -> str:
+    hints = sum(each.kind.is_hint for each in session.cards)
+    sentences = [f"{count(len(session.cards) - hints, 'friction point')}."]
+    if hints:
+        sentences.append(f"{count(hints, 'hint')}, which the hook cannot count.")
+    if job := card_words.job(session.job):
+        sentences.append(f"The job: {code(job)}.")
+    if session.skipped_lines:
+        sentences.append(f"Skipped {count(session.skipped_lines, 'unreadable line')}.")
+    sentences += [f"Could not read {code(cause)}." for cause in session.unreadable]
+    return " ".join(sentences)
+
+
+def _title(card: Card, times: int, session: Session) -> str:
+    names = [code(name) for name in (card.tool, card_words.skill(card)) if name]
+    place = _place(card, session)
+    place = place if card.file == session.transcript else code(place)
+    return " · ".join([repeated(card_words.cause(card), times), *names, place])
+
+
+def _place(card: Card, session: Session) -> str:
+    if card.file == session.transcript:
+        return f"line {card.line}"
+    return f"line {card.line} of {safe_line(os.path.basename(card.file))}"

@@ -1,0 +1,91 @@
+"""One pattern as an issue for the skill's author, with nothing of the reporter's machine in it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.skills import history, plugins
+from retrofit_watch.system import git, paths
+from retrofit_watch.text.markdown import code, fenced
+from retrofit_watch.text.masking import clip
+from retrofit_watch.triage.index import stored_cards
+from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.reports import card_words, status_words
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.views import skill_list
+
+_PRIVATE = (
+    (r"(?:[A-Za-z]:)?[\\/]{1,2}(?:Users|home)[\\/]{1,2}[^\\/\s\"']+|/root\b", "~"),
+    (r"(?<![\w-])(?:[A-Za-z]-)?-(?:Users|home|root)-[\w.-]+", "<project>"),  # the client's spelling
+    (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
+    (r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@[A-Za-z][\w-]{0,60}\.[A-Za-z.]{2,30}", "<address>"),
+)
+
+
+def render(pattern: Pattern, triage: Triage) -> str:
+    example, skill = pattern.example, pattern.skill
+    card = stored_cards.without_prose(triage.as_of_today(example))
+    total = skill_list.count(triage.board.runs.get(skill, ()))
+    extent = status_words.extent(pattern) + " this step" * bool(
+        pattern.before_mend and pattern.trail
+    )
+    facts = [
+        *_origin(example, triage),
+        f"Runs: {extent}; of all its runs, {status_words.failed(total)} failed somewhere",
+        *([status_words.status(pattern)] if pattern.mend else []),
+    ]
+    blocks = [
+        f"# {code(skill.name)}: {code(card.summary, 120)}",
+        "\n".join(f"- {e}" for e in facts),
+    ]
+    if blame := card.blame:
+        line = blame.line or f"{blame.index + 1} after the frontmatter"
+        blocks += [f"## The step: {code(blame.file)}, line {line}", fenced(blame.text)]
+    if card.input:
+        blocks += ["## What ran", fenced(card.input)]
+    blocks += [
+        f"## What happened: {card_words.cause(card)}",
+        fenced(clip(card.text, 1200)),
+        "## The fix",
+    ]
+    if card.fix and card.was_reworded and card.fix.input:
+        blocks += ["The agent went on with this, which passed:", fenced(card.fix.input)]
+    else:
+        blocks.append("No verified fix.")
+    return _scrubbed("\n\n".join(blocks), example, triage) + "\n"
+
+
+def _origin(example: Card, triage: Triage) -> list[str]:
+    skill, ran = example.skill, example.owner.ref.replace("\\", "/")
+    source = triage.locate(skill)
+    repo = git.root(source.folder) if source and not source.is_copy else None
+    address, facts = git.address(git.origin(repo)) if repo else "", []
+    if skill.plugin:
+        marketplace, plugin, folder = skill.plugin
+        address = git.address(plugins.added_from(marketplace)) or address
+        facts.append(f"Plugin: {code(f'{plugin}@{marketplace}')}, in {code(folder)}")
+        if "/cache/" in ran:
+            facts.append(f"Version: {code(paths.base_name(ran.removesuffix(folder)))}")
+    elif skill.id.startswith("repo:"):
+        facts.append(f"Skill: {code(skill.id.removeprefix('repo:'))}")
+    if source and repo and "/cache/" not in ran:
+        for commit in history.commits(source.folder, limit=1, until=example.at):
+            facts.append(f"Version: commit {code(commit.sha[:7])}, the skill's latest at the time")
+    return [f"Repo: {code(address)}"] * bool(address) + facts
+
+
+def _scrubbed(text: str, example: Card, triage: Triage) -> str:
+    cwd, home = triage.board.sessions[example.session].cwd, os.path.expanduser("~")
+    folder = example.owner.ref
+    names = {paths.real(folder) or folder: "<skill>", folder: "<skill>", cwd: ".", home: "~"}
+    for place in sorted(names, key=len, reverse=True):
+        if len(paths.parts(place)) > 1:
+            text = text.replace(place, names[place])
+            text = text.replace(re.sub(r"[^A-Za-z0-9]", "-", place), "<project>")
+    if len(example.session) > 7:
+        text = text.replace(example.session, "<id>")
+    for shape, name in _PRIVATE:
+        text = re.sub(shape, name, text)
+    return text

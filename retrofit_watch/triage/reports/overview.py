@@ -1,0 +1,87 @@
+"""What `report` prints: what is new, what came back, and what is holding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from retrofit_watch.text.markdown import code
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.patterns.pattern import Pattern, Status
+from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.views import skill_list
+
+MAX_LISTED = 5  # under each heading
+
+_HEADINGS = {
+    Status.CAME_BACK: "Came back",
+    Status.NEW: "New",
+    Status.SEEN_AGAIN: "Seen again",
+    Status.OLD_COPY: "An old copy ran",
+    Status.MENDED: "Mended, not yet tried",
+    Status.HOLDING: "Holding",
+}
+
+
+def news(board: Board, since: float) -> list[Pattern]:
+    """What `--check` fails on."""
+    return [each for each in _current(board, since) if each.status.is_news]
+
+
+def render(triage: Triage, since: float) -> str:
+    board = triage.board
+    current, blocks = _current(board, since), ["# retrofit-watch", _totals(board, since)]
+    for status, heading in _HEADINGS.items():
+        if listed := [each for each in current if each.status is status]:
+            lines = [line for each in listed[:MAX_LISTED] for line in _item(each, triage)]
+            if len(listed) > MAX_LISTED:
+                lines.append(
+                    f"- And {len(listed) - MAX_LISTED} more: `retrofit-watch patterns --all`."
+                )
+            blocks += [f"## {heading}", "\n".join(lines)]
+    if not any(each.status.is_news for each in current):
+        blocks.insert(2, "Nothing is new, and nothing came back.")
+    unwatched = [
+        code(skill.name)
+        for skill, runs in board.runs.items()
+        if skill.id not in board.watches and any(r.is_failing and r.at >= since for r in runs)
+    ]
+    if unwatched:
+        names = ", ".join(unwatched[:MAX_LISTED]) + ", …" * (len(unwatched) > MAX_LISTED)
+        blocks.append(
+            f"Failing, but not watched and so left out: {names}. See `retrofit-watch watch`."
+        )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _current(board: Board, since: float) -> list[Pattern]:
+    """The tied patterns met in that time; and the mends that were made, or tried, in it."""
+
+    def is_current(each: Pattern) -> bool:
+        mend = each.mend
+        if mend and each.status in (Status.MENDED, Status.HOLDING):
+            tried = (run.at for run in board.runs.get(each.skill, ()) if mend.is_in(run))
+            return max(mend.at, each.last_seen, *tried) >= since
+        return each.last_seen >= since
+
+    own = (e for e in board.ranked_patterns if e.skill.id in board.watches or board.open_in[e])
+    return [each for each in own if each.is_tied and is_current(each)]
+
+
+def _totals(board: Board, since: float) -> str:
+    watched = (runs for skill, runs in board.runs.items() if skill.id in board.watches)
+    tallies = [skill_list.count(run for run in runs if run.at >= since) for runs in watched]
+    runs, failing = sum(each.runs for each in tallies), sum(each.failing for each in tallies)
+    skills = count(sum(bool(each.runs) for each in tallies), "watched skill")
+    pending = entries(len(board.pending))
+    return f"{failing} of {count(runs, 'run')} failed, in {skills}. Pending: {pending}."
+
+
+def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
+    card = triage.as_of_today(pattern.example)
+    blame = card.blame
+    place = " at " + code(blame.file + f":{blame.line}" * bool(blame.line)) if blame else ""
+    yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 140)}"
+    yield f"  {status_words.status(pattern)}. Pattern `{pattern.id}`."
+    yield from (f"  {code(each)}" for each in status_words.old_copies(pattern, triage.board)[:1])

@@ -1,0 +1,107 @@
+"""Format 1 named a decision's pattern by a key, and format 2 kept those keys. Today, by records."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from retrofit_watch import queue
+from retrofit_watch.queue.entry import Entry, Outcome
+from retrofit_watch.skills import files, location
+from retrofit_watch.skills.identity import Identifier
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import paths
+from retrofit_watch.system.jsonl import Json
+
+
+class Keyed(NamedTuple):
+    decision: Json
+    key: str
+    session: str | None = None  # if it was on one entry only
+    skill: str = ""  # a mute has this name, and the title
+    title: str = ""
+
+
+def entries(data_dirs: list[str] | None) -> list[Entry]:
+    return queue.read(paths.data_dirs(data_dirs)).entries
+
+
+def attach(keyed: list[Keyed], listed: list[Entry], documents: dict[str, dict[str, Json]]) -> None:
+    by_key: dict[str, list[Json]] = {}
+    for card in (card for each in documents["sessions"].values() for card in each["cards"]):
+        by_key.setdefault(card.pop("key", ""), []).append(card)
+    pending = {each.session for each in listed if not each.done_ts}
+    for each in keyed:
+        decision = documents["decisions"][each.decision["id"]] = each.decision
+        found = [(card["session"], card["record"]) for card in by_key.get(each.key, ())]
+        found += [(record["session"], record["id"]) for record in decision["records"]]
+        records = {record for record in found if record[0] and each.session in (None, record[0])}
+        if each.session is None and decision["role"] != "mute":  # a lesson decided no other entry
+            records = {record for record in records if record[0] not in pending}
+        if each.session is None and not records:
+            cards = list(_stand_ins(each, listed, documents["sources"]))
+            nameless = {"id": "", "transcript": "", "cards": []}
+            documents["sessions"].setdefault("", nameless)["cards"] += cards
+            documents["sessions"][""]["rules"] = 0
+            records = {("", card["record"]) for card in cards}
+        decision["records"] = [{"session": session, "id": id_} for session, id_ in sorted(records)]
+
+
+def _stand_ins(keyed: Keyed, listed: list[Entry], sources: dict[str, Json]) -> Iterator[Json]:
+    """A card of no session, in place of those that were pruned. Later ones join its pattern.
+
+    An unblamed pattern's key is its cards' fingerprint, and a blamed one's is made from its line.
+    """
+    decision, identifier = keyed.decision, Identifier()
+    if keyed.skill:
+        known = [Source(each) for each, skill in sources.items() if skill["name"] == keyed.skill]
+        found = known + [e for entry in listed for e in _sources(entry) if e.name == keyed.skill]
+    else:  # only the entry that a lesson finished says whose it was
+        taught = [each for each in listed if each.outcome is Outcome.LESSONS] or listed
+        nearest = sorted(taught, key=lambda each: abs(each.done_ts - decision["at"]))[:1]
+        found = [source for entry in nearest for source in _sources(entry)]
+    skills = {}
+    for source in found or [Source(f"skill:{keyed.skill or 'skill'}")]:
+        skill = sources.setdefault(source, vars(identifier.identify(source)))
+        skills[skill["id"]] = source, skill
+    for number, (source, skill) in enumerate(skills.values()):
+        yield {
+            **dict.fromkeys(("session", "file", "version", "text"), ""),
+            **dict.fromkeys(("owner", "source"), source),
+            "record": f"{decision['id']} {number}",
+            "line": 0,
+            "at": decision["last_seen"] or decision["at"],
+            "skill": skill,
+            "finder": "rules",
+            "kind": "tool_error",
+            "cause": "other",
+            "reason": "own_task",
+            "summary": keyed.title or "a lesson whose evidence is gone",
+            "fingerprint": keyed.key,
+            "blame": next(_blames(keyed.key, source), None),
+        }
+
+
+def _sources(entry: Entry) -> Iterator[Source]:
+    for watch in entry.watches:
+        name = watch.label.partition(" (")[2].removesuffix(")") or watch.arg
+        typed = f"{watch.arg}:{name}" if watch.mode == "full" else name
+        folders = location.candidates(typed, watch.repo or entry.cwd)
+        folder = next((each for each in folders if os.path.isfile(files.main_file(each))), name)
+        yield Source(f"kit:{watch.arg}" if watch.mode == "kit" else f"skill:{folder}")
+
+
+def _blames(key: str, source: Source) -> Iterator[Json]:
+    path = files.main_file(source.ref)
+    for index, line in enumerate(files.body_of(path).split("\n")):
+        traits = f"{source.name}\nblamed\n{' '.join(line.split())}".encode("utf-8", "replace")
+        if hashlib.sha256(traits).hexdigest().startswith(key):
+            yield {
+                "file": files.MAIN,
+                "path": path,
+                "text": line.strip(),
+                "version": "",
+                "index": index,
+            }

@@ -1,0 +1,1 @@
+"""What the Skills and History tabs, and their commands, show."""

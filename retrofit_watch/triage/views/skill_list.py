@@ -1,0 +1,94 @@
+"""Every skill that ran, with those that need attention first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from retrofit_watch import Problem
+from retrofit_watch.runs.session import Run
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
+
+_URGENCY = (
+    Status.CAME_BACK,
+    Status.SEEN_AGAIN,
+    Status.NEW,
+    Status.OLD_COPY,
+    Status.MENDED,
+    Status.HOLDING,
+)
+
+
+@dataclass(frozen=True)
+class Summary:
+    skill: Skill
+    is_watched: bool
+    runs: Sequence[Run]  # the oldest first; a session has one for each version that it loaded
+    count: Count
+    is_outline: bool  # some of those runs are yet to be read, so none is known to have passed
+    concerns: list[Pattern]  # its tied patterns that are not at rest, the most urgent first
+
+    @property
+    def last_run(self) -> float:
+        return self.runs[-1].at
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "name": self.skill.name,
+            "source": self.skill.id,
+            "watched": self.is_watched,
+            **vars(self.count),
+            "last_run": int(self.last_run),
+            "status": self.concerns[0].status.value if self.concerns else None,
+        }
+
+
+def count(runs: Iterable[Run]) -> Count:
+    failed: dict[str, bool] = {}
+    for run in runs:
+        failed[run.session] = failed.get(run.session, False) or run.is_failing
+    return Count(len(failed), sum(failed.values()))
+
+
+def summaries(board: Board) -> list[Summary]:
+    concerns: dict[Skill, list[Pattern]] = {}
+    for pattern in board.ranked_patterns:
+        if pattern.skill.id in board.watches and pattern.is_tied and pattern.status in _URGENCY:
+            concerns.setdefault(pattern.skill, []).append(pattern)
+    found = [
+        Summary(
+            skill,
+            skill.id in board.watches,
+            runs,
+            count(runs),
+            any(board.sessions[run.session].is_outline for run in runs),
+            sorted(concerns.get(skill, ()), key=_urgency),
+        )
+        for skill, runs in board.runs.items()
+    ]
+    return sorted(found, key=_order)
+
+
+def answers_to(skill: Skill, name: str) -> bool:
+    """By its name, as `plugin:name` too, or by its `source`."""
+    qualified = f"{skill.plugin[1]}:{skill.name}" if skill.plugin else skill.name
+    names = skill.id, skill.name, skill.name.removeprefix("kit "), qualified
+    return name.removeprefix("/") in names
+
+
+def named(board: Board, name: str) -> list[Summary]:
+    found = [each for each in summaries(board) if answers_to(each.skill, name)]
+    if not found:
+        raise Problem(f"no skill named {name} has run; `skills` lists those that have")
+    return found
+
+
+def _urgency(pattern: Pattern) -> int:
+    return _URGENCY.index(pattern.status)
+
+
+def _order(each: Summary) -> tuple[object, ...]:
+    urgency = _urgency(each.concerns[0]) if each.concerns else len(_URGENCY)
+    return not each.is_watched, urgency, -each.count.failing, -each.last_run, each.skill.id
