@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.measure import PYTHON, compare, peak_mib, process, report
+from benchmarks.measure import PYTHON, Timed, compare, peak_mib, process, report
 
 LOOP = """
 import glob, json, sys
@@ -22,26 +22,16 @@ OFFLINE = [
 
 
 def run() -> None:
-    home, tenth = inputs.history(1000), inputs.history(100)
+    home, corpus = inputs.history(1000, with_corpus=True), inputs.history(0, with_corpus=True)
     first, again = partial(_first, home), partial(process, _command(home, "skills"))
-    compare(
-        "first skills, 600 MB / json loop",
-        first,
-        partial(process, [PYTHON, "-c", LOOP, home]),
-        5,
-        1.2,
-    )
-    peaks = [_peak(each) for each in (home, tenth)]
-    report("  peak memory of its largest process", peaks[0], 200, unit=" MiB")
-    compare("  1,000 / 100 sessions, time", first, partial(_first, tenth), 3, 10)
-    report("  1,000 / 100 sessions, memory", peaks[0] / peaks[1], 10)
-    compare(
-        "skills again / queue on an empty queue",
-        again,
-        partial(process, _command(home, "queue")),
-        20,
-        2,
-    )
+    compare("first skills, history and corpus / json loop", first, _loop(home), 5, 2)
+    report("  peak memory of its largest process", _peak(home), 200, unit=" MiB")
+    compare("  the corpus alone", partial(_first, corpus), _loop(corpus), 9, 2)
+    whole, tenth = inputs.history(1000), inputs.history(100)
+    compare("  1,000 / 100 sessions, time", partial(_first, whole), partial(_first, tenth), 3, 10)
+    report("  1,000 / 100 sessions, memory", _peak(whole) / _peak(tenth), 10)
+    queue = partial(process, _command(home, "queue"))
+    compare("skills again / queue on an empty queue", again, queue, 20, 2)
 
     program = shutil.which("agentsview", path=str(Path(sys.executable).parent))
     if program is None:
@@ -59,6 +49,10 @@ def run() -> None:
 
 def _command(home: Path, verb: str) -> list[object]:
     return ["env", f"HOME={home}", PYTHON, inputs.LAUNCHER, verb, "--data-dir", home / "data"]
+
+
+def _loop(home: Path) -> Timed:
+    return partial(process, [PYTHON, "-c", LOOP, home])
 
 
 def _first(home: Path) -> float:

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import re
+import shutil
 import time
 import uuid
 from functools import cache
@@ -12,8 +13,10 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = ROOT.parent / "shared/samples/public"
+CORPUS = ROOT.parent / "shared/corpus/sessions"
 LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
 MB = 1_000_000
+_LOADED = re.compile(rb"Base directory for this skill: .*?([\w.-]+)\\n")
 
 # Every skill that the samples load.
 SKILLS = [
@@ -101,9 +104,9 @@ def with_done(pending: int, done: int) -> Path:
 
 
 @cache
-def history(count: int) -> Path:
-    """A home with this many headless sessions of about 0.6 MB, a day old, each with a skill."""
-    home = Path.home() / f"history-{count}"
+def history(count: int, with_corpus: bool = False) -> Path:
+    """A home with this many headless sessions of about 0.6 MB, each with a skill, all watched."""
+    home = Path.home() / f"history-{count}-{with_corpus}"
     loading = [path.read_bytes() for path in sessions() if b"Base directory" in path.read_bytes()]
     parts = itertools.cycle(each.replace(b'"cli"', b'"sdk-cli"') for each in loading)
     size = 0
@@ -115,7 +118,12 @@ def history(count: int) -> Path:
         path = home / f".claude/projects/-work-p{number % 20}/{session}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         size += path.write_bytes(content)
+    skills = set(SKILLS)
+    if with_corpus:
+        for path in shutil.copytree(CORPUS, home / ".claude/projects/-corpus").glob("*.jsonl"):
+            skills.update(each.decode() for each in _LOADED.findall(path.read_bytes()))
+    for path in home.glob(".claude/projects/*/*.jsonl"):
         os.utime(path, (time.time() - 86400,) * 2)
-    (home / ".claude/retrofit-watch.json").write_text(json.dumps({"include": SKILLS}))
+    (home / ".claude/retrofit-watch.json").write_text(json.dumps({"include": sorted(skills)}))
     (home / "data").mkdir()
     return home

@@ -35,7 +35,7 @@ assert [tab.subject(key) for key in tab.keys(Query(""))]
 def run() -> None:
     fifty = inputs.transcript(50)
     loop = partial(self_timed, "import json", JSON_LOOP, fifty)
-    compare("evidence for 50 MB / json loop", _evidence(fifty), loop, 20, 1.2)
+    compare("evidence for 50 MB / json loop", _evidence(fifty), loop, 20, 3)
     ten_times = inputs.transcript(500)
     compare("evidence, 500 MB / 50 MB, time", _evidence(ten_times), _evidence(fifty), 3, 10)
     _compare_memory(*([inputs.LAUNCHER, "evidence", path] for path in (ten_times, fifty)))

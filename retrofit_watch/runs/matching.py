@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from retrofit_watch.runs.card import Blame, Reason
 from retrofit_watch.runs.page import Page
@@ -86,12 +87,13 @@ def of_name(pages: Sequence[Page], name: str) -> Match | None:
     return None
 
 
+@lru_cache(maxsize=4096)  # agents repeat themselves
 def _fitting(text: Steps, words: tuple[str, ...]) -> list[tuple[Step, Command, Fit]]:
-    given = list(words)
+    given, line = list(words), " ".join(words)
     keys = dict.fromkeys([steps.program_of(given), *words[1:2]])
     found = []
     for step, command in (each for key in keys for each in text.running(key)):
-        fit = templates.fit(command.words, given)
+        fit = templates.fit(command.words, given) if command.clue in line else None
         # `tool` alone names a program. It is a command only if it is a script, or was run alone.
         if fit and (fit.kept[1:] or shell_words.is_path(command.words[0]) or fit.is_only_filled):
             found.append((step, command, fit))

@@ -49,6 +49,7 @@ class Command(NamedTuple):
     is_core: bool
     is_guarded: bool
     offset: int = 0  # its line within the step
+    clue: str = ""  # in any call that fits it
 
 
 @dataclass(eq=False)
@@ -118,7 +119,8 @@ class Steps:
     def running(self, program: str) -> list[tuple[Step, Command]]:
         """Its commands. One whose program is a placeholder goes by its next word."""
         if program not in self._running:
-            places = (index for index, code in self._code if program in code)
+            code = self._code if program in self._text else ()
+            places = [index for index, text in code if program in text]
             steps = (step for index in places for step in self._around(index))
             found = [(s, each) for s in steps for each in s.commands if _key(each) == program]
             self._running[program] = found[:MAX_CANDIDATES]
@@ -260,10 +262,11 @@ def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> l
     unwrapped = map(shell_words.unwrapped, segments[: shell_words.MAX_SEGMENTS])
     return [
         Command(
-            templates.words_of(each),
+            words := templates.words_of(each),
             shell_words.is_core(each),
             each.is_guarded,
             bisect.bisect(line_ends, each.start),
+            templates.clue_to(words),
         )
         for each in unwrapped
         if not each.program.startswith("-")

@@ -78,13 +78,16 @@ def is_hole(word: str) -> bool:
     return not word.strip(HOLE + "/.#")
 
 
+def clue_to(template: list[str]) -> str:
+    """Text that any call which fits has in it. Most calls are ruled out by looking for it."""
+    return max(map(_last_name, _head(template)), key=len, default="")
+
+
 def fit(template: list[str], words: list[str]) -> Fit | None:
     """None unless it is the same program and subcommand, with most of the same words."""
     if not (is_hole(template[0]) or is_same_program(template[0], words[0])):
         return None
     head = _head(template)
-    if not all(any(is_same_word(word, given) for given in words[1:MAX_WORDS]) for word in head):
-        return None  # as most do, so before the work below
     literal = [word for word in template[1:] if not is_hole(word)]
     added, kept, dropped = words[1:MAX_WORDS], [], []
     is_faithful = True

@@ -20,6 +20,7 @@ _TERMINAL_CODES = re.compile(
     re.VERBOSE,
 )
 _LINE_BREAKS = re.compile(r"\r\n?|[\x85\u2028\u2029]")
+_PARAGRAPH = re.compile(r"(\n\n)(?=\S{1,80} )")  # of words: no secret goes on into one
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 _SHAPES_BY_WORD: dict[str, list[int]] = {}
@@ -34,12 +35,7 @@ _NOT_A_SECRET = re.compile(r"\$[A-Z_{(]|<|\[masked|\*{3}|(?:true|false|null|none
 
 def safe(text: str, limit: int) -> str:
     """Cleaned, masked, and only then clipped: a secret cut in two would not be recognised."""
-    return clip(_safe_name(text) if len(text) < 200 else mask(clean(ends(text))), limit)
-
-
-@lru_cache(maxsize=32)  # every point of a run has its skill's name, and each load its folders
-def _safe_name(text: str) -> str:
-    return mask(clean(text))
+    return clip(mask(clean(ends(text))), limit)
 
 
 def safe_line(text: str, limit: int = 200) -> str:
@@ -61,6 +57,11 @@ def clean(text: str) -> str:
 
 
 def mask(text: str) -> str:
+    return "".join(map(_mask_paragraph, _PARAGRAPH.split(text)))
+
+
+@lru_cache(maxsize=4096)  # a skill's versions share most of theirs
+def _mask_paragraph(text: str) -> str:
     present = filter(text.lower().__contains__, _SHAPES_BY_WORD)
     for number in sorted({each for word in present for each in _SHAPES_BY_WORD[word]}):
         text = _masker(number)(text)

@@ -103,9 +103,9 @@ def rivals_of(program: str) -> frozenset[str]:
 
 
 def is_path(word: str) -> bool:
-    if word.startswith("-") or " " in word or "://" in word or not any(map(str.isalpha, word)):
+    if not ("/" in word or ("." in word and _FILE_NAME.search(word))):
         return False
-    return "/" in word or _FILE_NAME.search(word) is not None
+    return word[0] != "-" and " " not in word and "://" not in word and any(map(str.isalpha, word))
 
 
 def _is_filter(segment: Segment) -> bool:
