@@ -94,6 +94,15 @@ def data_dir(entries: int, paths: list[Path]) -> Path:
     return folder
 
 
+def of_one_session(entries: int) -> Path:
+    folder = Path.home() / f"one-session-{entries}"
+    folder.mkdir(exist_ok=True)
+    first = entry(0, irrlicht())
+    records = ({**first, "id": f"{first['session']}:{number}"} for number in range(entries))
+    (folder / "queue.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    return folder
+
+
 def with_done(pending: int, done: int) -> Path:
     """A data directory whose finished entries' transcripts have long expired."""
     folder = data_dir(pending, failing_sessions(pending)).rename(Path.home() / f"done-{done}")

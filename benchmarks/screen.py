@@ -31,6 +31,8 @@ def run() -> None:
     first_rows = partial(_start, [*TUI, many], FIRST_ROW, True)
     empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
     compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.5)
+    shared = partial(_start, [*TUI, inputs.of_one_session(10_000)], FIRST_ROW, True)
+    compare("  of one session / of 10,000 sessions", shared, first_rows, 9, 1.1)
 
     pending = KEYS_A_RUN + 10
     with _settled(pending, 50_000) as long, _settled(pending, 50) as short:

@@ -57,7 +57,6 @@ def test_attribution_outlasts_the_task(points, loaded):
         (20, "forge", "boom", "far"),
         (19, "forge", "boom", "near"),
         (5, "ls src/old", "ls: src/old: No such file or directory", "far"),
-        (5, "ls src/Forgefile", "ls: src/Forgefile: No such file or directory", "near"),
         (1, "ls src/old", "ls: src/old: No such file or directory", "near"),
         (5, "git push", "error: failed to push some refs", "far"),
     ],

@@ -61,7 +61,7 @@ def _at_once(complaint: Complaint) -> Match | Reason:
     # Every task has these. They count only where the skill may have sent the agent there.
     if not moment.is_close and is_circumstance:
         return Reason.CIRCUMSTANCE
-    if not moment.is_close and _is_a_look(complaint) and not _names_what_was_sought(complaint):
+    if not moment.is_close and _is_a_look(complaint):
         return Reason.PROBE
     return Reason.OWN_TASK
 
@@ -100,10 +100,3 @@ def _is_a_look(complaint: Complaint) -> bool:
         return complaint.cause is Cause.NOT_FOUND and bool(complaint.call.path)
     programs = {each.program for each in complaint.suspects.values()}
     return programs <= _LOOKING and complaint.cause in (Cause.NOT_FOUND, Cause.NONZERO_EXIT)
-
-
-def _names_what_was_sought(complaint: Complaint) -> bool:
-    words = [word for each in complaint.suspects.values() for word in each.words[1:]]
-    names = [base_name(e) for e in [complaint.call.path, *words][:10] if "/" in e or "\\" in e]
-    pages = complaint.moment.scene.own_pages
-    return any(name in page.text for name in names if len(name) > 5 for page in pages)
