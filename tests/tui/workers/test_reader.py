@@ -20,5 +20,5 @@ def test_a_run_that_is_yet_to_be_read_is_not_called_a_pass(home, monkeypatch):
     monkeypatch.setattr(Index, "_read", lambda *_: iter(()))
     with opened() as user:
         user.press("4")
-        user.until(lambda: "1 run, still being read" in user.detail)
+        assert "1 run, still being read" in user.main.skill_pane.text
         assert user.main.tab.row(user.keys[0]).figures.split()[:2] == ["1", "…"]
