@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from typing import Optional
 
 from retrofit_watch.signals import tracker
@@ -198,6 +199,7 @@ def fingerprint(skill: Skill, cause: Cause, summary: str, command: str) -> str:
     return hashlib.sha256("\n".join(traits).encode("utf-8", "replace")).hexdigest()[:16]
 
 
+@lru_cache(maxsize=4096)
 def _generalised(word: str) -> str:
     if shell_words.is_path(word) or word.startswith("//") or "\\" in word:
         return "<path>"

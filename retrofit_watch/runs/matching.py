@@ -15,8 +15,11 @@ from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
 
+Fits = dict[int, tuple[Command, Fit]]  # by the call's segment
+DISTINCTIVE = 2  # the least rarity
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Match:
     """What ties an event to a skill. With no step, it is not known which line."""
 
@@ -24,7 +27,7 @@ class Match:
     page: Page
     step: Step | None = None
     offset: int = 0  # the line within the step
-    fits: dict[int, tuple[Command, Fit]] = field(default_factory=dict)  # by the call's segment
+    fits: Fits = field(default_factory=dict)
 
     @property
     def weight(self) -> int:
@@ -33,7 +36,7 @@ class Match:
     @property
     def is_distinctive(self) -> bool:
         """Whether the agent could hardly have typed this without the skill."""
-        return sum(fit.rarity for _, fit in self.fits.values()) >= 2
+        return sum(fit.rarity for _, fit in self.fits.values()) >= DISTINCTIVE
 
     @property
     def blame(self) -> Blame | None:
@@ -48,31 +51,33 @@ class Match:
 
 def of_command(pages: Sequence[Page], segments: list[Segment]) -> list[Match]:
     """For each segment that came from a step, the step that explains the most of the call."""
-    found: dict[tuple[Page, Step], Match] = {}
+    found = []
     for page in pages:
+        by_step: dict[Step, Fits] = {}
         for number, segment in enumerate(segments):
-            for step, command, fit in _fitting(page.steps, tuple(segment.words)):
-                fits = found.setdefault((page, step), Match(Reason.STEP, page, step)).fits
-                if number not in fits or fits[number][1].weight < fit.weight:
-                    fits[number] = command, fit
+            for step, best in _fitting(page.steps, tuple(segment.words)).items():
+                by_step.setdefault(step, {})[number] = best
+        found += [
+            Match(Reason.STEP, page, step, 0, fits)
+            for step, fits in by_step.items()
+            if _is_most_of(step, fits)
+        ]
     chosen, explained = [], set[int]()
-    for match in sorted(filter(_is_most_of_its_step, found.values()), key=_closeness):
+    for match in sorted(found, key=_closeness):
         for number in explained.intersection(match.fits):
             del match.fits[number]
-        if match.fits and _is_most_of_its_step(match):
+        if match.step and match.fits and _is_most_of(match.step, match.fits):
             chosen.append(match)
             explained.update(match.fits)
     return chosen
 
 
 def of_path(pages: Sequence[Page], path: str) -> Iterator[Match]:
-    """The steps that give this path. A command's path is reached by that command alone."""
+    """The steps that give this path."""
     name = base_name(path)
     for page in pages:
-        for step in page.steps.having(name):
-            written = (each for each in step.paths if base_name(each) == name)
-            is_command = any(command.words[1:] for command in step.commands)
-            if not is_command and any(templates.is_same_path(each, path) for each in written):
+        for step, written in page.steps.giving(name):
+            if templates.is_same_path(written, path):
                 yield Match(Reason.PATH, page, step)
 
 
@@ -88,24 +93,31 @@ def of_name(pages: Sequence[Page], name: str) -> Match | None:
 
 
 @lru_cache(maxsize=4096)  # agents repeat themselves
-def _fitting(text: Steps, words: tuple[str, ...]) -> list[tuple[Step, Command, Fit]]:
+def _fitting(text: Steps, words: tuple[str, ...]) -> dict[Step, tuple[Command, Fit]]:
+    """Each step that has this command, with its best fit."""
     given, line = list(words), " ".join(words)
     keys = dict.fromkeys([steps.program_of(given), *words[1:2]])
-    found = []
+    found: dict[Step, tuple[Command, Fit]] = {}
     for step, command in (each for key in keys for each in text.running(key)):
         fit = templates.fit(command.words, given) if command.clue in line else None
         # `tool` alone names a program. It is a command only if it is a script, or was run alone.
         if fit and (fit.kept[1:] or shell_words.is_path(command.words[0]) or fit.is_only_filled):
-            found.append((step, command, fit))
+            best = found.setdefault(step, (command, fit))
+            found[step] = best if best[1].weight >= fit.weight else (command, fit)
     return found
 
 
-def _is_most_of_its_step(match: Match) -> bool:
-    if any(command.is_core for command, _ in match.fits.values()):
-        return True
-    words = (word for each in (match.step.commands if match.step else ()) for word in each.words)
-    weight = sum(templates.weight_of(word) for word in words if not templates.is_hole(word))
-    return match.is_distinctive and 2 * match.weight >= weight
+def _is_most_of(step: Step, fits: Fits) -> bool:
+    """A step is not reached by its `cd` or its `| head` alone."""
+    rarity = 0
+    for command, fit in fits.values():
+        if command.is_core:
+            return True
+        rarity += fit.rarity
+    if rarity < DISTINCTIVE:
+        return False
+    words = (word for each in step.commands for word in each.words if not templates.is_hole(word))
+    return 2 * sum(fit.weight for _, fit in fits.values()) >= sum(map(templates.weight_of, words))
 
 
 def _closeness(match: Match) -> tuple[int, int]:

@@ -15,7 +15,15 @@ from retrofit_watch.skills import files
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text import shell_words
-from retrofit_watch.text.masking import MASK, MAX_MASKED_CHARS, clip, one_line, safe, safe_line
+from retrofit_watch.text.masking import (
+    MASK,
+    MAX_MASKED_CHARS,
+    clean,
+    clip,
+    one_line,
+    safe,
+    safe_line,
+)
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, ToolCall
@@ -140,5 +148,5 @@ class Moment:
         """A record with no id goes by its place."""
         session, file = self.scene.session, self.scene.file
         if uuid := self.event.uuid:
-            return safe_line(f"{uuid} {kind.value if self.call is NO_CALL else self.call.id}")
+            return one_line(clean(f"{uuid} {kind.value if self.call is NO_CALL else self.call.id}"))
         return f"{session.id}/{name_of(file, session.transcript)}:{self.line}"

@@ -104,6 +104,7 @@ class Steps:
             self._blocks.update(dict.fromkeys(range(block.start - 1, block.end + 1), block))
         self._parsed: dict[int, list[Step]] = {}
         self._having: dict[str, list[Step]] = {}
+        self._giving: dict[str, list[tuple[Step, str]]] = {}
         self._running: dict[str, list[tuple[Step, Command]]] = {}
 
     def __iter__(self) -> Iterator[Step]:
@@ -115,6 +116,13 @@ class Steps:
             found = {step: None for n, line in lines if word in line for step in self._around(n)}
             self._having[word] = [step for step in found if word in step.advice]
         return self._having[word]
+
+    def giving(self, name: str) -> list[tuple[Step, str]]:
+        """The paths with this last name. A command's path is reached by that command alone."""
+        if name not in self._giving:
+            plain = (e for e in self.having(name) if not any(c.words[1:] for c in e.commands))
+            self._giving[name] = [(e, p) for e in plain for p in e.paths if base_name(p) == name]
+        return self._giving[name]
 
     def running(self, program: str) -> list[tuple[Step, Command]]:
         """Its commands. One whose program is a placeholder goes by its next word."""

@@ -17,12 +17,13 @@ else:  # so that the modules off the hook's path can simply import the names
     Json, Parser = dict, object
 
 BOM = b"\xef\xbb\xbf"
+_decode = json.JSONDecoder().decode
 
 
 def parse(line: bytes) -> Json | None:
     """The object on a line, or None. This defines a bad line: a faster parser must agree."""
     try:
-        value = json.loads(line.removeprefix(BOM).decode("utf-8", "replace"))
+        value = _decode(line.removeprefix(BOM).decode("utf-8", "replace"))
     except (ValueError, RecursionError):
         return None
     return value if type(value) is dict else None

@@ -28,8 +28,7 @@ def without_prose(card: Card) -> Card:
     if card.input and summary.startswith(("`", "refused `")):  # it quotes the command
         short, bare = (f"`{one_line(each, 80)}`" for each in (card.input, _bare(card.input)))
         summary = summary.replace(short, bare)
-    bared = _with_inputs(card, _bare, text, summary)
-    return card if vars(bared) == vars(card) else bared
+    return _with_inputs(card, _bare, text, summary)
 
 
 def without_messages(command: str) -> str:
@@ -57,8 +56,10 @@ def redone(kept: Card) -> Card:
 
 
 def _with_inputs(card: Card, change: Callable[[str], str], text: str, summary: str) -> Card:
-    fix = card.fix and replace(card.fix, input=change(card.fix.input))
-    return replace(card, input=change(card.input), fix=fix, text=text, summary=summary)
+    fix, command = card.fix and replace(card.fix, input=change(card.fix.input)), change(card.input)
+    if (command, fix, text, summary) == (card.input, card.fix, card.text, card.summary):
+        return card
+    return replace(card, input=command, fix=fix, text=text, summary=summary)
 
 
 def _bare(text: str) -> str:
