@@ -1,5 +1,6 @@
 """A search for input that crashes one of our parsers, or takes it more than linear time."""
 
+import itertools
 import os
 import random
 import time
@@ -12,7 +13,7 @@ from retrofit_watch import Problem
 from retrofit_watch.skills import rewording, steps
 from retrofit_watch.system.config import Config
 from retrofit_watch.text import masking, shell_words
-from retrofit_watch.text.secrets import SHAPES
+from retrofit_watch.text.secrets import by_place, names
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.transfer import inputs
 from retrofit_watch_tui.demo.script import Script
@@ -23,7 +24,8 @@ PIECES = [
     *"a A 1 - -- _ . / : = @ ' \" ` ( ) [ ] { } < > $ $( ${ | && ; # \\ * ! , % ✗".split(),  # noqa: SIM905
     *(" ", " ", "\n", "\t", "\\\n", "```", "<<a", "./a", "-p", "-u ", "-m ", "\x1b[", "never "),
 ]
-WORDS = sorted({word for shape in SHAPES for word in shape.words.split()})
+_FRESH = itertools.count()  # or a second try would be answered from a cache
+WORDS = sorted({*names.STEMS, *(word for each in by_place.PLACES for word in each.words.split())})
 
 
 def run() -> None:
@@ -33,7 +35,7 @@ def run() -> None:
             shell_words.commands.__wrapped__(text),
             stored_cards.without_messages(text),
         ),
-        "masking": lambda text: masking.safe(text, 1000),
+        "masking": lambda text: masking.safe(f"{next(_FRESH)} {text}", 1000),
         "rewording": lambda text: rewording.reword(
             f"`a b {text}`", rewording.Run(f"a b {text}", f"a c {text}")
         ),

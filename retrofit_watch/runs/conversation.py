@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from retrofit_watch import Problem
-from retrofit_watch.runs import inputs
+from retrofit_watch.runs import inputs, session_secrets
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, jsonl, paths
@@ -37,7 +37,7 @@ def around(
         pause()
         return reader.line >= line - LINES_PARSED_BEFORE
 
-    reader = Reader(file, parse=parse, wanted=wanted)
+    reader = Reader(file, parse=session_secrets.hidden_from(parse, file, pause), wanted=wanted)
     before: deque[tuple[int, Event]] = deque(maxlen=MESSAGES_EACH_SIDE)
     after: list[tuple[int, Event]] = []
     try:
@@ -56,7 +56,8 @@ def around(
 
 def calls_under(transcript: str, source: Source, pause: Callable[[], object]) -> list[Message]:
     """The first calls made while this was current, its subagents' too, each before its result."""
-    walk = Walk(transcript, [source.ref] if source.kind == "kit" else [], lambda _: True)
+    parse = session_secrets.hidden_from(jsonl.parse, transcript, pause)
+    walk = Walk(transcript, [source.ref] if source.kind == "kit" else [], lambda _: True, parse)
     waiting: dict[str, ToolCall] = {}
     found: list[Message] = []
     for event, _ in walk:

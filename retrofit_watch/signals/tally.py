@@ -61,9 +61,12 @@ class Ledger:
 
     def could_matter(self, line: bytes, tracker: Tracker) -> bool:
         """False only for a line that cannot change the counts: until a load, most lines."""
-        if self.tallies or self.findings or not tracker.is_idle:
+        if self.reads_every_message(tracker):
             return may_hold_events(line)
         return any(map(line.__contains__, self._hints))
+
+    def reads_every_message(self, tracker: Tracker) -> bool:
+        return bool(self.tallies or self.findings) or not tracker.is_idle
 
     def observe(self, event: Event, tracker: Tracker, signal: str | None) -> None:
         """Count an event's signal, and note what makes a retro needless."""

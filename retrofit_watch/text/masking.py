@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from collections.abc import Collection, Iterable
+from functools import lru_cache, partial
+from itertools import islice
 
-from retrofit_watch.text.secrets import SHAPES
+from retrofit_watch.text import secrets
+from retrofit_watch.text.secrets import by_value
+from retrofit_watch.text.secrets.values import Span
 
 MASK = "[masked]"
 MAX_MASKED_CHARS = 200_000
+MAX_KNOWN = 1000  # secrets that are looked for by their value
 
 _TERMINAL_CODES = re.compile(
     r"""(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,8}[@-~]                      # colours, cursor moves
@@ -22,15 +26,6 @@ _TERMINAL_CODES = re.compile(
 _LINE_BREAKS = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"(\n\n)(?=\S{1,80} )")  # of words: no secret goes on into one
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
-
-_SHAPES_BY_WORD: dict[str, list[int]] = {}
-for _number, _shape in enumerate(SHAPES):
-    for _word in _shape.words.split():
-        _SHAPES_BY_WORD.setdefault(_word, []).append(_number)
-_LONG_RUN = re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")
-_WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_HEX = re.compile(r"[0-9a-f_-]+|[0-9A-F_-]+")
-_NOT_A_SECRET = re.compile(r"\$[A-Z_{(]|<|\[masked|\*{3}|(?:true|false|null|none)\W*$", re.ASCII)
 
 
 def safe(text: str, limit: int) -> str:
@@ -57,15 +52,38 @@ def clean(text: str) -> str:
 
 
 def mask(text: str) -> str:
-    return "".join(map(_mask_paragraph, _PARAGRAPH.split(text)))
+    paragraphs = list(map(_masked, _PARAGRAPH.split(text)))
+    found = {value for _, values in paragraphs for value in values}
+    return hide("".join(each for each, _ in paragraphs), found)
 
 
-@lru_cache(maxsize=4096)  # a skill's versions share most of theirs
-def _mask_paragraph(text: str) -> str:
-    present = filter(text.lower().__contains__, _SHAPES_BY_WORD)
-    for number in sorted({each for word in present for each in _SHAPES_BY_WORD[word]}):
-        text = _masker(number)(text)
-    return _LONG_RUN.sub(_mask_random, text)
+def secrets_in(text: str) -> set[str]:
+    """Those that `hide` should take out of other texts."""
+    return {value for each in _PARAGRAPH.split(text) for value in _masked(each)[1]}
+
+
+def hide(text: str, known: Collection[str]) -> str:
+    """Mask these secrets, however they are escaped."""
+    if not known:
+        return text
+    finder = partial(by_value.find, list(islice(known, MAX_KNOWN)))
+    return _covered(text, (span for span, _ in secrets.find(text, [finder])))
+
+
+@lru_cache(maxsize=4096)  # a skill's versions share most of their paragraphs
+def _masked(text: str) -> tuple[str, list[str]]:
+    found = list(secrets.find(text))
+    values = [value for _, value in found if by_value.is_distinctive(value)]
+    return _covered(text, (span for span, _ in found)), values
+
+
+def _covered(text: str, spans: Iterable[Span]) -> str:
+    pieces, position = list[str](), 0
+    for start, end in sorted(spans):
+        if start > position or not pieces:
+            pieces += text[position:start], MASK
+        position = max(position, end)
+    return "".join([*pieces, text[position:]])
 
 
 def clip(text: str, limit: int) -> str:
@@ -84,43 +102,3 @@ def ends(text: str) -> str:
     half = MAX_MASKED_CHARS // 2
     head, tail = text[:half].rsplit(None, 1), text[-half:].split(None, 1)
     return "\n".join([*head[:-1], "[…]", *tail[1:]])
-
-
-@cache  # most shapes are never needed, and compiling all would delay every command
-def _masker(number: int) -> Callable[[str], str]:
-    shape = SHAPES[number]
-
-    def replace(match: re.Match[str]) -> str:
-        value = match.string[match.end(1) : match.end()]
-        bare = value.lstrip("\\\"'")
-        opening = value[: len(value) - len(bare)]
-        if _NOT_A_SECRET.match(bare.rstrip("\\\"'")) or not any(map(str.isalnum, bare)):
-            return match[0]
-        if shape.is_harmless and shape.is_harmless(match):
-            return match[0]
-        return match[1] + opening + MASK + (opening if value.endswith(opening) else "")
-
-    return partial(re.compile(shape.pattern, re.IGNORECASE | re.ASCII).sub, replace)
-
-
-def _mask_random(match: re.Match[str]) -> str:
-    run = match[0]
-    if "/" not in run:
-        return MASK if _looks_random(run) else run
-    if len(run) < 32:
-        return run
-    names = run.split("/")
-    words = (name.replace("-", "").replace("_", "") for name in names)
-    readable = sum(each.isalpha() and each[1:].islower() and len(each) > 2 for each in words)
-    if readable < 2 and len(run) >= 40 and _looks_random(run.replace("/", "")):
-        return MASK  # base64, not a path
-    return "/".join(MASK if len(name) >= 32 and _looks_random(name) else name for name in names)
-
-
-def _looks_random(run: str) -> bool:
-    """Names are made of words and hashes of hex digits; a key changes class every few letters."""
-    if run.startswith(("toolu_", "msg_", "req_")):
-        return False
-    letters = "".join(part for part in re.split("[_-]", run) if not _HEX.fullmatch(part))
-    pieces = _WORD_OR_NUMBER.findall(letters)
-    return len(letters) >= 20 and len(letters) < 3.2 * len(pieces)

@@ -56,6 +56,12 @@ def subagents_of(transcript: str) -> list[str]:
     return list(filter(is_subagent, found))
 
 
+def transcript_of(file: str) -> str:
+    """The main one of the session that has this file."""
+    session, is_below, _ = file.rpartition(f"{os.sep}subagents{os.sep}")
+    return f"{session}.jsonl" if is_below and is_subagent(file) else file
+
+
 def parent_keys(subagent: str) -> list[str]:
     """The ids that can tie a subagent to its call: the call's, its own, and its Workflow's."""
     meta = jsonl.read_object(subagent.removesuffix(".jsonl") + ".meta.json")

@@ -9,7 +9,7 @@ import string
 import pytest
 
 from retrofit_watch.text.masking import MASK, clean, mask, safe
-from retrofit_watch.text.secrets import SHAPES
+from retrofit_watch.text.secrets import by_place
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
 BODY = "Zq81xKp4Vn7Ty2Lm9Rb3"
@@ -82,6 +82,22 @@ PLACES = [
     *("DB_PASSWORD_STAGING={}", 'password      = "{}"', "os.environ['DB_PASSWORD'] = '{}'"),
     *("ALTER ROLE app PASSWORD '{}';", "IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
     "- name: DB_PASSWORD\n  value: {}",
+    *("DB_PW={}", "DBPASS={}", "SSHPASS={}", "rootpw: {}", "app:{}@tcp(db:3306)/shop"),
+    *(
+        "password: |\n  {}",
+        "password: >-\n    a\n    {}",
+        '"secret":\n  "{}"',
+        "the password is {}",
+    ),
+    *("https://maps.example/v1?key={}", "curl -b 'sid={}'", '["--password", "{}"]'),
+    *('{{"value": "{}", "name": "DB_PASSWORD"}}', '<add key="DbPassword" value="{}"/>'),
+    *("<name>db.password</name>\n<value>{}</value>", "<secret><![CDATA[{}]]></secret>"),
+    *('<entry key="password">{}</entry>', 'token = """\n{}\n"""', "**Password:** {}"),
+    *('echo "machine h login me password {}" > ~/.netrc', "PASSWORD=a&b;{}"),
+    json.dumps({"env": json.dumps({"name": "DB_PASSWORD", "value": "{}"})})
+    .replace("{", "{{")
+    .replace("}", "}}")
+    .replace("{{}}", "{}"),
     *("tool --password {}", "tool --token={}", "Cookie: session={}", "SENHA={}", KEY_BLOCK),
 ]
 PREFIXES = [
@@ -98,6 +114,7 @@ PREFIXES = [
 
 FORMS = [
     *(prefix + BODY for prefix in PREFIXES),
+    *(each.format("9f86d081" * 4) for each in ("SK{}", "shop_live_{}", "key-{}", "{}-us12")),
     "AKIA" + BODY[:16].upper(),
     ".".join(["eyJ" + BODY, BODY, BODY]),
     BODY + BODY[::-1],
@@ -114,7 +131,7 @@ def test_a_secret_is_known_by_its_place(place, secret):
     assert masked.endswith("\nafter")
 
 
-@pytest.mark.parametrize("shape", SHAPES, ids=lambda each: each.name[:30])
+@pytest.mark.parametrize("shape", by_place.PLACES, ids=lambda each: each.words[:30])
 def test_every_shape_has_an_example_above(shape):
     examples = [place.format("hunter2") for place in PLACES] + FORMS
     fitting = [each for each in examples if re.search(shape.pattern, each, re.IGNORECASE)]
@@ -147,6 +164,14 @@ def test_a_secret_is_known_by_its_form(secret):
         "pip install sk-learn-intelex-tools; 7z l a.7z; zip -r a.zip b; curl -u $USER:$PASS x",
         "The tests pass: `make test`; prompt --pwd /work",
         "GET /api/job-runs/9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5",
+        'npm error Missing script: test:auth:unit; Missing script: "test:token:e2e"',
+        "PASS=12 FAIL=3; pass=1200 fail=0; tokens=150000; TOKEN_COUNT=12345678",
+        "v20.11.0-rc1 x86_64-linux-gnu claude-3-5-sonnet-20241022 2026-01-09T06:50:43Z ES256",
+        '{"id": "PRRT_kwDOQyo98M6iFPJs", "request_id": "xK9mQ2vL7pRt"}',
+        "PROJ-1234 api-7d9f8b6c5-x2k4p",
+        "--- FAIL: TestK8sE2E; date +%Y%m%d-%H%M%S; b.readUInt32BE(16); OAuth2Client i18next",
+        "const token = getToken(); password = os.environ['X']; secret: config.secret,",
+        "password: must be 8 characters; key: user; auth: oauth2; src/password.ts:12:3",
         "the bearer token is missing; basic authentication failed",
     ],
 )

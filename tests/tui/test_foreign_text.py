@@ -5,6 +5,7 @@ import random
 import pytest
 
 from retrofit_watch_tui.widgets.pane import Pane
+from tests.support import planting
 from tests.support.fuzzing import (
     HOSTILE_TEXT,
     SCALE,
@@ -85,3 +86,36 @@ def test_a_branch_or_phase_cannot_become_a_flag_of_git(home):
     with opened() as user:
         assert "proj on --output=written" in user.detail
     assert not list(home.path.rglob("*written*"))
+
+
+def test_no_planted_secret_reaches_the_screen(home):
+    values, shown = [], []
+    for seed in range(4):
+        script, own = planting.session(home, random.Random(seed), f"s{seed}")
+        home.queue(script)
+        values += own
+    with opened(size=(200, 150)) as user:
+        for key in [
+            "f",
+            "enter",
+            "escape",
+            "j",
+            "f",
+            "enter",
+            "escape",
+            "j",
+            "f",
+            "enter",
+            "escape",
+            "j",
+            "f",
+            "enter",
+            "escape",
+            "2",
+            "4",
+        ]:
+            user.press(key)
+            shown += (each.text for each in user.app.screen.query(Pane))
+    said = "\n".join(shown)
+    assert "error: bad [masked], [masked]" in said and "cat .env" in said
+    assert [value for value in values if any(e in said for e in planting.ends(value))] == []

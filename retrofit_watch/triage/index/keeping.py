@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Container
 from dataclasses import replace
 
@@ -10,9 +11,10 @@ from retrofit_watch.runs.card import Card, Finder
 from retrofit_watch.runs.session import Session, merged
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.versions import Wording
-from retrofit_watch.text.masking import mask
+from retrofit_watch.text.masking import hide, mask, secrets_in
 from retrofit_watch.triage.index import stored_cards, versions
 from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.store import codec
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.store.store import Store
 
@@ -57,8 +59,16 @@ def is_outdated(session: Session) -> bool:
 
 def redone(session: Session) -> Session:
     """Under today's rules, without its transcript."""
-    cards, job = tuple(map(stored_cards.redone, session.cards)), session.job
-    return replace(session, cards=cards, job=replace(job, name=mask(job.name)), redone_by=RULES)
+    texts = [session.job.name, *(e for card in session.cards for e in stored_cards.texts_of(card))]
+    known = {value for text in texts for value in secrets_in(text)}
+
+    def masked(text: str) -> str:
+        return hide(mask(text), known)
+
+    cards = tuple(stored_cards.redone(each, masked) for each in session.cards)
+    job = replace(session.job, name=masked(session.job.name))
+    unknown = (json.dumps(codec.with_texts(json.loads(e), masked)) for e in session.unknown_cards)
+    return replace(session, cards=cards, job=job, unknown_cards=tuple(unknown), redone_by=RULES)
 
 
 def redo_all(store: Store) -> None:

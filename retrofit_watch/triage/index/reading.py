@@ -11,6 +11,7 @@ from retrofit_watch import Problem
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.session import Session, Version
+from retrofit_watch.runs.session_secrets import Secrets
 from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills import identity, plugins
@@ -20,7 +21,7 @@ from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, jsonl, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
-from retrofit_watch.transcript import files, logs
+from retrofit_watch.transcript import files, logs, texts
 from retrofit_watch.transcript.job import JobFacts
 from retrofit_watch.transcript.records import SKILL_MARKER
 
@@ -51,9 +52,20 @@ class SessionReader:
 
     def read(self, session: Session, pause: Pause = bool, everything: bool = False) -> Reading:
         """With `everything`, also the friction that met no skill."""
+        secrets = Secrets()
+        found = self._read(session, pause, everything, secrets)
+        read = found.session
+        shown = [*read.cards, *found.versions.values()]
+        if (shown or read.watches) and secrets.show_in([read.job, *shown]):
+            hiding = replace(self, parse=secrets.hidden_from(self.parse))
+            return hiding._read(session, pause, everything, Secrets())
+        return found
+
+    def _read(self, session: Session, pause: Pause, everything: bool, secrets: Secrets) -> Reading:
         from retrofit_watch.rules import dispatch  # slow, and most starts have nothing to read
 
         job, ledger, records = JobFacts(), self._ledger(session), 0
+        passed_over: dict[str, int] = {}  # each file's last line of text that was not parsed
 
         def wanted(line: bytes) -> bool:
             pause()
@@ -61,6 +73,10 @@ class SessionReader:
                 return True
             if not line.endswith(b"}\n"):  # so that a line which is cut short is counted
                 return True
+            if texts.is_an_attached_file(line):
+                return True
+            if not ledger.reads_every_message(walk.tracker):
+                passed_over[walk.reader.path] = walk.reader.line + 1
             if walk.reader.path == session.transcript:
                 job.pass_over(line)
             return False
@@ -69,6 +85,7 @@ class SessionReader:
             nonlocal records
             if record := self.parse(line):
                 records += 1
+                secrets.note(record, len(line))
                 if walk.reader.path == session.transcript:
                     job.observe(record)
             return record
@@ -83,6 +100,8 @@ class SessionReader:
         if not records and (walk.skipped_lines or everything):
             raise Problem(f"{session.transcript}: no line of it is a JSON record in UTF-8")
         runs = timeline.loads.runs(found)
+        for path, lines in passed_over.items() if runs or session.watches else ():
+            secrets.read(path, pause, self.parse, lines, opener)
         watched = sorted(Source(source) for source, watch in ledger.verdicts.items() if watch)
         cards = [
             each

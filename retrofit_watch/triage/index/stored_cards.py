@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from retrofit_watch.runs.card import Card, Finder, Kind, fingerprint
-from retrofit_watch.text.masking import mask, one_line
+from retrofit_watch.text.masking import one_line
 from retrofit_watch.transcript.failures import Failure
 
 # What the assistant wrote for people, inside a command: a commit's message, or a comment's body.
@@ -35,7 +35,11 @@ def without_messages(command: str) -> str:
     return _MESSAGE.sub(r'\1"…"', command)
 
 
-def redone(kept: Card) -> Card:
+def texts_of(card: Card) -> list[str]:
+    return [card.input, card.text, card.fix.input if card.fix else ""]
+
+
+def redone(kept: Card, mask: Callable[[str], str]) -> Card:
     """Masked and summed up anew, from what was kept of it."""
     from retrofit_watch.rules.failures import causes
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.triage.index import stored_cards
+from retrofit_watch.triage.index import keeping
 from tests.support.boards import failing_with, stored_bytes
 from tests.support.home import DEPLOY, git, record, write
 
@@ -78,7 +78,7 @@ def test_new_rules_mask_kept_cards_again_and_the_old_text_goes(
     home.transcript(script).unlink()
     if uninstalled:
         shutil.rmtree(home.data)
-    monkeypatch.setattr(stored_cards, "mask", lambda text: text.replace("sesame", "[masked]"))
+    monkeypatch.setattr(keeping, "mask", lambda text: text.replace("sesame", "[masked]"))
     upgrade()
     [found] = start().update().patterns.values()
     assert found.example.summary == "error: [masked] is wrong"

@@ -1,0 +1,51 @@
+"""Undoes one level of the escaping of JSON, a shell, XML or a URL, and remembers the way back."""
+
+from __future__ import annotations
+
+import bisect
+import re
+from typing import NamedTuple
+
+_NAMED = {
+    **{f"\\{each}": each for each in "\"'\\/"},
+    "\\n": "\n",
+    "\\r": "\r",
+    "\\t": "\t",
+    "'\\''": "'",
+    "'\"'\"'": "'",
+    "&quot;": '"',
+    "&apos;": "'",
+    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+}
+_ESCAPE = re.compile(
+    "|".join(map(re.escape, _NAMED))
+    + r"|\\u([0-9a-fA-F]{4})|%([02-7][0-9a-fA-F])|&#x([0-9a-fA-F]{1,4});|&#([0-9]{1,4});"
+)
+
+
+class Undone(NamedTuple):
+    text: str
+    places: list[int]  # of the characters that were escaped
+    shifts: list[int]  # how much longer the original is after so many of them
+
+    def origin(self, index: int) -> int:
+        return index + self.shifts[bisect.bisect_left(self.places, index)]
+
+
+def undo(text: str) -> Undone | None:
+    """None if nothing is escaped."""
+    if not any(map(text.__contains__, ("\\", "&", "%", "'\"'"))):
+        return None
+    places, shifts = [], [0]
+
+    def character(escape: re.Match[str]) -> str:
+        places.append(escape.start() - shifts[-1])
+        shifts.append(shifts[-1] + len(escape[0]) - 1)
+        if escape.lastindex is None:
+            return _NAMED[escape[0]]
+        return chr(int(escape[escape.lastindex], 10 if escape[4] else 16))
+
+    plain = _ESCAPE.sub(character, text)
+    return Undone(plain, places, shifts) if places else None

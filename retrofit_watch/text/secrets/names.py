@@ -1,0 +1,57 @@
+"""What the name of a variable, a field or a flag says of its value."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+
+class Says(Enum):
+    PASSWORD = "password"  # a person may have chosen it, so it can be any word or number
+    SECRET = "secret"
+    MAYBE = "maybe"  # as `key` does: the value must look the part too
+    NOTHING = "nothing"
+
+    @property
+    def is_sure(self) -> bool:
+        return self in (Says.PASSWORD, Says.SECRET)
+
+
+# A name that says anything has one of these in it.
+MAIN_STEMS = ("pass", "pw", "senha", "secret", "token", "key")
+# People choose no value of the others, so those are known by their look wherever they recur.
+STEMS = (*MAIN_STEMS, "cred", "_pat", "dsn", "auth", "sig", "sid", "access")
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\.")
+_MEANINGS = (  # of one word, which may have others glued to its front
+    (Says.PASSWORD, re.compile(r".*(?:passw(?:or)?d|passphrase|passcode|senha|pwd?)")),
+    (Says.SECRET, re.compile(r".*(?:secret|token|(?<!by)(?<!com)pass|cred(?:ential)?s?)|pat|dsn")),
+    (Says.MAYBE, re.compile(r".*(?:keys?|auth|sig|signature|sid|access)")),
+)
+_KIND_OF_KEY = re.compile(
+    r"(?:api|access|secret|private|account|license|signing|encryption|master|app|auth)[_.-]?key$"
+    r"|(?-i:_KEY(?:$|_)|_AUTH$|^_auth$)",
+    re.IGNORECASE,
+)
+# `DB_PASSWORD_STAGING` is a secret too; `PASSWORD_FILE` and `token.py` say where one is.
+_ABOUT_ONE = re.compile(
+    r"file|path|dir|ur[il]|name|ids?$|type|ttl|len|expir|limit|count|min|max|policy|reset|field|rate"
+    r"|usage|budget|required|enabled|stdin|endpoint|ref|arn|provider|error|input|env|header|\."
+)
+
+
+@lru_cache(maxsize=4096)
+def says(name: str) -> Says:
+    """By the last word of it that says anything, and by the words after that."""
+    words = [each.lower() for each in _WORD.findall(name.strip("."))]
+    for index in reversed(range(len(words))):
+        meaning = next((each for each, word in _MEANINGS if word.fullmatch(words[index])), None)
+        if meaning is Says.MAYBE and _KIND_OF_KEY.search(name):
+            meaning = Says.SECRET
+        if meaning:
+            rest = words[index + 1 :]
+            if any(map(_ABOUT_ONE.match, rest)):
+                return Says.NOTHING
+            return meaning if not rest or name.isupper() or meaning is Says.PASSWORD else Says.MAYBE
+    return Says.NOTHING

@@ -1,0 +1,59 @@
+"""All the text in a record, whether or not it is an event's: a pasted file, or a typed `!` line."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from retrofit_watch.system.jsonl import Json, mapping
+from retrofit_watch.transcript.records import SKILL_MARKER, may_hold_events
+
+PROMPT = "prompt"
+
+_HOLDERS = ("message", "attachment", "content", "customTitle")
+# The record's structure, and what only a machine can read.
+_NOT_TEXT = frozenset(("type", "id", "tool_use_id", "name", "signature", "source", "thinking"))
+
+
+def may_be_in(line: bytes) -> bool:
+    return may_hold_events(line) or is_an_attached_file(line)
+
+
+def is_an_attached_file(line: bytes) -> bool:
+    return line.find(b'"filename"', 0, 400) != -1
+
+
+def by_field(records: Iterable[Json]) -> dict[str, set[str]]:
+    """The texts, by the name of their field."""
+    found = defaultdict(set)
+    contents = (mapping(e, "message").get("content") or e.get("attachment") for e in records)
+    fields: list[tuple[str, Any]] = [(PROMPT, each) for each in contents]
+    for name, value in fields:
+        if name in _NOT_TEXT:
+            continue
+        if type(value) is str:
+            found[name].add(value)
+        elif type(value) is dict:
+            fields += value.items()
+        elif type(value) is list:
+            fields += [(name, each) for each in value]
+    return found
+
+
+def folders_loaded_by(texts: Iterable[str]) -> list[str]:
+    return [each[:2000].partition("\n")[0] for each in texts if each.startswith(SKILL_MARKER)]
+
+
+def changed(record: Json, change: Callable[[str], str]) -> Json:
+    """The record, with this done in place to each of its texts."""
+    places: list[tuple[Any, Any]] = [(record, name) for name in _HOLDERS if name in record]
+    for holder, key in places:
+        value = holder[key]
+        if type(value) is str:
+            holder[key] = change(value)
+        elif type(value) is list:
+            places += [(value, index) for index in range(len(value))]
+        elif type(value) is dict:
+            places += [(value, name) for name in value if name not in _NOT_TEXT]
+    return record
