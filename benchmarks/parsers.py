@@ -14,7 +14,6 @@ from retrofit_watch.skills import rewording, steps
 from retrofit_watch.system.config import Config
 from retrofit_watch.text import masking, shell_words
 from retrofit_watch.text.secrets import by_place, names
-from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.transfer import inputs
 from retrofit_watch_tui.demo.script import Script
 
@@ -33,7 +32,7 @@ def run() -> None:
         "steps": lambda text: list(steps.Steps(f"{text}\n```\n{text}")),
         "shell words": lambda text: (
             shell_words.commands.__wrapped__(text),
-            stored_cards.without_messages(text),
+            shell_words.without_messages(text),
         ),
         "masking": lambda text: masking.safe(f"{next(_FRESH)} {text}", 1000),
         "rewording": lambda text: rewording.reword(

@@ -79,6 +79,8 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "blame": evidence.blame_to_json(card.blame),
         "lessons": list(map(lesson_to_json, lessons.learned(pattern.verdicts + pattern.notes))),
         "before_mend": pattern.before_mend and vars(pattern.before_mend),
+        "passed_before_mend": pattern.passed_before,
+        "line_has_changed": pattern.line_has_changed,
         "old_copies": status_words.old_copies(pattern, triage.board),
         "imported_from": sorted(
             {triage.board.sessions[e.session].origin for e in pattern.cards} - {""}

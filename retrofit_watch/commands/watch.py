@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import os
 
 from retrofit_watch.commands.opening import opened
 from retrofit_watch.commands.output import say, with_progress
-from retrofit_watch.skills import watching
+from retrofit_watch.skills import location, watching
 from retrofit_watch.skills.watching import Addition
 from retrofit_watch.system import config, paths
 from retrofit_watch.triage.service import Triage
@@ -50,9 +51,12 @@ def _for(name: str, triage: Triage) -> list[Addition]:
     skills = skills or [each for each in board.runs if each.plugin and each.plugin[1] == name]
     if not skills:
         plugin, _, folder = name.removeprefix("/").rpartition(":")
-        addition = watching.by_name(paths.base_name(folder), plugin)
+        # A plugin's skill goes by its folder, and its command by both names.
+        names = [paths.base_name(folder), *([f"{plugin}:{folder}"] if plugin else [])]
+        additions = [watching.by_name(each, plugin) for each in names]
         say(f"no skill named {name} has run yet")
-        return [addition]
+        is_a_skill = any(map(os.path.isdir, location.candidates(names[-1], "")))
+        return additions[:1] if is_a_skill else additions
     ways = (triage.ways_to_watch(each) for each in skills)
     return [min(each, key=lambda way: way.key != "include") for each in ways]
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from retrofit_watch.rules import (
+    background_failures,
     failed_calls,
     failed_loads,
+    filled_in_arguments,
     hidden_failures,
     interrupts,
     missing_files,
@@ -15,10 +17,24 @@ from retrofit_watch.rules import (
 )
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.moment import Moment
-from retrofit_watch.transcript.events import Interrupt, LoadFailure, Prompt, Reply, ToolResult
+from retrofit_watch.transcript.events import (
+    Interrupt,
+    LoadFailure,
+    Prompt,
+    Reply,
+    TaskEnd,
+    ToolResult,
+)
 
 _RULES: dict[type, list[Callable[[Moment], Card | None]]] = {
-    ToolResult: [failed_loads.find, failed_calls.find, hidden_failures.find, missing_files.find],
+    ToolResult: [
+        failed_loads.find,
+        filled_in_arguments.find,
+        failed_calls.find,
+        hidden_failures.find,
+        missing_files.find,
+    ],
+    TaskEnd: [background_failures.find],
     LoadFailure: [failed_loads.find],
     Interrupt: [interrupts.find],
     Prompt: [objections.find],

@@ -12,7 +12,7 @@ from retrofit_watch.transcript.failures import Cause
 
 
 def find(moment: Moment) -> Card | None:
-    if moment.call.in_background or not (moment.matches or moment.is_in_task):
+    if moment.goes_on or not (moment.matches or moment.is_in_task):
         return None
     found = complaint.in_output(moment)
     if found is None:

@@ -67,6 +67,7 @@ class Reason(Enum):
     PATH = "path", Relevance.TIED
     NAME = "name", Relevance.TIED
     LOAD = "load", Relevance.TIED
+    ARGUMENT = "argument", Relevance.TIED
     KIT = "kit", Relevance.TIED
     WORDS = "words", Relevance.TIED
     OWN_TASK = "own_task", Relevance.NEAR
@@ -177,7 +178,8 @@ class Card:
 
     @property
     def exited_0(self) -> bool:
-        return self.kind is Kind.HIDDEN_FAILURE and self.is_of_a_command
+        is_hidden = self.kind is Kind.HIDDEN_FAILURE and self.cause is not Cause.IN_BACKGROUND
+        return is_hidden and self.is_of_a_command
 
     def belongs_to(self, watches: Iterable[Watch]) -> bool:
         """The hook counts a point for what was loaded last, though it is another skill's."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.matching import Match
@@ -17,12 +17,16 @@ from retrofit_watch.skills.steps import Step
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, SkillText, ToolCall
 
+# A step that fails for one of these reasons has worked as its author meant.
+_DID_ITS_JOB = (Reason.RED_GREEN, Reason.EXPECTED)
+
 
 class Loads:
     def __init__(self, session: Session, identify: Callable[[Source], Skill]) -> None:
         self.skill_of = identify
         self.pages: list[Page] = []
-        self._session = session
+        self.stopped: dict[tuple[str, int], Sequence[Match]] = {}  # by a failure's file and line
+        self._session, self._is_local = session, not session.origin
         self._runs: list[Run] = []
         self._latest: dict[Source, Run] = {}
         self._copied: set[Run] = set()  # by a fork, which has not worked under them since
@@ -41,14 +45,25 @@ class Loads:
             self._runs.remove(self._latest.pop(taken.source))
         self._note_surroundings(event)
         run = self._unworked = self._latest[source] = self._start(source, event)
-        is_local = not self._session.origin
-        loaded = Loaded(event.folder, event.text, args, self._surroundings, is_local)
+        loaded = Loaded(event.folder, event.text, args, self._surroundings, self._is_local)
         self.pages.append(Page(run, loaded, files.MAIN, loaded.text))
         return self.pages[-1]
 
+    def only_read(self, folder: str, text: str, is_whole: bool, event: Event) -> Page:
+        """A `SKILL.md` that the agent opened itself. It is no run unless it is `followed`."""
+        lines = text.split("\n")
+        loaded = Loaded(folder, "\n".join(lines[files.body_start(lines) :]), "", [], self._is_local)
+        run = self._run(Source(f"skill:{folder}"), event, Skill("", "", ""))
+        return Page(run, loaded, files.MAIN, loaded.text, is_whole, was_loaded=False)
+
+    def followed(self, page: Page) -> None:
+        page.run.skill = self.skill_of(page.run.source)
+        self._runs.append(page.run)
+        self.pages.append(page)
+
     def add_failed(self, name: str, event: Event, command: str) -> Match | None:
         """A load that a load-time command stopped. Only the skill's file can show the line."""
-        folders = () if self._session.origin else location.candidates(name, event.cwd)
+        folders = location.candidates(name, event.cwd) if self._is_local else ()
         folder = next((each for each in folders if os.path.isfile(files.main_file(each))), None)
         if folder is None:
             return None
@@ -83,10 +98,13 @@ class Loads:
         tied = [card for card in cards if card.is_tied and not card.is_copy]
         failing = {(card.owner, card.version) for card in tied}
         blamed = {(card.blame.version, card.blame.index) for card in tied if card.blame}
+        for card in (each for each in cards if each.reason in _DID_ITS_JOB):
+            note_passing(self.stopped.get((card.file, card.line), ()))
         for page in self.pages:
             version, run = page.version, page.run
             failed = frozenset(index for each, index in blamed if each == version.id)
-            run.passages += (Passage(version.id, failed | _reached(page), failed),)
+            unproven = frozenset(_in_version(page, page.reached - page.passed)) - failed
+            run.passages += (Passage(version.id, failed | _reached(page), failed, unproven),)
             if page.name == files.MAIN and page.is_whole:
                 run.version = version.id
         for run in self._runs:
@@ -94,9 +112,12 @@ class Loads:
         return merged(run for run in self._runs if run not in self._copied or run.is_failing)
 
     def _start(self, source: Source, event: Event) -> Run:
-        at = times.seconds(event.timestamp) or self._session.touched
-        self._runs.append(Run(self._session.id, self.skill_of(source), source, at, event.uuid))
+        self._runs.append(self._run(source, event, self.skill_of(source)))
         return self._runs[-1]
+
+    def _run(self, source: Source, event: Event, skill: Skill) -> Run:
+        at = times.seconds(event.timestamp) or self._session.touched
+        return Run(self._session.id, skill, source, at, event.uuid)
 
     def _note_surroundings(self, event: Event) -> None:
         for value in (*event.session_ids, event.cwd):
@@ -104,8 +125,17 @@ class Loads:
                 self._surroundings.append(value)
 
 
+def note_passing(reached: Iterable[Match]) -> None:
+    for match in reached:
+        match.page.passed.update(match.step.span if match.step else ())
+
+
+def _in_version(page: Page, lines: set[int]) -> set[int]:
+    return {n for n in map(page.index_in_version, lines) if n is not None}
+
+
 def _reached(page: Page) -> set[int]:
-    found = {n for n in map(page.index_in_version, page.reached) if n is not None}
+    found = _in_version(page, page.reached)
     text = page.version.wording.text
     if page.name == files.MAIN and "!`" in text:  # every load runs these
         found.update(n for n, line in enumerate(text.split("\n")) if "!`" in line)

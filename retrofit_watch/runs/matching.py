@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,9 +15,10 @@ from retrofit_watch.skills.steps import Command, Step, Steps
 from retrofit_watch.skills.templates import Fit
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
-from retrofit_watch.text.shell import Segment
+from retrofit_watch.transcript.events import ToolCall
 
 Fits = dict[int, tuple[Command, Fit]]  # by the call's segment
+MAX_PATHS = 10  # of one call
 DISTINCTIVE = 2  # the least rarity
 
 
@@ -28,6 +31,7 @@ class Match:
     step: Step | None = None
     offset: int = 0  # the line within the step
     fits: Fits = field(default_factory=dict)
+    has_a_twin: bool = False  # another step fits as well, and nothing tells the two apart
 
     @property
     def weight(self) -> int:
@@ -49,27 +53,42 @@ class Match:
         return self.page.steps.context_of(self.step) if self.step else ""
 
 
-def of_command(pages: Sequence[Page], segments: list[Segment]) -> list[Match]:
+def of_command(pages: Sequence[Page], call: ToolCall) -> list[Match]:
     """For each segment that came from a step, the step that explains the most of the call."""
-    found = []
+    found, segments = [], shell_words.commands(call.command)
     for page in pages:
         by_step: dict[Step, Fits] = {}
         for number, segment in enumerate(segments):
-            for step, best in _fitting(page.steps, tuple(segment.words)).items():
-                by_step.setdefault(step, {})[number] = best
+            for step, fit in _fitting(page.steps, tuple(segment.words)).items():
+                by_step.setdefault(step, {})[number] = fit
         found += [
             Match(Reason.STEP, page, step, 0, fits)
             for step, fits in by_step.items()
             if _is_most_of(step, fits)
         ]
     chosen, explained = [], set[int]()
-    for match in sorted(found, key=_closeness):
-        for number in explained.intersection(match.fits):
-            del match.fits[number]
-        if match.step and match.fits and _is_most_of(match.step, match.fits):
-            chosen.append(match)
-            explained.update(match.fits)
+    for _, group in itertools.groupby(sorted(found, key=_closeness), _closeness):
+        equals = list(group)
+        for match in equals:
+            if not explained.issuperset(match.fits):
+                twins = [e for e in equals if (e.page, *e.fits) == (match.page, *match.fits)]
+                best = _told_apart(twins, call) if twins[1:] else match
+                best.fits = {n: each for n, each in best.fits.items() if n not in explained}
+                if best.step and best.fits and _is_most_of(best.step, best.fits):
+                    chosen.append(best)
+                    explained.update(best.fits)
     return chosen
+
+
+def of_things(pages: Sequence[Page], call: ToolCall) -> Iterator[Match]:
+    """The steps that give a path which the call has, or that name its tool, agent or skill."""
+    segments = shell_words.commands(call.command) if call.command else []
+    given = [word for each in segments for word in each.words[1:] if "/" in word]
+    for path in filter(None, [call.sought, *given[:MAX_PATHS]]):
+        yield from of_path(pages, path)
+    name = call.agent_type or call.skill or (call.tool.startswith("mcp__") and call.tool)
+    if match := name and of_name(pages, name):
+        yield match
 
 
 def of_path(pages: Sequence[Page], path: str) -> Iterator[Match]:
@@ -90,6 +109,18 @@ def of_name(pages: Sequence[Page], name: str) -> Match | None:
             if any(each in forms or each.rpartition(":")[2] in forms for each in step.names):
                 return Match(Reason.NAME, page, step)
     return None
+
+
+def _told_apart(twins: list[Match], call: ToolCall) -> Match:
+    """Of steps that fit equally, the one whose lead-in names the folder that the call ran in."""
+    segments = shell_words.commands(call.command)
+    entered = [each.words[-1] for each in segments if each.program in ("cd", "pushd")]
+    folder = base_name(entered[-1] if entered else call.cwd)
+    names_it = re.compile(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", re.IGNORECASE).search
+    there = [e for e in twins if e.step and folder and names_it(e.page.steps.lead_in(e.step))]
+    best = (there or twins)[0]
+    best.has_a_twin = len(there) != 1
+    return best
 
 
 @lru_cache(maxsize=4096)  # agents repeat themselves

@@ -26,7 +26,7 @@ from retrofit_watch.text.masking import (
 )
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.events import Event, ToolCall
+from retrofit_watch.transcript.events import Event, TaskEnd, ToolCall, ToolResult
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.transcript.files import name_of
 
@@ -60,6 +60,7 @@ class Moment:
     call: ToolCall = NO_CALL
     called_at: int = 0  # the line
     matches: Sequence[Match] = ()  # the steps that the call came from
+    reached: Sequence[Match] = ()  # those, and the steps that give its paths or its tool
     is_an_answer: bool = False  # a prompt that follows an interrupt or a refusal
     next: Moment | None = None
 
@@ -67,6 +68,20 @@ class Moment:
     def text(self) -> str:
         """The output, or the words."""
         return getattr(self.event, "text", "")
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether the call is in the background, so that this result says nothing of its end."""
+        result = self.event
+        if type(result) is not ToolResult or result.failed or not self.call.command:
+            return False
+        return self.call.in_background or bool(result.task_id)
+
+    @property
+    def has_passed(self) -> bool:
+        if type(self.event) is TaskEnd:
+            return self.event.has_passed
+        return not (self.signal or self.goes_on)
 
     @property
     def later(self) -> Iterator[Moment]:

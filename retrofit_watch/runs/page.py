@@ -27,7 +27,9 @@ class Page:
     name: str  # within the skill's folder
     text: str  # with blank lines in place of any before the part that was read
     is_whole: bool = True
+    was_loaded: bool = True  # or the agent opened it by itself
     reached: set[int] = field(default_factory=set)  # the indexes of the lines that calls came from
+    passed: set[int] = field(default_factory=set)  # and of those that one was seen to pass
 
     @cached_property
     def steps(self) -> steps.Steps:
@@ -85,20 +87,28 @@ def holding(pages: Sequence[Page], path: str, cwd: str) -> tuple[Page, str] | No
 
 def shown_by(call: ToolCall, result: ToolResult, pages: Sequence[Page]) -> Page | None:
     """The file of a loaded skill that the call read."""
-    path = call.file if call.tool == "Read" else _printed_by(call.command)
+    path = read_by(call)
     found = holding(pages, path, call.cwd) if path.lower().endswith(files.PROSE) else None
     if found is None or found[1] == files.MAIN or ".." in found[1].split("/"):
         return None
-    (main, name), output = found, result.text
+    main, name = found
+    return Page(main.run, main.loaded, name, *text_of(call, result))
+
+
+def read_by(call: ToolCall) -> str:
+    """The one file that it shows."""
+    if call.tool == "Read":
+        return call.file
+    segments = shell_words.core(call.command) if "cat " in call.command else []
+    shown = [each.words[1:] for each in segments if each.program == "cat"]
+    return shown[0][0] if list(map(len, shown)) == [1] else ""
+
+
+def text_of(call: ToolCall, result: ToolResult) -> tuple[str, bool]:
+    """Of the file that it read, and whether that is all of it."""
+    output = result.text
     numbered = _LINE_NUMBER.match(output) if call.tool == "Read" else None
     text = _LINE_NUMBER.sub("", output[:MAX_CHARS]) if numbered else output[:MAX_CHARS]
     skipped = min(int(numbered[1]) - 1, MAX_CHARS) if numbered else 0
     text = "\n" * skipped + text.partition("\n\n<system-reminder>")[0]
-    is_whole = not (skipped > 0 or call.input.get("limit") or "|" in call.command)
-    return Page(main.run, main.loaded, name, text, is_whole)
-
-
-def _printed_by(command: str) -> str:
-    segments = shell_words.core(command) if "cat " in command else []
-    shown = [each.words[1:] for each in segments if each.program == "cat"]
-    return shown[0][0] if list(map(len, shown)) == [1] else ""
+    return text, not (skipped > 0 or call.input.get("limit") or "|" in call.command)

@@ -37,6 +37,7 @@ class Passage:
     version: str
     reached: frozenset[int]
     failed: frozenset[int]
+    unproven: frozenset[int] = frozenset()  # reached, but seen neither to pass nor to fail
 
 
 @dataclass(eq=False)
@@ -82,6 +83,27 @@ class Session:
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
     has_lost_records: bool = False  # so its runs are not all in its files
     is_outline: bool = False  # only its loads have been read so far
+
+    def cards_of(self, watches: Iterable[Watch]) -> list[Card]:
+        """An entry knows its skills by name, and two of a session's can have the same."""
+        others = {watch: self._namesakes_of(watch) for watch in watches}
+        return [
+            card
+            for card in self.cards
+            if card.belongs_to(watch for watch in others if card.skill not in others[watch])
+        ]
+
+    def _namesakes_of(self, watch: Watch) -> set[Skill]:
+        """A repo's skill is no installed plugin's, and was likelier loaded from that repo."""
+
+        def likeness(run: Run) -> tuple[bool, bool]:
+            is_below = run.source.ref.startswith((f"{watch.repo}/", f"{watch.repo}\\"))
+            return not run.skill.plugin, is_below
+
+        named = [e for e in self.runs if watch.mode == "lean" and e.skill.name == watch.arg]
+        best = max(map(likeness, named), default=None)
+        own = {run.skill for run in named if likeness(run) == best}
+        return {run.skill for run in named} - own if watch.repo else set()
 
     @property
     def size(self) -> int:

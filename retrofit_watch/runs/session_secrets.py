@@ -79,7 +79,7 @@ class Secrets:
 
     def _skim(self) -> None:
         records, self._unread, self._size = self._unread, [], 0
-        typed, others = [], []
+        typed, others = list[str](), list[str]()
         self._folders.update(jsonl.text(each, "cwd") for each in records)
         for name, said in texts.by_field(records).items():
             self._folders.update(texts.folders_loaded_by(said) if name == "text" else ())

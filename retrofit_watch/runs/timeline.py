@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from retrofit_watch.runs import matching, page
-from retrofit_watch.runs.loads import Loads
+from retrofit_watch.runs.loads import Loads, note_passing
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.moment import NO_CALL, Moment, Scene
+from retrofit_watch.runs.opened_skills import OpenedSkills
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Session
 from retrofit_watch.runs.task import Task
@@ -17,7 +19,6 @@ from retrofit_watch.signals.tracker import INTERRUPT, TOOL_ERROR
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript.events import (
     AssistantEvent,
@@ -28,6 +29,7 @@ from retrofit_watch.transcript.events import (
     Prompt,
     Reply,
     SkillText,
+    TaskEnd,
     ToolCall,
     ToolResult,
 )
@@ -35,7 +37,6 @@ from retrofit_watch.transcript.failures import Cause, Failure
 
 LOOKAHEAD = 40  # moments
 MAX_PAGES = 200
-MAX_PATHS = 10  # of one call
 NO_SKILL = Skill("", "", "")
 
 
@@ -89,6 +90,8 @@ class _File:
         self._task = Task()
         self._calls: dict[str, tuple[ToolCall, int]] = {}  # awaiting a result, each with its line
         self._args: dict[str, str] = {}  # by the id of the Skill call; a typed command has none
+        self._in_background: dict[str, Moment] = {}  # by the call's id, and by the task's
+        self._opened = OpenedSkills(loads)
         self._typed = ""
         self._is_stopped = False  # by the user, who has yet to say why
         self._load_count = 0
@@ -112,6 +115,8 @@ class _File:
                 self._args[event.id] = event.skill_args
         elif type(event) is ToolResult:
             moment = self._returned(event, signal)
+        elif type(event) is TaskEnd:
+            moment = self._ended(event)
         elif type(event) is Reply and event.text.strip():
             self._task.replied(event.text)
             moment = self._moment(event, signal)
@@ -156,34 +161,49 @@ class _File:
 
     def _returned(self, result: ToolResult, signal: str | None) -> Moment:
         call, line = self._calls.pop(result.call_id, (NO_CALL, 0))
-        matches = self._follow(call, result) if self.scene.pages else []
+        if followed := self._opened.followed_by(call, self.scene.pages):
+            self._loads.followed(followed)
+            self._set_scene(followed)
+        matches, reached = self._follow(call, result) if self.scene.pages else ([], [])
+        self._opened.note(call, result, self.scene.pages)
         moment = self._moment(result, signal)
         if result.failed and call.skill:
             matches = self._failed_load(call.skill, result, result.text)
-        moment.call, moment.called_at, moment.matches = call, line, matches
+        moment.call, moment.called_at, moment.matches, moment.reached = call, line, matches, reached
+        if moment.goes_on:
+            started = replace(moment)  # not linked to the moments after it, which would all be kept
+            self._in_background.update(dict.fromkeys([result.task_id or call.id, call.id], started))
+        return self._with_outcome(moment)
+
+    def _ended(self, end: TaskEnd) -> Moment | None:
+        """The moment of its call over again, now with an outcome."""
+        started = self._in_background.get(end.task_id) or self._in_background.get(end.call_id)
+        if started is None:
+            return None
+        line, is_copy = self.reader.line, self._tracker.in_copy
+        return self._with_outcome(replace(started, event=end, line=line, is_copy=is_copy))
+
+    def _with_outcome(self, moment: Moment) -> Moment:
+        if moment.has_passed:
+            note_passing(moment.reached)
+        elif moment.signal and moment.reached:
+            self._loads.stopped[self.reader.path, moment.line] = moment.reached
         return moment
 
-    def _follow(self, call: ToolCall, result: ToolResult) -> list[Match]:
-        """Note the steps that the call reached, and any file of a skill that it read."""
+    def _follow(self, call: ToolCall, result: ToolResult) -> tuple[list[Match], list[Match]]:
+        """The steps that the call came from and reached. Notes any file of a skill that it read."""
         pages = self.scene.pages
-        segments = shell_words.commands(call.command) if call.command else []
-        matches = matching.of_command(pages, segments) if segments else []
-        if not self._tracker.in_copy:
-            given = [word for each in segments for word in each.words[1:] if "/" in word]
-            reached = list(matches)
-            for path in filter(None, [call.sought, *given[:MAX_PATHS]]):
-                reached += matching.of_path(pages, path)
-            name = call.agent_type or call.skill or (call.tool.startswith("mcp__") and call.tool)
-            for match in (*reached, name and matching.of_name(pages, name)):
-                if match and match.step:
-                    match.page.reached.update(match.step.span)
+        matches = matching.of_command(pages, call) if call.command else []
+        reached = [] if self._tracker.in_copy else [*matches, *matching.of_things(pages, call)]
+        for match in reached:
+            match.page.reached.update(match.step.span if match.step else ())
         read = None if result.failed else page.shown_by(call, result, pages)
         if read:
             self._loads.pages.append(read)
             self._set_scene(read)
-        if read or any(match.is_distinctive for match in matches):
+        if read or any(each.is_distinctive and each.page.was_loaded for each in matches):
             self._task.distance = 0
-        return matches
+        return matches, reached
 
     def _failed_load(self, name: str, event: Event, error: str) -> list[Match]:
         command, _ = Failure(error).failed_at_load

@@ -10,6 +10,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from retrofit_watch.skills.location import enclosing_repo
 from retrofit_watch.system import disk, git
 from retrofit_watch.text.masking import safe_line
 
@@ -121,5 +122,8 @@ def _listed(path: str, *arguments: str) -> list[Commit]:
 
 
 def _ask(path: str, *arguments: str, stdin: str = "") -> str:
-    repo, options = git.root(path), ("--literal-pathspecs", "-c", "core.quotePath=false")
+    repo, options = (
+        enclosing_repo(path) if os.path.isabs(path) else None,
+        ("--literal-pathspecs", "-c", "core.quotePath=false"),
+    )
     return (repo and git.run(repo, *options, *arguments, stdin=stdin)) or ""

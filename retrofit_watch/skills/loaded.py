@@ -48,11 +48,15 @@ class Loaded:
         return found[0] if found else ""
 
     @cached_property
+    def arguments(self) -> list[str]:
+        """What the client puts for `$0`, `$1` and so on."""
+        return ["".join(groups) for groups in _ARGUMENT.findall(self.args[:2000])[:10]]
+
+    @cached_property
     def values(self) -> list[str]:
         """All that the client may have substituted, masked as the text around it will be."""
         plugin_root = re.split(r"[/\\]skills[/\\][^/\\]+$", self.folder)[0]
         data = _PLUGIN_DATA.findall(self.text)[:1] if "plugins" in self.text else []
-        words = ["".join(groups) for groups in _ARGUMENT.findall(self.args[:2000])[:10]]
-        values = [self.folder, plugin_root, *data, *self.surroundings, self.args, *words]
+        values = [self.folder, plugin_root, *data, *self.surroundings, self.args, *self.arguments]
         slashed = [value.replace("\\", "/") for value in values if "\\" in value]
         return [safe(value, MAX_CHARS) for value in values + slashed]

@@ -73,10 +73,10 @@ def _command(name: str, config: Config) -> Watch | Ignored:
     if barred := barred_by([plugin, command, name], config):
         return barred
     marketplaces = [market for installed, market in plugins.installed() if installed == plugin]
-    if not marketplaces:
-        return Ignored("no installed plugin has that name")
-    if any(marketplace in config.marketplaces for marketplace in marketplaces):
+    if name in config.include or any(each in config.marketplaces for each in marketplaces):
         return Watch.of_plugin(plugin, plugin)
+    if not marketplaces:
+        return Ignored("no installed plugin has that name", ("include", name))
     return _other_marketplace(marketplaces[0])
 
 

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from retrofit_watch.skills import templates
+from retrofit_watch.skills import templates, warnings
+from retrofit_watch.skills.warnings import CODE_SPAN
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell, shell_words
 
@@ -26,7 +27,6 @@ _SHELLS = frozenset(
     ("", "bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "!")
 )
 _FENCE = re.compile(r"[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})\s*([\w!-]*)[^`]*$")
-_CODE_SPAN = re.compile(r"`([^`]{1,500})`")
 _TOKEN = re.compile(r"[\w./~:@+\x01-]+")
 _NAME = re.compile(
     r"""\bmcp__[\w-]{1,100}|(?<![\w/.:-])[a-z][\w-]{1,40}:[a-z][\w-]{1,60}"""
@@ -34,11 +34,7 @@ _NAME = re.compile(
     r"""|(?<![\w-])[\w-]{3,60}(?= (?:sub-?agent|agent|skill|tool)\b)"""
     r"""|(?<=subagent_type[:=] )[\w-]{3,60}"""
 )
-_WARNING = re.compile(
-    r"\b(?:never|not|don't|avoid|instead of|no longer|wrong|nunca|não|evite)\b|❌", re.IGNORECASE
-)
 _PROGRAM = re.compile(r"[a-z][\w-]*|\S*/\S+")
-_CLAUSE_END = re.compile(r"[.;:,!|] ")
 _PROMPT = re.compile(r"^[ \t>]*\$ ", re.MULTILINE)
 
 
@@ -147,6 +143,16 @@ class Steps:
         previous = list(filter(None, before))[-1:]
         return "\n".join([*previous, *step.lines[:30], *itertools.islice(after, CONTEXT_LINES)])
 
+    def lead_in(self, step: Step) -> str:
+        """What says where or when a step applies: its heading, the line before it, and itself."""
+        block = self._blocks.get(step.index)
+        above = range(block.start - 1 if block else step.index)[::-1]
+        prose = [self._lines[n] for n in above if n not in self._blocks and self._lines[n]]
+        heading = next((each for each in prose if each.startswith("#")), "")
+        before = self._lines[block.start : step.index] if block else []
+        is_led = prose and (block or prose[0].rstrip("*").endswith(":"))
+        return "\n".join([heading, *prose[: bool(is_led)], *before[-1:], *step.lines])
+
     @cached_property
     def _code(self) -> list[tuple[int, str]]:
         """Each place that can hold a command, with the text that would."""
@@ -158,7 +164,7 @@ class Steps:
             elif "./" in line or _is_indented_code(line):
                 found.append((index, line))
             elif "`" in line:
-                found.append((index, " ".join(_CODE_SPAN.findall(line))))
+                found.append((index, " ".join(CODE_SPAN.findall(line))))
         return found
 
     def _around(self, index: int) -> list[Step]:
@@ -168,13 +174,15 @@ class Steps:
             return []
         index = block.start if block and block.is_shell else index
         if index not in self._parsed:
-            line = self._lines[index]
+            line, start = self._lines[index], block.start if block else None
             if block and block.is_shell:
                 steps = _statements("\n".join(self._lines[index : block.end]))
             else:
                 steps = [Step(0, [line.strip()], advice=line)] if block else _prose(line)
             self._parsed[index] = [
-                Step(index + each.index, each.lines, each.commands, each.advice) for each in steps
+                Step(index + each.index, each.lines, each.commands, each.advice)
+                for each in steps
+                if not warnings.is_a_bad_example(self._lines, index + each.index, start)
             ]
         return self._parsed[index]
 
@@ -237,12 +245,12 @@ def _statements(block: str) -> list[Step]:
 def _prose(line: str) -> list[Step]:
     if _is_indented_code(line):
         return _statements(line)[:1]
-    advice, commands = _advice_in(line), []
-    for span in _CODE_SPAN.findall(advice):
+    advice, commands = warnings.advice_in(line), []
+    for span in CODE_SPAN.findall(advice):
         code = _PROMPT.sub("", span.replace("\\|", "|") if line.lstrip()[:1] == "|" else span)
         commands += _commands(shell.segments(templates.with_holes(code)))
     if "./" in advice:
-        scripts = (path for path in _paths(_CODE_SPAN.sub("", advice)) if path.startswith("./"))
+        scripts = (path for path in _paths(CODE_SPAN.sub("", advice)) if path.startswith("./"))
         commands += (Command([script], True, False) for script in scripts)
     return [Step(0, [line.strip()], commands, advice)]
 
@@ -253,17 +261,6 @@ def _is_indented_code(line: str) -> bool:
         and line.lstrip()[:1] not in "-*+|>0123456789`"
         and not line.endswith(".")
     )
-
-
-def _advice_in(line: str) -> str:
-    """Only what the line recommends: "never run `x`" is not where `x` came from."""
-    if not _WARNING.search(line):
-        return line
-    clauses = []
-    for clause in _CLAUSE_END.split(_CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), line)):
-        warning = _WARNING.search(_CODE_SPAN.sub(lambda span: "_" * len(span[0]), clause))
-        clauses.append(clause[: warning.start()] if warning else clause)
-    return " ".join(clauses).replace("\0", " ")
 
 
 def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> list[Command]:

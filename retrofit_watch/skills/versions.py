@@ -51,10 +51,14 @@ class Wording:
 
 def keys(text: str, values: Iterable[str]) -> list[str]:
     """Each line without these values, the places for them, and its spacing."""
+    return without(text, values).replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
+
+
+def without(text: str, values: Iterable[str]) -> str:
     text = UNFILLED.sub("", text)
     for value in sorted(values, key=lambda value: (-len(value), value)):
         text = text.replace(value, "")
-    return text.replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
+    return text
 
 
 def as_written(loaded: str, source: str) -> str:

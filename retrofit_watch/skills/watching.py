@@ -44,7 +44,7 @@ def choices(skill: Skill, sources: Iterable[Source], source: Location | None) ->
             wider = [Addition(*verdict.remedy)]
     if skill.owner and source is None and "/.agents/" not in skill.id:
         wider = [Addition("owners", skill.owner, alone.lifts)]
-    if all(each.kind != "skill" for each in ran):  # "include" holds only for a skill's folder
+    if all(each.kind == "kit" for each in ran):  # "include" does not hold for a kit
         if not wider:
             raise Problem(
                 f"{skill.name} cannot be watched from here; `retrofit-watch doctor` says why."
@@ -86,5 +86,5 @@ def _is_the_users(marketplace: str, source: Location | None, settings: config.Co
     if source is None or source.is_copy:
         return False
     email = git.run(source.folder, "config", "user.email")
-    log = ("log", "-1", "--format=%h", "--no-show-signature", "--fixed-strings")
-    return bool(email and git.run(source.folder, *log, f"--author=<{email}>", "--", "."))
+    own = ("rev-list", "-1", "--fixed-strings", f"--author=<{email}>", "HEAD", "--", ".")
+    return bool(email and git.run(source.folder, *own))

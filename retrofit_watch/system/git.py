@@ -109,7 +109,8 @@ def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
 def _ask(folder: str, *arguments: str, stdin: str = "") -> tuple[int, str, str]:
     import subprocess
 
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}
+    # A partial clone would otherwise fetch, and store, what it lacks.
+    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
     forget_inherited_repo(environment)
     try:
         done = subprocess.run(

@@ -39,6 +39,12 @@ _RIVALS = (
     frozenset(("poetry", "pdm", "pipenv")),
 )
 _FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
+# What the assistant wrote for people, inside a command: a commit's message, or a comment's body.
+_MESSAGE = re.compile(
+    r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
+    r"""(?:"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
+    re.DOTALL,
+)
 _VARIABLE = re.compile(r"\$(?:\{(\w{1,60})\}|(\w{1,60}))")
 
 
@@ -90,6 +96,10 @@ def core(command: str) -> list[Segment]:
 def without_plumbing(command: str) -> list[list[str]]:
     """The words that change what the command does, not how its output is shown."""
     return [each.prefix + each.words for each in commands(command) if not _is_filter(each)]
+
+
+def without_messages(command: str) -> str:
+    return _MESSAGE.sub(r'\1"…"', command)
 
 
 def only_looks(segment: Segment) -> bool:

@@ -61,6 +61,34 @@ class Notice(Event):
         self._record = record
 
 
+class TaskEnd(Notice):
+    """The client's word that something which ran in the background has ended."""
+
+    __slots__ = ("call_id", "status", "task_id", "text")
+
+    def __init__(self, record: Json, call_id: str, task_id: str, status: str, summary: str) -> None:
+        self._record = record
+        self.call_id = call_id
+        self.task_id = task_id
+        self.status = status
+        self.text = summary
+
+    @property
+    def exit_status(self) -> int:
+        number = self.text.rpartition("exit code ")[2].rstrip(").")
+        return int(number) if number.isdecimal() and len(number) < 5 else 0
+
+    @property
+    def has_passed(self) -> bool:
+        return self.status == "completed" and not self.exit_status
+
+    @property
+    def has_failed(self) -> bool:
+        """One that a signal stopped has neither passed nor failed."""
+        is_an_error = self.status == "failed" or self.exit_status
+        return bool(is_an_error) and self.status != "killed" and self.exit_status <= 128
+
+
 class Interrupt(Event):
     """The user pressed Esc, or refused a tool call."""
 
@@ -205,6 +233,15 @@ class ToolResult(Event):
         """The subagent, or the Workflow's run, that this call started."""
         result = mapping(self._record, "toolUseResult")
         return text(result, "agentId") or text(result, "runId")
+
+    @property
+    def task_id(self) -> str:
+        """Of a command that goes on in the background, whether or not the call asked for that."""
+        if found := text(mapping(self._record, "toolUseResult"), "backgroundTaskId"):
+            return found
+        opening = self._content[:200] if type(self._content) is str else ""
+        is_one = opening.startswith("Command ") and "background" in opening
+        return opening.partition("ID: ")[2].partition(" ")[0].rstrip(".)") if is_one else ""
 
     @property
     def was_denied(self) -> bool:

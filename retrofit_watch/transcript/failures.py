@@ -27,6 +27,8 @@ class Cause(Enum):
     INTERRUPT = "interrupt"
     OBJECTION = "objection"
 
+    IN_BACKGROUND = "in_background"
+
     # On stored cards only.
     EMPTY_RESULT = "empty_result"
     DEPARTURE = "departure"

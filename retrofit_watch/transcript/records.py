@@ -12,6 +12,7 @@ from retrofit_watch.transcript.events import (
     Prompt,
     Reply,
     SkillText,
+    TaskEnd,
     ToolCall,
     ToolResult,
     text_blocks,
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 SKILL_MARKER = "Base directory for this skill: "
 LOAD_FAILED = "failed for pattern"
 INTERRUPT_MARKER = "[request interrupted by user"
+TASK_ENDED = "<task-notification>"
 CLIENT_TAGS = (
-    "<task-notification>",
+    TASK_ENDED,
     "<bash-",
     "<local-command-",
     "<command-",
@@ -44,6 +46,10 @@ def may_hold_events(line: bytes) -> bool:
     return b'"message"' in line or b"queued_command" in line or b"local_command" in line
 
 
+def may_open_a_skill(line: bytes) -> bool:
+    return b"SKILL.md" in line and b'"tool_use"' in line
+
+
 def may_nest_records(line: bytes) -> bool:
     """A progress record holds a subagent's message, with that one's id."""
     return line.find(b'"progress"', 0, 1000) != -1
@@ -55,8 +61,9 @@ def events_of(record: Json, in_subagent: bool = False) -> list[Event]:
         return _assistant(record)
     if kind == "user":
         return _user(record, in_subagent or record.get("isSidechain") is True)
-    if kind == "attachment" and not in_subagent:
-        return _mid_turn_prompt(record)
+    if kind == "attachment":
+        ended = _task_ends(record, text_blocks(mapping(record, "attachment").get("prompt")))
+        return ended or ([] if in_subagent else _mid_turn_prompt(record))
     if kind == "system" and LOAD_FAILED in text(record, "content")[:100]:
         return [LoadFailure(record, _tag(text(record, "content"), "local-command-stderr"))]
     return []
@@ -95,7 +102,16 @@ def _user(record: Json, in_subagent: bool) -> list[Event]:
     said = _what_was_said(record, text_blocks(content), not in_subagent and _by_human(record))
     if said:
         return events + said
-    return events or [Notice(record)]
+    return events or _task_ends(record, text_blocks(content)) or [Notice(record)]
+
+
+def _task_ends(record: Json, blocks: list[str]) -> list[Event]:
+    notices = (block for block in blocks if block.lstrip().startswith(TASK_ENDED))
+    return [
+        TaskEnd(record, *(_tag(each, e) for e in ("tool-use-id", "task-id", "status", "summary")))
+        for notice in notices
+        for each in notice.split(TASK_ENDED)[1:]
+    ]
 
 
 def _what_was_said(record: Json, blocks: list[str], by_human: bool) -> list[Event]:

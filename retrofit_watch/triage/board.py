@@ -127,7 +127,7 @@ class Board:
         watches = entry.watches
         alike = id_, *(each.key for each in watches)
         if alike not in self._cases:
-            cards = [card for card in session.cards if card.belongs_to(watches)]
+            cards = session.cards_of(watches)
             open_ = self.best_first(filter(self._is_open, cards))
             case = Case(entry, session, self.transcripts.get(id_), cards, open_)
             self._cases[alike] = self._ranked(case)
@@ -138,7 +138,9 @@ class Board:
         """The entry that has it, a pending one by choice. With none, one that is in no queue."""
         for entry in self.by_session.get(card.session, ()):
             if card.belongs_to(entry.watches):
-                return self.pending.get(entry.id) or self.finished[entry.id]
+                case = self.pending.get(entry.id) or self.finished[entry.id]
+                if card.skill in {each.skill for each in case.cards}:  # and not a namesake's
+                    return case
         if card.session not in self._unqueued:
             session = self.sessions[card.session]
             skills = dict.fromkeys(each.skill for each in session.cards)
@@ -158,9 +160,9 @@ class Board:
         return self.watches.get(skill.id) or skill.as_watch
 
     def wants_a_decision(self, pattern: Pattern) -> bool:
-        """It is open in a pending entry, or tied to the skill and news since any decision."""
-        is_news = pattern.skill.id in self.watches and pattern.status.is_news and pattern.is_tied
-        return is_news or bool(self.open_in[pattern])
+        """It is open in a pending entry, or is notable and news since any decision."""
+        is_news = pattern.skill.id in self.watches and pattern.status.is_news
+        return (is_news and pattern.is_notable) or bool(self.open_in[pattern])
 
     def is_holding(self, case: Case) -> bool:
         """Whether all that is open in an entry has been mended, and seen to hold."""
@@ -196,9 +198,10 @@ class Board:
         decided = {id_ for id_, listed in found.items() if any(e.is_verdict for e in listed)}
         read = [each for each in self.finishings.values() if each.session in self.sessions]
         for each in sorted(read, key=lambda each: each.at):
-            for card in self.sessions[each.session].cards if each.until is not None else ():
+            session = self.sessions[each.session]
+            for card in session.cards_of(each.watches) if each.until is not None else ():
                 is_open = not (card.record in decided or card.is_far)
-                if is_open and card.at <= (each.until or 0) and card.belongs_to(each.watches):
+                if is_open and card.at <= (each.until or 0):
                     records = frozenset([Record(card.session, card.record)])
                     verdict = Decision(f"entry {each.entry}", each.act, each.at, card.at, records)
                     found[card.record].append(replace(verdict, outcome=each.outcome))

@@ -34,6 +34,8 @@ def test_the_list(home):
         "before_mend": {"runs": 3, "failing": 3},
         "since_mend": None,
         "old_copies": [],
+        "line_has_changed": False,
+        "passed_before_mend": 0,
         "imported_from": [],
     }
     assert (second["summary"], second["relevance"]) == ("error: tabs", "near")

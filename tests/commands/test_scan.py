@@ -78,3 +78,10 @@ def test_an_unreadable_file_is_named_and_the_rest_are_read(home):
     done = home.run("scan", "--json")
     assert len(json.loads(done.stdout)) == 1
     assert b"odd.jsonl: not a regular file" in done.stderr
+
+
+def test_a_copied_file_is_dated_by_its_records(home):
+    script = home.failing(started=time.time() - 5 * 86400)
+    os.utime(home.save(script), (time.time() - 3600,) * 2)
+    [entry] = home.json("scan", "--json")
+    assert entry["ts"] == int(script.now)

@@ -71,3 +71,21 @@ def test_the_owner_comes_first_only_where_the_user_has_committed(home, triage):
     ]
     git(repo, "config", "user.email", "test@git.example")
     assert triage.ways_to_watch(skill)[0][:2] == ("owners", "acme")
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_plugins_command_and_a_skill(home, is_installed, has_run):
+    if is_installed:
+        home.cached_skill("ops", "other", "market")
+    script = home.script().typed("ops:ship").bash("ls").typed("ops:sink").bash("ls")
+    script.skill(home.path / "lint")
+    if has_run:
+        home.save(script)
+    assert home.run("watch", "ops:ship", "lint").returncode == 0
+    home.save(script)
+    assert {each["name"]: each["watched"] for each in home.json("skills", "--json")} == {
+        "ops:ship": True,
+        "ops:sink": False,
+        "lint": True,
+    }

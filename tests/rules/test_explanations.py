@@ -313,3 +313,16 @@ def test_markdown_collapses_repeats_and_folds_noise(home):
         "Noise and other tasks: edit before read",
     ):
         assert part in text
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        ("npm error This operation requires a one-time password.", "nonzero_exit"),
+        ("npm error The request timed out.", "timeout"),
+    ],
+)
+def test_the_line_that_opens_a_complaint_and_not_its_advice(points, loaded, first, cause):
+    advice = "npm error If you gave one, you mistyped\nnpm error it, or it timed out."
+    [card] = points(loaded().bash("npm publish", f"npm error code EOTP\n{first}\n{advice}", 1))
+    assert (card.summary, card.cause.value) == (first, cause)

@@ -35,7 +35,8 @@ def find(complaint: Complaint) -> Match | None:
             covered.add(number)
             if match.is_distinctive or _is_itself_wrong(fit, complaint, suspects[number]):
                 offset = _refused_line(match.step, fit, complaint) or command.offset
-                found.append(replace(match, offset=offset, fits={number: (command, fit)}))
+                step, fits = None if match.has_a_twin else match.step, {number: (command, fit)}
+                found.append(replace(match, step=step, offset=offset, fits=fits))
     if not found or is_named:
         return next(iter(found), None)
     # Any of the suspects may have failed, so all must be the skill's; and which is not known.
@@ -65,7 +66,8 @@ def _may_be_the_agents_doing(fit: Fit, complaint: Complaint, step: Step, segment
 def _is_itself_wrong(fit: Fit, complaint: Complaint, segment: Segment) -> bool:
     """`npm run build` is generic, unless there is no `npm`, no "build", or it asks for `yarn`."""
     if complaint.was_turned_down:  # for something that the skill chose, such as `--force`
-        return fit.is_faithful and (fit.rarity > 0 or complaint.mentions(fit.kept[0]))
+        is_all_named = complaint.mentions(fit.kept[0]) and not (fit.added and len(fit.kept) == 1)
+        return fit.is_faithful and (fit.rarity > 0 or is_all_named)
     if complaint.is_of_a_missing_program:
         return complaint.mentions(fit.kept[0]) or bool(_missing_runners(segment, complaint))
     if any(map(complaint.mentions, shell_words.rivals_of(fit.kept[0]) - _PLAIN_WORDS)):

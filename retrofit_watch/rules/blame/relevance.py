@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch.rules.blame import command, hook, name, path, script
+from retrofit_watch.rules.blame import command, hook, name, path, script, shell_line
 from retrofit_watch.rules.failures import causes, expected
 from retrofit_watch.rules.failures.complaint import Complaint
 from retrofit_watch.runs.card import Fix, How, Reason, Relevance
@@ -12,7 +12,7 @@ from retrofit_watch.runs.matching import Match
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.failures import Cause
 
-_BLAME = (command.find, script.find, name.find, path.find, hook.find)
+_BLAME = (command.find, script.find, shell_line.find, name.find, path.find, hook.find)
 
 # What git and its hosts say of branches that have grown apart or of work in the way; a full disk.
 _STATE = re.compile(
@@ -99,4 +99,8 @@ def _is_a_look(complaint: Complaint) -> bool:
     if not complaint.call.command:
         return complaint.cause is Cause.NOT_FOUND and bool(complaint.call.path)
     programs = {each.program for each in complaint.suspects.values()}
-    return programs <= _LOOKING and complaint.cause in (Cause.NOT_FOUND, Cause.NONZERO_EXIT)
+    return (
+        bool(programs)
+        and programs <= _LOOKING
+        and complaint.cause in (Cause.NOT_FOUND, Cause.NONZERO_EXIT)
+    )

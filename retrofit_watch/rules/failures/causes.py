@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 
 from retrofit_watch.runs.card import NO_MESSAGE
@@ -30,6 +31,7 @@ _LABELLED = re.compile(
     r"(?i:\b(?:error|erro|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:!])"
     r"|^\W{0,3}(?:ERROR|FATAL)\b|^[✗✘✖❌] "
 )
+_EVERY_LINE = re.compile(r"(?:\w+ )?(?i:error|err!) ")
 _LOCATED = re.compile(r"[^\s:(]{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? ")
 _COMPILER = re.compile(r"error(?:\[E\d+\]| (?:TS|CS)\d+):")
 _COMPLAINT = re.compile(
@@ -57,6 +59,7 @@ _SYMPTOMS = [
         (
             Cause.USAGE,
             "unknown (?:shorthand |json )?(?:flag|option|command|subcommand|argument|field|switch)"
+            "|(?:unknown|unexpected|invalid) (?:param|keyword|propert)"
             "|unrecognized |no such (?:option|command)"
             "|(?:invalid|illegal|bad) (?:option|choice|flag)"
             "|unexpected argument|arguments are required|required flag|requires an argument"
@@ -148,7 +151,14 @@ def _telling_line(lines: list[str]) -> str | None:
         if is_exception(line) and not line.startswith("Error"):
             return line.removeprefix("E ").strip()
     for tells in (_LABELLED.search, symptom_in, _LOCATED.match, _COMPLAINT.search):
-        for line in lines:
+        for index, line in enumerate(lines):
             if tells(line):
-                return line
+                return line if tells is _LABELLED.search else _opening(lines[: index + 1])
     return None
+
+
+def _opening(lines: list[str]) -> str:
+    """Where each line of a message has the same label, the first says it and the rest advise."""
+    label = _EVERY_LINE.match(lines[-1])
+    own = itertools.takewhile(lambda line: label and line.startswith(label[0]), reversed(lines))
+    return [lines[-1], *own][-1]

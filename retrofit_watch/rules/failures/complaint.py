@@ -18,6 +18,9 @@ from retrofit_watch.transcript.events import ToolCall, ToolResult
 from retrofit_watch.transcript.failures import Cause, Failure
 
 _TURNED_DOWN = (Cause.REFUSED, Cause.PERMISSION_DENIED, Cause.BLOCKED_BY_HOOK, Cause.BLOCKED)
+_SHELL_SAYS = re.compile(
+    r"(?:\(eval\)|[\w/]*sh)(?:: eval|: -c|:[a-z]+)?:(?: line)? ?(\d{1,4}): (.*)"
+)
 _MISSING_PROGRAM = re.compile(
     r"command not found|: not found$|is not recognized as|comando não encontrado"
 )
@@ -45,6 +48,19 @@ class Complaint:
         return re.search(r"\bcd:(?:\d+:)? ", self.summary) is not None
 
     @cached_property
+    def line_named(self) -> range:
+        """Where the line that the shell names is in a command of several; empty with none."""
+        said, lines = _SHELL_SAYS.match(self.summary), self.call.command.split("\n")
+        index = int(said[1]) - 1 if said and lines[1:] else -1
+        if not (said and 0 <= index < len(lines)):
+            return range(0)
+        # The client wraps the command, so the number holds only if the line has what it speaks of.
+        if not any(each in lines[index] for each in said[2].split(": ") if each):
+            return range(0)
+        start = sum(len(each) + 1 for each in lines[:index])
+        return range(start, start + len(lines[index]))
+
+    @cached_property
     def suspects(self) -> dict[int, Segment]:
         """The segments that may have failed, by their place: those that it names, or else any."""
 
@@ -57,10 +73,12 @@ class Complaint:
             return any(map(self.mentions, [*telling, *each.outputs]))
 
         segments = dict(enumerate(self.moment.segments))
+        if self.line_named:
+            return {n: each for n, each in segments.items() if each.start in self.line_named}
         speakers = {n: each for n, each in segments.items() if speaks(each)}
         quoted = {n: each for n, each in (speakers or segments).items() if is_quoted(each)}
         core = {n: each for n, each in segments.items() if shell_words.is_core(each)}
-        if self.moment.signal and core:  # the status is that of the last statement
+        if not self.moment.has_passed and core:  # the status is that of the last statement
             last = core[max(core)].statement
             core = {n: each for n, each in core.items() if each.statement == last}
         return quoted or speakers or core

@@ -11,7 +11,6 @@ from retrofit_watch.rules.failures.complaint import Complaint
 from retrofit_watch.runs import inputs, page
 from retrofit_watch.runs.card import Fix, How
 from retrofit_watch.runs.moment import Moment
-from retrofit_watch.skills import templates
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
@@ -23,15 +22,16 @@ PROBABLE_WINDOW_CALLS = 6
 ALIKE = 0.7  # the share of a call's words that another keeps
 
 _TOKEN = re.compile(r"[^\W_]+")
+_NO_QUOTING = str.maketrans("", "", "\"'\\")
 _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
 _ONLY_ASKS = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
 def find(complaint: Complaint) -> Fix | None:
     unchanged, probable, most = How.ON_RETRY, None, 0.0
-    for number, later in enumerate(itertools.islice(_calls_after(complaint.moment), WINDOW_CALLS)):
+    for number, later in enumerate(itertools.islice(calls_after(complaint.moment), WINDOW_CALLS)):
         call = later.call
-        if later.signal or call.in_background:
+        if not later.has_passed:
             continue
         if _has_same_target(complaint, call):
             if _got_past(complaint, later):
@@ -48,7 +48,7 @@ def find(complaint: Complaint) -> Fix | None:
     return Fix(probable.line, inputs.masked(probable.call), How.CHANGED, True) if probable else None
 
 
-def _calls_after(failed: Moment) -> Iterator[Moment]:
+def calls_after(failed: Moment) -> Iterator[Moment]:
     """Those of the same turn that were made with the failure in sight."""
     for each in failed.later:
         if type(each.event) in (Prompt, Command):
@@ -77,6 +77,8 @@ def _has_same_target(complaint: Complaint, later: ToolCall) -> bool:
 
 def _repeats(command: str, later: ToolCall) -> bool:
     wanted = shell_words.core(command)
+    if later.command and command.translate(_NO_QUOTING) == later.command.translate(_NO_QUOTING):
+        return True
     if later.writes:
         is_heredoc = [segment.words for segment in wanted] == [["cat"]]
         return is_heredoc and base_name(later.file) in map(base_name, wanted[0].outputs)
@@ -128,6 +130,8 @@ def _enough(complaint: Complaint, later: str, tokens: int) -> float:
         return never
     aims, wanted_aims = set(map(_aim, offered)), list(map(_aim, wanted))
     if aims.issuperset(wanted_aims):
+        if all(_asks_something_else(wanted[-1], each) for each in offered):
+            return never
         return 0.2 if min(map(len, wanted_aims)) > 1 else 0.5
     if _aim(core[0]) in aims.difference(wanted_aims):
         return 0.2  # the same source, through another filter
@@ -142,7 +146,17 @@ def _enough(complaint: Complaint, later: str, tokens: int) -> float:
         return never
     if programs & shell_words.rivals_of(wanted_aims[0][0]):
         return 0.5
-    return ALIKE if tokens > 3 else never
+    only_looks = [all(map(shell_words.only_looks, each)) for each in (wanted, offered)]
+    return ALIKE if tokens > 3 and only_looks != [False, True] else never
+
+
+def _asks_something_else(failed: Segment, later: Segment) -> bool:
+    """All is the same but its query or program, of which next to nothing is left."""
+    changed = [(old, new) for old, new in zip(failed.words, later.words) if old != new]
+    if len(failed.words) != len(later.words) or len(changed) != 1 or " " not in changed[0][0]:
+        return False
+    before, after = (set(_TOKEN.findall(each)) for each in changed[0])
+    return 4 * len(before & after) < len(before)
 
 
 def _aim(segment: Segment) -> tuple[str, ...]:
@@ -158,9 +172,10 @@ def _aim(segment: Segment) -> tuple[str, ...]:
 
 
 def _tokens(call: ToolCall) -> set[str]:
-    """Without the sentences in it, such as a commit's message."""
-    words = (word for each in shell_words.core(call.command) for word in each.words)
-    text = " ".join(map(templates.without_sentence, words)) or call.path or inputs.raw(call)
+    """Without its messages for people. A query or a program is what the call is about."""
+    segments = shell_words.core(shell_words.without_messages(call.command))
+    words = (word for each in segments for word in each.words)
+    text = " ".join(words) or call.path or inputs.raw(call)
     return set(_TOKEN.findall(text))
 
 

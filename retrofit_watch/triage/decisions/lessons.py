@@ -14,7 +14,15 @@ from retrofit_watch.triage.board import Board, Case
 from retrofit_watch.triage.decisions import verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, Receipt, decision_on, new_id
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.store.documents import Change, Decision, Lesson, Record, Retro, Role
+from retrofit_watch.triage.store.documents import (
+    Change,
+    Decision,
+    Lesson,
+    Record,
+    Retro,
+    Role,
+    record_of_skill,
+)
 
 MAX_RESULT_BYTES = 1 << 20
 MAX_LESSONS = 25
@@ -69,10 +77,6 @@ class Learned:
 
 def record_of_entry(entry: Entry) -> Record:
     return Record(entry.session, f"entry {entry.id}")
-
-
-def record_of_skill(skill: Skill) -> Record:
-    return Record("", f"skill {skill.id}")
 
 
 def read(path: str) -> list[Lesson]:

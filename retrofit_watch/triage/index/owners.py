@@ -22,12 +22,23 @@ class Owners:
         self._identifier = Identifier()
         self._identified: dict[Source, Skill] = {}
         self._verdicts: dict[Source, Watch | None] = {}
+        self._by_skill: dict[str, Watch] = {}
 
-    def copy(self) -> Owners:
-        """For a reader in another thread or process."""
+    def copy(self, watches: dict[str, Watch]) -> Owners:
+        """For a reader in another thread or process. `watches` are by skill."""
         other = Owners(self.config, self.known)
+        other._by_skill = watches
         other._identified, other._verdicts = self._identified, dict(self._verdicts)
         return other
+
+    def forget_identities(self) -> None:
+        self._identified = {}
+
+    def watch_of_any_copy(self, source: Source) -> Watch | None:
+        """A folder that is gone has no verdict of its own, and goes by its skill's."""
+        is_gone = source.kind == "skill" and not os.path.exists(source.ref)
+        verdict = self.watch_of(source)
+        return verdict or (self._by_skill.get(self.skill_of(source).id) if is_gone else None)
 
     def skill_of(self, source: Source) -> Skill:
         if source not in self._identified:

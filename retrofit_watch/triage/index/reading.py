@@ -23,7 +23,7 @@ from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.transcript import files, logs, texts
 from retrofit_watch.transcript.job import JobFacts
-from retrofit_watch.transcript.records import SKILL_MARKER
+from retrofit_watch.transcript.records import SKILL_MARKER, may_open_a_skill
 
 if TYPE_CHECKING:
     from retrofit_watch.runs.timeline import Timeline
@@ -65,12 +65,16 @@ class SessionReader:
         from retrofit_watch.rules import dispatch  # slow, and most starts have nothing to read
 
         job, ledger, records = JobFacts(), self._ledger(session), 0
+        opened: set[str] = set()  # the files in which the agent may follow a skill with no load
         passed_over: dict[str, int] = {}  # each file's last line of text that was not parsed
 
         def wanted(line: bytes) -> bool:
             pause()
             if ledger.could_matter(line, walk.tracker) or everything or job.wants(line):
                 return True
+            if walk.reader.path in opened or may_open_a_skill(line):
+                opened.add(walk.reader.path)
+                return texts.may_be_in(line)
             if not line.endswith(b"}\n"):  # so that a line which is cut short is counted
                 return True
             if texts.is_an_attached_file(line):
@@ -184,7 +188,9 @@ def _covering(source: Source, session: Session) -> Watch | None:
         return None
     real = paths.real(source.ref) or ""
     plugin, _ = (source.kind == "skill" and plugins.in_clone(real)) or ("", "")
-    return next((each for each in session.watches if each.covers(source, real, plugin)), None)
+    is_installed = plugins.in_cache(real) is not None  # so it is no repo's, whatever its name
+    watches = (each for each in session.watches if not (each.repo and is_installed))
+    return next((each for each in watches if each.covers(source, real, plugin)), None)
 
 
 def _only_loads(path: str) -> BinaryIO:

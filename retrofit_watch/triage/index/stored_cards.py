@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from retrofit_watch.runs.card import Card, Finder, Kind, fingerprint
 from retrofit_watch.text.masking import one_line
+from retrofit_watch.text.shell_words import without_messages
 from retrofit_watch.transcript.failures import Failure
-
-# What the assistant wrote for people, inside a command: a commit's message, or a comment's body.
-_MESSAGE = re.compile(
-    r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
-    r"""(?:"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
-    re.DOTALL,
-)
 
 
 def without_prose(card: Card) -> Card:
@@ -29,10 +22,6 @@ def without_prose(card: Card) -> Card:
         short, bare = (f"`{one_line(each, 80)}`" for each in (card.input, _bare(card.input)))
         summary = summary.replace(short, bare)
     return _with_inputs(card, _bare, text, summary)
-
-
-def without_messages(command: str) -> str:
-    return _MESSAGE.sub(r'\1"…"', command)
 
 
 def texts_of(card: Card) -> list[str]:

@@ -13,7 +13,7 @@ from retrofit_watch.runs.session import Session
 from retrofit_watch.system import settings
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
-from retrofit_watch.triage.index import keeping, parallel, transcripts
+from retrofit_watch.triage.index import keeping, parallel, removed_checkouts, transcripts
 from retrofit_watch.triage.index.entries import Entries
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
@@ -65,14 +65,16 @@ class Index:
             pause()
             if (id_ := files.session_of(path)) not in names:
                 others.append(self._to_read(id_, path))
-        due = list(filter(self._is_due, found + transcripts.newest_first(others, since)))
+        every = found + transcripts.newest_first(others, since)
+        due = list(filter(self._is_due, every))
         if runs_first:
             yield from self._outline(due, pause)
         yield from self._read(due, pause)
         with self._lock:  # only now is it known that some of their folders are a watched skill's
             self._skills.catch_up()
-        stored = [self._store.sessions.get(each.id) for each in due]
-        whole = [e for e, kept in zip(due, stored) if kept and not kept.unreadable]
+            removed_checkouts.rejoin(self._store, self._skills)
+        stored = [self._store.sessions.get(each.id) for each in every]
+        whole = [e for e, kept in zip(every, stored) if kept and not kept.unreadable]
         yield from self._read(list(filter(self._is_due, whole)), pause)
 
     def on_demand(self, ids: Iterable[str], sources: Collection[str], pause: Pause) -> None:
@@ -115,9 +117,9 @@ class Index:
 
     def _reader(self) -> SessionReader:
         with self._lock:
-            owners = self._skills.owners.copy()
-        also = set(self._visited)
-        return SessionReader(owners.config, owners.skill_of, owners.watch_of, also, self._parse)
+            owners = self._skills.owners.copy(self._skills.watches)
+        also, watch_of = set(self._visited), owners.watch_of_any_copy
+        return SessionReader(owners.config, owners.skill_of, watch_of, also, self._parse)
 
     def _outline(self, sessions: list[Session], pause: Pause) -> Iterator[Progress]:
         reader = self._reader()

@@ -34,7 +34,7 @@ def placed(store: Store, reading: Reading) -> Session:
 
     def passage(skill: Skill, given: Passage) -> Passage:
         found = place(skill, given.version)
-        return Passage(found.version, found.of(given.reached), found.of(given.failed))
+        return Passage(found.version, *map(found.of, (given.reached, given.failed, given.unproven)))
 
     def run(given: Run) -> Run:
         passages = tuple(passage(given.skill, each) for each in given.passages)

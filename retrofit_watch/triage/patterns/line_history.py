@@ -89,6 +89,11 @@ class LineHistory:
         stored = "".join(self.keys_at(blame.version, [blame.index]))
         return stored or self.keys_in(blame.text, blame.values)[0] or blame.text
 
+    def line_of(self, key: str, otherwise: str = "") -> str:
+        """With its spacing, from any text that has been looked at."""
+        found = (text.split("\n")[e.index(key)] for text, e in self._keys.items() if key in e)
+        return versions.without(next(found, otherwise), self._values).strip()
+
     def path_of(self, file: str) -> str | None:
         return files.inside(self.location.folder, file) if self.location else None
 

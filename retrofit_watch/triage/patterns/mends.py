@@ -1,7 +1,7 @@
 """A pattern's latest mend, and which runs had it.
 
-A mend is a change of the blamed line, or of the script that it runs; after a verdict of lessons,
-it is any change of the skill.
+A mend is a change of the words that failed in the blamed line, or of the script that it runs; after
+a verdict of lessons, it is any change of the skill.
 """
 
 from __future__ import annotations
@@ -17,7 +17,10 @@ from retrofit_watch.skills import files, plugins
 from retrofit_watch.skills.history import Commit, commits, edits
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
+from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
+
+MAX_COMPLAINTS = 10  # of one wording
 
 
 class What(Enum):
@@ -32,7 +35,7 @@ class Mend:
     at: float
     path: str  # the file or folder that changed, if it is on this machine
     is_in: Callable[[Run], bool]
-    key: str | None = None  # of the mended line; "" if it was removed
+    keys: frozenset[str] = frozenset()  # the mended line's wordings; "" if it was removed
 
     def commit(self) -> Commit | None:
         """The first that has it."""
@@ -42,12 +45,19 @@ class Mend:
 
 def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | None:
     """`failures` are those that blame the line, the oldest first."""
+    same = _alike(trail, failures, history)
+    trail = Trail(
+        trail.file,
+        [same[key] for key in trail.keys],
+        {version: same[key] for version, key in trail.in_version.items()},
+        None if trail.today is None else same[trail.today],
+    )
     first: dict[str, float] = {}
     blamed: dict[str, float] = {}  # each wording that failed, and when it did in the source
     source = history.location.folder if history.location else None
     for each in reversed(failures):
         assert each.blame
-        key = history.key_of(each.blame)
+        key = same[history.key_of(each.blame)]
         first[key] = each.at
         blamed[key] = each.at if paths.real(each.owner.ref) == source else blamed.get(key, 0)
     born: dict[str, float] = {}
@@ -58,7 +68,7 @@ def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | 
     if len({*born, *([trail.today] if path else [])}) < 2:
         return None
     if path:
-        _date_by_file(born, trail, path, history)
+        _date_by_file(born, trail, path, history, same)
     latest = max(reversed(born), key=born.__getitem__)
     if all(key == latest for key in blamed):
         return None
@@ -69,7 +79,28 @@ def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | 
     def is_in(run: Run) -> bool:
         return any(trail.in_version.get(each.version) == latest for each in run.passages)
 
-    return Mend(What.LINE, at, path, is_in, latest)
+    return Mend(What.LINE, at, path, is_in, frozenset(e for e in same if same[e] == latest))
+
+
+def _alike(trail: Trail, failures: list[Card], history: LineHistory) -> dict[str, str]:
+    """For each wording, the first that has the same words where it fails, or where it last did."""
+    same, last = {"": ""}, list[Card]()
+    blamed: dict[str, dict[str, Card]] = {}
+    for card in failures:
+        assert card.blame
+        blamed.setdefault(history.key_of(card.blame), {})[card.fingerprint] = card
+    first_of_its_kind: dict[str, list[Card]] = {}
+    for key in dict.fromkeys([*trail.keys, *blamed, *trail.in_version.values(), trail.today or ""]):
+        own = list(blamed.get(key, {}).values())[-MAX_COMPLAINTS:]
+        line = history.line_of(key, own[0].blame.text if own and own[0].blame else key)
+        for other, cards in first_of_its_kind.items() if key else ():
+            earlier = history.line_of(other, cards[0].blame.text if cards[0].blame else other)
+            if all(failing_words.are_in_both(each, earlier, line) for each in cards):
+                same[key] = other
+        if key not in same:
+            same[key], last = key, own or last
+            first_of_its_kind.update({key: last} if last else {})
+    return same
 
 
 def _first_run(trail: Trail, key: str, history: LineHistory) -> float:
@@ -77,11 +108,16 @@ def _first_run(trail: Trail, key: str, history: LineHistory) -> float:
     return min((history.first_run(each) for each in versions), default=float("inf"))
 
 
-def _date_by_file(born: dict[str, float], trail: Trail, path: str, history: LineHistory) -> None:
+def _date_by_file(
+    born: dict[str, float], trail: Trail, path: str, history: LineHistory, same: dict[str, str]
+) -> None:
     """A wording is as old as its commit, however late a stale copy of it ran."""
     today, committed = trail.today or "", None
     for edit in edits(path):
-        added, removed = (set(history.keys_in(each)) for each in (edit.added, edit.removed))
+        added, removed = (
+            {same.get(key, key) for key in history.keys_in(each)}
+            for each in (edit.added, edit.removed)
+        )
         for key in (added - removed).intersection(born).difference([today, ""]):
             born[key] = min(born[key], edit.commit.at)
         if today and today in added.symmetric_difference(removed):

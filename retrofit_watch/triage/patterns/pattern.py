@@ -13,6 +13,9 @@ from retrofit_watch.triage.patterns.line_history import Trail
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.store.documents import Decision
 
+RECURRING = 3  # sessions
+SEVERAL_RUNS = 2
+
 
 class Status(Enum):
     NEW = "new"
@@ -51,6 +54,8 @@ class Pattern:
     mend: Mend | None = None  # the latest, unless that is spent
     before_mend: Count | None = None  # the runs that reached its step; with no mend, all of them
     since_mend: Count | None = None
+    line_has_changed: bool = False  # since it last failed, but not in the words that did
+    passed_before: int = 0  # the runs that passed between its last failure and the mend
     returns: list[Card] = field(default_factory=list)  # in runs that had the mend
     old_copies: list[Run] = field(default_factory=list)  # that failed since, for want of it
 
@@ -85,6 +90,16 @@ class Pattern:
     @property
     def is_tied(self) -> bool:
         return self.example.is_tied
+
+    @property
+    def is_notable(self) -> bool:
+        """It is tied to the skill, or recurs too often in the skill's task to be chance."""
+        return self.is_tied or (not self.example.is_far and len(self.sessions) >= RECURRING)
+
+    @property
+    def had_stopped(self) -> bool:
+        """Before its mend, which then may not be why it holds."""
+        return self.passed_before >= SEVERAL_RUNS and not self.returns
 
     @cached_property
     def first_seen(self) -> float:

@@ -45,18 +45,29 @@ class Judge:
         returns = [each for each in met if mend and self._had(mend, each)]
         if not (mend and again.issuperset(returns)):  # or it came back, was decided, and is spent
             pattern.before_mend = self._count(pattern, self._runs, pattern.cards)
+            pattern.line_has_changed = not mend and self._line_has_changed(pattern)
             return
         stale = (self._run_of(each) for each in met if each in again and not self._had(mend, each))
         before = [run for run in self._runs if run.at <= mend.at and not mend.is_in(run)]
         earlier = {each for each in pattern.cards if self._run_of(each).at <= mend.at}
-        since = self._count(pattern, filter(mend.is_in, self._runs), returns, mend.key == "")
+        since = self._count(pattern, filter(mend.is_in, self._runs), returns, mend)
         pattern.mend, pattern.returns, pattern.since_mend = mend, returns, since
         pattern.before_mend = self._count(pattern, before, earlier.difference(returns))
+        last_failure = max((each.at for each in earlier.difference(returns)), default=mend.at)
+        quiet = self._count(pattern, (run for run in before if run.at > last_failure), (), mend)
+        pattern.passed_before = quiet.runs - quiet.failing
         pattern.old_copies = list({run: None for run in stale if run.at > mend.at})
         if returns or pattern.old_copies:
             pattern.status = Status.CAME_BACK if returns else Status.OLD_COPY
         else:
             pattern.status = Status.HOLDING if since.runs else Status.MENDED
+
+    def _line_has_changed(self, pattern: Pattern) -> bool:
+        blames = [each.blame for each in pattern.cards if each.blame]
+        if pattern.trail is None:
+            return False
+        today = pattern.trail.today or [None, *pattern.trail.in_version.values()][-1]
+        return bool(today) and today != self._history.key_of(blames[-1])
 
     def _is_decided(self, card: Card) -> bool:
         return any(each.is_verdict for each in self._decisions_on.get(card.record, ()))
@@ -77,8 +88,8 @@ class Judge:
         return max(filter(None, found), key=lambda each: each.at, default=None)
 
     def _had(self, mend: Mend, card: Card) -> bool:
-        if mend.key is not None and card.blame:
-            return self._history.key_of(card.blame) == mend.key
+        if mend.keys and card.blame:
+            return self._history.key_of(card.blame) in mend.keys
         return mend.is_in(self._run_of(card))
 
     def _run_of(self, card: Card) -> Run:
@@ -86,12 +97,16 @@ class Judge:
         return self._by_load.setdefault((card.session, card.version), run)
 
     def _count(
-        self, pattern: Pattern, runs: Iterable[Run], cards: Iterable[Card], is_removed: bool = False
+        self,
+        pattern: Pattern,
+        runs: Iterable[Run],
+        cards: Iterable[Card],
+        since: Mend | None = None,
     ) -> Count:
-        """A run that did not reach the step proves nothing. With no step, any run counts."""
+        """Those that reached the step; `since` a mend, to a known end. With no step, all."""
         trail = pattern.trail
         failing = {each.session for each in cards if each.session and not each.is_copy}
-        if trail is None or is_removed:
+        if trail is None or (since and "" in since.keys):
             return Count(len(failing.union(run.session for run in runs)), len(failing))
         lines = {
             version: {n for n, each in enumerate(self._history.keys_of(version)) if each == key}
@@ -101,7 +116,8 @@ class Judge:
         reached = set()
         for run in runs:
             for passage in run.passages:
-                if own := lines.get(passage.version, set()) & passage.reached:
+                taken = passage.reached - passage.unproven if since else passage.reached
+                if own := lines.get(passage.version, set()) & taken:
                     reached.add(run.session)
                     failing.update([run.session] if own & passage.failed else [])
         return Count(len(reached | failing), len(failing))

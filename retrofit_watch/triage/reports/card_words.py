@@ -30,6 +30,7 @@ _CAUSES = {
     Cause.INTERRUPT: "interrupted",
     Cause.EMPTY_RESULT: "empty result",
     Cause.DEPARTURE: "done another way",
+    Cause.IN_BACKGROUND: "failed in the background",
     Cause.OBJECTION: "the user objected",
 }
 _REASONS = {
@@ -39,6 +40,7 @@ _REASONS = {
     Reason.PATH: "the skill gives this path",
     Reason.NAME: "the skill names this tool, agent or skill",
     Reason.LOAD: "the skill runs this command as it loads",
+    Reason.ARGUMENT: "Claude Code put the skill's argument where this line has `$` and a digit",
     Reason.KIT: "this is the kit's own program",
     Reason.WORDS: "these words are about the skill",
     Reason.OWN_TASK: "it is in the skill's task, but not in its text",

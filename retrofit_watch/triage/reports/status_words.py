@@ -12,6 +12,8 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
 
+CHANGED = "; the line has changed, but not the words that failed"
+
 
 def name_of(status: Status) -> str:
     return "old copy ran" if status is Status.OLD_COPY else status.value.replace("_", " ")
@@ -27,12 +29,13 @@ def status(pattern: Pattern) -> str:
     if pattern.mutes:
         return "Muted: this counts as noise"
     if since is None:
-        return f"{name}: {extent(pattern)}"
+        return f"{name}: {extent(pattern)}" + CHANGED * pattern.line_has_changed
     if pattern.status is Status.OLD_COPY:
         return f"Old copy: {count(len(pattern.old_copies), 'run')} failed without the mend"
+    stopped = f"; it had stopped {count(pattern.passed_before, 'run')} before" * pattern.had_stopped
     if not since.runs:
-        return "Mended: no run has reached the step since"
-    return f"{name}: {failed(since)} failed since the mend"
+        return f"Mended: no run has been seen to pass the step since{stopped}"
+    return f"{name}: {failed(since)} failed since the mend{stopped}"
 
 
 def extent(pattern: Pattern) -> str:

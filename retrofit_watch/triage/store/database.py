@@ -62,7 +62,8 @@ def read(path: str) -> Content:
                 else:
                     is_whole = False
             content.revision = _revision(db)
-            content.is_sound = is_whole and passes_its_check(db)
+            is_cut = os.path.getsize(path) % 512  # SQLite would fill its last page with zeros
+            content.is_sound = is_whole and not is_cut and passes_its_check(db)
     except Damaged:
         pass
     return content

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Optional
 
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.watch import Watch
 
 
@@ -14,6 +15,11 @@ class Record:
 
     session: str
     id: str
+
+
+def record_of_skill(skill: Skill) -> Record:
+    """A skill has no record in a transcript, so this stands for it."""
+    return Record("", f"skill {skill.id}")
 
 
 class Role(Enum):

@@ -9,10 +9,11 @@ from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage import scan
-from retrofit_watch.triage.decisions.lessons import record_of_entry, record_of_skill
+from retrofit_watch.triage.decisions.lessons import record_of_entry
 from retrofit_watch.triage.index import keeping
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.documents import record_of_skill
 from retrofit_watch.triage.store.store import Store
 from retrofit_watch.triage.transfer import foreign, joining
 from retrofit_watch.triage.transfer.export_file import Export

@@ -6,9 +6,10 @@ import time
 import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.external import checkout, surroundings, terminal
 from retrofit_watch_tui.external import editor as editors
-from retrofit_watch_tui.external import surroundings, terminal
 from retrofit_watch_tui.widgets.pane import Pane
+from tests.support.checkouts import KINDS, checkout_of
 from tests.support.home import DEPLOY, commit, git, write
 from tests.tui.driving import opened
 
@@ -119,3 +120,12 @@ def test_each_editor_gets_the_line_in_its_own_way(home, monkeypatch, editor, wor
 def test_a_quoted_program_on_windows_loses_its_quotes_and_keeps_its_backslashes():
     words = terminal.split(r'"C:\Program Files\VS Code\code.cmd" --wait', on_windows=True)
     assert words == [r"C:\Program Files\VS Code\code.cmd", "--wait"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_branch_and_the_phases_commits_in_any_checkout(home, kind):
+    repo = checkout_of(home, kind)
+    commit(repo, "Someone else's")
+    commit(repo, "Ours", GIT_REFLOG_ACTION=PHASE)
+    made = [each.subject for each in checkout.made_by(str(repo), PHASE)]
+    assert (checkout.branch(str(repo)), made) == ("main", ["Ours"])

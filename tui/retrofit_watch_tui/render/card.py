@@ -7,10 +7,10 @@ from textual.content import Content
 from retrofit_watch.rules.failures import causes
 from retrofit_watch.runs.card import Card, How, Kind
 from retrofit_watch.system import paths
+from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count, repeated
 from retrofit_watch.transcript.failures import Cause, Failure
-from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.reports import card_words
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.render.text import (
@@ -127,7 +127,7 @@ def _shortened(text: str, view: CardView) -> str:
         inside = safe_line(view.case.session.cwd if view.case.session else "", 1000) + os.sep
         text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
     elif len(text) > MAX_INPUT // 2:  # a long message would push the error out of sight
-        text = stored_cards.without_messages(text)
+        text = shell_words.without_messages(text)
     lines = text.split("\n")
     return clip("\n".join([*lines[:4], "[…]"] if len(lines) > 5 else lines), MAX_INPUT)
 

@@ -33,7 +33,7 @@ class PatternsTab(Tab):
     def figure(self) -> str:
         if not all(case.is_read for case in self.board.pending.values()):
             return ""
-        return str(sum(each.is_tied for each in self._waiting()))
+        return str(sum(each.is_notable for each in self._waiting()))
 
     def keys(self, query: Query) -> list[str]:
         """A filter sees through the fold. The muted ones come last, so that they can be unmuted."""
@@ -112,7 +112,7 @@ class PatternsTab(Tab):
         if (
             self.cursor and self.cursor in keys and self.board.patterns[self.cursor].mend
         ):  # its row will stay
-            waiting = (each for each in self._waiting() if each.is_tied)
+            waiting = (each for each in self._waiting() if each.is_notable)
             self.cursor = next((p.id for p in waiting if p.id not in keys), self.cursor)
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
         for number, why in (
@@ -147,7 +147,7 @@ class PatternsTab(Tab):
         return list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
 
     def _near(self) -> list[Pattern]:
-        return [each for each in self._waiting() if not each.is_tied and each.id != self.visited]
+        return [each for each in self._waiting() if not each.is_notable and each.id != self.visited]
 
     def _is_listed(self, pattern: Pattern) -> bool:
         """A mend stays in sight for a while, so that it can be seen to hold."""

@@ -1,0 +1,97 @@
+"""A checkout that is gone belongs to the one known repo that has, or had, its text at that path."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from retrofit_watch.runs.session import Session
+from retrofit_watch.skills import files, history, loaded, location, versions
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.versions import Wording
+from retrofit_watch.system import disk
+from retrofit_watch.triage.index import versions as stored_versions
+from retrofit_watch.triage.index.known_skills import KnownSkills
+from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.store import cache
+from retrofit_watch.triage.store.documents import record_of_skill
+from retrofit_watch.triage.store.store import Store
+
+
+def rejoin(store: Store, known: KnownSkills) -> None:
+    lost = {skill for source, skill in known.owners.known.items() if _is_lost(source, skill)}
+    if not (lost and known.repos):
+        return
+    signs = [path for repo in known.repos for path in history.signs_of_change(repo)]
+    texts = {each.id: each for each in store.versions.values() if each.file == files.MAIN}
+    # Git is slow, so a search that found nothing more is not made again until anything changes.
+    question = repr(sorted([*(each.id for each in lost), *texts, *known.repos]))
+    if cache.get("removed checkouts", question):
+        return
+    stamps, heirs = {path: disk.stamp(path) for path in signs}, {}
+    for skill in lost:
+        ran = [each.wording for each in texts.values() if each.skill == skill.id]
+        found = dict(_claims(skill.id.removeprefix("path:"), ran, known)) if ran else {}
+        if len(found) == 1:
+            [heirs[skill]] = found.items()
+    if heirs:
+        with store.writing(is_optional=True):
+            _hand_over(store, heirs)
+        known.owners.forget_identities()
+        known.catch_up()
+    else:
+        cache.put("removed checkouts", question, True, stamps)
+
+
+def _is_lost(source: Source, skill: Skill) -> bool:
+    folder = skill.id.removeprefix("path:")
+    is_local = skill.is_known_by_path and os.path.isabs(source.ref) and skill.home != "personal"
+    return is_local and not (os.path.exists(source.ref) or location.enclosing_repo(folder))
+
+
+def _claims(
+    folder: str, ran: Sequence[Wording], known: KnownSkills
+) -> Iterator[tuple[Skill, Source]]:
+    _, dot_claude, inside = folder.rpartition("/.claude/")
+    for repo in known.repos:
+        place = location.in_repos(folder, [repo]) or (dot_claude and f"{repo}/.claude/{inside}")
+        if place and any(_is_one_of(ran, each) for each in _bodies(files.main_file(place))):
+            yield known.owners.skill_of(Source(f"skill:{place}")), Source(f"skill:{place}")
+
+
+def _bodies(path: str) -> Iterator[str]:
+    yield files.body_of(path)
+    for _, content in history.texts(path):
+        lines = content.removeprefix("\ufeff").split("\n")
+        yield "\n".join(lines[files.body_start(lines) :])
+
+
+def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
+    written = Wording(loaded.masked(body))
+    restored = (replace(each, text=versions.as_written(each.text, body)) for each in ran)
+    return bool(body.strip()) and any(map(written.matches, restored))
+
+
+def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
+    renamed = {old: new for old, (new, _) in heirs.items()}
+    for source, skill in [*store.sources.items(), *((e, skill) for skill, e in heirs.values())]:
+        if store.sources.get(source) != renamed.get(skill, skill):
+            store.sources.put(source, renamed.get(skill, skill))
+    for session in list(store.sessions.values()):
+        if any(each.skill in renamed for each in session.runs):
+            moved = Reading(_with_skills(session, renamed), store.versions)
+            store.sessions.put(session.id, stored_versions.placed(store, moved))
+    records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
+    for each in [e for e in store.decisions.values() if not e.records.isdisjoint(records)]:
+        own = frozenset(records.get(record, record) for record in each.records)
+        store.decisions.put(each.id, replace(each, records=own))
+
+
+def _with_skills(session: Session, renamed: dict[Skill, Skill]) -> Session:
+    return replace(
+        session,
+        runs=tuple(replace(e, skill=renamed.get(e.skill, e.skill)) for e in session.runs),
+        cards=tuple(replace(e, skill=renamed.get(e.skill, e.skill)) for e in session.cards),
+    )
