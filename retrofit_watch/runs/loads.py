@@ -17,9 +17,6 @@ from retrofit_watch.skills.steps import Step
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, SkillText, ToolCall
 
-# A step that fails for one of these reasons has worked as its author meant.
-_DID_ITS_JOB = (Reason.RED_GREEN, Reason.EXPECTED)
-
 
 class Loads:
     def __init__(self, session: Session, identify: Callable[[Source], Skill]) -> None:
@@ -98,7 +95,8 @@ class Loads:
         tied = [card for card in cards if card.is_tied and not card.is_copy]
         failing = {(card.owner, card.version) for card in tied}
         blamed = {(card.blame.version, card.blame.index) for card in tied if card.blame}
-        for card in (each for each in cards if each.reason in _DID_ITS_JOB):
+        # A check that finds a fault in the code has done its job.
+        for card in (each for each in cards if each.reason is Reason.RED_GREEN):
             note_passing(self.stopped.get((card.file, card.line), ()))
         for page in self.pages:
             version, run = page.version, page.run

@@ -21,6 +21,11 @@ Fits = dict[int, tuple[Command, Fit]]  # by the call's segment
 MAX_PATHS = 10  # of one call
 DISTINCTIVE = 2  # the least rarity
 
+_AS_THE_PLACE = (  # "In api/:", or a heading that is the name
+    r"(?:^[\W\d]*|\b(?:in|inside|under|within|from|for|cd|em|n[oa]) (?:the )?\W*)"
+    r"(?:\S{0,99}/)?"
+)
+
 
 @dataclass(eq=False)
 class Match:
@@ -112,11 +117,11 @@ def of_name(pages: Sequence[Page], name: str) -> Match | None:
 
 
 def _told_apart(twins: list[Match], call: ToolCall) -> Match:
-    """Of steps that fit equally, the one whose lead-in names the folder that the call ran in."""
+    """Of steps that fit equally, the one that is said to be for the folder of the call."""
     segments = shell_words.commands(call.command)
     entered = [each.words[-1] for each in segments if each.program in ("cd", "pushd")]
     folder = base_name(entered[-1] if entered else call.cwd)
-    names_it = re.compile(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", re.IGNORECASE).search
+    names_it = re.compile(rf"(?im){_AS_THE_PLACE}{re.escape(folder)}(?![\w-])").search
     there = [e for e in twins if e.step and folder and names_it(e.page.steps.lead_in(e.step))]
     best = (there or twins)[0]
     best.has_a_twin = len(there) != 1

@@ -83,6 +83,12 @@ class Moment:
             return self.event.has_passed
         return not (self.signal or self.goes_on)
 
+    def waited_for(self, match: Match) -> bool:
+        """Whether the shell saw the end of these steps, unlike those before a `&`."""
+        segments = self.segments if "&" in self.call.command else []
+        is_detached = any(each.is_detached for n, each in enumerate(segments) if n in match.fits)
+        return not is_detached or any(each.program == "wait" for each in segments)
+
     @property
     def later(self) -> Iterator[Moment]:
         """The next few of the same file."""

@@ -17,6 +17,7 @@ from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe
 from retrofit_watch.transcript.events import ToolCall, ToolResult
 
+_PRINTS = re.compile(r"cat|head(?: -n)?(?: -?\d+)?|sed -n 1,\d+p")  # a file, from its start
 _LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
 
 
@@ -99,9 +100,11 @@ def read_by(call: ToolCall) -> str:
     """The one file that it shows."""
     if call.tool == "Read":
         return call.file
-    segments = shell_words.core(call.command) if "cat " in call.command else []
-    shown = [each.words[1:] for each in segments if each.program == "cat"]
-    return shown[0][0] if list(map(len, shown)) == [1] else ""
+    segments = (
+        shell_words.core(call.command) if ".md" in call.command or "cat " in call.command else []
+    )
+    shown = [each.words for each in segments if _PRINTS.fullmatch(" ".join(each.words[:-1]))]
+    return shown[0][-1] if len(shown) == 1 else ""
 
 
 def text_of(call: ToolCall, result: ToolResult) -> tuple[str, bool]:
@@ -111,4 +114,5 @@ def text_of(call: ToolCall, result: ToolResult) -> tuple[str, bool]:
     text = _LINE_NUMBER.sub("", output[:MAX_CHARS]) if numbered else output[:MAX_CHARS]
     skipped = min(int(numbered[1]) - 1, MAX_CHARS) if numbered else 0
     text = "\n" * skipped + text.partition("\n\n<system-reminder>")[0]
-    return text, not (skipped > 0 or call.input.get("limit") or "|" in call.command)
+    is_a_part = call.input.get("limit") or re.search(r"\||\b(?:head|sed) ", call.command)
+    return text, not (skipped > 0 or is_a_part)

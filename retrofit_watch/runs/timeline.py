@@ -185,7 +185,7 @@ class _File:
 
     def _with_outcome(self, moment: Moment) -> Moment:
         if moment.has_passed:
-            note_passing(moment.reached)
+            note_passing(each for each in moment.reached if moment.waited_for(each))
         elif moment.signal and moment.reached:
             self._loads.stopped[self.reader.path, moment.line] = moment.reached
         return moment

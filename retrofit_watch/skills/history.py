@@ -70,9 +70,9 @@ def edits(path: str) -> list[Edit]:
     return _edits(path, tuple(map(disk.stamp, signs_of_change(path))))
 
 
-def texts(path: str) -> list[tuple[Commit, str]]:
-    """The file as each commit left it, the newest first."""
-    return [(each, _lines(patch, "+ ")) for each, patch in _patches(path, _WHOLE_FILE)]
+def texts(path: str, tips: str = "HEAD") -> list[tuple[Commit, str]]:
+    """The file as each commit left it, the newest first. `--all` is for every branch."""
+    return [(each, _lines(patch, "+ ")) for each, patch in _patches(path, _WHOLE_FILE, tips)]
 
 
 def diff(path: str, base: str = "HEAD", to: str = "") -> list[tuple[str, str]]:
@@ -93,8 +93,8 @@ def _edits(path: str, _stamps: object) -> list[Edit]:
     return [Edit(each, _lines(patch, "+"), _lines(patch, "-")) for each, patch in patches]
 
 
-def _patches(path: str, context: int) -> list[tuple[Commit, str]]:
-    listed = {each.sha: each for each in commits(path)}
+def _patches(path: str, context: int, tips: str = "HEAD") -> list[tuple[Commit, str]]:
+    listed = {each.sha: each for each in _listed(path, f"-{MAX_COMMITS}", tips, "--", path)}
     pairs = "".join(f"{each.sha} {each.parent}".strip() + "\n" for each in listed.values())
     command = ("diff-tree", "--stdin", "--root", "-p", f"-U{context}", "--", path)
     output = _ask(path, *command, stdin=pairs) if listed else ""

@@ -22,6 +22,7 @@ from retrofit_watch.text import shell, shell_words
 MAX_LINE = 2000
 MAX_CANDIDATES = 300  # for one command
 CONTEXT_LINES = 4
+MAX_ABOVE = 40  # lines from a step to its heading
 
 _SHELLS = frozenset(
     ("", "bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "!")
@@ -109,7 +110,8 @@ class Steps:
     def having(self, word: str) -> list[Step]:
         if word not in self._having:
             lines = enumerate(self._lines) if word in self._text else ()
-            found = {step: None for n, line in lines if word in line for step in self._around(n)}
+            places = {self._start_of(n): None for n, line in lines if word in line}
+            found = (step for index in places for step in self._around(index))
             self._having[word] = [step for step in found if word in step.advice]
         return self._having[word]
 
@@ -147,11 +149,13 @@ class Steps:
         """What says where or when a step applies: its heading, the line before it, and itself."""
         block = self._blocks.get(step.index)
         above = range(block.start - 1 if block else step.index)[::-1]
-        prose = [self._lines[n] for n in above if n not in self._blocks and self._lines[n]]
+        prose = [
+            self._lines[n] for n in above[:MAX_ABOVE] if n not in self._blocks and self._lines[n]
+        ]
         heading = next((each for each in prose if each.startswith("#")), "")
-        before = self._lines[block.start : step.index] if block else []
+        before = self._lines[max(block.start, step.index - 1) : step.index] if block else []
         is_led = prose and (block or prose[0].rstrip("*").endswith(":"))
-        return "\n".join([heading, *prose[: bool(is_led)], *before[-1:], *step.lines])
+        return "\n".join([heading, *prose[: bool(is_led)], *before, *step.lines])
 
     @cached_property
     def _code(self) -> list[tuple[int, str]]:
@@ -167,18 +171,25 @@ class Steps:
                 found.append((index, " ".join(CODE_SPAN.findall(line))))
         return found
 
+    def _start_of(self, index: int) -> int:
+        """A shell's block is parsed whole."""
+        block = self._blocks.get(index)
+        return block.start if block and block.is_shell else index
+
     def _around(self, index: int) -> list[Step]:
-        """The step on this line; in a shell's block, every step of the block."""
+        """The step on this line, or every step of the shell's block that starts there."""
         block = self._blocks.get(index)
         if block and not block.start <= index < block.end:
             return []
-        index = block.start if block and block.is_shell else index
         if index not in self._parsed:
             line, start = self._lines[index], block.start if block else None
             if block and block.is_shell:
                 steps = _statements("\n".join(self._lines[index : block.end]))
+            elif block:
+                steps = [Step(0, [line.strip()], advice=line)]
             else:
-                steps = [Step(0, [line.strip()], advice=line)] if block else _prose(line)
+                advised = _prose(warnings.without_bad_columns(self._lines, index))
+                steps = [Step(0, [line.strip()], each.commands, each.advice) for each in advised]
             self._parsed[index] = [
                 Step(index + each.index, each.lines, each.commands, each.advice)
                 for each in steps

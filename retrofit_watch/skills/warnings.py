@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -16,10 +17,12 @@ _LEAD_IN = re.compile(
     r"(?:(?:^|[.;,!] )\W*(?:(?:never|don't|do not|nunca|não)"
     r"(?: ever)?(?: (?:do|run|use|write|call|try|type|faça|use|rode|execute)\b[^.;,:]{0,60})?"
     r"|(?:avoid|evite|instead of|not like)\b[^.;,:]{0,60}|what not to do|don'ts"
-    r"|(?:wrong|bad|incorrect|forbidden|anti-?patterns?|errado)(?: (?:example|way))?s?"
+    r"|(?:wrong|bad|incorrect|forbidden|anti-?patterns?|errado)"
+    r"(?: (?:example|way|command|usage|pattern|action|operation|practice))?s?"
     r"(?: [-—(][^:]{0,80})?)|^\W*❌[^:✅]{0,80})\W*$",
     re.IGNORECASE,
 )
+_CELL_END = re.compile(r"(?<!\\)\|")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+\.) | {4}|\t")
 
 
@@ -57,6 +60,16 @@ def is_a_bad_example(lines: Sequence[str], index: int, block_start: int | None) 
             is_its_parent |= _indent(line) < _indent(lines[index])
             return is_its_parent and "`" not in line and _introduces_one(line)
     return False
+
+
+def without_bad_columns(lines: Sequence[str], index: int) -> str:
+    """A table's row, less its cells under a heading such as "Don't"."""
+    above = reversed(lines[max(0, index - 100) : index])
+    rows = list(itertools.takewhile(lambda line: line.lstrip().startswith("|"), above))
+    if not (rows and lines[index].lstrip().startswith("|")):
+        return lines[index]
+    bad = {n for n, heading in enumerate(_CELL_END.split(rows[-1])) if _introduces_one(heading)}
+    return "|".join(e for n, e in enumerate(_CELL_END.split(lines[index])) if n not in bad)
 
 
 def _introduces_one(words: str) -> bool:

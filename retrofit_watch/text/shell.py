@@ -39,6 +39,7 @@ class Segment:
         self.is_nested = False  # it is inside `(…)`, `$(…)` or backticks
         self.statement = 0  # shared by commands that pipes, `&&`, `||` and `$(…)` join
         self.is_guarded = False  # its failure is provided for: by `||`, `if` or `2>/dev/null`
+        self.is_detached = False  # by `&`, so the shell does not wait for its end
 
     @property
     def program(self) -> str:
@@ -153,6 +154,8 @@ class _Scanner:
                     segment.is_guarded = True
                 self._unguarded = len(self._segments)
             elif not self._is_joined and len(self._levels) == 1:
+                for segment in self._segments[self._unguarded :] if token == "&" else ():
+                    segment.is_detached = True
                 self._statement += 1
                 self._unguarded = len(self._segments)
         if token == "\n":

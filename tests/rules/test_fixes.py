@@ -36,6 +36,14 @@ def test_a_look_at_the_schema_is_not_the_fix_of_a_query(points, loaded, client, 
     assert (card.fix and card.fix.input) == (query.format("name") if is_corrected else None)
 
 
+def test_the_likest_call_is_the_fix_and_not_the_first(points, loaded):
+    query = 'sqlite3 a.db "SELECT {}"'
+    script = loaded().bash(query.format("name FROM users"), "Error: no such column: name", 1)
+    script.bash(query.format("* FROM pragma_table_info('users')"), "0|login")
+    [card] = points(script.bash(query.format("login FROM users"), "kim"))
+    assert card.fix.input == query.format("login FROM users")
+
+
 @pytest.mark.parametrize(
     ("later", "is_the_fix"),
     [('bash "{}/x.sh"', True), ("bash '{}'/x.sh", True), ('ls "{}"', False)],

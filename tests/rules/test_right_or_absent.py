@@ -30,6 +30,11 @@ def test_of_two_equal_lines_the_one_for_that_folder_or_neither(
     assert (card.is_tied, blamed(card)) == (True, index)
 
 
+def test_a_folder_that_is_only_mentioned_tells_nothing(points, loaded):
+    script = loaded(TWICE.replace("In api/", "Before touching web/").replace("In web/", "Then"))
+    assert points(script.bash("cd web && make dist", NO_RULE, 2))[0].blame is None
+
+
 BLOCK = "\n\n```bash\nforge push --raw all\n```"
 
 
@@ -44,6 +49,9 @@ BLOCK = "\n\n```bash\nforge push --raw all\n```"
         ("Avoid:\n\n    forge push --raw all", False),
         ("```bash\n# Bad\nforge push --raw all\n\n# Good\nforge pull\n```", False),
         ("```bash\nforge push --raw all  # WRONG\nforge pull\n```", False),
+        ("### Forbidden commands\n\n- `forge push --raw all`", False),
+        ("| Don't | Do |\n|---|---|\n| `forge push --raw all` | `forge pull` |", False),
+        ("| Don't | Do |\n|---|---|\n| `forge pull` | `forge push --raw all` |", True),
         ("Do not skip this:" + BLOCK, True),
         ("If it is not there, run:" + BLOCK, True),
         ("Never push by hand. Instead:" + BLOCK, True),
@@ -62,7 +70,12 @@ SCRIPT = "result=$(forge watch --json)\n{}\nforge report --state $status"
 
 @pytest.mark.parametrize("line", ["status=$(echo $result | jq -r .state)", 'status="waiting"'])
 @pytest.mark.parametrize(
-    "error", ["(eval):2: read-only variable: status", "bash: line 2: status: readonly variable"]
+    "error",
+    [
+        "(eval):2: read-only variable: status",
+        "(eval):2: bad substitution",
+        "bash: line 2: status: readonly variable",
+    ],
 )
 def test_the_line_that_the_shell_names(points, loaded, line, error):
     script = SCRIPT.format(line)
@@ -109,6 +122,8 @@ def test_but_not_a_field_that_the_agent_changed(home, read, folder):
     ("error", "index"),
     [
         ("unknown parameter repo_name", 2),
+        ("1 validation error\nrepo_name\n  Unexpected keyword argument", 2),
+        ("InputValidationError: An unexpected parameter `repo_name` was provided", 2),
         ("unknown parameter limit", None),  # the agent added it
         ("Invalid arguments: branch is required", 0),
     ],
@@ -127,6 +142,13 @@ def test_a_bare_program_is_not_why_a_hook_blocked_a_call(points, loaded, step, i
     call = {"command": "git stash && git reset --hard origin/main", "error": error}
     [card] = points(loaded(step).tool("Bash", **call))
     assert (card.blame is not None) == is_blamed
+
+
+def test_a_hook_that_quotes_the_command_is_no_error_that_the_skill_expects(points, loaded):
+    command = "git reset --hard origin/main"
+    error = f"PreToolUse:Bash hook error: [guard.sh]: Blocked: {command}"
+    [card] = points(loaded(f"Run `{command}`.").tool("Bash", command=command, error=error))
+    assert card.is_tied
 
 
 def test_a_variable_that_did_not_outlive_its_call_is_one_card(read, loaded):

@@ -98,6 +98,10 @@ PLACES = [
     .replace("{", "{{")
     .replace("}", "}}")
     .replace("{{}}", "{}"),
+    *("\n   1→password: |\n   2→  {}", "\n1\t- name: DB_PASSWORD\n2\t  value: {}"),
+    *("\n+  password: |\n+    {}", "\na.yml:1:- name: DB_PASSWORD\na.yml-2-  value: {}"),
+    *("['mysql', '-uroot', '-p{}']", '"password": ["{}"]', "jdbc:oracle:thin:me/{}@db"),
+    *("ParameterKey=DBPassword,ParameterValue={}", "put --name /db/password --value {}"),
     *("tool --password {}", "tool --token={}", "Cookie: session={}", "SENHA={}", KEY_BLOCK),
 ]
 PREFIXES = [
@@ -129,6 +133,27 @@ def test_a_secret_is_known_by_its_place(place, secret):
     assert secret not in masked
     assert masked.startswith("before ")
     assert masked.endswith("\nafter")
+
+
+@pytest.mark.parametrize("secret", ["marmalade7", "Blue-Falcon-Rides"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "the admin password for staging is {}, so keep it",
+        "const password = process.env.DB_PASSWORD || '{}';",
+        'variable "db_password" {{\n  type = string\n  default = "{}"\n}}',
+        "| password | {} |",
+        "echo -n '{}' | gcloud secrets create db",
+    ],
+)
+def test_a_chosen_password_is_known_by_its_neighbours(place, secret):
+    assert secret not in mask(place.format(secret))
+    assert secret in mask(re.sub("(?i)password|secret", "colour", place).format(secret))
+
+
+def test_a_block_of_a_numbered_file_keeps_its_numbers():
+    text = "     3→  password: |\n     4→    {}\n     5→  host: db"
+    assert mask(text.format("hunter2")) == text.format(MASK)
 
 
 @pytest.mark.parametrize("shape", by_place.PLACES, ids=lambda each: each.words[:30])
@@ -172,6 +197,10 @@ def test_a_secret_is_known_by_its_form(secret):
         "--- FAIL: TestK8sE2E; date +%Y%m%d-%H%M%S; b.readUInt32BE(16); OAuth2Client i18next",
         "const token = getToken(); password = os.environ['X']; secret: config.secret,",
         "password: must be 8 characters; key: user; auth: oauth2; src/password.ts:12:3",
+        "bash: DB_PASSWORD: unbound variable; denied (using password: YES); read password: EOF",
+        'password: Field required\n{"password": ["This field is required."]}\nid-token: write',
+        '"jsonwebtoken": "^9.0.2", connect(password=db_password), Bearer realm="api", token="</s>"',
+        "the token is base64, by python3 and argon2; the login needs postgres15/bin; X-Auth-Token",
         "the bearer token is missing; basic authentication failed",
     ],
 )

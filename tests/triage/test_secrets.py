@@ -60,6 +60,7 @@ GIVEN_AWAY = {
     "an argument": lambda s: s.bash("mysql -u app -pmarmalade7"),
     "a tool's field": lambda s: s.tool("mcp__db__connect", password="marmalade7"),
     "a typed line": lambda s: s.user("hi").user("<bash-input>DB_PW=marmalade7 x</bash-input>"),
+    "a block": lambda s: s.tool("Read", "  1→password: |\n  2→  marmalade7", file_path="/a"),
     "colours": lambda s: s.bash("env", "\x1b[1mDB_PASSWORD\x1b[0m=marmalade7"),
     "a file": lambda s: s.add(
         "attachment", attachment={"type": "file", "filename": ".env", "content": "PW=marmalade7"}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from dataclasses import replace
-
+from retrofit_watch.rules.blame import parameter
 from retrofit_watch.rules.failures.complaint import Complaint
 from retrofit_watch.runs import matching
 from retrofit_watch.runs.card import Reason
@@ -18,25 +16,11 @@ def find(complaint: Complaint) -> Match | None:
     is_special = name != call.tool or name.startswith("mcp__")
     is_missing = complaint.cause is Cause.NOT_FOUND and complaint.mentions(name)
     is_refused = is_special and (complaint.was_turned_down or complaint.cause is Cause.USAGE)
-    if call.command or not (is_missing or is_refused):
+    if call.command or not (is_missing or is_refused) or parameter.refused_in(complaint):
         return None
     scene = complaint.moment.scene
     match = matching.of_name(scene.pages, name)
-    refused = [each for each in call.input if complaint.mentions(each)]
-    if match and refused and complaint.cause is Cause.USAGE:
-        return _of_parameter(match, refused[0])
     # The client spells a plugin's agents and skills `plugin:name`, so this was one of its own.
     if is_missing and scene.skill.plugin and name.startswith(f"{scene.skill.plugin[1]}:"):
         return match or next((Match(Reason.NAME, page) for page in scene.own_pages), None)
     return match
-
-
-def _of_parameter(tool: Match, parameter: str) -> Match | None:
-    """The line that gives it: the first from the tool's own on. With none, it is the agent's."""
-    assert tool.step
-    gives_it = re.compile(rf"(?<![\w-]){re.escape(parameter)}(?![\w-])").search
-    steps = [each for each in tool.page.steps.having(parameter) if gives_it(each.advice)]
-    if not steps:
-        return None
-    later = [each for each in steps if each.index >= tool.step.index]
-    return replace(tool, step=later[0] if later else None if steps[1:] else steps[0])

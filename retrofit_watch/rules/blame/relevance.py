@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch.rules.blame import command, hook, name, path, script, shell_line
+from retrofit_watch.rules.blame import command, hook, name, parameter, path, script, shell_line
 from retrofit_watch.rules.failures import causes, expected
 from retrofit_watch.rules.failures.complaint import Complaint
 from retrofit_watch.runs.card import Fix, How, Reason, Relevance
@@ -12,7 +12,15 @@ from retrofit_watch.runs.matching import Match
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.failures import Cause
 
-_BLAME = (command.find, script.find, shell_line.find, name.find, path.find, hook.find)
+_BLAME = (
+    command.find,
+    script.find,
+    shell_line.find,
+    parameter.find,
+    name.find,
+    path.find,
+    hook.find,
+)
 
 # What git and its hosts say of branches that have grown apart or of work in the way; a full disk.
 _STATE = re.compile(
@@ -40,7 +48,7 @@ def judge(complaint: Complaint, fix: Fix | None) -> Match | Reason:
 
 def _at_once(complaint: Complaint) -> Match | Reason:
     if complaint.cause is Cause.TOOL_MECHANICS:
-        return Reason.NOISE
+        return parameter.find(complaint) or Reason.NOISE
     moment, is_circumstance = complaint.moment, _is_circumstance(complaint)
     match = next(filter(None, (find(complaint) for find in _BLAME)), None)
     is_bundled = match is not None and match.reason is Reason.SCRIPT

@@ -54,8 +54,9 @@ class Complaint:
         index = int(said[1]) - 1 if said and lines[1:] else -1
         if not (said and 0 <= index < len(lines)):
             return range(0)
-        # The client wraps the command, so the number holds only if the line has what it speaks of.
-        if not any(each in lines[index] for each in said[2].split(": ") if each):
+        # The client wraps the command, so the number is wrong if it speaks of another line's words.
+        quoted = [each for each in said[2].split(": ") if each and each in self.call.command]
+        if quoted and not any(each in lines[index] for each in quoted):
             return range(0)
         start = sum(len(each) + 1 for each in lines[:index])
         return range(start, start + len(lines[index]))

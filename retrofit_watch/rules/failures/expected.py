@@ -70,7 +70,8 @@ def _asks(segment: Segment) -> bool:
 def _is_quoted(complaint: Complaint, skill: str) -> bool:
     """Whether the skill has this very error in its text."""
     message, output = complaint.summary.rpartition(": ")[2].strip(" .").casefold(), complaint.output
-    if len(message.split()) >= 3 and "no such file" not in message and message in skill.casefold():
+    is_its_own = "no such file" not in message and message not in complaint.call.command.casefold()
+    if len(message.split()) >= 3 and is_its_own and message in skill.casefold():
         return True
     codes = _ERROR_CODE.findall(output[:20_000])
     return any(code in skill and f"code {code}" in output for code in codes)

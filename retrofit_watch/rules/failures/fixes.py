@@ -40,8 +40,7 @@ def find(complaint: Complaint) -> Fix | None:
         elif call.writes:
             if not page.holding(later.scene.pages, call.file, call.cwd):
                 unchanged = How.AFTER_EDITS
-        elif number < PROBABLE_WINDOW_CALLS and most < ALIKE:
-            # The first that keeps most of the call; failing that, the one that keeps the most.
+        elif number < PROBABLE_WINDOW_CALLS:
             likeness = _likeness(complaint, call)
             if likeness > most and _got_past(complaint, later):
                 probable, most = later, likeness
@@ -108,17 +107,17 @@ def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
 
 
 def _likeness(complaint: Complaint, later: ToolCall) -> float:
-    """How much of the failed call a later one keeps; 0 if it has another aim."""
+    """The share of their words that the two have in common; 0 if the later has another aim."""
     failed = complaint.call
     if failed.tool != later.tool or complaint.cause in _NO_ARGUMENT_HELPS:
         return 0
-    tokens = _tokens(failed)
-    kept = len(tokens & _tokens(later)) / max(len(tokens), 1)
+    tokens, theirs = _tokens(failed), _tokens(later)
+    kept, shared = (len(tokens & theirs) / max(len(each), 1) for each in (tokens, tokens | theirs))
     if failed.command:
-        return kept if kept >= _enough(complaint, later.command, len(tokens)) else 0
+        return shared if kept >= _enough(complaint, later.command, len(tokens)) else 0
     if failed.path and _name_words(failed).isdisjoint(_name_words(later)):
         return 0  # another file is another aim, unless it has much the same name
-    return kept if kept >= 0.5 else 0
+    return shared if kept >= 0.5 else 0
 
 
 def _enough(complaint: Complaint, later: str, tokens: int) -> float:

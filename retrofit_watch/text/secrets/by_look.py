@@ -33,7 +33,7 @@ _PLAIN_PARTS = re.compile(
     r"|(?<![A-Za-z0-9])(?:(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3})|0x[0-9a-fA-F]+|[0-9a-f]{6,}"
     r"|[0-9A-F]{6,})(?![A-Za-z0-9])"
 )
-_AN_ID = re.compile(r"\W*(?:(?:srv)?toolu_|msg_|req_|sha\d{1,3}-|[A-Z]{1,5}_kw|GHSA-|[Tt]est)")
+_AN_ID = re.compile(r"\W*(?:(?:srv)?toolu_|msg_|req_|sha\d{1,3}-|[A-Z]{1,5}_kw|GHSA-|_ZN|[Tt]est)")
 _NAMES_AN_ID = re.compile(
     r"(?:(?<![A-Za-z])(?i:(?<!session.)id|sha\d*|hash)|(?<=[a-z])(?<!ession)I[dD])"
     r"""[\\"']*[ :=]+[\\"']*\Z"""
@@ -64,7 +64,7 @@ def _secrets_in(token: str) -> list[Span]:
         return []
     if issued := [each.span() for each in _ISSUED.finditer(token)]:
         return issued
-    if token.endswith("("):
+    if token.endswith("(") or _AN_ID.match(token):
         return []
     token = token.rstrip(".")
     if "/" not in token or _is_base64(token):
@@ -82,7 +82,7 @@ def _is_base64(token: str) -> bool:
 
 def _looks_generated(token: str) -> bool:
     """A name is made of words. A key changes from one kind of character to another all the time."""
-    parts = re.split(r"[._-]", "" if _AN_ID.match(token) else _PLAIN_PARTS.sub("", token))
+    parts = re.split(r"[._-]", _PLAIN_PARTS.sub("", token))
     is_one_case = token in (token.lower(), token.upper())
     # The names of folders, branches and hosts have many parts, or one case.
     pieces = _PIECE.findall(max(parts, key=len) if is_one_case or parts[5:] else " ".join(parts))

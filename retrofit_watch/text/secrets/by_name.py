@@ -9,7 +9,9 @@ from retrofit_watch.text.secrets import by_look, names, values
 from retrofit_watch.text.secrets.names import Says
 from retrofit_watch.text.secrets.values import GAP, Span
 
-_VALUE_FIELD = r"""(?<!\w)["']?value["']? ?[:=] ?"""
+LONG_WORD = 200  # characters
+
+_VALUE_FIELD = r"""(?:(?<!\w)["']?(?:parameter)?value["']? ?[:=] ?|--value[ =])"""
 _OTHER_FIELD = r"""["']?\w{1,20}["']?[:=] ?["']?[\w.-]{1,30}["']?,?\s{0,60}"""
 _LINKS = {
     # The name is itself the value of a field, and the secret is in the next.
@@ -30,7 +32,8 @@ _EARLIER_FIELD = re.compile(
     rf"""{_VALUE_FIELD}(?=.{{1,200}}\s{{0,60}}["']?(?:name|key)["']?[:=])"""
 )
 _BELOW = re.compile(
-    r"""[|>][+-]?\r?\n([ \t]+)(\S.{0,4000}(?:\n\1.{0,4000}){0,100})|\r?\n[ \t]+(?=["']|[^\s:]+$)""",
+    r"""[|>][+-]?\r?\n([ \t]+)(?!\d+[→\t])(\S.{0,4000}(?:\n\1.{0,4000}){0,100})"""
+    r"""|\r?\n[ \t]+(?=["']|[^\s:]+$)""",
     re.MULTILINE,
 )
 # Before a name, these make the next word its value: a setter, or the rest of a `.netrc` entry.
@@ -40,10 +43,14 @@ _SETS_IT = re.compile(
 )
 _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:[?!]?\.[A-Za-z_]+)+\W*$|(?:await|new) ")
 _PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:)[/\\]+[a-zA-Z.][\w.-]*(?:[/\\]|$)|https?://")
+_A_SETTING = re.compile(r"read|write|include|omit|inherit|same-origin|[~^v]?\d+\.\d+\.\d+")
 _PROSE = frozenset(
-    """is are was or and to for the a an no not must cannot can should flag option requires missing
-    required invalid expired incorrect empty str string bool boolean number int any
+    """is are was not must cannot can should flag option requires missing required invalid expired
+    incorrect empty
     """.split()  # noqa: SIM905
+)
+_NO_VALUE = frozenset(
+    "or and to for the a an yes no eof str string bool boolean number int any".split()  # noqa: SIM905
 )
 
 
@@ -56,6 +63,8 @@ def find(text: str, lower: str) -> Iterator[Span]:
                 span = pair.says is not Says.NOTHING and pair.value_span()
                 if span and pair.holds_a_secret(*span):
                     yield span
+                if span and span[1] - at > LONG_WORD and " " not in text[at : span[1]]:
+                    at = span[1] - len(stem)  # or each name in it would be read to its end
             at = lower.find(stem, at + len(stem))
 
 
@@ -104,12 +113,12 @@ class _Pair:
             return by_look.could_be_a_key(value) and (self._link == "=" or len(value) >= 16)
         if value.isdecimal():  # `PASS=12 FAIL=3` counts
             return self.says is Says.PASSWORD or len(value) > (5 if len(self._name) < 6 else 3)
+        if _is_prose(value) or (self.says is Says.SECRET and _A_SETTING.fullmatch(value)):
+            return False
         if is_quoted or self._kind in ("element", "field"):
             return True
         is_code = _CODE.match(self._text, start, end + 1) is not None
-        return not (
-            is_code or value.lower().partition(" ")[0] in _PROSE or self._remarks(value, end)
-        )
+        return not (is_code or self._remarks(value, end))
 
     def _is_assigned(self, is_quoted: bool) -> bool:
         """A space or a comma joins any two words, and a colon the parts of `test:auth:unit`."""
@@ -122,15 +131,22 @@ class _Pair:
 
     def _remarks(self, value: str, end: int) -> bool:
         """`invalid token: expired at noon` reports, and `token = newToken;` is code."""
-        if self._kind != "sign" or self._link == "=" or not value.replace("_", "").isalpha():
+        after = self._text[end : end + 2]
+        if not value.replace("_", "").isalpha():
             return False
-        if value.lower() == self._name.lower() or (
-            names.says(value).is_sure and not value.islower()
-        ):
+        if names.says(value).is_sure and (after[:1] in (",", ")", ";") or self._link != "="):
             return True
-        ends_the_line = self._text[end : end + 1] in "\n\r\\\"'"
-        return not (ends_the_line or len(value) > 15 or self.says is Says.PASSWORD)
+        if self._kind != "sign" or self._link == "=":
+            return False
+        if self.says is Says.PASSWORD:
+            return after[:1] == " " and after[1:].islower() and not self._is_a_line_of_settings()
+        return not (after[:1] in "\n\r\\\"'" or len(value) > 15)
 
     def _is_a_line_of_settings(self) -> bool:
         begins_it = not self._before.rpartition("\n")[2].strip(" \t-")
         return begins_it and self._kind == "sign" and self._link[-1] == " "
+
+
+def _is_prose(value: str) -> bool:
+    words = value.lower().rstrip(".").split()
+    return value.lower() in _NO_VALUE or not _PROSE.isdisjoint(words)

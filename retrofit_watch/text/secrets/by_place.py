@@ -30,6 +30,7 @@ def _argument(programs: str, lead: str, secret: str = _WORD) -> Place:
 PLACES = (
     Place("://", r"://[^\s:/]{0,200}:(?!\d{1,5}(?:/|\s))([^\s\"]{1,200})(?=@[\w\[])"),
     Place("://", r"://([\w-]{20,200})(?=@)"),
+    Place("oracle:", r"\boracle:\w{1,10}:\w{1,60}/([^\s@]{1,200})@"),
     Place("@tcp( @unix( @(", r"(?<=\w):([^\s:\"']{1,200})@(?:tcp|unix)?\("),
     Place(
         "hooks.slack /api/webhooks/",
@@ -40,7 +41,7 @@ PLACES = (
         r"""authorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?(?:[a-z]{3,12}[ \t]{1,4})?"""
         r"""(?!(?:bearer|basic|token)\s)([^\s"'\\<]{4,})""",
     ),
-    Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?![\w~+/=-]|\.\w))([\w.~+/=-]{6,})"),
+    Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"),
     Place("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
     Place("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
     Place(

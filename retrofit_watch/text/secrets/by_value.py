@@ -10,7 +10,10 @@ from retrofit_watch.text.secrets.values import Span
 MAX_CHARS = 200
 
 # A word such as `postgres`, a short number, or a name in code such as `API_TOKEN` or `apiToken`.
-_COMMON = re.compile(r"[A-Za-z][a-z]{0,13}|\d{1,7}|[A-Z_]+|[a-z]+(?:[A-Z][a-z]{2,})+|.{0,5}")
+_COMMON = re.compile(
+    r"[A-Za-z][a-z]{0,13}|\d{1,7}|[A-Z_]+|[a-z]+(?:[A-Z][a-z]{2,})+|.{0,5}"
+    r"|(?:[a-z]+_)+(?:password|secret|token|key)"
+)
 
 
 def is_distinctive(value: str) -> bool:

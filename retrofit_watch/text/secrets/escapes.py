@@ -1,4 +1,7 @@
-"""Undoes one level of the escaping of JSON, a shell, XML or a URL, and remembers the way back."""
+"""Undoes one level of the escaping of JSON, a shell, XML or a URL, and remembers the way back.
+
+What a tool puts before each line of a file goes too, as do the quotes between arguments.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +25,8 @@ _NAMED = {
 _ESCAPE = re.compile(
     "|".join(map(re.escape, _NAMED))
     + r"|\\u([0-9a-fA-F]{4})|%([02-7][0-9a-fA-F])|&#x([0-9a-fA-F]{1,4});|&#([0-9]{1,4});"
+    r"|\n(?: {0,8}\d{1,7}[→\t]|\+|-(?=  |\t)|[\w./-]{0,200}[:-]\d{1,7}[:-](?!\d))"
+    r"|\", ?\"(?=-|[^\"\n]{1,200}\" ?[,\]])|', ?'(?=-|[^'\n]{1,200}' ?[,\]])"
 )
 
 
@@ -36,15 +41,13 @@ class Undone(NamedTuple):
 
 def undo(text: str) -> Undone | None:
     """None if nothing is escaped."""
-    if not any(map(text.__contains__, ("\\", "&", "%", "'\"'"))):
-        return None
     places, shifts = [], [0]
 
     def character(escape: re.Match[str]) -> str:
         places.append(escape.start() - shifts[-1])
         shifts.append(shifts[-1] + len(escape[0]) - 1)
         if escape.lastindex is None:
-            return _NAMED[escape[0]]
+            return _NAMED.get(escape[0], "\n" if escape[0][0] == "\n" else " ")
         return chr(int(escape[escape.lastindex], 10 if escape[4] else 16))
 
     plain = _ESCAPE.sub(character, text)

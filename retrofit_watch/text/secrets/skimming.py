@@ -10,13 +10,13 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from retrofit_watch.text import secrets
-from retrofit_watch.text.secrets import by_name, by_place, by_value, names
+from retrofit_watch.text.secrets import by_name, by_neighbour, by_place, by_value, names
 
 REACH = 300  # characters on each side of a clue
 
 # After a name comes a sign, a quote or an escape; or a word that is no plain one.
 _MAY_HAVE_A_VALUE = re.compile(
-    r"""[\w.-]{0,40}(?![\w.-])(?:[\\"'`*\]>&%<\x1b]|[ \t]{0,40}[:=?]|\s{1,60}value"""
+    r"""[\w.-]{0,40}(?![\w.-])(?:[\\"'`*\]\[(,>&%<\x1b]|[ \t]{0,40}[:=?|]|\s.{0,60}value"""
     r"|[ \t]{1,9}(?:is )?(?:[a-z]{0,13}[^a-z\s.,]|[a-z]{14}))"
 )
 _AFTER_A_PASSWORD = re.compile(r"""(?<=[^\s"'(`@])(?:@|%(?:25)*40)[\w\[(%]|bearer\W""")
@@ -29,14 +29,15 @@ def distinctive_secrets(texts: Iterable[str], typed: Iterable[str]) -> set[str]:
     lower = secrets.lower_case(text)
     named = (at for stem in names.MAIN_STEMS for at in _places(lower, stem, _MAY_HAVE_A_VALUE))
     placed = (at for e in ("@", "%", "bearer") for at in _places(lower, e, _AFTER_A_PASSWORD))
-    found = {value for each in _around(text, named) for value in _found(each, by_name.find)}
+    finders = by_name.find, by_neighbour.find
+    found = {value for each in _around(text, named) for value in _found(each, *finders)}
     commands = (*typed, *_around(text, placed))
     return found.union(value for each in commands for value in _found(each, by_place.find))
 
 
 @lru_cache(maxsize=2048)  # agents read the same files, and run the same commands
-def _found(text: str, finder: secrets.Finder) -> list[str]:
-    found = secrets.find(_COLOUR.sub("", text), [finder])
+def _found(text: str, *finders: secrets.Finder) -> list[str]:
+    found = secrets.find(_COLOUR.sub("", text), finders)
     return [value for _, value in found if by_value.is_distinctive(value)]
 
 

@@ -19,13 +19,15 @@ _BARE = re.compile(
     r"""|["'](?=[A-Za-z0-9]))+)"""
 )
 _STAND_IN = re.compile(
-    r"\$(?:[{(]|[A-Z_][A-Z0-9_]*(?![^/:.-])|[a-z_]+$|\d$|env:)|%\w+%$|%\(?\w*\)?s$|\{\{|#\{|\{\w*\}?$"
-    r"|<[\w -]*>|<[A-Za-z_-]+$|\[masked|\*{3}|\W*$|(?i:x+|true|false|null|none|nil|undefined)\W*$"
+    r"\$(?:[{(]|[A-Z_][A-Z0-9_]*(?![^/:.-])|[a-z_]+$|\d$|env:)|%\w+%$"
+    r"|%\(?\w*\)?s$|\{\{|#\{|\{\w*\}?$|</?[\w |-]*>|<[A-Za-z_-]+$|\[masked|\*{3}"
+    r"|\W*$|(?i:x+|true|false|null|none|nil|undefined)\W*$"
 )
 
 
 def span_at(text: str, start: int) -> Span | None:
     """Without its quotes, or the punctuation that follows it."""
+    start += text.startswith(('["', "['"), start)  # the first of a list
     if quoted := _QUOTED.match(text, start):
         return quoted.span(quoted.lastindex or 0)
     if bare := _BARE.match(text, start):

@@ -63,7 +63,7 @@ def _claims(
 
 def _bodies(path: str) -> Iterator[str]:
     yield files.body_of(path)
-    for _, content in history.texts(path):
+    for _, content in history.texts(path, "--all"):
         lines = content.removeprefix("\ufeff").split("\n")
         yield "\n".join(lines[files.body_start(lines) :])
 

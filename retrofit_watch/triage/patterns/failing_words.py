@@ -62,6 +62,8 @@ def _is_in_the_fix(word: str, card: Card) -> bool:
 def _gist(words: list[str], named: set[str]) -> list[str]:
     """The named words, the value of a named flag, and what leads up to the first of them."""
     found, is_leading = [], True
+    if all(each.startswith("-") for each in named):  # it started, so how is beside the point
+        words = [w for each in shell_words.core(" ".join(words)) for w in each.words if w]
     for word, previous in zip(words, ["", *words]):
         is_leading &= not word.startswith("-")
         is_a_value = previous.startswith("-") and _bare(previous) in named and word[0] != "-"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -16,6 +17,7 @@ from retrofit_watch.system import disk
 # How alike a new line must be to be the old one rewritten: in its place, or anywhere.
 ALIKE_IN_PLACE = 0.4
 ALIKE_ANYWHERE = 0.7
+MAX_CONTINUED = 30  # lines
 MAX_COMPARED = 300  # lines, and characters of each
 
 
@@ -90,9 +92,10 @@ class LineHistory:
         return stored or self.keys_in(blame.text, blame.values)[0] or blame.text
 
     def line_of(self, key: str, otherwise: str = "") -> str:
-        """With its spacing, from any text that has been looked at."""
-        found = (text.split("\n")[e.index(key)] for text, e in self._keys.items() if key in e)
-        return versions.without(next(found, otherwise), self._values).strip()
+        """With its spacing and the lines that continue it, from any text that was looked at."""
+        found = (text.split("\n")[e.index(key) :] for text, e in self._keys.items() if key in e)
+        statement = re.sub(r"\\\r?\n", " ", "\n".join(next(found, [otherwise])[:MAX_CONTINUED]))
+        return versions.without(statement.partition("\n")[0], self._values).strip()
 
     def path_of(self, file: str) -> str | None:
         return files.inside(self.location.folder, file) if self.location else None

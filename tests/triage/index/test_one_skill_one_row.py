@@ -48,6 +48,14 @@ def test_also_once_its_transcript_is_gone_and_the_repo_turns_up(home):
     assert [each["runs"] for each in skill["versions"]] == [2]
 
 
+def test_also_if_only_its_own_branch_has_that_text(home, known_repo):
+    git(known_repo, "checkout", "-b", "side")
+    home.skill(text=STEP + "More.\n")
+    git(known_repo, "checkout", "main")
+    in_a_removed_worktree(home, "a", STEP + "More.\n")
+    assert rows(home) == [("deploy", True, 1)]
+
+
 def test_not_with_another_text(home, known_repo):
     in_a_removed_worktree(home, "a", "Somebody else's `./scripts/deploy.sh`.")
     assert rows(home) == [("deploy", False, 1)]
@@ -78,13 +86,13 @@ def test_a_namesakes_friction_is_its_own(home, whose):
 def reading_it(home, tool):
     folder = home.skill(text=STEP)
     path, script = folder / "SKILL.md", home.script("s1").user("ship it")
-    if tool == "cat":
-        return script.bash("cat .claude/skills/deploy/SKILL.md", path.read_text())
+    if tool != "Read":
+        return script.bash(f"{tool} .claude/skills/deploy/SKILL.md", path.read_text())
     numbered = (f"{n:6}\t{line}" for n, line in enumerate(path.read_text().split("\n"), 1))
     return script.tool("Read", "\n".join(numbered), file_path=str(path))
 
 
-@pytest.mark.parametrize("tool", ["Read", "cat"])
+@pytest.mark.parametrize("tool", ["Read", "cat", "sed -n 1,80p"])
 def test_reading_a_skill_and_following_it_is_a_run(home, tool):
     home.stop(reading_it(home, tool).bash("./scripts/deploy.sh --env qa", MISSING, 127))
     home.save(loading(home, "loaded", 100))

@@ -78,6 +78,23 @@ def test_a_step_that_something_else_stopped_has_not_passed(
     assert status(triage) == expected
 
 
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [("nohup {} >log &", "mended"), ("{} & wait", "holding"), ("serve & {}", "holding")],
+)
+def test_a_step_that_the_shell_did_not_wait_for(home, triage, after_a_mend, command, expected):
+    home.save(after_a_mend.bash(command.format(MENDED_CALL)))
+    assert status(triage) == expected
+
+
+def test_a_failure_that_the_skill_provides_for_is_no_pass(home, triage):
+    home.skill(text=STEP)
+    home.save(stale(home, "a", 9000))
+    home.skill(text=MENDED, at=NOW - 5000)
+    home.save(loading(home, "b", 3000, MENDED).bash(MENDED_CALL, "error: no cluster", 2))
+    assert status(triage) == "mended"
+
+
 LINE = "Run `forge check --strict --env qa` first."
 FLAG, SILENT = "error: unknown flag: --strict", "error: it went wrong"
 MISSING = "bash: ./go.sh: No such file or directory"
@@ -88,6 +105,8 @@ MISSING = "bash: ./go.sh: No such file or directory"
     [
         (LINE, FLAG, "Always begin with `forge check --strict --env qa`.", False),
         (LINE, FLAG, "Run `forge check --strict --env prod -v` first.", False),
+        (LINE, FLAG, "Run `uv run forge check --strict --env qa` first.", False),
+        (LINE, FLAG, "```\nforge check --env qa \\\n  --strict\n```", False),
         (LINE, FLAG, "Run `forge check --env qa` first.", True),
         (LINE, FLAG, "Run `forge lint --strict --env qa` first.", True),
         (
