@@ -60,17 +60,11 @@ class Match:
 
 def of_command(pages: Sequence[Page], call: ToolCall) -> list[Match]:
     """For each segment that came from a step, the step that explains the most of the call."""
-    found, segments = [], shell_words.commands(call.command)
-    for page in pages:
-        by_step: dict[Step, Fits] = {}
-        for number, segment in enumerate(segments):
-            for step, fit in _fitting(page.steps, tuple(segment.words)).items():
-                by_step.setdefault(step, {})[number] = fit
-        found += [
-            Match(Reason.STEP, page, step, 0, fits)
-            for step, fits in by_step.items()
-            if _is_most_of(step, fits)
-        ]
+    found = [
+        Match(Reason.STEP, page, step, 0, fits)
+        for page in pages
+        for step, fits in _candidates(page.steps, call.command)
+    ]
     chosen, explained = [], set[int]()
     for _, group in itertools.groupby(sorted(found, key=_closeness), _closeness):
         equals = list(group)
@@ -128,7 +122,16 @@ def _told_apart(twins: list[Match], call: ToolCall) -> Match:
     return best
 
 
-@lru_cache(maxsize=4096)  # agents repeat themselves
+@lru_cache(maxsize=1024)  # agents repeat their commands
+def _candidates(text: Steps, command: str) -> list[tuple[Step, Fits]]:
+    by_step: dict[Step, Fits] = {}
+    for number, segment in enumerate(shell_words.commands(command)):
+        for step, fit in _fitting(text, tuple(segment.words)).items():
+            by_step.setdefault(step, {})[number] = fit
+    return [(step, fits) for step, fits in by_step.items() if _is_most_of(step, fits)]
+
+
+@lru_cache(maxsize=4096)  # and the parts of them far more often
 def _fitting(text: Steps, words: tuple[str, ...]) -> dict[Step, tuple[Command, Fit]]:
     """Each step that has this command, with its best fit."""
     given, line = list(words), " ".join(words)

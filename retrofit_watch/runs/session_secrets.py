@@ -5,6 +5,7 @@ They are held in memory for one reading, and never stored.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import BinaryIO
@@ -24,7 +25,8 @@ class Secrets:
     def __init__(self) -> None:
         self._found: set[str] = set()
         self._folders: set[str] = set()
-        self._unread: list[Json] = []  # many at once are read far faster, and often none need be
+        # Many texts at once are read far faster, and often none need be.
+        self._unread: defaultdict[str, set[str]] = defaultdict(set)
         self._size = 0
 
     @property
@@ -34,7 +36,8 @@ class Secrets:
         return {value for value in self._found if not any(value in e for e in self._folders)}
 
     def note(self, record: Json, size: int) -> None:
-        self._unread.append(record)
+        texts.gather(record, self._unread)
+        self._folders.add(jsonl.text(record, "cwd"))
         self._size += size
         if self._size > BATCH_BYTES:
             self._skim()
@@ -78,10 +81,9 @@ class Secrets:
         return parse_and_hide if values else parse
 
     def _skim(self) -> None:
-        records, self._unread, self._size = self._unread, [], 0
+        unread, self._unread, self._size = self._unread, defaultdict(set), 0
         typed, others = list[str](), list[str]()
-        self._folders.update(jsonl.text(each, "cwd") for each in records)
-        for name, said in texts.by_field(records).items():
+        for name, said in unread.items():
             self._folders.update(texts.folders_loaded_by(said) if name == "text" else ())
             others += (f'{name}: "{each}"' for each in said) if names.says(name).is_sure else said
             if name in ("command", texts.PROMPT):

@@ -48,7 +48,7 @@ _MESSAGE = re.compile(
 _VARIABLE = re.compile(r"\$(?:\{(\w{1,60})\}|(\w{1,60}))")
 
 
-@lru_cache(maxsize=64)  # several rules look at one call
+@lru_cache(maxsize=512)  # several rules look at one call
 def commands(command: str) -> list[Segment]:
     """Its segments, with the variables that it sets filled in. Callers must not change them."""
     values: dict[str, str] = {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 from retrofit_watch.system.jsonl import Json, mapping
@@ -24,21 +25,19 @@ def is_an_attached_file(line: bytes) -> bool:
     return line.find(b'"filename"', 0, 400) != -1
 
 
-def by_field(records: Iterable[Json]) -> dict[str, set[str]]:
-    """The texts, by the name of their field."""
-    found = defaultdict(set)
-    contents = (mapping(e, "message").get("content") or e.get("attachment") for e in records)
-    fields: list[tuple[str, Any]] = [(PROMPT, each) for each in contents]
+def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
+    """Add its texts, each under the name of its field."""
+    content = mapping(record, "message").get("content") or record.get("attachment")
+    fields: list[tuple[str, Any]] = [(PROMPT, content)]
     for name, value in fields:
         if name in _NOT_TEXT:
             continue
         if type(value) is str:
-            found[name].add(value)
+            by_field[name].add(value)
         elif type(value) is dict:
             fields += value.items()
         elif type(value) is list:
-            fields += [(name, each) for each in value]
-    return found
+            fields += zip(repeat(name), value)
 
 
 def folders_loaded_by(texts: Iterable[str]) -> list[str]:

@@ -95,25 +95,7 @@ def test_no_planted_secret_reaches_the_screen(home):
         home.queue(script)
         values += own
     with opened(size=(200, 150)) as user:
-        for key in [
-            "f",
-            "enter",
-            "escape",
-            "j",
-            "f",
-            "enter",
-            "escape",
-            "j",
-            "f",
-            "enter",
-            "escape",
-            "j",
-            "f",
-            "enter",
-            "escape",
-            "2",
-            "4",
-        ]:
+        for key in [*["f", "enter", "escape", "j"] * 4, "2", "4"]:
             user.press(key)
             shown += (each.text for each in user.app.screen.query(Pane))
     said = "\n".join(shown)

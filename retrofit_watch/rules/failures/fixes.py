@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from retrofit_watch.rules.failures import error_line
 from retrofit_watch.rules.failures.complaint import Complaint
@@ -171,11 +172,14 @@ def _aim(segment: Segment) -> tuple[str, ...]:
 
 
 def _tokens(call: ToolCall) -> set[str]:
+    return _tokens_in(call.command) or set(_TOKEN.findall(call.path or inputs.raw(call)))
+
+
+@lru_cache(maxsize=256)  # each call is weighed against several
+def _tokens_in(command: str) -> set[str]:
     """Without its messages for people. A query or a program is what the call is about."""
-    segments = shell_words.core(shell_words.without_messages(call.command))
-    words = (word for each in segments for word in each.words)
-    text = " ".join(words) or call.path or inputs.raw(call)
-    return set(_TOKEN.findall(text))
+    segments = shell_words.core(shell_words.without_messages(command))
+    return set(_TOKEN.findall(" ".join(word for each in segments for word in each.words)))
 
 
 def _name_words(call: ToolCall) -> set[str]:

@@ -6,12 +6,13 @@ What is known by its look needs no remembering, and an output is seldom a comman
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from retrofit_watch.text import secrets
 from retrofit_watch.text.secrets import by_name, by_neighbour, by_place, by_value, names
 
+FILE_SIZES = range(2000, 100_000)
 REACH = 300  # characters on each side of a clue
 
 # After a name comes a sign, a quote or an escape; or a word that is no plain one.
@@ -23,19 +24,27 @@ _AFTER_A_PASSWORD = re.compile(r"""(?<=[^\s"'(`@])(?:@|%(?:25)*40)[\w\[(%]|beare
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,64}m")
 
 
-def distinctive_secrets(texts: Iterable[str], typed: Iterable[str]) -> set[str]:
+def distinctive_secrets(texts: Collection[str], typed: Iterable[str]) -> set[str]:
     """`typed` are those of the texts that may be command lines."""
-    text = "\n\n".join(texts)
+    found = _skimmed("\n\n".join(each for each in texts if len(each) not in FILE_SIZES))
+    for text in (each for each in texts if len(each) in FILE_SIZES):
+        found |= _skimmed_file(text)
+    return found.union(value for each in typed for value in _found(each, by_place.find))
+
+
+def _skimmed(text: str) -> set[str]:
     lower = secrets.lower_case(text)
     named = (at for stem in names.MAIN_STEMS for at in _places(lower, stem, _MAY_HAVE_A_VALUE))
     placed = (at for e in ("@", "%", "bearer") for at in _places(lower, e, _AFTER_A_PASSWORD))
     finders = by_name.find, by_neighbour.find
     found = {value for each in _around(text, named) for value in _found(each, *finders)}
-    commands = (*typed, *_around(text, placed))
-    return found.union(value for each in commands for value in _found(each, by_place.find))
+    return found.union(v for each in _around(text, placed) for v in _found(each, by_place.find))
 
 
-@lru_cache(maxsize=2048)  # agents read the same files, and run the same commands
+_skimmed_file = lru_cache(maxsize=256)(_skimmed)  # sessions load and read the same files
+
+
+@lru_cache(maxsize=2048)  # agents repeat their commands
 def _found(text: str, *finders: secrets.Finder) -> list[str]:
     found = secrets.find(_COLOUR.sub("", text), finders)
     return [value for _, value in found if by_value.is_distinctive(value)]
