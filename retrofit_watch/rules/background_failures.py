@@ -21,9 +21,11 @@ _CHECKS = re.compile(r"test|spec\b|lint|check")
 def find(moment: Moment) -> Card | None:
     end = moment.event
     assert isinstance(end, TaskEnd)
+    if not end.has_failed:
+        return None
     output = _output(moment, end.task_id)
     # With no output to tell, a check that fails has most likely found a fault in the code.
-    if not end.has_failed or (not output and _CHECKS.search(moment.call.command)):
+    if not output and _CHECKS.search(moment.call.command):
         return None
     failure = Failure(f"Exit code {end.exit_status or 1}\n{output}")
     cause, summary = causes.diagnose(failure, inputs.brief(moment.call))

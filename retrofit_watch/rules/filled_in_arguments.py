@@ -27,9 +27,11 @@ def find(moment: Moment) -> Card | None:
         words = [w for each in later.segments for w in each.words if _PARAMETER.search(w)]
         for page, word in itertools.product(pages, words):
             given = _filled(word, page.loaded.arguments)
-            lines = [(n, line) for n, line in enumerate(page.text.split("\n")) if given in line]
             is_more = _PARAMETER.fullmatch(word) is None and word not in moment.call.command
-            if is_more and given != word and given in moment.call.command and len(lines) == 1:
+            if not (is_more and given != word and given in moment.call.command):
+                continue
+            lines = [(n, line) for n, line in enumerate(page.text.split("\n")) if given in line]
+            if len(lines) == 1:
                 [(index, line)] = lines
                 match = Match(Reason.ARGUMENT, page, Step(index, [line.strip()]))
                 return _card(moment, match, Fix(later.line, inputs.masked(later.call), How.CHANGED))

@@ -17,6 +17,8 @@ from retrofit_watch.skills.steps import Step
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, SkillText, ToolCall
 
+NO_SKILL = Skill("", "", "")
+
 
 class Loads:
     def __init__(self, session: Session, identify: Callable[[Source], Skill]) -> None:
@@ -48,9 +50,8 @@ class Loads:
 
     def only_read(self, folder: str, text: str, is_whole: bool, event: Event) -> Page:
         """A `SKILL.md` that the agent opened itself. It is no run unless it is `followed`."""
-        lines = text.split("\n")
-        loaded = Loaded(folder, "\n".join(lines[files.body_start(lines) :]), "", [], self._is_local)
-        run = self._run(Source(f"skill:{folder}"), event, Skill("", "", ""))
+        loaded = Loaded(folder, files.body_in(text.split("\n")), "", [], self._is_local)
+        run = self._run(Source(f"skill:{folder}"), event, NO_SKILL)
         return Page(run, loaded, files.MAIN, loaded.text, is_whole, was_loaded=False)
 
     def followed(self, page: Page) -> None:

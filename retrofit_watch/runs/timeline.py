@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from retrofit_watch.runs import matching, page
-from retrofit_watch.runs.loads import Loads, note_passing
+from retrofit_watch.runs.loads import NO_SKILL, Loads, note_passing
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.moment import NO_CALL, Moment, Scene
 from retrofit_watch.runs.opened_skills import OpenedSkills
@@ -37,7 +37,6 @@ from retrofit_watch.transcript.failures import Cause, Failure
 
 LOOKAHEAD = 40  # moments
 MAX_PAGES = 200
-NO_SKILL = Skill("", "", "")
 
 
 class Timeline:

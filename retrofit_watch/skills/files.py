@@ -60,7 +60,10 @@ def body_start(lines: list[str]) -> int:
 
 
 def body_of(path: str) -> str:
-    lines = lines_of(path)
+    return body_in(lines_of(path))
+
+
+def body_in(lines: list[str]) -> str:
     return "\n".join(lines[body_start(lines) :])
 
 

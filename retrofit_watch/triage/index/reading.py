@@ -58,10 +58,13 @@ class SessionReader:
         shown = [*read.cards, *found.versions.values()]
         if (shown or read.watches) and secrets.show_in([read.job, *shown]):
             hiding = replace(self, parse=secrets.hidden_from(self.parse))
-            return hiding._read(session, pause, everything, Secrets())
+            return hiding._read(session, pause, everything, None)
         return found
 
-    def _read(self, session: Session, pause: Pause, everything: bool, secrets: Secrets) -> Reading:
+    def _read(
+        self, session: Session, pause: Pause, everything: bool, secrets: Secrets | None
+    ) -> Reading:
+        """It notes the session's `secrets`, unless they are known and hidden already."""
         from retrofit_watch.rules import dispatch  # slow, and most starts have nothing to read
 
         job, ledger, records = JobFacts(), self._ledger(session), 0
@@ -89,7 +92,8 @@ class SessionReader:
             nonlocal records
             if record := self.parse(line):
                 records += 1
-                secrets.note(record, len(line))
+                if secrets:
+                    secrets.note(record, len(line))
                 if walk.reader.path == session.transcript:
                     job.observe(record)
             return record
@@ -104,8 +108,9 @@ class SessionReader:
         if not records and (walk.skipped_lines or everything):
             raise Problem(f"{session.transcript}: no line of it is a JSON record in UTF-8")
         runs = timeline.loads.runs(found)
-        for path, lines in passed_over.items() if runs or session.watches else ():
-            secrets.read(path, pause, self.parse, lines, opener)
+        if secrets and (runs or session.watches):
+            for path, lines in passed_over.items():
+                secrets.read(path, pause, self.parse, lines, opener)
         watched = sorted(Source(source) for source, watch in ledger.verdicts.items() if watch)
         cards = [
             each

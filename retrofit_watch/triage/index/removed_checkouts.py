@@ -64,8 +64,7 @@ def _claims(
 def _bodies(path: str) -> Iterator[str]:
     yield files.body_of(path)
     for _, content in history.texts(path, "--all"):
-        lines = content.removeprefix("\ufeff").split("\n")
-        yield "\n".join(lines[files.body_start(lines) :])
+        yield files.body_in(content.removeprefix("\ufeff").split("\n"))
 
 
 def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
