@@ -63,7 +63,7 @@ def resolve(triage: Triage, prefix: str) -> Pattern:
 
 
 def to_json(pattern: Pattern, triage: Triage) -> Json:
-    card, since_mend = triage.as_of_today(pattern.example), pattern.since_mend
+    card, since_mend = triage.as_of_today(pattern.lead), pattern.since_mend
     return {
         "id": pattern.id,
         "skill": pattern.skill.name,
@@ -71,6 +71,8 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "summary": card.summary,
         "cause": card.cause.value,
         "relevance": card.relevance.value,
+        "advice": pattern.finding and pattern.finding.advice,
+        "found_by": [each.value for each in pattern.found_by],
         "status": pattern.status.value,
         "sessions": len(pattern.sessions),
         "pending": triage.board.open_in[pattern],
@@ -139,5 +141,5 @@ def print_patterns(listed: list[Pattern]) -> None:
 def _row(pattern: Pattern) -> tuple[object, ...]:
     return (
         *(pattern.id, pattern.skill.name, pattern.status.value, pattern.example.relevance.value),
-        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.example.summary),
+        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.lead.summary),
     )

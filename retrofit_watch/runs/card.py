@@ -5,8 +5,8 @@ These types are stored as they stand, field by field. See `triage.store.codec`.
 
 import hashlib
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import lru_cache
 from typing import Optional
@@ -42,12 +42,17 @@ class Kind(Enum):
     NARRATION = tracker.NARRATION
     HIDDEN_FAILURE = "hidden_failure"
     OBJECTION = "objection"
+    REVIEW = "review"
     DEPARTURE = "departure"  # on stored cards only: no rule finds these
 
     @property
     def is_hint(self) -> bool:
         """Whether it is something that the hook cannot count."""
         return self in (Kind.HIDDEN_FAILURE, Kind.OBJECTION, Kind.DEPARTURE)
+
+    @property
+    def is_point(self) -> bool:
+        return not self.is_hint and self is not Kind.REVIEW
 
 
 class Relevance(Enum):
@@ -70,6 +75,8 @@ class Reason(Enum):
     ARGUMENT = "argument", Relevance.TIED
     KIT = "kit", Relevance.TIED
     WORDS = "words", Relevance.TIED
+    SURE = "sure", Relevance.TIED
+    UNSURE = "unsure", Relevance.NEAR
     OWN_TASK = "own_task", Relevance.NEAR
     NOISE = "noise", Relevance.FAR
     RED_GREEN = "red_green", Relevance.FAR
@@ -145,6 +152,12 @@ class Card:
     fix: Optional[Fix] = None
     noise: bool = False
 
+    # Of a review's finding.
+    advice: str = ""
+    also: tuple[int, ...] = ()  # other lines of its file that show the same
+    same_as: str = ""  # the record of a card whose pattern it joins
+    found_at: float = 0
+
     is_copy: bool = False  # a fork copied its record from another session
     is_orphan: bool = False  # its record is no longer in the transcript
     is_outdated: bool = False  # older rules made it, and today's have not
@@ -162,6 +175,10 @@ class Card:
         return self.reason.relevance is Relevance.FAR
 
     @property
+    def is_finding(self) -> bool:
+        return self.finder is Finder.REVIEW
+
+    @property
     def was_reworded(self) -> bool:
         """Whether a changed call passed where this one failed."""
         return self.fix is not None and self.fix.how is How.CHANGED
@@ -170,7 +187,8 @@ class Card:
     def thinness(self) -> tuple[bool, ...]:
         """Sorts the card that tells the most first."""
         is_bare = not (self.is_tied or self.is_far or self.was_reworded)
-        return not self.is_tied, self.is_far, is_bare, not self.blame, not self.fix, self.is_copy
+        lacks = is_bare, not self.blame, not self.fix, self.is_copy
+        return not self.is_tied, self.is_far, not self.is_finding, *lacks
 
     @property
     def is_of_a_command(self) -> bool:
@@ -190,6 +208,31 @@ class Card:
             or (source != owner and watch.covers(source, source.ref))
             for watch in watches
         )
+
+
+def by_event(cards: Iterable[Card]) -> list[list[Card]]:
+    """A rule and a review that saw one event gave their cards one record. The best is first."""
+    found: dict[object, list[Card]] = {}
+    for card in cards:
+        found.setdefault((card.session, card.record, card.skill), []).append(card)
+    return [sorted(e, key=lambda each: each.thinness) if e[1:] else e for e in found.values()]
+
+
+def as_one(of_an_event: Sequence[Card]) -> Card:
+    """For people: the review's lesson, with what the rules know for certain."""
+    finding, ruled = (
+        next((each for each in of_an_event if each.finder is finder), None)
+        for finder in (Finder.REVIEW, Finder.RULES)
+    )
+    if not (finding and ruled):
+        return of_an_event[0]
+    return replace(
+        finding,
+        reason=ruled.reason if ruled.is_tied else finding.reason,
+        cause=ruled.cause,
+        blame=ruled.blame or finding.blame,
+        fix=ruled.fix or finding.fix,
+    )
 
 
 def fingerprint(skill: Skill, cause: Cause, summary: str, command: str) -> str:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 
 from retrofit_watch import Problem
 from retrofit_watch.runs import inputs, session_secrets
-from retrofit_watch.signals.walk import Walk
-from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.text.masking import safe, safe_line
@@ -19,7 +17,6 @@ from retrofit_watch.transcript.reader import Reader
 
 MESSAGES_EACH_SIDE = 20
 LINES_PARSED_BEFORE = 1000
-MAX_CALLS = 40
 
 
 @dataclass(frozen=True)
@@ -52,23 +49,6 @@ def around(
         _message(number, event, 8000 if number == line or type(event) is events.SkillText else 1200)
         for number, event in (*before, *after)
     ]
-
-
-def calls_under(transcript: str, source: Source, pause: Callable[[], object]) -> list[Message]:
-    """The first calls made while this was current, its subagents' too, each before its result."""
-    parse = session_secrets.hidden_from(jsonl.parse, transcript, pause)
-    walk = Walk(transcript, [source.ref] if source.kind == "kit" else [], lambda _: True, parse)
-    waiting: dict[str, ToolCall] = {}
-    found: list[Message] = []
-    for event, _ in walk:
-        pause()
-        if type(event) is ToolCall and walk.tracker.current == source and not event.skill:
-            waiting[event.id] = event
-        elif type(event) is ToolResult and (call := waiting.pop(event.call_id, None)):
-            found += (_message(walk.reader.line, each, 500) for each in (call, event))
-            if len(found) == 2 * MAX_CALLS:
-                break
-    return found
 
 
 def _message(line: int, event: Event, limit: int) -> Message:

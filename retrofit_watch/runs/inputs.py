@@ -27,18 +27,18 @@ def brief(call: ToolCall) -> str:
     """A few safe words that name the call."""
     if call.command:
         return f"`{safe_line(call.command, 80)}`"
-    return safe_line(_short_path(call)) or safe_line(call.tool) or "a call"
+    return safe_line(short_path(call)) or safe_line(call.tool) or "a call"
 
 
 def readable(call: ToolCall) -> str:
     """The whole input for a person: the command, or a `name: value` line for each argument."""
     if call.command:
         return f"$ {call.command}"
-    shown = {name: _short_path(call) if v == call.path else v for name, v in call.input.items()}
+    shown = {name: short_path(call) if v == call.path else v for name, v in call.input.items()}
     return "\n".join(f"{name}: {_flat(value)}" for name, value in _masked(shown).items())
 
 
-def _short_path(call: ToolCall) -> str:
+def short_path(call: ToolCall) -> str:
     return call.path.removeprefix(call.cwd + "/") if call.cwd else call.path
 
 

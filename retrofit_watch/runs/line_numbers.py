@@ -6,10 +6,14 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame
+from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame, Card
 from retrofit_watch.skills import files, loaded, templates, versions
 from retrofit_watch.system import disk
 from retrofit_watch.text.masking import clip
+
+
+def as_of_today(card: Card, folder: str = "") -> Card:
+    return replace(card, blame=located(card.blame, folder)) if card.blame else card
 
 
 def located(blame: Blame, folder: str = "") -> Blame:

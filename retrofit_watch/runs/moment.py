@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retrofit_watch.runs import inputs, task
 from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, Kind, Reason, fingerprint
@@ -26,7 +26,16 @@ from retrofit_watch.text.masking import (
 )
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.events import Event, TaskEnd, ToolCall, ToolResult
+from retrofit_watch.transcript.events import (
+    Command,
+    Event,
+    Excerpt,
+    Interrupt,
+    Prompt,
+    TaskEnd,
+    ToolCall,
+    ToolResult,
+)
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.transcript.files import name_of
 
@@ -68,6 +77,15 @@ class Moment:
     def text(self) -> str:
         """The output, or the words."""
         return getattr(self.event, "text", "")
+
+    @property
+    def is_the_users(self) -> bool:
+        is_typed = type(self.event) in (Prompt, Command, Interrupt)
+        return is_typed or self.call.tool == "AskUserQuestion"
+
+    def alone(self, text: str) -> Moment:
+        """A copy with this text, which holds on to neither its record nor the later moments."""
+        return replace(self, event=Excerpt(self.event, text), next=None)
 
     @property
     def goes_on(self) -> bool:

@@ -1,8 +1,9 @@
 """All that is known of one session: its runs, the texts that they loaded, and its cards."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Optional
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.signals.tally import Tally
@@ -54,6 +55,16 @@ class Run:
     passages: tuple[Passage, ...] = ()
 
 
+@dataclass(frozen=True)
+class Review:
+    """That a model has read one skill's run. Its findings are among the session's cards."""
+
+    skill: Skill
+    at: float
+    until: float  # the session's last record at the time
+    passed: tuple[str, ...] = ()  # a record of each mended pattern that the run was seen to pass
+
+
 @dataclass(frozen=True, eq=False)
 class Session:
     # What to read, and for whom.
@@ -80,6 +91,8 @@ class Session:
     cards: tuple[Card, ...] = ()
     unknown_cards: tuple[str, ...] = ()  # in JSON, as another release wrote them
 
+    reviews: tuple[Review, ...] = ()  # the latest of each skill
+
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
     has_lost_records: bool = False  # so its runs are not all in its files
     is_outline: bool = False  # only its loads have been read so far
@@ -105,6 +118,46 @@ class Session:
         own = {run.skill for run in named if likeness(run) == best}
         return {run.skill for run in named} - own if watch.repo else set()
 
+    def review_of(self, skill: Skill) -> Optional[Review]:
+        return next((each for each in self.reviews if each.skill == skill), None)
+
+    @property
+    def is_reviewed(self) -> bool:
+        return any(each.until >= self.written for each in self.reviews)
+
+    def is_reviewed_for(self, skill: Skill) -> bool:
+        """And has not grown since."""
+        review = self.review_of(skill)
+        return review is not None and review.until >= self.written
+
+    def has_passed_over(self, card: Card) -> bool:
+        """Whether a review read the event of this near card, and made nothing of it."""
+        review = self.review_of(card.skill) if self.reviews else None
+        return bool(review and card.at <= review.until and not (card.is_tied or card.is_finding))
+
+    def with_reviews_of(self, other: "Session") -> "Session":
+        """Of two findings on one record, a sure one stays, and then the later."""
+        if not other.reviews:
+            return self
+        every = (each for each in (*self.cards, *other.cards) if each.is_finding)
+        findings = {e.record: e for e in sorted(every, key=lambda e: (e.is_tied, e.found_at))}
+        reviews = sorted(self.reviews + other.reviews, key=lambda each: (each.until, each.at))
+        sure = [each for each in findings.values() if each.is_tied and not each.is_copy]
+        return replace(
+            self,
+            runs=tuple(_failed_by(run, sure) for run in self.runs),
+            cards=(*(each for each in self.cards if not each.is_finding), *findings.values()),
+            reviews=tuple({each.skill: each for each in reviews}.values()),
+        )
+
+    def with_skills(self, skill_of: Callable[[Skill], Skill]) -> "Session":
+        return replace(
+            self,
+            runs=tuple(replace(each, skill=skill_of(each.skill)) for each in self.runs),
+            cards=tuple(replace(each, skill=skill_of(each.skill)) for each in self.cards),
+            reviews=tuple(replace(each, skill=skill_of(each.skill)) for each in self.reviews),
+        )
+
     @property
     def size(self) -> int:
         return sum(size for size, _ in self.stamps.values())
@@ -113,6 +166,18 @@ class Session:
     def touched(self) -> float:
         """When its files were last written."""
         return last_written(self.stamps) if self.stamps else self.written
+
+
+def _failed_by(run: Run, findings: Iterable[Card]) -> Run:
+    own = [e for e in findings if e.skill == run.skill and e.version in ("", run.version)]
+
+    def with_blames(passage: Passage) -> Passage:
+        lines = {e.blame.index for e in own if e.blame and e.blame.version == passage.version}
+        reached, failed = passage.reached | lines, passage.failed | lines
+        return Passage(passage.version, reached, failed, passage.unproven - lines)
+
+    passages = tuple(map(with_blames, run.passages))
+    return replace(run, is_failing=True, passages=passages) if own else run
 
 
 def merged(runs: Iterable[Run]) -> tuple[Run, ...]:

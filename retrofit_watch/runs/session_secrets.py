@@ -92,9 +92,14 @@ class Secrets:
             self._found.update(skimming.distinctive_secrets(others, typed))
 
 
-def hidden_from(parse: Parser, file: str, pause: Callable[[], object]) -> Parser:
+def hidden_from(
+    parse: Parser,
+    file: str,
+    pause: Callable[[], object],
+    opener: Callable[[str], BinaryIO] = disk.open_regular,
+) -> Parser:
     """For any file of a session."""
     transcript, found = files.transcript_of(file), Secrets()
     for path in (transcript, *files.subagents_of(transcript)):
-        found.read(path, pause, parse)
+        found.read(path, pause, parse, opener=opener)
     return found.hidden_from(parse)

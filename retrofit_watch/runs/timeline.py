@@ -44,7 +44,7 @@ class Timeline:
         self, session: Session, walk: Walk, ledger: Ledger, identify: Callable[[Source], Skill]
     ) -> None:
         self.loads = Loads(session, identify)
-        self.branch = ""
+        self.transcript, self.branch = session.transcript, ""
         self._session, self._walk, self._ledger = session, walk, ledger
 
     def __iter__(self) -> Iterator[Moment]:

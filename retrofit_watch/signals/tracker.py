@@ -6,6 +6,7 @@ from retrofit_watch.signals import friction
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
+    BOOKKEEPING,
     AssistantEvent,
     Command,
     Interrupt,
@@ -29,12 +30,7 @@ INTERRUPT = "interrupt"
 CORRECTION = "correction"
 NARRATION = "narration"
 
-NOT_WORK = frozenset(
-    (
-        *("Skill", "AskUserQuestion", "TodoWrite", "EnterPlanMode", "ExitPlanMode", "ToolSearch"),
-        *("TaskCreate", "TaskUpdate", "TaskList", "TaskGet"),
-    )
-)
+NOT_WORK = frozenset(("Skill", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", *BOOKKEEPING))
 _TYPED = "typed"  # stands for the call id and the message id that a typed command lacks
 
 

@@ -1,4 +1,4 @@
-"""What a retro is held by: the criteria, and what to do with a lesson."""
+"""What a model is told: a retro's criteria, a review's prompt, and what to do with a lesson."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import os
 
 from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
 from retrofit_watch.text.masking import safe_line
+
+RETRO, REVIEW = "criteria.md", "review.md"
 
 
 def action(watch: Watch) -> str:
@@ -23,11 +25,16 @@ def action(watch: Watch) -> str:
     return finding
 
 
-def path() -> str:
-    """The one source of the retro criteria: the skill's file, which a wheel carries a copy of."""
+def path(name: str = RETRO) -> str:
+    """The one source of each is among the skill's files, which a wheel carries a copy of."""
     here = os.path.dirname(os.path.abspath(__file__))
-    packaged = os.path.join(here, "criteria.md")
+    packaged = os.path.join(here, "references", name)
     if os.path.exists(packaged):
         return packaged
     plugin = os.path.dirname(os.path.dirname(here))
-    return os.path.join(plugin, "skills", "retrofit-watch", "references", "criteria.md")
+    return os.path.join(plugin, "skills", "retrofit-watch", "references", name)
+
+
+def read(name: str) -> str:
+    with open(path(name), encoding="utf-8") as file:
+        return file.read().strip()

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
 SHELLS = ("Bash", "PowerShell")
+BOOKKEEPING = ("TodoWrite", "ToolSearch", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
 
 
 class Event:
@@ -136,6 +137,16 @@ class LoadFailure(Event):
         self.text = message
 
 
+class Excerpt(Event):
+    """Stands for an event that is held for long, without its record, which can be huge."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, event: Event, words: str) -> None:
+        self._record = {"uuid": event.uuid, "timestamp": event.timestamp}
+        self.text = words
+
+
 class AssistantEvent(Event):
     __slots__ = ()
 
@@ -196,6 +207,10 @@ class ToolCall(AssistantEvent):
     @property
     def writes(self) -> bool:
         return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+    @property
+    def keeps_books(self) -> bool:
+        return self.tool in BOOKKEEPING
 
     @property
     def skill(self) -> str:

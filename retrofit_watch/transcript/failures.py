@@ -28,6 +28,7 @@ class Cause(Enum):
     OBJECTION = "objection"
 
     IN_BACKGROUND = "in_background"
+    REVIEW = "review"  # a model's finding, whose summary says it
 
     # On stored cards only.
     EMPTY_RESULT = "empty_result"

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from retrofit_watch.queue import Listing, metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.runs.card import Card, Kind
+from retrofit_watch.runs.card import Card, Kind, by_event
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.watch import Watch
@@ -32,12 +32,16 @@ class Case:
     session: Session | None = None
     transcript: TranscriptState | None = None
     cards: Sequence[Card] = ()
-    open: Sequence[Card] = ()  # neither far, nor muted, nor decided; the best first
+    open: Sequence[Card] = ()  # not far, muted, decided or passed over; the best first
     rank: Rank = Rank.NEAR
 
     @property
     def is_read(self) -> bool:
         return bool(self.session or self.transcript)
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.session is not None and self.session.is_reviewed
 
     @property
     def is_gone(self) -> bool:
@@ -128,7 +132,7 @@ class Board:
         alike = id_, *(each.key for each in watches)
         if alike not in self._cases:
             cards = session.cards_of(watches)
-            open_ = self.best_first(filter(self._is_open, cards))
+            open_ = self.best_first(filter(self._is_open, (each[0] for each in by_event(cards))))
             case = Case(entry, session, self.transcripts.get(id_), cards, open_)
             self._cases[alike] = self._ranked(case)
         case = self._cases[alike]
@@ -187,7 +191,8 @@ class Board:
 
     def _is_open(self, card: Card) -> bool:
         is_decided = any(each.is_verdict for each in self.decisions_on.get(card.record, ()))
-        return not (card.is_far or is_decided or self.pattern_of[card].mutes)
+        is_noise = card.is_far or self.sessions[card.session].has_passed_over(card)
+        return not (is_noise or is_decided or self.pattern_of[card].mutes)
 
     def _decisions_by_record(self) -> dict[str, list[Decision]]:
         """The verdict on an entry is one on each of its cards that had none."""
@@ -201,7 +206,7 @@ class Board:
             session = self.sessions[each.session]
             for card in session.cards_of(each.watches) if each.until is not None else ():
                 is_open = not (card.record in decided or card.is_far)
-                if is_open and card.at <= (each.until or 0):
+                if is_open and max(card.at, card.found_at) <= (each.until or 0):
                     records = frozenset([Record(card.session, card.record)])
                     verdict = Decision(f"entry {each.entry}", each.act, each.at, card.at, records)
                     found[card.record].append(replace(verdict, outcome=each.outcome))

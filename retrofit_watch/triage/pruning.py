@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from retrofit_watch.runs.card import Card, Finder
+from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.store.store import Store
@@ -42,12 +42,13 @@ def _going(board: Board, now: float) -> list[Card]:
     }
     going: list[Card] = []
     for cards in board.cards.values():
+        reviewed = {r for each in cards if each.is_finding for r in (each.record, each.same_as)}
         spare = []
         for card in cards:
             session, pattern = board.sessions[card.session], board.pattern_of[card]
             is_done = session.id in finished and set(session.data_dirs) <= set(board.data_dirs)
             is_needed = pattern in remembered and _is_an_anchor(card, board)
-            if session.id in pending or is_needed or card.finder is not Finder.RULES:
+            if session.id in pending or is_needed or card.record in reviewed:
                 continue
             if is_done and not (session.id in recent or card.is_tied or pattern in remembered):
                 going.append(card)

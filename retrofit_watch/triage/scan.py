@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from retrofit_watch import queue
 from retrofit_watch.hook import state
@@ -26,11 +26,11 @@ def find(
     now: float,
     days: float = DEFAULT_DAYS,
     attended_too: bool = False,
-    adopted: Container[str] = (),
+    adopted: Iterable[str] = (),
 ) -> list[Entry]:
     """An entry for each session that has ended with something to show, the oldest first.
 
-    The tied findings of the `adopted` skills are found at any age, in attended sessions too.
+    Attended ones are found too for a sure finding, and at any age for the `adopted` skills.
     """
     found = []
     for session in sorted(board.sessions.values(), key=lambda each: each.touched):
@@ -38,7 +38,8 @@ def find(
             continue
         is_in_range = session.touched >= now - days * 86400
         is_wanted = is_in_range and (attended_too or not session.job.was_attended)
-        tallies = _worth_an_entry(session, board, None if is_wanted else adopted)
+        sure = {e.skill.id for e in session.cards if is_in_range and e.is_finding and e.is_tied}
+        tallies = _worth_an_entry(session, board, None if is_wanted else sure.union(adopted))
         if tallies and (session.origin or os.path.exists(session.transcript)):
             found.append(_entry_for(session, tallies))
     return found
@@ -76,7 +77,7 @@ def _worth_an_entry(
     for skill in {card.skill: None for card in session.cards if card.is_tied and not card.is_copy}:
         watch = board.watches.get(skill.id)
         if watch and watch.arg not in session.taught and (only is None or skill.id in only):
-            points = sum(each.skill == skill and not each.kind.is_hint for each in session.cards)
+            points = sum(each.skill == skill and each.kind.is_point for each in session.cards)
             found[watch.arg] = counted.setdefault(watch.arg, Tally(watch, points, points))
     return list(found.values())
 

@@ -22,7 +22,7 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, lessons, verdicts
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.decisions.verdicts import Receipt
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.index.reading import Pause, Reading
 from retrofit_watch.triage.index.updating import Progress
 from retrofit_watch.triage.live_board import LiveBoard
 from retrofit_watch.triage.patterns.line_history import LineHistory
@@ -129,9 +129,7 @@ class Triage:
             return card
         is_here = os.path.isabs(card.blame.path) and os.path.isfile(card.blame.path)
         source = None if is_here else self.locate(card.skill)
-        return replace(
-            card, blame=line_numbers.located(card.blame, source.folder if source else "")
-        )
+        return line_numbers.as_of_today(card, source.folder if source else "")
 
     def locate(self, skill: Skill) -> Location | None:
         with self.live.lock:
@@ -163,6 +161,12 @@ class Triage:
         added = scan.add(found, self.refresh().data_dirs or self.named_dirs or [], self.patience)
         self.refresh()
         return added
+
+    def keep_review(self, found: Reading) -> None:
+        """Its session has only the findings and the reviews."""
+        with self.live.lock:
+            self.live.index.add_review(found)
+            self.refresh()
 
     # Deciding.
 

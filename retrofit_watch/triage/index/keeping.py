@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from retrofit_watch.rules import RULES
-from retrofit_watch.runs.card import Card, Finder
+from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session, merged
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.versions import Wording
@@ -23,9 +23,11 @@ MAX_CARDS_OF_AN_ENTRY = 5000
 
 
 def anchors(store: Store) -> set[str]:
-    """The records whose cards a mute, a lesson or a note would be lost without."""
+    """The records whose cards a mute, a lesson, a note or a finding's pattern depend on."""
     needing = (each for each in store.decisions.values() if each.needs_its_cards)
-    return {record.id for decision in needing for record in decision.records}
+    reviewed = (each for each in store.sessions.values() if each.reviews)
+    named = {card.same_as for session in reviewed for card in session.cards}
+    return named.union(record.id for decision in needing for record in decision.records)
 
 
 def keep(store: Store, reading: Reading, anchored: Container[str]) -> Session:
@@ -39,7 +41,7 @@ def keep(store: Store, reading: Reading, anchored: Container[str]) -> Session:
             store.sources.put(source, skill)
 
     def must_stay(card: Card) -> bool:
-        return card.finder is not Finder.RULES or card.record in anchored
+        return card.is_finding or card.record in anchored
 
     watched = set(full.watched)
     own = [e for e in full.cards if e.is_orphan or not watched.isdisjoint((e.owner, e.source))]
@@ -51,6 +53,14 @@ def keep(store: Store, reading: Reading, anchored: Container[str]) -> Session:
     lacks_prose = bare != tuple(cards)
     store.sessions.put(full.id, replace(full, cards=bare, job=job, lacks_prose=lacks_prose))
     return full
+
+
+def add_review(store: Store, found: Reading) -> Session:
+    """Returns what was added."""
+    news = versions.placed(store, found)
+    news = replace(news, cards=tuple(map(stored_cards.without_prose, news.cards)))
+    store.sessions.put(news.id, store.sessions[news.id].with_reviews_of(news))
+    return news
 
 
 def is_outdated(session: Session) -> bool:
@@ -94,17 +104,21 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
         or (fresh.skipped_lines > kept.skipped_lines and now == before)
         or any(now.get(name, -1) < size for name, size in before.items())
     )
-    found, cards = {(card.finder, card.record) for card in fresh.cards}, list(fresh.cards)
-    for card in (each for each in kept.cards if (each.finder, each.record) not in found):
+    found, cards = {card.record for card in fresh.cards if not card.is_finding}, list(fresh.cards)
+    for card in (each for each in kept.cards if not (each.is_finding or each.record in found)):
         if is_poorer:
             cards.append(replace(card, is_orphan=True))
-        elif card.is_orphan or card.finder is not Finder.RULES or card.record in anchored:
+        elif card.is_orphan or card.record in anchored:
             cards.append(card)
     has_lost = is_poorer or kept.has_lost_records
-    return replace(
+    whole = replace(
         fresh,
         cards=tuple(cards),
         unknown_cards=kept.unknown_cards,
         runs=merged(kept.runs + fresh.runs) if has_lost else fresh.runs,
         has_lost_records=has_lost,
     )
+    # A transcript moves when its session changes worktree.
+    was, is_now = (each.transcript.removesuffix(".jsonl") for each in (kept, fresh))
+    moved = (replace(each, file=each.file.replace(was, is_now, 1)) for each in kept.cards)
+    return whole.with_reviews_of(kept if was == is_now else replace(kept, cards=tuple(moved)))

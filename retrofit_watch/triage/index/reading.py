@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from retrofit_watch import Problem
 from retrofit_watch.rules import RULES
-from retrofit_watch.runs import line_numbers
+from retrofit_watch.runs import line_numbers, session_secrets
 from retrofit_watch.runs.session import Session, Version
 from retrofit_watch.runs.session_secrets import Secrets
 from retrofit_watch.signals.tally import Ledger
@@ -23,7 +23,7 @@ from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.transcript import files, logs, texts
 from retrofit_watch.transcript.job import JobFacts
-from retrofit_watch.transcript.records import SKILL_MARKER, may_open_a_skill
+from retrofit_watch.transcript.records import SKILL_MARKER, may_hold_events, may_open_a_skill
 
 if TYPE_CHECKING:
     from retrofit_watch.runs.timeline import Timeline
@@ -99,8 +99,7 @@ class SessionReader:
             return record
 
         try:
-            is_log = logs.is_log(session.transcript)
-            opener = logs.Log(session.transcript).open if is_log else disk.open_regular
+            opener = _opener_of(session)
             walk, timeline = self._follow(session, ledger, parse, wanted, opener)
             found = [card for moment in timeline if (card := dispatch.card_at(moment))]
         except OSError as error:
@@ -145,6 +144,17 @@ class SessionReader:
             pass
         return replace(session, runs=timeline.loads.outline(), is_outline=True)
 
+    def timeline(self, session: Session, pause: Pause) -> Timeline:
+        """Every moment, for another finder than the rules. Reading it can raise `OSError`."""
+
+        def wanted(line: bytes) -> bool:
+            pause()
+            return may_hold_events(line)
+
+        opener = _opener_of(session)
+        parse = session_secrets.hidden_from(self.parse, session.transcript, pause, opener)
+        return self._follow(session, self._ledger(session), parse, wanted, opener)[1]
+
     def _ledger(self, session: Session) -> Ledger:
         ledger = Ledger(self.config)
         ledger.kits = sorted({*ledger.kits, *(w.arg for w in session.watches if w.mode == "kit")})
@@ -181,10 +191,7 @@ def of_file(path: str) -> Session:
         session = reader.read(session, everything=True).session
     except Problem as problem:
         raise Problem(f"cannot read the transcript: {problem}") from None
-    cards = (
-        replace(e, blame=line_numbers.located(e.blame)) if e.blame else e for e in session.cards
-    )
-    return replace(session, cards=tuple(cards))
+    return replace(session, cards=tuple(map(line_numbers.as_of_today, session.cards)))
 
 
 def _covering(source: Source, session: Session) -> Watch | None:
@@ -196,6 +203,11 @@ def _covering(source: Source, session: Session) -> Watch | None:
     is_installed = plugins.in_cache(real) is not None  # so it is no repo's, whatever its name
     watches = (each for each in session.watches if not (each.repo and is_installed))
     return next((each for each in watches if each.covers(source, real, plugin)), None)
+
+
+def _opener_of(session: Session) -> Callable[[str], BinaryIO]:
+    path = session.transcript
+    return logs.Log(path).open if logs.is_log(path) else disk.open_regular
 
 
 def _only_loads(path: str) -> BinaryIO:

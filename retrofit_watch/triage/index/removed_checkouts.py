@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import files, history, loaded, location, versions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -80,17 +79,9 @@ def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
             store.sources.put(source, renamed.get(skill, skill))
     for session in list(store.sessions.values()):
         if any(each.skill in renamed for each in session.runs):
-            moved = Reading(_with_skills(session, renamed), store.versions)
+            moved = Reading(session.with_skills(lambda e: renamed.get(e, e)), store.versions)
             store.sessions.put(session.id, stored_versions.placed(store, moved))
     records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
     for each in [e for e in store.decisions.values() if not e.records.isdisjoint(records)]:
         own = frozenset(records.get(record, record) for record in each.records)
         store.decisions.put(each.id, replace(each, records=own))
-
-
-def _with_skills(session: Session, renamed: dict[Skill, Skill]) -> Session:
-    return replace(
-        session,
-        runs=tuple(replace(e, skill=renamed.get(e.skill, e.skill)) for e in session.runs),
-        cards=tuple(replace(e, skill=renamed.get(e.skill, e.skill)) for e in session.cards),
-    )

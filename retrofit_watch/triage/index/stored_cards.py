@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from retrofit_watch.runs.card import Card, Finder, Kind, fingerprint
+from retrofit_watch.runs.card import Card, Kind, fingerprint
 from retrofit_watch.text.masking import one_line
 from retrofit_watch.text.shell_words import without_messages
 from retrofit_watch.transcript.failures import Failure
@@ -37,8 +37,11 @@ def redone(kept: Card, mask: Callable[[str], str]) -> Card:
     if blame:
         text = mask(blame.text)
         blame = replace(blame, text=text, values=tuple(v for v in blame.values if v in text))
-    card = replace(card, blame=blame, quote=mask(card.quote), is_outdated=True)
-    if card.finder is not Finder.RULES or card.text == card.quote:  # too little was kept
+    card = replace(card, blame=blame, quote=mask(card.quote), advice=mask(card.advice))
+    if card.is_finding:
+        return card
+    card = replace(card, is_outdated=True)
+    if card.text == card.quote:  # too little was kept
         return card
     # Only a command's own output is kept whole, and a silent one is named by its input.
     if card.is_of_a_command and failure.status is not None and failure.output.strip():

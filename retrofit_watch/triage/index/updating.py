@@ -86,6 +86,14 @@ class Index:
         for _ in self._read([self._to_read(id_, path) for id_, path in found if path], pause, True):
             pass
 
+    def add_review(self, found: Reading) -> None:
+        store, id_ = self._store, found.session.id
+        with store.writing():
+            before, news = store.sessions[id_], keeping.add_review(store, found)
+        stood_for, full = self._unstored.get(id_, (None, before))
+        if stood_for is before:
+            self._unstored[id_] = store.sessions[id_], full.with_reviews_of(news)
+
     def _of_entries(self, entries: Sequence[Entry], pause: Pause) -> list[Session]:
         """The pending ones first, and of those the newest."""
         locator, found = files.Locator(), []
@@ -115,14 +123,14 @@ class Index:
             return True
         return not transcripts.is_current(kept, session, self._skills.watches)
 
-    def _reader(self) -> SessionReader:
+    def reader(self) -> SessionReader:
         with self._lock:
             owners = self._skills.owners.copy(self._skills.watches)
         also, watch_of = set(self._visited), owners.watch_of_any_copy
         return SessionReader(owners.config, owners.skill_of, watch_of, also, self._parse)
 
     def _outline(self, sessions: list[Session], pause: Pause) -> Iterator[Progress]:
-        reader = self._reader()
+        reader = self.reader()
         for session in (each for each in sessions if each.id not in self._store.sessions):
             pause()
             with suppress(OSError):  # reading it in full will say why
@@ -140,7 +148,7 @@ class Index:
             return
         yield Progress(0, len(sessions))
         read, saved, unsaved = 0, time.monotonic(), list[parallel.Result]()
-        with closing(parallel.read(self._reader(), sessions, pause)) as batches:
+        with closing(parallel.read(self.reader(), sessions, pause)) as batches:
             for batch in batches:
                 unsaved += batch
                 read += len(batch)

@@ -17,7 +17,7 @@ _COULD_NOT_START = re.compile(r": (?:command not found|not found|No such file|Pe
 def are_in_both(card: Card, blamed: str, other: str) -> bool:
     """Whether another wording of the blamed line would have failed in the same way."""
     before, after = _code_that_ran(card, blamed), _code_that_ran(card, other)
-    if not before:  # the card is about what the line says
+    if card.is_finding or not before:  # the card is about what the line says
         return False
     named = {_bare(word) for word in before if _is_named(_bare(word), card)}
     if not named:

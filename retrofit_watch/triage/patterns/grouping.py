@@ -14,15 +14,12 @@ from retrofit_watch.triage.store.documents import Decision, Role
 def group(
     cards: Sequence[Card], decisions_on: Mapping[str, Sequence[Decision]], history: LineHistory
 ) -> list[Pattern]:
-    groups: dict[str, list[Card]] = {}
-    names: dict[Trail, str] = {}
-    for card in sorted(cards, key=lambda each: (each.at, each.session)):
-        name = card.fingerprint
-        if card.blame:
-            name = names.setdefault(history.trail_of(card.blame), f"line {card.blame.text}")
-        groups.setdefault(name, []).append(card)
+    cards = sorted(cards, key=lambda each: (each.at, each.session))
+    namer, groups = _Namer(cards, history), dict[str, list[Card]]()
+    for card in cards:
+        groups.setdefault(namer.name_of(card), []).append(card)
     _rejoin_outdated(groups)
-    trails, patterns = {name: trail for trail, name in names.items()}, []
+    trails, patterns = {name: trail for trail, name in reversed(namer.lines.items())}, []
     for name, members in groups.items():
         id_ = hashlib.sha256(f"{members[0].skill.id}\n{name}".encode("utf-8", "replace"))
         found = {each.id: each for card in members for each in decisions_on.get(card.record, ())}
@@ -32,6 +29,39 @@ def group(
             Pattern(id_.hexdigest()[:12], members, trails.get(name), verdicts, mutes, notes)
         )
     return patterns
+
+
+class _Namer:
+    """A finding joins the pattern that it names, or a rule's on its event, or that of its line."""
+
+    def __init__(self, oldest_first: Sequence[Card], history: LineHistory) -> None:
+        self.lines: dict[Trail, str] = {}
+        self._trails = {e: history.trail_of(e.blame) for e in oldest_first if e.blame}
+        self._names: dict[Card, str] = {}
+        ruled = [each for each in oldest_first if not each.is_finding]
+        self._by_record = {each.record: each for each in (*oldest_first, *ruled)}
+        for card in ruled:  # first, so that no finding changes the id of a rule's pattern
+            self._names[card] = self._own_name(card)
+        for card in sorted(oldest_first, key=lambda each: each.found_at):
+            self.name_of(card)
+
+    def name_of(self, card: Card) -> str:
+        way: dict[Card, None] = {}
+        while card not in self._names and card not in way:
+            way[card] = None
+            named = self._by_record.get(card.same_as) if card.same_as else None
+            card = named or self._by_record[card.record]
+        name = self._names.get(card) or self._own_name(card)
+        for each in way:
+            self._names[each] = name
+            if each in self._trails and not each.same_as:
+                self.lines.setdefault(self._trails[each], name)
+        return name
+
+    def _own_name(self, card: Card) -> str:
+        if card.blame is None:
+            return card.fingerprint
+        return self.lines.setdefault(self._trails[card], f"line {card.blame.text}")
 
 
 def _rejoin_outdated(groups: dict[str, list[Card]]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Finder, as_one
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.patterns.line_history import Trail
@@ -67,9 +67,9 @@ class Pattern:
     def originals(self) -> list[Card]:
         """Each record once, though forks have copied it."""
         records: dict[str, Card] = {}
-        for card in sorted(self.cards, key=lambda each: each.is_copy):
+        for card in sorted(self.cards, key=lambda each: (each.is_copy, each.thinness)):
             records.setdefault(card.record, card)
-        return list(records.values())
+        return sorted(records.values(), key=lambda each: (each.is_copy, each.at))
 
     @cached_property
     def sessions(self) -> list[list[Card]]:
@@ -86,6 +86,27 @@ class Pattern:
         if self.returns:
             return self.returns[-1]
         return self.sessions[0][0] if self.sessions else self.cards[0]
+
+    @property
+    def lead(self) -> Card:
+        return self.told(self.example)
+
+    def told(self, card: Card) -> Card:
+        """One of its cards for people, with what the other finder saw in the same event."""
+        if not self.finding:
+            return card
+        twins = (e for e in self.cards if (e.session, e.record) == (card.session, card.record))
+        return as_one([card, *twins])
+
+    @cached_property
+    def finding(self) -> Card | None:
+        """The best of a review's, and of those the newest."""
+        found = (each for each in reversed(self.cards) if each.is_finding)
+        return min(found, key=lambda each: each.thinness, default=None)
+
+    @property
+    def found_by(self) -> list[Finder]:
+        return [finder for finder in Finder if any(each.finder is finder for each in self.cards)]
 
     @property
     def is_tied(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Finder
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.triage.patterns import mends
 from retrofit_watch.triage.patterns.line_history import LineHistory
@@ -63,11 +63,17 @@ class Judge:
             pattern.status = Status.HOLDING if since.runs else Status.MENDED
 
     def _line_has_changed(self, pattern: Pattern) -> bool:
-        blames = [each.blame for each in pattern.cards if each.blame]
+        blames = [each.blame for each in self._blaming(pattern) if each.blame]
         if pattern.trail is None:
             return False
         today = pattern.trail.today or [None, *pattern.trail.in_version.values()][-1]
         return bool(today) and today != self._history.key_of(blames[-1])
+
+    def _blaming(self, pattern: Pattern) -> list[Card]:
+        """Its cards that blame its own line. A rule knows which words failed, so those go first."""
+        trail_of = self._history.trail_of
+        own = [e for e in pattern.cards if e.blame and trail_of(e.blame) is pattern.trail]
+        return [each for each in own if not each.is_finding] or own
 
     def _is_decided(self, card: Card) -> bool:
         return any(each.is_verdict for each in self._decisions_on.get(card.record, ()))
@@ -75,7 +81,7 @@ class Judge:
     def _latest_mend(self, pattern: Pattern, lessons: list[Decision]) -> Mend | None:
         found, history = [], self._history
         if pattern.trail:
-            blamed = [each for each in pattern.cards if each.blame]
+            blamed = self._blaming(pattern)
             found.append(mends.of_line(pattern.trail, blamed, history))
             card, session = blamed[-1], self._sessions[blamed[-1].session]
             if card.blame and card.is_of_a_command:
@@ -88,7 +94,7 @@ class Judge:
         return max(filter(None, found), key=lambda each: each.at, default=None)
 
     def _had(self, mend: Mend, card: Card) -> bool:
-        if mend.keys and card.blame:
+        if mend.keys and card.blame and not card.is_finding:
             return self._history.key_of(card.blame) in mend.keys
         return mend.is_in(self._run_of(card))
 
@@ -104,8 +110,11 @@ class Judge:
         since: Mend | None = None,
     ) -> Count:
         """Those that reached the step; `since` a mend, to a known end. With no step, all."""
-        trail = pattern.trail
+        trail, runs = pattern.trail, list(runs)
         failing = {each.session for each in cards if each.session and not each.is_copy}
+        reached = self._reviewed(pattern, runs, since) if pattern.finding else set()
+        if Finder.RULES not in pattern.found_by:  # no rule would see it fail
+            return Count(len(reached | failing), len(failing))
         if trail is None or (since and "" in since.keys):
             return Count(len(failing.union(run.session for run in runs)), len(failing))
         lines = {
@@ -113,7 +122,6 @@ class Judge:
             for version, key in trail.in_version.items()
             if key
         }
-        reached = set()
         for run in runs:
             for passage in run.passages:
                 taken = passage.reached - passage.unproven if since else passage.reached
@@ -121,3 +129,13 @@ class Judge:
                     reached.add(run.session)
                     failing.update([run.session] if own & passage.failed else [])
         return Count(len(reached | failing), len(failing))
+
+    def _reviewed(self, pattern: Pattern, runs: list[Run], since: Mend | None) -> set[str]:
+        """The sessions that a review read; `since` a mend, and saw pass."""
+        records = {each.record for each in pattern.cards}
+        reviews = {e.session: self._sessions[e.session].review_of(pattern.skill) for e in runs}
+        return {
+            session
+            for session, review in reviews.items()
+            if review and not (since and records.isdisjoint(review.passed))
+        }

@@ -5,8 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from retrofit_watch import Problem
 from retrofit_watch.runs import conversation
@@ -24,6 +23,7 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, evidence, status_words
+from retrofit_watch.triage.reviews.jobs import Job
 from retrofit_watch.triage.service import Triage
 
 MAX_PATTERNS = 20
@@ -74,7 +74,7 @@ def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool) -> st
     skills = dict.fromkeys(filter(None, met))
     if not skills:
         raise Problem("There is no evidence to hold a retro on.")
-    rules = Path(criteria.path()).read_text(encoding="utf-8").strip()
+    rules = criteria.read(criteria.RETRO)
     blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.skill, skills))]
     blocks += ["# Patterns"] if patterns else []
     for pattern in patterns[:MAX_PATTERNS]:
@@ -144,18 +144,19 @@ class _Writer:
 
     def latest_runs(self, skill: Skill) -> Iterator[str]:
         yield f"# The latest runs of {code(skill.name)}"
-        yield "Each call, with both ends of its output. Look for a wrong answer that exits 0."
+        yield "Look for a step that is missing, and for a wrong answer that exits 0."
         locator, shown = Locator(), 0
-        for run in reversed(self.board.runs.get(skill, ())):
-            path = locator.locate(self.board.sessions[run.session].transcript, run.session)
+        for run in {each.session: each for each in self.board.runs.get(skill, ())[::-1]}.values():
+            session = self.board.sessions[run.session]
+            path = None if session.origin else locator.locate(session.transcript, session.id)
             if path and shown < MAX_RUNS:
-                shown += 1
-                yield f"## A run of {_day(run.at)}"
-                messages = conversation.calls_under(path, run.source, self.pause)
-                for call, result in zip(messages[::2], messages[1::2]):
-                    ending = "failed" if result.role == "error" else "gave"
-                    output = result.text or "(nothing)"
-                    yield fenced(f"{call.heading}: {call.text}\n{ending}: {output}")
+                job = Job(replace(session, transcript=path), frozenset([skill]), self.triage)
+                with suppress(Problem):
+                    digest = job.draft(self.pause).digest
+                    # The skill's source is at hand, and the retro reads that.
+                    text = digest.events() if self.triage.locate(skill) or shown else digest.text()
+                    yield from (f"## A run of {_day(run.at)}", fenced(text))
+                    shown += 1
         if not shown:
             yield "None of their transcripts is on this machine."
 
@@ -177,7 +178,7 @@ class _Writer:
         )
         yield f"### Example: session {code(entry.session)}, line {card.line}, {_day(card.at)}"
         yield "\n".join(f"- {fact}" for fact in (*facts, *self.notes(case)))
-        yield from evidence.body(card)
+        yield from evidence.body(self.board.pattern_of[kept].told(card))
         calls = [each for each in around if each.role == "call"]
         at = sum(each.line <= card.line for each in calls)
         if nearby := calls[max(0, at - NEARBY_CALLS) : at + NEARBY_CALLS]:

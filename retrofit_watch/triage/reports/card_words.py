@@ -32,6 +32,7 @@ _CAUSES = {
     Cause.DEPARTURE: "done another way",
     Cause.IN_BACKGROUND: "failed in the background",
     Cause.OBJECTION: "the user objected",
+    Cause.REVIEW: "found by review",
 }
 _REASONS = {
     Reason.STEP: "the skill gives this command",
@@ -43,6 +44,8 @@ _REASONS = {
     Reason.ARGUMENT: "Claude Code put the skill's argument where this line has `$` and a digit",
     Reason.KIT: "this is the kit's own program",
     Reason.WORDS: "these words are about the skill",
+    Reason.SURE: "the model that reviewed this run is sure that the skill caused it",
+    Reason.UNSURE: "the model that reviewed this run thinks that the skill may have caused it",
     Reason.OWN_TASK: "it is in the skill's task, but not in its text",
     Reason.NOISE: "every session has such noise",
     Reason.RED_GREEN: "a test or a check found a fault in the code",

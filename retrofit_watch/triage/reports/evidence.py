@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 
-from retrofit_watch.runs.card import Blame, Card
+from retrofit_watch.runs.card import MAX_TEXT, Blame, Card, as_one, by_event
 from retrofit_watch.runs.session import Session
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.markdown import code, fenced
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import count, repeated
 from retrofit_watch.triage.reports import card_words
 
@@ -17,8 +18,9 @@ def to_json(session: Session) -> Json:
     return {
         "transcript": session.transcript,
         "skipped_lines": session.skipped_lines,
-        "points": [_card_to_json(each) for each in session.cards if not each.kind.is_hint],
-        "hints": [_card_to_json(each) for each in session.cards if each.kind.is_hint],
+        "points": [card_to_json(each) for each in session.cards if each.kind.is_point],
+        "hints": [card_to_json(each) for each in session.cards if each.kind.is_hint],
+        "findings": [card_to_json(each) for each in session.cards if each.is_finding],
     }
 
 
@@ -29,20 +31,30 @@ def blame_to_json(blame: Blame | None) -> Json | None:
 def to_markdown(session: Session) -> str:
     source = code(session.transcript) if session.transcript else "an imported run"
     blocks = [f"# Evidence from {source}", _totals(session)]
-    shown = sorted((e for e in session.cards if not e.is_far), key=lambda each: not each.is_tied)
+    cards = list(map(as_one, by_event(session.cards)))
+    folded = [each for each in cards if each.is_far or session.has_passed_over(each)]
+    is_folded = set(folded).__contains__
+    shown = sorted(itertools.filterfalse(is_folded, cards), key=lambda each: not each.is_tied)
     for number, (card, times) in enumerate(card_words.collapse(shown), 1):
         blocks += [f"## {number}. {_title(card, times, session)}", *body(card)]
-    if far := [each for each in session.cards if each.is_far]:
-        collapsed = card_words.collapse(far)
+    if folded:
+        collapsed = card_words.collapse(folded)
         lines = (f"{repeated(_place(each, session), n)}: {each.summary}" for each, n in collapsed)
-        blocks += [f"## Noise and other tasks: {card_words.folded(far)}", fenced("\n".join(lines))]
+        blocks += [
+            f"## Noise and other tasks: {card_words.folded(folded)}",
+            fenced("\n".join(lines)),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 
 def body(card: Card) -> list[str]:
     blocks = [f"Summary: {code(card.summary)}", f"{card_words.why(card)}."]
+    blocks += [f"What to change, in a model's words: {code(card.advice, 600)}"] * bool(card.advice)
     blocks += ["Copied in by a fork."] * card.is_copy
-    blocks += [fenced(text) for text in (card.input, card.text) if text]
+    quote = (
+        card.quote if card.is_finding and card.quote not in one_line(card.text, MAX_TEXT) else ""
+    )
+    blocks += [fenced(text) for text in (card.input, card.text, quote) if text]
     if blame := card.blame:
         now = f"line {blame.line}" if blame.line else "a line that it no longer has"
         blocks += [f"From {code(blame.path)}, {now}:", fenced(blame.text)]
@@ -53,9 +65,10 @@ def body(card: Card) -> list[str]:
     return blocks
 
 
-def _card_to_json(card: Card) -> Json:
+def card_to_json(card: Card) -> Json:
     fix = card.fix and {"line": card.fix.line, "input": card.fix.input}
     is_probable = card.fix and card.fix.is_probable
+    of_a_finding = {"quote": card.quote, "advice": card.advice, "also": list(card.also)}
     return {
         "file": card.file,
         "line": card.line,
@@ -71,14 +84,18 @@ def _card_to_json(card: Card) -> Json:
         "passed_later": None if is_probable else fix,
         "probable_fix": fix if is_probable else None,
         "blame": blame_to_json(card.blame),
+        **(of_a_finding if card.is_finding else {}),
     }
 
 
 def _totals(session: Session) -> str:
     hints = sum(each.kind.is_hint for each in session.cards)
-    sentences = [f"{count(len(session.cards) - hints, 'friction point')}."]
+    sentences = [f"{count(sum(e.kind.is_point for e in session.cards), 'friction point')}."]
     if hints:
         sentences.append(f"{count(hints, 'hint')}, which the hook cannot count.")
+    if session.reviews:
+        findings = count(sum(each.is_finding for each in session.cards), "finding")
+        sentences.append(f"A model reviewed it: {findings}.")
     if job := card_words.job(session.job):
         sentences.append(f"The job: {code(job)}.")
     if session.skipped_lines:

@@ -25,7 +25,7 @@ _PRIVATE = (
 
 
 def render(pattern: Pattern, triage: Triage) -> str:
-    example, skill = pattern.example, pattern.skill
+    example, skill = pattern.lead, pattern.skill
     card = stored_cards.without_prose(triage.as_of_today(example))
     total = skill_list.count(triage.board.runs.get(skill, ()))
     extent = status_words.extent(pattern) + " this step" * bool(
@@ -45,15 +45,14 @@ def render(pattern: Pattern, triage: Triage) -> str:
         blocks += [f"## The step: {code(blame.file)}, line {line}", fenced(blame.text)]
     if card.input:
         blocks += ["## What ran", fenced(card.input)]
-    blocks += [
-        f"## What happened: {card_words.cause(card)}",
-        fenced(clip(card.text, 1200)),
-        "## The fix",
-    ]
+    happened = clip(card.text, 1200) or card.quote
+    blocks += [f"## What happened: {card_words.cause(card)}", fenced(happened), "## The fix"]
     if card.fix and card.was_reworded and card.fix.input:
         blocks += ["The agent went on with this, which passed:", fenced(card.fix.input)]
     else:
         blocks.append("No verified fix.")
+    if pattern.finding and pattern.finding.advice:
+        blocks += ["A model that reviewed the run advises:", fenced(pattern.finding.advice)]
     return _scrubbed("\n\n".join(blocks), example, triage) + "\n"
 
 

@@ -79,9 +79,11 @@ def _totals(board: Board, since: float) -> str:
 
 
 def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
-    card = triage.as_of_today(pattern.example)
+    card = triage.as_of_today(pattern.lead)
     blame = card.blame
     place = " at " + code(blame.file + f":{blame.line}" * bool(blame.line)) if blame else ""
-    yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 140)}"
+    yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 200)}"
+    if pattern.finding and pattern.finding.advice:
+        yield f"  A model's advice: {code(pattern.finding.advice, 600)}"
     yield f"  {status_words.status(pattern)}. Pattern `{pattern.id}`."
     yield from (f"  {code(each)}" for each in status_words.old_copies(pattern, triage.board)[:1])

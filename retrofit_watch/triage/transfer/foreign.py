@@ -35,10 +35,9 @@ def cleaned(export: Export, name: str) -> Export:
 
 def with_skills(session: Session, skill_of: Callable[[Skill], Skill]) -> Session:
     """Each run and card with that skill, and with a source that is no folder here."""
-    runs = [replace(run, skill=skill_of(run.skill), session=session.id) for run in session.runs]
-    cards = [
-        replace(each, skill=skill_of(each.skill), session=session.id) for each in session.cards
-    ]
+    session = session.with_skills(skill_of)
+    runs = [replace(each, session=session.id) for each in session.runs]
+    cards = [replace(each, session=session.id) for each in session.cards]
     sources = {each.skill: _source(each.skill) for listed in (runs, cards) for each in listed}
     return replace(
         session,
@@ -64,6 +63,7 @@ def _session(given: Session, name: str) -> Session:
         taught=given.taught,
         runs=given.runs,
         cards=tuple(_card(each, given.transcript) for each in given.cards),
+        reviews=given.reviews,
     )
     return with_skills(keeping.redone(session) if keeping.is_outdated(session) else session, _skill)
 
@@ -77,6 +77,8 @@ def _card(card: Card, transcript: str) -> Card:
         summary=one_line(card.summary),
         text=clip(card.text, MAX_TEXT),
         input=clip(card.input, MAX_TEXT),
+        quote=one_line(card.quote),
+        advice=one_line(card.advice, MAX_TEXT),
         is_orphan=False,
     )
 

@@ -86,6 +86,8 @@ def _add_sessions(
             known = {(run.skill, run.record) for run in (kept.runs if kept else ())}
             added = keeping.keep(store, Reading(session, versions), anchored)
             news.runs += (run for run in added.runs if (run.skill, run.record) not in known)
+        elif kept.origin and session.reviews:  # the poorer copy may be the one that was reviewed
+            keeping.add_review(store, Reading(replace(session, runs=()), versions))
         elif not given.id:  # cards that belong to no session
             known_cards = {card.record for card in kept.cards}
             more = tuple(card for card in session.cards if card.record not in known_cards)
@@ -99,8 +101,8 @@ def _add_sessions(
 
 
 def _richness(session: Session) -> tuple[float, ...]:
-    fixes = sum(card.fix is not None for card in session.cards)
-    return session.written, len(session.runs), fixes, len(session.cards)
+    cards = [each for each in session.cards if not each.is_finding]
+    return session.written, len(session.runs), sum(e.fix is not None for e in cards), len(cards)
 
 
 def _requeue(offered: dict[str, list[Entry]], triage: Triage, news: Imported) -> None:

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
+from retrofit_watch.system import programs
 from retrofit_watch_tui.actions.desk import Desk
-from retrofit_watch_tui.external import checkout, surroundings, terminal
+from retrofit_watch_tui.external import checkout, surroundings
 from retrofit_watch_tui.external import editor as editors
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.checkouts import KINDS, checkout_of
@@ -118,7 +119,7 @@ def test_each_editor_gets_the_line_in_its_own_way(home, monkeypatch, editor, wor
 
 
 def test_a_quoted_program_on_windows_loses_its_quotes_and_keeps_its_backslashes():
-    words = terminal.split(r'"C:\Program Files\VS Code\code.cmd" --wait', on_windows=True)
+    words = programs.split(r'"C:\Program Files\VS Code\code.cmd" --wait', on_windows=True)
     assert words == [r"C:\Program Files\VS Code\code.cmd", "--wait"]
 
 

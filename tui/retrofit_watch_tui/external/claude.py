@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retrofit_watch import Problem
+from retrofit_watch.review.client import Client
 from retrofit_watch.skills import plugins
 from retrofit_watch.system import disk, paths
 from retrofit_watch.system.lock import locked
@@ -26,13 +27,10 @@ _WIDENS_A_GRANT = re.compile(r"[*?\[\]{}(),!]")
 
 
 def find(command: str) -> list[str]:
-    program = terminal.find_program(command)
-    if program is None:
-        raise Problem(
-            f"`{command}` was not found. Install Claude Code, or name it with --claude COMMAND. "
-            "Meanwhile, y copies the evidence."
-        )
-    return program
+    try:
+        return Client.find(command).program
+    except Problem as problem:
+        raise Problem(f"{problem} Meanwhile, y copies the evidence.") from None
 
 
 @dataclass(frozen=True)

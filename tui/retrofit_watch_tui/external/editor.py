@@ -4,7 +4,7 @@ import os
 import re
 
 from retrofit_watch import Problem
-from retrofit_watch.system import paths
+from retrofit_watch.system import paths, programs
 from retrofit_watch_tui.external import terminal
 
 # How each editor is told the line, by the names that its packages give it. Others take `+12 file`.
@@ -24,8 +24,8 @@ _SYNTAX = {
 def launch(file: str, line: int | None) -> terminal.Launch:
     """`file` is absolute, so it cannot be taken for a flag."""
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    programs = map(terminal.find_program, [chosen] if chosen else ["nano", "vi", "notepad"])
-    program = next(filter(None, programs), None)
+    found = map(programs.find, [chosen] if chosen else ["nano", "vi", "notepad"])
+    program = next(filter(None, found), None)
     if program is None:
         missing = f"The editor `{chosen}` was not found." if chosen else "No editor was found."
         raise Problem(f"{missing} Set $VISUAL or $EDITOR.")

@@ -1,8 +1,6 @@
 """Lends the terminal to another program, and gets it back in working order."""
 
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from retrofit_watch import Problem
-from retrofit_watch.system import disk
+from retrofit_watch.system import disk, programs
 
 ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
@@ -27,30 +25,9 @@ class Launch:
     extra_environment: dict[str, str] = field(default_factory=dict)
 
 
-def find_program(command: str) -> list[str] | None:
-    """A command as the user wrote it, with its program resolved; None if there is none."""
-    try:
-        words = [command] if os.path.isfile(command) else split(command, os.name == "nt")
-    except ValueError:
-        return None
-    if not words:
-        return None
-    program = shutil.which(os.path.expanduser(words[0]), path=_environment().get("PATH"))
-    return [os.path.abspath(program), *words[1:]] if program else None
-
-
-def split(command: str, on_windows: bool) -> list[str]:
-    """There a backslash is a path's, and escapes nothing."""
-    lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    if on_windows:
-        lexer.escape = ""
-    return list(lexer)
-
-
 def run(launch: Launch) -> int:
     """Run to the end, and return the exit status: negative for a signal."""
-    environment = {**_environment(), **launch.extra_environment}
+    environment = {**programs.environment(), **launch.extra_environment}
     with _surviving_ctrl_c(), _terminal_restored():
         try:
             child = subprocess.Popen(launch.argv, cwd=launch.cwd, env=environment)
@@ -75,18 +52,6 @@ def _passing_on_the_end(child: "subprocess.Popen[bytes]") -> Iterator[None]:
         yield
     for each in received[:1]:
         signal.raise_signal(each)
-
-
-def _environment() -> dict[str, str]:
-    """Ours, without the virtual environment that only we should run in."""
-    environment = dict(os.environ)
-    venv = environment.get("VIRTUAL_ENV")
-    if venv and os.path.realpath(venv) == os.path.realpath(sys.prefix):
-        del environment["VIRTUAL_ENV"]
-        scripts = {os.path.join(venv, name) for name in ("bin", "Scripts")}
-        folders = environment.get("PATH", "").split(os.pathsep)
-        environment["PATH"] = os.pathsep.join(each for each in folders if each not in scripts)
-    return environment
 
 
 @contextmanager

@@ -1,0 +1,158 @@
+"""`review`: the user's own `claude` reads sessions for the lessons that no rule can see."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from contextlib import ExitStack, closing
+
+from retrofit_watch import Problem
+from retrofit_watch.commands import asking, options
+from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.output import print_json, say
+from retrofit_watch.review.client import Client
+from retrofit_watch.runs import line_numbers
+from retrofit_watch.runs.card import Card
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.reports import evidence, review_words
+from retrofit_watch.triage.reviews import plan as planning
+from retrofit_watch.triage.reviews.batch import DEFAULT_BUDGET, Batch, Tally
+from retrofit_watch.triage.reviews.jobs import Job
+from retrofit_watch.triage.reviews.plan import Plan
+from retrofit_watch.triage.views import skill_list
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "targets",
+        nargs="*",
+        metavar="TARGET",
+        help="a skill's name, an entry's id or a transcript's path (default: all that is waiting)",
+    )
+    options.add_since(parser, "runs")
+    parser.add_argument(
+        "--budget",
+        metavar="USD",
+        type=_dollars,
+        default=DEFAULT_BUDGET,
+        help="start no request once this is spent (default: %(default)g)",
+    )
+    parser.add_argument("--again", action="store_true", help="also what was reviewed before")
+    parser.add_argument("--dry-run", action="store_true", help="print what would be sent")
+    asking.add_options(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    paths = [each for each in dict.fromkeys(arguments.targets) if _is_a_path(each)]
+    names = [each for each in arguments.targets if each not in paths]
+    of_files, plan = list(map(Job.of_file, paths)), Plan()
+    with ExitStack() as stack:
+        if names or not paths:  # a path never opens the store
+            triage = stack.enter_context(up_to_date(options.any_data_dirs(arguments)))
+            topics = [topic for name in names for topic in _named(name, triage.board)]
+            plan = planning.of(triage, topics, arguments.since, arguments.again)
+        plan.jobs += of_files
+        if not plan.jobs:
+            say(" ".join(["nothing is waiting for a review.", *review_words.skipped(plan)]))
+        return _show(plan, arguments.json) if arguments.dry_run else _send(plan, arguments)
+
+
+def _is_a_path(target: str) -> bool:
+    return target.endswith((".jsonl", ".json")) or os.path.isfile(target)
+
+
+def _named(target: str, board: Board) -> list[Topic]:
+    if skills := [each for each in board.runs if skill_list.answers_to(each, target)]:
+        return [Topic(skill=each) for each in skills]
+    ids = {each.id for each in board.listing.entries if target and each.id.startswith(target)}
+    if len(ids) > 1 and target not in ids:
+        raise Problem(f"the id {target} fits {len(ids)} entries; give more of it")
+    if not ids:
+        raise Problem(f"{target} is not a skill that has run, an entry's id, or a file")
+    return [Topic(entries=[min(ids)])]
+
+
+def _show(plan: Plan, as_json: bool) -> int:
+    requests, status = [], 0
+    for job in plan.jobs:
+        try:
+            requests.append({"session": job.session.id, **vars(job.draft().request)})
+        except Problem as problem:
+            say(f"{job.session.id}: {problem}")
+            status = 1
+    if as_json:
+        print_json(requests)
+    for number, each in enumerate(() if as_json else requests):
+        if not number:
+            print(f"===== The prompt of each request =====\n{each['prompt']}\n")
+        print(f"===== Session {each['session']} =====\n{each['digest']}")
+    return status
+
+
+def _send(plan: Plan, arguments: argparse.Namespace) -> int:
+    tally, status = Tally(0), 0
+    if plan.jobs:
+        batch = Batch(plan.jobs, Client.find(arguments.claude, arguments.model), arguments.budget)
+        asking.confirm(review_words.to_be_sent(plan, plan.tokens(), arguments.budget), arguments)
+        tally, status = batch.tally, _follow(batch)
+    findings = [line_numbers.as_of_today(each) for each in tally.findings]
+    if arguments.json:
+        print_json(_to_json(tally, findings))
+    else:
+        print("".join(map(_described, findings)), end="")
+    sys.stdout.flush()
+    for session, why in tally.failures:
+        if why != tally.stopped_by:
+            say(f"{session}: {why}")
+    if plan.jobs:
+        say(review_words.outcome(tally))
+    return status or int(bool(tally.failures))
+
+
+def _follow(batch: Batch) -> int:
+    def show(words: str) -> None:
+        if sys.stderr.isatty():
+            print(words.ljust(40), end="\r", file=sys.stderr, flush=True)
+
+    with asking.ending_signals(lambda: batch.stop("you ended it")) as received:
+        show(review_words.progress(batch.tally))
+        with closing(batch.run()) as steps:
+            for tally in steps:
+                show(review_words.progress(tally))
+        show("")
+    return 128 + received[0] if received else 0
+
+
+def _to_json(tally: Tally, findings: list[Card]) -> dict[str, object]:
+    return {
+        "reviewed": tally.reviewed,
+        "failed": len(tally.failures),
+        "left": tally.left,
+        "dropped": tally.dropped,
+        "cost_usd": round(tally.cost, 6),
+        "findings": [{"session": e.session, **evidence.card_to_json(e)} for e in findings],
+    }
+
+
+def _described(card: Card) -> str:
+    blame = card.blame
+    place = f" · {blame.file}" + f":{blame.line}" * bool(blame.line) if blame else ""
+    lines = [
+        f"{card.skill.name}{place} · {'sure' if card.is_tied else 'not sure'}",
+        card.summary,
+        card.advice and f"What to change: {card.advice}",
+        f"Session {card.session}, line {card.line}" + f": {card.quote}" * bool(card.quote),
+    ]
+    return "\n  ".join(filter(None, lines)) + "\n\n"
+
+
+def _dollars(text: str) -> float:
+    try:
+        if 0 < (amount := float(text.strip().removeprefix("$"))) < 1e6:
+            return amount
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be an amount of dollars above 0, such as 5 or 0.50")

@@ -1,0 +1,133 @@
+"""A model's answer to cards. Nothing of it is taken unless the digest bears it out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from retrofit_watch import Problem
+from retrofit_watch.review import blame
+from retrofit_watch.review.digest import Digest, Known
+from retrofit_watch.review.items import Item
+from retrofit_watch.runs import inputs
+from retrofit_watch.runs.card import Card, Finder, Fix, How, Kind, Reason
+from retrofit_watch.runs.session import Run
+from retrofit_watch.system import jsonl
+from retrofit_watch.system.jsonl import Json
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.transcript.failures import Cause
+
+MAX_FINDINGS = 25
+MAX_ALSO = 20
+MAX_ADVICE = 600
+
+
+@dataclass
+class Checked:
+    findings: list[Card] = field(default_factory=list)
+    dropped: int = 0
+    passed: list[Card] = field(default_factory=list)  # an example of each mended pattern that did
+
+
+def check(
+    answer: Json, digest: Digest, known: Sequence[Known], ruled: Sequence[Card], now: float
+) -> Checked:
+    """`ruled` are the rules' cards of this session."""
+    given = answer.get("findings")
+    if not isinstance(given, list):
+        raise Problem('the answer has no list of "findings"')
+    checker = _Checker(digest, {each.id: each for each in digest.offered(known)}, ruled, now)
+    cards = (checker.finding(each) for each in given[:MAX_FINDINGS] if isinstance(each, dict))
+    checked = Checked(list(filter(None, cards)))
+    checked.dropped = len(given) - len(checked.findings)
+    mends = (each for each in jsonl.sequence(answer, "mends") if isinstance(each, dict))
+    for id_, mend in {jsonl.text(each, "pattern"): each for each in mends}.items():
+        pattern = checker.offered.get(id_)
+        if pattern is None or not pattern.is_mended:
+            continue
+        if any(each.same_as == pattern.example.record for each in checked.findings):
+            continue
+        if mend.get("went") == "passed":
+            checked.passed.append(pattern.example)
+        elif mend.get("went") == "failed":
+            checked.findings.append(checker.relapse(pattern.example, mend.get("event")))
+    return checked
+
+
+@dataclass(frozen=True)
+class _Checker:
+    digest: Digest
+    offered: dict[str, Known]
+    ruled: Sequence[Card]
+    now: float
+    records: Counter[str] = field(default_factory=Counter)  # of the findings so far
+
+    def finding(self, given: Json) -> Card | None:
+        name, runs = jsonl.text(given, "skill").strip(), self.digest.runs
+        run = runs.get(name) or runs.get(name.lstrip("/").rpartition(":")[2])
+        quote = blame.flat(jsonl.text(given, "quote"))
+        shown = (each for each in self._at(given.get("event")) if quote in blame.flat(each.words))
+        if not (run and quote and (item := next(shown, None))):
+            return None
+        known = self.offered.get(jsonl.text(given, "same_as"))
+        same = known.example if known and known.example.skill == run.skill else None
+        return self._card(item, run, {**given, "quote": quote}, same)
+
+    def relapse(self, example: Card, event: object) -> Card:
+        """The mend did not hold, says the answer, but it has no finding for that."""
+        [item, *_] = self._at(event) or self.digest.items[-1:]
+        run = next(each for each in self.digest.runs.values() if each.skill == example.skill)
+        given = {"summary": example.summary, "advice": example.advice, "sure": example.is_tied}
+        return self._card(item, run, given, example)
+
+    def _card(self, item: Item, run: Run, given: Json, same: Card | None) -> Card:
+        quote, in_sight = jsonl.text(given, "quote"), item.moment.scene.pages
+        pages = sorted(self.digest.pages_of(run.skill), key=lambda each: each not in in_sight)
+        run = pages[0].run if pages else run
+        scene = replace(item.moment.scene, source=run.source, skill=run.skill, pages=tuple(pages))
+        moment = replace(item.moment, scene=scene)
+        reason = Reason.SURE if given.get("sure") is True else Reason.UNSURE
+        card = moment.card(
+            Kind.REVIEW,
+            Cause.REVIEW,
+            quote if item.is_prose else moment.text,
+            blame.find(jsonl.text(given, "blame"), pages, moment, reason) or reason,
+            jsonl.text(given, "summary").strip() or quote,
+            fix=self._fix(item, given.get("fix_event")),
+            quote=quote,
+            finder=Finder.REVIEW,
+        )
+        also = (e for id_ in jsonl.sequence(given, "also")[:MAX_ALSO] for e in self._at(id_))
+        lines = {each.moment.line for each in also if each.moment.scene.file == card.file}
+        return replace(
+            card,
+            record=self._record(card),
+            advice=safe_line(jsonl.text(given, "advice"), MAX_ADVICE),
+            also=tuple(sorted(lines - {card.line})),
+            same_as=same.record if same else "",
+            fingerprint=(same or card).fingerprint,
+            found_at=self.now,
+        )
+
+    def _record(self, card: Card) -> str:
+        """That of a rule's card on the same event, so that the two are one; never twice."""
+        event = card.file, card.line, card.tool, card.skill
+        twins = (e.record for e in self.ruled if (e.file, e.line, e.tool, e.skill) == event)
+        record = next(twins, f"{card.record} in {card.skill.name}")
+        self.records[record] += 1
+        return record if self.records[record] == 1 else f"{record} {self.records[record]}"
+
+    def _fix(self, failed: Item, event: object) -> Fix | None:
+        before = failed.moment
+        for item in self._at(event):
+            later = item.moment
+            is_later = later.scene.file == before.scene.file and later.line > before.line
+            if is_later and later.call.tool and not later.signal:
+                is_same = inputs.raw(later.call) == inputs.raw(before.call)
+                how = How.ON_RETRY if is_same else How.CHANGED
+                return Fix(later.line, inputs.masked(later.call), how)
+        return None
+
+    def _at(self, event: object) -> list[Item]:
+        return self.digest.at(str(event).strip()) if isinstance(event, (str, int)) else []

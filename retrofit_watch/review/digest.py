@@ -1,0 +1,143 @@
+"""A session for a model to read: the skills as loaded, their known patterns, and the events.
+
+Only our own headings and an event's id start a line. All that came from the session is indented.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from retrofit_watch.review import selection
+from retrofit_watch.review.items import Item
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.page import Page
+from retrofit_watch.runs.session import Run
+from retrofit_watch.runs.timeline import Timeline
+from retrofit_watch.skills import files, loaded
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.text.masking import one_line, safe_line
+from retrofit_watch.text.plurals import count
+
+MAX_BYTES = 200_000
+MAX_SKILL_BYTES = 130_000  # of all the skills' files together
+MAX_KNOWN_BYTES = 12_000
+MAX_SKILLS = 30
+MAX_PAGES = 100
+MAX_KNOWN = 20  # patterns of one skill
+
+
+@dataclass(frozen=True)
+class Known:
+    """A pattern that a finding can name as the same."""
+
+    id: str
+    example: Card
+    is_mended: bool = False  # in the text that this run loaded
+
+
+class Digest:
+    def __init__(self, timeline: Timeline, is_wanted: Callable[[Skill], bool]) -> None:
+        gathered, self._total = selection.gather(timeline, is_wanted)
+        runs = [each for each in timeline.loads.outline() if is_wanted(each.skill)]
+        self.runs: dict[str, Run] = {}  # by the skill's name here
+        namesakes = Counter[str]()
+        for skill, run in list({each.skill: each for each in runs}.items())[:MAX_SKILLS]:
+            namesakes[skill.name] += 1
+            number = namesakes[skill.name]
+            self.runs[skill.name + f" ({number})" * (number > 1)] = run
+        skills = {each.skill for each in self.runs.values()}
+        self.pages = _distinct([e for e in timeline.loads.pages if e.run.skill in skills])
+        self._texts = _fitted(self.pages)
+        room = MAX_BYTES - MAX_KNOWN_BYTES - _size("\n".join(self._skills([]))) - 1000
+        self.items = selection.fit(gathered, room)
+
+    def at(self, id_: str) -> list[Item]:
+        """A record can hold several events."""
+        return [each for each in self.items if each.id == id_]
+
+    def pages_of(self, skill: Skill) -> list[Page]:
+        return [each for each in self.pages if each.run.skill == skill]
+
+    def offered(self, known: Sequence[Known]) -> list[Known]:
+        """The first of those that there is room for."""
+        skills, taken = {each.skill for each in self.runs.values()}, Counter[Skill]()
+        found, room = [], MAX_KNOWN_BYTES - 50 * MAX_SKILLS
+        for each in (each for each in known if each.example.skill in skills):
+            taken[each.example.skill] += 1
+            if taken[each.example.skill] <= MAX_KNOWN and (room := room - _size(_told(each))) > 0:
+                found.append(each)
+        return found
+
+    def text(self, known: Sequence[Known] = ()) -> str:
+        return "\n".join([*self._skills(self.offered(known)), self.events()]) + "\n"
+
+    def events(self) -> str:
+        return "\n".join(self._events())
+
+    def _skills(self, known: Sequence[Known]) -> Iterator[str]:
+        for name, run in self.runs.items():
+            yield f"# Skill: {name}"
+            for page in self.pages_of(run.skill):
+                how = "as loaded" if page.name == files.MAIN else "as the agent read it"
+                yield f"\n## {safe_line(page.name)}, {how}\n{self._texts[page]}"
+            if not self.pages_of(run.skill):
+                yield "The transcript does not have its text."
+            if own := [_told(each) for each in known if each.example.skill == run.skill]:
+                yield "\n## Known patterns\n" + "".join(own).rstrip()
+            yield ""
+
+    def _events(self) -> Iterator[str]:
+        yield "# Events"
+        agent, told = "", 0
+        for item in self.items:
+            yield from _gap(item.number - told)
+            if (own := item.id.rpartition(":")[0]) != agent:
+                yield f"\n## Subagent {own}"
+            yield item.words
+            agent, told = own, item.number + 1
+        yield from _gap(self._total - told)
+
+
+def _gap(events: int) -> list[str]:
+    return [f"({count(events, 'event')} left out, for length)"] if events else []
+
+
+def _told(known: Known) -> str:
+    card = known.example
+    line = f" (on the line: {one_line(card.blame.text, 120)})" if card.blame else ""
+    return f"- {known.id}{' MENDED' * known.is_mended}: {one_line(card.summary)}{line}\n"
+
+
+def _distinct(pages: list[Page]) -> list[Page]:
+    """Each text once, though the client put other arguments in it; the skills' own first."""
+    found: list[Page] = []
+    for page in sorted(pages, key=lambda each: (each.name != files.MAIN, not each.is_whole)):
+        same = (e for e in found if (e.run.skill, e.name) == (page.run.skill, page.name))
+        is_known = any(
+            page.text.strip() in each.text or each.version.wording.matches(page.version.wording)
+            for each in same
+        )
+        if not is_known and len(found) < MAX_PAGES:
+            found.append(page)
+    return found
+
+
+def _fitted(pages: list[Page]) -> dict[Page, str]:
+    """Where they do not all fit, the longest lose their ends."""
+    whole = {
+        page: "\n".join(f"| {e}" for e in loaded.masked(page.text).split("\n") if e.strip())
+        for page in pages
+    }
+    found, room = {}, MAX_SKILL_BYTES
+    for number, page in enumerate(sorted(pages, key=lambda each: _size(whole[each]))):
+        text = whole[page].encode()[: room // (len(pages) - number)].decode(errors="ignore")
+        if text != whole[page]:
+            text = text.rpartition("\n")[0] + "\n(the rest is left out, for length)"
+        found[page], room = text, room - _size(text)
+    return found
+
+
+def _size(text: str) -> int:
+    return len(text.encode())

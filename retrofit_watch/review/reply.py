@@ -1,0 +1,46 @@
+"""What `claude -p` printed. Neither its status nor its `is_error` says whether it answered."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from retrofit_watch.system import jsonl
+from retrofit_watch.system.jsonl import Json
+from retrofit_watch.text.masking import safe_line
+
+MAX_WORDS = 400  # characters of the client's
+
+# No login, no credit, no such model, or a limit: the next request would end in the same way.
+_HOPELESS_STATUSES = (401, 402, 403, 404, 429)
+_HOPELESS_WORDS = re.compile(
+    r"(?i)not logged in|run /login|credit balance|hit your .{0,30}limit|usage limit|unknown option"
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: Json | None = None  # foreign, and not yet checked
+    failure: str = ""  # why there is none
+    cost: float = 0  # in dollars; 0 if the client does not say
+    is_hopeless: bool = False
+
+
+def of(status: int, output: bytes, errors: bytes) -> Reply:
+    # A wrapper of the user's may print lines of its own first.
+    result = jsonl.parse(output) or jsonl.parse(output.rstrip().rpartition(b"\n")[2])
+    if result is None:
+        said = safe_line((errors.strip() or output).decode("utf-8", "replace"), MAX_WORDS)
+        advice = " (this Claude Code is too old: update it)" * ("unknown option" in said)
+        failure = f"claude exited with status {status} and no result: {said or 'it said nothing'}"
+        return Reply(failure=failure + advice, is_hopeless=bool(_HOPELESS_WORDS.search(said)))
+    given = result.get("total_cost_usd")
+    cost = float(given) if isinstance(given, (int, float)) and 0 < given < 1e6 else 0
+    if isinstance(answer := result.get("structured_output"), dict):
+        return Reply(answer, cost=cost)
+    if not result.get("is_error"):
+        return Reply(failure="the model answered in prose, not in the form asked for", cost=cost)
+    words = [jsonl.text(result, "result"), *map(str, jsonl.sequence(result, "errors"))]
+    said = safe_line(" ".join(words), MAX_WORDS) or "claude gave no reason"
+    is_refused = result.get("api_error_status") in _HOPELESS_STATUSES
+    return Reply(None, said, cost, is_refused or bool(_HOPELESS_WORDS.search(said)))

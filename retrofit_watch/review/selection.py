@@ -1,0 +1,82 @@
+"""Which of a session's events go in its digest. A long run loses its dullest first."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+
+from retrofit_watch.review import items
+from retrofit_watch.review.items import Interest, Item
+from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs.timeline import Timeline
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.transcript import files
+from retrofit_watch.transcript.events import Command, Prompt
+
+USUAL_BYTES = 45_000  # more are spent only on the skill's steps, trouble and the user's words
+MAX_ITEMS = 4000  # held in memory; a digest has room for fewer
+LEAD_IN = 3  # the user's last words before a skill, and the call that loaded it
+AFTERMATH = 3  # the events after trouble, in which the agent finds its way
+MAX_REMOTENESS = 2
+GAP_BYTES = 60  # what may stand before an item: that some were left out, or a subagent's heading
+
+
+def gather(timeline: Timeline, is_wanted: Callable[[Skill], bool]) -> tuple[list[Item], int]:
+    """The events from the first load of a wanted skill, and how many there were in all."""
+    agents = {path: f"a{n}:" for n, path in enumerate(files.subagents_of(timeline.transcript), 1)}
+    found, total, calm = list[Item](), 0, AFTERMATH
+    for moment, remoteness in _with_remoteness(timeline, is_wanted):
+        if item := items.of(moment, calm < AFTERMATH):
+            item.id = f"{agents.get(moment.scene.file, '')}{moment.line}"
+            item.number, item.worth = total, item.interest - remoteness
+            calm = 0 if item.interest is Interest.TROUBLE and item.outcome else calm + 1
+            found.append(item)
+            total += 1
+        if len(found) > MAX_ITEMS:
+            best = sorted(found, key=lambda each: -each.worth)[: MAX_ITEMS // 2]
+            found = sorted(best, key=lambda each: each.number)
+    return found, total
+
+
+def fit(every: Sequence[Item], room: int) -> list[Item]:
+    """Those that stay. One is shortened well before its like is dropped, and the later go first."""
+    sizes = {each: len(each.words.encode()) for each in every}
+    total = sum(sizes.values())
+    steps = [(each.worth - 1, False, each) for each in every] + [(e.worth, True, e) for e in every]
+    for worth, drops, item in sorted(steps, key=lambda step: (*step[:2], -step[2].number)):
+        is_enough = total <= USUAL_BYTES or worth >= Interest.STEP
+        if is_enough and total + GAP_BYTES * len(sizes) <= room:
+            break
+        total -= sizes.pop(item)
+        if not drops:
+            item.shorten()
+            sizes[item] = len(item.words.encode())
+            total += sizes[item]
+    return [each for each in every if each in sizes]
+
+
+def _with_remoteness(
+    timeline: Timeline, is_wanted: Callable[[Skill], bool]
+) -> Iterator[tuple[Moment, int]]:
+    """That is how many requests the user has made since the skill's task."""
+    lead_in: deque[Moment] = deque(maxlen=LEAD_IN)
+    file, requests = "", 0
+    for moment in timeline:
+        scene = moment.scene
+        if scene.file != file:
+            file, requests = scene.file, 0
+            lead_in.clear()
+        is_current = bool(scene.source) and is_wanted(scene.skill)
+        is_followed = any(is_wanted(each.page.run.skill) for each in moment.matches)
+        if not (is_current or is_followed or any(is_wanted(e.run.skill) for e in scene.pages)):
+            if moment.is_the_users or moment.call.skill:
+                moment.next = None  # or all that follows it would be held
+                lead_in.append(moment)
+            continue
+        while lead_in:
+            yield lead_in.popleft(), 0
+        is_in_task = is_followed or (is_current and moment.distance < math.inf)
+        requests = 0 if is_in_task else max(requests, 1)
+        yield moment, MAX_REMOTENESS if moment.is_copy else min(requests, MAX_REMOTENESS)
+        requests += type(moment.event) in (Prompt, Command)

@@ -1,0 +1,49 @@
+"""What a review will send, and what came of it: the same on screen and on the command line."""
+
+from __future__ import annotations
+
+from retrofit_watch.review import provider
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.reviews.batch import Tally
+from retrofit_watch.triage.reviews.plan import Plan
+
+MAX_REPOS = 8
+
+
+def to_be_sent(plan: Plan, tokens: int, budget: float) -> list[str]:
+    repos = plan.repos
+    more = [f"{len(repos) - MAX_REPOS} more"] if len(repos) > MAX_REPOS else []
+    of = f" of {safe_line(', '.join(repos[:MAX_REPOS] + more), 600)}" if repos else ""
+    sentences = [
+        f"This sends {count(len(plan.jobs), 'session')}{of} to {provider.name()}, through your own "
+        f"claude: about {round(tokens, -2):,} tokens, with secrets masked.",
+        f"No request starts once ${budget:.2f} is spent, at list prices.",
+    ]
+    if others := sorted(plan.other_providers):
+        sentences.append(f"Their own project's settings choose {', '.join(others)} instead.")
+    return sentences + skipped(plan)
+
+
+def skipped(plan: Plan) -> list[str]:
+    reasons = ", ".join(f"{number} {why.value}" for why, number in plan.skipped.items())
+    return [f"Skipped: {reasons}."] if reasons else []
+
+
+def progress(tally: Tally) -> str:
+    return f"reviewed {tally.reviewed} of {tally.total} · ${tally.cost:.2f}"
+
+
+def outcome(tally: Tally) -> str:
+    """With a failure, it never reads as if there were no lessons."""
+    sessions = f"{tally.reviewed} of {count(tally.total, 'session')}"
+    sure = sum(each.is_tied for each in tally.findings)
+    found = f": {count(len(tally.findings), 'finding')}" + f", {sure} sure" * bool(tally.findings)
+    sentences = [f"Reviewed {sessions} for ${tally.cost:.2f}{found * bool(tally.reviewed)}."]
+    if tally.dropped:
+        sentences.append(f"Dropped {tally.dropped} that the session did not bear out.")
+    if tally.failures:
+        sentences.append(f"{count(len(tally.failures), 'request')} failed.")
+    if tally.stopped_by:
+        sentences.append(f"Stopped with {tally.left} left: {tally.stopped_by.rstrip('.')}.")
+    return " ".join(sentences)

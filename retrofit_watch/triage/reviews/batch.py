@@ -1,0 +1,139 @@
+"""Sends a plan's jobs, a few side by side and within a budget. Each answer is kept as it comes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+
+from retrofit_watch import Problem
+from retrofit_watch.review.client import POLL_SECONDS, Call, Client
+from retrofit_watch.review.reply import Reply
+from retrofit_watch.runs.card import Card
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reviews.jobs import Draft, Job
+from retrofit_watch.triage.store.database import StoreFault
+
+DEFAULT_BUDGET = 5.0
+SIDE_BY_SIDE = 4
+MAX_FAILURES_IN_A_ROW = 5
+
+
+@dataclass
+class Tally:
+    total: int
+    reviewed: int = 0
+    failures: list[tuple[str, str]] = field(default_factory=list)  # a session, and why
+    dropped: int = 0
+    cost: float = 0
+    findings: list[Card] = field(default_factory=list)
+    stopped_by: str = ""  # why no more requests are started
+
+    @property
+    def left(self) -> int:
+        return self.total - self.reviewed - len(self.failures)
+
+
+class _Stopped(Exception):
+    """While a session was being read."""
+
+
+class Batch:
+    def __init__(self, jobs: Sequence[Job], client: Client, budget: float = DEFAULT_BUDGET) -> None:
+        self.tally = Tally(len(jobs))
+        self._client, self._budget = client, budget
+        self._waiting = list(jobs)
+        self._running: dict[Call, tuple[Job, Draft]] = {}
+        self._is_over = False
+        self._failures_in_a_row = 0
+
+    def stop(self, why: str) -> None:
+        """At once, from any thread."""
+        self.tally.stopped_by, self._is_over = why, True
+
+    def run(self, pause: Pause = bool) -> Generator[Tally, None, None]:
+        """A step for each answer. However it ends, no child is left, and no answer is lost."""
+        try:
+            while not self._is_over and (self._start_one(pause) or self._running):
+                pause()
+                if self._collect():
+                    yield self.tally
+                elif not self._next():
+                    time.sleep(POLL_SECONDS)
+        finally:
+            try:
+                self._collect()
+            finally:
+                for call in self._running:
+                    call.close()
+        yield self.tally
+
+    def _next(self) -> Job | None:
+        """Sessions that share a skill go in order, so that each knows the earlier findings."""
+        if self.tally.stopped_by or len(self._running) >= SIDE_BY_SIDE:
+            return None
+        taken: set[Skill] = {skill for job, _ in self._running.values() for skill in job.skills}
+        for job in self._waiting:
+            if taken.isdisjoint(job.skills):
+                return job
+            taken |= job.skills
+        return None
+
+    def _start_one(self, pause: Pause) -> bool:
+        def unless_stopped() -> None:
+            pause()
+            if self._is_over:
+                raise _Stopped
+
+        if job := self._next():
+            self._waiting.remove(job)
+            try:
+                draft = job.draft(unless_stopped)
+                unless_stopped()
+            except _Stopped:
+                return False
+            except Problem as problem:
+                self.tally.failures.append((job.session.id, str(problem)))
+                return True
+            try:
+                self._running[self._client.start(draft.request)] = job, draft
+            except Problem as problem:
+                self._take(job, draft, Reply(failure=str(problem), is_hopeless=True))
+        return job is not None
+
+    def _collect(self) -> bool:
+        answered = {call: reply for call in self._running if (reply := call.poll())}
+        for call, reply in answered.items():
+            self._take(*self._running[call], reply)
+            call.close()
+            del self._running[call]
+        return bool(answered)
+
+    def _take(self, job: Job, draft: Draft, reply: Reply) -> None:
+        tally = self.tally
+        tally.cost += reply.cost
+        try:
+            if reply.answer is None:
+                raise Problem(reply.failure)
+            checked = job.conclude(draft, reply.answer)
+        except Problem as problem:
+            tally.failures.append((job.session.id, str(problem)))
+            self._failures_in_a_row += 1
+            if reply.is_hopeless or isinstance(problem, StoreFault):
+                self.stop(str(problem))
+        else:
+            tally.reviewed, self._failures_in_a_row = tally.reviewed + 1, 0
+            tally.dropped += checked.dropped
+            tally.findings += checked.findings
+        tally.stopped_by = tally.stopped_by or self._why_no_more(reply)
+
+    def _why_no_more(self, reply: Reply) -> str:
+        if not self._waiting:
+            return ""
+        if self.tally.cost >= self._budget:
+            return f"the budget of ${self._budget:.2f} is spent"
+        if reply.answer is not None and not reply.cost:
+            return "an answer came with no cost, so the budget cannot be kept"
+        is_broken = self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW
+        return f"{MAX_FAILURES_IN_A_ROW} requests in a row failed" if is_broken else ""

@@ -1,0 +1,94 @@
+"""One request of a review: a session of the history, or a file of which nothing is stored."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass, replace
+
+from retrofit_watch import Problem
+from retrofit_watch.review import checking, request
+from retrofit_watch.review.checking import Checked
+from retrofit_watch.review.digest import Digest, Known
+from retrofit_watch.review.request import Request
+from retrofit_watch.runs.card import Finder
+from retrofit_watch.runs.session import Review, Session
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.system import config, disk
+from retrofit_watch.system.jsonl import Json
+from retrofit_watch.transcript import files
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
+from retrofit_watch.triage.service import Triage
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What is sent, and what the answer is checked against."""
+
+    digest: Digest
+    known: list[Known]
+
+    @property
+    def request(self) -> Request:
+        return request.for_review(self.digest.text(self.known))
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    session: Session
+    skills: frozenset[Skill] = frozenset()  # of a file, none: it is all that the file loads
+    triage: Triage | None = None
+
+    @classmethod
+    def of_file(cls, path: str) -> Job:
+        try:
+            disk.open_regular(path).close()
+        except OSError as error:
+            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+        path, cwd = os.path.abspath(path), files.working_folder(path)
+        return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd))
+
+    def draft(self, pause: Pause = bool) -> Draft:
+        """With the patterns as they are now, which an earlier answer may have added to."""
+        triage, session = self.triage, self.session
+        reader = triage.live.index.reader() if triage else SessionReader(config.load())
+        try:
+            timeline = reader.timeline(session, pause)
+            digest = Digest(timeline, lambda skill: not self.skills or skill in self.skills)
+        except OSError as error:
+            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+        if not (digest.runs and digest.items):
+            raise Problem("its transcript has no run of a skill")
+        return Draft(digest, _known(triage.refresh(), session) if triage else [])
+
+    def conclude(self, draft: Draft, answer: Json) -> Checked:
+        """Check the answer, and keep what passes."""
+        triage, session = self.triage, self.session
+        now = triage.clock() if triage else time.time()
+        ruled = [each for each in session.cards if each.finder is Finder.RULES]
+        checked = checking.check(answer, draft.digest, draft.known, ruled, now)
+        if triage:
+            reviews = tuple(
+                Review(skill, now, session.written, _passed(checked, skill))
+                for skill in (each.skill for each in draft.digest.runs.values())
+            )
+            found = replace(session, runs=(), cards=tuple(checked.findings), reviews=reviews)
+            versions = {each.version.id: each.version for each in draft.digest.pages}
+            triage.keep_review(Reading(found, versions))
+        return checked
+
+
+def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:
+    return tuple(each.record for each in checked.passed if each.skill == skill)
+
+
+def _known(board: Board, session: Session) -> list[Known]:
+    """The mends that this run can prove come first, so that there is room for them."""
+    skills, found = {each.skill for each in session.runs}, []
+    for pattern in (each for each in board.ranked_patterns if each.skill in skills):
+        if not pattern.example.is_far:
+            runs = (each for each in session.runs if each.skill == pattern.skill)
+            is_mended = pattern.finding and pattern.mend and any(map(pattern.mend.is_in, runs))
+            found.append(Known(pattern.id, pattern.finding or pattern.example, bool(is_mended)))
+    return sorted(found, key=lambda each: not each.is_mended)

@@ -1,0 +1,123 @@
+"""Which sessions a review would send, in which order, and how much that is."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cache
+
+from retrofit_watch import Problem
+from retrofit_watch.review import provider
+from retrofit_watch.runs.session import Session
+from retrofit_watch.skills import location
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.system import paths
+from retrofit_watch.transcript.files import Locator
+from retrofit_watch.triage import scan
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reviews.jobs import Job
+from retrofit_watch.triage.service import Triage
+
+MEASURED = 20  # digests; the rest are taken to be like them
+
+
+class Skip(Enum):
+    REVIEWED = "already reviewed"
+    RUNNING = "still running"
+    OTHER_PROVIDER = "of a project that uses another model provider"
+    NO_TRANSCRIPT = "with no transcript here"
+
+
+@dataclass
+class Plan:
+    jobs: list[Job] = field(default_factory=list)
+    skipped: Counter[Skip] = field(default_factory=Counter)
+
+    @property
+    def repos(self) -> list[str]:
+        """The one with the most sessions first."""
+        names = Counter(paths.checkout_name(_repo(e.session.cwd)) for e in self.jobs)
+        return [name for name, _ in names.most_common() if name]
+
+    @property
+    def other_providers(self) -> set[str]:
+        """Of the sessions that are sent all the same, because they were named."""
+        return set(filter(None, map(other_provider, {each.session.cwd for each in self.jobs})))
+
+    def tokens(self, pause: Pause = bool) -> int:
+        sizes = []
+        for job in self.jobs[:: -(-len(self.jobs) // MEASURED) or 1]:
+            with suppress(Problem):  # sending it will say why it cannot be
+                sizes.append(job.draft(pause).request.tokens)
+        return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
+
+
+def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bool = False) -> Plan:
+    """With no topic, the watched skills' runs. Pending entries come first, then the newest."""
+    board, plan, locator = triage.refresh(), Plan(), Locator()
+    if triage.store_fault:
+        raise Problem(f"{triage.store_fault}. A review's findings could not be kept.")
+    topics = list(topics)
+    named = {case.entry.session for each in topics for case in each.cases_on(board)}
+    pending = {each.session for each in board.listing.pending}
+    wanted = _wanted(board, topics)
+    plan.skipped[Skip.NO_TRANSCRIPT] = len(named - wanted.keys())
+    is_elsewhere = cache(other_provider)
+    for id_ in sorted(wanted, key=lambda e: (e not in pending, -board.sessions[e].written, e)):
+        session = board.sessions[id_]
+        skills = _skills(session, board, wanted[id_], id_ in named or id_ in pending)
+        if not any(each.skill in skills and each.at >= since for each in session.runs):
+            continue
+        if not again and all(map(session.is_reviewed_for, skills)):
+            plan.skipped[Skip.REVIEWED] += 1
+        elif session.origin or not (path := locator.locate(session.transcript, id_)):
+            plan.skipped[Skip.NO_TRANSCRIPT] += 1
+        elif id_ not in named and scan.is_running(session, triage.clock()):
+            plan.skipped[Skip.RUNNING] += 1
+        elif id_ not in named and is_elsewhere(session.cwd):
+            plan.skipped[Skip.OTHER_PROVIDER] += 1
+        else:
+            plan.jobs.append(Job(replace(session, transcript=path), skills, triage))
+    plan.skipped = +plan.skipped
+    return plan
+
+
+def other_provider(cwd: str) -> str:
+    """The one that a project's settings choose, unless a review goes to the same."""
+    names = (provider.name(each) for each in (cwd, _repo(cwd)))
+    return next((each for each in names if each != provider.name()), "")
+
+
+def _wanted(board: Board, topics: Collection[Topic]) -> dict[str, set[Skill]]:
+    """By session, with the skills that were asked for, which may not be watched."""
+    found: dict[str, set[Skill]] = {} if topics else {id_: set() for id_ in board.sessions}
+    for topic in topics:
+        for case in topic.cases_on(board):
+            found.setdefault(case.entry.session, set())
+        patterns = (board.patterns[each] for each in topic.patterns if each in board.patterns)
+        met = [(card.session, card.skill) for each in patterns for card in each.originals]
+        ran = board.runs.get(topic.skill, ()) if topic.skill else ()
+        for session, skill in (*met, *((each.session, each.skill) for each in ran)):
+            found.setdefault(session, set()).add(skill)
+    known = (id_ for id_ in found if id_ in board.sessions and not board.sessions[id_].is_outline)
+    return {id_: found[id_] for id_ in known}
+
+
+def _skills(session: Session, board: Board, asked: set[Skill], is_queued: bool) -> frozenset[Skill]:
+    """An entry's skills stay watched for its session, whatever the config says by now."""
+    watched = (
+        run.skill
+        for run in session.runs
+        if run.skill.id in board.watches or (is_queued and run.source in session.watched)
+    )
+    return frozenset(asked.union(watched))
+
+
+def _repo(cwd: str) -> str:
+    return (os.path.isabs(cwd) and location.enclosing_repo(cwd)) or cwd
