@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from retrofit_watch import Problem
+from retrofit_watch.commands import options
 from retrofit_watch.commands.output import say
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", action="store_true", help="send without asking")
-    parser.add_argument("--model", metavar="NAME", default="", help="(default: your own setting)")
-    parser.add_argument("--claude", metavar="COMMAND", default="claude", help="(default: claude)")
+    options.add_model(parser)
+    options.add_claude(parser)
 
 
 def confirm(sentences: Sequence[str], arguments: argparse.Namespace) -> None:

@@ -14,6 +14,8 @@ from retrofit_watch import Problem, queue
 from retrofit_watch.commands import options
 from retrofit_watch.commands.output import local_time, print_json, say
 from retrofit_watch.hook import state
+from retrofit_watch.review import provider, readiness
+from retrofit_watch.review.client import Client
 from retrofit_watch.skills import discovery, ownership
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -46,6 +48,7 @@ class Report:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_claude(parser)
     options.add_json(parser)
 
 
@@ -54,12 +57,15 @@ def run(arguments: argparse.Namespace) -> int:
     own, projects = _config(report), list(dict.fromkeys([os.getcwd(), *discovery.projects()]))
     _hooks(report, [*projects, git.root(projects[0]) or projects[0]])
     _programs(report)
+    can_review = _review(report, arguments.claude)
     _data(report, arguments.data_dir)
     _store(report, arguments.data_dir)
     _skills(report, own, projects)
     if arguments.json:
         found = {"problems": report.problems, "config": own.as_json(), "skills": report.skills}
-        print_json({**found, "data_dirs": paths.data_dirs(arguments.data_dir)})
+        print_json(
+            {**found, "can_review": can_review, "data_dirs": paths.data_dirs(arguments.data_dir)}
+        )
     else:
         print("\n".join(report.lines))
     sys.stdout.flush()
@@ -117,6 +123,18 @@ def _run(name: str, arguments: list[str]) -> str:
     if done.returncode or not output:
         raise Problem(f"({program}) exits {done.returncode} and prints {output or 'nothing'}")
     return f"{output} ({paths.abbreviate(program)})"
+
+
+def _review(report: Report, command: str) -> bool:
+    """All else works without one, so what is in its way is no problem."""
+    report.section("Review")
+    try:
+        version = readiness.check(Client.find(command))
+    except Problem as problem:
+        report.note(f"cannot run: {problem}")
+        return False
+    report.note(f"can run, with Claude Code {version}; when you ask, it sends to {provider.name()}")
+    return True
 
 
 def _data(report: Report, named_dirs: list[str] | None) -> None:

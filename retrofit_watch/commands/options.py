@@ -12,6 +12,8 @@ from retrofit_watch.commands.output import say
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import paths
 
+DEFAULT_BUDGET = 5.0
+
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -40,6 +42,28 @@ def add_outcome(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--outcome", choices=choices, help="the verdict, with --done")
 
 
+def add_claude(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--claude", metavar="COMMAND", default="claude", help="what to run (default: claude)"
+    )
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="NAME", default="", help="the one to ask (default: claude's own choice)"
+    )
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--budget",
+        metavar="USD",
+        type=_dollars,
+        default=DEFAULT_BUDGET,
+        help="a review starts no request once this is spent (default: %(default)g)",
+    )
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -66,3 +90,12 @@ def moment(when: str) -> float:
         return datetime.fromisoformat(when.strip().replace("Z", "+00:00")).timestamp()
     except (ValueError, OverflowError, OSError):
         raise argparse.ArgumentTypeError("must be like 24h, 7d or 2026-01-31") from None
+
+
+def _dollars(text: str) -> float:
+    try:
+        if 0 < (amount := float(text.strip().removeprefix("$"))) < 1e6:
+            return amount
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be an amount of dollars above 0, such as 5 or 0.50")

@@ -17,8 +17,9 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.reports import evidence, review_words
+from retrofit_watch.triage.reviews import jobs
 from retrofit_watch.triage.reviews import plan as planning
-from retrofit_watch.triage.reviews.batch import DEFAULT_BUDGET, Batch, Tally
+from retrofit_watch.triage.reviews.batch import Batch, Tally
 from retrofit_watch.triage.reviews.jobs import Job
 from retrofit_watch.triage.reviews.plan import Plan
 from retrofit_watch.triage.views import skill_list
@@ -32,13 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a skill's name, an entry's id or a transcript's path (default: all that is waiting)",
     )
     options.add_since(parser, "runs")
-    parser.add_argument(
-        "--budget",
-        metavar="USD",
-        type=_dollars,
-        default=DEFAULT_BUDGET,
-        help="start no request once this is spent (default: %(default)g)",
-    )
+    options.add_budget(parser)
     parser.add_argument("--again", action="store_true", help="also what was reviewed before")
     parser.add_argument("--dry-run", action="store_true", help="print what would be sent")
     asking.add_options(parser)
@@ -77,12 +72,12 @@ def _named(target: str, board: Board) -> list[Topic]:
 
 def _show(plan: Plan, as_json: bool) -> int:
     requests, status = [], 0
-    for job in plan.jobs:
-        try:
-            requests.append({"session": job.session.id, **vars(job.draft().request)})
-        except Problem as problem:
-            say(f"{job.session.id}: {problem}")
+    for job, request in zip(plan.jobs, jobs.requests(plan.jobs)):
+        if isinstance(request, str):
+            say(f"{job.session.id}: {request}")
             status = 1
+        else:
+            requests.append({"session": job.session.id, **vars(request)})
     if as_json:
         print_json(requests)
     for number, each in enumerate(() if as_json else requests):
@@ -147,12 +142,3 @@ def _described(card: Card) -> str:
         f"Session {card.session}, line {card.line}" + f": {card.quote}" * bool(card.quote),
     ]
     return "\n  ".join(filter(None, lines)) + "\n\n"
-
-
-def _dollars(text: str) -> float:
-    try:
-        if 0 < (amount := float(text.strip().removeprefix("$"))) < 1e6:
-            return amount
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError("must be an amount of dollars above 0, such as 5 or 0.50")

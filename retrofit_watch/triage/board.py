@@ -179,6 +179,9 @@ class Board:
         is_earlier = pattern.status is Status.CAME_BACK and card.at < pattern.returns[0].at
         return Status.MENDED if is_earlier else pattern.status
 
+    def is_noise(self, card: Card) -> bool:
+        return card.is_far or self.sessions[card.session].has_passed_over(card)
+
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
         return sorted(cards, key=lambda e: (ranking.rank_of(e, self.status_of(e)), e.thinness))
 
@@ -191,8 +194,7 @@ class Board:
 
     def _is_open(self, card: Card) -> bool:
         is_decided = any(each.is_verdict for each in self.decisions_on.get(card.record, ()))
-        is_noise = card.is_far or self.sessions[card.session].has_passed_over(card)
-        return not (is_noise or is_decided or self.pattern_of[card].mutes)
+        return not (self.is_noise(card) or is_decided or self.pattern_of[card].mutes)
 
     def _decisions_by_record(self) -> dict[str, list[Decision]]:
         """The verdict on an entry is one on each of its cards that had none."""

@@ -13,6 +13,7 @@ from textual.theme import Theme
 
 from retrofit_watch.system import errorlog
 from retrofit_watch.triage.service import Triage
+from retrofit_watch_tui.external.model import Model
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.screen import Main
 from retrofit_watch_tui.workers import fastjson
@@ -41,19 +42,20 @@ class RetrofitWatch(App[None]):
         folder: Path,
         claude: str,
         clock: Callable[[], float] = time.time,
+        model: Model | None = None,
     ) -> None:
-        """`folder` is the TUI's own, for its preferences."""
+        """`folder` is the TUI's own, for its preferences. `claude` holds the retros."""
         super().__init__()
         self._triage = Triage(
             data_dirs, clock=clock, parse=fastjson.parse, patience=PATIENCE_SECONDS
         )
         self._preferences, self._claude = Preferences(folder), claude
-        self._pace = Pace()
+        self._pace, self._model = Pace(), model or Model(claude)
         if self._preferences.theme in self.available_themes:
             self.theme = self._preferences.theme
 
     def get_default_screen(self) -> Main:
-        self.main = Main(self._triage, self._preferences, self._pace, self._claude)
+        self.main = Main(self._triage, self._preferences, self._pace, self._claude, self._model)
         return self.main
 
     def on_mount(self) -> None:

@@ -2,15 +2,15 @@
 
 import argparse
 import os
-import shlex
 import signal
 import sys
 import time
 from contextlib import ExitStack
 
 from retrofit_watch import __version__
-from retrofit_watch.commands.options import add_data_dir
+from retrofit_watch.commands.options import add_budget, add_data_dir, add_model
 from retrofit_watch.system import git
+from retrofit_watch_tui.external.model import Model
 from retrofit_watch_tui.external.terminal import ENDING_SIGNALS
 from retrofit_watch_tui.workers.pace import tune_interpreter
 
@@ -34,13 +34,15 @@ def main(argv: list[str] | None = None) -> int:
 
     with ExitStack() as stack:
         claude, folder = arguments.claude or "claude", default_folder()
+        model = Model(claude, arguments.model, arguments.budget)
         if arguments.demo:
             from retrofit_watch_tui.demo import stand_in
             from retrofit_watch_tui.demo.home import demo_home
 
             folder = stack.enter_context(demo_home(time.time()))
-            claude = arguments.claude or shlex.join([sys.executable, "-I", stand_in.__file__])
-        app = RetrofitWatch(arguments.data_dir, folder, claude)
+            model = Model(stand_in.COMMAND, budget=arguments.budget, is_made_up=True)
+            claude = arguments.claude or stand_in.COMMAND
+        app = RetrofitWatch(arguments.data_dir, folder, claude, model=model)
         for number in ENDING_SIGNALS:
             signal.signal(number, lambda received, _: app.end_for(received))
         app.run()
@@ -54,7 +56,9 @@ def _parse(argv: list[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     add_data_dir(parser)
-    parser.add_argument("--claude", metavar="COMMAND", help="what r runs (default: claude)")
+    parser.add_argument("--claude", metavar="COMMAND", help="what to run (default: claude)")
+    add_model(parser)
+    add_budget(parser)
     parser.add_argument(
         "--demo", action="store_true", help="look around in made-up sessions, in a temporary home"
     )

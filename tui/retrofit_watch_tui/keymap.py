@@ -46,6 +46,8 @@ KEYMAP = {
         Key("s", "Queue the sessions that the hook missed", ("add_found",), "Queue missed"),
     ],
     "Read": [
+        Key("v", "Have claude review this for lessons; or stop it", ("review",), "Review"),
+        Key("V", "Have claude review all that is waiting", ("review_all",), "Review all"),
         Key("n N", "Next and previous card, or step", ("step(1)", "step(-1)"), "Next", False),
         Key("enter", "The conversation; on a step, its pattern", ("open",), "Open"),
         Key("f", "Unfold or fold the rest", ("fold",), "Fold"),
@@ -66,7 +68,7 @@ KEYMAP = {
         Key("o", "Order by likeliest lesson, or by newest", ("order",)),
         Key("space", "Select; r and d then act on the selection", ("select",), "", False),
         Key("a", "Select all that are shown", ("select_all",)),
-        Key("A", "Select noise, no evidence, and mends that hold", ("select_settled",)),
+        Key("A", "Select what has no lesson, and mends that hold", ("select_settled",)),
         Key("escape", "Clear the selection, then the filter", ("clear",), "Clear", False),
     ],
     "": [

@@ -13,12 +13,15 @@ from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import paths
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.reports import review_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views.skill_detail import SkillDetail
 from retrofit_watch_tui import keymap
 from retrofit_watch_tui.actions import adopting, lookups, mending, palette, retros
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.reviewing import Reviews
 from retrofit_watch_tui.dialogs.help import help_screen
+from retrofit_watch_tui.external.model import Model
 from retrofit_watch_tui.keymap import Offer
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.render import rows
@@ -56,7 +59,9 @@ class Main(Screen[None]):
     AUTO_FOCUS = "RowList"
     BINDINGS: ClassVar[list[BindingType]] = keymap.main_bindings()
 
-    def __init__(self, triage: Triage, preferences: Preferences, pace: Pace, claude: str) -> None:
+    def __init__(
+        self, triage: Triage, preferences: Preferences, pace: Pace, claude: str, model: Model
+    ) -> None:
         super().__init__()
         self.triage, self.preferences, self._claude = triage, preferences, claude
         acts: Acts = []
@@ -74,7 +79,8 @@ class Main(Screen[None]):
 
         self.jobs = Jobs(self, pace)
         self.reader = Reader(triage, self.jobs, self.relist)
-        self.desk = Desk(self.app, triage, self.jobs, self.status, self._changed)
+        self.desk = Desk(self.app, triage, self.jobs, self.status, self._changed, model)
+        self.reviews = Reviews(self.desk, self.relist)
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -120,7 +126,9 @@ class Main(Screen[None]):
         self.rows.name_columns(tab.name, tab.columns)
         self.rows.show(keys, tab.cursor)
         self._show_cursor()
-        self.top.show(self.tabs, tab, self.reader.progress)
+        tally, progress = self.reviews.tally, self.reader.progress
+        reading = f"{progress.read}/{progress.total} read" if progress else ""
+        self.top.show(self.tabs, tab, review_words.progress(tally) if tally else reading)
         lacks_plugin = tab is self.skills and set(board.data_dirs) <= {paths.local_data_dir()}
         self.status.stand_by(self.triage, self.reader, WITHOUT_THE_PLUGIN * lacks_plugin)
 
@@ -250,7 +258,7 @@ class Main(Screen[None]):
     def action_select_settled(self) -> None:
         self.queue.selected = self.queue.settled(self.queue.keys(Query(self.filter.value)))
         found = entries(len(self.queue.selected))
-        self.status.say(f"Selected {found}: only noise, no evidence, or mends that hold.")
+        self.status.say(f"Selected {found}: no lesson, no evidence, or mends that hold.")
         self.queue.cursor = next(iter(self.queue.chosen()), self.queue.cursor)
         self.action_show(0)
         self.rows.scroll_cursor_to_top()
@@ -291,6 +299,15 @@ class Main(Screen[None]):
     def action_report(self) -> None:
         with self.desk.reporting():
             lookups.copy_report(self.desk, self.aim.pattern)
+
+    async def action_review(self) -> None:
+        keys = self.tab.chosen()
+        with self.desk.reporting():
+            await self.reviews.offer(self.tab.topic(keys) if keys else None)
+
+    async def action_review_all(self) -> None:
+        with self.desk.reporting():
+            await self.reviews.offer(None)
 
     # Mending.
 

@@ -7,26 +7,28 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import redirect_stderr
-from typing import Union
+from typing import Any, TypeVar, Union
 
 from retrofit_watch.runs.session import Session
 from retrofit_watch.system import errorlog
-from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
+from retrofit_watch.triage.index.reading import Pause
 
 PARALLEL_BYTES = 8 << 20
 BATCH_BYTES = 1 << 20
 MAX_PROCESSES = 8
 
-Result = tuple[Session, Union[Reading, str]]  # with its reading, or why there is none
+T = TypeVar("T")
+Reader = Callable[[Session, Pause], T]  # another process may get it pickled
+Result = tuple[Session, Union[T, str]]  # with its reading, or why there is none
 
-_reader: SessionReader  # in a worker
+_reader: Reader[Any]  # in a worker
 
 
 def read(
-    reader: SessionReader, sessions: Sequence[Session], pause: Pause
-) -> Generator[list[Result], None, None]:
+    reader: Reader[T], sessions: Sequence[Session], pause: Pause
+) -> Generator[list[Result[T]], None, None]:
     """A batch at a time, about in the order given. Closing the iterator stops the work."""
     batches = _batches(sessions)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -34,16 +36,16 @@ def read(
     done = set()
     if processes > 1 and sum(each.size for each in sessions) >= PARALLEL_BYTES:
         for results in _in_parallel(reader, batches, processes, pause):
-            done.add(results[0][0].id)
+            done.add(results[0][0].transcript)
             yield results
     for batch in batches:
-        if batch[0].id not in done:
+        if batch[0].transcript not in done:
             yield [_read(reader, each, pause) for each in batch]
 
 
-def _read(reader: SessionReader, session: Session, pause: Pause) -> Result:
+def _read(reader: Reader[T], session: Session, pause: Pause) -> Result[T]:
     try:
-        return session, reader.read(session, pause)
+        return session, reader(session, pause)
     except Exception as error:  # even a bug costs one session only
         return session, errorlog.describe(error)
 
@@ -61,8 +63,8 @@ def _batches(sessions: Sequence[Session]) -> list[list[Session]]:
 
 
 def _in_parallel(
-    reader: SessionReader, batches: list[list[Session]], processes: int, pause: Pause
-) -> Iterator[list[Result]]:
+    reader: Reader[T], batches: list[list[Session]], processes: int, pause: Pause
+) -> Iterator[list[Result[T]]]:
     """Ends early where processes cannot be started, or are killed."""
     import multiprocessing
     from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
@@ -88,7 +90,7 @@ def _in_parallel(
             pool.shutdown(cancel_futures=True)
 
 
-def _start(reader: SessionReader) -> None:
+def _start(reader: Reader[Any]) -> None:
     import multiprocessing
 
     def leave_with_parent() -> None:
@@ -106,5 +108,5 @@ def _start(reader: SessionReader) -> None:
         os.nice(10)  # below whatever answers the user's keys
 
 
-def _work(batch: list[Session]) -> list[Result]:
+def _work(batch: list[Session]) -> list[Result[Any]]:
     return [_read(_reader, session, bool) for session in batch]

@@ -147,8 +147,8 @@ class Index:
         if not sessions:
             return
         yield Progress(0, len(sessions))
-        read, saved, unsaved = 0, time.monotonic(), list[parallel.Result]()
-        with closing(parallel.read(self.reader(), sessions, pause)) as batches:
+        read, saved, unsaved = 0, time.monotonic(), list[parallel.Result[Reading]]()
+        with closing(parallel.read(self.reader().read, sessions, pause)) as batches:
             for batch in batches:
                 unsaved += batch
                 read += len(batch)
@@ -157,7 +157,7 @@ class Index:
                     saved, unsaved = time.monotonic(), []
                 yield Progress(read, len(sessions))
 
-    def _keep(self, results: list[parallel.Result], in_full: bool) -> None:
+    def _keep(self, results: list[parallel.Result[Reading]], in_full: bool) -> None:
         store = self._store
         with self._lock, store.writing(is_optional=True):
             anchored = keeping.anchors(store)

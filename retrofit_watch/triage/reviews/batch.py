@@ -15,7 +15,6 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reviews.jobs import Draft, Job
 from retrofit_watch.triage.store.database import StoreFault
 
-DEFAULT_BUDGET = 5.0
 SIDE_BY_SIDE = 4
 MAX_FAILURES_IN_A_ROW = 5
 
@@ -40,7 +39,7 @@ class _Stopped(Exception):
 
 
 class Batch:
-    def __init__(self, jobs: Sequence[Job], client: Client, budget: float = DEFAULT_BUDGET) -> None:
+    def __init__(self, jobs: Sequence[Job], client: Client, budget: float) -> None:
         self.tally = Tally(len(jobs))
         self._client, self._budget = client, budget
         self._waiting = list(jobs)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from retrofit_watch import Problem
 from retrofit_watch.review import checking, request
@@ -18,6 +20,7 @@ from retrofit_watch.system import config, disk
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.index import parallel
 from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
 from retrofit_watch.triage.service import Triage
 
@@ -50,17 +53,14 @@ class Job:
         return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd))
 
     def draft(self, pause: Pause = bool) -> Draft:
+        return self._drafter().draft(self.session, pause)
+
+    def _drafter(self) -> _Drafter:
         """With the patterns as they are now, which an earlier answer may have added to."""
-        triage, session = self.triage, self.session
-        reader = triage.live.index.reader() if triage else SessionReader(config.load())
-        try:
-            timeline = reader.timeline(session, pause)
-            digest = Digest(timeline, lambda skill: not self.skills or skill in self.skills)
-        except OSError as error:
-            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
-        if not (digest.runs and digest.items):
-            raise Problem("its transcript has no run of a skill")
-        return Draft(digest, _known(triage.refresh(), session) if triage else [])
+        if self.triage is None:
+            return _Drafter(SessionReader(config.load()), self.skills, [])
+        known = _known(self.triage.refresh(), self.session)
+        return _Drafter(self.triage.live.index.reader(), self.skills, known)
 
     def conclude(self, draft: Draft, answer: Json) -> Checked:
         """Check the answer, and keep what passes."""
@@ -77,6 +77,37 @@ class Job:
             versions = {each.version.id: each.version for each in draft.digest.pages}
             triage.keep_review(Reading(found, versions))
         return checked
+
+
+@dataclass(frozen=True)
+class _Drafter:
+    """It needs nothing of the store, so any process can run it."""
+
+    reader: SessionReader
+    skills: frozenset[Skill]
+    known: list[Known]
+
+    def draft(self, session: Session, pause: Pause) -> Draft:
+        try:
+            timeline = self.reader.timeline(session, pause)
+            digest = Digest(timeline, lambda skill: not self.skills or skill in self.skills)
+        except OSError as error:
+            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+        if not (digest.runs and digest.items):
+            raise Problem("its transcript has no run of a skill")
+        return Draft(digest, self.known)
+
+
+def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str]:
+    """What each would send now, or why it cannot. Many are built on all the cores."""
+    work = partial(_request, {each.session.transcript: each._drafter() for each in jobs})
+    batches = parallel.read(work, [each.session for each in jobs], pause)
+    found = {session.transcript: result for batch in batches for session, result in batch}
+    return [found[each.session.transcript] for each in jobs]
+
+
+def _request(drafters: dict[str, _Drafter], session: Session, pause: Pause) -> Request:
+    return drafters[session.transcript].draft(session, pause).request
 
 
 def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:

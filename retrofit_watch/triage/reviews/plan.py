@@ -12,6 +12,7 @@ from functools import cache
 
 from retrofit_watch import Problem
 from retrofit_watch.review import provider
+from retrofit_watch.review.request import Request
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import location
 from retrofit_watch.skills.identity import Skill
@@ -21,7 +22,7 @@ from retrofit_watch.triage import scan
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch.triage.reviews.jobs import Job
+from retrofit_watch.triage.reviews.jobs import Job, requests
 from retrofit_watch.triage.service import Triage
 
 MEASURED = 20  # digests; the rest are taken to be like them
@@ -51,11 +52,16 @@ class Plan:
         return set(filter(None, map(other_provider, {each.session.cwd for each in self.jobs})))
 
     def tokens(self, pause: Pause = bool) -> int:
-        sizes = []
-        for job in self.jobs[:: -(-len(self.jobs) // MEASURED) or 1]:
-            with suppress(Problem):  # sending it will say why it cannot be
-                sizes.append(job.draft(pause).request.tokens)
+        sample = requests(self.jobs[:: -(-len(self.jobs) // MEASURED) or 1], pause)
+        sizes = [each.tokens for each in sample if not isinstance(each, str)]
         return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
+
+    def first_request(self, pause: Pause = bool) -> Request:
+        """One transcript that cannot be read does not hold up the others."""
+        for job in self.jobs[:-1]:
+            with suppress(Problem):
+                return job.draft(pause).request
+        return self.jobs[-1].draft(pause).request
 
 
 def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bool = False) -> Plan:

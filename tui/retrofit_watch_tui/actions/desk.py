@@ -15,6 +15,7 @@ from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.external import terminal
+from retrofit_watch_tui.external.model import Model
 from retrofit_watch_tui.widgets.status import StatusLine
 from retrofit_watch_tui.workers.jobs import Jobs
 
@@ -28,6 +29,7 @@ class Desk:
     jobs: Jobs
     status: StatusLine
     on_change: Callable[[], object]
+    model: Model
 
     @contextmanager
     def reporting(self) -> Iterator[None]:

@@ -11,8 +11,9 @@ from pathlib import Path
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.service import Triage
-from retrofit_watch_tui.demo import sessions, skills
+from retrofit_watch_tui.demo import sessions, skills, stand_in
 from retrofit_watch_tui.demo.world import World
 from retrofit_watch_tui.tabs.ages import DAY
 
@@ -65,6 +66,17 @@ def _populate(world: World) -> None:
             world.stop(sessions.moved_script(world, fork))
     for story, project, days_ago in sessions.UNQUEUED:
         world.save(story(world, world.session(project, days_ago)))
+    _review(world.now - DAY / 2, before=world.now - 5 * DAY)
+
+
+def _review(moment: float, before: float) -> None:
+    """The older runs, with made-up answers. The newer ones are left for the user to try."""
+    triage = Triage(clock=lambda: moment)
+    triage.update()
+    for job in plan.of(triage).jobs[::-1]:
+        if before - 10 * DAY < job.session.written < before:
+            draft = job.draft()
+            job.conclude(draft, stand_in.review(draft.request.digest))
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:

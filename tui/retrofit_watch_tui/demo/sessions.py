@@ -166,6 +166,13 @@ def worked_around(world: World, script: Script) -> Script:
     return script.tool("Edit", "Updated.", file_path=f"{script.cwd}/docs/changes.md")
 
 
+def merged_already(world: World, script: Script) -> Script:
+    world.load(script.user("Open a pull request for this branch."), "open-pr")
+    script.bash("git push", "retries -> retries")
+    script.bash("gh pr view --json number,state", '{"number": 186, "state": "MERGED"}')
+    return script.say("Pull request 186 is there already, so I opened none.")
+
+
 def fumbled_edit(world: World, script: Script) -> Script:
     world.load(script.user("Raise the retry count, then deploy."), "deploy")
     script.tool("Edit", error=NO_MATCH, file_path=f"{script.cwd}/config/settings.toml")
@@ -236,6 +243,7 @@ UNQUEUED: list[tuple[Story, str, float]] = [
     *((filed, "shop-api", days_ago) for days_ago in (29, 24, 15, 11, 3.5)),
     *((migrated, "billing", days_ago) for days_ago in (4.5, 3.2, 2.1, 1.1, 0.3)),
     *((missing_tool, "billing", days_ago) for days_ago in (19, 6.5)),
+    *((merged_already, "storefront", days_ago) for days_ago in (12.5, 5.5, 0.8)),
     (moved_script_gave_up, "shop-api", 2.5),
     (moved_guide_in_subagent, "billing", 1.2),
 ]

@@ -48,13 +48,26 @@ gh pr list --state merged --json title,mergedDate | head -50
 ```
 Add those to the top of CHANGELOG.md, grouped by area.
 """
+OPEN_PR = """\
+# Open a pull request
+
+Push the branch.
+Run `gh pr view --json number,state` to see if a pull request is open.
+If none is, run `gh pr create --fill`.
+"""
 PDF = """\
 # PDF
 
 Extract the text with `pdftotext -layout <file> -`.
 """
 
-OWN = {"deploy": DEPLOY, "migrate": MIGRATE, "ticket": TICKET, "release-notes": RELEASE_NOTES}
+OWN = {
+    "deploy": DEPLOY,
+    "migrate": MIGRATE,
+    "ticket": TICKET,
+    "release-notes": RELEASE_NOTES,
+    "open-pr": OPEN_PR,
+}
 
 
 def skill_file(name: str, text: str) -> str:

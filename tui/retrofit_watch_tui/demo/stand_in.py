@@ -1,12 +1,52 @@
-"""Takes the place of `claude` in the demo: it shows the brief, and spends no tokens."""
+"""Takes the place of `claude` in the demo: it makes its answers up, and calls no model."""
 
 import json
 import re
+import shlex
 import sys
 from pathlib import Path
 
+COMMAND = shlex.join([sys.executable, "-I", __file__])
+MARK = "(made up) "
+# By the words that show it: the skill, its line, what went wrong, and what to change.
+FINDINGS = {
+    '"state": "MERGED"': (
+        "open-pr",
+        "Run `gh pr view --json number,state` to see if a pull request is open.",
+        "The check for an open pull request also finds merged ones.",
+        "Use `gh pr list --head <branch> --state open`.",
+    ),
+    "CHANGELOG.md doesn't exist": (
+        "release-notes",
+        "Add those to the top of CHANGELOG.md, grouped by area.",
+        "The skill names CHANGELOG.md, but the notes live in docs/changes.md.",
+        "Name docs/changes.md in the last step.",
+    ),
+}
+
+
+def review(digest: str) -> dict[str, object]:
+    findings = []
+    for quote, (skill, blame, summary, advice) in FINDINGS.items():
+        before, is_there, _ = digest.partition("\n# Events")[2].partition(quote)
+        if is_there:
+            event = re.findall(r"(?m)^(\d+) ", before)[-1]
+            known = re.search(rf"- (\w+): {re.escape(MARK + summary)}", digest)
+            findings.append(
+                {"skill": skill, "event": event, "quote": quote, "blame": blame, "sure": True}
+                | {"summary": MARK + summary, "advice": advice, "same_as": known and known[1]}
+            )
+    return {"findings": findings, "mends": []}
+
 
 def main() -> None:
+    if "-p" in sys.argv:
+        answer = review(sys.stdin.buffer.read().decode())
+        return print(json.dumps({"structured_output": answer, "total_cost_usd": 0.07}))
+    return hold_a_retro()
+
+
+def hold_a_retro() -> None:
     prompt = re.fullmatch(r"Read the brief at (.+) and hold .*", sys.argv[-1])
     if prompt:
         brief = Path(prompt[1]).read_text(encoding="utf-8")

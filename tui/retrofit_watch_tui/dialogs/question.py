@@ -1,6 +1,6 @@
 """Something to read, and a few keys that answer it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -19,7 +19,7 @@ class Question(Dialog[str]):
     """It answers with the key that was pressed."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", "e", "l", "x"))
+        *((key, f"choose('{key}')") for key in ("enter", "escape", *"aceslx"))
     )
 
     def __init__(
@@ -28,10 +28,12 @@ class Question(Dialog[str]):
         blocks: Sequence[Block],
         answers: dict[str, str],
         then: Callable[[str], object],
+        asides: Mapping[str, Callable[[], object]] | None = None,
     ) -> None:
-        """`answers` has a label for each key, and one of them is `escape`."""
+        """`answers` has a label for each key, `escape` too. The keys of `asides` leave it open."""
         super().__init__(then)
         self._heading, self._blocks, self._answers = heading, blocks, answers
+        self._asides = asides or {}
 
     def compose(self) -> ComposeResult:
         pane = Pane()
@@ -45,5 +47,7 @@ class Question(Dialog[str]):
             yield from (pane, KeyBar(offers))
 
     async def action_choose(self, key: str) -> None:
-        if key in self._answers:
+        if key in self._asides:
+            self._asides[key]()
+        elif key in self._answers:
             await self.answer(key)

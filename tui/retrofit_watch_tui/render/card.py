@@ -33,7 +33,7 @@ MAX_NEIGHBOUR = 160  # a longer one is data, and would push the error out of sig
 
 
 def draw(view: CardView, position: str, context: Surroundings | None) -> Block:
-    card = view.card
+    card = view.told
     place = f"{'transcript' if _is_in_main_file(view) else 'subagent'} line {card.line}"
     cause = repeated(card_words.cause(card), view.times)
     owner = view.card.skill.name if view.names_its_skill else ""
@@ -41,6 +41,8 @@ def draw(view: CardView, position: str, context: Surroundings | None) -> Block:
     heading = Content.assemble((cause, "bold"), (f" · {details}", MUTED))
     block = [Paragraph(heading, position and f"{position}  ")]
     block += [line(caption, MUTED) for caption in view.captions]
+    if card.is_finding:
+        block.append(line(card.summary, "bold"))
     if card.input:
         block.append(line(_shortened(card.input, view), lead=_prompt(card)))
     block += _what_happened(card)
@@ -50,10 +52,12 @@ def draw(view: CardView, position: str, context: Surroundings | None) -> Block:
     why = line(card_words.why(card), "" if is_tied else MUTED)
     if card.is_far:
         return [*block, why]
-    return [*block, BLANK, why, *_origin(view, context), *_fix(view)]
+    return [*block, BLANK, why, *_origin(view, context), *_advice(card), *_fix(view)]
 
 
 def _what_happened(card: Card) -> Block:
+    if card.is_finding:
+        return [line(card.quote, ERROR, "" if card.tool else "> ")] if card.quote else []
     if card.kind is Kind.NARRATION:
         return [line(headline(card), "italic")]
     if card.kind in (Kind.CORRECTION, Kind.OBJECTION):
@@ -82,7 +86,7 @@ def _what_happened(card: Card) -> Block:
 
 def _origin(view: CardView, context: Surroundings | None) -> Block:
     """The blamed line, and whether the skill has changed since."""
-    card = view.card
+    card = view.told
     today = context.skills.get(view.card.skill) if context else None
     block = []
     if card.blame:
@@ -110,8 +114,13 @@ def _origin(view: CardView, context: Surroundings | None) -> Block:
     return block
 
 
+def _advice(card: Card) -> Block:
+    heading = Content.assemble(("What to change", "bold"), (", says the model", MUTED))
+    return [Paragraph(heading), line(card.advice, lead="  ")] if card.advice else []
+
+
 def _fix(view: CardView) -> Block:
-    card, fix = view.card, view.card.fix
+    card, fix = view.told, view.told.fix
     if fix is None:
         return [line(card_words.fix(card), MUTED)] if card.tool else []
     what, comma, where = card_words.fix(card).partition(", ")

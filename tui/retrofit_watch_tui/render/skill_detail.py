@@ -54,7 +54,7 @@ def head(
         for each in others if is_unfolded else others[:3]:
             status = f"{status_words.name_of(each.status)}: ", colour_of(each.status)
             block.append(
-                Paragraph(Content.assemble(status, one_line(headline(each.example), 100)), "  ")
+                Paragraph(Content.assemble(status, one_line(headline(each.lead), 100)), "  ")
             )
         block += [line(f"{len(others) - 3} more (f)", MUTED, "+ ")] * (
             not is_unfolded and len(others) > 3
@@ -93,7 +93,7 @@ def _step(step: StepCount, is_unfolded: bool) -> Block:
         Paragraph(Content.styled(words, "" if runs else MUTED), f"{figures}{step.line:>4} ", colour)
     ]
     if pattern := step.pattern:
-        summary = one_line(headline(pattern.example), 100)
+        summary = one_line(headline(pattern.lead), 100)
         state = (
             status_words.status(pattern)
             if pattern.mend

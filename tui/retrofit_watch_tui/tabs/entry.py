@@ -4,7 +4,7 @@ import math
 import os
 import re
 
-from retrofit_watch.runs.card import Card, Kind
+from retrofit_watch.runs.card import Card, Kind, by_event
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board, Case
@@ -32,16 +32,22 @@ def headline(card: Card) -> str:
     return f"exit 0, but: {summary}" if card.exited_0 else summary
 
 
-def note(case: Case) -> str:
+def note(case: Case, board: Board) -> str:
     if not case.is_read:
         return "…"
     if case.open:
-        return headline(case.open[0])
+        return headline(board.pattern_of[case.open[0]].told(case.open[0]))
     if case.is_partly_unread:
         return "transcript unreadable"
+    if _is_cleared(case):
+        return "no lesson found"
     if case.cards:
         return "noise only" if all(each.is_far for each in case.cards) else "nothing undecided"
     return "transcript gone" if case.is_gone else "no friction found"
+
+
+def mark(case: Case) -> str:
+    return "reviewed" * case.is_reviewed
 
 
 def job(case: Case) -> str:
@@ -65,14 +71,14 @@ def flag(case: Case, board: Board, now: float) -> str:
 
 def subject(case: Case, board: Board, now: float) -> Subject:
     """A finished entry's cards are all decided, so there only the noise is folded."""
-    shown = case.open
+    shown, cards = case.open, [each[0] for each in by_event(case.cards)]
     if case.entry.id not in board.pending:
-        shown = board.best_first(each for each in case.cards if not each.is_far)
+        shown = board.best_first(each for each in cards if not board.is_noise(each))
     in_sight = set(shown)
-    rest = [card for card in case.cards if card not in in_sight]
+    rest = [card for card in cards if card not in in_sight]
     several = len({card.skill for card in case.cards}) > 1
     folded = [
-        CardView(case, each, n, _why_folded(each, board), several)
+        CardView(case, each, n, _why_folded(each, board), several, board.pattern_of[each])
         for each, n in card_words.collapse(rest)
     ]
     noise = card_words.folded(each for each in rest if each.is_far)
@@ -87,16 +93,25 @@ def subject(case: Case, board: Board, now: float) -> Subject:
         cases=[case],
         caption=job(case),
         intro=_state(case, board),
-        cards=[CardView(case, each, n, (), several) for each, n in card_words.collapse(shown)],
+        cards=[
+            CardView(case, each, n, (), several, board.pattern_of[each])
+            for each, n in card_words.collapse(shown)
+        ],
         folded=folded,
         fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))} (f)",
         remarks=_remarks(case, now),
     )
 
 
+def _is_cleared(case: Case) -> bool:
+    return case.is_reviewed and not any(each.is_tied or each.is_finding for each in case.cards)
+
+
 def _why_folded(card: Card, board: Board) -> tuple[str, ...]:
     if card.is_far:
         return ()  # its card says why
+    if board.is_noise(card):
+        return ("no lesson, says the review",)
     return ("muted" if board.pattern_of[card].mutes else "decided",)
 
 
@@ -109,6 +124,8 @@ def _state(case: Case, board: Board) -> list[str]:
             case.transcript.trouble.replace(os.path.expanduser("~") + os.sep, "~" + os.sep),
             "This entry may still hold a lesson. Mend that, and start again.",
         ]
+    if _is_cleared(case):
+        return ["A model reviewed this run, and found no lesson."]
     if case.cards:
         return ["Probably no lesson here."] if case.rank is Rank.FAR else []
     if case.entry.origin:
@@ -123,6 +140,9 @@ def _remarks(case: Case, now: float) -> list[str]:
     if case.session is None:
         return []
     remarks = [f"Could not read {safe_line(cause)}" for cause in case.session.unreadable]
+    if case.session.reviews and not _is_cleared(case):
+        when = ages.ago(max(each.at for each in case.session.reviews), now)
+        remarks.append(f"Reviewed {when}" + ("." if case.is_reviewed else "; it has grown since."))
     if skipped := case.session.skipped_lines:
         remarks.append(f"Skipped {count(skipped, 'unreadable line')} of the transcript.")
     if case.session.origin:

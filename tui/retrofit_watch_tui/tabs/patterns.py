@@ -69,7 +69,7 @@ class PatternsTab(Tab):
             name=pattern.skill.name,
             where=status_words.name_of(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
-            note=entry.headline(pattern.example),
+            note=entry.headline(pattern.lead),
             quiet=not self.board.wants_a_decision(pattern),
             status=pattern.status,
         )
@@ -147,11 +147,18 @@ class PatternsTab(Tab):
         return list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
 
     def _near(self) -> list[Pattern]:
-        return [each for each in self._waiting() if not each.is_notable and each.id != self.visited]
+        ranked = self.board.ranked_patterns
+        waiting = (e for e in ranked if self.board.wants_a_decision(e) or self._is_a_doubt(e))
+        return [each for each in waiting if not each.is_notable and each.id != self.visited]
+
+    def _is_a_doubt(self, pattern: Pattern) -> bool:
+        """A finding that the model was not sure of. It was paid for, so it stays within reach."""
+        return pattern.finding is not None and pattern.status.is_news and not pattern.is_tied
 
     def _is_listed(self, pattern: Pattern) -> bool:
         """A mend stays in sight for a while, so that it can be seen to hold."""
-        if self.board.wants_a_decision(pattern) or pattern.mutes or pattern.id == self.visited:
+        is_waiting = self.board.wants_a_decision(pattern) or self._is_a_doubt(pattern)
+        if is_waiting or pattern.mutes or pattern.id == self.visited:
             return True
         if not (pattern.mend and pattern.skill.id in self.board.watches and pattern.is_tied):
             return False
@@ -162,4 +169,4 @@ class PatternsTab(Tab):
         case = self.board.case_of(card)
         captions = names.caption(case.entry, self.triage.clock()), entry.job(case)
         times = next((len(e) for e in pattern.sessions if e[0].session == card.session), 1)
-        return CardView(case, card, times, (" · ".join(filter(None, captions)),))
+        return CardView(case, card, times, (" · ".join(filter(None, captions)),), False, pattern)

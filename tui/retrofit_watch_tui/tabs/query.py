@@ -8,11 +8,15 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.reports import card_words
 from retrofit_watch_tui.tabs import names
 
-HINT = "words, is:tied, is:near, is:blamed, status:, cause:, skill:, phase:, repo:"
+HINT = "words, is:tied, is:near, is:blamed, is:reviewed, status:, cause:, skill:, phase:, repo:"
 
 _OF_AN_ENTRY = {"skill": names.skills, "phase": names.step, "repo": names.repo}
 _OF_A_CARD: dict[str, Callable[[Card, Board], list[str]]] = {
-    "is": lambda each, _: [each.relevance.value, "blamed" * bool(each.blame)],
+    "is": lambda each, board: [
+        each.relevance.value,
+        "blamed" * bool(each.blame),
+        "reviewed" * board.sessions[each.session].is_reviewed,
+    ],
     "status": lambda each, board: [board.status_of(each).value],
     "cause": lambda each, _: [each.cause.value, card_words.cause(each)],
 }
@@ -41,7 +45,7 @@ class Query:
     def matches(self, entry: Entry, cards: Iterable[Card], board: Board) -> bool:
         """One card must have all that is asked of a card."""
         fitting = [each for each in cards if self._fits(each, board)]
-        if self._card_terms and not fitting:
+        if self._card_terms and not (fitting or self._is_only_after_a_review(entry, board)):
             return False
         fields = {field: name_of(entry) for field, name_of in _OF_AN_ENTRY.items()}
         fields["skill"] = " ".join([fields["skill"], *(each.skill.name for each in fitting)])
@@ -54,6 +58,12 @@ class Query:
     def admits_one_of(self, field: str, values: list[str]) -> bool:
         asked = (value for name, value in self._card_terms if name == field)
         return all(any(each.startswith(value) for each in values) for value in asked)
+
+    def _is_only_after_a_review(self, entry: Entry, board: Board) -> bool:
+        """An entry with no card can have had one too."""
+        session = board.sessions.get(entry.session)
+        asks_only_that = all(e == "is" and "reviewed".startswith(v) for e, v in self._card_terms)
+        return asks_only_that and session is not None and session.is_reviewed
 
     def _fits(self, card: Card, board: Board) -> bool:
         """A value may be cut short, so that the list follows the typing."""

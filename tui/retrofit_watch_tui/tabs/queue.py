@@ -38,7 +38,7 @@ class QueueTab(Tab):
         ]
 
     def settled(self, keys: Iterable[str]) -> set[str]:
-        """Those that are noise only, have no evidence left, or whose mends all hold."""
+        """Those with only noise, no evidence, a review that found nothing, or mends that hold."""
         cases = (self.board.pending[key] for key in keys)
         return {c.entry.id for c in cases if c.rank.is_hopeless or self.board.is_holding(c)}
 
@@ -49,7 +49,8 @@ class QueueTab(Tab):
             name=names.skills(case.entry),
             where=names.whereabouts(case.entry),
             figures=f"{min(friction, 999)} {ages.short(case.entry.ts, now):>4}",
-            note=entry.note(case),
+            note=entry.note(case, self.board),
+            trend=entry.mark(case),
             flag=entry.flag(case, self.board, now),
             quiet=case.rank.is_hopeless,
             status=entry.status(case, self.board),

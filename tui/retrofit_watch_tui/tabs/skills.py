@@ -49,7 +49,7 @@ class SkillsTab(Tab):
             next(iter(each.concerns), None),
             ages.short(each.last_run, self.triage.clock()),
         )
-        note = entry.headline(concern.example) if concern else each.skill.home
+        note = entry.headline(concern.lead) if concern else each.skill.home
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
         failing = "…" if each.is_outline else each.count.failing

@@ -35,7 +35,7 @@ class Row:
     flag: str = ""  # a warning, ahead of the note
     quiet: bool = False  # there is probably nothing to learn here
     status: Status | None = None  # colours `flag`, or else `where`
-    trend: str = ""  # at the end of the second line
+    trend: str = ""  # or a mark, at the end of the second line
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,11 @@ class CardView:
     times: int = 1
     captions: tuple[str, ...] = ()
     names_its_skill: bool = False
+    pattern: Pattern | None = None
+
+    @property
+    def told(self) -> Card:
+        return self.pattern.told(self.card) if self.pattern else self.card
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,7 @@ class Tab(ABC):
             "u": self._acts,
             "r": aim.skill,
             "p": can_patch,
+            "v": aim.skill and not (aim.case and (aim.case.is_reviewed or aim.case.is_gone)),
             "e": aim.skill,
             "l": aim.skill,
             "d": self.is_on_an_item,

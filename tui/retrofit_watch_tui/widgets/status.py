@@ -18,10 +18,12 @@ class StatusLine(Static):
     _message = _standing = _shown = Content()
     _expiry: Timer | None = None
 
-    def say(self, text: str, warn: bool = False) -> None:
+    def say(self, text: str, warn: bool = False, stays: bool = False) -> None:
+        """What `stays` is news that the user may have walked away from."""
         if self._expiry:
             self._expiry.stop()
-        self._expiry = self.set_timer(MESSAGE_SECONDS, lambda: self.say("")) if text else None
+        expires = text and not stays
+        self._expiry = self.set_timer(MESSAGE_SECONDS, lambda: self.say("")) if expires else None
         self._message = Content.styled(text, WARNING if warn else "")
         self._draw()
 

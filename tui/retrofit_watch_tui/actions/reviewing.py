@@ -1,0 +1,89 @@
+"""`v` and `V`: a review, which is asked for in a dialog and then runs behind the screen."""
+
+from collections.abc import Callable
+
+from retrofit_watch import Problem
+from retrofit_watch.review.client import Client
+from retrofit_watch.review.request import Request
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reports import review_words
+from retrofit_watch.triage.reviews import plan as planning
+from retrofit_watch.triage.reviews.batch import Batch, Tally
+from retrofit_watch.triage.reviews.plan import Plan, Skip
+from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs import consent
+from retrofit_watch_tui.dialogs.question import Question
+from retrofit_watch_tui.render.text import line
+
+JOB = "review"
+
+
+class Reviews:
+    """One runs at a time."""
+
+    def __init__(self, desk: Desk, on_news: Callable[[], object]) -> None:
+        self._desk, self._on_news = desk, on_news
+        self._batch: Batch | None = None
+
+    @property
+    def tally(self) -> Tally | None:
+        return self._batch.tally if self._batch and self._desk.jobs.is_running(JOB) else None
+
+    async def offer(self, topic: Topic | None) -> None:
+        """Of a selection, or else of all that is waiting. While one runs, to stop it."""
+        if self.tally:
+            return await self._offer_to_stop(self.tally)
+        desk, client = self._desk, self._desk.model.client()
+
+        def ask(prepared: tuple[Plan, list[str], Request]) -> None:
+            plan, sentences, first = prepared
+            desk.status.say("")
+            desk.app.push_screen(
+                consent.dialog("Review", sentences, first, lambda: self._start(plan, client))
+            )
+
+        desk.errand(lambda pause: self._prepare(topic, pause), ask)
+        desk.status.say("Working out what would be sent…")
+        return None
+
+    def _prepare(self, topic: Topic | None, pause: Pause) -> tuple[Plan, list[str], Request]:
+        triage, topics = self._desk.triage, [topic] if topic else []
+        entries = [each.entry for each in topic.cases_on(triage.board)] if topic else []
+        triage.update(entries or None, pause)
+        plan, again = planning.of(triage, topics), list[str]()
+        if topic and not plan.jobs and plan.skipped[Skip.REVIEWED]:
+            plan, again = planning.of(triage, topics, again=True), ["This was reviewed already."]
+        if not plan.jobs:
+            raise Problem(
+                " ".join(["Nothing is waiting for a review.", *review_words.skipped(plan)])
+            )
+        sentences = review_words.to_be_sent(plan, plan.tokens(pause), self._desk.model.budget)
+        return plan, again + self._desk.model.caveats(sentences), plan.first_request(pause)
+
+    def _start(self, plan: Plan, client: Client) -> None:
+        desk = self._desk
+        batch = self._batch = Batch(plan.jobs, client, desk.model.budget)
+
+        def ended() -> None:
+            tally, said = batch.tally, review_words.outcome(batch.tally)
+            causes = [why for _, why in tally.failures[:1] if why != tally.stopped_by]
+            desk.status.say(" ".join([said, *causes]), warn=bool(tally.failures), stays=True)
+            desk.on_change()
+
+        desk.jobs.stream(JOB, batch.run, lambda _: self._on_news(), then=ended)
+        desk.status.say("Reviewing. You can go on working; v stops it.")
+        self._on_news()
+
+    async def _offer_to_stop(self, tally: Tally) -> None:
+        def answered(key: str) -> None:
+            if key == "enter" and self._batch:
+                self._batch.stop("you stopped it")
+
+        said = (
+            f"So far: {review_words.progress(tally)}.",
+            "What was answered is kept, and the next review goes on from there.",
+        )
+        answers = {"enter": "Stop it", "escape": "Let it run"}
+        blocks = [[line(each)] for each in said]
+        await self._desk.open(Question("A review is running", blocks, answers, answered))
