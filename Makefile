@@ -11,7 +11,7 @@ RUN := $(UV) run --quiet
 CLIENT_VERSION := 2.1.358
 CLIENT := .tools/client-$(CLIENT_VERSION)/node_modules/.bin/claude
 
-.PHONY: demo test test-core test-client test-windows coverage lint soak screenshots score bench
+.PHONY: demo test test-core test-client test-windows coverage lint soak screenshots score score-review bench
 
 demo: $(UV_READY)
 	$(RUN) retrofit-watch-tui --demo
@@ -66,6 +66,10 @@ screenshots: $(UV_READY)
 CORPUS ?= ../shared/corpus
 score:
 	$(PYTHON) $(CORPUS)/score.py $(ARGS)
+
+# The same for a review. With a real claude it costs money: `make score-review ARGS="--budget 40 wfc"`.
+score-review: $(UV_READY)
+	$(RUN) python -m benchmarks.lessons $(CORPUS) $(ARGS)
 
 bench: $(UV_READY)
 	$(RUN) --group bench python -m benchmarks $(ARGS)

@@ -27,6 +27,8 @@ def run() -> None:
     compare("first skills, history and corpus / json loop", first, _loop(home), 5, 2)
     report("  peak memory of its largest process", _peak(home), 200, unit=" MiB")
     compare("  the corpus alone", partial(_first, corpus), _loop(corpus), 9, 2)
+    digests = partial(process, [*_command(corpus, "review"), "--dry-run", "--json"])
+    compare("the corpus's digests / its first skills", digests, partial(_first, corpus), 9, 1)
     whole, tenth = inputs.history(1000), inputs.history(100)
     compare("  1,000 / 100 sessions, time", partial(_first, whole), partial(_first, tenth), 3, 10)
     report("  1,000 / 100 sessions, memory", _peak(whole) / _peak(tenth), 10)

@@ -4,20 +4,21 @@ import shutil
 import pytest
 
 from retrofit_watch.triage.service import Triage
-from tests.support.home import ROOT, SAMPLES, Home, commit
+from tests.support.home import ROOT, SAMPLES, Home, commit, write
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """A throw-away home, with nothing of the developer's own in the environment."""
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):
+        if name.startswith(("ANTHROPIC", "CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):
             monkeypatch.delenv(name)
     for name in ("TEXTUAL_THEME", "VISUAL", "EDITOR", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     made = Home(tmp_path.resolve() / "home")
     monkeypatch.setenv("HOME", str(made.path))
     monkeypatch.setenv("PATH", f"{made.bin}{os.pathsep}{os.environ['PATH']}")
+    write(made.bin / "claude", "#!/bin/sh\nexit 127\n").chmod(0o755)  # never the developer's own
     return made
 
 

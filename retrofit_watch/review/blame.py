@@ -11,6 +11,8 @@ from retrofit_watch.runs.page import Page
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.steps import Step
 
+_FENCES = ("```", "~~~")
+
 
 def flat(text: str) -> str:
     """Spacing is all that a quote may differ in."""
@@ -21,7 +23,7 @@ def find(quoted: str, pages: Sequence[Page], moment: Moment, reason: Reason) -> 
     """Of several lines, the first. The digest's margin may have been copied with them."""
     for margin in ("", "|"):
         lines = [flat(each.strip().removeprefix(margin)) for each in quoted.split("\n")]
-        first = next((each for each in lines if each.strip("`~")), "")
+        first = next((each for each in lines if each and not each.startswith(_FENCES)), "")
         whole = flat(" ".join(lines))
         having = (each for each in pages if first and whole in flat(loaded.masked(each.text)))
         found = [

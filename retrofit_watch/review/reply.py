@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
@@ -34,8 +35,8 @@ def of(status: int, output: bytes, errors: bytes) -> Reply:
         advice = " (this Claude Code is too old: update it)" * ("unknown option" in said)
         failure = f"claude exited with status {status} and no result: {said or 'it said nothing'}"
         return Reply(failure=failure + advice, is_hopeless=bool(_HOPELESS_WORDS.search(said)))
-    given = result.get("total_cost_usd")
-    cost = float(given) if isinstance(given, (int, float)) and 0 < given < 1e6 else 0
+    given: Any = result.get("total_cost_usd")
+    cost = float(given) if type(given) in (int, float) and 0 < given < 1e6 else 0
     if isinstance(answer := result.get("structured_output"), dict):
         return Reply(answer, cost=cost)
     if not result.get("is_error"):

@@ -13,6 +13,7 @@ from tests.support.home import ROOT
 def test_its_commands_work_as_printed(client, home):
     home.configure(owners=[])
     (client.project / ".retrofit-watch").symlink_to(ROOT)
+    (home.bin / "claude").unlink()
     (home.bin / "claude").symlink_to(client.program)
     client.api.scripts["ci"] = [call("Bash", command="./scripts/deploy.sh"), "It failed."]
     workflow = (ROOT / "docs/ci.md").read_text().split("```")[1]

@@ -24,6 +24,8 @@ def test_the_list(home):
         "summary": MISSING,
         "cause": "not_found",
         "relevance": "tied",
+        "advice": None,
+        "found_by": ["rules"],
         "status": "new",
         "sessions": 3,
         "pending": [entry["id"] for entry in home.queued()],

@@ -37,6 +37,7 @@ def test_the_json(home):
         "transcript": path,
         "skipped_lines": 0,
         "hints": [],
+        "findings": [],
         "points": [
             {
                 "file": path,

@@ -11,9 +11,11 @@ import pytest
 from retrofit_watch.system import paths
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.app import RetrofitWatch
+from retrofit_watch_tui.demo import stand_in
 from retrofit_watch_tui.demo.home import demo_home
 from retrofit_watch_tui.demo.sessions import LESSON
 from retrofit_watch_tui.dialogs import verdict as dialog
+from retrofit_watch_tui.external.model import Model
 from retrofit_watch_tui.widgets.field import Field
 from tests.support.home import ROOT
 from tests.tui.driving import settle
@@ -99,6 +101,8 @@ SCENES = {
     "skills-light": Scene("4 j j", size=(160, 50), after=light),
     "watch": Scene("4 G w"),
     "note": Scene("2 t"),
+    "review": Scene("g v"),
+    "finding": Scene("2", "merged", size=(110, 30)),
     "palette": Scene("ctrl+p"),
     "history": Scene("g x d 3"),
     "conversation": Scene(DEPLOY + " enter"),
@@ -119,7 +123,9 @@ def test_scene(snap_compare, demo, name, monkeypatch):
     scene = SCENES[name]
     if scene.before:
         scene.before()
-    app = RetrofitWatch(None, demo, "claude-code", lambda: NOW)
+    app = RetrofitWatch(
+        None, demo, "claude-code", lambda: NOW, Model(stand_in.COMMAND, is_made_up=True)
+    )
 
     async def play(pilot):
         await settle(pilot)

@@ -52,7 +52,8 @@ class PatternsBySkill:
         sessions: Mapping[str, Session],
     ) -> list[Pattern]:
         history = self.history(skill, runs, cards)
-        inputs = history, runs, cards, [decisions_on.get(card.record) for card in cards]
+        decisions = [decisions_on.get(card.record) for card in cards]
+        inputs = history, runs, cards, decisions, [sessions[run.session].reviews for run in runs]
         if self._kept.get(skill, (None,))[0] != inputs:
             patterns = grouping.group(cards, decisions_on, history)
             judge = Judge(runs, sessions, decisions_on, history)

@@ -38,7 +38,8 @@ def take_in(exports: list[Export], triage: Triage) -> Imported:
                 skills = _skills(export, triage)
                 news.decisions += _add_decisions(export, skills, store)
                 offered.update(_add_sessions(export, skills, store, news))
-        _requeue(offered, triage, news)
+        reviewed = (each.id for export in exports for each in export.sessions if each.reviews)
+        _requeue({**{id_: [] for id_ in reviewed}, **offered}, triage, news)
         _finish([each for export in exports for each in export.entries if each.done_ts], triage)
         done = {each.id: each for each in triage.refresh().listing.finished}
         with store.writing():  # who decided what, which `done.jsonl` does not say

@@ -113,6 +113,6 @@ def test_a_skills_brief_shows_both_ends_of_what_exited_0(home, triage):
     )
     [skill] = triage.update().runs
     text = brief.write(triage, Topic(skill=skill), lambda _: [])
-    assert "gave: FIRST token=[masked]" in text
+    assert "-> FIRST token=[masked]" in text
     assert "x LAST" in text
     assert text.count(" x") < 500

@@ -13,6 +13,7 @@ import pytest
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Finder
+from retrofit_watch.runs.session import Review
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.store import codec, copies, database
 from retrofit_watch.triage.store.documents import Lesson
@@ -150,7 +151,8 @@ def test_reading_a_session_again_replaces_only_what_the_rules_made(home, start):
         session = store.sessions["plain"]
         found = replace(session.cards[0], finder=Finder.REVIEW, summary="A step is missing")
         stale = replace(session.cards[0], record="no rule finds this any more")
-        store.sessions.put("plain", replace(session, cards=(*session.cards, found, stale)))
+        cards, reviews = (*session.cards, found, stale), (Review(found.skill, 1, 1),)
+        store.sessions.put("plain", replace(session, cards=cards, reviews=reviews))
     home.save(home.failing("plain").bash("fmt", "error: wide", 1))
     cards = start().update().sessions["plain"].cards
     assert [(each.finder.value, each.summary[:6]) for each in cards] == [

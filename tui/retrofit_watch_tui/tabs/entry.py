@@ -47,7 +47,7 @@ def note(case: Case, board: Board) -> str:
 
 
 def mark(case: Case) -> str:
-    return "reviewed" * case.is_reviewed
+    return "✓" * case.is_reviewed
 
 
 def job(case: Case) -> str:
