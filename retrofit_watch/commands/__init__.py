@@ -20,6 +20,7 @@ VERBS = {
     "evidence": "show a session's friction points, secrets masked",
     "patterns": "list the causes of friction, and decide or mute them",
     "review": "have your own claude read sessions, for the lessons that no rule can see",
+    "mend": "show the edit for a pattern, have claude draft one, or apply and commit it",
     "history": "list the finished entries, with their verdicts",
     "skills": "list every skill that ran; with a name, its versions, steps and patterns",
     "report": "print a digest as Markdown, or one pattern as an issue",

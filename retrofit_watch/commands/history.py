@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def lesson_to_json(each: Learned) -> Json:
-    parts = vars(each.lesson) if each.lesson else {}
+    parts = {"id": each.id, **vars(each.lesson)} if each.lesson else {}
     outcome = each.outcome and each.outcome.value
     return {"ts": int(each.at), "outcome": outcome, "note": each.words, **parts}
 

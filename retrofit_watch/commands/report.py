@@ -9,7 +9,8 @@ from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.commands.patterns import resolve
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.reports import issue, overview
+from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.reports import overview
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.misuse("--check and --since go with the digest, not with a pattern")
     with up_to_date(options.any_data_dirs(arguments)) as triage:
         if arguments.pattern:
-            print(issue.render(resolve(triage, arguments.pattern), triage), end="")
+            print(Mending(triage, resolve(triage, arguments.pattern).id).report(), end="")
             return 0
         print(overview.render(triage, arguments.since), end="", flush=True)
         news = overview.news(triage.board, arguments.since) if arguments.check else []

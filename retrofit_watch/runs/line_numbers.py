@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame, Card
 from retrofit_watch.skills import files, loaded, templates, versions
-from retrofit_watch.system import disk
 from retrofit_watch.text.masking import clip
 
 
@@ -24,17 +23,22 @@ def located(blame: Blame, folder: str = "") -> Blame:
     path = files.inside(folder, blame.file) if folder else blame.path
     if not (path and os.path.isabs(path)):
         return replace(blame, line=None)
-    numbers = _lines_like(path, disk.stamp(path), blame.text)
-    frontmatter = files.body_start(files.lines_of(path)) if blame.file == files.MAIN else 0
-    expected = frontmatter + blame.index + 1
-    line = min(numbers, key=lambda n: abs(n - expected), default=None)
-    return replace(blame, path=path, line=line)
+    return replace(blame, path=path, line=line_in(blame, "\n".join(files.lines_of(path))))
 
 
-@lru_cache(maxsize=1024)
-def _lines_like(path: str, _stamp: tuple[int, int], text: str) -> list[int]:
-    lines = loaded.masked("\n".join(each.rstrip() for each in files.lines_of(path))).split("\n")
-    return [n for n, each in enumerate(lines, 1) if _is_source_of(each.strip(), text)]
+def line_in(blame: Blame, text: str) -> int | None:
+    """In that text of its file."""
+    frontmatter, numbers = _lines_like(text, blame.text)
+    expected = frontmatter * (blame.file == files.MAIN) + blame.index + 1
+    return min(numbers, key=lambda n: abs(n - expected), default=None)
+
+
+@lru_cache(maxsize=256)
+def _lines_like(text: str, blamed: str) -> tuple[int, list[int]]:
+    """After the number of lines that the frontmatter takes."""
+    lines = loaded.masked("\n".join(each.rstrip() for each in text.split("\n"))).split("\n")
+    numbers = [n for n, each in enumerate(lines, 1) if _is_source_of(each.strip(), blamed)]
+    return files.body_start(lines), numbers
 
 
 def _is_source_of(line: str, text: str) -> bool:

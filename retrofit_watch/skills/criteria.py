@@ -1,4 +1,4 @@
-"""What a model is told: a retro's criteria, a review's prompt, and what to do with a lesson."""
+"""What a model is told: a retro's criteria, the prompts, and what to do with a lesson."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
 from retrofit_watch.text.masking import safe_line
 
-RETRO, REVIEW = "criteria.md", "review.md"
+RETRO, REVIEW, MEND = "criteria.md", "review.md", "mend.md"
 
 
 def action(watch: Watch) -> str:

@@ -42,9 +42,13 @@ def all_in(folder: str) -> list[str]:
 
 def prose_in(folder: str) -> list[str]:
     """The names of the files that can hold steps, `SKILL.md` first."""
-    prose = (each for each in all_in(folder) if each.lower().endswith(PROSE))
-    names = (os.path.relpath(each, folder).replace(os.sep, "/") for each in prose)
-    return sorted(names, key=lambda name: name != MAIN)[:MAX_FILES]
+    return [each for each in names_in(folder) if each.lower().endswith(PROSE)][:MAX_FILES]
+
+
+def names_in(folder: str) -> list[str]:
+    """Of its files and folders, `SKILL.md` first."""
+    names = (os.path.relpath(each, folder).replace(os.sep, "/") for each in all_in(folder))
+    return sorted(names, key=lambda name: name != MAIN)
 
 
 def lines_of(path: str) -> list[str]:

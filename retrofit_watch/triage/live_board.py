@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from retrofit_watch import Problem
 from retrofit_watch.skills.history import signs_of_change
@@ -11,12 +13,13 @@ from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
+from retrofit_watch.triage.edits import writer
 from retrofit_watch.triage.index import keeping
 from retrofit_watch.triage.index.entries import Entries
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.index.updating import Index
 from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
-from retrofit_watch.triage.store.documents import Change
+from retrofit_watch.triage.store.documents import Change, Decision, Fate
 from retrofit_watch.triage.store.store import Store
 
 
@@ -32,7 +35,7 @@ class LiveBoard:
         self.patterns = PatternsBySkill(self.store.versions, self.skills.locate)
         self.fault = ""  # why the store is not following the queue, if it is not
         self._patience = patience
-        self._loads = 0
+        self._loads, self._is_writing = 0, False
         self.entries.catch_up()
         self._built = self._inputs(), self._build()
 
@@ -68,12 +71,25 @@ class LiveBoard:
         if self._loads != store.loads and any(map(keeping.is_outdated, store.sessions.values())):
             with store.writing(is_optional=True):
                 keeping.redo_all(store)
-        if not store.unreadable and (store.intents or self._following()):
+        if not store.unreadable and (store.intents or self._cut_short() or self._following()):
             try:
                 self._settle()
             except (Problem, OSError) as error:
                 self.fault = disk.explain(error)
         self.skills.catch_up()
+
+    @contextmanager
+    def writing_files(self) -> Iterator[None]:
+        """While this process applies an edit, that edit was not cut short."""
+        self._is_writing = True
+        try:
+            yield
+        finally:
+            self._is_writing = False
+
+    def _cut_short(self) -> list[Decision]:
+        decisions = () if self._is_writing else self.store.decisions.values()
+        return [e for e in decisions if e.edit and e.edit.fate is Fate.BEING_WRITTEN]
 
     def _following(self) -> Change:
         entries, listing = self.entries, self.entries.listing
@@ -87,6 +103,8 @@ class LiveBoard:
     def _settle(self) -> None:
         with self.store.exclusively():
             journal.recover(self.store, self._patience)
+            for each in self._cut_short():
+                journal.apply(self.store, writer.recover(each))
             self.entries.catch_up(force=True)
             if not self.entries.listing.unreadable:  # or an entry that is done would look pending
                 journal.apply(self.store, self._following())

@@ -172,37 +172,37 @@ class Triage:
 
     def decide(self, ids: Collection[str], outcome: Outcome | None, note: str = "") -> Receipt:
         """Decide patterns, and finish the entries that have nothing else open."""
-        return self._commit(
+        return self.commit(
             lambda board: verdicts.decide(board, _found(board, ids), outcome, note, self.clock())
         )
 
     def reopen(self, ids: Collection[str]) -> Receipt:
-        return self._commit(lambda board: verdicts.reopen(board, _found(board, ids)))
+        return self.commit(lambda board: verdicts.reopen(board, _found(board, ids)))
 
     def mute(self, ids: Collection[str]) -> Receipt:
-        return self._commit(lambda board: verdicts.mute(_found(board, ids), self.clock()))
+        return self.commit(lambda board: verdicts.mute(_found(board, ids), self.clock()))
 
     def unmute(self, ids: Collection[str]) -> Receipt:
-        return self._commit(lambda board: verdicts.unmute(_found(board, ids)))
+        return self.commit(lambda board: verdicts.unmute(_found(board, ids)))
 
     def finish(self, entries: Collection[str], outcome: Outcome | None) -> Receipt:
-        return self._commit(lambda board: verdicts.finish(board, entries, outcome, self.clock()))
+        return self.commit(lambda board: verdicts.finish(board, entries, outcome, self.clock()))
 
     def restore(self, entries: Collection[str]) -> Receipt:
-        return self._commit(lambda board: verdicts.restore(board, entries))
+        return self.commit(lambda board: verdicts.restore(board, entries))
 
     def annotate(self, topic: Topic, note: str = "", retro: Retro | None = None) -> Receipt:
-        return self._commit(lambda board: lessons.annotate(board, topic, self.clock(), note, retro))
+        return self.commit(lambda board: lessons.annotate(board, topic, self.clock(), note, retro))
 
     def conclude(self, topic: Topic, outcome: Outcome | None, learned: Sequence[Lesson]) -> Receipt:
-        return self._commit(
+        return self.commit(
             lambda board: lessons.conclude(board, topic, outcome, learned, self.clock())
         )
 
     def undo(self, receipt: Receipt) -> Receipt:
-        return self._commit(lambda board: verdicts.undo(board, receipt.change))
+        return self.commit(lambda board: verdicts.undo(board, receipt.change))
 
-    def _commit(self, plan: Callable[[Board], Receipt]) -> Receipt:
+    def commit(self, plan: Callable[[Board], Receipt]) -> Receipt:
         """Plan on the state as it is under the lock, so that no other process's act is undone."""
         store = self.live.store
         with self.live.lock, store.exclusively():

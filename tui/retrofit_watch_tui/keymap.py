@@ -37,7 +37,7 @@ KEYMAP = {
         Key("u", "Undo; in History, restore", ("undo",), "Undo"),
     ],
     "Mend": [
-        Key("p", "Patch the line, after a look at the diff", ("patch",), "Patch"),
+        Key("p", "Mend the skill, after a look at the diff", ("mend",), "Mend"),
         Key("e", "Edit the skill, at that line", ("edit",), "Edit"),
         Key("c", "How the skill has changed since", ("changes",), "Changes"),
         Key("R", "Reopen the retro held on this", ("resume",), "Reopen"),

@@ -17,7 +17,7 @@ from retrofit_watch.triage.reports import review_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views.skill_detail import SkillDetail
 from retrofit_watch_tui import keymap
-from retrofit_watch_tui.actions import adopting, lookups, mending, palette, retros
+from retrofit_watch_tui.actions import adopting, editing, lookups, mending, palette, retros
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.actions.reviewing import Reviews
 from retrofit_watch_tui.dialogs.help import help_screen
@@ -297,8 +297,9 @@ class Main(Screen[None]):
             lookups.copy_evidence(self.desk, self.tab, self.tab.chosen())
 
     def action_report(self) -> None:
+        pattern = self.aim.pattern
         with self.desk.reporting():
-            lookups.copy_report(self.desk, self.aim.pattern)
+            lookups.copy_report(self.desk, pattern.id if pattern else None)
 
     async def action_review(self) -> None:
         keys = self.tab.chosen()
@@ -311,17 +312,17 @@ class Main(Screen[None]):
 
     # Mending.
 
-    async def action_patch(self) -> None:
+    async def action_mend(self) -> None:
         with self.desk.reporting():
-            await mending.patch(self.desk, self.aim, self.tab)
+            await mending.begin(self.desk, self.aim, self.tab)
 
     async def action_edit(self) -> None:
         with self.desk.changing():
-            await mending.edit(self.desk, self.aim)
+            await editing.edit(self.desk, self.aim)
 
     async def action_changes(self) -> None:
         with self.desk.reporting():
-            await mending.changes(self.desk, self.aim)
+            await editing.changes(self.desk, self.aim)
 
     async def action_watch(self) -> None:
         with self.desk.reporting():

@@ -73,6 +73,7 @@ class Learned:
     outcome: Outcome | None
     words: str
     lesson: Lesson | None = None
+    id: str = ""  # of a lesson's decision
 
 
 def record_of_entry(entry: Entry) -> Record:
@@ -110,7 +111,9 @@ def learned(decisions: Iterable[Decision]) -> list[Learned]:
         if each.note:
             found[each.act, each.note] = Learned(each.at, each.outcome, each.note)
         for lesson in each.lessons:
-            found[each.act, lesson] = Learned(each.at, Outcome.LESSONS, words_of(lesson), lesson)
+            found[each.act, lesson] = Learned(
+                each.at, Outcome.LESSONS, words_of(lesson), lesson, each.id
+            )
     return list(found.values())
 
 

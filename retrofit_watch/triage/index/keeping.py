@@ -15,7 +15,7 @@ from retrofit_watch.text.masking import hide, mask, secrets_in
 from retrofit_watch.triage.index import stored_cards, versions
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.store import codec
-from retrofit_watch.triage.store.documents import Lesson
+from retrofit_watch.triage.store.documents import Edit, Lesson
 from retrofit_watch.triage.store.store import Store
 
 MAX_CARDS = 300  # of one session
@@ -92,8 +92,17 @@ def redo_all(store: Store) -> None:
     for decision in list(store.decisions.values()):
         lessons = tuple(Lesson(*map(mask, vars(each).values())) for each in decision.lessons)
         masked = replace(decision, note=mask(decision.note), lessons=lessons)
+        if decision.edit:
+            masked = replace(masked, edit=_masked_again(decision.edit))
         if masked != decision:
             store.decisions.put(decision.id, masked)
+
+
+def _masked_again(edit: Edit) -> Edit:
+    """One that turns out to hold a secret can no longer be taken back."""
+    texts = codec.with_texts(codec.encode(replace(edit, written=())), mask)
+    masked = codec.decode(Edit, texts)
+    return replace(masked, written=edit.written * (masked.replacements == edit.replacements))
 
 
 def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:

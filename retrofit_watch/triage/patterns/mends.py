@@ -1,7 +1,7 @@
 """A pattern's latest mend, and which runs had it.
 
 A mend is a change of the words that failed in the blamed line, or of the script that it runs; after
-a verdict of lessons, it is any change of the skill.
+a verdict of lessons, it is any change of the skill. So is an edit that we applied.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
+from retrofit_watch.triage.store.documents import Edit
 
 MAX_COMPLAINTS = 10  # of one wording
 
@@ -36,6 +37,15 @@ class Mend:
     path: str  # the file or folder that changed, if it is on this machine
     is_in: Callable[[Run], bool]
     keys: frozenset[str] = frozenset()  # the mended line's wordings; "" if it was removed
+
+    def is_in_copy(self, folder: str) -> bool:
+        """Whether another folder of the skill has the same text where it changed."""
+        if os.path.isdir(self.path):
+            pairs = [(files.file_in(self.path, e), e) for e in files.names_in(self.path)]
+        else:
+            ends = (e for e in files.names_in(folder) if self.path.endswith(os.path.normpath(e)))
+            pairs = [(self.path, each) for each in sorted(ends, key=len)[-1:]]
+        return all(files.lines_of(a) == files.lines_of(files.file_in(folder, b)) for a, b in pairs)
 
     def commit(self) -> Commit | None:
         """The first that has it."""
@@ -178,6 +188,18 @@ def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend 
             had_text = found[0].is_in
             return Mend(What.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
     return next(iter(found), None)
+
+
+def of_edit(edit: Edit, history: LineHistory) -> Mend | None:
+    """One that we applied, for as long as its words are there."""
+    name = edit.replacements[0].file
+    path = edit.written[0].path if edit.written else history.path_of(name)
+    if path is None:
+        return None
+    history.depend_on(path)
+    text = "\n".join(each.rstrip("\r") for each in files.lines_of(path))
+    is_there = all(e.new.strip() in text for e in edit.replacements if e.file == name)
+    return _by_time(What.SKILL, edit.applied_at, path, name) if is_there else None
 
 
 def _is_behind(version: str, history: LineHistory, path: str) -> bool:

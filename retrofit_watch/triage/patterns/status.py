@@ -11,7 +11,9 @@ from retrofit_watch.triage.patterns import mends
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
-from retrofit_watch.triage.store.documents import Decision
+from retrofit_watch.triage.store.documents import Decision, Fate
+
+SAME_MOMENT = 2  # seconds, by which a file's or a commit's time can be before its writing
 
 
 class Judge:
@@ -91,7 +93,12 @@ class Judge:
             last_seen = max(each.last_seen for each in lessons)
             decided = {each.version for each in pattern.cards if each.at <= last_seen}
             found.append(mends.of_skill(last_seen, decided or {""}, history))
-        return max(filter(None, found), key=lambda each: each.at, default=None)
+        latest = max(filter(None, found), key=lambda each: each.at, default=None)
+        applied = [e.edit for e in pattern.notes if e.edit and e.edit.fate is Fate.APPLIED]
+        for edit in applied[-1:]:  # as of a script that git does not track
+            if latest is None or latest.at < edit.applied_at - SAME_MOMENT:
+                return mends.of_edit(edit, history) or latest
+        return latest
 
     def _had(self, mend: Mend, card: Card) -> bool:
         if mend.keys and card.blame and not card.is_finding:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
-
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import history, plugins
 from retrofit_watch.system import git, paths
@@ -13,18 +10,13 @@ from retrofit_watch.text.masking import clip
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, status_words
+from retrofit_watch.triage.reports.scrubbing import scrubbed
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
-_PRIVATE = (
-    (r"(?:[A-Za-z]:)?[\\/]{1,2}(?:Users|home)[\\/]{1,2}[^\\/\s\"']+|/root\b", "~"),
-    (r"(?<![\w-])(?:[A-Za-z]-)?-(?:Users|home|root)-[\w.-]+", "<project>"),  # the client's spelling
-    (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
-    (r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@[A-Za-z][\w-]{0,60}\.[A-Za-z.]{2,30}", "<address>"),
-)
 
-
-def render(pattern: Pattern, triage: Triage) -> str:
+def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
+    """`diff` is that of a proposed edit."""
     example, skill = pattern.lead, pattern.skill
     card = stored_cards.without_prose(triage.as_of_today(example))
     total = skill_list.count(triage.board.runs.get(skill, ()))
@@ -53,7 +45,8 @@ def render(pattern: Pattern, triage: Triage) -> str:
         blocks.append("No verified fix.")
     if pattern.finding and pattern.finding.advice:
         blocks += ["A model that reviewed the run advises:", fenced(pattern.finding.advice)]
-    return _scrubbed("\n\n".join(blocks), example, triage) + "\n"
+    blocks += ["## A proposed edit", fenced(diff.rstrip("\n"), "diff")] if diff else []
+    return scrubbed("\n\n".join(blocks), [example], triage.board) + "\n"
 
 
 def _origin(example: Card, triage: Triage) -> list[str]:
@@ -73,18 +66,3 @@ def _origin(example: Card, triage: Triage) -> list[str]:
         for commit in history.commits(source.folder, limit=1, until=example.at):
             facts.append(f"Version: commit {code(commit.sha[:7])}, the skill's latest at the time")
     return [f"Repo: {code(address)}"] * bool(address) + facts
-
-
-def _scrubbed(text: str, example: Card, triage: Triage) -> str:
-    cwd, home = triage.board.sessions[example.session].cwd, os.path.expanduser("~")
-    folder = example.owner.ref
-    names = {paths.real(folder) or folder: "<skill>", folder: "<skill>", cwd: ".", home: "~"}
-    for place in sorted(names, key=len, reverse=True):
-        if len(paths.parts(place)) > 1:
-            text = text.replace(place, names[place])
-            text = text.replace(re.sub(r"[^A-Za-z0-9]", "-", place), "<project>")
-    if len(example.session) > 7:
-        text = text.replace(example.session, "<id>")
-    for shape, name in _PRIVATE:
-        text = re.sub(shape, name, text)
-    return text

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import shlex
 
+from retrofit_watch.runs.card import Finder
 from retrofit_watch.skills import plugins
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
 
 CHANGED = "; the line has changed, but not the words that failed"
@@ -45,6 +48,40 @@ def extent(pattern: Pattern) -> str:
     return f"seen in {count(len(pattern.sessions), 'session')}"
 
 
+def so_far(pattern: Pattern) -> str:
+    """How widespread it is now."""
+    if pattern.returns and pattern.since_mend:
+        return f"{failed(pattern.since_mend)} failed since the last mend"
+    return extent(pattern).replace("seen in", "it was seen in")
+
+
+def to_prove(pattern: Pattern) -> list[str]:
+    """What a mend that no run has tried is waiting for."""
+    if pattern.status is not Status.MENDED or pattern.mend is None:
+        return []
+    run = "the next run that takes this step" if pattern.trail else "the skill's next run"
+    needs_a_review = Finder.RULES not in pattern.found_by
+    proof = "A review of the skill's next run" if needs_a_review else run.capitalize()
+    return [f"{proof} will show whether it holds.", *_stale_install(pattern.skill, pattern.mend)]
+
+
+def _stale_install(skill: Skill, mend: Mend) -> list[str]:
+    """A marketplace that was added from a folder runs in place."""
+    marketplace, plugin, inside = skill.plugin or ("", "", "")
+    if not plugin or os.path.isabs(plugins.added_from(marketplace)):
+        return []
+    roots = plugins.installed().get((plugin, marketplace), ())
+    if all(mend.is_in_copy(os.path.join(root, inside)) for root in roots):
+        return []
+    return [safe_line(f"The installed plugin is still the old one. {_update(skill)}", 500)]
+
+
+def _update(skill: Skill) -> str:
+    marketplace, plugin, _ = skill.plugin or ("", "", "")
+    name = shlex.quote(f"{plugin}@{marketplace}")
+    return f"Raise the plugin's version, push, and run: claude plugin update {name}"
+
+
 def old_copies(pattern: Pattern, board: Board) -> list[str]:
     """Which copies ran without the mend, and how to update each."""
     found = []
@@ -61,12 +98,8 @@ def _advice(pattern: Pattern, folder: str, origin: str, branch: str) -> str:
         return f"It ran elsewhere ({origin}). Push the mend, and update the skill there."
     real = paths.real(folder) or folder
     if pattern.skill.plugin and (plugins.is_the_clients(real) or "cache" in paths.parts(real)):
-        marketplace, plugin, inside = pattern.skill.plugin
-        version = paths.base_name(folder.replace("\\", "/").removesuffix(inside))
-        return (
-            f"The plugin's cache ran, at version {version}. Raise the plugin's version, push, and "
-            f"run: claude plugin update {shlex.quote(f'{plugin}@{marketplace}')}"
-        )
+        version = paths.base_name(folder.replace("\\", "/").removesuffix(pattern.skill.plugin[2]))
+        return f"The plugin's cache ran, at version {version}. {_update(pattern.skill)}"
     repo = git.root(real)
     place = paths.abbreviate(repo or folder)
     on = f" on the branch {branch}" if branch not in ("", "HEAD") else ""

@@ -25,7 +25,7 @@ def record_of_skill(skill: Skill) -> Record:
 class Role(Enum):
     VERDICT = "verdict"
     MUTE = "mute"
-    NOTE = "note"  # words or a retro, which decide nothing
+    NOTE = "note"  # words, a retro or an edit, which decide nothing
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,60 @@ class Retro:
     folder: str
 
 
+class Author(Enum):
+    RULES = "rules"
+    MODEL = "model"
+    USER = "user"
+
+
+class Fate(Enum):
+    PROPOSED = "proposed"
+    DECLINED = "declined"  # the model said that the skill is not the place
+    REJECTED = "rejected"
+    BEING_WRITTEN = "being_written"
+    APPLIED = "applied"
+    UNDONE = "undone"
+
+
+@dataclass(frozen=True)
+class Replacement:
+    file: str  # within the skill
+    old: str  # which is there exactly once
+    new: str
+
+
+@dataclass(frozen=True, order=True)
+class Splice:
+    """A replacement at its place in a file, with that file's line ends."""
+
+    at: int
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Written:
+    """Enough to take an edit back, without the file's text, which can hold a secret."""
+
+    path: str
+    before: str  # a digest of the file, as is the next
+    after: str
+    splices: tuple[Splice, ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    author: Author
+    replacements: tuple[Replacement, ...]
+    why: str
+    fate: Fate = Fate.PROPOSED
+    remark: str = ""  # the user's, on turning it down
+    is_replaced: bool = False  # by a later edit
+    applied_at: float = 0
+    written: tuple[Written, ...] = ()
+    verdict: str = ""  # the act that applying it was
+
+
 @dataclass(frozen=True)
 class Decision:
     """A verdict on a pattern, its mute, or a note on it.
@@ -67,6 +121,7 @@ class Decision:
     note: str = ""
     lessons: tuple[Lesson, ...] = ()
     retro: Optional[Retro] = None
+    edit: Optional[Edit] = None
 
     @property
     def mutes(self) -> bool:

@@ -17,6 +17,7 @@ from retrofit_watch.system import paths
 from retrofit_watch.text.masking import clip, one_line
 from retrofit_watch.triage.index import keeping
 from retrofit_watch.triage.store.codec import LAST_MOMENT
+from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch.triage.transfer.export_file import Export
 
 
@@ -27,7 +28,7 @@ def cleaned(export: Export, name: str) -> Export:
     return Export(
         list(sessions.values()),
         [replace(each, file=_file(each.file)) for each in export.versions],
-        [replace(each, retro=None) for each in export.decisions],
+        list(map(_decision, export.decisions)),
         export.finished,
         [_entry(each, origins.get(each.session, name)) for each in export.entries],
     )
@@ -81,6 +82,11 @@ def _card(card: Card, transcript: str) -> Card:
         advice=one_line(card.advice, MAX_TEXT),
         is_orphan=False,
     )
+
+
+def _decision(given: Decision) -> Decision:
+    edit = given.edit and replace(given.edit, written=())
+    return replace(given, retro=None, edit=edit)
 
 
 def _entry(given: Entry, origin: str) -> Entry:

@@ -7,8 +7,8 @@ from dataclasses import replace
 from retrofit_watch import Problem
 from retrofit_watch.runs import conversation
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import evidence, issue
+from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.reports import evidence
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.external import clipboard
@@ -52,14 +52,14 @@ def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
     _copy(desk, write, "the evidence as Markdown", "evidence")
 
 
-def copy_report(desk: Desk, pattern: Pattern | None) -> None:
-    if pattern is None:
+def copy_report(desk: Desk, id_: str | None) -> None:
+    if id_ is None:
         raise Problem("There is no pattern here to report.")
     _copy(
         desk,
-        lambda _: issue.render(pattern, desk.triage),
+        lambda _: Mending(desk.triage, id_).report(),
         "a report for the skill's author",
-        f"report {pattern.id}",
+        f"report {id_}",
     )
 
 

@@ -1,130 +1,220 @@
-"""`p`, `e` and `c`: all on the author's own clone, never on a copy that an update replaces."""
+"""`p`: from a card to a mend, by way of its diff."""
 
-import inspect
-import os
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from retrofit_watch import Problem
-from retrofit_watch.runs import line_numbers
-from retrofit_watch.skills import clones, files, history
-from retrofit_watch.skills.clones import Location
+from retrofit_watch.review.reply import Reply
 from retrofit_watch.system import git, paths
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import one_line, safe_line
+from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage import scan
-from retrofit_watch.triage.edits.patch import Patch, propose
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.edits import commits, targets
+from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.mending import Question as Asked
+from retrofit_watch_tui.actions import editing, lookups
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs import consent
+from retrofit_watch_tui.dialogs.chooser import Chooser
+from retrofit_watch_tui.dialogs.diff import Diff
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.question import Question
-from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.external import editor
-from retrofit_watch_tui.render import pages
-from retrofit_watch_tui.render.text import line
+from retrofit_watch_tui.render.text import WARNING, line
 from retrofit_watch_tui.tabs.tab import Aim, Tab
 
-BUSY = "A session seems to be running in this checkout."
+DRAFTING = "drafting"
 
 
-async def patch(desk: Desk, aim: Aim, tab: Tab) -> None:
-    if aim.pattern is None:
-        raise Problem("There is no pattern here to mend.")
-    pattern = aim.pattern
+async def begin(desk: Desk, aim: Aim, tab: Tab) -> None:
+    """On a pattern; where there is none, on a lesson of a retro."""
+    if aim.pattern:
+        await _Mender(desk, tab, aim.pattern.id, aim).begin()
+    else:
+        await of_lessons(desk, tab, tab.topic(keys) if (keys := tab.chosen()) else Topic())
 
-    async def offer(source: Location) -> None:
-        board, found = desk.triage.refresh(), None
-        answers = {"e": "Edit it yourself", "escape": "Back"}
+
+async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
+    found = targets.of_lessons(desk.triage.refresh(), topic)
+    by_words = {one_line(each.summary): each for each in found}
+
+    async def chosen(words: str) -> None:
+        target = by_words[words]
+        await _Mender(desk, tab, target.id, Aim(target.skill, target.pattern)).begin()
+
+    if not found:
+        raise Problem("There is no lesson here to mend.")
+    if len(by_words) == 1:
+        return await chosen(*by_words)
+    choices = {words: each.skill.name for words, each in by_words.items()}
+    return await desk.open(Chooser("Which lesson?", choices, desk.afterwards(chosen)))
+
+
+class _Mender:
+    def __init__(self, desk: Desk, tab: Tab, id_: str, aim: Aim) -> None:
+        self._desk, self._tab, self._aim = desk, tab, aim
+        self._mending = Mending(desk.triage, id_)
+
+    async def begin(self) -> None:
+        skill = self._mending.target.skill
+        is_own = skill.id in self._desk.triage.board.watches
+        if is_own and skill.id.startswith(("plugin:", "repo:")):
+            await editing.with_source(self._desk, Aim(skill), lambda _: self._offer())
+        else:
+            await self._offer()
+
+    async def _offer(self) -> None:
         try:
-            found = propose(board.patterns.get(pattern.id, pattern), board, source)
-            is_busy = scan.is_running_in(
-                git.root(source.folder) or source.folder, desk.triage.clock()
-            )
-            blocks = pages.patch(found, paths.abbreviate(found.path), BUSY * is_busy)
-            answers = {"enter": "Write it", **answers}
+            proposal = self._mending.proposal()
         except Problem as problem:
-            blocks = [[line(safe_line(str(problem), 500))]]
+            applied = self._mending.target.standing_edit
+            await (self._offer_to_undo(applied.why) if applied else self._ask("", str(problem)))
+        else:
+            await self._show(proposal)
 
-        def answered(key: str) -> None:
-            if key == "enter" and found:
-                _write(desk, found, tab)
+    async def _offer_to_undo(self, why: str) -> None:
+        async def answered(key: str) -> None:
+            if key == "u":
+                self._desk.status.say(self._tab.undo_edit(self._mending.id))
+            elif key == "a":
+                await self._ask("")
+
+        answers = {"u": "Take it back", "a": "Ask for another edit", "escape": "Back"}
+        then = self._desk.afterwards(answered)
+        await self._desk.open(Question("This is mended already", [[line(why)]], answers, then))
+
+    # The diff.
+
+    async def _show(self, proposal: Proposal) -> None:
+        desk, path = self._desk, proposal.revisions[0].file.path
+        is_busy = path and scan.is_running_in(git.root(path) or path, desk.triage.clock())
+
+        def obstacle(with_copies: bool) -> str:
+            return commits.obstacle([each.file.path for each in proposal.changes(with_copies)])
+
+        async def answered(answer: tuple[str, bool]) -> None:
+            key, with_copies = answer
+            if key in ("enter", "c"):
+                self._apply(proposal, with_copies, key == "c")
+            elif key == "a":
+                heading, question = "Ask claude for another edit", "What should be different?"
+                await desk.open(Prompt(heading, question, desk.afterwards(self._ask), True))
             elif key == "e":
-                _edit(desk, aim, source)
+                await self._rework(proposal, [each.after for each in proposal.revisions])
+            elif key == "x":
+                self._tab.did(self._tab.cursor or "", self._mending.reject(proposal))
+                desk.status.say("Rejected. p asks claude for another edit; u brings this one back.")
+            elif key == "Y":
+                lookups.copy_report(desk, self._mending.id)
 
-        heading = "Mend the line" if found else "No patch"
-        await desk.open(Question(heading, blocks, answers, desk.afterwards(answered)))
+        await desk.open(Diff(proposal, bool(is_busy), obstacle, desk.afterwards(answered)))
 
-    await _with_source(desk, aim, offer)
-
-
-async def edit(desk: Desk, aim: Aim) -> None:
-    await _with_source(desk, aim, lambda source: _edit(desk, aim, source))
-
-
-async def changes(desk: Desk, aim: Aim) -> None:
-    """Since the session or, with none under the cursor, since the skill's last run."""
-    runs = desk.triage.board.runs.get(aim.skill, []) if aim.skill else []
-    since = aim.case.entry.ts if aim.case else runs[-1].at if runs else 0
-
-    def read(source: Location, _: Pause) -> list[tuple[str, str]]:
-        base = history.tip_at(source.folder, since, "")
-        if base is None:
-            raise Problem("Git has no history of this skill from the time of the session.")
-        if patches := history.diff(source.folder, base.sha):
-            return patches
-        raise Problem("The skill has not changed since the session.")
-
-    def show(patches: list[tuple[str, str]]) -> None:
-        desk.app.push_screen(
-            Reading("Changes since the session", [pages.diff(*e) for e in patches])
+    def _apply(self, proposal: Proposal, with_copies: bool, to_commit: bool) -> None:
+        desk, mending = self._desk, self._mending
+        finished = mending.apply(proposal, with_copies, to_commit).finished
+        self._tab.applied(mending.id)
+        name = safe_line(paths.base_name(proposal.revisions[0].file.path))
+        done = (
+            f"Mended {name}:{proposal.revisions[0].first_line}"
+            + f"; {entries(len(finished))} done" * bool(finished)
         )
 
-    await _with_source(
-        desk, aim, lambda source: desk.errand(lambda pause: read(source, pause), show)
-    )
+        def commit(_pause: Pause) -> object:
+            try:
+                return mending.commit(proposal, with_copies)
+            except Problem as problem:
+                return problem
 
+        def tell(made: object) -> None:
+            desk.on_change()
+            if isinstance(made, Problem):
+                desk.status.say(f"{done}. It is not committed; u takes it back.", warn=True)
+                blocks = [[line(str(made), WARNING)]]
+                desk.app.push_screen(
+                    Question("The commit failed", blocks, {"escape": "Back"}, bool)
+                )
+            else:
+                desk.status.say(f"{done}. Committed as {made}")
 
-async def _with_source(desk: Desk, aim: Aim, then: Callable[[Location], object]) -> None:
-    """Where no clone is known, the user names one. It is remembered."""
-    triage, skill = desk.triage, aim.skill
-    source = triage.locate(skill) if skill else None
-    if skill is None and aim.case:
-        entry = aim.case.entry
-        source = next(filter(None, (clones.by_name(w, entry.cwd) for w in entry.watches)), None)
-    if source and not source.is_copy:
-        if inspect.isawaitable(done := then(source)):
-            await done
-        return
-    if skill is None or not skill.id.startswith(("plugin:", "repo:")):
-        raise Problem("The skill's source was not found on this machine.")
+        if to_commit:
+            desk.jobs.run(f"commit {mending.id}", commit, tell)
+        desk.status.say(
+            f"{done}. " + ("Committing…" if to_commit else "Not committed; u undoes it.")
+        )
 
-    async def named(folder: str) -> None:
-        triage.name_clone(skill, folder)
-        await _with_source(desk, aim, then)
+    async def _rework(self, proposal: Proposal, texts: list[str]) -> None:
+        """In the editor, on copies. Nothing of the skill is written until the diff is accepted."""
+        desk, edited = self._desk, []
+        with tempfile.TemporaryDirectory(prefix="retrofit-watch-edit-") as folder:
+            for revision, text in zip(proposal.revisions, texts, strict=True):
+                copy = Path(folder, paths.base_name(revision.file.name))
+                copy.write_bytes(text.encode(*CODEC))
+                desk.lend_terminal(editor.launch(str(copy), revision.first_line))
+                edited.append(copy.read_bytes().decode(*CODEC))
+        try:
+            is_same = edited == [each.after for each in proposal.revisions]
+            await self._show(proposal if is_same else self._mending.rework(proposal, edited))
+        except Problem as problem:
+            blocks, answers = [[line(str(problem))]], {"e": "Go on editing", "escape": "Discard it"}
+            then = desk.afterwards(
+                lambda key: self._rework(proposal, edited) if key == "e" else self._show(proposal)
+            )
+            await desk.open(Question("That edit is refused", blocks, answers, then))
 
-    why = (
-        "Only its installed copy is here, and an update replaces that."
-        if source
-        else "No session has run in one."
-    )
-    question = f"Which folder is your clone of {skill.home}? {why} You are asked once."
-    await desk.open(Prompt(f"The source of {skill.name}", question, desk.afterwards(named)))
+    # The model.
 
+    async def _ask(self, remark: str, why_none: str = "") -> None:
+        desk = self._desk
+        if desk.jobs.is_running(DRAFTING):
+            raise Problem("claude is still drafting an edit.")
+        asked = self._mending.question(remark)
+        sentences = [safe_line(why_none, 600)] * bool(why_none) + desk.model.caveats(
+            asked.sentences
+        )
+        acts: dict[str, Callable[[], object]] = {
+            "enter": lambda: self._send(asked),
+            "e": lambda: editing.edit(desk, self._aim),
+        }
+        then = desk.afterwards(lambda key: acts.get(str(key), bool)())
+        heading, others = "Have claude draft the edit", {"e": "Edit it yourself"}
+        await desk.open(consent.dialog(heading, sentences, asked.request, then, others))
 
-def _write(desk: Desk, found: Patch, tab: Tab) -> None:
-    found.apply()
-    tab.patched(found)
-    desk.triage.refresh()
-    place = safe_line(f"{os.path.basename(found.path)}:{found.line}")
-    desk.status.say(f"Mended {place}, not committed. l marks it done; u takes it back.")
+    async def _send(self, asked: Asked) -> None:
+        desk, client = self._desk, self._desk.model.client()
 
+        def draft(pause: Pause) -> tuple[Proposal | Problem, float]:
+            reply = Reply()
+            try:
+                reply = client.ask(asked.request, pause)
+                return self._mending.take(asked, reply), reply.cost
+            except Problem as problem:
+                return problem, reply.cost
 
-def _edit(desk: Desk, aim: Aim, source: Location) -> None:
-    name, number = aim.place or (None, None)
-    if aim.view and (blame := aim.view.card.blame):
-        name, number = blame.file, line_numbers.located(blame, source.folder).line
-        if number is None and aim.skill and aim.pattern and aim.pattern.trail:
-            number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
-    file = files.inside(source.folder, name) if name else None
-    is_there = file is not None and os.path.isfile(file)
-    desk.lend_terminal(
-        editor.launch(file, number) if file and is_there else editor.launch(source.file, None)
-    )
+        def tell(result: tuple[Proposal | Problem, float]) -> None:
+            drafted, cost = result
+            # A diff that opened by itself could take a key that was meant for the list.
+            is_awaited = waiting.action_close()
+            if isinstance(drafted, Problem):
+                desk.status.say(f"{drafted} (${cost:.2f})", warn=True, stays=True)
+            elif is_awaited:
+                desk.status.say(f"That cost ${cost:.2f}.")
+                desk.app.call_next(self._show, drafted)
+            else:
+                skill = drafted.target.skill.name
+                desk.status.say(
+                    f"The edit for {skill} is drafted. p on its card shows it.", stays=True
+                )
+
+        waiting = Question(
+            "Drafting",
+            [[line("claude is drafting the edit. This can take a minute.")]],
+            {"escape": "Go on working meanwhile", "x": "Cancel it"},
+            lambda key: desk.jobs.cancel(DRAFTING) if key == "x" else None,
+        )
+        await desk.open(waiting)
+        desk.jobs.run(DRAFTING, draft, tell)

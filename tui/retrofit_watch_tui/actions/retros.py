@@ -12,6 +12,7 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
+from retrofit_watch_tui.actions import mending
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.verdict import verdict
@@ -43,12 +44,14 @@ def hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> Non
                 triage.annotate(topic, retro=sitting.retro)
         desk.on_change()
 
-        def answered(key: str) -> None:
-            learned = result if key == "l" and not isinstance(result, str) else ()
-            outcome = Outcome.LESSONS if key == "l" else Outcome.NONE
+        async def answered(key: str) -> None:
+            learned = result if key in ("l", "p") and not isinstance(result, str) else ()
+            outcome = Outcome.LESSONS if key in ("l", "p") else Outcome.NONE
             desk.status.say(
                 "Nothing is decided." if key == "escape" else tab.decide(keys, outcome, learned)
             )
+            if key == "p":
+                await mending.of_lessons(desk, tab, topic)
 
         desk.app.push_screen(verdict(title, status, result, desk.afterwards(answered)))
 

@@ -39,9 +39,12 @@ class Reviews:
         def ask(prepared: tuple[Plan, list[str], Request]) -> None:
             plan, sentences, first = prepared
             desk.status.say("")
-            desk.app.push_screen(
-                consent.dialog("Review", sentences, first, lambda: self._start(plan, client))
-            )
+
+            def answered(key: str) -> None:
+                if key == "enter":
+                    self._start(plan, client)
+
+            desk.app.push_screen(consent.dialog("Review", sentences, first, answered))
 
         desk.errand(lambda pause: self._prepare(topic, pause), ask)
         desk.status.say("Working out what would be sent…")

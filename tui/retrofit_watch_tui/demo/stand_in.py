@@ -8,40 +8,53 @@ from pathlib import Path
 
 COMMAND = shlex.join([sys.executable, "-I", __file__])
 MARK = "(made up) "
-# By the words that show it: the skill, its line, what went wrong, and what to change.
+# By the words that show it: the skill, its line, what went wrong, and the words to change.
 FINDINGS = {
     '"state": "MERGED"': (
         "open-pr",
         "Run `gh pr view --json number,state` to see if a pull request is open.",
         "The check for an open pull request also finds merged ones.",
-        "Use `gh pr list --head <branch> --state open`.",
+        ("gh pr view --json number,state", "gh pr list --head <branch> --state open"),
     ),
     "CHANGELOG.md doesn't exist": (
         "release-notes",
         "Add those to the top of CHANGELOG.md, grouped by area.",
         "The skill names CHANGELOG.md, but the notes live in docs/changes.md.",
-        "Name docs/changes.md in the last step.",
+        ("CHANGELOG.md", "docs/changes.md"),
     ),
 }
 
 
+def mend(text: str) -> dict[str, object]:
+    for _, blame, summary, (old, new) in FINDINGS.values():
+        if summary in text:
+            edit = {"file": "SKILL.md", "old": blame, "new": blame.replace(old, new)}
+            return {"edits": [edit], "why": f"{MARK}Use `{new}`, which gives the right answer."}
+    return {"edits": [], "why": "The demo makes up edits only for what its review has found."}
+
+
 def review(digest: str) -> dict[str, object]:
     findings = []
-    for quote, (skill, blame, summary, advice) in FINDINGS.items():
+    for quote, (skill, blame, summary, (_, new)) in FINDINGS.items():
         before, is_there, _ = digest.partition("\n# Events")[2].partition(quote)
         if is_there:
             event = re.findall(r"(?m)^(\d+) ", before)[-1]
             known = re.search(rf"- (\w+): {re.escape(MARK + summary)}", digest)
             findings.append(
                 {"skill": skill, "event": event, "quote": quote, "blame": blame, "sure": True}
-                | {"summary": MARK + summary, "advice": advice, "same_as": known and known[1]}
+                | {
+                    "summary": MARK + summary,
+                    "advice": f"Use `{new}`.",
+                    "same_as": known and known[1],
+                }
             )
     return {"findings": findings, "mends": []}
 
 
 def main() -> None:
     if "-p" in sys.argv:
-        answer = review(sys.stdin.buffer.read().decode())
+        text = sys.stdin.buffer.read().decode()
+        answer = review(text) if text.startswith("# Skill") else mend(text)
         return print(json.dumps({"structured_output": answer, "total_cost_usd": 0.07}))
     return hold_a_retro()
 

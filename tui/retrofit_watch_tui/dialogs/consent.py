@@ -1,6 +1,6 @@
 """The question before anything is sent to a model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from retrofit_watch.review.request import Request
 from retrofit_watch_tui.dialogs.question import Question
@@ -9,19 +9,23 @@ from retrofit_watch_tui.render.text import MUTED, line
 
 
 def dialog(
-    heading: str, sentences: Sequence[str], first: Request, send: Callable[[], object]
+    heading: str,
+    sentences: Sequence[str],
+    first: Request,
+    then: Callable[[str], object],
+    others: Mapping[str, str] | None = None,
 ) -> Question:
-    """`first` is the request that would go first."""
+    """`first` is the request that would go first. `then` gets `enter` for a yes."""
 
     def show() -> None:
         blocks = [list(map(line, first.digest.split("\n"))), [line(first.prompt, MUTED)]]
-        question.app.push_screen(Reading("The first request: its text, then its prompt", blocks))
+        question.app.push_screen(Reading("What is sent first, and then its prompt", blocks))
 
     question = Question(
         heading,
         [[line(each)] for each in sentences],
-        {"enter": "Send", "s": "Show what is sent", "escape": "Cancel"},
-        lambda key: key == "enter" and send(),
+        {"enter": "Send", "s": "Show what is sent", **(others or {}), "escape": "Cancel"},
+        then,
         asides={"s": show},
     )
     return question

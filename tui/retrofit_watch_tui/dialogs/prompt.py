@@ -18,8 +18,15 @@ from retrofit_watch_tui.widgets.keybar import KeyBar
 class Prompt(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = in_order(("enter", "accept"), ("escape", "close"))
 
-    def __init__(self, heading: str, explanation: str, then: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        heading: str,
+        explanation: str,
+        then: Callable[[str], object],
+        may_be_empty: bool = False,
+    ) -> None:
         super().__init__(then)
+        self._may_be_empty = may_be_empty
         self._heading, self._explanation, self._field = heading, explanation, Field("")
 
     def compose(self) -> ComposeResult:
@@ -27,14 +34,14 @@ class Prompt(Dialog[str]):
             box.border_title = Content(self._heading)
             yield Static(Content(self._explanation), classes="explanation")
             yield self._field
-            yield KeyBar([Offer("enter", "Keep", "accept"), Offer("esc", "Cancel", "close")])
+            yield KeyBar([Offer("enter", "OK", "accept"), Offer("esc", "Cancel", "close")])
 
     def on_mount(self) -> None:
         self.set_focus(self._field)
 
     async def action_accept(self) -> None:
         await self._field.catch_up()
-        if text := self._field.value.strip():
+        if (text := self._field.value.strip()) or self._may_be_empty:
             await self.answer(text)
         else:
             self.action_close()

@@ -19,7 +19,7 @@ class Question(Dialog[str]):
     """It answers with the key that was pressed."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", *"aceslx"))
+        *((key, f"choose('{key}')") for key in ("enter", "escape", *"aeslpux"))
     )
 
     def __init__(

@@ -23,9 +23,10 @@ def verdict(
         blocks += list(map(_lesson, result)) or [[line("The retro found no new lessons.")]]
     has_lessons = bool(result) and not isinstance(result, str)
     answers = {
-        "l": "Keep these lessons" if has_lessons else "Lessons",
+        "l": "Keep these" if has_lessons else "Lessons",
+        **({"p": "Keep, and mend"} if has_lessons else {}),
         "x": "No new lessons",
-        "escape": "Decide later",
+        "escape": "Later",
     }
     return Question("How did the retro go?", blocks, answers, then)
 

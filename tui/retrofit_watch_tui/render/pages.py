@@ -1,11 +1,9 @@
-"""What fills a whole screen: a message of the conversation, a patch, and a file's diff."""
+"""What fills a whole screen: a message of the conversation, and a file's diff."""
 
 from textual.content import Content
 
 from retrofit_watch.runs.conversation import Message
 from retrofit_watch.text.masking import safe, safe_line
-from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.edits.patch import Patch
 from retrofit_watch_tui.render.text import (
     ERROR,
     MUTED,
@@ -13,7 +11,6 @@ from retrofit_watch_tui.render.text import (
     WARNING,
     Block,
     Paragraph,
-    highlighted,
     line,
 )
 
@@ -25,18 +22,6 @@ def message(data: Message) -> Block:
     head = Content.assemble((data.heading, f"bold {colour}"), (f"  line {data.line}", MUTED))
     body = MUTED if data.role in ("result", "skill") else ""
     return [Paragraph(head), line(data.text or "(no output)", body, "  ")]
-
-
-def patch(data: Patch, name: str, warning: str) -> list[Block]:
-    old, new = (safe(each, MAX_PATCH).rstrip() for each in (data.old, data.new))
-    change = [
-        line(f"{safe_line(name, 1000)}:{data.line}", "bold"),
-        Paragraph(highlighted(new, old, ERROR), "- ", ERROR),
-        Paragraph(highlighted(old, new, SUCCESS), "+ ", SUCCESS),
-    ]
-    runs = f"{data.borne_out} of {count(data.runs, 'run')}"
-    support = f"{runs} that failed on this line then passed with these words."
-    return [change, [line(support)], *([[line(warning, f"bold {WARNING}")]] if warning else [])]
 
 
 def diff(file: str, patch: str) -> Block:

@@ -9,7 +9,6 @@ from retrofit_watch.text.masking import one_line
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import Topic
-from retrofit_watch.triage.edits.patch import Patch
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import retro_history
 from retrofit_watch_tui.tabs import ages, entry, names
@@ -80,7 +79,7 @@ class HistoryTab(Tab):
         return "That is done already. u restores it."
 
     def undo(self) -> str:
-        if self._acts and isinstance(self._acts[-1][1], Patch):
+        if self._acts and isinstance(self._acts[-1][1], str):
             return super().undo()
         restored = len(self.triage.restore(self.chosen()).restored)
         return f"{entries(restored)} pending again." if restored else "Nothing to restore."

@@ -47,7 +47,7 @@ def standing(pattern: Pattern, board: Board) -> Standing:
     met = {each.session for each in pattern.cards}
     failures = [run.session in met for run in board.runs.get(pattern.skill, ())]
     details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
-    details += status_words.old_copies(pattern, board)
+    details += status_words.to_prove(pattern) + status_words.old_copies(pattern, board)
     details += ["m unmutes it."] * bool(pattern.mutes)
     return Standing(pattern.status, status_words.status(pattern), trend(failures), tuple(details))
 

@@ -11,9 +11,8 @@ from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.decisions.verdicts import Receipt
-from retrofit_watch.triage.edits import patch
-from retrofit_watch.triage.edits.patch import Patch
 from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
@@ -23,7 +22,8 @@ from retrofit_watch_tui.tabs.query import Query
 DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fold
 
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
-Acts = list[tuple[str, Receipt | Patch]]
+# An edit that was applied goes by the id of what it mended.
+Acts = list[tuple[str, Receipt | str]]
 
 
 @dataclass(frozen=True)
@@ -127,12 +127,11 @@ class Tab(ABC):
 
     def keys_offered(self, aim: Aim) -> list[str]:
         """Those that work here, the most useful first."""
-        can_patch = aim.pattern and not aim.pattern.mend and patch.has_a_fix(aim.pattern)
         said = self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
         offered = {
             "u": self._acts,
+            "p": aim.pattern or any(each.lessons for each in said),
             "r": aim.skill,
-            "p": can_patch,
             "v": aim.skill and not (aim.case and (aim.case.is_reviewed or aim.case.is_gone)),
             "e": aim.skill,
             "l": aim.skill,
@@ -195,19 +194,27 @@ class Tab(ABC):
         if not self._acts:
             return "Nothing to undo. History (3) restores what was done earlier."
         row, act = self._acts[-1]
-        if isinstance(act, Patch):
-            self._acts.pop()  # also if it cannot be taken back, or it would bar the way
-            act.take_back()
-            return "The patch is taken back."
+        if isinstance(act, str):
+            return self.undo_edit(act)
         restored = self.triage.undo(act).restored
         self._acts.pop()
+        return self._undone(row, restored, "Undone")
+
+    def undo_edit(self, id_: str) -> str:
+        rows = [row for row, act in self._acts if act == id_]
+        # Also if it cannot be taken back, or it would bar the way.
+        self._acts[:] = [each for each in self._acts if each[1] != id_]
+        restored = Mending(self.triage, id_).undo().restored
+        return self._undone("".join(rows[-1:]), restored, "The edit is taken back")
+
+    def _undone(self, row: str, restored: list[str], words: str) -> str:
         self.board = self.triage.board
         present = set(self.keys(Query("")))
         self.cursor = next((key for key in (row, *restored) if key in present), self.cursor)
-        return f"Undone: {entries(len(restored))} pending again." if restored else "Undone."
+        return f"{words}: {entries(len(restored))} pending again." if restored else f"{words}."
 
-    def patched(self, applied: Patch) -> None:
-        self._acts.append((self.cursor or "", applied))
+    def applied(self, id_: str) -> None:
+        self._acts.append((self.cursor or "", id_))
 
     def did(self, row: str, receipt: Receipt) -> Receipt:
         if receipt.change:

@@ -52,6 +52,11 @@ class Pane(ScrollView, can_focus=True):
         top = self.scroll_offset.y
         return any(block == self._marked for block, _ in self._lines[top : top + self.size.height])
 
+    @property
+    def shows_its_end(self) -> bool:
+        """False until it has been laid out."""
+        return bool(self._width) and self.scroll_offset.y + self.size.height >= len(self._lines)
+
     def mark(self, block: int) -> None:
         self._marked = block
         self._strips.clear()

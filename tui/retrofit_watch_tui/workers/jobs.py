@@ -34,6 +34,10 @@ class Jobs:
     def is_running(self, name: str) -> bool:
         return name in self._running
 
+    def cancel(self, name: str) -> None:
+        self._running.pop(name, None)
+        self._owner.workers.cancel_group(self._owner, name)
+
     def run(self, name: str, work: Callable[[Pause], T], receive: Callable[[T], object]) -> None:
         self.stream(name, lambda pause: [work(pause)], receive)
 

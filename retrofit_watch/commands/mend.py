@@ -1,0 +1,144 @@
+"""`mend`: the edit for a lesson, as a diff; and asking for, applying, committing or undoing it."""
+
+from __future__ import annotations
+
+import argparse
+
+from retrofit_watch import Problem
+from retrofit_watch.commands import asking, options
+from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.output import print_json, say
+from retrofit_watch.commands.patterns import resolve
+from retrofit_watch.review.client import Client
+from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage.edits import writer
+from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.reports import edit_words, status_words
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store import cache
+
+ACTS = {
+    "ask": "have your own claude draft the edit",
+    "apply": "write the edit, with no question",
+    "undo": "take back an edit that is not committed",
+    "reject": "turn the edit down",
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pattern", metavar="PATTERN", help="the id of a pattern, or of a lesson")
+    acts = parser.add_mutually_exclusive_group()
+    for act, does in ACTS.items():
+        acts.add_argument(f"--{act}", action="store_true", help=does)
+    parser.add_argument("--commit", action="store_true", help="with --apply, commit those files")
+    parser.add_argument("--no-copies", action="store_true", help="leave identical copies alone")
+    parser.add_argument("--remark", metavar="TEXT", default="", help="with --ask or --reject")
+    asking.add_options(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.commit and not arguments.apply:
+        arguments.misuse("--commit goes with --apply")
+    if arguments.remark and not (arguments.ask or arguments.reject):
+        arguments.misuse("--remark goes with --ask or --reject")
+    with up_to_date(options.any_data_dirs(arguments)) as triage:
+        mending = Mending(triage, _id_of(arguments.pattern, triage))
+        if arguments.undo:
+            restored = mending.undo().restored
+            say(f"the edit is taken back; {entries(len(restored))} pending again")
+            if arguments.json:
+                print_json({"pattern": mending.id, "undone": True, "restored": restored})
+            return 0
+        proposal = _ask(mending, arguments) if arguments.ask else _kept(mending)
+        done: dict[str, object] = {"applied": False, "commit": None}
+        try:
+            if arguments.apply:
+                _apply(mending, proposal, arguments, done)
+            elif arguments.reject:
+                mending.reject(proposal, arguments.remark)
+                say("the edit is rejected")
+        finally:
+            if done["applied"] or not arguments.apply:
+                _show(proposal, arguments, done)
+    return 0
+
+
+def _id_of(prefix: str, triage: Triage) -> str:
+    decisions = triage.board.decisions.values()
+    lessons = [each.id for each in decisions if each.lessons and each.id == prefix]
+    return lessons[0] if lessons else resolve(triage, prefix).id
+
+
+def _kept(mending: Mending) -> Proposal:
+    try:
+        return mending.proposal()
+    except Problem as problem:
+        raise Problem(f"there is no edit. {problem} --ask has claude draft one.") from None
+
+
+def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
+    question = mending.question(arguments.remark)
+    client = Client.find(arguments.claude, arguments.model)
+    asking.confirm(question.sentences, arguments)
+    with asking.ending_signals(bool) as received:
+        reply = client.ask(question.request, lambda: _end_if(received))
+        say(f"that cost ${reply.cost:.2f}")
+        return mending.take(question, reply)
+
+
+def _end_if(signals: list[int]) -> None:
+    if signals:
+        raise KeyboardInterrupt
+
+
+def _apply(
+    mending: Mending, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
+) -> None:
+    with_copies, shown = not arguments.no_copies, cache.get(*_name_of(proposal))
+    digests = _digests(proposal, with_copies)
+    if changed := [path for path in digests if shown and shown.get(path) != digests[path]]:
+        raise Problem(
+            f"{changed[0]} has changed since the diff, so nothing was written. "
+            f"`mend {mending.id}` shows it anew."
+        )
+    finished = mending.apply(proposal, with_copies, arguments.commit).finished
+    done.update(applied=True, finished=finished)
+    say(f"wrote {count(len(digests), 'file')}; {entries(len(finished))} done")
+    if arguments.commit:
+        commit = mending.commit(proposal, with_copies)
+        done.update(commit=commit.sha)
+        say(f"committed {commit}")
+    for each in status_words.to_prove(pattern) if (pattern := mending.target.pattern) else ():
+        say(each)
+
+
+def _show(proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]) -> None:
+    edit, with_copies = proposal.edit, not arguments.no_copies
+    diff, cautions = proposal.diff(with_copies), edit_words.cautions(proposal)
+    if arguments.json:
+        parts = {"pattern": proposal.target.id, "by": edit.author.value, "why": edit.why}
+        files = [each.file.path or each.file.name for each in proposal.changes(with_copies)]
+        edits = list(map(vars, edit.replacements))
+        print_json(
+            {**parts, "edits": edits, "diff": diff, "files": files, "cautions": cautions, **done}
+        )
+    else:
+        print(diff, end="", flush=True)
+    if not (arguments.apply or arguments.reject):
+        cache.put(*_name_of(proposal), _digests(proposal, with_copies), {})
+        say(f"{edit_words.AUTHORS[edit.author]}: {edit.why} {edit_words.effect(proposal)}")
+        report = f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author."
+        say(report if proposal.barred_by else "--apply writes it")
+    for each in cautions:
+        say(f"warning: {each}")
+
+
+def _name_of(proposal: Proposal) -> tuple[str, str]:
+    """Under which the files that its diff was last shown on are noted."""
+    return f"diff of {proposal.target.id}", writer.digest(ascii(proposal.edit.replacements))
+
+
+def _digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:
+    return {e.file.path: writer.digest(e.file.text) for e in proposal.changes(with_copies)}

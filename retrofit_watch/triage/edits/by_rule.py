@@ -1,0 +1,85 @@
+"""The edit that needs no model: the changed words that the runs agree on, in the blamed line."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from retrofit_watch import Problem
+from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.line_numbers import line_in
+from retrofit_watch.skills import files, rewording
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.edits import revisions
+from retrofit_watch.triage.edits.sources import Sources
+from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.store.documents import Author, Edit
+
+
+def propose(target: Target, board: Board, sources: Sources) -> Edit:
+    """A `Problem` says why there is none."""
+    cards = target.pattern.originals if target.pattern else []
+    fixed = [each for each in reversed(cards) if _is_usable(each)]
+    if not fixed:
+        raise Problem("No run found a changed command that passed, for a line of the skill.")
+    read = cache(sources.read)
+    blames = ((each, each.blame) for each in fixed if each.blame)
+    places = {card: (e.file, line_in(e, read(e.file).text)) for card, e in blames}
+    name, line = next((each for each in places.values() if each[1]), ("", None))
+    if line is None:
+        raise Problem("The line has changed since those runs.")
+    on_it = [each for each in fixed if places[each] == (name, line)]
+    lines = read(name).text.split("\n")
+    start, end = _statement(lines, line)
+    old = "\n".join(lines[start:end])
+    [(new, sessions)] = _agreed(old, on_it, board).items()
+    texts = {each.blame.text for each in on_it if each.blame}
+    failed = {each.session for each in cards if each.blame and each.blame.text in texts}
+    words = " ".join(each for each in new.split() if each not in old.split()).strip("`.,")
+    runs = f"{len(sessions)} of {count(len(failed), 'run')} that failed"
+    why = f"Use {words}, as {runs} did." if words else f"Drop the words that {runs} dropped."
+    after = "\n".join([*lines[:start], new, *lines[end:]])
+    return Edit(Author.RULES, tuple(revisions.between(read(name), after)), safe_line(why))
+
+
+def _is_usable(card: Card) -> bool:
+    is_plain = card.is_of_a_command or card.tool == "Read"
+    return is_plain and card.blame is not None and card.was_reworded
+
+
+def _statement(lines: list[str], line: int) -> tuple[int, int]:
+    """The blamed line, with those that a backslash joins to it."""
+    start = end = line - 1
+    while start and lines[start - 1].rstrip().endswith("\\"):
+        start -= 1
+    while end + 1 < len(lines) and lines[end].rstrip().endswith("\\"):
+        end += 1
+    return start, end + 1
+
+
+def _agreed(step: str, cards: list[Card], board: Board) -> dict[str, set[str]]:
+    """The one new wording, with the sessions that bear it out."""
+    found: dict[str, set[str]] = {}
+    reasons = []
+    for card in cards:
+        session = board.sessions[card.session]
+        assert card.fix and card.blame
+        branch = "" if session.branch in ("master", "develop") else session.branch
+        run = rewording.Run(
+            card.input,
+            card.fix.input,
+            session.cwd,
+            card.owner.ref if card.blame.file == files.MAIN else "",  # no other has variables
+            (card.session, branch, *card.blame.values),
+        )
+        try:
+            found.setdefault(rewording.reword(step, run), set()).add(card.session)
+        except Problem as problem:
+            reasons.append(str(problem))
+    if len(found) > 1:
+        shown = " or ".join(safe_line(each, 90) for each in list(found)[:2])
+        raise Problem(f"The runs' fixes disagree: {shown}")
+    if not found:
+        raise Problem(reasons[0])
+    return found

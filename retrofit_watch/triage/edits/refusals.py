@@ -1,0 +1,60 @@
+"""What no edit may do. A transcript can hold anyone's words, and a model may have obeyed them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from retrofit_watch import Problem
+from retrofit_watch.skills import files
+from retrofit_watch.text.masking import MASK, mask
+from retrofit_watch.triage.edits.sources import File
+from retrofit_watch.triage.store.documents import Replacement, Splice
+
+# With the character before it, which decides whether the client runs it.
+_AT_LOAD = re.compile(r"(?=(.?!`[^`]+`|```!(?:(?!```).)*))", re.DOTALL)
+_DESCRIPTION = re.compile(r"^description:(?: .*)?\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
+# One YAML string, and so nothing that could open, close or stand for another key.
+_ONE_STRING = re.compile(
+    r"""description:\s+(?:[|>][+-]?\n.*|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
+    r"""|[^\s"'\[{&*!|>](?:(?!\n\s*[\w"'-]+:).)*)\s*""",
+    re.DOTALL,
+)
+_UNSEEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")  # Unicode's categories
+
+
+def check_for_secrets(given: Replacement) -> None:
+    if any(MASK in mask(each) for each in (given.old, given.new)):
+        raise Problem("It holds a secret, or a masked value.")
+
+
+def check(file: File, splices: Sequence[Splice], after: str) -> None:
+    before, name = file.text, file.name
+    added = {each for splice in splices for each in set(splice.new) - set(splice.old)} - set("\n\t")
+    is_stray = re.findall(r"\r(?!\n)", after) > re.findall(r"\r(?!\n)", before)
+    if is_stray or any(unicodedata.category(each) in _UNSEEN for each in added - {"\r"}):
+        raise Problem(f"It puts a character in {name} that a diff does not show.")
+    if re.search("[\udc80-\udcff]", before) and not all(map(str.isascii, added)):
+        raise Problem(f"{name} is not UTF-8, so only ASCII can be added to it.")
+    if mask(after).count(MASK) > mask(before).count(MASK):
+        raise Problem("It holds a secret, or a masked value.")
+    if Counter(_AT_LOAD.findall(after)) - Counter(_AT_LOAD.findall(before)):
+        raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
+    if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
+        raise Problem(f"It changes the frontmatter of {name}, beyond its description.")
+
+
+def _frontmatter(text: str) -> str:
+    lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    # The client takes any `---` for its end, so one that a first line opens is all there is.
+    is_open = lines[0].strip() == "---" and not files.body_start(lines)
+    return "\n".join(lines if is_open else lines[: files.body_start(lines)])
+
+
+def _has_the_same_settings(before: str, after: str) -> bool:
+    descriptions = _DESCRIPTION.findall(after)
+    is_plain = all(_ONE_STRING.fullmatch(e) and "---" not in e for e in descriptions)
+    is_same = _DESCRIPTION.sub("", before) == _DESCRIPTION.sub("", after)
+    return before == after or (is_same and is_plain and len(descriptions) == 1)

@@ -1,0 +1,238 @@
+"""From a lesson to a mend: the proposal, asking a model for one, and what the user does with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from retrofit_watch import Problem
+from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.review.reply import Reply
+from retrofit_watch.review.request import Request
+from retrofit_watch.skills import plugins
+from retrofit_watch.skills.history import Commit
+from retrofit_watch.system import jsonl
+from retrofit_watch.text.masking import safe, safe_line
+from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.decisions import journal, verdicts
+from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, Receipt, new_id
+from retrofit_watch.triage.edits import by_rule, commits, revisions, targets, writer
+from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.edits.sources import Sources
+from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.reports import edit_request, edit_words, issue, scrubbing
+from retrofit_watch.triage.reviews.plan import other_provider
+from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.documents import (
+    Author,
+    Change,
+    Decision,
+    Edit,
+    Fate,
+    Replacement,
+    Role,
+)
+
+MAX_WHY = 400
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request for an edit, before it is sent."""
+
+    request: Request
+    sentences: list[str]  # for the user: what is sent, and to whom
+    turned_down: Proposal | None  # the one that it is asked in place of, with the user's remark
+    remark: str
+
+
+class Mending:
+    """Of one pattern, or one lesson, by its id. Each step goes by the board as it is then."""
+
+    def __init__(self, triage: Triage, id_: str) -> None:
+        self._triage, self.id = triage, id_
+
+    @property
+    def target(self) -> Target:
+        if found := targets.find(self._triage.refresh(), self.id):
+            return found
+        raise Problem(f"no pattern or lesson has the id {self.id}")
+
+    def proposal(self) -> Proposal:
+        """The one that is kept, or else the rule's. A `Problem` says why there is none."""
+        target, reasons = self.target, []
+        if (kept := target.open_edit) and kept.edit:
+            try:
+                return self._placed(target, kept.edit, kept)
+            except Problem as problem:
+                reasons.append(f"The last draft no longer fits: {problem}")
+        for last in (each.edit for each in target.edits[-1:]):
+            if last and last.fate is Fate.DECLINED:
+                reasons.append(f"The model proposed no edit: {last.why}")
+        try:
+            edit = by_rule.propose(target, self._triage.board, self._sources(target))
+            spent = (e.edit for e in target.edits if e.edit and e.edit.fate is Fate.REJECTED)
+            if any(each.replacements == edit.replacements for each in spent):
+                raise Problem("You rejected the edit that the runs' own fix gives.")
+            return self._placed(target, edit)
+        except Problem as problem:
+            raise Problem(" ".join([*reasons, str(problem)])) from None
+
+    def report(self) -> str:
+        """The pattern as an issue for the skill's author, with the edit if there is one."""
+        pattern, proposal = self.target.pattern, self._proposal_if_any()
+        diff = proposal.diff(with_copies=False) if proposal else ""
+        return issue.render(pattern, self._triage, diff) if pattern else diff
+
+    def question(self, remark: str = "") -> Question:
+        target, remark = self.target, safe(remark, MAX_NOTE).strip()
+        current = self._proposal_if_any()
+        replaced = current.kept if current else None
+        earlier = [each.edit for each in target.edits if each.edit and each is not replaced]
+        earlier += [_turned_down(current.edit, remark)] if current else []
+        examples = list(map(self._triage.as_of_today, edit_request.examples_of(target)))
+        sources = self._sources(target)
+        request = edit_request.build(target, examples, sources, earlier, "" if current else remark)
+        folders = (self._triage.board.sessions[each.session].cwd for each in examples)
+        others = set(filter(None, map(other_provider, folders)))
+        return Question(request, edit_words.to_be_sent(target, request, others), current, remark)
+
+    def take(self, question: Question, reply: Reply) -> Proposal:
+        """Check the model's answer, and keep it. A `Problem` if there is no edit in it."""
+        if reply.answer is None:
+            raise Problem(reply.failure)
+        given = reply.answer.get("edits")
+        parts = ("file", "old", "new")
+        if not jsonl.conforms(given, [dict.fromkeys(parts, str)]):
+            raise Problem("The model's edit is refused. It is not in the form that was asked for.")
+        replacements = tuple(Replacement(*(e[part] for part in parts)) for e in given or ())
+        why = safe_line(jsonl.text(reply.answer, "why"), MAX_WHY) or self.target.summary
+        edit = Edit(Author.MODEL, replacements, why, Fate.PROPOSED if given else Fate.DECLINED)
+        try:
+            self._keep(edit, question.turned_down, question.remark)
+        except Problem as problem:
+            raise Problem(f"The model's edit is refused. {problem}") from None
+        if not given:
+            raise Problem(f"The model proposed no edit: {why}")
+        return self.proposal()
+
+    def rework(self, proposal: Proposal, texts: Sequence[str]) -> Proposal:
+        """With each of its files as the user has edited it."""
+        pairs = zip(proposal.revisions, texts)
+        found = tuple(e for each, text in pairs for e in revisions.between(each.file, text))
+        edit = Edit(Author.USER, found, proposal.edit.why)
+        self._placed(self.target, edit)
+        self._keep(edit, proposal, "")
+        return self.proposal()
+
+    def reject(self, proposal: Proposal, remark: str = "") -> Receipt:
+        edit = replace(proposal.edit, fate=Fate.REJECTED, remark=safe(remark, MAX_NOTE).strip())
+        before = (proposal.kept,) if proposal.kept else ()
+        change = Change((self._note(edit, proposal.kept),), before)
+        return self._triage.commit(lambda _: Receipt(change))
+
+    def apply(self, proposal: Proposal, with_copies: bool, to_commit: bool = False) -> Receipt:
+        """Write it, record the lesson, and finish the entries that have nothing else open."""
+        triage, changes = self._triage, proposal.changes(with_copies)
+        if proposal.barred_by:
+            raise Problem(proposal.barred_by)
+        if to_commit and (obstacle := commits.obstacle([each.file.path for each in changes])):
+            raise Problem(f"It cannot be committed, so nothing was written: {obstacle}.")
+        with triage.live.lock, triage.live.store.exclusively():
+            triage.refresh().listing.complete()
+            edit = replace(
+                proposal.edit, written=writer.prepare(changes), applied_at=triage.clock()
+            )
+            note = self._note(replace(edit, fate=Fate.BEING_WRITTEN), proposal.kept)
+            journal.apply(triage.live.store, Change((note,)))
+            try:
+                with triage.live.writing_files():
+                    writer.write(changes)
+                    return triage.commit(lambda board: self._concluded(board, note))
+            finally:
+                triage.refresh()  # which puts the files back, unless all went well
+
+    def commit(self, proposal: Proposal, with_copies: bool) -> Commit:
+        """What `apply` has written."""
+        files = [each.file.path for each in proposal.changes(with_copies)]
+        message = edit_words.commit_message(proposal, commits.is_conventional(files[0]))
+        cards = proposal.target.pattern.cards if proposal.target.pattern else []
+        try:
+            return commits.make(files, scrubbing.scrubbed(message, cards, self._triage.board))
+        except Problem as problem:
+            raise Problem(f"The edit is written, but git did not commit it: {problem}") from None
+        finally:
+            self._triage.refresh()
+
+    def undo(self) -> Receipt:
+        """Take back the latest edit that was applied, and all that applying it did."""
+
+        def plan(board: Board) -> Receipt:
+            applied = [e for e in self.target.edits if e.edit and e.edit.fate is Fate.APPLIED]
+            if not (applied and (edit := applied[-1].edit) and edit.written):
+                raise Problem("No edit was applied for this on this machine.")
+            if any(writer.has_it(each) and commits.has_it(each.path) for each in edit.written):
+                raise Problem("The edit is committed. Use `git revert`.")
+            writer.take_back(edit.written)
+            decided = tuple(each for each in board.decisions.values() if each.act == edit.verdict)
+            done = tuple(each for each in board.finishings.values() if each.act == edit.verdict)
+            change = verdicts.undo(board, Change(decided, finish=done)).change
+            undone = replace(applied[-1], edit=replace(edit, fate=Fate.UNDONE, written=()))
+            return Receipt(replace(change, add=(undone,)))
+
+        return self._triage.commit(plan)
+
+    def _proposal_if_any(self) -> Proposal | None:
+        try:
+            return self.proposal()
+        except Problem:
+            return None
+
+    def _concluded(self, board: Board, note: Decision) -> Receipt:
+        assert note.edit
+        pattern, now = board.patterns.get(self.id), self._triage.clock()
+        receipt = verdicts.decide(
+            board, [pattern] if pattern else [], Outcome.LESSONS, note.edit.why, now
+        )
+        act = "".join(each.act for each in receipt.change.add) or new_id()
+        applied = replace(note, edit=replace(note.edit, fate=Fate.APPLIED, verdict=act))
+        return replace(receipt, change=replace(receipt.change, add=(*receipt.change.add, applied)))
+
+    def _keep(self, edit: Edit, in_place_of: Proposal | None, remark: str) -> None:
+        if edit.replacements:
+            self._placed(self.target, edit)
+        notes, stale = [], self.target.open_edit
+        if in_place_of and edit.replacements:
+            notes.append(self._note(_turned_down(in_place_of.edit, remark), in_place_of.kept))
+        if stale and stale.edit and edit.replacements and not (in_place_of and in_place_of.kept):
+            notes.append(self._note(replace(stale.edit, is_replaced=True), stale))
+        notes.append(self._note(edit))
+        self._triage.commit(lambda _: Receipt(Change(tuple(notes))))
+
+    def _note(self, edit: Edit, kept: Decision | None = None) -> Decision:
+        if kept:
+            return replace(kept, edit=edit)
+        target, now = self.target, self._triage.clock()
+        return Decision(new_id(), new_id(), now, 0, target.records, Role.NOTE, edit=edit)
+
+    def _sources(self, target: Target) -> Sources:
+        if target.skill.id.startswith("kit:"):
+            raise Problem("A kit has no text to edit. A retro can write its finding.")
+        return Sources(self._triage.line_history(target.skill))
+
+    def _placed(self, target: Target, edit: Edit, kept: Decision | None = None) -> Proposal:
+        board, sources = self._triage.board, self._sources(target)
+        placed, barred_by = revisions.of(edit.replacements, sources), ""
+        if any(plugins.is_the_clients(each.file.path) for each in placed if each.file.path):
+            barred_by = "Only the plugin's installed copy is here, and an update replaces that."
+        elif sources.location is None:
+            barred_by = "The skill's source is not on this machine."
+        elif target.skill.id not in board.watches:
+            barred_by = "The skill is not watched, so it may be someone else's."
+        history, runs = self._triage.line_history(target.skill), board.runs.get(target.skill, ())
+        return Proposal(target, edit, placed, history, runs, barred_by, kept)
+
+
+def _turned_down(edit: Edit, remark: str) -> Edit:
+    fate = edit.fate if edit.fate is Fate.UNDONE else Fate.REJECTED
+    return replace(edit, fate=fate, remark=remark, is_replaced=True)

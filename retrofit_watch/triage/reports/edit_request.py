@@ -1,0 +1,98 @@
+"""What a model is given to draft an edit: the lesson, what was tried, and the skill's files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from retrofit_watch import Problem
+from retrofit_watch.review.request import TEXT, Request, list_of, object_of
+from retrofit_watch.runs.card import Card
+from retrofit_watch.skills import criteria, files
+from retrofit_watch.system import paths
+from retrofit_watch.text.markdown import code, fenced
+from retrofit_watch.text.masking import clean, mask
+from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.edits.sources import Sources
+from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.reports import evidence, status_words
+from retrofit_watch.triage.store.documents import Edit, Fate
+
+MAX_EXAMPLES = 3
+MAX_FILE_BYTES = 160_000  # of all the files together
+MAX_OTHER_BYTES = 40_000  # of those that nothing in the lesson points to
+
+SCHEMA = object_of(edits=list_of(object_of(file=TEXT, old=TEXT, new=TEXT)), why=TEXT)
+_FATES = {
+    Fate.REJECTED: "rejected",
+    Fate.UNDONE: "applied, and then undone",
+    Fate.APPLIED: "applied",
+    Fate.PROPOSED: "never applied, and no longer fits the files",
+}
+
+
+def examples_of(target: Target) -> list[Card]:
+    """The best, and first a time that it came back."""
+    pattern = target.pattern
+    if pattern is None:
+        return []
+    cards = dict.fromkeys([pattern.example, *(each[0] for each in pattern.sessions)])
+    return list(map(pattern.told, cards))[:MAX_EXAMPLES]
+
+
+def build(
+    target: Target, examples: Sequence[Card], sources: Sources, earlier: Sequence[Edit], remark: str
+) -> Request:
+    blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
+    if target.pattern:
+        blocks.append(f"{status_words.status(target.pattern)}.")
+    for number, card in enumerate(examples, 1):
+        blocks += [f"## Example {number}", *evidence.body(card)]
+    whys = {each.why for each in earlier}
+    said = [*(each.words for each in lessons.learned(target.said)), remark]
+    if notes := [code(each, 4000) for each in said if each and each not in whys]:
+        blocks += ["# The author's notes and lessons", *notes]
+    if earlier:
+        blocks += ["# Earlier edits", *(e for edit in earlier for e in _earlier(edit, target))]
+    blocks += _files("\n".join(blocks), examples, sources)
+    return Request(criteria.read(criteria.MEND), "\n\n".join(blocks) + "\n", SCHEMA)
+
+
+def _earlier(edit: Edit, target: Target) -> Iterator[str]:
+    cards = target.pattern.originals if target.pattern else ()
+    is_back = edit.fate is Fate.APPLIED and any(each.at > edit.applied_at for each in cards)
+    is_back &= not (target.pattern and target.pattern.old_copies and not target.pattern.returns)
+    fate = "applied, and the trouble came back" if is_back else _FATES.get(edit.fate, "rejected")
+    yield f"## One that was {fate}" if edit.replacements else "## A time that none was proposed"
+    yield f"Its reason: {code(edit.why, 1000)}"
+    for each in edit.replacements:
+        yield from (f"In {code(each.file)}, for:", fenced(each.old), "it put:", fenced(each.new))
+    if edit.remark:
+        yield f"The author's remark on it: {code(edit.remark, 4000)}"
+
+
+def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[str]:
+    """The blamed ones, then those that the lesson names, then what else there is room for."""
+    first = [*(each.blame.file for each in examples if each.blame), files.MAIN]
+    names = list(sources.names)
+    named = [each for each in names if paths.base_name(each) in lesson]
+    wanted = [each for each in dict.fromkeys(first + named) if each in names]
+    room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
+    yield "# The skill's files"
+    for name in dict.fromkeys(wanted + names):
+        is_wanted, text = name in wanted, ""
+        # A hidden file, such as `.env`, is sent only where the lesson is about it.
+        if is_wanted or (spare > 0 and not paths.base_name(name).startswith(".")):
+            with suppress(Problem):
+                text = sources.read(name).text
+        size = len(text.encode("utf-8", "replace"))
+        if not text or "\0" in text or size > (room if is_wanted else min(room, spare)):
+            left_out.append(name)
+        else:
+            room, spare = room - size, spare - size * (not is_wanted)
+            yield from (f"## {code(name)}", fenced(mask(clean(text)).removesuffix("\n")))
+    if not wanted or wanted[0] in left_out:
+        limit = f"is missing, or over the {MAX_FILE_BYTES // 1000} KB that can be sent"
+        raise Problem(f"The skill's text {limit}.")
+    if left_out:
+        yield f"Not shown: {', '.join(map(code, left_out[:50]))}."

@@ -1,0 +1,58 @@
+"""An edit in words: the same on screen, on the command line and in a commit."""
+
+from __future__ import annotations
+
+import textwrap
+
+from retrofit_watch.review import provider
+from retrofit_watch.review.request import Request
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.store.documents import Author
+
+MAX_SUBJECT = 72
+
+AUTHORS = {
+    Author.RULES: "From the runs' own fix",
+    Author.MODEL: "Drafted by a model",
+    Author.USER: "As you edited it",
+}
+
+
+def to_be_sent(target: Target, request: Request, others: set[str]) -> list[str]:
+    """`others` are the providers that the examples' own projects have chosen."""
+    sentences = [
+        f"This sends the files of {target.skill.name} and this lesson's examples to "
+        f"{provider.name()}, through your own claude: one request of about "
+        f"{round(request.tokens, -2):,} tokens, with secrets masked."
+    ]
+    chosen = f"Their own project's settings choose {', '.join(sorted(others))} instead."
+    return sentences + [chosen] * bool(others)
+
+
+def effect(proposal: Proposal) -> str:
+    growth, passed = proposal.growth, proposal.passed
+    size = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
+    runs = count(passed, "run") if passed else "No run"
+    return f"The skill {size if growth else 'stays as long'}. {runs} passed the lines that change."
+
+
+def cautions(proposal: Proposal) -> list[str]:
+    found = [f"It adds a URL that is in no example: {each}" for each in proposal.new_urls]
+    found += (f"It adds `{each}`." for each in proposal.risky_words)
+    return [safe_line(each, 300) for each in found]
+
+
+def commit_message(proposal: Proposal, is_conventional: bool) -> str:
+    target, why = proposal.target, proposal.edit.why
+    lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
+    subject = lead + why[:1].lower() + why[1:].rstrip(".")
+    short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
+    paragraphs = [why * (short != subject), f"What went wrong: {target.summary}"]
+    if target.pattern:
+        paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
+    wrap = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False).fill
+    return "\n\n".join([short, *map(wrap, filter(None, paragraphs))])

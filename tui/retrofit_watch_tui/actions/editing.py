@@ -1,0 +1,84 @@
+"""`e` and `c`: both on the author's own clone, never on a copy that an update replaces."""
+
+import inspect
+import os
+from collections.abc import Callable
+
+from retrofit_watch import Problem
+from retrofit_watch.runs import line_numbers
+from retrofit_watch.skills import clones, files, history
+from retrofit_watch.skills.clones import Location
+from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs.prompt import Prompt
+from retrofit_watch_tui.dialogs.reading import Reading
+from retrofit_watch_tui.external import editor
+from retrofit_watch_tui.render import pages
+from retrofit_watch_tui.tabs.tab import Aim
+
+
+async def edit(desk: Desk, aim: Aim) -> None:
+    await with_source(desk, aim, lambda source: _edit(desk, aim, source))
+
+
+async def changes(desk: Desk, aim: Aim) -> None:
+    """Since the session or, with none under the cursor, since the skill's last run."""
+    runs = desk.triage.board.runs.get(aim.skill, []) if aim.skill else []
+    since = aim.case.entry.ts if aim.case else runs[-1].at if runs else 0
+
+    def read(source: Location, _: Pause) -> list[tuple[str, str]]:
+        base = history.tip_at(source.folder, since, "")
+        if base is None:
+            raise Problem("Git has no history of this skill from the time of the session.")
+        if patches := history.diff(source.folder, base.sha):
+            return patches
+        raise Problem("The skill has not changed since the session.")
+
+    def show(patches: list[tuple[str, str]]) -> None:
+        desk.app.push_screen(
+            Reading("Changes since the session", [pages.diff(*e) for e in patches])
+        )
+
+    await with_source(
+        desk, aim, lambda source: desk.errand(lambda pause: read(source, pause), show)
+    )
+
+
+async def with_source(desk: Desk, aim: Aim, then: Callable[[Location], object]) -> None:
+    """Where no clone is known, the user names one. It is remembered."""
+    triage, skill = desk.triage, aim.skill
+    source = triage.locate(skill) if skill else None
+    if skill is None and aim.case:
+        entry = aim.case.entry
+        source = next(filter(None, (clones.by_name(w, entry.cwd) for w in entry.watches)), None)
+    if source and not source.is_copy:
+        if inspect.isawaitable(done := then(source)):
+            await done
+        return
+    if skill is None or not skill.id.startswith(("plugin:", "repo:")):
+        raise Problem("The skill's source was not found on this machine.")
+
+    async def named(folder: str) -> None:
+        triage.name_clone(skill, folder)
+        await with_source(desk, aim, then)
+
+    why = (
+        "Only its installed copy is here, and an update replaces that."
+        if source
+        else "No session has run in one."
+    )
+    question = f"Which folder is your clone of {skill.home}? {why} You are asked once."
+    await desk.open(Prompt(f"The source of {skill.name}", question, desk.afterwards(named)))
+
+
+def _edit(desk: Desk, aim: Aim, source: Location) -> None:
+    name, number = aim.place or (None, None)
+    if aim.view and (blame := aim.view.card.blame):
+        name, number = blame.file, line_numbers.located(blame, source.folder).line
+        if number is None and aim.skill and aim.pattern and aim.pattern.trail:
+            number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
+    file = files.inside(source.folder, name) if name else None
+    is_there = file is not None and os.path.isfile(file)
+    desk.lend_terminal(
+        editor.launch(file, number) if file and is_there else editor.launch(source.file, None)
+    )
