@@ -97,7 +97,11 @@ class _Carrier:
     def edits(self, after: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
         before, places = self._before, self._places
         matcher = SequenceMatcher(None, [*map(_bare, before)], [*map(_bare, after)], False)
-        for change, start, end, first, last in matcher.get_opcodes():
+        changes = matcher.get_opcodes()
+        replaced = [n for change, a, b, _, _ in changes if change == "replace" for n in range(a, b)]
+        if replaced and places.keys().isdisjoint(replaced):
+            raise Problem("The agent also changed words of its own, and those may be the fix.")
+        for change, start, end, first, last in changes:
             new, own = after[first:last], [places[n] for n in range(start, end) if n in places]
             if change == "equal":
                 continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
@@ -155,10 +156,11 @@ class Mending:
     def commit(self, proposal: Proposal, with_copies: bool) -> Commit:
         """What `apply` has written."""
         files = [each.file.path for each in proposal.changes(with_copies)]
-        message = edit_words.commit_message(proposal, commits.is_conventional(files[0]))
         cards = proposal.target.pattern.cards if proposal.target.pattern else []
+        scrub = partial(scrubbing.scrubbed, cards=cards, board=self._triage.board)
+        message = edit_words.commit_message(proposal, commits.is_conventional(files[0]), scrub)
         try:
-            return commits.make(files, scrubbing.scrubbed(message, cards, self._triage.board))
+            return commits.make(files, message)
         except Problem as problem:
             raise Problem(f"The edit is written, but git did not commit it: {problem}") from None
         finally:

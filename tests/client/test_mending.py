@@ -137,6 +137,8 @@ def test_a_runners_failure_is_mended_in_another_home(client, home, tmp_path):
     assert laptop.run("import", tmp_path / "runs.json", env=environment).returncode == 0
     with Terminal(["retrofit-watch-tui"], environment, cwd=clone) as terminal:
         terminal.expect("From SKILL.md:7")
-        terminal.send("p\r")
+        terminal.send("p")
+        terminal.expect("+ Run")
+        terminal.send("\r")
         terminal.expect("Mended SKILL.md:7")
     assert file.read_text().endswith(MENDED)

@@ -2,11 +2,12 @@
 
 import json
 import re
+import time
 
 import pytest
 
 from tests.client.mock_api import call
-from tests.support.home import write
+from tests.support.home import git, write
 from tests.support.model import MERGED, SKILL, SUMMARY, finding
 
 PRIVATE = "the contents of a private file"
@@ -69,3 +70,57 @@ def test_logged_out_it_says_so(client, home):
     done = home.run("review", "--yes", "--claude", client.program, env=env)
     assert done.returncode == 1 and b"Not logged in" in done.stderr
     assert b"not logged in" in home.run("doctor", "--claude", client.program, env=env).stdout
+
+
+def test_review_mend_commit_hold_and_then_come_back(client, home):
+    file = home.skill("pr", SKILL) / "SKILL.md"
+    home.program("gh", f"import sys; print({MERGED!r} if 'view' in sys.argv else '[]')")
+    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    scripts, better = client.api.scripts, "gh pr list --state open"
+
+    def run(command):
+        time.sleep(1)  # a commit's time is in whole seconds
+        scripts["pr"] = [call("Skill", skill="pr"), call("Bash", command=command), "Done."]
+        client.headless("go [[pr]]")
+
+    def review(terminal, step):
+        scripts["pr"] = [step]
+        terminal.send("V")
+        terminal.expect("This sends 1 session")
+        terminal.send("\r")
+        terminal.expect("Reviewed 1 of 1")
+
+    def went(how):
+        def step(request):
+            pattern = re.search(r"- (\w+) MENDED", json.dumps(request["messages"]))[1]
+            mends = [{"pattern": pattern, "went": how, "event": None}]
+            return call("StructuredOutput", findings=[], mends=mends)
+
+        return step
+
+    def draft(terminal, old, new, why):
+        edits = [{"file": "SKILL.md", "old": old, "new": new}]
+        scripts[""] = [call("StructuredOutput", edits=edits, why=why)]
+        terminal.send("p")
+        terminal.expect("Have claude draft the edit")
+        terminal.send("\r")
+        terminal.expect("Drafted by a model")
+
+    run("gh pr view")
+    with client.tui((110, 30)) as terminal:
+        terminal.expect("Nothing is pending")
+        review(terminal, answer)
+        terminal.send("2")
+        terminal.expect("The check for an open")
+        draft(terminal, "gh pr view", better, "List the open ones.")
+        terminal.send("c")
+        terminal.expect("Committed as")
+        assert better in git(client.project, "show") and better in file.read_text()
+        run(better)
+        review(terminal, went("passed"))
+        terminal.expect("Holding: 0 of 1 run")
+        run(better)
+        review(terminal, went("failed"))
+        terminal.expect("Came back: 1 of 2 runs")
+        draft(terminal, better, f"{better} --head <branch>", "Only this branch.")
+    assert re.search("trouble came back.*List the open ones", client.api.last_seen())

@@ -165,3 +165,9 @@ def test_a_reworded_program_is_not_carried_when_other_words_go_with_it():
     passed = f"jq '{program} | select(.owner == \"sam\")' all.json"
     with pytest.raises(Problem, match="had reworded"):
         reword(f"jq '{program}' all.json", Run(failed, passed))
+
+
+def test_nothing_is_carried_where_the_fix_may_lie_in_the_agents_own_words():
+    run = Run("gh api repos/x/nodes/A/replies", "gh api repos/x/nodes/B/replies --jq .id")
+    with pytest.raises(Problem, match="words of its own"):
+        reword("Reply with `gh api`.", run)

@@ -19,7 +19,17 @@ ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
 SAMPLES = ROOT.parent / "shared/samples"
 # These run in the test's own process, unless it passes an option such as `env`.
-SLOW_TO_START = ("evidence", "patterns", "history", "skills", "report", "watch", "import", "scan")
+SLOW_TO_START = (
+    "mend",
+    "evidence",
+    "patterns",
+    "history",
+    "skills",
+    "report",
+    "watch",
+    "import",
+    "scan",
+)
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
 DEPLOY = "Run ./scripts/deploy.sh.\n"
 

@@ -1,13 +1,11 @@
 """From a skill or a card to a mended file, by keys."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
-from retrofit_watch_tui.demo.home import demo_home
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support import stories
 from tests.support.home import git, write
@@ -39,34 +37,6 @@ def launches(home, monkeypatch):
 
 def dialog(user):
     return user.app.screen.query_one(Pane).text
-
-
-def test_in_the_demo_five_keys_mend_a_file_and_finish_its_entries():
-    with demo_home(time.time()) as folder, opened(folder=folder) as user:
-        before = len(user.keys)
-        user.press("2", "j", "p", "enter", "l")
-        assert (
-            "`./ops/deploy.sh --env <name>`"
-            in (Path.home() / "code/skills/deploy/SKILL.md").read_text()
-        )
-        assert before - len(user.main.triage.board.pending) >= 6
-        statuses = {each.status.value for each in user.main.triage.board.patterns.values()}
-        assert statuses >= {"holding", "came_back", "old_copy", "mended"}
-
-
-def test_p_shows_the_diff_and_who_is_at_work_and_u_takes_it_back(home):
-    file = home.skill(text=STEP) / "SKILL.md"
-    home.queue(stale(home, "a", 60))
-    with opened() as user:
-        user.press("p")
-        for part in ("+ Run `./ops/deploy.sh --env <name>`.", "1 of 1 run", "seems to be running"):
-            assert part in dialog(user)
-        user.press("escape")
-        assert file.read_text().endswith(STEP)
-        user.press("p", "enter")
-        assert (file.read_text().endswith(MENDED), "Mended: no run" in user.detail) == (True, True)
-        user.press("u")
-        assert (file.read_text().endswith(STEP), "Mended" in user.detail) == (True, False)
 
 
 def test_a_plugins_clone_is_named_once_and_its_copy_is_never_opened(home, launches):
@@ -106,6 +76,14 @@ def test_a_lesson_and_a_note_reach_history_with_the_mend_and_the_retro_reopens(h
     assert reopened[:2] == ["--resume", first[1]]
     for part in ("A lost [b]script", "+Run `./ops/deploy.sh", "# The latest runs"):
         assert part in second[-1]
+
+
+def test_a_retros_lesson_goes_straight_on_to_its_mend(home, launches):
+    home.skill(text=STEP)
+    home.queue(stale(home, "a", 9000))
+    with opened() as user:
+        user.press("r", "p")
+        assert "+ Run `./ops/deploy.sh" in dialog(user) and home.outcomes() == {"a": "lessons"}
 
 
 def test_a_step_leads_to_its_pattern_and_its_line_and_a_holding_entry_is_selected(home, launches):

@@ -8,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from retrofit_watch.skills import criteria
 from retrofit_watch_tui.demo.script import Script
-from tests.support.home import LAUNCHER, ROOT, write
+from tests.support.home import LAUNCHER, write
+from tests.support.model import Model, finding
 from tests.support.stories import MENDED, MISSING, NOW, STEP
 
 PYTHON = os.environ.get("RETROFIT_WATCH_WINDOWS_PYTHON")
@@ -106,18 +108,33 @@ def test_an_entry_is_done_while_a_reader_holds_the_queue(home, windows):
     reader.communicate(b"\n")
 
 
-def test_a_patch_keeps_crlf_and_is_seen_as_a_mend(windows):
+def test_the_rules_edit_keeps_crlf_is_seen_as_a_mend_and_is_undone(windows):
     windows.stop("a")
-    patch = (
-        f"import sys; sys.path.insert(0, {dos(ROOT)!r})\n"
-        "from retrofit_watch.triage.edits import patch\n"
-        "from retrofit_watch.triage import service\n"
-        "triage = service.Triage(); [found] = triage.update().patterns.values()\n"
-        "patch.propose(found, triage.board, triage.locate(found.skill)).apply()"
-    )
-    assert windows.start("-c", patch).communicate()[1] == b""
-    assert (windows.folder / "SKILL.md").read_bytes() == MENDED.replace("\n", "\r\n").encode()
-    assert windows.json("patterns", "--json")[0]["status"] == "mended"
+    file, id_ = windows.folder / "SKILL.md", windows.json("patterns", "--json")[0]["id"]
+    windows.run("mend", id_, "--apply")
+    assert file.read_bytes() == MENDED.replace("\n", "\r\n").encode()
+    assert windows.json("patterns", "--all", "--json")[0]["status"] == "mended"
+    windows.run("mend", id_, "--undo")
+    assert file.read_bytes() == STEP.replace("\n", "\r\n").encode()
+
+
+def test_a_review_and_a_drafted_edit(home, windows):
+    home.save(windows.script("a"))
+    model = Model(home)
+    claude = "--yes", "--claude", f'"{dos(PYTHON)}" "{dos(model.program)}"'
+    model.answers(finding(skill="deploy", quote="✗", blame="--env <name>", summary="Lição ✗"))
+    [found] = windows.json("review", "--json", *claude)["findings"]
+    assert (found["summary"], found["blame"]["line"]) == ("Lição ✗", 3)
+    [asked] = model.asked
+    assert "✗" in asked["text"] and "" in asked["argv"] and asked["files"] == []
+    assert criteria.read(criteria.REVIEW) in asked["argv"]
+    edit = {"file": "SKILL.md", "old": "# Deploy\n\nRun `./scripts", "new": "# Ação\n\nRun `./ops"}
+    model.says({"edits": [edit], "why": "It moved."})
+    id_ = windows.json("patterns", "--json")[0]["id"]
+    assert "+# Ação" in windows.run("mend", id_, "--ask", *claude)
+    windows.run("mend", id_, "--apply")
+    mended = MENDED.replace("Deploy", "Ação").replace("\n", "\r\n")
+    assert (windows.folder / "SKILL.md").read_bytes() == mended.encode()
 
 
 def test_watch_scan_export_import_and_a_damaged_store(home, windows):

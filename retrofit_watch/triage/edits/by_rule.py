@@ -36,15 +36,22 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
     [(new, sessions)] = _agreed(old, on_it, board).items()
     texts = {each.blame.text for each in on_it if each.blame}
     failed = {each.session for each in cards if each.blame and each.blame.text in texts}
-    words = " ".join(each for each in new.split() if each not in old.split()).strip("`.,")
+    gained, lost = _only_in(new, old), _only_in(old, new)
+    change = f"Use `{gained}` for `{lost}`" if lost else f"Add `{gained}`"
     runs = f"{len(sessions)} of {count(len(failed), 'run')} that failed"
-    why = f"Use {words}, as {runs} did." if words else f"Drop the words that {runs} dropped."
+    why = f"{change if gained else f'Drop `{lost}`'}. That passed in {runs}."
     after = "\n".join([*lines[:start], new, *lines[end:]])
     return Edit(Author.RULES, tuple(revisions.between(read(name), after)), safe_line(why))
 
 
+def _only_in(text: str, other: str) -> str:
+    words = (each.rstrip(".,").strip("`") for each in text.split() if each not in other.split())
+    return " ".join(words)
+
+
 def _is_usable(card: Card) -> bool:
-    is_plain = card.is_of_a_command or card.tool == "Read"
+    """What a review calls the fix has the same aim, but need not be the same step reworded."""
+    is_plain = not card.is_finding and (card.is_of_a_command or card.tool == "Read")
     return is_plain and card.blame is not None and card.was_reworded
 
 

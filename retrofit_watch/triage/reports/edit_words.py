@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Callable
 
 from retrofit_watch.review import provider
 from retrofit_watch.review.request import Request
@@ -46,12 +47,15 @@ def cautions(proposal: Proposal) -> list[str]:
     return [safe_line(each, 300) for each in found]
 
 
-def commit_message(proposal: Proposal, is_conventional: bool) -> str:
-    target, why = proposal.target, proposal.edit.why
+def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[str], str]) -> str:
+    target, why = proposal.target, scrub(proposal.edit.why)
     lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
-    subject = lead + why[:1].lower() + why[1:].rstrip(".")
+    subject = lead + why[:1].lower() + why[1:].partition(". ")[0].rstrip(".")
     short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
-    paragraphs = [why * (short != subject), f"What went wrong: {target.summary}"]
+    paragraphs = [
+        why * (short != subject or ". " in why),
+        scrub(f"What went wrong: {target.summary}"),
+    ]
     if target.pattern:
         paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
     wrap = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False).fill

@@ -56,7 +56,9 @@ def body(card: Card) -> list[str]:
     )
     blocks += [fenced(text) for text in (card.input, card.text, quote) if text]
     if blame := card.blame:
-        now = f"line {blame.line}" if blame.line else "a line that it no longer has"
+        is_here = os.path.isabs(blame.path) and os.path.isfile(blame.path)
+        gone = "a line that it no longer has" if is_here else "as it was loaded"
+        now = f"line {blame.line}" if blame.line else gone
         blocks += [f"From {code(blame.path)}, {now}:", fenced(blame.text)]
     if card.fix:
         blocks += [f"{card_words.fix(card)}:", fenced(card.fix.input)]

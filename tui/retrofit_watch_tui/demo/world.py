@@ -90,6 +90,8 @@ class World:
         settings = {"owners": ["acme"], "marketplaces": ["acme"]}
         if not shutil.which("git"):
             settings["include"] = list(skills.OWN)
+        identity = "[user]\nname = demo\nemail = demo@git.example\n"
+        _write(self.config_dir.with_name(".gitconfig"), identity)
         _write(self.config_dir / "retrofit-watch.json", json.dumps(settings))
         _write(self.plugin_skill / "SKILL.md", skills.skill_file("codereview", skills.CODEREVIEW))
         for name, text in skills.OWN.items():

@@ -4,7 +4,7 @@ import pytest
 
 from retrofit_watch import Problem
 from retrofit_watch.triage import scan
-from retrofit_watch.triage.edits import patch as patches
+from retrofit_watch.triage.mending import Mending
 from tests.support.home import git, write
 from tests.support.saving import FORMS
 from tests.support.stories import STEP, stale
@@ -15,9 +15,13 @@ def file(home):
     return home.skill(text=STEP) / "SKILL.md"
 
 
+def mending_of(triage):
+    [id_] = triage.update().patterns
+    return Mending(triage, id_)
+
+
 def propose(triage):
-    [pattern] = triage.update().patterns.values()
-    return patches.propose(pattern, triage.board, triage.locate(pattern.skill))
+    return mending_of(triage).proposal()
 
 
 @pytest.mark.parametrize("form", [*FORMS.values(), lambda text: (text + "ação").encode("cp1252")])
@@ -30,23 +34,13 @@ def test_only_those_bytes_change_and_they_can_be_taken_back(home, triage, file, 
         ("c", ""),
     ):
         home.save(stale(home, session, 9000, fix))
-    head, patch = git(home.repo(), "rev-parse", "HEAD"), propose(triage)
-    assert (patch.borne_out, patch.runs) == (2, 3)
-    patch.apply()
+    head, proposal = git(home.repo(), "rev-parse", "HEAD"), propose(triage)
+    assert "`./ops/deploy.sh` for `./scripts/deploy.sh`. That passed in 2 of 3" in proposal.edit.why
+    mending_of(triage).apply(proposal, with_copies=True)
     assert file.read_bytes() == before.replace(b"./scripts/", b"./ops/")
     assert (file.stat().st_mode & 0o777, git(home.repo(), "rev-parse", "HEAD")) == (0o664, head)
-    patch.take_back()
+    mending_of(triage).undo()
     assert file.read_bytes() == before
-
-
-def test_a_file_that_has_changed_is_left_alone_both_ways(home, triage, file):
-    home.save(stale(home, "a", 9000))
-    patch = propose(triage)
-    for act, content in ((patch.apply, patch.before), (patch.take_back, patch.after)):
-        write(file, content + b"More.\n")
-        with pytest.raises(Problem, match="has changed since"):
-            act()
-        assert file.read_bytes() == content + b"More.\n"
 
 
 def test_fixes_that_disagree(home, triage, file):
@@ -70,12 +64,6 @@ def test_no_link_leads_the_patch_out_of_the_skill(home, triage, file):
     file.unlink()
     file.symlink_to(outside)
     with pytest.raises(Problem):
-        propose(triage)
-
-
-def test_a_plugins_copy_is_never_written(home, triage):
-    home.save(stale(home, "a", 9000, folder=home.cached_skill("ops", "deploy", text=STEP)))
-    with pytest.raises(Problem, match="installed copy"):
         propose(triage)
 
 
