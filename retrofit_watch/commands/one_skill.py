@@ -7,10 +7,11 @@ from retrofit_watch.commands.history import lesson_to_json
 from retrofit_watch.commands.opening import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table
 from retrofit_watch.system.jsonl import Json
+from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 from retrofit_watch.triage.views.skill_detail import SkillDetail
@@ -30,12 +31,15 @@ def _to_json(detail: SkillDetail, triage: Triage) -> Json:
     said = lessons.Topic(skill=detail.summary.skill).decisions(triage.board)
     return {
         **detail.summary.as_json(),
+        "typed": len({each.session for each in detail.summary.runs if each.was_typed}),
+        "chosen": len({each.session for each in detail.summary.runs if each.was_typed is False}),
         "versions": [
             {
                 "id": e.id,
                 "first_run": int(e.first_run),
                 "last_run": int(e.last_run),
                 **vars(e.count),
+                **skill_list.cost_to_json(e.runs),
             }
             for e in detail.releases
         ],
@@ -64,7 +68,13 @@ def _print(detail: SkillDetail) -> None:
     summary = detail.summary
     watched = "watched" if summary.is_watched else "not watched"
     print(safe_line(f"{summary.skill.name} ({summary.skill.id}), {watched}", 1000))
-    print(f"{status_words.failed(summary.count)} failed\n")
+    in_all = cost_words.in_all(summary.runs)
+    facts = [
+        f"{status_words.failed(summary.count)} failed",
+        cost_words.starts(summary.runs),
+        in_all and f"{in_all} in all",
+    ]
+    print("; ".join(filter(None, facts)) + "\n")
     if detail.releases:
         rows = [
             (
@@ -72,10 +82,12 @@ def _print(detail: SkillDetail) -> None:
                 local_time(each.first_run),
                 local_time(each.last_run),
                 status_words.failed(each.count),
+                amounts.tokens(each.typical.tokens),
+                amounts.duration(each.typical.seconds),
             )
             for each in detail.releases
         ]
-        print_table(("VERSION", "FIRST RUN", "LAST RUN", "FAILING"), rows)
+        print_table(("VERSION", "FIRST RUN", "LAST RUN", "FAILING", "TOKENS/RUN", "TIME/RUN"), rows)
         print()
     for page in (each for each in detail.pages if each.steps):
         name = safe_line(page.path or f"{page.file}, as last loaded", 1000)

@@ -87,6 +87,9 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "imported_from": sorted(
             {triage.board.sessions[e.session].origin for e in pattern.cards} - {""}
         ),
+        "lost": {"calls": pattern.lost[0], "seconds": round(pattern.lost[1], 3)},
+        "run_before_mend": pattern.typical_before and vars(pattern.typical_before),
+        "run_since_mend": pattern.typical_since and vars(pattern.typical_since),
         "since_mend": since_mend and vars(since_mend),
     }
 

@@ -12,6 +12,7 @@ from retrofit_watch.review.digest import Digest, Known
 from retrofit_watch.review.items import Item
 from retrofit_watch.runs import inputs
 from retrofit_watch.runs.card import Card, Finder, Fix, How, Kind, Reason
+from retrofit_watch.runs.moment import Scene
 from retrofit_watch.runs.session import Run
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
@@ -85,7 +86,8 @@ class _Checker:
         quote, in_sight = jsonl.text(given, "quote"), item.moment.scene.pages
         pages = sorted(self.digest.pages_of(run.skill), key=lambda each: each not in in_sight)
         run = pages[0].run if pages else run
-        scene = replace(item.moment.scene, source=run.source, skill=run.skill, pages=tuple(pages))
+        was = item.moment.scene
+        scene = Scene(was.session, was.file, run.source, run.skill, tuple(pages))
         moment = replace(item.moment, scene=scene)
         reason = Reason.SURE if given.get("sure") is True else Reason.UNSURE
         card = moment.card(
@@ -125,8 +127,7 @@ class _Checker:
             is_later = later.scene.file == before.scene.file and later.line > before.line
             if is_later and later.call.tool and not later.signal:
                 is_same = inputs.raw(later.call) == inputs.raw(before.call)
-                how = How.ON_RETRY if is_same else How.CHANGED
-                return Fix(later.line, inputs.masked(later.call), how)
+                return before.fixed_by(later, How.ON_RETRY if is_same else How.CHANGED)
         return None
 
     def _at(self, event: object) -> list[Item]:

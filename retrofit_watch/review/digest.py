@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from retrofit_watch.review import selection
 from retrofit_watch.review.items import Item
 from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.cost import total
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Run
 from retrofit_watch.runs.timeline import Timeline
 from retrofit_watch.skills import files, loaded
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import count
 
@@ -49,6 +51,8 @@ class Digest:
             self.runs[skill.name + f" ({number})" * (number > 1)] = run
         skills = {each.skill for each in self.runs.values()}
         self.pages = _distinct([e for e in timeline.loads.pages if e.run.skill in skills])
+        metered = timeline.loads.meter.costs().items()
+        self._costs = {e: total(c for run, c in metered if run.skill == e) for e in skills}
         self._texts = _fitted(self.pages)
         room = MAX_BYTES - MAX_KNOWN_BYTES - _size("\n".join(self._skills([]))) - 1000
         self.items = selection.fit(gathered, room)
@@ -79,9 +83,12 @@ class Digest:
     def _skills(self, known: Sequence[Known]) -> Iterator[str]:
         for name, run in self.runs.items():
             yield f"# Skill: {name}"
+            if tokens := self._costs[run.skill].tokens:
+                yield f"This run of it took {amounts.tokens(tokens.total)} tokens."
             for page in self.pages_of(run.skill):
                 how = "as loaded" if page.name == files.MAIN else "as the agent read it"
-                yield f"\n## {safe_line(page.name)}, {how}\n{self._texts[page]}"
+                file = "its one file" if run.skill.defines else safe_line(page.name)
+                yield f"\n## {file}, {how}\n{self._texts[page]}"
             if not self.pages_of(run.skill):
                 yield "The transcript does not have its text."
             if own := [_told(each) for each in known if each.example.skill == run.skill]:

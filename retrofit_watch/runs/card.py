@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Optional
 
 from retrofit_watch.signals import tracker
+from retrofit_watch.skills import files
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -43,6 +44,7 @@ class Kind(Enum):
     HIDDEN_FAILURE = "hidden_failure"
     OBJECTION = "objection"
     REVIEW = "review"
+    FOLLOW_UP = "follow_up"
     DEPARTURE = "departure"  # on stored cards only: no rule finds these
 
     @property
@@ -52,7 +54,7 @@ class Kind(Enum):
 
     @property
     def is_point(self) -> bool:
-        return not self.is_hint and self is not Kind.REVIEW
+        return not self.is_hint and self not in (Kind.REVIEW, Kind.FOLLOW_UP)
 
 
 class Relevance(Enum):
@@ -77,6 +79,7 @@ class Reason(Enum):
     WORDS = "words", Relevance.TIED
     SURE = "sure", Relevance.TIED
     UNSURE = "unsure", Relevance.NEAR
+    FOLLOW_UP = "follow_up", Relevance.NEAR
     OWN_TASK = "own_task", Relevance.NEAR
     NOISE = "noise", Relevance.FAR
     RED_GREEN = "red_green", Relevance.FAR
@@ -110,6 +113,8 @@ class Fix:
     input: str
     how: How
     is_probable: bool = False  # it has the same aim, but not the same target
+    calls: int = 0  # since the failure, this one included
+    seconds: float = 0  # since the failure, less the waits for the user
 
 
 @dataclass(frozen=True)
@@ -123,6 +128,11 @@ class Blame:
     index: int  # of the line in that text
     values: tuple[str, ...] = ()  # the parts of `text` that the client may have substituted
     line: Optional[int] = None  # in today's file, once that has been looked up
+
+    @property
+    def name(self) -> str:
+        """Of its file, for people. That of a command is not `SKILL.md`."""
+        return base_name(self.path) if self.file == files.MAIN and self.path else self.file
 
 
 @dataclass(frozen=True, eq=False)

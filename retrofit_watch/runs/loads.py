@@ -7,15 +7,18 @@ from collections.abc import Callable, Iterable, Sequence
 
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.matching import Match
+from retrofit_watch.runs.meter import Meter
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Passage, Run, Session, merged
-from retrofit_watch.skills import files, location
+from retrofit_watch.skills import definitions, files, location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.loaded import Loaded
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.steps import Step
+from retrofit_watch.system import disk
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.events import Event, SkillText, ToolCall
+from retrofit_watch.transcript.events import Event, LoadFailure, ToolCall
+from retrofit_watch.transcript.extras import Body
 
 NO_SKILL = Skill("", "", "")
 
@@ -24,6 +27,7 @@ class Loads:
     def __init__(self, session: Session, identify: Callable[[Source], Skill]) -> None:
         self.skill_of = identify
         self.pages: list[Page] = []
+        self.meter = Meter()
         self.stopped: dict[tuple[str, int], Sequence[Match]] = {}  # by a failure's file and line
         self._session, self._is_local = session, not session.origin
         self._runs: list[Run] = []
@@ -32,19 +36,35 @@ class Loads:
         self._unworked: Run | None = None  # the latest, until anything is counted for it
         self._surroundings: list[str] = []  # the ids and folders that the client may put in a text
 
-    def add_name(self, source: Source, event: Event) -> None:
+    def add_name(self, source: Source, event: Event, was_typed: bool) -> None:
         """A kit, a plugin's command, or a repeat load, none of which has a text."""
         if source not in self._latest:
-            self._unworked = self._latest[source] = self._start(source, event)
+            self._unworked = self._latest[source] = self._start(source, event, was_typed)
 
-    def add_text(self, event: SkillText, args: str) -> Page:
-        source, taken = Source(f"skill:{event.folder}"), self._unworked
+    def latest(self, source: Source) -> Run | None:
+        return self._latest.get(source)
+
+    def file_of(self, candidates: list[str], text: str) -> str | None:
+        """Of a command or an agent. Another machine's is never looked for here."""
+        known = {each.source for each in self._session.runs}
+        return definitions.the_one(candidates, text, known) if self._is_local else None
+
+    def add_agent(self, file: str, body: Body) -> Page:
+        """An older client does not record the text. Then today's serves, if it is as it was."""
+        is_as_it_was = disk.modified(file) < times.seconds(body.timestamp)
+        text = body.text or files.body_of(file) * is_as_it_was
+        page = self.add_text(file, text, body, "", False)
+        page.is_whole = bool(text)
+        return page
+
+    def add_text(self, folder: str, text: str, event: Event, args: str, was_typed: bool) -> Page:
+        source, taken = Source(f"skill:{folder}"), self._unworked
         # `plugin:name` was taken for a command, until its text showed it to be a skill.
         if taken and taken.source.kind == "command" and taken.source.endswith(f":{source.name}"):
             self._runs.remove(self._latest.pop(taken.source))
         self._note_surroundings(event)
-        run = self._unworked = self._latest[source] = self._start(source, event)
-        loaded = Loaded(event.folder, event.text, args, self._surroundings, self._is_local)
+        run = self._unworked = self._latest[source] = self._start(source, event, was_typed)
+        loaded = Loaded(folder, text, args, self._surroundings, self._is_local)
         self.pages.append(Page(run, loaded, files.MAIN, loaded.text))
         return self.pages[-1]
 
@@ -56,6 +76,7 @@ class Loads:
 
     def followed(self, page: Page) -> None:
         page.run.skill = self.skill_of(page.run.source)
+        page.run.was_typed = False
         self._runs.append(page.run)
         self.pages.append(page)
 
@@ -68,7 +89,7 @@ class Loads:
         body = files.body_of(files.main_file(folder))
         is_as_it_was = command in body
         loaded = Loaded(folder, body if is_as_it_was else command, "", [])
-        run = self._start(Source(f"skill:{folder}"), event)
+        run = self._start(Source(f"skill:{folder}"), event, type(event) is LoadFailure)
         self.pages.append(Page(run, loaded, files.MAIN, loaded.text, is_as_it_was))
         lines = enumerate(loaded.text.split("\n"))
         step = next((Step(n, [line.strip()]) for n, line in lines if command in line), None)
@@ -106,12 +127,15 @@ class Loads:
             run.passages += (Passage(version.id, failed | _reached(page), failed, unproven),)
             if page.name == files.MAIN and page.is_whole:
                 run.version = version.id
+        costs = self.meter.costs()
         for run in self._runs:
+            run.cost = costs.get(run, run.cost)
             run.is_failing = (run.source, run.version) in failing
         return merged(run for run in self._runs if run not in self._copied or run.is_failing)
 
-    def _start(self, source: Source, event: Event) -> Run:
+    def _start(self, source: Source, event: Event, was_typed: bool) -> Run:
         self._runs.append(self._run(source, event, self.skill_of(source)))
+        self._runs[-1].was_typed = was_typed
         return self._runs[-1]
 
     def _run(self, source: Source, event: Event, skill: Skill) -> Run:

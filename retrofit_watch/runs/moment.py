@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from retrofit_watch.runs import inputs, task
-from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, Kind, Reason, fingerprint
+from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, How, Kind, Reason, fingerprint
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import files
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import (
     MASK,
@@ -48,9 +48,10 @@ class Scene:
 
     session: Session
     file: str
-    source: Source  # what was loaded last
+    source: Source  # what was loaded last, a command or an agent too
     skill: Skill
     pages: tuple[Page, ...]  # of every skill that is loaded, the latest first
+    counted_for: Source = NOTHING  # by the hook, which knows no command or agent
 
     @property
     def own_pages(self) -> list[Page]:
@@ -71,6 +72,9 @@ class Moment:
     matches: Sequence[Match] = ()  # the steps that the call came from
     reached: Sequence[Match] = ()  # those, and the steps that give its paths or its tool
     is_an_answer: bool = False  # a prompt that follows an interrupt or a refusal
+    is_a_follow_up: bool = False  # the user's first request after the skill
+    calls: int = 0  # of its file, so far
+    waited: float = 0  # seconds, for the user, so far
     next: Moment | None = None
 
     @property
@@ -133,6 +137,14 @@ class Moment:
         """However long the skill's has taken, the user has asked for nothing else."""
         return bool(self.scene.source) and self.distance < math.inf
 
+    def fixed_by(self, later: Moment, how: How, is_probable: bool = False) -> Fix:
+        start, end = (times.seconds(each.event.timestamp) - each.waited for each in (self, later))
+        seconds = max(0, end - start) if self.event.timestamp else 0
+        calls = max(1, later.calls - self.calls)
+        return Fix(
+            later.line, inputs.masked(later.call), how, is_probable, calls, round(seconds, 3)
+        )
+
     def card(
         self,
         kind: Kind,
@@ -165,7 +177,7 @@ class Moment:
             at=times.seconds(self.event.timestamp) or scene.session.touched,
             skill=run.skill,
             owner=run.source,
-            source=scene.source,
+            source=scene.counted_for or scene.source,
             version=next((each.version.id for each in main if each.is_whole), ""),
             finder=finder,
             kind=kind,

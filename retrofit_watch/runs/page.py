@@ -90,7 +90,7 @@ def shown_by(call: ToolCall, result: ToolResult, pages: Sequence[Page]) -> Page 
     """The file of a loaded skill that the call read."""
     path = read_by(call)
     found = holding(pages, path, call.cwd) if path.lower().endswith(files.PROSE) else None
-    if found is None or found[1] == files.MAIN or ".." in found[1].split("/"):
+    if found is None or found[1].upper() == files.MAIN.upper() or ".." in found[1].split("/"):
         return None
     main, name = found
     return Page(main.run, main.loaded, name, *text_of(call, result))

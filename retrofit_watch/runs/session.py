@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Optional
 
 from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.cost import Cost, total
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -53,6 +54,8 @@ class Run:
     version: str = ""
     is_failing: bool = False
     passages: tuple[Passage, ...] = ()
+    cost: Cost = field(default_factory=Cost)
+    was_typed: Optional[bool] = None  # or else the model chose it
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,8 @@ class Session:
     cards: tuple[Card, ...] = ()
     unknown_cards: tuple[str, ...] = ()  # in JSON, as another release wrote them
 
+    requests: tuple[Card, ...] = ()  # the first after each run of a watched skill
+    offered: dict[str, int] = field(default_factory=dict)  # each skill's size in the listing
     reviews: tuple[Review, ...] = ()  # the latest of each skill
 
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
@@ -155,6 +160,7 @@ class Session:
             self,
             runs=tuple(replace(each, skill=skill_of(each.skill)) for each in self.runs),
             cards=tuple(replace(each, skill=skill_of(each.skill)) for each in self.cards),
+            requests=tuple(replace(each, skill=skill_of(each.skill)) for each in self.requests),
             reviews=tuple(replace(each, skill=skill_of(each.skill)) for each in self.reviews),
         )
 
@@ -182,12 +188,33 @@ def _failed_by(run: Run, findings: Iterable[Card]) -> Run:
 
 def merged(runs: Iterable[Run]) -> tuple[Run, ...]:
     """One for each version, however often the session or its subagents loaded it."""
-    found: dict[object, Run] = {}
+    return tuple(replace(_as_one(e), cost=total(run.cost for run in e)) for e in _by_version(runs))
+
+
+def of_both_readings(runs: Iterable[Run]) -> tuple[Run, ...]:
+    """The same, for two readings of one session, which have counted the same requests."""
+    costs = ((each, [run.cost for run in each]) for each in _by_version(runs))
+    return tuple(replace(_as_one(e), cost=max(own, key=lambda c: c.size)) for e, own in costs)
+
+
+def costs_by_session(runs: Iterable[Run]) -> list[Cost]:
+    """A fork that does not say what it copied has the same load, and counts no request again."""
+    by_load: dict[object, Run] = {}
+    for run in sorted(runs, key=lambda each: each.cost.size):
+        by_load[run.record or run.session, run.source, run.version] = run
+    by_session: dict[str, list[Cost]] = {}
+    for run in by_load.values():
+        by_session.setdefault(run.session, []).append(run.cost)
+    return list(map(total, by_session.values()))
+
+
+def _by_version(runs: Iterable[Run]) -> Iterable[list[Run]]:
+    found: dict[object, list[Run]] = {}
     for run in sorted(runs, key=lambda each: each.at):
-        key = run.skill, run.source, run.version
-        first = found.get(key, run)
-        passages = tuple(dict.fromkeys(first.passages + run.passages))
-        found[key] = replace(
-            first, is_failing=first.is_failing or run.is_failing, passages=passages
-        )
-    return tuple(found.values())
+        found.setdefault((run.skill, run.source, run.version), []).append(run)
+    return found.values()
+
+
+def _as_one(runs: list[Run]) -> Run:
+    passages = tuple(dict.fromkeys(each for run in runs for each in run.passages))
+    return replace(runs[0], is_failing=any(each.is_failing for each in runs), passages=passages)

@@ -2,6 +2,8 @@
 
 import math
 
+from retrofit_watch.runs import requests
+
 MAX_CALLS = 20
 CLOSE_CALLS = 3
 ANSWER_WORDS = 4
@@ -15,9 +17,16 @@ class Task:
         self.has_begun = False  # the agent has done or said something since the load
         self._was_asked = False
         self._was_commanded = False
+        self._last_words = ""  # the agent's, if it has made no call since
+        self._was_followed_up = False
+
+    @property
+    def is_on(self) -> bool:
+        return self.distance < math.inf and not self._was_commanded
 
     def loaded(self) -> None:
-        self.has_begun = self._was_commanded = False
+        self.has_begun = self._was_commanded = self._was_followed_up = False
+        self._last_words = ""
         self.distance = 0
 
     def commanded(self, has_loaded: bool) -> None:
@@ -27,13 +36,23 @@ class Task:
     def called(self) -> None:
         self.distance = math.inf if self._was_commanded else self.distance + 1
         self._was_commanded, self._was_asked, self.has_begun = False, False, True
+        self._last_words = ""
 
     def replied(self, text: str) -> None:
-        self._was_asked, self.has_begun = "?" in text[-600:], True
+        self._was_asked, self.has_begun = requests.asks(text[-600:]), True
+        self._last_words = text
+
+    def is_followed_up_by(self, prompt: str) -> bool:
+        """Whether this is the user's first request since the load, and the agent had finished."""
+        reply, self._last_words = self._last_words, ""
+        if self._was_followed_up or self.distance == math.inf or not reply:
+            return False
+        self._was_followed_up = requests.is_a_request(prompt, reply)
+        return self._was_followed_up
 
     def prompted(self, text: str) -> None:
         """An answer, or a word such as "yes", goes on with the task."""
         is_answer = self._was_asked and len(text) < 200
-        if not (is_answer or len(text.split()) <= ANSWER_WORDS):
+        if not (is_answer or requests.length_in_words(text) <= ANSWER_WORDS):
             self.distance = math.inf
         self._was_asked = self._was_commanded = False

@@ -9,8 +9,9 @@ from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.system.jsonl import Parser
-from retrofit_watch.transcript import files
+from retrofit_watch.transcript import extras, files
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
+from retrofit_watch.transcript.extras import AgentStart, Body, Extra
 from retrofit_watch.transcript.reader import Reader
 
 
@@ -36,10 +37,12 @@ class Walk:
         self._parse = parse
         self._wanted = wanted
         self._spawned: dict[str, Source] = {}  # call id or agent id -> its parent's skill then
+        self._agent_types: dict[str, str] = {}  # by the same ids
         self._timeline: list[tuple[str, Source]] = []  # when the main file's skill changed
         self.reader = self._new_reader(transcript)
         self.tracker = Tracker(kits, is_watched, follows_all=True)
         self.inherited = NOTHING  # what the file being read began with
+        self.parent_keys: list[str] = []  # the ids that can tie it to the call that started it
         self.skipped_lines = 0
         self.unreadable: list[str] = []
 
@@ -50,10 +53,29 @@ class Walk:
             # A subagent can start another, so those whose parent has been read go first.
             tied = [path for path, keys in waiting.items() if self._spawned.keys() & keys]
             for path in tied or list(waiting):
+                self.parent_keys = waiting.pop(path)
                 try:
-                    yield from self._read(path, self._inherited(path, waiting.pop(path)))
+                    yield from self._read(path, self._inherited(path, self.parent_keys))
                 except OSError as error:
                     self.unreadable.append(disk.explain(error))
+
+    def agents_text(self) -> Body | None:
+        """Of the subagent being read, with the time of its first record. It may be empty."""
+
+        def wanted(line: bytes) -> bool:
+            return not first or extras.may_be_an_agents_text(line)
+
+        first: Body | None = None
+        parse = self._parse
+        for body in Reader(
+            self.reader.path, parse=parse, wanted=wanted, events_of=extras.agents_text
+        ):
+            assert isinstance(body, Body)
+            first = first or body
+            if body.text:
+                first.text = body.text
+                break
+        return first
 
     def _new_reader(self, path: str) -> Reader:
         in_subagent = path != self._transcript
@@ -63,6 +85,7 @@ class Walk:
             wanted=self._wanted,
             in_subagent=in_subagent,
             opener=self._opener,
+            events_of=extras.all_events_of,
         )
 
     def _read(self, path: str, inherited: Source) -> Iterator[tuple[Event, str | None]]:
@@ -70,7 +93,13 @@ class Walk:
         tracker = self.tracker = Tracker(self._kits, self._is_watched, follows_all=True)
         current = tracker.current = self.inherited = inherited
         spawned = self._spawned
+        if path != self._transcript:
+            named = (self._agent_types.get(key) for key in self.parent_keys)
+            yield AgentStart(files.agent_type(path) or next(filter(None, named), "")), None
         for event in self.reader:
+            if isinstance(event, Extra):
+                yield event, None
+                continue
             signal = tracker.feed(event)
             if tracker.current != current:
                 current = tracker.current
@@ -78,9 +107,10 @@ class Walk:
                     self._timeline.append((event.timestamp, current))
             if type(event) is ToolCall:
                 if event.starts_agent or event.tool == "Skill":
-                    spawned[event.id] = current
+                    spawned[event.id], self._agent_types[event.id] = current, event.agent_type
             elif type(event) is ToolResult and event.call_id in spawned:
                 spawned[event.agent_id] = spawned[event.call_id]
+                self._agent_types[event.agent_id] = self._agent_types.get(event.call_id, "")
             yield event, signal
         self.skipped_lines += self.reader.skipped
 

@@ -6,7 +6,7 @@ import itertools
 import os
 from collections.abc import Iterator
 
-from retrofit_watch.skills import files, plugins
+from retrofit_watch.skills import definitions, files, plugins
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.transcript import files as transcripts
@@ -58,3 +58,5 @@ def _skills_in(root: str) -> Iterator[Source]:
     for folder in paths.children(os.path.join(root, "skills")):
         if os.path.isfile(os.path.join(folder, files.MAIN)):
             yield Source(f"skill:{folder}")
+    for name in ("commands", "agents"):
+        yield from (Source(f"skill:{e}") for e in definitions.in_folder(os.path.join(root, name)))

@@ -1,4 +1,7 @@
-"""A skill's files as they are today."""
+"""A skill's files as they are today.
+
+A command or an agent is one file. Its path stands for a folder, in which it is `MAIN`.
+"""
 
 from __future__ import annotations
 
@@ -15,18 +18,36 @@ MAX_BYTES = 1 << 20
 MAX_FILES = 200
 
 
+def is_one_file(folder: str) -> bool:
+    is_a_skills = paths.parts(folder)[-2:-1] == ["skills"]
+    return folder.endswith(".md") and not (is_a_skills or os.path.isdir(folder))
+
+
+def name_of(path: str) -> str:
+    """An agent's."""
+    lines = lines_of(path)
+    named = (
+        e[5:].strip().strip("\"'") for e in lines[: body_start(lines)] if e.startswith("name:")
+    )
+    return next(named, "") or paths.base_name(path).removesuffix(".md")
+
+
 def main_file(folder: str) -> str:
     return file_in(folder, MAIN)
 
 
 def file_in(folder: str, name: str) -> str:
     """The folder may have been written on another system."""
+    if name in (MAIN, paths.base_name(folder)) and is_one_file(folder):
+        return folder
     separator = "\\" if "\\" in folder and "/" not in folder else "/"
     return folder.rstrip(separator) + separator + name.replace("/", separator)
 
 
 def inside(folder: str, name: str) -> str | None:
     """The real path of one of a skill's files; None if the name, or a link, leads out of it."""
+    if is_one_file(folder):
+        return paths.real(folder) if name in (MAIN, paths.base_name(folder)) else None
     real = paths.real(os.path.join(folder, name))
     return real if real and plugins.parts_below(real, folder) else None
 
@@ -47,6 +68,8 @@ def prose_in(folder: str) -> list[str]:
 
 def names_in(folder: str) -> list[str]:
     """Of its files and folders, `SKILL.md` first."""
+    if is_one_file(folder):
+        return [MAIN]
     names = (os.path.relpath(each, folder).replace(os.sep, "/") for each in all_in(folder))
     return sorted(names, key=lambda name: name != MAIN)
 

@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from retrofit_watch.skills import location, plugins
+from retrofit_watch.skills import files, location, plugins
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, paths
@@ -24,6 +24,18 @@ class Skill:
     id: str
     name: str = field(compare=False)
     home: str = field(compare=False)  # its repo, marketplace or folder, for people
+    defines: str = field(default="", compare=False)  # `command` or `agent`, if it is one file
+
+    @property
+    def kind(self) -> str:
+        if self.defines or self.id.startswith("kit:"):
+            return self.defines or "kit"
+        return "command" if self.id.startswith("plugin:") and ":" in self.name else "skill"
+
+    @property
+    def label(self) -> str:
+        """As it is typed."""
+        return {"command": "/", "agent": "@"}.get(self.kind, "") + self.name
 
     @property
     def is_known_by_path(self) -> bool:
@@ -34,6 +46,7 @@ class Skill:
         """(marketplace, plugin, the folder within the plugin)."""
         kind, _, place = self.id.partition(":")
         marketplace, plugin, folder, *_ = *place.split("/", 2), "", ""
+        folder += ".md" * (self.kind == "command")
         return (marketplace, plugin, folder) if kind == "plugin" else None
 
     @property
@@ -58,6 +71,11 @@ class Identifier:
         self._origins: dict[str, str] = {}
 
     def identify(self, source: Source) -> Skill:
+        is_an_agent = source.definition[0] == "agent"
+        name = files.name_of(source.ref) if is_an_agent else source.name
+        return _as_defined(self._by_place(source), source, name)
+
+    def _by_place(self, source: Source) -> Skill:
         if source.kind == "kit":
             return _skill(source, source.name, "")
         if source.kind == "command":
@@ -69,7 +87,7 @@ class Identifier:
         if in_plugin := _in_plugin(real):
             market, plugin, folder = in_plugin
             return _skill(f"plugin:{market}/{plugin}/{folder}", name, market)
-        repo, guess = location.enclosing_repo(real), by_path_alone(Source(f"skill:{real}"))
+        repo, guess = location.enclosing_repo(real), _by_path(Source(f"skill:{real}"))
         if repo is None or not guess.is_known_by_path:
             return guess
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
@@ -113,6 +131,18 @@ def by_path_alone(source: Source) -> Skill:
     """For another machine's, whose path must not be followed here."""
     if source.kind != "skill":
         return Identifier().identify(source)  # it has no path
+    return _as_defined(_by_path(source), source, source.name)
+
+
+def _as_defined(skill: Skill, source: Source, name: str) -> Skill:
+    """A plugin's command is the same whether or not its file was found."""
+    kind, id_ = source.definition[0], skill.id
+    if kind and skill.plugin:
+        name, id_ = f"{skill.plugin[1]}:{name}", id_.removesuffix(".md" * (kind == "command"))
+    return Skill(id_, safe_line(name), skill.home, kind) if kind else skill
+
+
+def _by_path(source: Source) -> Skill:
     folder, name = _WORKTREE.sub("", source.ref.replace("\\", "/")), source.name
     if cached := _CACHED.search(folder):
         return _skill(f"plugin:{cached[1]}/{cached[2]}/{cached[3]}", name, cached[1])

@@ -11,17 +11,42 @@ from retrofit_watch.system import git, paths
 
 
 def candidates(name: str, cwd: str) -> Iterator[str]:
-    """The folders in which the client looks for a skill of this name."""
+    """Where the client looks for what is typed or called by this name: folders, then files."""
     plugin, _, skill = name.rpartition(":")
-    if not (paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill)):
-        return
-    for (installed, _), roots in plugins.installed().items():
-        if installed == plugin:
-            yield from (os.path.join(root, "skills", skill) for root in roots)
-    yield os.path.join(paths.config_dir(), "skills", name)
+    if paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill):
+        yield from (os.path.join(root, "skills", skill) for root in _installed(plugin))
+        yield from (os.path.join(root, "skills", name) for root in homes(cwd))
+    yield from commands(name, cwd)
+
+
+def commands(name: str, cwd: str) -> Iterator[str]:
+    """`a:b` is a plugin's, or lies in a folder of its own."""
+    names = name.split(":")
+    if all(map(paths.is_plain_name, names)):
+        for root in plugin_roots(names[0]) if names[1:] else ():
+            yield os.path.join(root, "commands", *names[1:]) + ".md"
+        yield from (os.path.join(root, "commands", *names) + ".md" for root in homes(cwd))
+
+
+def homes(cwd: str) -> Iterator[str]:
+    """The user's own folder of the client, and each project's from here up."""
+    yield paths.config_dir()
     while os.path.isabs(cwd) and os.path.dirname(cwd) != cwd:
-        yield os.path.join(cwd, ".claude", "skills", name)
+        yield os.path.join(cwd, ".claude")
         cwd = os.path.dirname(cwd)
+
+
+def plugin_roots(plugin: str) -> Iterator[str]:
+    """A marketplace that was added from a folder runs in place."""
+    for name, marketplace in plugins.installed():
+        if name == plugin and os.path.isabs(folder := plugins.added_from(marketplace)):
+            yield from filter(None, [plugins.offered_by(folder)[1].get(plugin)])
+    yield from _installed(plugin)
+
+
+def _installed(plugin: str) -> Iterator[str]:
+    listed = plugins.installed().items() if plugin else ()
+    return (root for (name, _), roots in listed if name == plugin for root in roots)
 
 
 def in_repos(loaded_from: str, repos: Sequence[str]) -> str | None:
@@ -29,7 +54,7 @@ def in_repos(loaded_from: str, repos: Sequence[str]) -> str | None:
     steps = [step for step in paths.parts(loaded_from) if step != ".."][-20:]
     folders = [os.path.join(root, *steps[n:]) for root in repos if root for n in range(len(steps))]
     for folder in (loaded_from, *folders):
-        if os.path.isabs(folder) and os.path.isfile(os.path.join(folder, files.MAIN)):
+        if os.path.isabs(folder) and os.path.isfile(files.main_file(folder)):
             return os.path.realpath(folder)
     return None
 

@@ -29,7 +29,7 @@ def classify(source: Source, config: Config) -> Watch | Ignored:
     if source.kind == "command":
         return _command(source.ref, config)
     real = paths.real(source.ref) if os.path.isabs(source.ref) else source.ref
-    return _skill(source.name, real, config) if real else Ignored("its path is not valid")
+    return _skill(source, real, config) if real else Ignored("its path is not valid")
 
 
 def watch_of(source: Source, config: Config) -> Watch | None:
@@ -41,12 +41,19 @@ def is_watched_owner(owner: str, config: Config) -> bool:
     return owner.lower() in (each.lower().removeprefix("~") for each in config.owners)
 
 
-def _skill(loaded_as: str, real: str, config: Config) -> Watch | Ignored:
-    name = paths.base_name(real)
+def _skill(source: Source, real: str, config: Config) -> Watch | Ignored:
+    kind, loaded_as, name, file = source.definition[0], source.name, paths.base_name(real), real
+    if kind:
+        from retrofit_watch.skills import files
+
+        name = files.name_of(real) if kind == "agent" else loaded_as
+    else:
+        file = os.path.join(real, "SKILL.md")
     plugin, marketplace = plugins.in_cache(real) or plugins.in_clone(real) or ("", "")
-    if barred := barred_by([loaded_as, name, plugin], config):
+    full_name = f"{plugin}:{name}" if kind and plugin else ""
+    if barred := barred_by([loaded_as, name, plugin, full_name], config):
         return barred
-    if marketplace in config.marketplaces:
+    if marketplace in config.marketplaces or full_name in config.include:
         return Watch.of_plugin(plugin, name)
 
     repo = git.root(real)
@@ -61,9 +68,10 @@ def _skill(loaded_as: str, real: str, config: Config) -> Watch | Ignored:
         return Ignored(reason, include)
     if repo is None:
         return Ignored("it is outside git", include)
-    if not git.is_tracked(repo, os.path.join(real, "SKILL.md")):
+    if not git.is_tracked(repo, file):
         complaint = git.complaint(repo)
-        reason = f"git says: {complaint}" if complaint else "its SKILL.md is not tracked in git"
+        untracked = f"its {paths.base_name(file)} is not tracked in git"
+        reason = f"git says: {complaint}" if complaint else untracked
         return Ignored(reason, include)
     return _other_owner(repo, config, include) or lean
 

@@ -85,6 +85,7 @@ def _is_the_users(marketplace: str, source: Location | None, settings: config.Co
         return True
     if source is None or source.is_copy:
         return False
-    email = git.run(source.folder, "config", "user.email")
+    folder = os.path.dirname(source.file)
+    email = git.run(folder, "config", "user.email")
     own = ("rev-list", "-1", "--fixed-strings", f"--author=<{email}>", "HEAD", "--", ".")
-    return bool(email and git.run(source.folder, *own))
+    return bool(email and git.run(folder, *own))

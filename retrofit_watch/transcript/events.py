@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from retrofit_watch.system.jsonl import mapping, text
+from retrofit_watch.system.jsonl import mapping, number, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +10,12 @@ if TYPE_CHECKING:
 
 SHELLS = ("Bash", "PowerShell")
 BOOKKEEPING = ("TodoWrite", "ToolSearch", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+_TOKENS = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
 
 
 class Event:
@@ -76,8 +82,8 @@ class TaskEnd(Notice):
 
     @property
     def exit_status(self) -> int:
-        number = self.text.rpartition("exit code ")[2].rstrip(").")
-        return int(number) if number.isdecimal() and len(number) < 5 else 0
+        digits = self.text.rpartition("exit code ")[2].rstrip(").")
+        return int(digits) if digits.isdecimal() and len(digits) < 5 else 0
 
     @property
     def has_passed(self) -> bool:
@@ -156,6 +162,13 @@ class AssistantEvent(Event):
         return text(mapping(self._record, "message"), "id")
 
     @property
+    def usage(self) -> tuple[int, ...]:
+        """Its request's tokens: in, out, read from the cache, and written to it. Or none."""
+        message = mapping(self._record, "message")
+        usage = mapping(message, "usage") if message.get("model") != "<synthetic>" else {}
+        return tuple([number(usage, name) for name in _TOKENS]) if usage else ()
+
+    @property
     def copied(self) -> bool:
         """Whether a fork copied this record from another session."""
         origin = self._record.get("requestSessionId")
@@ -207,6 +220,10 @@ class ToolCall(AssistantEvent):
     @property
     def writes(self) -> bool:
         return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+    @property
+    def asks_the_user(self) -> bool:
+        return self.tool in ("AskUserQuestion", "ExitPlanMode")
 
     @property
     def keeps_books(self) -> bool:

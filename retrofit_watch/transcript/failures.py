@@ -28,6 +28,7 @@ class Cause(Enum):
     OBJECTION = "objection"
 
     IN_BACKGROUND = "in_background"
+    FOLLOW_UP = "follow_up"
     REVIEW = "review"  # a model's finding, whose summary says it
 
     # On stored cards only.

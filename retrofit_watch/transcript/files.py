@@ -64,9 +64,16 @@ def transcript_of(file: str) -> str:
 
 def parent_keys(subagent: str) -> list[str]:
     """The ids that can tie a subagent to its call: the call's, its own, and its Workflow's."""
-    meta = jsonl.read_object(subagent.removesuffix(".jsonl") + ".meta.json")
-    keys = [jsonl.text(meta, "toolUseId"), session_of(subagent).removeprefix("agent-")]
+    keys = [jsonl.text(_meta(subagent), "toolUseId"), session_of(subagent).removeprefix("agent-")]
     return [key for key in (*keys, os.path.basename(os.path.dirname(subagent))) if key]
+
+
+def agent_type(subagent: str) -> str:
+    return jsonl.text(_meta(subagent), "agentType")
+
+
+def _meta(subagent: str) -> Json:
+    return jsonl.read_object(subagent.removesuffix(".jsonl") + ".meta.json")
 
 
 def stamps(transcript: str) -> Stamps:

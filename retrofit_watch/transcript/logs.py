@@ -42,6 +42,8 @@ class Log:
             return {"type": "attachment", "attachment": {"type": "max_turns_reached"}}
         return {
             **message,
+            # Its count of a message's output is only a placeholder.
+            "message": {**jsonl.mapping(message, "message"), "usage": None},
             "sessionId": self.session,
             "cwd": self._cwd,
             "entrypoint": "sdk-cli",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from retrofit_watch.system import disk, jsonl
-from retrofit_watch.transcript.records import events_of
+from retrofit_watch.transcript import records
 from retrofit_watch.transcript.repeats import Repeats
 
 TYPE_CHECKING = False
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import BinaryIO
 
-    from retrofit_watch.system.jsonl import Parser
+    from retrofit_watch.system.jsonl import Json, Parser
     from retrofit_watch.transcript.events import Event
 
 MAX_LINE_BYTES = 16 << 20
@@ -35,6 +35,7 @@ class Reader:
         leave_unfinished: bool = False,
         latest: str = "",
         opener: Callable[[str], BinaryIO] = disk.open_regular,
+        events_of: Callable[[Json, bool], list[Event]] = records.events_of,
     ) -> None:
         self.path = path
         self.offset = offset
@@ -43,12 +44,14 @@ class Reader:
         self.repeats = Repeats(path, offset, latest)
         self._opener = opener
         self._parse = parse
+        self._events_of = events_of
         self._wanted = wanted
         self._in_subagent = in_subagent
         self._leave_unfinished = leave_unfinished
 
     def __iter__(self) -> Iterator[Event]:
         parse, wanted, in_subagent = self._parse, self._wanted, self._in_subagent
+        events_of = self._events_of
         has_seen, pass_over = self.repeats.has_seen, self.repeats.pass_over
         with self._opener(self.path) as file:
             file.seek(self.offset)

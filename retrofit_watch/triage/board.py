@@ -78,16 +78,24 @@ class Board:
 
     def __post_init__(self, by_skill: PatternsBySkill) -> None:
         self.cards: dict[Skill, list[Card]] = defaultdict(list)
+        asked: dict[Skill, list[Card]] = defaultdict(list)
         for session in self.sessions.values():
             for card in session.cards:
                 self.cards[card.skill].append(card)
+            for card in session.requests:
+                asked[card.skill].append(card)
         self.runs = _runs_by_skill(self.sessions.values())
         self.decisions_on = self._decisions_by_record()
         self.patterns = {
             pattern.id: pattern
-            for skill, cards in self.cards.items()
+            for skill in {**self.cards, **asked}
             for pattern in by_skill.of(
-                skill, self.runs.get(skill, ()), cards, self.decisions_on, self.sessions
+                skill,
+                self.runs.get(skill, ()),
+                self.cards[skill],
+                asked[skill],
+                self.decisions_on,
+                self.sessions,
             )
         }
         self.pattern_of = {card: each for each in self.patterns.values() for card in each.cards}
@@ -147,10 +155,11 @@ class Board:
                     return case
         if card.session not in self._unqueued:
             session = self.sessions[card.session]
-            skills = dict.fromkeys(each.skill for each in session.cards)
+            cards = session.cards + session.requests
+            skills = dict.fromkeys(each.skill for each in cards)
             record = {
                 "id": f"{session.id}:0",
-                "ts": max(each.at for each in session.cards),
+                "ts": max(each.at for each in cards),
                 "transcript": session.transcript,
                 "session": session.id,
                 "cwd": "" if session.origin else session.cwd,
@@ -222,5 +231,7 @@ def _runs_by_skill(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:
     every = (run for session in sessions for run in session.runs)
     for run in sorted(every, key=lambda each: (each.at, each.session)):
         same = run.record or run.session, run.source, run.version, run.passages, run.is_failing
-        found[run.skill].setdefault(same, run)
+        first = found[run.skill].setdefault(same, run)
+        if run.cost.size > first.cost.size:  # the fork went on
+            found[run.skill][same] = run
     return {skill: list(runs.values()) for skill, runs in found.items()}

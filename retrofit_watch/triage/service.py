@@ -15,6 +15,7 @@ from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import watching
 from retrofit_watch.skills.clones import Location
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.triage import pruning, scan
@@ -29,7 +30,8 @@ from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.store.database import StoreFault
 from retrofit_watch.triage.store.documents import Lesson, Retro
-from retrofit_watch.triage.views import skill_detail, skill_list
+from retrofit_watch.triage.views import skill_detail, skill_list, unused
+from retrofit_watch.triage.views.unused import Unused
 
 
 class Triage:
@@ -144,6 +146,15 @@ class Triage:
         board = self.read_unwatched([skill], pause)
         [summary] = skill_list.named(board, skill.id)
         return skill_detail.of(summary, board, self.line_history(skill))
+
+    def unused(self, since: float = 0) -> list[Unused]:
+        with self.live.lock:
+            owners = self.live.skills.owners.copy({})
+
+        def own(source: Source) -> Skill | None:
+            return owners.skill_of(source) if owners.watch_of(source) else None
+
+        return unused.find(self.board, own, since)
 
     def ways_to_watch(self, skill: Skill) -> list[watching.Addition]:
         return watching.choices(skill, self.live.skills.sources_of(skill), self.locate(skill))

@@ -5,6 +5,8 @@ import re
 import shutil
 import time
 
+import pytest
+
 from tests.client.conftest import submit
 from tests.client.mock_api import call
 from tests.support import stories
@@ -142,3 +144,29 @@ def test_a_runners_failure_is_mended_in_another_home(client, home, tmp_path):
         terminal.send("\r")
         terminal.expect("Mended SKILL.md:7")
     assert file.read_text().endswith(MENDED)
+
+
+@pytest.mark.parametrize("kind", ["command", "agent"])
+def test_a_command_or_an_agent_fails_is_blamed_is_mended_and_holds(client, home, kind):
+    with_a_script(client, home)
+    head = "---\nname: ship\ndescription: Ships it\n---\n"
+    file = write(client.project / f".claude/{kind}s/ship.md", head + STEP)
+    commit(client.project, at=time.time() - 9000)
+    client.api.scripts.update(old=[OLD, NEW, "Done."], new=[NEW, "Done."])
+
+    def run(script):
+        start = call("Agent", subagent_type="ship", description="Ship", prompt=f"[[{script}]]")
+        client.api.scripts["spawn"] = [start, "Done."]
+        client.headless(f"/ship [[{script}]]" if kind == "command" else "go [[spawn]]")
+
+    run("old")
+    [found] = home.json("patterns", "--json")
+    assert (found["blame"]["path"], found["blame"]["line"]) == (str(file), 7)
+    assert home.run("mend", found["id"], "--apply").returncode == 0
+    time.sleep(1)
+    for _ in range(3):
+        run("new")
+    assert status(home) == "holding"
+    [skill] = home.json("skills", "--json")
+    assert (skill["kind"], skill["tokens"]["input"]) == (kind, 100 * (3 + 3 * 2))
+    assert [each["name"] for each in home.json("skills", "--unused", "--json")] == ["deploy"]

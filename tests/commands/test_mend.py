@@ -134,7 +134,7 @@ def test_the_request_has_three_examples_the_notes_and_what_became_of_each_edit(h
     assert mend.pattern["status"] == "came_back"
     mend.ask(("SKILL.md", "--env", "--to"), why="Third.")
     text = mend.model.asked[-1]["text"]
-    assert re.findall(r"## One that was (.*)\n\nIts reason: `(\w+)", text) == [
+    assert re.findall(r"## One that was (.*)\n\nIts reason: `+ ?(\w+)", text) == [
         ("rejected", "Use"),
         ("applied, and then undone", "First"),
         ("applied, and the trouble came back", "Second"),

@@ -39,6 +39,9 @@ def test_the_list(home):
         "line_has_changed": False,
         "passed_before_mend": 0,
         "imported_from": [],
+        "lost": {"calls": 0, "seconds": 0},
+        "run_before_mend": None,
+        "run_since_mend": None,
     }
     assert (second["summary"], second["relevance"]) == ("error: tabs", "near")
     assert [each["relevance"] for each in listed(home, "--all").values()] == ["tied", "near", "far"]

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -193,7 +194,10 @@ def test_four_run_at_once_and_a_signal_ends_them_and_keeps_what_was_answered(hom
     save(home, *"abcdef", apart=True)
     model.answers(until="never")
     model.answers(finding(skill="a"), when="open it, a")
-    process = subprocess.Popen([*REVIEW, "--yes", "--json"], stdout=subprocess.PIPE)
+    heed = partial(signal.signal, number, signal.SIG_DFL)  # a job in the background ignores SIGINT
+    process = subprocess.Popen(
+        [*REVIEW, "--yes", "--json"], stdout=subprocess.PIPE, preexec_fn=heed
+    )
     model.wait_for(5)
     time.sleep(0.3)
     process.send_signal(number)

@@ -8,7 +8,6 @@ import pytest
 
 from retrofit_watch import Problem
 from retrofit_watch.system import config
-from retrofit_watch.triage.edits import patch
 from retrofit_watch.triage.transfer import importing, inputs
 from retrofit_watch.triage.views import skill_list
 from retrofit_watch_tui.demo.script import Script
@@ -73,8 +72,7 @@ def test_runs_join_the_local_skill_once_and_mend_its_clone(
     assert b"No such file" in home.run("evidence", entry["id"]).stdout
     assert b"0 new runs; queued 0" in home.run("import", *given, exported).stderr
     assert state(home) == once
-    pattern = triage.update().ranked_patterns[0]
-    patch.propose(pattern, triage.board, triage.locate(pattern.skill)).apply()
+    assert home.run("mend", patterns[0]["id"], "--apply").returncode == 0
     assert file.read_text().endswith(MENDED)
 
 

@@ -37,7 +37,7 @@ def find(complaint: Complaint) -> Fix | None:
         if _has_same_target(complaint, call):
             if _got_past(complaint, later):
                 how = unchanged if _is_unchanged(complaint.call, call) else How.CHANGED
-                return Fix(later.line, inputs.masked(call), how)
+                return complaint.moment.fixed_by(later, how)
         elif call.writes:
             if not page.holding(later.scene.pages, call.file, call.cwd):
                 unchanged = How.AFTER_EDITS
@@ -45,7 +45,7 @@ def find(complaint: Complaint) -> Fix | None:
             likeness = _likeness(complaint, call)
             if likeness > most and _got_past(complaint, later):
                 probable, most = later, likeness
-    return Fix(probable.line, inputs.masked(probable.call), How.CHANGED, True) if probable else None
+    return complaint.moment.fixed_by(probable, How.CHANGED, True) if probable else None
 
 
 def calls_after(failed: Moment) -> Iterator[Moment]:

@@ -25,7 +25,8 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
         raise Problem("No run found a changed command that passed, for a line of the skill.")
     read = cache(sources.read)
     blames = ((each, each.blame) for each in fixed if each.blame)
-    places = {card: (e.file, line_in(e, read(e.file).text)) for card, e in blames}
+    named = ((card, blame, sources.name_of(blame.file)) for card, blame in blames)
+    places = {card: (name, line_in(blame, read(name).text)) for card, blame, name in named}
     name, line = next((each for each in places.values() if each[1]), ("", None))
     if line is None:
         raise Problem("The line has changed since those runs.")

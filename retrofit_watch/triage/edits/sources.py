@@ -28,6 +28,10 @@ class Sources:
         ran = sorted(history.versions.values(), key=lambda each: each.is_whole)
         self._loaded = {each.file: each.wording.text for each in ran}
 
+    def name_of(self, file: str) -> str:
+        """That of a command's one file is its own, not `SKILL.md`."""
+        return paths.base_name(self.location.file) if self.location and file == files.MAIN else file
+
     def read(self, name: str) -> File:
         """A `Problem` unless it is one of the skill's."""
         path = self._path_of(name)
@@ -44,13 +48,15 @@ class Sources:
     def names(self) -> Iterator[str]:
         if self.location is None:
             return iter(self._loaded)
-        return filter(self._path_of, files.names_in(self.location.folder))
+        return filter(self._path_of, map(self.name_of, files.names_in(self.location.folder)))
 
     def _path_of(self, name: str) -> str | None:
         """A link counts if it leads to a file in the same repo."""
         if self.location is None or os.path.isabs(name) or ".." in paths.parts(name):
             return None
         folder = self.location.folder
+        if files.is_one_file(folder):
+            return folder if name == self.name_of(files.MAIN) else None
         real = paths.real(files.file_in(folder, name)) or ""
         repo = git.root(folder)
         home = repo if repo and git.root(real) == repo else folder

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.session import Session, merged
+from retrofit_watch.runs.session import Session, of_both_readings
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.text.masking import hide, mask, secrets_in
@@ -76,8 +76,10 @@ def redone(session: Session) -> Session:
         return hide(mask(text), known)
 
     cards = tuple(stored_cards.redone(each, masked) for each in session.cards)
+    requests = tuple(stored_cards.redone(each, masked) for each in session.requests)
     job = replace(session.job, name=masked(session.job.name))
     unknown = (json.dumps(codec.with_texts(json.loads(e), masked)) for e in session.unknown_cards)
+    session = replace(session, requests=requests)
     return replace(session, cards=cards, job=job, unknown_cards=tuple(unknown), redone_by=RULES)
 
 
@@ -124,7 +126,8 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
         fresh,
         cards=tuple(cards),
         unknown_cards=kept.unknown_cards,
-        runs=merged(kept.runs + fresh.runs) if has_lost else fresh.runs,
+        runs=of_both_readings(kept.runs + fresh.runs) if has_lost else fresh.runs,
+        requests=tuple({e.record: e for e in kept.requests * has_lost + fresh.requests}.values()),
         has_lost_records=has_lost,
     )
     # A transcript moves when its session changes worktree.

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from retrofit_watch import Problem
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs import line_numbers, session_secrets
+from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session, Version
 from retrofit_watch.runs.session_secrets import Secrets
 from retrofit_watch.signals.tally import Ledger
@@ -21,7 +22,7 @@ from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, jsonl, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
-from retrofit_watch.transcript import files, logs, texts
+from retrofit_watch.transcript import extras, files, logs, texts
 from retrofit_watch.transcript.job import JobFacts
 from retrofit_watch.transcript.records import SKILL_MARKER, may_hold_events, may_open_a_skill
 
@@ -55,7 +56,7 @@ class SessionReader:
         secrets = Secrets()
         found = self._read(session, pause, everything, secrets)
         read = found.session
-        shown = [*read.cards, *found.versions.values()]
+        shown = [*read.cards, *read.requests, *found.versions.values()]
         if (shown or read.watches) and secrets.show_in([read.job, *shown]):
             hiding = replace(self, parse=secrets.hidden_from(self.parse))
             return hiding._read(session, pause, everything, None)
@@ -65,17 +66,20 @@ class SessionReader:
         self, session: Session, pause: Pause, everything: bool, secrets: Secrets | None
     ) -> Reading:
         """It notes the session's `secrets`, unless they are known and hidden already."""
-        from retrofit_watch.rules import dispatch  # slow, and most starts have nothing to read
+        from retrofit_watch.rules import dispatch, follow_ups  # slow, and seldom needed
 
         job, ledger, records = JobFacts(), self._ledger(session), 0
         opened: set[str] = set()  # the files in which the agent may follow a skill with no load
+        has_subagents = len(session.stamps) > 1
         passed_over: dict[str, int] = {}  # each file's last line of text that was not parsed
 
         def wanted(line: bytes) -> bool:
             pause()
             if ledger.could_matter(line, walk.tracker) or everything or job.wants(line):
                 return True
-            if walk.reader.path in opened or may_open_a_skill(line):
+            if extras.may_be_a_listing(line):
+                return True
+            if walk.reader.path in opened or timeline.follows_its_own or may_open_a_skill(line):
                 opened.add(walk.reader.path)
                 return texts.may_be_in(line)
             if not line.endswith(b"}\n"):  # so that a line which is cut short is counted
@@ -84,8 +88,11 @@ class SessionReader:
                 return True
             if not ledger.reads_every_message(walk.tracker):
                 passed_over[walk.reader.path] = walk.reader.line + 1
-            if walk.reader.path == session.transcript:
-                job.pass_over(line)
+            if walk.reader.path != session.transcript:
+                return False
+            if has_subagents and extras.may_name_an_agent(line):
+                return True
+            job.pass_over(line)
             return False
 
         def parse(line: bytes) -> Json | None:
@@ -101,7 +108,10 @@ class SessionReader:
         try:
             opener = _opener_of(session)
             walk, timeline = self._follow(session, ledger, parse, wanted, opener)
-            found = [card for moment in timeline if (card := dispatch.card_at(moment))]
+            found, asked = list[Card](), list[Card]()
+            for moment in timeline:
+                found += filter(None, [dispatch.card_at(moment)])
+                asked += filter(None, [follow_ups.find(moment)])
         except OSError as error:
             raise Problem(disk.explain(error)) from None
         if not records and (walk.skipped_lines or everything):
@@ -134,6 +144,8 @@ class SessionReader:
             taught=tuple(ledger.retrofitted),
             runs=runs,
             cards=tuple(cards),
+            requests=tuple(each for each in asked if each.owner in watched),
+            offered=timeline.offered,
         )
         return Reading(read, {page.version.id: page.version for page in timeline.loads.pages})
 

@@ -26,7 +26,9 @@ def to_read(id_: str, transcript: str, kept: Session | None, entries: Sequence[E
     watches = [*(kept.watches if kept else ()), *(w for each in entries for w in each.watches)]
     data_dirs = {*(kept.data_dirs if kept else ()), *(each.data_dir for each in entries)} - {""}
     unique = tuple({watch.key: watch for watch in watches}.values())
-    return Session(id_, transcript, files.stamps(transcript), unique, tuple(sorted(data_dirs)))
+    defined = tuple(each for each in kept.runs if each.skill.defines) if kept else ()
+    stamps = files.stamps(transcript)
+    return Session(id_, transcript, stamps, unique, tuple(sorted(data_dirs)), runs=defined)
 
 
 def newest_first(sessions: Iterable[Session], since: float) -> list[Session]:

@@ -51,9 +51,8 @@ def placed(store: Store, reading: Reading) -> Session:
         return replace(given, version=place(given.skill, given.version).version, blame=blamed)
 
     session = reading.session
-    return replace(
-        session, runs=merged(map(run, session.runs)), cards=tuple(map(card, session.cards))
-    )
+    cards, requests = (tuple(map(card, each)) for each in (session.cards, session.requests))
+    return replace(session, runs=merged(map(run, session.runs)), cards=cards, requests=requests)
 
 
 def _place(store: Store, skill: Skill, given: Version) -> _Place:

@@ -9,7 +9,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session, Version
 from retrofit_watch.skills.clones import Location
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.triage.patterns import grouping
+from retrofit_watch.triage.patterns import follow_ups, grouping
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.patterns.status import Judge
@@ -48,14 +48,17 @@ class PatternsBySkill:
         skill: Skill,
         runs: Sequence[Run],
         cards: Sequence[Card],
+        asked: Sequence[Card],
         decisions_on: Mapping[str, Sequence[Decision]],
         sessions: Mapping[str, Session],
     ) -> list[Pattern]:
         history = self.history(skill, runs, cards)
-        decisions = [decisions_on.get(card.record) for card in cards]
-        inputs = history, runs, cards, decisions, [sessions[run.session].reviews for run in runs]
+        decisions = [decisions_on.get(card.record) for card in (*cards, *asked)]
+        reviews = [sessions[run.session].reviews for run in runs]
+        inputs = history, runs, cards, asked, decisions, reviews
         if self._kept.get(skill, (None,))[0] != inputs:
-            patterns = grouping.group(cards, decisions_on, history)
+            recurring = follow_ups.recurring(asked, len({e.session for e in runs}), decisions_on)
+            patterns = grouping.group(cards, recurring, decisions_on, history)
             judge = Judge(runs, sessions, decisions_on, history)
             for pattern in patterns:
                 judge.judge(pattern)

@@ -12,10 +12,14 @@ from retrofit_watch.triage.store.documents import Decision, Role
 
 
 def group(
-    cards: Sequence[Card], decisions_on: Mapping[str, Sequence[Decision]], history: LineHistory
+    cards: Sequence[Card],
+    follow_ups: Mapping[str, list[Card]],
+    decisions_on: Mapping[str, Sequence[Decision]],
+    history: LineHistory,
 ) -> list[Pattern]:
+    """`follow_ups` are grouped already."""
     cards = sorted(cards, key=lambda each: (each.at, each.session))
-    namer, groups = _Namer(cards, history), dict[str, list[Card]]()
+    namer, groups = _Namer(cards, follow_ups, history), {k: list(v) for k, v in follow_ups.items()}
     for card in cards:
         groups.setdefault(namer.name_of(card), []).append(card)
     _rejoin_outdated(groups)
@@ -34,12 +38,14 @@ def group(
 class _Namer:
     """A finding joins the pattern that it names, or a rule's on its event, or that of its line."""
 
-    def __init__(self, oldest_first: Sequence[Card], history: LineHistory) -> None:
+    def __init__(
+        self, oldest_first: Sequence[Card], named: Mapping[str, list[Card]], history: LineHistory
+    ) -> None:
         self.lines: dict[Trail, str] = {}
         self._trails = {e: history.trail_of(e.blame) for e in oldest_first if e.blame}
-        self._names: dict[Card, str] = {}
+        self._names = {card: name for name, cards in named.items() for card in cards}
         ruled = [each for each in oldest_first if not each.is_finding]
-        self._by_record = {each.record: each for each in (*oldest_first, *ruled)}
+        self._by_record = {each.record: each for each in (*oldest_first, *ruled, *self._names)}
         for card in ruled:  # first, so that no finding changes the id of a rule's pattern
             self._names[card] = self._own_name(card)
         for card in sorted(oldest_first, key=lambda each: each.found_at):

@@ -43,7 +43,10 @@ class Mend:
         if os.path.isdir(self.path):
             pairs = [(files.file_in(self.path, e), e) for e in files.names_in(self.path)]
         else:
-            ends = (e for e in files.names_in(folder) if self.path.endswith(os.path.normpath(e)))
+            names = (
+                [paths.base_name(folder)] if files.is_one_file(folder) else files.names_in(folder)
+            )
+            ends = (each for each in names if self.path.endswith(os.path.normpath(each)))
             pairs = [(self.path, each) for each in sorted(ends, key=len)[-1:]]
         return all(files.lines_of(a) == files.lines_of(files.file_in(folder, b)) for a, b in pairs)
 
@@ -219,7 +222,7 @@ def _by_time(what: What, at: float, path: str, bundled: str) -> Mend:
     def is_in(run: Run) -> bool:
         if run.at < at or not (bundled and os.path.isabs(run.source.ref)):
             return run.at >= at
-        copy = os.path.join(run.source.ref, bundled)
+        copy = files.file_in(run.source.ref, bundled)
         if os.path.isfile(path) and os.path.isfile(copy):
             return files.lines_of(copy) == files.lines_of(path)
         return not plugins.is_the_clients(copy) or disk.modified(run.source.ref) >= at

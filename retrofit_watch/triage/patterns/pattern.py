@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from retrofit_watch.runs.card import Card, Finder, as_one
+from retrofit_watch.runs.card import Card, Finder, Kind, as_one, by_event
+from retrofit_watch.runs.cost import Typical
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.patterns.line_history import Trail
@@ -54,6 +56,8 @@ class Pattern:
     mend: Mend | None = None  # the latest, unless that is spent
     before_mend: Count | None = None  # the runs that reached its step; with no mend, all of them
     since_mend: Count | None = None
+    typical_before: Typical | None = None  # a run of the skill without the mend, and with it
+    typical_since: Typical | None = None
     line_has_changed: bool = False  # since it last failed, but not in the words that did
     passed_before: int = 0  # the runs that passed between its last failure and the mend
     returns: list[Card] = field(default_factory=list)  # in runs that had the mend
@@ -85,6 +89,9 @@ class Pattern:
         """The best; of a pattern that came back, the latest time that it did."""
         if self.returns:
             return self.returns[-1]
+        if self.cards[0].kind is Kind.FOLLOW_UP:  # in its commonest wording
+            wordings = Counter(each.text for each in self.originals)
+            return max(self.originals, key=lambda each: (wordings[each.text], each.at))
         return self.sessions[0][0] if self.sessions else self.cards[0]
 
     @property
@@ -95,8 +102,11 @@ class Pattern:
         """One of its cards for people, with what the other finder saw in the same event."""
         if not self.finding:
             return card
-        twins = (e for e in self.cards if (e.session, e.record) == (card.session, card.record))
-        return as_one([card, *twins])
+        return as_one([card, *self._by_event.get((card.session, card.record), ())])
+
+    @cached_property
+    def _by_event(self) -> dict[tuple[str, str], list[Card]]:
+        return {(each[0].session, each[0].record): each for each in by_event(self.cards)}
 
     @cached_property
     def finding(self) -> Card | None:
@@ -121,6 +131,16 @@ class Pattern:
     def had_stopped(self) -> bool:
         """Before its mend, which then may not be why it holds."""
         return self.passed_before >= SEVERAL_RUNS and not self.returns
+
+    @cached_property
+    def lost(self) -> tuple[int, float]:
+        """The calls and the seconds up to each fix, from the first failure that it fixed."""
+        fixes: dict[object, tuple[int, float]] = {}
+        for card in (self.told(each) for each in self.originals if not each.is_copy):
+            if fix := card.fix:
+                key = card.session, card.file, fix.line
+                fixes[key] = max(fixes.get(key, (0, 0)), (fix.calls, fix.seconds))
+        return sum(each[0] for each in fixes.values()), sum(each[1] for each in fixes.values())
 
     @cached_property
     def first_seen(self) -> float:

@@ -47,5 +47,6 @@ def of_pattern(pattern: Pattern) -> tuple[float, ...]:
         urgency(pattern.status),
         -len(pattern.sessions),
         rank_of(pattern.example),
+        *(-each for each in pattern.lost),
         -pattern.last_seen,
     )

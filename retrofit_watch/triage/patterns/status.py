@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card, Finder
-from retrofit_watch.runs.session import Run, Session
+from retrofit_watch.runs.cost import typical
+from retrofit_watch.runs.session import Run, Session, costs_by_session
 from retrofit_watch.triage.patterns import mends
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.mends import Mend
@@ -57,6 +58,10 @@ class Judge:
         pattern.before_mend = self._count(pattern, before, earlier.difference(returns))
         last_failure = max((each.at for each in earlier.difference(returns)), default=mend.at)
         quiet = self._count(pattern, (run for run in before if run.at > last_failure), (), mend)
+        sides = before, filter(mend.is_in, self._runs)
+        pattern.typical_before, pattern.typical_since = (
+            typical(costs_by_session(e)) for e in sides
+        )
         pattern.passed_before = quiet.runs - quiet.failing
         pattern.old_copies = list({run: None for run in stale if run.at > mend.at})
         if returns or pattern.old_copies:

@@ -32,6 +32,7 @@ _CAUSES = {
     Cause.DEPARTURE: "done another way",
     Cause.IN_BACKGROUND: "failed in the background",
     Cause.OBJECTION: "the user objected",
+    Cause.FOLLOW_UP: "asked for again and again",
     Cause.REVIEW: "found by review",
 }
 _REASONS = {
@@ -46,6 +47,7 @@ _REASONS = {
     Reason.WORDS: "these words are about the skill",
     Reason.SURE: "the model that reviewed this run is sure that the skill caused it",
     Reason.UNSURE: "the model that reviewed this run thinks that the skill may have caused it",
+    Reason.FOLLOW_UP: "you keep asking this after the skill, so it may lack that step",
     Reason.OWN_TASK: "it is in the skill's task, but not in its text",
     Reason.NOISE: "every session has such noise",
     Reason.RED_GREEN: "a test or a check found a fault in the code",
@@ -101,4 +103,6 @@ def job(given: Job) -> str:
 
 def skill(card: Card) -> str:
     """A point's is what was loaded last, as the hook counts. A hint's is the one it is about."""
+    if card.skill.defines:
+        return card.skill.name
     return safe_line((card.owner if card.kind.is_hint else card.source).name)

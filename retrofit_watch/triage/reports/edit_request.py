@@ -73,7 +73,8 @@ def _earlier(edit: Edit, target: Target) -> Iterator[str]:
 
 def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[str]:
     """The blamed ones, then those that the lesson names, then what else there is room for."""
-    first = [*(each.blame.file for each in examples if each.blame), files.MAIN]
+    blamed = (each.blame.file for each in examples if each.blame)
+    first = list(map(sources.name_of, (*blamed, files.MAIN)))
     names = list(sources.names)
     named = [each for each in names if paths.base_name(each) in lesson]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]

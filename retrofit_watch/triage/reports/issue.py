@@ -9,7 +9,7 @@ from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import clip
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import card_words, status_words
+from retrofit_watch.triage.reports import card_words, cost_words, status_words
 from retrofit_watch.triage.reports.scrubbing import scrubbed
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
@@ -28,13 +28,14 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
         f"Runs: {extent}; of all its runs, {status_words.failed(total)} failed somewhere",
         *([status_words.status(pattern)] if pattern.mend else []),
     ]
+    facts += [f"So far it has {cost}" for cost in [cost_words.lost(pattern)] if cost]
     blocks = [
         f"# {code(skill.name)}: {code(card.summary, 120)}",
         "\n".join(f"- {e}" for e in facts),
     ]
     if blame := card.blame:
         line = blame.line or f"{blame.index + 1} after the frontmatter"
-        blocks += [f"## The step: {code(blame.file)}, line {line}", fenced(blame.text)]
+        blocks += [f"## The step: {code(blame.name)}, line {line}", fenced(blame.text)]
     if card.input:
         blocks += ["## What ran", fenced(card.input)]
     happened = clip(card.text, 1200) or card.quote

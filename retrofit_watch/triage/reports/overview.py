@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from retrofit_watch.runs import cost
+from retrofit_watch.runs.session import costs_by_session
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
@@ -42,6 +44,8 @@ def render(triage: Triage, since: float) -> str:
             blocks += [f"## {heading}", "\n".join(lines)]
     if not any(each.status.is_news for each in current):
         blocks.insert(2, "Nothing is new, and nothing came back.")
+    if costs := list(_costs(board, since)):
+        blocks += ["## What the skills cost", "\n".join(costs)]
     unwatched = [
         code(skill.name)
         for skill, runs in board.runs.items()
@@ -78,12 +82,26 @@ def _totals(board: Board, since: float) -> str:
     return f"{failing} of {count(runs, 'run')} failed, in {skills}. Pending: {pending}."
 
 
+def _costs(board: Board, since: float) -> Iterator[str]:
+    """The dearest in all first."""
+    watched = (skill for skill in board.runs if skill.id in board.watches)
+    runs = {skill: [each for each in board.runs[skill] if each.at >= since] for skill in watched}
+    costs = {skill: costs_by_session(each) for skill, each in runs.items()}
+    known = (skill for skill in costs if cost.total(costs[skill]).tokens)
+    for skill in sorted(known, key=lambda each: cost.total(costs[each]).size)[::-1][:MAX_LISTED]:
+        typical = cost.typical(costs[skill])
+        in_all = f"{cost_words.in_all(runs[skill])} in {count(len(costs[skill]), 'run')}"
+        yield f"- {code(skill.label)}: typically {cost_words.of_a_run(typical)}; {in_all}."
+
+
 def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
     card = triage.as_of_today(pattern.lead)
     blame = card.blame
-    place = " at " + code(blame.file + f":{blame.line}" * bool(blame.line)) if blame else ""
+    place = " at " + code(blame.name + f":{blame.line}" * bool(blame.line)) if blame else ""
     yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 200)}"
     if pattern.finding and pattern.finding.advice:
         yield f"  A model's advice: {code(pattern.finding.advice, 600)}"
-    yield f"  {status_words.status(pattern)}. Pattern `{pattern.id}`."
+    standing = "; ".join(filter(None, (status_words.status(pattern), cost_words.lost(pattern))))
+    yield f"  {standing}. Pattern `{pattern.id}`."
+    yield from (f"  {each}" for each in cost_words.of_mend(pattern))
     yield from (f"  {code(each)}" for each in status_words.old_copies(pattern, triage.board)[:1])

@@ -73,7 +73,9 @@ class Job:
                 Review(skill, now, session.written, _passed(checked, skill))
                 for skill in (each.skill for each in draft.digest.runs.values())
             )
-            found = replace(session, runs=(), cards=tuple(checked.findings), reviews=reviews)
+            found = replace(
+                session, runs=(), requests=(), cards=tuple(checked.findings), reviews=reviews
+            )
             versions = {each.version.id: each.version for each in draft.digest.pages}
             triage.keep_review(Reading(found, versions))
         return checked

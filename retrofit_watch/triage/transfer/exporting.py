@@ -39,11 +39,13 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
 
 
 def _portable(session: Session, taught: tuple[str, ...]) -> Session:
-    """Without the job's name, which is the start of a prompt."""
+    """Without what was typed or offered. A job's name is the start of a prompt."""
     return replace(
         session,
         origin=session.origin or _this_machine(),
         taught=taught,
+        requests=(),
+        offered={},
         job=replace(session.job, name=""),
         cards=tuple(map(stored_cards.without_prose, session.cards)),
     )

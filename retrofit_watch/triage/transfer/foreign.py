@@ -70,11 +70,11 @@ def _session(given: Session, name: str) -> Session:
 
 
 def _card(card: Card, transcript: str) -> Card:
-    file = _file(card.blame.file) if card.blame else ""
+    file, name = (_file(card.blame.file), _file(card.blame.name)) if card.blame else ("", "")
     return replace(
         card,
         file="" if card.file == transcript else paths.base_name(card.file),
-        blame=card.blame and replace(card.blame, file=file, path=file, line=None),
+        blame=card.blame and replace(card.blame, file=file, path=name, line=None),
         summary=one_line(card.summary),
         text=clip(card.text, MAX_TEXT),
         input=clip(card.input, MAX_TEXT),
@@ -117,7 +117,8 @@ def _skill(skill: Skill) -> Skill:
     is_plain = paths.is_plain_name(place) if kind == "kit" else ".." not in paths.parts(place)
     is_usable = kind in ("repo", "plugin", "kit", "path") and is_plain
     id_ = one_line(skill.id, 1000) if is_usable else f"path:{_digest(skill.id)}"
-    return Skill(id_, one_line(skill.name) or "skill", one_line(skill.home))
+    defines = skill.defines * (skill.defines in ("command", "agent"))
+    return Skill(id_, one_line(skill.name) or "skill", one_line(skill.home), defines)
 
 
 def _source(skill: Skill) -> Source:

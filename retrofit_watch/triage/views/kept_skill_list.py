@@ -17,6 +17,9 @@ from retrofit_watch.triage.store import cache
 if TYPE_CHECKING:
     from retrofit_watch.triage.service import Triage
 
+# The field of a row that each order goes by, the greatest first. The rows come in order of need.
+ORDERS = {"need": "", "failing": "failing", "tokens": "median_tokens", "last": "last_run"}
+
 _NAME = "skills"
 _OF_PLUGINS = ("installed_plugins.json", "known_marketplaces.json")
 

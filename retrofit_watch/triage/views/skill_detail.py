@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from retrofit_watch.runs.session import Run
+from retrofit_watch.runs.cost import Typical, typical
+from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.skills import files, steps
+from retrofit_watch.system import paths
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Count, Pattern
@@ -25,6 +27,11 @@ class Release:
     first_run: float
     last_run: float
     count: Count
+    runs: list[Run]
+
+    @property
+    def typical(self) -> Typical:
+        return typical(costs_by_session(self.runs))
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,11 @@ class AnnotatedFile:
     path: str  # empty if the text is that of the latest run, for want of the file
     lines: list[str]
     steps: list[StepCount]
+
+    @property
+    def name(self) -> str:
+        """For people. That of a command is not `SKILL.md`."""
+        return paths.base_name(self.path) if self.file == files.MAIN and self.path else self.file
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,9 @@ def _releases(summary: Summary) -> list[Release]:
     for version, runs in by_version.items():
         first = runs[0]
         digest = hashlib.sha256(ascii((first.session, first.record, first.at)).encode()).hexdigest()
-        found.append(Release(digest[:7], version, first.at, runs[-1].at, skill_list.count(runs)))
+        found.append(
+            Release(digest[:7], version, first.at, runs[-1].at, skill_list.count(runs), runs)
+        )
     return found
 
 

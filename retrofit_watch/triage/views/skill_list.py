@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from retrofit_watch import Problem
-from retrofit_watch.runs.session import Run
+from retrofit_watch.runs import cost
+from retrofit_watch.runs.cost import Typical
+from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
@@ -34,15 +37,32 @@ class Summary:
     def last_run(self) -> float:
         return self.runs[-1].at
 
+    @cached_property
+    def typical(self) -> Typical:
+        return cost.typical(costs_by_session(self.runs))
+
     def as_json(self) -> dict[str, object]:
         return {
             "name": self.skill.name,
             "source": self.skill.id,
+            "kind": self.skill.kind,
             "watched": self.is_watched,
             **vars(self.count),
             "last_run": int(self.last_run),
             "status": self.concerns[0].status.value if self.concerns else None,
+            **cost_to_json(self.runs),
         }
+
+
+def cost_to_json(runs: Iterable[Run]) -> dict[str, object]:
+    costs = costs_by_session(runs)
+    total, typical = cost.total(costs), cost.typical(costs)
+    return {
+        "tokens": total.tokens and vars(total.tokens),
+        "seconds": total.seconds and round(total.seconds, 3),
+        "median_tokens": typical.tokens,
+        "median_seconds": typical.seconds,
+    }
 
 
 def count(runs: Iterable[Run]) -> Count:
@@ -75,7 +95,7 @@ def answers_to(skill: Skill, name: str) -> bool:
     """By its name, as `plugin:name` too, or by its `source`."""
     qualified = f"{skill.plugin[1]}:{skill.name}" if skill.plugin else skill.name
     names = skill.id, skill.name, skill.name.removeprefix("kit "), qualified
-    return name.removeprefix("/") in names
+    return name.lstrip("/@") in names
 
 
 def named(board: Board, name: str) -> list[Summary]:

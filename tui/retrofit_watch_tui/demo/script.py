@@ -20,6 +20,7 @@ class Script:
         self.cwd = cwd
         self.now = started
         self.records: list[dict[str, Any]] = []
+        self.usage: dict[str, int] = {}  # of each request from here on
         self.subagents: dict[str, Script] = {}
         self._fields = {"entrypoint": "sdk-cli", "gitBranch": "main", **fields}
 
@@ -43,7 +44,7 @@ class Script:
 
     def assistant(self, block: dict[str, Any], message: str = "") -> Script:
         body = {"id": message or self._new_id("msg_"), "role": "assistant", "content": [block]}
-        return self.add("assistant", message=body)
+        return self.add("assistant", message={**body, "usage": self.usage} if self.usage else body)
 
     def say(self, prose: str) -> Script:
         return self.assistant({"type": "text", "text": prose})
@@ -82,16 +83,33 @@ class Script:
         self.result(call, f"Launching skill: {name}")
         return self.instructions(folder, text, sourceToolUseID=call)
 
-    def subagent(self, agent: str, task: str, kind: str = "general-purpose") -> Script:
-        """Start a subagent, and return its script."""
+    def command(self, name: str, text: str, args: str = "") -> Script:
+        """One of `.claude/commands`, typed."""
+        return self.typed(name, args).user([{"type": "text", "text": text}], isMeta=True)
+
+    def offer(self, **descriptions: str) -> Script:
+        lines = "\n".join(f"- {name}: {words}" for name, words in descriptions.items())
+        return self.add("attachment", attachment={"type": "skill_listing", "content": lines})
+
+    def wait(self, seconds: float) -> Script:
+        self.now += seconds
+        return self
+
+    def subagent(
+        self, agent: str, task: str, kind: str = "general-purpose", text: str = ""
+    ) -> Script:
+        """Start a subagent, and return its script. One of `.claude/agents` has a text."""
         call = self.request("Agent", {"subagent_type": kind, "prompt": task})
         script = Script(f"{self.session}-{agent}", self.cwd, self.now, isSidechain=True)
-        self.subagents[agent] = script.user(task)
+        self.subagents[agent], script.usage = script.user(task), self.usage
+        if text:
+            script.add("attachment", attachment={"type": "prompt_snapshot", "systemPrompt": [text]})
         self.result(call, "Done.", toolUseResult={"agentId": agent})
         return script
 
     def fork(self, session: str, started: float) -> Script:
         fork = Script(session, self.cwd, started, **self._fields)
+        fork.usage = self.usage
         for record in self.records:
             mark = {"requestSessionId": self.session} if record["type"] == "assistant" else {}
             fork.records.append({**record, "sessionId": session, **mark})

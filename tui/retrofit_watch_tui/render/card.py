@@ -103,7 +103,7 @@ def _origin(view: CardView, context: Surroundings | None) -> Block:
                 if today and today.commits == [] and not today.has_changed
                 else ""
             )
-        origin = f"From {card.blame.file}{f':{number}' if number else ''}"
+        origin = f"From {card.blame.name}{f':{number}' if number else ''}"
         block += [
             Paragraph(Content.assemble((origin, "bold"), state)),
             line(card.blame.text, lead="  "),

@@ -1,0 +1,268 @@
+"""Follows one file of a session: which skill is at work, and the moment that each event makes."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import NamedTuple
+
+from retrofit_watch.runs import matching, page
+from retrofit_watch.runs.loads import NO_SKILL, Loads, note_passing
+from retrofit_watch.runs.matching import Match
+from retrofit_watch.runs.meter import Clock
+from retrofit_watch.runs.moment import NO_CALL, Moment, Scene
+from retrofit_watch.runs.opened_skills import OpenedSkills
+from retrofit_watch.runs.page import Page
+from retrofit_watch.runs.session import Session
+from retrofit_watch.runs.task import Task
+from retrofit_watch.signals.tracker import INTERRUPT, TOOL_ERROR
+from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills import definitions, location
+from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.transcript.events import (
+    AssistantEvent,
+    Command,
+    Event,
+    Interrupt,
+    LoadFailure,
+    Notice,
+    Prompt,
+    Reply,
+    SkillText,
+    TaskEnd,
+    ToolCall,
+    ToolResult,
+)
+from retrofit_watch.transcript.extras import AgentStart, Body, Extra, Thought
+from retrofit_watch.transcript.failures import Cause, Failure
+
+MAX_PAGES = 200
+
+
+class Spawn(NamedTuple):
+    """How things stood when a call started a subagent."""
+
+    own: Source  # the command or the agent at work
+    is_in_task: bool
+    cwd: str
+
+
+class Follower:
+    """Of the main transcript, or of a subagent's."""
+
+    def __init__(
+        self,
+        session: Session,
+        walk: Walk,
+        loads: Loads,
+        pages: list[Page],
+        spawn: Spawn,
+        spawns: dict[str, Spawn],
+    ) -> None:
+        self.reader, self._walk, self._tracker, self._loads = walk.reader, walk, walk.tracker, loads
+        self.scene = Scene(session, self.reader.path, NOTHING, NO_SKILL, tuple(pages))
+        self.own, self._is_paid_for, self.cwd = spawn
+        self.clock = Clock(loads.meter)
+        self._task, self._spawns = Task(), spawns
+        self._calls: dict[str, tuple[ToolCall, int]] = {}  # awaiting a result, each with its line
+        self._args: dict[str, str] = {}  # by the id of the Skill call; a typed command has none
+        self._launched: dict[str, str] = {}  # the names that may be commands', by the same ids
+        self._in_background: dict[str, Moment] = {}  # by the call's id, and by the task's
+        self._opened = OpenedSkills(loads)
+        self._typed = ""
+        self._is_typed_for = False  # the user has typed a command, and the agent has yet to speak
+        self._is_stopped = False  # by the user, who has yet to say why
+        self._load_count = self._results = 0
+        self._set_scene()
+
+    def see(self, event: Event, signal: str | None) -> Moment | None:
+        self.clock.tick(event.timestamp, self._ends_a_wait(event))
+        has_loaded = self._load_count != self._tracker.loads or type(event) is SkillText
+        if has_loaded:
+            self._load(event)
+        if signal:
+            self._loads.counted(self.scene.source, event, self._tracker.in_copy)
+        if isinstance(event, (AssistantEvent, Command)):
+            self._is_stopped, self._is_typed_for = False, type(event) is Command
+        elif signal == INTERRUPT or (signal == TOOL_ERROR and _is_a_bare_refusal(event)):
+            self._is_stopped = True
+        moment = None
+        if type(event) is ToolCall:
+            self._called(event)
+        elif type(event) is ToolResult:
+            moment = self._returned(event, signal)
+            self._launch(event.call_id, "" if event.failed else moment.call.skill, has_loaded)
+        elif type(event) is TaskEnd:
+            moment = self._ended(event)
+        elif type(event) is Reply and event.text.strip():
+            self._task.replied(event.text)
+            moment = self._moment(event, signal)
+        elif type(event) is Prompt:
+            moment = self._prompted(event, signal)
+        elif type(event) is Command:
+            self._typed, self._args[""] = event.name, event.args
+            self._launch("", event.name, has_loaded)
+            self._task.commanded(has_loaded)
+            moment = self._moment(event, signal)
+        elif type(event) is Interrupt and signal:
+            moment = self._moment(event, signal)
+        elif type(event) is LoadFailure:
+            moment = self._moment(event, signal)
+            moment.matches = self._failed_load(self._typed, event, event.text)
+        self._charge(event)
+        return moment
+
+    def see_extra(self, event: Extra) -> None:
+        if type(event) is Thought:
+            self.clock.tick(event.timestamp, event.copied)
+        elif type(event) is Body and (name := self._launched.get(event.call_id)):
+            if file := self._loads.file_of(
+                list(location.commands(name, event.cwd)), event.text or " "
+            ):
+                del self._launched[event.call_id]
+                args, was_typed = self._args.get(event.call_id, ""), not event.call_id
+                self._define(self._loads.add_text(file, event.text, event, args, was_typed))
+        elif type(event) is AgentStart and event.name:
+            named = definitions.agents(event.name, self.cwd)
+            is_possible = self.scene.session.runs or any(map(os.path.isfile, named))
+            body = self._walk.agents_text() if is_possible else None
+            if body and (file := self._loads.file_of(named, body.text)):
+                self._define(self._loads.add_agent(file, body))
+        self._charge(event)
+
+    def _ends_a_wait(self, event: Event) -> bool:
+        if type(event) is ToolResult:
+            return self._calls.get(event.call_id, (NO_CALL,))[0].asks_the_user
+        if isinstance(event, AssistantEvent):
+            return self._tracker.in_copy
+        return isinstance(event, (Command, Notice)) or (
+            type(event) is Prompt and not event.mid_turn
+        )
+
+    def _charge(self, event: Event) -> None:
+        """To the skill whose task this is, if any."""
+        is_its = self._is_paid_for and self._task.is_on
+        run = self._loads.latest(self.scene.source) if is_its else None
+        if isinstance(event, AssistantEvent):
+            run = None if event.copied else run
+            self._loads.meter.request(event, run)
+        self.clock.follow(run)
+
+    def _called(self, call: ToolCall) -> None:
+        self._task.called()
+        self._calls[call.id] = call, self.reader.line
+        if call.tool == "Skill":
+            self._args[call.id] = call.skill_args
+        if call.starts_agent or call.tool == "Skill":
+            self._spawns[call.id] = Spawn(
+                self.own, self._is_paid_for and self._task.is_on, call.cwd
+            )
+
+    def _prompted(self, prompt: Prompt, signal: str | None) -> Moment:
+        moment = self._moment(prompt, signal)
+        moment.is_an_answer, self._is_stopped = self._is_stopped, False
+        self.cwd = prompt.cwd or self.cwd
+        if not prompt.mid_turn:
+            is_fresh = self.scene.source and not moment.is_an_answer
+            moment.is_a_follow_up = bool(is_fresh) and self._task.is_followed_up_by(prompt.text)
+            self._task.prompted(prompt.text)
+        return moment
+
+    def _moment(self, event: Event, signal: str | None) -> Moment:
+        task, is_copy = self._task, self._tracker.in_copy
+        moment = Moment(
+            event, signal, self.reader.line, self.scene, task.distance, task.has_begun, is_copy
+        )
+        moment.calls, moment.waited = self._results, self.clock.waited
+        return moment
+
+    def _launch(self, call_id: str, name: str, has_loaded: bool) -> None:
+        """A command's text may follow, unless the name is a kit's or a loaded skill's."""
+        if name and (not has_loaded or self._tracker.current.kind == "command"):
+            self._launched[call_id] = name
+        elif name:
+            self._launched.pop(call_id, None)
+
+    def _load(self, event: Event) -> None:
+        self._load_count, self.own, self._is_paid_for = self._tracker.loads, NOTHING, True
+        if type(event) is SkillText:  # it is a load even if another skill stays current
+            self._launched.pop(event.call_id, None)
+            args, was_typed = self._args.get(event.call_id, ""), self._is_typed_for
+            self._set_scene(self._loads.add_text(event.folder, event.text, event, args, was_typed))
+        else:
+            self._loads.add_name(self._tracker.current, event, type(event) is Command)
+            self._set_scene()
+        self._task.loaded()
+
+    def _define(self, page: Page) -> None:
+        self.own, self._is_paid_for = page.run.source, True
+        self._task.loaded()
+        self._set_scene(page)
+
+    def _set_scene(self, new: Page | None = None) -> None:
+        scene, counted_for, pages = self.scene, self._tracker.current, self.scene.pages
+        if new:
+            others = (e for e in pages if (e.run.source, e.name) != (new.run.source, new.name))
+            pages = (new, *others)[:MAX_PAGES]
+        source = self.own or counted_for
+        skill = self._loads.skill_of(source) if source else NO_SKILL
+        self.scene = Scene(scene.session, scene.file, source, skill, pages, counted_for)
+
+    def _returned(self, result: ToolResult, signal: str | None) -> Moment:
+        call, line = self._calls.pop(result.call_id, (NO_CALL, 0))
+        self._results += 1
+        if call.id in self._spawns:
+            self._spawns[result.agent_id] = self._spawns[call.id]
+        if followed := self._opened.followed_by(call, self.scene.pages):
+            self._loads.followed(followed)
+            self._set_scene(followed)
+        matches, reached = self._follow(call, result) if self.scene.pages else ([], [])
+        self._opened.note(call, result, self.scene.pages)
+        moment = self._moment(result, signal)
+        if result.failed and call.skill:
+            matches = self._failed_load(call.skill, result, result.text)
+        moment.call, moment.called_at, moment.matches, moment.reached = call, line, matches, reached
+        if moment.goes_on:
+            started = replace(moment)  # not linked to the moments after it, which would all be kept
+            self._in_background.update(dict.fromkeys([result.task_id or call.id, call.id], started))
+        return self._with_outcome(moment)
+
+    def _ended(self, end: TaskEnd) -> Moment | None:
+        """The moment of its call over again, now with an outcome."""
+        started = self._in_background.get(end.task_id) or self._in_background.get(end.call_id)
+        if started is None:
+            return None
+        line, is_copy = self.reader.line, self._tracker.in_copy
+        return self._with_outcome(replace(started, event=end, line=line, is_copy=is_copy))
+
+    def _with_outcome(self, moment: Moment) -> Moment:
+        if moment.has_passed:
+            note_passing(each for each in moment.reached if moment.waited_for(each))
+        elif moment.signal and moment.reached:
+            self._loads.stopped[self.reader.path, moment.line] = moment.reached
+        return moment
+
+    def _follow(self, call: ToolCall, result: ToolResult) -> tuple[list[Match], list[Match]]:
+        """The steps that the call came from and reached. Notes any file of a skill that it read."""
+        pages = self.scene.pages
+        matches = matching.of_command(pages, call) if call.command else []
+        reached = [] if self._tracker.in_copy else [*matches, *matching.of_things(pages, call)]
+        for match in reached:
+            match.page.reached.update(match.step.span if match.step else ())
+        read = None if result.failed else page.shown_by(call, result, pages)
+        if read:
+            self._loads.pages.append(read)
+            self._set_scene(read)
+        if read or any(each.is_distinctive and each.page.was_loaded for each in matches):
+            self._task.distance = 0
+        return matches, reached
+
+    def _failed_load(self, name: str, event: Event, error: str) -> list[Match]:
+        command, _ = Failure(error).failed_at_load
+        match = self._loads.add_failed(name, event, command) if command else None
+        return [match] if match else []
+
+
+def _is_a_bare_refusal(event: Event) -> bool:
+    failure = Failure(event.text[:2000] if type(event) is ToolResult else "")
+    return failure.cause is Cause.REFUSED and not failure.users_words

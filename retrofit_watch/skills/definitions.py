@@ -1,0 +1,61 @@
+"""Which file a command or an agent is. A transcript has its name and its text, but no path."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import re
+from collections.abc import Container, Iterator
+
+from retrofit_watch.skills import files, history, location
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import paths
+
+ALIKE = 0.3  # the share of the shorter text's pairs of words that the other has too
+
+_WORD = re.compile(r"\w+")
+
+
+def agents(name: str, cwd: str) -> list[str]:
+    """An agent is named by its frontmatter, whatever its file is called."""
+    plugin, _, own = name.rpartition(":")
+    roots = location.plugin_roots(plugin.partition(":")[0]) if plugin else location.homes(cwd)
+    folders = [os.path.join(each, "agents") for each in roots]
+    found = [e for each in folders for e in in_folder(each) if files.name_of(e) == own]
+    by_file = (os.path.join(each, f"{own}.md") for each in folders if paths.is_plain_name(own))
+    return found + [each for each in by_file if not os.path.exists(each)]
+
+
+def in_folder(folder: str) -> Iterator[str]:
+    """A `commands` or an `agents` folder."""
+    return (e for e in files.all_in(folder) if e.endswith(".md") and os.path.isfile(e))
+
+
+def the_one(candidates: list[str], text: str, known: Container[Source]) -> str | None:
+    """The likest to this text. None for one of the client's own, even beside a namesake.
+
+    `known` are those that the session was seen to load, while their files were as they had been.
+    """
+    present = [each for each in candidates if os.path.isfile(each)]
+    if not text:
+        return next(iter(present), None)
+    earlier = (each for each in candidates if Source(f"skill:{each}") in known)
+    likeness = {each: _likeness(text, files.body_of(each)) for each in present}
+    likest = [
+        each for each in sorted(present, key=lambda e: -likeness[e]) if likeness[each] >= ALIKE
+    ]
+    return next(itertools.chain(earlier, likest, (e for e in present if _once_had(e, text))), None)
+
+
+def _once_had(path: str, text: str) -> bool:
+    bodies = (files.body_in(each.split("\n")) for _, each in history.texts(os.path.realpath(path)))
+    return any(_likeness(text, each) >= ALIKE for each in bodies)
+
+
+def _likeness(loaded: str, written: str) -> float:
+    words = [_WORD.findall(each) for each in (loaded, written.replace("$ARGUMENTS", ""))]
+    ours, theirs = (set(zip(each, each[1:])) for each in words)
+    if not theirs:  # a word or none, around the arguments
+        return float(set(words[1]) <= set(words[0]) and len(words[0]) < 200)
+    # Of two that it has all of, the nearer in length.
+    return len(ours & theirs) / (min(len(ours), len(theirs)) + len(ours ^ theirs) / 1000 or 1)

@@ -1,0 +1,99 @@
+"""What a transcript says that the hook has no use for: texts with no path, listings, and tokens."""
+
+from __future__ import annotations
+
+import re
+
+from retrofit_watch.system.jsonl import Json, mapping, sequence, text
+from retrofit_watch.transcript.events import AssistantEvent, Event, text_blocks
+from retrofit_watch.transcript.records import events_of
+
+_LISTED = re.compile(r"^(?=- [\w.:-]{1,200}?(?:: |$))", re.MULTILINE)
+
+
+class Extra(Event):
+    """It is no signal, and never reaches the tracker."""
+
+    __slots__ = ()
+
+
+class Body(Extra):
+    """A text that the client put before the model. It may be a command's, or an agent's."""
+
+    __slots__ = ("call_id", "text")
+
+    def __init__(self, record: Json, words: str) -> None:
+        self._record = record
+        self.text = words
+        self.call_id = text(record, "sourceToolUseID")
+
+
+class AgentStart(Extra):
+    """Comes before the records of a subagent's file."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self._record = {}
+        self.name = name
+
+
+class Listing(Extra):
+    """The skills and commands that the model was offered."""
+
+    __slots__ = ()
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The characters that each takes. A description can have a list of its own."""
+        listing = mapping(self._record, "attachment")
+        names, found, name = sequence(listing, "names"), dict[str, int](), ""
+        for item in _LISTED.split(text(listing, "content"))[1:]:
+            first = item[2:].partition("\n")[0].partition(": ")[0]
+            name = first if first in names or not names else name
+            found[name] = found.get(name, 0) + len(item)
+        return {name: size for name, size in found.items() if name}
+
+
+class Thought(Extra, AssistantEvent):
+    """A record of a request that has neither words nor a call."""
+
+    __slots__ = ()
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+
+
+def may_be_a_listing(line: bytes) -> bool:
+    return b'"skill_listing"' in line
+
+
+def may_name_an_agent(line: bytes) -> bool:
+    """The call that starts one, or its result. An older client leaves no `.meta.json`."""
+    return b'"subagent_type"' in line or b'"agentId"' in line
+
+
+def may_be_an_agents_text(line: bytes) -> bool:
+    return b'"prompt_snapshot"' in line
+
+
+def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
+    if events := events_of(record, in_subagent):
+        return events
+    kind = record.get("type")
+    if kind == "assistant":
+        return [Thought(record)]
+    if kind == "user" and record.get("isMeta"):
+        return [Body(record, "\n".join(text_blocks(mapping(record, "message").get("content"))))]
+    is_a_listing = mapping(record, "attachment").get("type") == "skill_listing"
+    return [Listing(record)] if is_a_listing else []
+
+
+def agents_text(record: Json, _in_subagent: bool = True) -> list[Event]:
+    """Of any record of its file: empty, unless this one has the agent's prompt."""
+    attachment = mapping(record, "attachment")
+    prompt = sequence(attachment, "systemPrompt") * (attachment.get("type") == "prompt_snapshot")
+    return [Body(record, "".join(each for each in prompt[:1] if isinstance(each, str)))]

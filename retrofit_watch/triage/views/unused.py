@@ -1,0 +1,43 @@
+"""The user's skills that the model was offered and never ran. Each still takes up its context."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from retrofit_watch.skills import files, location
+from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
+from retrofit_watch.triage.board import Board
+
+
+@dataclass(frozen=True)
+class Unused:
+    skill: Skill
+    offered: int  # sessions
+    listing_chars: int  # in the latest of them
+
+
+def find(board: Board, own: Callable[[Source], Skill | None], since: float = 0) -> list[Unused]:
+    """`own` names a skill if it is the user's. Those that take the most room come first."""
+
+    @cache
+    def skill_of(name: str, cwd: str) -> Skill | None:
+        there = (e for e in location.candidates(name, cwd) if os.path.isfile(files.main_file(e)))
+        return next((own(Source(f"skill:{each}")) for each in there), None)
+
+    sizes: dict[Skill, dict[str, int]] = {}
+    for session in sorted(board.sessions.values(), key=lambda each: each.written):
+        for name, size in session.offered.items() if session.written >= since else ():
+            if skill := skill_of(name, session.cwd):
+                sizes.setdefault(skill, {})[session.id] = size
+    found = [
+        Unused(skill, len(by_session), list(by_session.values())[-1])
+        for skill, by_session in sizes.items()
+        if not any(
+            each.at >= since or each.session in by_session for each in board.runs.get(skill, ())
+        )
+    ]
+    return sorted(found, key=lambda each: (-each.offered * each.listing_chars, each.skill.id))
