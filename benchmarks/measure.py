@@ -50,7 +50,7 @@ def peak_mib(argv: Sequence[object], stdin: Mapping[str, object] | None = None) 
     return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def compare(name: str, work: Timed, baseline: Timed, pairs: int, target: float) -> None:
+def compare(name: str, work: Timed, baseline: Timed, pairs: int, target: float | None) -> None:
     """Print the median ratio of interleaved pairs, after one pair to warm the caches."""
     runs = [(work(), baseline()) for _ in range(pairs + 1)][1:]
     ratio = statistics.median(ours / theirs for ours, theirs in runs)
@@ -58,6 +58,8 @@ def compare(name: str, work: Timed, baseline: Timed, pairs: int, target: float) 
     report(name, ratio, target, f"{ours:.1f} ms / {theirs:.1f} ms, {pairs} pairs")
 
 
-def report(name: str, value: float, target: float, detail: str = "", unit: str = "x") -> None:
-    verdict = "ok" if value <= target else "OVER"
-    print(f"{name:46} {value:6.2f}{unit:4} at most {target:<5g}{verdict:5} {detail}", flush=True)
+def report(
+    name: str, value: float, target: float | None, detail: str = "", unit: str = "x"
+) -> None:
+    verdict = "" if target is None else f"at most {target:<5g}{'ok' if value <= target else 'OVER'}"
+    print(f"{name:46} {value:6.2f}{unit:4} {verdict:18} {detail}", flush=True)

@@ -31,6 +31,8 @@ def run() -> None:
     first_rows = partial(_start, [*TUI, many], FIRST_ROW, True)
     empty = partial(_start, [sys.executable, "-c", EMPTY_APP], b"painted", False)
     compare("first rows of 10,000 / an empty Textual app", first_rows, empty, 20, 1.5)
+    ready = partial(_start, [*TUI, many], b"Help", True)
+    compare("  until it takes keys / an empty Textual app", ready, empty, 9, None)
     shared = partial(_start, [*TUI, inputs.of_one_session(10_000)], FIRST_ROW, True)
     compare("  of one session / of 10,000 sessions", shared, first_rows, 9, 1.1)
 
@@ -75,7 +77,7 @@ def _start(argv: list[object], pattern: bytes, from_scratch: bool) -> float:
 def _settled(pending: int, done: int) -> Terminal:
     folder = inputs.with_done(pending, done)
     terminal = Terminal([*TUI, folder], {**os.environ, "CLAUDE_CONFIG_DIR": str(folder)})
-    terminal.expect("Tied: ")
+    terminal.expect("What happened")
     terminal.pump(20)
     return terminal
 

@@ -17,17 +17,17 @@ from retrofit_watch.system import errorlog
 # Each has a module of its name, with `configure(parser)` and `run(arguments)`.
 VERBS = {
     "queue": "list the pending entries as JSON, finish them, or undo that",
-    "evidence": "show a session's friction points, secrets masked",
-    "patterns": "list the causes of friction, and decide or mute them",
+    "evidence": "show what went wrong in a session, secrets masked",
+    "patterns": "list what keeps going wrong in your skills, and decide or mute it",
     "review": "have your own claude read sessions, for the lessons that no rule can see",
     "mend": "show the edit for a pattern, have claude draft one, or apply and commit it",
     "history": "list the finished entries, with their verdicts",
     "skills": "list every skill that ran; with a name, its versions, steps and patterns",
-    "report": "print a digest as Markdown, or one pattern as an issue",
+    "report": "print a summary as Markdown, or one pattern as an issue",
     "watch": "watch a skill, an owner's repos or a marketplace",
     "export": "write the runs, entries and masked cards to a file",
     "import": "take in exports, a .claude folder, transcripts or logs",
-    "scan": "find sessions with friction that the hook could not see",
+    "scan": "find failing sessions that the hook could not see",
     "doctor": "say what is watched, what is not, and why",
 }
 
@@ -58,7 +58,7 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     """Only the chosen verb's module is imported."""
     parser = argparse.ArgumentParser(
         prog="retrofit-watch",
-        description="Friction that your Claude Code skills met. To triage it: retrofit-watch-tui.",
+        description="What went wrong in your Claude Code skills. The screen: retrofit-watch-tui.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     verbs = parser.add_subparsers(metavar="COMMAND", required=True)

@@ -14,7 +14,7 @@ from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import evidence, status_words
+from retrofit_watch.triage.reports import card_words, evidence, status_words
 from retrofit_watch.triage.service import Triage
 
 ACTS = {
@@ -26,7 +26,7 @@ ACTS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="every status and relevance")
+    parser.add_argument("--all", action="store_true", help="also what is decided, muted or noise")
     options.add_since(parser, "those seen")
     options.add_json(parser)
     acts = parser.add_mutually_exclusive_group()
@@ -137,12 +137,13 @@ def _list(triage: Triage, arguments: argparse.Namespace) -> None:
 
 
 def print_patterns(listed: list[Pattern]) -> None:
-    headings = ("ID", "SKILL", "STATUS", "RELEVANCE", "SESSIONS", "LAST SEEN", "SUMMARY")
+    headings = ("ID", "SKILL", "STATUS", "SKILL'S FAULT", "SESSIONS", "LAST SEEN", "SUMMARY")
     print_table(headings, list(map(_row, listed)))
 
 
 def _row(pattern: Pattern) -> tuple[object, ...]:
     return (
-        *(pattern.id, pattern.skill.name, pattern.status.value, pattern.example.relevance.value),
-        *(len(pattern.sessions), local_time(pattern.last_seen), pattern.lead.summary),
+        *(pattern.id, pattern.skill.label, status_words.name_of(pattern.status)),
+        *(card_words.at_fault(pattern.example), len(pattern.sessions)),
+        *(local_time(pattern.last_seen), pattern.lead.summary),
     )

@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="exit 1 if a tied pattern is new, seen again or came back",
+        help="exit 1 if a skill's fault is new, is seen again or came back",
     )
 
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from retrofit_watch import Problem
+from retrofit_watch import Problem, queue
 from retrofit_watch.skills.history import signs_of_change
 from retrofit_watch.system import disk, paths
 from retrofit_watch.system.jsonl import Parser
@@ -26,10 +26,12 @@ from retrofit_watch.triage.store.store import Store
 class LiveBoard:
     """Hold `lock` to use its parts. Until the first `catch_up`, it knows the entries alone."""
 
-    def __init__(self, named_dirs: list[str] | None, parse: Parser, patience: float) -> None:
+    def __init__(
+        self, named_dirs: list[str] | None, reader: queue.Reader, parse: Parser, patience: float
+    ) -> None:
         self.lock = threading.RLock()
         self.store = Store(named_dirs, patience)
-        self.entries = Entries(named_dirs, parse)
+        self.entries = Entries(named_dirs, reader)
         self.skills = KnownSkills(self.store)
         self.index = Index(self.store, self.entries, self.skills, parse, self.lock)
         self.patterns = PatternsBySkill(self.store.versions, self.skills.locate)

@@ -43,10 +43,11 @@ class Triage:
         *,
         clock: Callable[[], float] = time.time,
         parse: Parser = jsonl.parse,
+        queue_reader: queue.Reader | None = None,  # one that may have read the queue already
         patience: float = queue.PATIENCE_SECONDS,
     ) -> None:
         self.named_dirs, self.clock, self.patience = named_dirs, clock, patience
-        self.live = LiveBoard(named_dirs, parse, patience)
+        self.live = LiveBoard(named_dirs, queue_reader or queue.Reader(parse), parse, patience)
         self.board = self.live.board()
         self._read_on_demand: set[Skill] = set()
 
@@ -147,14 +148,14 @@ class Triage:
         [summary] = skill_list.named(board, skill.id)
         return skill_detail.of(summary, board, self.line_history(skill))
 
-    def unused(self, since: float = 0) -> list[Unused]:
+    def unused(self, since: float = 0, pause: Pause = bool) -> list[Unused]:
         with self.live.lock:
             owners = self.live.skills.owners.copy({})
 
         def own(source: Source) -> Skill | None:
             return owners.skill_of(source) if owners.watch_of(source) else None
 
-        return unused.find(self.board, own, since)
+        return unused.find(self.board, own, since, pause)
 
     def ways_to_watch(self, skill: Skill) -> list[watching.Addition]:
         return watching.choices(skill, self.live.skills.sources_of(skill), self.locate(skill))

@@ -109,7 +109,7 @@ def test_a_retro_writes_its_result_unasked_and_nothing_else(client, home):
         terminal.expect("A lost script")
 
     with client.tui((120, 40)) as terminal:
-        terminal.expect("From SKILL.md:7")
+        terminal.expect("SKILL.md:7")
         hold_a_retro(terminal)
         terminal.send("l")
         terminal.expect("1 entry done")
@@ -138,7 +138,7 @@ def test_a_runners_failure_is_mended_in_another_home(client, home, tmp_path):
     environment = {**client.env, "HOME": str(laptop.path), "TMPDIR": str(tmp_path)}
     assert laptop.run("import", tmp_path / "runs.json", env=environment).returncode == 0
     with Terminal(["retrofit-watch-tui"], environment, cwd=clone) as terminal:
-        terminal.expect("From SKILL.md:7")
+        terminal.expect("SKILL.md:7")
         terminal.send("p")
         terminal.expect("+ Run")
         terminal.send("\r")

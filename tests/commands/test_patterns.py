@@ -47,7 +47,7 @@ def test_the_list(home):
     assert [each["relevance"] for each in listed(home, "--all").values()] == ["tied", "near", "far"]
     assert (len(listed(home, "--since", "2h")), listed(home, "--since", "2999-01-01")) == (2, {})
     table = home.run("patterns").stdout.decode().splitlines()
-    assert table[1].split()[:5] == [first["id"], "deploy", "new", "tied", "3"]
+    assert table[1].split()[:5] == [first["id"], "deploy", "new", "probably", "3"]
 
 
 def test_done_with_a_note_then_history_then_undo(home):

@@ -8,9 +8,16 @@ from retrofit_watch_tui.app import RetrofitWatch
 from retrofit_watch_tui.preferences import default_folder
 
 
+async def main_screen(pilot):
+    while not (pilot.app.main and pilot.app.main.is_mounted):
+        assert pilot.app.is_running
+        await asyncio.sleep(0.002)
+    return pilot.app.main
+
+
 async def settle(pilot):
     """Wait until no job is running and nothing is left to draw."""
-    main, deadline = pilot.app.main, time.monotonic() + 60
+    main, deadline = await main_screen(pilot), time.monotonic() + 60
     await pilot.pause(0)
     while not (main.jobs.are_idle and main.reader.has_started):
         assert time.monotonic() < deadline, main.detail.text
@@ -21,7 +28,7 @@ async def settle(pilot):
 class User:
     def __init__(self, app, pilot, run):
         self.app, self.pilot, self.run = app, pilot, run
-        self.main = app.main
+        self.main = run(main_screen(pilot))
         self.presses = 0
 
     def press(self, *keys):

@@ -1,5 +1,7 @@
 """That the complaint stays in sight, whatever surrounds it."""
 
+from tests.support import stories
+from tests.support.model import ADVICE, MERGED, SUMMARY, Model, finding, misled
 from tests.tui.driving import opened
 
 
@@ -14,3 +16,33 @@ def test_deep_paths_and_dumps_of_data_make_room_for_the_error(home):
         user.press("2", "f")
         notes = [user.main.patterns.row(key).note for key in user.keys]
         assert "ls: …/docs/plan.md: No such file" in notes
+
+
+def test_a_card_leads_with_its_lesson(home):
+    home.skill(text=stories.STEP)
+    home.queue(stories.stale(home, "s1", 9000))
+    with opened() as user:
+        assert [each for each in user.detail.split("\n") if each][:10] == [
+            "The skill's command failed with `./scripts/deploy.sh`, and passed with "
+            "`./ops/deploy.sh`.",
+            "New: 1 of 1 run failed",
+            "It cost 1 call, 2s.",
+            "What happened  line 6 (enter)",
+            "  $ ./scripts/deploy.sh --env qa",
+            f"  {stories.MISSING}",
+            "The skill says  SKILL.md:7",
+            "  Run `./scripts/deploy.sh --env <name>`.",
+            "What to change  worked at line 8",
+            "  $ ./ops/deploy.sh --env qa",
+        ]
+
+
+def test_a_finding_is_marked_as_the_models_and_shows_what_came_of_the_call(home):
+    Model(home).answers(finding(quote="gh pr view"))
+    home.save(misled(home))
+    home.run("review", "--yes")
+    with opened() as user:
+        user.press("2")
+        assert user.detail.startswith(f"{SUMMARY} (says the model)")
+        assert f"  $ gh pr view\n  {MERGED}\n" in user.detail
+        assert f"What to change  says the model\n  {ADVICE}" in user.detail

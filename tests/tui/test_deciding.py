@@ -82,7 +82,7 @@ def test_a_card_has_the_assistants_words_only_while_the_transcript_does(home):
             assert "PROSE: ./scripts/deploy.sh does not exist." in user.detail
     home.transcript(script).unlink()
     with opened() as user:
-        for part in ("From SKILL.md:5", 'said "does not exist"', "were kept"):
+        for part in ("SKILL.md:5", 'said "does not exist"', "were kept"):
             assert part in user.detail
         user.press("y")
         assert "No such file or directory" in user.app.clipboard

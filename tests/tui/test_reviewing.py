@@ -67,7 +67,7 @@ def test_it_runs_behind_the_screen_and_can_be_stopped_or_quit(home, model):
     with Terminal(TUI) as terminal:
         terminal.expect("error: tabs")
         terminal.send("V")
-        terminal.expect("2 sessions")
+        terminal.expect("2 sessions of")
         terminal.send("\r")
         terminal.expect("reviewed 0 of 2")
         write(home.path / "go", "")

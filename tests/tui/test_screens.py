@@ -1,6 +1,7 @@
 """Each screen and state, on the demo. `make screenshots` draws them anew."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,6 +102,9 @@ SCENES = {
     "skills": Scene("4 j", size=(110, 30)),
     "skills-80x24": Scene("4"),
     "skills-light": Scene("4 j j", size=(160, 50), after=light),
+    "never-ran": Scene("4 G k k"),
+    "follow-up": Scene("2", "gaps"),
+    "diff-light": Scene("2 j p", size=(160, 50), after=light),
     "watch": Scene("4 G w"),
     "note": Scene("2 t"),
     "review": Scene("g v"),
@@ -150,3 +154,11 @@ def test_the_manuals_pictures_are_scenes_as_they_stand():
     for picture in pictures:
         scene = SNAPSHOTS / f"test_scene[{picture.stem}].svg"
         assert picture.read_bytes() == scene.read_bytes(), "run `make screenshots`"
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_no_scene_has_a_word_that_needs_a_glossary(name):
+    picture = (SNAPSHOTS / f"test_scene[{name}].svg").read_text()
+    shown = " ".join(re.findall(r">([^<>]+)</text>", picture))
+    assert shown
+    assert not re.findall(r"(?i)(?<!is:)\b(?:tied|near|far|points?|hints?|friction)\b", shown)

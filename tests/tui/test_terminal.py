@@ -118,7 +118,7 @@ def test_keys_typed_ahead_act_in_order(home):
 
 def test_with_no_git_the_repo_is_left_out(home, entry):
     with Terminal(TUI, {**os.environ, "PATH": str(home.bin), "NO_COLOR": "1"}) as terminal:
-        terminal.expect("From SKILL.md:5")
+        terminal.expect("SKILL.md:5")
         terminal.send("c")
         terminal.expect("Git has no history")
         assert "proj on main" not in terminal.text
@@ -178,7 +178,7 @@ def brief_of(home):
 def test_the_palette_typed_ahead_runs_one_command(home, entry):
     with Terminal(TUI) as terminal:
         terminal.expect("$ ./scripts/deploy.sh")
-        terminal.send("\r\x10\x10\x10no retro\r\r")
+        terminal.send("\x10\x10\x10no retro\r\r")
         terminal.expect("Nothing is pending")
         terminal.send("\x11")
         assert terminal.exit_status() == 0

@@ -1,23 +1,27 @@
-"""The application: the main screen, and what happens around it."""
+"""The application: its two screens, and what happens around them."""
 
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual import events
 from textual.app import App
 from textual.theme import Theme
 
-from retrofit_watch.system import errorlog
-from retrofit_watch.triage.service import Triage
+from retrofit_watch import queue
+from retrofit_watch.system import errorlog, paths
 from retrofit_watch_tui.external.model import Model
+from retrofit_watch_tui.opening import Opening
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.screen import Main
 from retrofit_watch_tui.workers import fastjson
-from retrofit_watch_tui.workers.pace import Pace
+from retrofit_watch_tui.workers.pace import Pace, has_opened
+
+if TYPE_CHECKING:
+    from retrofit_watch_tui.screen import Main
 
 PATIENCE_SECONDS = 2.0  # with a lock, while a key waits
 
@@ -34,7 +38,7 @@ class RetrofitWatch(App[None]):
     CSS_PATH = "app.tcss"
 
     ENABLE_COMMAND_PALETTE = False  # see `actions.palette`
-    main: Main
+    main: "Main | None" = None
 
     def __init__(
         self,
@@ -46,26 +50,42 @@ class RetrofitWatch(App[None]):
     ) -> None:
         """`folder` is the TUI's own, for its preferences. `claude` holds the retros."""
         super().__init__()
-        self._triage = Triage(
-            data_dirs, clock=clock, parse=fastjson.parse, patience=PATIENCE_SECONDS
-        )
-        self._preferences, self._claude = Preferences(folder), claude
+        self._data_dirs, self._clock, self._claude = data_dirs, clock, claude
+        self._preferences, self._queue = Preferences(folder), queue.Reader(fastjson.parse)
         self._pace, self._model = Pace(), model or Model(claude)
         if self._preferences.theme in self.available_themes:
             self.theme = self._preferences.theme
 
-    def get_default_screen(self) -> Main:
-        self.main = Main(self._triage, self._preferences, self._pace, self._claude, self._model)
-        return self.main
+    def get_default_screen(self) -> Opening:
+        return Opening(self._queue.read(paths.data_dirs(self._data_dirs)).pending, self._clock())
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, self._remember_theme)
+        self.call_after_refresh(self.call_later, self.open_main)
+
+    async def open_main(self) -> "Main":
+        """Once the first rows are drawn, or sooner if a key has been typed ahead."""
+        if self.main is None:
+            from retrofit_watch.triage.service import Triage
+            from retrofit_watch_tui.screen import Main
+
+            triage = Triage(
+                self._data_dirs,
+                clock=self._clock,
+                parse=fastjson.parse,
+                queue_reader=self._queue,
+                patience=PATIENCE_SECONDS,
+            )
+            self.main = Main(triage, self._preferences, self._pace, self._claude, self._model)
+            has_opened()
+            await self.push_screen(self.main)
+        return self.main
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
             self._pace.key_pressed()
         if isinstance(event, (events.Key, events.MouseDown)):
-            self.main.is_untouched = False
+            (await self.open_main()).is_untouched = False
         await super().on_event(event)
 
     def end_for(self, signal_number: int) -> None:

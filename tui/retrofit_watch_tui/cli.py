@@ -52,7 +52,7 @@ def main(argv: list[str] | None = None) -> int:
 def _parse(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="retrofit-watch-tui",
-        description="Triage the sessions in which your Claude Code skills met friction.",
+        description="See what went wrong in your Claude Code skills, and mend it.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     add_data_dir(parser)

@@ -28,7 +28,7 @@ class Offer(NamedTuple):
 
 KEYMAP = {
     "Decide": [
-        Key("r", "Hold a retro in claude", ("retro",), "Retro"),
+        Key("r", "Hold a retro: talk it through with claude", ("retro",), "Retro"),
         Key("d", "Done, with no retro", ("decide",), "Done"),
         Key("l", "Done, with lessons", ("decide('lessons')",), "Lesson"),
         Key("x", "Done, with no new lessons", ("decide('none')",)),
@@ -37,20 +37,20 @@ KEYMAP = {
         Key("u", "Undo; in History, restore", ("undo",), "Undo"),
     ],
     "Mend": [
-        Key("p", "Mend the skill, after a look at the diff", ("mend",), "Mend"),
+        Key("p", "Mend the skill: read the diff, then apply it", ("mend",), "Mend"),
         Key("e", "Edit the skill, at that line", ("edit",), "Edit"),
         Key("c", "How the skill has changed since", ("changes",), "Changes"),
         Key("R", "Reopen the retro held on this", ("resume",), "Reopen"),
         Key("Y", "Copy a report for the skill's author", ("report",), "Report"),
         Key("w", "Watch this skill", ("watch",), "Watch"),
-        Key("s", "Queue the sessions that the hook missed", ("add_found",), "Queue missed"),
+        Key("s", "Queue the failing sessions that were missed", ("add_found",), "Queue missed"),
     ],
     "Read": [
         Key("v", "Have claude review this for lessons; or stop it", ("review",), "Review"),
         Key("V", "Have claude review all that is waiting", ("review_all",), "Review all"),
         Key("n N", "Next and previous card, or step", ("step(1)", "step(-1)"), "Next", False),
-        Key("enter", "The conversation; on a step, its pattern", ("open",), "Open"),
-        Key("f", "Unfold or fold the rest", ("fold",), "Fold"),
+        Key("enter", "Read the conversation; on a step, open its pattern", ("open",), "Open"),
+        Key("f", "Show or hide what is folded away", ("fold",), "Fold"),
         Key("y", "Copy the evidence as Markdown", ("copy",)),
     ],
     "Find": [
@@ -65,7 +65,7 @@ KEYMAP = {
         Key(
             "/", "Filter: words, is:, status:, cause:, skill:, phase:, repo:", ("filter",), "Filter"
         ),
-        Key("o", "Order by likeliest lesson, or by newest", ("order",)),
+        Key("o", "Change the order of Queue or Skills", ("order",), "Order"),
         Key("space", "Select; r and d then act on the selection", ("select",), "", False),
         Key("a", "Select all that are shown", ("select_all",)),
         Key("A", "Select what has no lesson, and mends that hold", ("select_settled",)),

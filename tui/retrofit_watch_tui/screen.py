@@ -110,7 +110,7 @@ class Main(Screen[None]):
         board = self.triage.board
         for each in self.tabs:
             each.board = board
-        self.skills.is_loading = not self.reader.has_indexed
+        self.skills.is_loading, self.skills.unused = not self.reader.has_indexed, self.reader.unused
         if self.is_untouched and not board.listing.entries:
             self.tab = self.skills if board.runs and not board.watches else self.queue
             self.tab.cursor = None
@@ -128,7 +128,10 @@ class Main(Screen[None]):
         self._show_cursor()
         tally, progress = self.reviews.tally, self.reader.progress
         reading = f"{progress.read}/{progress.total} read" if progress else ""
-        self.top.show(self.tabs, tab, review_words.progress(tally) if tally else reading)
+        news = review_words.progress(tally) if tally else reading
+        self.top.show(
+            [f"{e.name} {e.figure}".strip() for e in self.tabs], self.tabs.index(tab), news
+        )
         lacks_plugin = tab is self.skills and set(board.data_dirs) <= {paths.local_data_dir()}
         self.status.stand_by(self.triage, self.reader, WITHOUT_THE_PLUGIN * lacks_plugin)
 
@@ -240,8 +243,12 @@ class Main(Screen[None]):
             await self.action_clear_filter()
 
     def action_order(self) -> None:
-        self.preferences.toggle_order()
-        self.action_show(0)
+        if self.tab is self.skills:
+            self.skills.reorder()
+            self.relist()
+        else:
+            self.preferences.toggle_order()
+            self.action_show(0)
 
     def action_select(self) -> None:
         if self.tab.cursor and self.tab.is_on_an_item and self.tab is not self.skills:

@@ -22,7 +22,7 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
     cards = target.pattern.originals if target.pattern else []
     fixed = [each for each in reversed(cards) if _is_usable(each)]
     if not fixed:
-        raise Problem("No run found a changed command that passed, for a line of the skill.")
+        raise Problem("No run showed a fix that could be copied into the skill.")
     read = cache(sources.read)
     blames = ((each, each.blame) for each in fixed if each.blame)
     named = ((card, blame, sources.name_of(blame.file)) for card, blame in blames)

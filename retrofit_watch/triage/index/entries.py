@@ -6,19 +6,18 @@ from retrofit_watch import queue
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.system import disk, paths
-from retrofit_watch.system.jsonl import Parser
 
 
 class Entries:
     """Its lists and maps are replaced, never changed, so that a board can keep them."""
 
-    def __init__(self, named_dirs: list[str] | None, parse: Parser) -> None:
+    def __init__(self, named_dirs: list[str] | None, reader: queue.Reader) -> None:
         self.data_dirs: list[str] = []
         self.listing = queue.Listing()
         self.by_session: dict[str, list[Entry]] = {}  # the pending ones first
         self.live_retros: list[metrics.Retro] = []
         self.unchecked: set[Entry] = set()  # new, and yet to be compared with the decisions
-        self._named_dirs, self._reader = named_dirs, queue.Reader(parse)
+        self._named_dirs, self._reader = named_dirs, reader
         self._stamps: object = None
 
     @property

@@ -38,17 +38,17 @@ _CAUSES = {
 _REASONS = {
     Reason.STEP: "the skill gives this command",
     Reason.SCRIPT: "this file comes with the skill",
-    Reason.HOOK: "a hook of the skill's own plugin blocked this",
+    Reason.HOOK: "a hook of the skill's own plugin blocked a call",
     Reason.PATH: "the skill gives this path",
     Reason.NAME: "the skill names this tool, agent or skill",
     Reason.LOAD: "the skill runs this command as it loads",
-    Reason.ARGUMENT: "Claude Code put the skill's argument where this line has `$` and a digit",
+    Reason.ARGUMENT: "Claude Code put the skill's argument where a line of it has `$` and a digit",
     Reason.KIT: "this is the kit's own program",
     Reason.WORDS: "these words are about the skill",
-    Reason.SURE: "the model that reviewed this run is sure that the skill caused it",
-    Reason.UNSURE: "the model that reviewed this run thinks that the skill may have caused it",
-    Reason.FOLLOW_UP: "you keep asking this after the skill, so it may lack that step",
-    Reason.OWN_TASK: "it is in the skill's task, but not in its text",
+    Reason.SURE: "the model that reviewed this run is sure of it",
+    Reason.UNSURE: "the model that reviewed this run is not sure",
+    Reason.FOLLOW_UP: "you keep asking this after it, so it may lack that step",
+    Reason.OWN_TASK: "it happened in its task, but no line of it was found to blame",
     Reason.NOISE: "every session has such noise",
     Reason.RED_GREEN: "a test or a check found a fault in the code",
     Reason.PROBE: "the agent was only looking",
@@ -86,8 +86,17 @@ def folded(cards: Iterable[Card]) -> str:
     return ", ".join(repeated(name, times) for name, times in names.items())
 
 
+def reason(card: Card) -> str:
+    return _REASONS[card.reason]
+
+
+def at_fault(card: Card) -> str:
+    """Whether the skill is."""
+    return "probably" if card.is_tied else "probably not" if card.is_far else "perhaps"
+
+
 def why(card: Card) -> str:
-    return f"{card.relevance.value.capitalize()}: {_REASONS[card.reason]}"
+    return f"{at_fault(card).capitalize()} the skill's fault: {reason(card)}"
 
 
 def fix(card: Card) -> str:

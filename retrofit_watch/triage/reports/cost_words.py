@@ -42,7 +42,5 @@ def of_mend(pattern: Pattern) -> list[str]:
 def starts(runs: Sequence[Run]) -> str:
     """How its runs began."""
     typed, chosen = (len({e.session for e in runs if e.was_typed is how}) for how in (True, False))
-    parts = [f"{typed} typed by you"] * bool(typed) + [f"{chosen} chosen by the model"] * bool(
-        chosen
-    )
-    return ", ".join(parts)
+    parts = typed and f"{typed} typed by you", chosen and f"{chosen} chosen by the model"
+    return ", ".join(each for each in parts if each)

@@ -91,10 +91,8 @@ def card_to_json(card: Card) -> Json:
 
 
 def _totals(session: Session) -> str:
-    hints = sum(each.kind.is_hint for each in session.cards)
-    sentences = [f"{count(sum(e.kind.is_point for e in session.cards), 'friction point')}."]
-    if hints:
-        sentences.append(f"{count(hints, 'hint')}, which the hook cannot count.")
+    ruled = sum(not each.is_finding for each in session.cards)
+    sentences = [f"The rules found {count(ruled, 'problem')}."]
     if session.reviews:
         findings = count(sum(each.is_finding for each in session.cards), "finding")
         sentences.append(f"A model reviewed it: {findings}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
-from retrofit_watch.runs.card import Finder
+from retrofit_watch.runs.card import Finder, Kind
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import git, paths
@@ -26,6 +26,10 @@ def failed(tally: Count) -> str:
     return f"{tally.failing} of {count(tally.runs, 'run')}"
 
 
+def _met_it(pattern: Pattern, tally: Count) -> str:
+    return f"{failed(tally)} {'led to it' if pattern.example.kind is Kind.FOLLOW_UP else 'failed'}"
+
+
 def status(pattern: Pattern) -> str:
     """The answer to "did it help?"."""
     name, since = name_of(pattern.status).capitalize(), pattern.since_mend
@@ -38,20 +42,20 @@ def status(pattern: Pattern) -> str:
     stopped = f"; it had stopped {count(pattern.passed_before, 'run')} before" * pattern.had_stopped
     if not since.runs:
         return f"Mended: no run has been seen to pass the step since{stopped}"
-    return f"{name}: {failed(since)} failed since the mend{stopped}"
+    return f"{name}: {_met_it(pattern, since)} since the mend{stopped}"
 
 
 def extent(pattern: Pattern) -> str:
     """How widespread it is, or was until its mend."""
     if pattern.before_mend and pattern.before_mend.runs:
-        return f"{failed(pattern.before_mend)} failed"
+        return _met_it(pattern, pattern.before_mend)
     return f"seen in {count(len(pattern.sessions), 'session')}"
 
 
 def so_far(pattern: Pattern) -> str:
     """How widespread it is now."""
     if pattern.returns and pattern.since_mend:
-        return f"{failed(pattern.since_mend)} failed since the last mend"
+        return f"{_met_it(pattern, pattern.since_mend)} since the last mend"
     return extent(pattern).replace("seen in", "it was seen in")
 
 

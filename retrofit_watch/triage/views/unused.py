@@ -20,7 +20,9 @@ class Unused:
     listing_chars: int  # in the latest of them
 
 
-def find(board: Board, own: Callable[[Source], Skill | None], since: float = 0) -> list[Unused]:
+def find(
+    board: Board, own: Callable[[Source], Skill | None], since: float, pause: Callable[[], object]
+) -> list[Unused]:
     """`own` names a skill if it is the user's. Those that take the most room come first."""
 
     @cache
@@ -30,6 +32,7 @@ def find(board: Board, own: Callable[[Source], Skill | None], since: float = 0) 
 
     sizes: dict[Skill, dict[str, int]] = {}
     for session in sorted(board.sessions.values(), key=lambda each: each.written):
+        pause()
         for name, size in session.offered.items() if session.written >= since else ():
             if skill := skill_of(name, session.cwd):
                 sizes.setdefault(skill, {})[session.id] = size

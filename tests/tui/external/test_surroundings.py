@@ -33,7 +33,7 @@ def test_the_commit_of_the_time_and_what_changed_since_all_read_only(home):
     home.stop(home.failing())
     repo = home.repo()
     with opened() as user:
-        assert "From SKILL.md:5, unchanged since" in user.detail
+        assert "The skill says  SKILL.md:5" in user.detail
     home.skill(text="Run ./ops/deploy.sh.\n", at=time.time() + 60)
     skill_file = repo / ".claude/skills/deploy/SKILL.md"
     then = git(repo, "rev-parse", "--short=7", "HEAD~").strip()
@@ -42,7 +42,7 @@ def test_the_commit_of_the_time_and_what_changed_since_all_read_only(home):
     before = everything_in(repo)
     with opened() as user:
         for part in (
-            "in a line now gone",
+            "The skill said  SKILL.md\n",
             f"{now} Write deploy",
             f"Commit  {then}",
             "proj on main",
@@ -89,7 +89,7 @@ def test_e_opens_the_source_at_the_blamed_line_though_its_worktree_is_gone(home,
     home.stop(script.bash("./scripts/deploy.sh", status=1))
     shutil.rmtree(tree)
     with opened() as user:
-        assert "From SKILL.md:5" in user.detail
+        assert "SKILL.md:5" in user.detail
         user.press("e")
     assert launches == [["--wait", "+5", str(source)]]
 

@@ -13,19 +13,19 @@ from typing import Any
 
 
 class Script:
-    """Each step returns the script, so that steps chain. A record takes a second."""
+    """Each step returns the script, so that steps chain. A record takes `pace` seconds."""
 
     def __init__(self, session: str, cwd: str, started: float, **fields: Any) -> None:
         self.session = session
         self.cwd = cwd
-        self.now = started
+        self.now, self.pace = started, 1
         self.records: list[dict[str, Any]] = []
         self.usage: dict[str, int] = {}  # of each request from here on
         self.subagents: dict[str, Script] = {}
         self._fields = {"entrypoint": "sdk-cli", "gitBranch": "main", **fields}
 
     def add(self, kind: str, **fields: Any) -> Script:
-        self.now += 1
+        self.now += self.pace
         self.records.append(
             {
                 "type": kind,

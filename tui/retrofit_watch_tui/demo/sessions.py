@@ -173,6 +173,20 @@ def merged_already(world: World, script: Script) -> Script:
     return script.say("Pull request 186 is there already, so I opened none.")
 
 
+def checked(_world: World, script: Script) -> Script:
+    script.command("check", skills.CHECK).bash("make lint test", "14 passed").say("It passed.")
+    script.wait(90).user("any gaps in the tests?").bash("git diff --stat main", "3 files changed")
+    return script.say("Nothing tests the new retry limit.")
+
+
+def audited(_world: World, script: Script) -> Script:
+    auditor = script.user("Are we safe to ship?").subagent(
+        "a7c2", "Audit.", "auditor", skills.AUDITOR
+    )
+    auditor.wait(20).bash("pip-audit --strict", "No known vulnerabilities found").say("All clear.")
+    return script.wait(30).say("Yes: the audit found nothing.")
+
+
 def fumbled_edit(world: World, script: Script) -> Script:
     world.load(script.user("Raise the retry count, then deploy."), "deploy")
     script.tool("Edit", error=NO_MATCH, file_path=f"{script.cwd}/config/settings.toml")
@@ -244,6 +258,8 @@ UNQUEUED: list[tuple[Story, str, float]] = [
     *((migrated, "billing", days_ago) for days_ago in (4.5, 3.2, 2.1, 1.1, 0.3)),
     *((missing_tool, "billing", days_ago) for days_ago in (19, 6.5)),
     *((merged_already, "storefront", days_ago) for days_ago in (12.5, 5.5, 0.8)),
+    *((checked, "shop-api", days_ago) for days_ago in (4.2, 3.3, 1.7)),
+    *((audited, "shop-api", days_ago) for days_ago in (4.8, 2.6)),
     (moved_script_gave_up, "shop-api", 2.5),
     (moved_guide_in_subagent, "billing", 1.2),
 ]

@@ -68,6 +68,25 @@ OWN = {
     "release-notes": RELEASE_NOTES,
     "open-pr": OPEN_PR,
 }
+CHECK = """\
+# Check the branch
+
+Run `make lint test`, and say whether it passed.
+"""
+AUDITOR = """\
+# Audit the dependencies
+
+Run `pip-audit --strict`, and list what must be upgraded.
+"""
+IN_SHOP_API = {
+    "commands/check.md": CHECK,
+    "agents/auditor.md": AUDITOR,
+    "skills/load-test/SKILL.md": "# Load test\n\nRun `k6 run ops/load.js`.\n",
+}
+OFFERED = {
+    "check": "Check the branch.",
+    "load-test": "Load-test an endpoint. Use it when asked about latency, throughput or limits.",
+}
 
 
 def skill_file(name: str, text: str) -> str:

@@ -17,6 +17,7 @@ from retrofit_watch_tui.tabs.ages import DAY
 
 PROJECTS = ("shop-api", "storefront", "billing")
 SUBJECTS = ("Retry payments", "Log declines", "Cap the backoff", "Queue the retries")
+USAGE = {"input_tokens": 60, "output_tokens": 340, "cache_read_input_tokens": 27_000}
 
 
 class World:
@@ -36,7 +37,9 @@ class World:
         self._furnish()
 
     def session(self, project: str, days_ago: float) -> Script:
-        return Script(self.new_session_id(), str(self.code / project), self.now - days_ago * DAY)
+        script = Script(self.new_session_id(), str(self.code / project), self.now - days_ago * DAY)
+        script.usage, script.pace = USAGE, 6
+        return script.offer(**skills.OFFERED)
 
     def new_session_id(self) -> str:
         self._sessions += 1
@@ -96,6 +99,9 @@ class World:
         _write(self.plugin_skill / "SKILL.md", skills.skill_file("codereview", skills.CODEREVIEW))
         for name, text in skills.OWN.items():
             _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
+        for name, text in skills.IN_SHOP_API.items():
+            file = self.code / "shop-api/.claude" / name
+            _write(file, skills.skill_file(file.stem.replace("SKILL", file.parent.name), text))
         _write(self.code / "sdd/TODO.md", "# Findings\n")
         _write(self.code / "sdd/bin/sdd", "#!/bin/sh\n").chmod(0o755)
         _write(self.config_dir / "skills/pdf/SKILL.md", skills.skill_file("pdf", skills.PDF))

@@ -11,7 +11,7 @@ from textual.content import Content
 from retrofit_watch_tui.dialogs.dialog import Dialog
 from retrofit_watch_tui.keymap import Offer, in_order
 from retrofit_watch_tui.render import rows
-from retrofit_watch_tui.tabs.tab import Row
+from retrofit_watch_tui.tabs.row import Row
 from retrofit_watch_tui.widgets.field import Field
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.rows import RowList

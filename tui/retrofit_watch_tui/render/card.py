@@ -1,18 +1,19 @@
-"""One card, laid out to answer "is there a lesson here?"."""
+"""One card: the lesson, what happened, what the skill says, what to change, and then the rest."""
 
 import os
 
 from textual.content import Content
 
 from retrofit_watch.rules.failures import causes
-from retrofit_watch.runs.card import Card, How, Kind
+from retrofit_watch.runs.card import MAX_TEXT, Card, How, Kind
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import clip, one_line, safe_line
-from retrofit_watch.text.plurals import count, repeated
+from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.failures import Cause, Failure
-from retrofit_watch.triage.reports import card_words
+from retrofit_watch.triage.reports import card_words, lesson_words
 from retrofit_watch_tui.external.surroundings import Surroundings
+from retrofit_watch_tui.render import memory
 from retrofit_watch_tui.render.text import (
     BLANK,
     ERROR,
@@ -21,46 +22,57 @@ from retrofit_watch_tui.render.text import (
     WARNING,
     Block,
     Paragraph,
+    heading,
     highlighted,
+    indented,
     line,
 )
 from retrofit_watch_tui.tabs.entry import headline
+from retrofit_watch_tui.tabs.memory import Standing
 from retrofit_watch_tui.tabs.tab import CardView
 
 MAX_INPUT = 300
 LINES_AROUND_SUMMARY = 2
 MAX_NEIGHBOUR = 160  # a longer one is data, and would push the error out of sight
+BY_THE_MODEL = "says the model"
 
 
-def draw(view: CardView, position: str, context: Surroundings | None) -> Block:
+def draw(
+    view: CardView, position: str, standing: Standing | None, context: Surroundings | None
+) -> Block:
     card = view.told
-    place = f"{'transcript' if _is_in_main_file(view) else 'subagent'} line {card.line}"
-    cause = repeated(card_words.cause(card), view.times)
-    owner = view.card.skill.name if view.names_its_skill else ""
-    details = " · ".join(filter(None, (owner, place, "a fork's copy" * card.is_copy)))
-    heading = Content.assemble((cause, "bold"), (f" · {details}", MUTED))
-    block = [Paragraph(heading, position and f"{position}  ")]
-    block += [line(caption, MUTED) for caption in view.captions]
-    if card.is_finding:
-        block.append(line(card.summary, "bold"))
-    if card.input:
-        block.append(line(_shortened(card.input, view), lead=_prompt(card)))
-    block += _what_happened(card)
     if context and context.entry_id != view.case.entry.id:
         context = None
-    is_tied = card.is_tied
-    why = line(card_words.why(card), "" if is_tied else MUTED)
-    if card.is_far:
-        return [*block, why]
-    return [*block, BLANK, why, *_origin(view, context), *_advice(card), *_fix(view)]
+    lesson = Content.styled(lesson_words.sentence(card), MUTED if card.is_far else "bold")
+    lesson += Content.styled(f" ({BY_THE_MODEL})" * card.is_finding, MUTED)
+    block = [Paragraph(lesson, position and f"{position} ")]
+    block += memory.standing(standing) if standing else []
+    happened = [line(_shortened(card.input, view), lead=_prompt(card))] * bool(card.input)
+    block += [BLANK, heading("What happened", _place(view))]
+    block += indented(happened + _what_happened(card))
+    if not card.is_far:
+        block += [*_what_the_skill_says(view, context), *_what_to_change(view)]
+    doubt = not (card.is_tied or card.is_far) and f"{card_words.why(card)}."
+    owner = view.names_its_skill and f"In {view.card.skill.label}"
+    rest = (doubt, owner, "A fork's copy" * card.is_copy, *view.captions)
+    notes = [line(each, MUTED) for each in rest if each]
+    return [*block, BLANK, *notes] if notes else block
+
+
+def _place(view: CardView) -> str:
+    session, card = view.case.session, view.card
+    is_in_main_file = session is None or card.file == session.transcript
+    times = f"{view.times} times, " * (view.times > 1)
+    can_open = not (view.case.is_gone or view.case.entry.origin or card.is_orphan)
+    return f"{times}{'' if is_in_main_file else 'subagent '}line {card.line}{' (enter)' * can_open}"
 
 
 def _what_happened(card: Card) -> Block:
     if card.is_finding:
-        return [line(card.quote, ERROR, "" if card.tool else "> ")] if card.quote else []
+        return _what_the_model_quoted(card)
     if card.kind is Kind.NARRATION:
         return [line(headline(card), "italic")]
-    if card.kind in (Kind.CORRECTION, Kind.OBJECTION):
+    if card.kind in (Kind.CORRECTION, Kind.OBJECTION, Kind.FOLLOW_UP):
         return [line(clip(card.text, 600), lead="> ")]
     if card.kind in (Kind.INTERRUPT, Kind.DEPARTURE):
         return [line(card.summary)]
@@ -79,56 +91,62 @@ def _what_happened(card: Card) -> Block:
         for n, text in enumerate(output[first : last + 1], first)
         if n == at or len(text) <= MAX_NEIGHBOUR
     ]
-    if (hidden := failure.output.count("\n") + 1 - len(shown)) > 0:
-        shown.append(line(f"({count(hidden, 'more line')}: enter)", MUTED))
-    return shown
+    return shown + _more(failure.output.count("\n") + 1 - len(shown))
 
 
-def _origin(view: CardView, context: Surroundings | None) -> Block:
+def _what_the_model_quoted(card: Card) -> Block:
+    """Where that is the call, what came of it follows."""
+    if not card.tool or (card.quote and card.quote in one_line(card.text, MAX_TEXT)):
+        return [line(card.quote, ERROR, "" if card.tool else "> ")] * bool(card.quote)
+    output = [each for each in card.text.split("\n") if each.strip()] or ["(no output)"]
+    call = [line(card.quote, lead=_prompt(card))] * (not card.input)
+    shown = [line(clip(each, MAX_NEIGHBOUR), MUTED) for each in output[:LINES_AROUND_SUMMARY]]
+    return [*call, *shown, *_more(len(output) - len(shown))]
+
+
+def _more(lines: int) -> Block:
+    return [line(f"({count(lines, 'more line')})", MUTED)] * (lines > 0)
+
+
+def _what_the_skill_says(view: CardView, context: Surroundings | None) -> Block:
     """The blamed line, and whether the skill has changed since."""
-    card = view.told
+    blame, block = view.told.blame, []
     today = context.skills.get(view.card.skill) if context else None
-    block = []
-    if card.blame:
-        number = context.blamed_lines.get(card.blame.text) if context else None
-        if context is None:
-            state = ""
-        elif number is None:
-            state = ", in a line now gone" if today else ", which is not on this machine"
+    if blame:
+        number = context.blamed_lines.get(blame.text) if context else None
+        is_gone = bool(today) and number is None
+        place = blame.name + f":{number}" * bool(number)
+        block += [heading(f"The skill {'said' if is_gone else 'says'}", place)]
+        block += indented([line(blame.text)])
+        if context and not (today or number):
+            block += indented([line("This file is not on this machine.", MUTED)])
         elif today and today.source.is_copy:
-            state = ", an installed copy"
-        else:
-            state = (
-                ", unchanged since"
-                if today and today.commits == [] and not today.has_changed
-                else ""
-            )
-        origin = f"From {card.blame.name}{f':{number}' if number else ''}"
-        block += [
-            Paragraph(Content.assemble((origin, "bold"), state)),
-            line(card.blame.text, lead="  "),
-        ]
+            block += indented([line("This is an installed copy.", MUTED)])
     if today and today.has_changed:
-        block.append(line("The skill changed since (c shows how)", f"bold {WARNING}"))
-        block += [line(change, lead="  ") for change in today.changes]
+        block.append(line("The skill has changed since (c)", f"bold {WARNING}"))
+        block += indented([line(change) for change in today.changes])
     return block
 
 
-def _advice(card: Card) -> Block:
-    heading = Content.assemble(("What to change", "bold"), (", says the model", MUTED))
-    return [Paragraph(heading), line(card.advice, lead="  ")] if card.advice else []
-
-
-def _fix(view: CardView) -> Block:
-    card, fix = view.told, view.told.fix
-    if fix is None:
-        return [line(card_words.fix(card), MUTED)] if card.tool else []
-    what, comma, where = card_words.fix(card).partition(", ")
-    block = [Paragraph(Content.assemble((what, "bold"), (comma + where, MUTED)))]
-    if fix.how is How.CHANGED and fix.input:
+def _what_to_change(view: CardView) -> Block:
+    card, fix, pattern = view.told, view.told.fix, view.pattern
+    is_mended = pattern and pattern.mend and not pattern.returns
+    body, source = [line(card.advice)] * bool(card.advice), BY_THE_MODEL * bool(card.advice)
+    if fix and fix.how is How.CHANGED and fix.input:
+        passed = f"{'may have worked' if fix.is_probable else 'worked'} at line {fix.line}"
+        body += [line(f"This {passed}:", MUTED)] * bool(body)
         before, after = (_shortened(text, view) for text in (card.input, fix.input))
-        block.append(Paragraph(highlighted(before, after, SUCCESS), _prompt(card)))
-    return block
+        body.append(Paragraph(highlighted(before, after, SUCCESS), _prompt(card)))
+        source = source or passed
+    elif fix:
+        body.append(line(f"{card_words.fix(card)}.", MUTED))
+    elif card.kind is Kind.FOLLOW_UP and not is_mended:
+        body.append(line("Make it a step of the skill. p drafts the edit."))
+    elif card.is_tied and not (body or is_mended):
+        way = "r holds a retro" if card.skill.kind == "kit" else "p drafts an edit"
+        body.append(line(f"This run found no fix. {way}.", MUTED))
+    title = "What helped" if is_mended else "What to change"
+    return [heading(title, source), *indented(body)] if body else []
 
 
 def _shortened(text: str, view: CardView) -> str:
@@ -143,7 +161,3 @@ def _shortened(text: str, view: CardView) -> str:
 
 def _prompt(card: Card) -> str:
     return "$ " if card.is_of_a_command else f"{card.tool} " if card.tool else ""
-
-
-def _is_in_main_file(view: CardView) -> bool:
-    return view.case.session is None or view.card.file == view.case.session.transcript

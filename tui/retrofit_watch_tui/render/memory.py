@@ -10,10 +10,9 @@ from retrofit_watch_tui.tabs.memory import Moment, Standing
 
 
 def standing(data: Standing) -> Block:
-    words = Content.assemble(
-        (data.words, f"bold {colour_of(data.status)}"), (data.trend and f"  {data.trend}", MUTED)
-    )
-    return [Paragraph(words), *map(line, data.details)]
+    bars = data.trend and f"  {data.trend}", MUTED
+    words = Paragraph(Content.assemble((data.words, colour_of(data.status)), bars))
+    return [words, *map(line, data.details), *[line(f"It {data.lost}.", MUTED)] * bool(data.lost)]
 
 
 def timeline(moments: Sequence[Moment], provenance: Provenance | None = None) -> Block:

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch_tui.render.text import MUTED, WARNING, Block, colour_of, line
-from retrofit_watch_tui.tabs.tab import Row
+from retrofit_watch_tui.tabs.row import Row
 
 
 def row(data: Row, width: int, selected: bool) -> Content:

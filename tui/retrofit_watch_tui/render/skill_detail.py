@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 
 from textual.content import Content
 
+from retrofit_watch.runs.card import Kind
 from retrofit_watch.skills.history import Commit
+from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.views.skill_detail import AnnotatedFile, Release, SkillDetail, StepCount
 from retrofit_watch_tui.render import memory
 from retrofit_watch_tui.render.text import (
@@ -26,6 +28,7 @@ from retrofit_watch_tui.tabs.memory import Moment, trend
 
 MAX_VERSIONS = 6  # unless unfolded
 MAX_STEP_CHARS = 240
+MIN_NAME = 14  # of a version
 _NO_FIGURES = " " * 9
 
 
@@ -43,19 +46,22 @@ def head(
     if summary.is_outline:
         return [line(f"{count(summary.count.runs, 'run')}, still being read…", MUTED)]
     block = [Paragraph(Content.assemble(words, (bars and f"  {bars}", MUTED)))]
+    if typical := cost_words.of_a_run(summary.typical):
+        block.append(line(f"A typical run: {typical}"))
+        block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
+    if starts := cost_words.starts(summary.runs):
+        block.append(line(f"Started: {starts}", MUTED))
     if not summary.is_watched:
         block.append(line("Not watched. w watches it.", MUTED))
     if detail.releases:
         block += [BLANK, *_versions(detail, commits, now, width, is_unfolded)]
-    tied = (each for each in detail.patterns if each.is_tied)
+    own = (e for e in detail.patterns if e.is_tied or e.example.kind is Kind.FOLLOW_UP)
     stepped = {step.pattern for page in detail.pages for step in page.steps}
-    if others := [each for each in tied if each not in stepped]:
-        block += [BLANK, line("On no step of this text", MUTED)]
+    if others := [each for each in own if each not in stepped]:
+        block += [BLANK, line("Problems that belong to no step", MUTED)]
         for each in others if is_unfolded else others[:3]:
             status = f"{status_words.name_of(each.status)}: ", colour_of(each.status)
-            block.append(
-                Paragraph(Content.assemble(status, one_line(headline(each.lead), 100)), "  ")
-            )
+            block.append(Paragraph(Content.assemble(status, one_line(headline(each.lead))), "  "))
         block += [line(f"{len(others) - 3} more (f)", MUTED, "+ ")] * (
             not is_unfolded and len(others) > 3
         )
@@ -64,7 +70,7 @@ def head(
 
 def text(page: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block, StepCount | None]]:
     """Folded, the prose between the steps is left out, but for the headings over them."""
-    name = safe_line(page.file) + ("" if page.path else ", as last loaded")
+    name = safe_line(page.name) + ("" if page.path else ", as last loaded")
     yield [BLANK, line(name, "bold", "ran failed  ")], None
     steps, position = page.steps, 0
     for step in [*steps, None]:
@@ -93,7 +99,7 @@ def _step(step: StepCount, is_unfolded: bool) -> Block:
         Paragraph(Content.styled(words, "" if runs else MUTED), f"{figures}{step.line:>4} ", colour)
     ]
     if pattern := step.pattern:
-        summary = one_line(headline(pattern.lead), 100)
+        summary = one_line(headline(pattern.lead))
         state = (
             status_words.status(pattern)
             if pattern.mend
@@ -121,15 +127,23 @@ def _versions(
         return first if first == last else f"{first} to {last}"
 
     shown = detail.releases[::-1][: None if is_unfolded else MAX_VERSIONS]
-    rows = [("Version", "ran", "failing")]
-    rows += [(name(e), when(e), f"{e.count.failing} of {e.count.runs}") for e in shown]
-    spans, tallies = (max(len(row[column]) for row in rows) for column in (1, 2))
-    room = max(9, min(width - spans - tallies - 4, 60, max(len(row[0]) for row in rows)))
-    block = []
-    for number, (version, span, tally) in enumerate(rows):
-        cell = Content(version).truncate(room, ellipsis=True, pad=True)
-        words = cell + f"  {span:<{spans}}  {tally:>{tallies}}"
-        block.append(Paragraph(words if number else words.stylize(MUTED)))
+    names, typicals = ["Version", *map(name, shown)], [each.typical for each in shown]
+    columns = [
+        ["failing", *(f"{each.count.failing} of {each.count.runs}" for each in shown)],
+        ["tokens", *(amounts.tokens(each.tokens) for each in typicals)],
+        ["time", *(amounts.duration(each.seconds) for each in typicals)],
+        ["ran", *map(when, shown)],
+    ]
+    figures = [""] * len(names)
+    for column in (each for each in columns if any(each[1:])):  # as many as there is room for
+        size = max(map(len, column)) + 2
+        if not figures[0] or len(figures[0]) + size <= width - MIN_NAME:
+            figures = [row + cell.rjust(size) for row, cell in zip(figures, column, strict=True)]
+    room = max(9, min(width - len(figures[0]), 60, max(map(len, names))))
+    block: Block = []
+    for version, row in zip(names, figures, strict=True):
+        words = Content(version).truncate(room, ellipsis=True, pad=True) + row
+        block.append(Paragraph(words if block else words.stylize(MUTED)))
     if hidden := len(detail.releases) - len(shown):
         block.append(line(f"{count(hidden, 'older version')} (f)", MUTED, "+ "))
     return block

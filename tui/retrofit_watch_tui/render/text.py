@@ -3,11 +3,13 @@
 import difflib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from retrofit_watch.triage.patterns.pattern import Status
+if TYPE_CHECKING:  # the opening screen needs the colours
+    from retrofit_watch.triage.patterns.pattern import Status
 
 ERROR = "$text-error"
 WARNING = "$text-warning"
@@ -16,12 +18,12 @@ MUTED = "$foreground 65%"
 
 
 STATUS_COLOURS = {
-    Status.CAME_BACK: ERROR,
-    Status.NEW: WARNING,
-    Status.SEEN_AGAIN: WARNING,
-    Status.OLD_COPY: WARNING,
-    Status.MENDED: "$text-primary",
-    Status.HOLDING: SUCCESS,
+    "came_back": ERROR,
+    "new": WARNING,
+    "seen_again": WARNING,
+    "old_copy": WARNING,
+    "mended": "$text-primary",
+    "holding": SUCCESS,
 }
 
 
@@ -32,6 +34,7 @@ class Paragraph:
     text: Content
     lead: str = ""
     lead_style: str = MUTED
+    aside: str = ""  # at the right edge
 
 
 Block = list[Paragraph]
@@ -44,8 +47,16 @@ def line(text: str, style: str = "", lead: str = "") -> Paragraph:
 BLANK = line("")
 
 
-def colour_of(status: Status | None, otherwise: str = MUTED) -> str:
-    return STATUS_COLOURS.get(status, MUTED) if status else otherwise
+def heading(title: str, aside: str = "") -> Paragraph:
+    return Paragraph(Content.styled(title, "bold"), aside=aside)
+
+
+def indented(block: Block) -> Block:
+    return [replace(each, lead=f"  {each.lead}") for each in block]
+
+
+def colour_of(status: "Status | None", otherwise: str = MUTED) -> str:
+    return STATUS_COLOURS.get(status.value, MUTED) if status else otherwise
 
 
 def prose(paragraphs: Sequence[str]) -> list[Block]:

@@ -42,8 +42,8 @@ def note(case: Case, board: Board) -> str:
     if _is_cleared(case):
         return "no lesson found"
     if case.cards:
-        return "noise only" if all(each.is_far for each in case.cards) else "nothing undecided"
-    return "transcript gone" if case.is_gone else "no friction found"
+        return "noise only" if all(each.is_far for each in case.cards) else "all decided"
+    return "transcript gone" if case.is_gone else "no problem found"
 
 
 def mark(case: Case) -> str:
@@ -87,11 +87,11 @@ def subject(case: Case, board: Board, now: float) -> Subject:
     said = memory.of_decisions(Topic(entries=[case.entry.id]).decisions(board), now)
     mends = [each for pattern in patterns for each in memory.of_mend(pattern, now)]
     return Subject(
-        standing=memory.standing(patterns[0], board) if patterns and patterns[0].mend else None,
+        standing=memory.standing(patterns[0], board) if patterns else None,
         timeline=memory.in_order(said + mends),
         title=f"{names.skills(case.entry)} · {names.caption(case.entry, now)}",
         cases=[case],
-        caption=job(case),
+        job=job(case),
         intro=_state(case, board),
         cards=[
             CardView(case, each, n, (), several, board.pattern_of[each])
@@ -133,7 +133,7 @@ def _state(case: Case, board: Board) -> list[str]:
     if case.is_gone:
         advice = "Claude Code deletes old transcripts. With no evidence there is no retro"
         return ["The transcript is gone.", advice + ("." if case.entry.done_ts else ": press d.")]
-    return ["The transcript shows no friction for these skills."]
+    return ["The transcript shows no problem for these skills."]
 
 
 def _remarks(case: Case, now: float) -> list[str]:

@@ -14,7 +14,8 @@ from retrofit_watch.triage.views import retro_history
 from retrofit_watch_tui.tabs import ages, entry, names
 from retrofit_watch_tui.tabs.memory import VERDICTS
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import Aim, Row, Subject, Tab
+from retrofit_watch_tui.tabs.row import Row
+from retrofit_watch_tui.tabs.tab import Aim, Subject, Tab
 
 
 class HistoryTab(Tab):

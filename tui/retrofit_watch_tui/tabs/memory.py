@@ -10,7 +10,7 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch_tui.tabs import ages
 
@@ -24,6 +24,7 @@ class Standing:
     status: Status
     words: str
     trend: str = ""
+    lost: str = ""
     details: tuple[str, ...] = ()
 
 
@@ -47,9 +48,11 @@ def standing(pattern: Pattern, board: Board) -> Standing:
     met = {each.session for each in pattern.cards}
     failures = [run.session in met for run in board.runs.get(pattern.skill, ())]
     details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
+    details += cost_words.of_mend(pattern)
     details += status_words.to_prove(pattern) + status_words.old_copies(pattern, board)
     details += ["m unmutes it."] * bool(pattern.mutes)
-    return Standing(pattern.status, status_words.status(pattern), trend(failures), tuple(details))
+    words, lost = status_words.status(pattern), cost_words.lost(pattern)
+    return Standing(pattern.status, words, trend(failures), lost, tuple(details))
 
 
 def of_pattern(pattern: Pattern, now: float) -> list[Moment]:

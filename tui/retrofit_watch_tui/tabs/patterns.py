@@ -11,14 +11,15 @@ from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.tabs import ages, entry, memory, names
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, CardView, Row, Subject, Tab
+from retrofit_watch_tui.tabs.row import Row
+from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, CardView, Subject, Tab
 
 RECENT_MEND_DAYS = 28
 MAX_EXAMPLES = 50
 FOLD = DIVIDER + "near"
 NEAR = (
-    "These happened in a skill's own task, but nothing ties them to its text.",
-    "Few of them hold a lesson. f unfolds or folds them.",
+    "These happened during a skill's task, but no line of the skill was found to blame.",
+    "Few of them hold a lesson. f shows or hides them, and V has claude read their runs.",
 )
 
 
@@ -62,11 +63,13 @@ class PatternsTab(Tab):
     def row(self, key: str) -> Row:
         if key == FOLD:
             sign = "−" if self.is_unfolded else "+"
-            return Row("", "", "", f"{sign} {len(self._near())} near, but not tied (f)", quiet=True)
+            return Row(
+                "", "", "", f"{sign} {len(self._near())} may not be the skill (f)", quiet=True
+            )
         pattern = self.board.patterns[key]
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(
-            name=pattern.skill.name,
+            name=pattern.skill.label,
             where=status_words.name_of(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
             note=entry.headline(pattern.lead),
@@ -76,10 +79,10 @@ class PatternsTab(Tab):
 
     def subject(self, key: str) -> Subject:
         if key == FOLD:
-            return Subject("Near the skill", [], list(NEAR))
+            return Subject("May not be the skill", [], list(NEAR))
         pattern, now = self.board.patterns[key], self.triage.clock()
         skill, standing = pattern.skill, memory.standing(pattern, self.board)
-        title = " · ".join(filter(None, (skill.name, skill.home)))
+        title = " · ".join(filter(None, (skill.label, skill.home)))
         if not pattern.sessions:
             intro = [pattern.example.summary, "No card of it is left."]
             return Subject(title, [], intro, standing=standing)
@@ -131,7 +134,7 @@ class PatternsTab(Tab):
         if not all(case.is_read for case in pending):
             return ["Reading the transcripts…"]
         if not pending:
-            return ["No patterns.", "A pattern is one cause of friction in one watched skill."]
+            return ["No patterns.", "A pattern is one thing that goes wrong in one of your skills."]
         return [
             "Every pattern is decided.",
             f"The queue still has {entries(len(pending))} with only noise, or no evidence to read.",

@@ -1,6 +1,7 @@
 """The Queue tab: a row for each pending entry."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import paths
@@ -10,14 +11,15 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.tabs import ages, entry, names
+from retrofit_watch_tui.tabs import entry
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import Acts, Row, Subject, Tab
+from retrofit_watch_tui.tabs.row import QUEUE_COLUMNS, Row, of_unread
+from retrofit_watch_tui.tabs.tab import Acts, Subject, Tab
 
 
 class QueueTab(Tab):
     name = "Queue"
-    columns = "friction  age"
+    columns = QUEUE_COLUMNS
 
     def __init__(self, triage: Triage, acts: Acts, preferences: Preferences) -> None:
         super().__init__(triage, acts)
@@ -44,11 +46,8 @@ class QueueTab(Tab):
 
     def row(self, key: str) -> Row:
         case, now = self.board.pending[key], self.triage.clock()
-        friction = sum(skill.friction for skill in case.entry.skills)
-        return Row(
-            name=names.skills(case.entry),
-            where=names.whereabouts(case.entry),
-            figures=f"{min(friction, 999)} {ages.short(case.entry.ts, now):>4}",
+        return replace(
+            of_unread(case.entry, now),
             note=entry.note(case, self.board),
             trend=entry.mark(case),
             flag=entry.flag(case, self.board, now),
@@ -76,7 +75,7 @@ class QueueTab(Tab):
         if self.board.data_dirs:
             return [
                 "Nothing is pending.",
-                "When one of your skills meets friction in a headless session, it shows up here.",
+                "When one of your skills fails in a headless session, it shows up here.",
                 "Expected something? Only your own skills are watched. Skills (4) lists all that "
                 "ran, and w watches one. To check the set-up:\n  retrofit-watch doctor",
             ]

@@ -1,8 +1,9 @@
 """The Skills tab: a row for each skill that ran, watched or not."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import Topic
@@ -11,23 +12,34 @@ from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import skill_list
 from retrofit_watch.triage.views.skill_list import Summary
+from retrofit_watch.triage.views.unused import Unused
 from retrofit_watch_tui.tabs import ages, entry, memory
 from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, Row, Subject, Tab
+from retrofit_watch_tui.tabs.row import Row
+from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, Subject, Tab
 
 UNWATCHED = DIVIDER + "unwatched"
 ABOUT_UNWATCHED = (
     "These ran too, but are not known to be yours.",
-    "Their runs are counted, and their patterns are read when you look. w watches one: its "
-    "friction is then queued, and its cards are kept.",
+    "Their runs are counted, and read when you look. w watches one: its failing sessions are "
+    "then queued, and their evidence is kept.",
 )
+NEVER_RAN = DIVIDER + "never ran"
+ABOUT_UNUSED = "Claude was offered these and never used them. Each description takes up context."
+ORDERS: dict[str, Callable[[Summary], float]] = {
+    "most in need first": lambda _: 0,
+    "most failing first": lambda each: -each.count.failing,
+    "most tokens first": lambda each: -(each.typical.tokens or 0),
+    "last run first": lambda each: -each.last_run,
+}
 
 
 class SkillsTab(Tab):
     name = "Skills"
-    columns = "runs failing last"
     order = "most in need first"
     is_loading = True
+    unused: Sequence[Unused] = ()
+    _shows_tokens = False
     _summed: tuple[Board | None, dict[str, Summary]] = (None, {})
 
     @property
@@ -36,27 +48,42 @@ class SkillsTab(Tab):
             self._summed = self.board, {e.skill.id: e for e in skill_list.summaries(self.board)}
         return self._summed[1]
 
+    @property
+    def columns(self) -> str:
+        return f"runs failing {'tokens' if self._shows_tokens else 'last'}"
+
+    def reorder(self) -> None:
+        names = list(ORDERS)
+        self.order, self.cursor = names[(names.index(self.order) + 1) % len(names)], None
+
     def keys(self, query: Query) -> list[str]:
         listed = [each for each in self.summaries.values() if not query or _fits(each, query)]
+        listed.sort(key=ORDERS[self.order])
+        has_tokens = any(each.typical.tokens for each in listed)
+        self._shows_tokens = has_tokens and not self.order.startswith("last")
         own, others = ([e.skill.id for e in listed if e.is_watched is w] for w in (True, False))
-        return [*own, *([UNWATCHED] if own and others else []), *others]
+        idle = [NEVER_RAN] * bool(self.unused and not query)
+        return [*own, *idle, *[UNWATCHED] * bool((own or idle) and others), *others]
 
     def row(self, key: str) -> Row:
         if key == UNWATCHED:
             return Row("", "", "", "Not watched (w)", quiet=True)
+        if key == NEVER_RAN:
+            names = ", ".join(each.skill.label for each in self.unused)
+            return Row(f"Never ran ({len(self.unused)})", "", "", names, quiet=True)
         each = self.summaries[key]
-        concern, age = (
-            next(iter(each.concerns), None),
-            ages.short(each.last_run, self.triage.clock()),
-        )
+        concern = next(iter(each.concerns), None)
+        last = f"{ages.short(each.last_run, self.triage.clock()):>4}"
+        if self._shows_tokens:
+            last = f"{amounts.tokens(each.typical.tokens):>6}"
         note = entry.headline(concern.lead) if concern else each.skill.home
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
         failing = "…" if each.is_outline else each.count.failing
         return Row(
-            name=each.skill.name,
+            name=each.skill.label,
             where="",
-            figures=f"{each.count.runs} {failing:>7} {age:>4}",
+            figures=f"{each.count.runs} {failing:>7} {last}",
             note=note,
             flag=status_words.name_of(concern.status) if concern else "",
             quiet=not (concern or each.count.failing),
@@ -65,8 +92,10 @@ class SkillsTab(Tab):
         )
 
     def subject(self, key: str) -> Subject:
-        """Only the divider's. A skill's sheet is read by a worker."""
-        return Subject("Not watched", [], list(ABOUT_UNWATCHED))
+        """Only a divider's. A skill's detail is read by a worker."""
+        if key == UNWATCHED:
+            return Subject("Not watched", [], list(ABOUT_UNWATCHED))
+        return Subject("Never ran", [], [ABOUT_UNUSED, *map(_never_ran, self.unused)])
 
     def topic(self, keys: Sequence[str]) -> Topic:
         return Topic(skill=self.summaries[keys[0]].skill)
@@ -79,7 +108,7 @@ class SkillsTab(Tab):
             return ["/"] * bool(self.cursor)
         general, is_watched = super().keys_offered(aim), aim.skill.id in self.board.watches
         first = ["w"] * (not is_watched) + ["n"] * bool(aim.place) + ["enter"] * bool(aim.pattern)
-        return [*first, *(key for key in general if key not in ("l", "d", "m")), "f"]
+        return [*first, *(key for key in general if key not in ("l", "d", "m")), "o", "f"]
 
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
@@ -94,6 +123,11 @@ class SkillsTab(Tab):
         if self.is_loading:
             return ["Reading your history…"]
         return ["No skill has run.", "Each one that a session loads is counted here, line by line."]
+
+
+def _never_ran(each: Unused) -> str:
+    size = count(each.listing_chars, "character")
+    return f"{each.skill.label}\n  {size} in each of {count(each.offered, 'session')}"
 
 
 def _fits(each: Summary, query: Query) -> bool:

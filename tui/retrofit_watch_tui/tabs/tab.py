@@ -13,29 +13,18 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.decisions.verdicts import Receipt
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mending
-from retrofit_watch.triage.patterns.pattern import Pattern, Status
+from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.tabs.memory import Moment, Standing
 from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs.row import Row
 
 DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fold
 
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
 # An edit that was applied goes by the id of what it mended.
 Acts = list[tuple[str, Receipt | str]]
-
-
-@dataclass(frozen=True)
-class Row:
-    name: str
-    where: str
-    figures: str
-    note: str  # the second line
-    flag: str = ""  # a warning, ahead of the note
-    quiet: bool = False  # there is probably nothing to learn here
-    status: Status | None = None  # colours `flag`, or else `where`
-    trend: str = ""  # or a mark, at the end of the second line
 
 
 @dataclass(frozen=True)
@@ -72,12 +61,12 @@ class Subject:
     title: str
     cases: list[Case] = field(compare=False)
     intro: list[str] = field(default_factory=list)
-    caption: str = ""  # which job it was
+    job: str = ""
     cards: list[CardView] = field(default_factory=list)
     folded: list[CardView] = field(default_factory=list)
     fold_label: str = ""
     remarks: list[str] = field(default_factory=list)
-    standing: Standing | None = None
+    standing: Standing | None = None  # of the first card's pattern
     timeline: list[Moment] = field(default_factory=list)
 
 
@@ -85,12 +74,16 @@ class Tab(ABC):
     """`board` is the one whose rows are on screen, which a worker may have outdated already."""
 
     name: str
-    columns: str  # the names of a row's figures
 
     def __init__(self, triage: Triage, acts: Acts) -> None:
         self.triage, self.board, self._acts = triage, triage.board, acts
         self.cursor: str | None = None
         self.selected: set[str] = set()
+
+    @property
+    @abstractmethod
+    def columns(self) -> str:
+        """The names of a row's figures."""
 
     @property
     @abstractmethod
@@ -133,15 +126,15 @@ class Tab(ABC):
             "p": aim.pattern or any(each.lessons for each in said),
             "r": aim.skill,
             "v": aim.skill and not (aim.case and (aim.case.is_reviewed or aim.case.is_gone)),
-            "e": aim.skill,
             "l": aim.skill,
             "d": self.is_on_an_item,
             "m": self.pattern_ids(aim),
-            "R": any(each.retro for each in said),
             "f": not self.is_on_an_item and self.cursor,
             "/": self.cursor,
-            "t": self.is_on_an_item,
             "enter": aim.view and not aim.view.case.is_gone,
+            "e": aim.skill,
+            "R": any(each.retro for each in said),
+            "t": self.is_on_an_item,
             "Y": aim.pattern,
         }
         return [key for key, works in offered.items() if works]

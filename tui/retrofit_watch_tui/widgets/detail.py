@@ -90,17 +90,16 @@ class Detail(Pane):
         cards, subject = self.cards, self.subject
         self._index = min(self._index, max(len(cards) - 1, 0))
         blocks = text.prose(subject.intro)
-        if subject.caption:
-            blocks.insert(0, [text.line(subject.caption, MUTED)])
-        if subject.standing:
-            blocks.insert(0, memory.standing(subject.standing))
+        if subject.standing and not subject.cards:
+            blocks.append(memory.standing(subject.standing))
         first = self._index - self._index % CARDS_A_PAGE
         marked = len(blocks) + self._index - first if len(cards) > 1 else None
         self._card_at_block, self._fold_block = {}, None
         for index, card in enumerate(cards[first : first + CARDS_A_PAGE], first):
             self._card_at_block[len(blocks)] = index
             position = f"{index + 1}/{len(cards)}" if len(cards) > 1 else ""
-            blocks.append(card_layout.draw(card, position, self.surroundings))
+            standing = subject.standing if subject.cards and not index else None
+            blocks.append(card_layout.draw(card, position, standing, self.surroundings))
         if (later := len(cards) - first - CARDS_A_PAGE) > 0:
             blocks.append([text.line(f"{later} more: n goes on to them", MUTED, "+ ")])
         if subject.timeline:
@@ -110,6 +109,7 @@ class Detail(Pane):
             self._fold_block = len(blocks)
             blocks.append([text.line(subject.fold_label, MUTED, "+ ")])
         blocks += [[text.line(remark, MUTED)] for remark in subject.remarks]
-        if self.surroundings and self.surroundings.facts:
-            blocks.append(text.facts(self.surroundings.facts))
+        facts = [("Job", subject.job)] * bool(subject.job)
+        if facts := facts + (self.surroundings.facts if self.surroundings else []):
+            blocks.append(text.facts(facts))
         self.show(blocks, marked)

@@ -13,7 +13,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from retrofit_watch_tui.render.text import Block, Paragraph
+from retrofit_watch_tui.render.text import MUTED, Block, Paragraph
+
+ASIDE_EDGE = 72  # on a wide screen, an aside stays near its heading
 
 
 class Pane(ScrollView, can_focus=True):
@@ -41,7 +43,8 @@ class Pane(ScrollView, can_focus=True):
     @property
     def text(self) -> str:
         """All that the pane holds, unwrapped."""
-        return "\n".join(each.lead + each.text.plain for block in self._blocks for each in block)
+        paragraphs = (each for block in self._blocks for each in block)
+        return "\n".join(e.lead + e.text.plain + (e.aside and f"  {e.aside}") for e in paragraphs)
 
     def show(self, blocks: Sequence[Block], marked: int | None = None) -> None:
         self._blocks, self._marked = blocks, marked
@@ -115,6 +118,11 @@ class Pane(ScrollView, can_focus=True):
 def _wrapped(paragraph: Paragraph, width: int) -> list[Content]:
     indent = len(paragraph.lead)
     text, room = paragraph.text.expand_tabs(4), max(width - indent, 4)
+    if paragraph.aside:
+        aside = Content.styled(paragraph.aside, MUTED)
+        text += (
+            " " * max(2, min(room - 1, ASIDE_EDGE) - text.cell_length - aside.cell_length) + aside
+        )
     lines = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
     leads = [paragraph.lead, *[" " * indent] * (len(lines) - 1)]
     return [

@@ -36,8 +36,11 @@ class StatusLine(Static):
             warnings.append(f"Skipped {count(len(skipped), 'unreadable line')} ({first}).")
         offer = hint
         if reader.found:
-            sessions = count(len(reader.found), "session")
-            offer = f"Found {sessions} that the hook missed. Press s to add to the queue."
+            sessions, them = (
+                count(len(reader.found), "session"),
+                "them" if reader.found[1:] else "it",
+            )
+            offer = f"Found {sessions} that the hook missed. s adds {them} to the queue."
         warning = safe_line(" ".join(each.rstrip(".") + "." for each in warnings if each), 400)
         self._standing = Content.assemble(
             (warning, WARNING), " " if warning and offer else "", offer

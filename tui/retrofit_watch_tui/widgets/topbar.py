@@ -6,7 +6,6 @@ from textual.content import Content
 from textual.widgets import Static
 
 from retrofit_watch_tui.render.text import MUTED
-from retrofit_watch_tui.tabs.tab import Tab
 
 NAME = " retrofit-watch "
 
@@ -14,12 +13,12 @@ NAME = " retrofit-watch "
 class TopBar(Static):
     _markup = ""
 
-    def show(self, tabs: Sequence[Tab], current: Tab, news: str) -> None:
+    def show(self, tabs: Sequence[str], current: int, news: str) -> None:
         """`news` is our own words. Where room is short, it takes that of the product's name."""
         markup, width = "", len(NAME + news) + 1
         for index, tab in enumerate(tabs):
-            style = "bold reverse" if tab is current else MUTED
-            label = " ".join(filter(None, (str(index + 1), tab.name, tab.figure)))
+            style = "bold reverse" if index == current else MUTED
+            label = f"{index + 1} {tab}"
             markup += f"[@click=screen.show({index})][{style}] {label} [/][/]"
             width += len(label) + 2
         if not news or width <= self.screen.size.width:

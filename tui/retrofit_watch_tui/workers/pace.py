@@ -18,7 +18,14 @@ LULL_SECONDS = 0.3  # with no key for this long, the user has stopped to read
 def tune_interpreter() -> None:
     """For a process that holds many long-lived objects, and answers keys while it reads."""
     gc.set_threshold(50_000)  # not 700: each collection stops every thread
+    gc.disable()  # until `has_opened`: all that is made before then is kept
     sys.setswitchinterval(0.001)  # not 5 ms: a key waits that long at each change of thread
+
+
+def has_opened() -> None:
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 class Cancelled(BaseException):

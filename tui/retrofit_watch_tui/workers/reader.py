@@ -13,6 +13,7 @@ from retrofit_watch.triage.index.updating import Progress
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views.skill_detail import SkillDetail
+from retrofit_watch.triage.views.unused import Unused
 from retrofit_watch_tui.external import claude, provenance, surroundings
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.workers.jobs import Jobs
@@ -24,6 +25,7 @@ INDEX_SECONDS = 15  # between looks at the history, which sessions go on writing
 class Reader:
     def __init__(self, triage: Triage, jobs: Jobs, on_news: Callable[[], object]) -> None:
         self.found: list[Entry] = []  # by `scan`, and not yet queued
+        self.unused: list[Unused] = []
         self.adopted: set[str] = set()  # the skills whose whole past `scan` looks at
         self.found_for: set[str] = set()  # as it was when `found` was
         self.progress: Progress | None = None
@@ -35,6 +37,7 @@ class Reader:
         self._opened: tuple[object, ...] = ()
         self._commits: dict[Skill, dict[str, Commit]] = {}
         self._index_due = 0.0
+        self._unused_on: Board | None = None
         self._after_index: list[Callable[[], object]] = []
 
     @property
@@ -136,8 +139,9 @@ class Reader:
         self.found = (
             scan.unseen(found, board.data_dirs) if found and not board.listing.unreadable else []
         )
-
         self.found_for = adopted
+        if self._unused_on is not board:
+            self.unused, self._unused_on = triage.unused(pause=pause), board
 
     def _in_batches(self, steps: Iterator[Progress]) -> Iterator[Progress | None]:
         """A big board takes long to build, so it is built less often."""
