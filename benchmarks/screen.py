@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import statistics
 import sys
@@ -24,6 +25,9 @@ Empty().run()
 """
 FIRST_ROW = b"ir:test-mac"
 KEYS_A_RUN = 30
+# It answers in half a second, many times sooner than a model does.
+ANSWER = '{"structured_output": {"findings": [], "mends": []}, "total_cost_usd": 0.001}'
+STAND_IN = shlex.join(["sh", "-c", 'cat >/dev/null; sleep 0.5; echo "$0"', ANSWER])
 
 
 def run() -> None:
@@ -41,14 +45,14 @@ def run() -> None:
         finish = [partial(_finish, each, iter(range(pending)[::-1])) for each in (long, short)]
         compare("d with 50,000 done / with 50", finish[0], finish[1], KEYS_A_RUN - 1, 2)
 
-    busy, idle = [], []
-    for _ in range(3):
-        loading, loaded = _key_latencies()
-        busy += loading
-        idle += loaded
-    p95 = [statistics.quantiles(times, n=20)[-1] * 1000 for times in (busy, idle)]
-    detail = f"{p95[0]:.1f} ms / {p95[1]:.1f} ms, {len(busy)} keys each"
-    report("key to paint, p95, indexing / idle", p95[0] / p95[1], 1.5, detail)
+    rounds = [_key_latencies() for _ in range(3)]
+    p95 = {
+        state: statistics.quantiles([e for each in rounds for e in each[state]], n=20)[-1] * 1000
+        for state in rounds[0]
+    }
+    for state in ("indexing", "reviewing"):
+        detail = f"{p95[state]:.1f} ms / {p95['idle']:.1f} ms, {len(rounds) * KEYS_A_RUN} keys each"
+        report(f"key to paint, p95, {state} / idle", p95[state] / p95["idle"], 1.3, detail)
 
 
 def _forget() -> None:
@@ -92,19 +96,30 @@ def _finish(terminal: Terminal, left: Iterator[int]) -> float:
     return seconds
 
 
-def _key_latencies() -> tuple[list[float], list[float]]:
-    """Keys 120 ms apart, while the index of 600 MB is built, and again after."""
+def _key_latencies() -> dict[str, list[float]]:
+    """Keys 120 ms apart: while the index of 600 MB is built, after that, and during a review."""
     _forget()
     queue, config = inputs.data_dir(40, [inputs.irrlicht()]), inputs.history(1000) / ".claude"
     shutil.rmtree(config / "retrofit-watch", ignore_errors=True)
     env = {**os.environ, "CLAUDE_CONFIG_DIR": str(config)}
-    with Terminal([*TUI, queue], env) as terminal:
+    with Terminal([*TUI, queue, "--claude", STAND_IN], env) as terminal:
+
+        def keys() -> list[float]:
+            return [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
+
         _wait_for(terminal, rb"\d/1000 read")
-        loading = [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
+        times = {"indexing": keys()}
         if b"hook missed" in terminal.raw:
             raise SystemExit("the loading ended before the keys did: use larger inputs")
         _wait_for(terminal, b"hook missed")
-        return loading, [_press(terminal, "jk"[number % 2]) for number in range(KEYS_A_RUN)]
+        times["idle"] = keys()
+        terminal.send("V")
+        _wait_for(terminal, b"Show what is sent")
+        terminal.send("\r")
+        _wait_for(terminal, b"reviewed 1 of")
+        times["reviewing"] = keys()
+        _wait_for(terminal, rb"reviewed \d+ of")  # so it was still going on
+        return times
 
 
 def _press(terminal: Terminal, key: str) -> float:

@@ -76,7 +76,7 @@ def test_applying_closes_the_loop_and_undoing_takes_it_all_back(home, file, mend
     assert (mend.pattern["status"], mend.pattern["lessons"]) == ("new", [])
     assert "No edit was applied" in mend("--undo", status=1)[1]
     mend("--apply")
-    home.save(mended(home, "later", -5))
+    home.save(mended(home, "later", -7200))
     assert mend.pattern["status"] == "holding"
 
 
@@ -129,7 +129,7 @@ def test_the_request_has_three_examples_the_notes_and_what_became_of_each_edit(h
     mend("--undo")
     mend.ask(("SKILL.md", "./scripts/", "./bin/"), why="Second.", flags=["--remark", "say bin"])
     mend("--apply")
-    again = stories.loading(home, "back", -5, STEP.replace("./scripts/", "./bin/"))
+    again = stories.loading(home, "back", -7200, STEP.replace("./scripts/", "./bin/"))
     home.save(again.bash("./bin/deploy.sh --env qa", "error: no such option: --env", 2))
     assert mend.pattern["status"] == "came_back"
     mend.ask(("SKILL.md", "--env", "--to"), why="Third.")

@@ -49,7 +49,7 @@ def test_it_fails_is_blamed_is_queued_is_mended_and_holds(home, kind):
     assert home.run("mend", found["id"], "--apply").returncode == 0
     assert file.read_text().endswith(MENDED)
     for n in range(3):
-        script, own = run(home, kind, f"new{n}", text=MENDED, ago=-600)
+        script, own = run(home, kind, f"new{n}", text=MENDED, ago=-7200)
         own.bash("./ops/deploy.sh --env qa", "ok")
         home.save(script)
     assert home.json("patterns", "--all", "--json")[0]["status"] == "holding"

@@ -153,8 +153,9 @@ def test_closing_the_terminal_during_a_retro_removes_the_brief(home, entry):
 
 
 def test_a_retro_ends_quietly_on_sigterm_and_a_killed_ones_brief_goes_at_the_next_start(
-    home, entry
+    home, entry, monkeypatch, tmp_path
 ):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # or another test's TUI would clear it away
     home.program("claude", RECORDING)
     for number in (signal.SIGKILL, signal.SIGTERM):
         with Terminal(TUI) as terminal:
