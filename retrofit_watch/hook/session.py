@@ -8,6 +8,7 @@ from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.transcript.events import Command, Notice, Prompt, Reply, ToolCall
 from retrofit_watch.transcript.reader import Reader
+from retrofit_watch.transcript.records import is_a_lone_success
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +49,9 @@ class Session:
         def wanted(line: bytes) -> bool:
             if clock() > deadline:
                 raise _OutOfTime
-            return ledger.could_matter(line, tracker)
+            return ledger.could_matter(line, tracker) and (
+                tracker.heeds_a_success or not is_a_lone_success(line)
+            )
 
         reader = Reader(
             transcript, offset=self.offset, latest=self.latest, wanted=wanted, leave_unfinished=True

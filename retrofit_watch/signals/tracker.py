@@ -78,6 +78,11 @@ class Tracker:
         """Whether only a load could give the next event an owner."""
         return not (self.current or self._requested or self._launched or self.in_copy)
 
+    @property
+    def heeds_a_success(self) -> bool:
+        """Whether a result that is no error could change anything."""
+        return self._after_failure or bool(self._requested)
+
     def feed(self, event: Event) -> str | None:
         """Take one event, and say whether it is `WORK`, a kind of friction, or neither."""
         after_failure, self._after_failure = self._after_failure, False

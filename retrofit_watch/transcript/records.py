@@ -39,11 +39,24 @@ RELAYED_TAGS = ("<teammate-message", "<agent-message", "<cross-session-message")
 
 # A line that holds none of these cannot load a skill or a command.
 LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
+_RESULT_OPENING = b'"message":{"role":"user","content":[{"tool_use_id":'
 
 
 def may_hold_events(line: bytes) -> bool:
     """False for the client's bookkeeping, which is a quarter of a transcript's lines."""
     return b'"message"' in line or b"queued_command" in line or b"local_command" in line
+
+
+def is_a_lone_success(line: bytes) -> bool:
+    """One result, which is no error, with nothing said beside it: a third of a transcript's bytes.
+
+    Quotes are escaped inside a text, so no output can pass for this. Other spellings are parsed.
+    """
+    return (
+        line.startswith(_RESULT_OPENING, line.find(b'"message"'))
+        and b'"is_error":true' not in line
+        and b'},{"' not in line
+    )
 
 
 def may_open_a_skill(line: bytes) -> bool:

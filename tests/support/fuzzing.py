@@ -35,6 +35,15 @@ def random_session(rng, home, steps=40):
         for call, skill in zip(calls, chosen):
             script.result(call).instructions(skill, sourceToolUseID=call)
 
+    def result_with_words():
+        result = {"tool_use_id": script.request("Read", {}), "type": "tool_result", "content": "x"}
+        script.user([result, {"type": "text", "text": "no, the other one"}])
+
+    def parallel_calls():
+        for call in [script.request("Bash", {"command": "ls"}) for _ in range(2)]:
+            script.result(call, '"is_error":true', failed=rng.random() < 0.5)
+        script.user("[Request interrupted by user for tool use]")
+
     moves = [
         lambda: script.skill(rng.choice(skills), "Run `./go.sh <x>` on docs/a.md."),
         lambda: script.typed("a:deep").instructions(rng.choice(skills)),
@@ -53,6 +62,8 @@ def random_session(rng, home, steps=40):
         lambda: script.add("attachment", attachment={"type": "queued_command", "prompt": "não"}),
         lambda: script.add("progress", data="Base directory for this skill: /x"),
         parallel_loads,
+        parallel_calls,
+        result_with_words,
     ]
     for _ in range(steps):
         rng.choice(moves)()

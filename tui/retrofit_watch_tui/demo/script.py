@@ -56,7 +56,7 @@ class Script:
         return call
 
     def result(self, call: str, output: str = "", failed: bool = False, **fields: Any) -> Script:
-        block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+        block = {"tool_use_id": call, "type": "tool_result", "content": output, "is_error": failed}
         return self.user([block], **fields)
 
     def tool(self, name: str, output: str = "", error: str = "", **arguments: Any) -> Script:
@@ -117,7 +117,9 @@ class Script:
 
     def write(self, path: Path) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
-        lines = (json.dumps(record, ensure_ascii=False) + "\n" for record in self.records)
+        lines = (
+            json.dumps(e, ensure_ascii=False, separators=(",", ":")) + "\n" for e in self.records
+        )
         path.write_bytes("".join(lines).encode())
         os.utime(path, (self.now, self.now))
         for agent, script in self.subagents.items():
