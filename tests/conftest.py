@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -5,6 +6,14 @@ import pytest
 
 from retrofit_watch.triage.service import Triage
 from tests.support.home import ROOT, SAMPLES, Home, commit, write
+
+gc.set_threshold(50_000)  # each full collection walks every test and all of Textual
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a worker that drives the TUI often waits."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture(autouse=True)

@@ -20,15 +20,8 @@ LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
 SAMPLES = ROOT.parent / "shared/samples"
 # These run in the test's own process, unless it passes an option such as `env`.
 SLOW_TO_START = (
-    "mend",
-    "evidence",
-    "patterns",
-    "history",
-    "skills",
-    "report",
-    "watch",
-    "import",
-    "scan",
+    *("evidence", "export", "history", "import", "mend", "patterns", "report", "review"),
+    *("scan", "skills", "watch"),
 )
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
 DEPLOY = "Run ./scripts/deploy.sh.\n"
