@@ -11,7 +11,7 @@ from retrofit_watch.commands.opening import opened
 from retrofit_watch.commands.output import local_time, print_json, say, with_progress
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.text.plurals import count, counts
+from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import scan
 
 
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _described(entry: Entry) -> str:
-    skills = "; ".join(f"{e.watch.label} ({counts(e.work, e.friction)})" for e in entry.skills)
+    skills = "; ".join(f"{e.watch.label} ({count(e.friction, 'problem')})" for e in entry.skills)
     return (
         f"{local_time(entry.ts)}  {safe_line(skills, 400)}\n  {safe_line(entry.transcript, 1000)}"
     )

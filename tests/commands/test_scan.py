@@ -16,7 +16,7 @@ def test_it_lists_an_ordinary_entry_and_writes_nothing(home):
     home.save(script)
     [found] = home.json("scan", "--json")
     assert not home.data.exists()
-    assert b"deploy (1 tool call, 1 friction point)" in home.run("scan").stdout
+    assert b"deploy (1 problem)" in home.run("scan").stdout
     home.stop(script)
     [queued] = home.queued()
     assert found == {**queued, "id": found["id"], "ts": int(script.now)}

@@ -46,3 +46,13 @@ def test_a_finding_is_marked_as_the_models_and_shows_what_came_of_the_call(home)
         assert user.detail.startswith(f"{SUMMARY} (says the model)")
         assert f"  $ gh pr view\n  {MERGED}\n" in user.detail
         assert f"What to change  says the model\n  {ADVICE}" in user.detail
+
+
+def test_a_long_call_makes_room_for_what_to_change(home):
+    script = misled(home).bash(f"cd {'a/' * 60} && gh pr view --json url && ls {'b/' * 60}", "{}")
+    home.save(script)
+    Model(home).answers(finding(event="8", quote="gh pr view --json url"))
+    home.json("review", "--yes", "--json")
+    with opened() as user:
+        user.press("2")
+        assert "$ … gh pr view --json url …\n" in user.detail and "a/a" not in user.detail

@@ -38,7 +38,7 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
     texts = {each.blame.text for each in on_it if each.blame}
     failed = {each.session for each in cards if each.blame and each.blame.text in texts}
     gained, lost = _only_in(new, old), _only_in(old, new)
-    change = f"Use `{gained}` for `{lost}`" if lost else f"Add `{gained}`"
+    change = f"Use `{gained}` instead of `{lost}`" if lost else f"Add `{gained}`"
     runs = f"{len(sessions)} of {count(len(failed), 'run')} that failed"
     why = f"{change if gained else f'Drop `{lost}`'}. That passed in {runs}."
     after = "\n".join([*lines[:start], new, *lines[end:]])

@@ -119,6 +119,11 @@ class Pattern:
         return [finder for finder in Finder if any(each.finder is finder for each in self.cards)]
 
     @property
+    def is_at_a_step(self) -> bool:
+        """Its line is one that calls take. The user's words are blamed on a rule for all runs."""
+        return bool(self.trail) and any(each.tool for each in self.cards)
+
+    @property
     def is_tied(self) -> bool:
         return self.example.is_tied
 

@@ -47,12 +47,12 @@ class Judge:
         mend = self._latest_mend(pattern, lessons)
         returns = [each for each in met if mend and self._had(mend, each)]
         if not (mend and again.issuperset(returns)):  # or it came back, was decided, and is spent
-            pattern.before_mend = self._count(pattern, self._runs, pattern.cards)
+            pattern.before_mend = self._count(pattern, self._runs, met)
             pattern.line_has_changed = not mend and self._line_has_changed(pattern)
             return
         stale = (self._run_of(each) for each in met if each in again and not self._had(mend, each))
         before = [run for run in self._runs if run.at <= mend.at and not mend.is_in(run)]
-        earlier = {each for each in pattern.cards if self._run_of(each).at <= mend.at}
+        earlier = {each for each in met if self._run_of(each).at <= mend.at}
         since = self._count(pattern, filter(mend.is_in, self._runs), returns, mend)
         pattern.mend, pattern.returns, pattern.since_mend = mend, returns, since
         pattern.before_mend = self._count(pattern, before, earlier.difference(returns))
@@ -123,11 +123,11 @@ class Judge:
     ) -> Count:
         """Those that reached the step; `since` a mend, to a known end. With no step, all."""
         trail, runs = pattern.trail, list(runs)
-        failing = {each.session for each in cards if each.session and not each.is_copy}
+        failing = {each.session for each in cards if each.session}
         reached = self._reviewed(pattern, runs, since) if pattern.finding else set()
         if Finder.RULES not in pattern.found_by:  # no rule would see it fail
             return Count(len(reached | failing), len(failing))
-        if trail is None or (since and "" in since.keys):
+        if not (trail and pattern.is_at_a_step) or (since and "" in since.keys):
             return Count(len(failing.union(run.session for run in runs)), len(failing))
         lines = {
             version: {n for n, each in enumerate(self._history.keys_of(version)) if each == key}

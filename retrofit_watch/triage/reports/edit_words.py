@@ -38,7 +38,8 @@ def effect(proposal: Proposal) -> str:
     growth, passed = proposal.growth, proposal.passed
     size = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
     runs = count(passed, "run") if passed else "No run"
-    return f"The skill {size if growth else 'stays as long'}. {runs} passed the lines that change."
+    length = size if growth else "keeps its length"
+    return f"The skill {length}. {runs} passed the lines that change."
 
 
 def cautions(proposal: Proposal) -> list[str]:

@@ -63,7 +63,7 @@ def to_prove(pattern: Pattern) -> list[str]:
     """What a mend that no run has tried is waiting for."""
     if pattern.status is not Status.MENDED or pattern.mend is None:
         return []
-    run = "the next run that takes this step" if pattern.trail else "the skill's next run"
+    run = "the next run that takes this step" if pattern.is_at_a_step else "the skill's next run"
     needs_a_review = Finder.RULES not in pattern.found_by
     proof = "A review of the skill's next run" if needs_a_review else run.capitalize()
     return [f"{proof} will show whether it holds.", *_stale_install(pattern.skill, pattern.mend)]

@@ -35,7 +35,7 @@ def test_only_those_bytes_change_and_they_can_be_taken_back(home, triage, file, 
     ):
         home.save(stale(home, session, 9000, fix))
     head, proposal = git(home.repo(), "rev-parse", "HEAD"), propose(triage)
-    assert "`./ops/deploy.sh` for `./scripts/deploy.sh`. That passed in 2 of 3" in proposal.edit.why
+    assert "sh` instead of `./scripts/deploy.sh`. That passed in 2 of 3" in proposal.edit.why
     mending_of(triage).apply(proposal, with_copies=True)
     assert file.read_bytes() == before.replace(b"./scripts/", b"./ops/")
     assert (file.stat().st_mode & 0o777, git(home.repo(), "rev-parse", "HEAD")) == (0o664, head)

@@ -171,3 +171,37 @@ def test_what_recurs_in_a_skills_task_is_listed_though_not_tied(home, sessions, 
         script = loading(home, f"s{number}", 9000 - number)
         home.save(script.bash("lint .", "error: no config", 1).bash("lint . -c a.toml"))
     assert [each["relevance"] for each in home.json("patterns", "--json")] == ["near"] * listed
+
+
+RULE = "# Deploy\n\nNever mark internal changes as breaking.\n"
+
+
+def objecting(home, session, ago, text=RULE):
+    script = loading(home, session, ago, text).bash("git commit -m 'feat!: x'", "ok").say("Done.")
+    return script.user("no, internal changes are never breaking").say("You are right.")
+
+
+def test_a_rule_that_no_call_takes_is_judged_by_every_run(home, triage):
+    home.skill(text=RULE)
+    home.save(objecting(home, "a", 9000))
+    home.save(loading(home, "b", 8000, RULE).bash("git commit -m 'fix: y'", "ok"))
+    found = pattern(triage.update(), "internal changes")
+    assert found.example.blame and status_words.status(found) == "New: 1 of 2 runs failed"
+    better = RULE.replace("Never mark internal changes as", "Never call a refactoring")
+    home.skill(text=better, at=NOW - 5000)
+    decide(triage, "internal changes", Outcome.LESSONS)
+    [proof] = status_words.to_prove(pattern(triage.update(), "internal changes"))
+    assert proof.startswith("The skill's next run")
+    home.save(loading(home, "c", -60, better).bash("git commit -m 'fix: z'", "ok"))
+    assert status(triage, "internal changes") == "holding"
+
+
+def test_a_forks_unmarked_copy_is_no_second_failing_run(home, triage):
+    home.skill(text=RULE)
+    script = objecting(home, "a", 9000)
+    twin = home.script("b")
+    twin.records = [{**each, "sessionId": "b"} for each in script.records]
+    home.save(script)
+    home.save(twin)
+    found = pattern(triage.update(), "internal changes")
+    assert status_words.status(found) == "New: 1 of 1 run failed"

@@ -32,6 +32,7 @@ from retrofit_watch_tui.tabs.memory import Standing
 from retrofit_watch_tui.tabs.tab import CardView
 
 MAX_INPUT = 300
+MAX_QUOTED_INPUT = 120  # where a model has picked out the words that matter
 LINES_AROUND_SUMMARY = 2
 MAX_NEIGHBOUR = 160  # a longer one is data, and would push the error out of sight
 BY_THE_MODEL = "says the model"
@@ -47,7 +48,7 @@ def draw(
     lesson += Content.styled(f" ({BY_THE_MODEL})" * card.is_finding, MUTED)
     block = [Paragraph(lesson, position and f"{position} ")]
     block += memory.standing(standing) if standing else []
-    happened = [line(_shortened(card.input, view), lead=_prompt(card))] * bool(card.input)
+    happened = [line(_call(card, view), lead=_prompt(card))] * bool(card.input)
     block += [BLANK, heading("What happened", _place(view))]
     block += indented(happened + _what_happened(card))
     if not card.is_far:
@@ -65,6 +66,14 @@ def _place(view: CardView) -> str:
     times = f"{view.times} times, " * (view.times > 1)
     can_open = not (view.case.is_gone or view.case.entry.origin or card.is_orphan)
     return f"{times}{'' if is_in_main_file else 'subagent '}line {card.line}{' (enter)' * can_open}"
+
+
+def _call(card: Card, view: CardView) -> str:
+    call = _shortened(card.input, view)
+    if not card.is_finding or len(call) <= MAX_QUOTED_INPUT:
+        return call
+    is_quoted = card.quote and card.quote in one_line(card.input, MAX_TEXT)
+    return f"… {card.quote} …" if is_quoted else clip(one_line(call, MAX_INPUT), MAX_QUOTED_INPUT)
 
 
 def _what_happened(card: Card) -> Block:

@@ -48,7 +48,8 @@ def head(
     block = [Paragraph(Content.assemble(words, (bars and f"  {bars}", MUTED)))]
     if typical := cost_words.of_a_run(summary.typical):
         block.append(line(f"A typical run: {typical}"))
-        block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
+        if summary.count.runs > 1:
+            block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
     if starts := cost_words.starts(summary.runs):
         block.append(line(f"Started: {starts}", MUTED))
     if not summary.is_watched:
