@@ -8,6 +8,15 @@ import pytest
 
 from tests.client.mock_api import call
 from tests.support.home import ROOT
+from tests.support.model import SUMMARY, finding
+
+
+def run_or_review(request):
+    found = re.search(r"\\n(\d+) Bash ./scripts/deploy.sh", json.dumps(request["messages"]))
+    if not found:
+        return call("Bash", command="./scripts/deploy.sh")
+    said = finding(skill="deploy", event=found[1], quote="No such file", blame=None)
+    return call("StructuredOutput", findings=[said], mends=[])
 
 
 def test_its_commands_work_as_printed(client, home):
@@ -15,7 +24,7 @@ def test_its_commands_work_as_printed(client, home):
     (client.project / ".retrofit-watch").symlink_to(ROOT)
     (home.bin / "claude").unlink()
     (home.bin / "claude").symlink_to(client.program)
-    client.api.scripts["ci"] = [call("Bash", command="./scripts/deploy.sh"), "It failed."]
+    client.api.scripts["ci"] = [run_or_review, "It failed."]
     workflow = (ROOT / "docs/ci.md").read_text().split("```")[1]
     commands = re.findall(r"""^ +(?:run: )?((?:python3 "|claude ).*)""", workflow, re.MULTILINE)
     runner = {
@@ -27,7 +36,7 @@ def test_its_commands_work_as_printed(client, home):
     script = "\n".join(commands).replace("/deploy staging", "/deploy staging [[ci]]")
     options = {"cwd": client.project, "env": {**client.env, **runner}, "stdin": subprocess.DEVNULL}
     subprocess.run(["bash", "-ec", script], check=True, timeout=120, **options)
-    assert "deploy.sh: No such file" in (home.path / "summary.md").read_text()
+    assert SUMMARY in (home.path / "summary.md").read_text()
     assert len(json.loads((home.path / "runs.json").read_text())["entries"]) == 1
 
 

@@ -14,9 +14,9 @@ def test_the_manifests_are_valid(client):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_readmes_commands_install_the_plugin_from_a_clone(client, home, checkout):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^claude (plugin .*)", readme, re.MULTILINE)
+def test_the_guides_commands_install_the_plugin_from_a_clone(client, home, checkout):
+    guide = (ROOT / "docs/guide.md").read_text(encoding="utf-8")
+    commands = re.findall(r"^claude (plugin .*)", guide, re.MULTILINE)
     assert len(commands) == 2
     for command in commands:
         done = client.run(*shlex.split(command, comments=True), cwd=checkout)
