@@ -56,7 +56,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _is_a_path(target: str) -> bool:
-    return target.endswith((".jsonl", ".json")) or os.path.isfile(target)
+    """A bare name is a skill's, even beside a script of that name."""
+    is_in_a_folder = os.path.dirname(target) and os.path.isfile(target)
+    return target.endswith((".jsonl", ".json")) or bool(is_in_a_folder)
 
 
 def _named(target: str, board: Board) -> list[Topic]:
@@ -66,7 +68,7 @@ def _named(target: str, board: Board) -> list[Topic]:
     if len(ids) > 1 and target not in ids:
         raise Problem(f"the id {target} fits {len(ids)} entries; give more of it")
     if not ids:
-        raise Problem(f"{target} is not a skill that has run, an entry's id, or a file")
+        raise Problem(f"{target} is not a skill that has run, an entry's id, or a path")
     return [Topic(entries=[min(ids)])]
 
 
@@ -76,7 +78,7 @@ def _show(plan: Plan, as_json: bool) -> int:
         if isinstance(request, str):
             say(f"{job.session.id}: {request}")
             status = 1
-        else:
+        elif request:
             requests.append({"session": job.session.id, **vars(request)})
     if as_json:
         print_json(requests)

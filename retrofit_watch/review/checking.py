@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 
 from retrofit_watch import Problem
 from retrofit_watch.review import blame
@@ -32,15 +32,15 @@ class Checked:
 
 
 def check(
-    answer: Json, digest: Digest, known: Sequence[Known], ruled: Sequence[Card], now: float
+    answer: Json, digest: Digest, known: Sequence[Known], cards: Sequence[Card], now: float
 ) -> Checked:
-    """`ruled` are the rules' cards of this session."""
+    """`cards` are those that the session has so far."""
     given = answer.get("findings")
     if not isinstance(given, list):
         raise Problem('the answer has no list of "findings"')
-    checker = _Checker(digest, {each.id: each for each in digest.offered(known)}, ruled, now)
-    cards = (checker.finding(each) for each in given[:MAX_FINDINGS] if isinstance(each, dict))
-    checked = Checked(list(filter(None, cards)))
+    checker = _Checker(digest, {each.id: each for each in digest.offered(known)}, cards, now)
+    found = (checker.finding(each) for each in given[:MAX_FINDINGS] if isinstance(each, dict))
+    checked = Checked(list(filter(None, found)))
     checked.dropped = len(given) - len(checked.findings)
     mends = (each for each in jsonl.sequence(answer, "mends") if isinstance(each, dict))
     for id_, mend in {jsonl.text(each, "pattern"): each for each in mends}.items():
@@ -60,9 +60,9 @@ def check(
 class _Checker:
     digest: Digest
     offered: dict[str, Known]
-    ruled: Sequence[Card]
+    cards: Sequence[Card]
     now: float
-    records: Counter[str] = field(default_factory=Counter)  # of the findings so far
+    records: set[str] = field(default_factory=set)  # of the findings so far
 
     def finding(self, given: Json) -> Card | None:
         name, runs = jsonl.text(given, "skill").strip(), self.digest.runs
@@ -104,7 +104,7 @@ class _Checker:
         lines = {each.moment.line for each in also if each.moment.scene.file == card.file}
         return replace(
             card,
-            record=self._record(card),
+            record=self._record(card, same),
             advice=safe_line(jsonl.text(given, "advice"), MAX_ADVICE),
             also=tuple(sorted(lines - {card.line})),
             same_as=same.record if same else "",
@@ -112,13 +112,22 @@ class _Checker:
             found_at=self.now,
         )
 
-    def _record(self, card: Card) -> str:
-        """That of a rule's card on the same event, so that the two are one; never twice."""
+    def _record(self, card: Card, same: Card | None) -> str:
+        """That of a rule's card on the same event, so that the two are one; never twice.
+
+        An earlier finding's is taken over, with its decisions, unless this is another lesson.
+        """
         event = card.file, card.line, card.tool, card.skill
-        twins = (e.record for e in self.ruled if (e.file, e.line, e.tool, e.skill) == event)
-        record = next(twins, f"{card.record} in {card.skill.name}")
-        self.records[record] += 1
-        return record if self.records[record] == 1 else f"{record} {self.records[record]}"
+        ruled = (each for each in self.cards if not each.is_finding)
+        twins = (e.record for e in ruled if (e.file, e.line, e.tool, e.skill) == event)
+        first = next(twins, f"{card.record} in {card.skill.name}")
+        others = (e for e in self.cards if e.is_finding and not same and _differ(e, card))
+        taken = self.records.union(each.record for each in others)
+        record = next(
+            e for e in chain([first], (f"{first} {n}" for n in count(2))) if e not in taken
+        )
+        self.records.add(record)
+        return record
 
     def _fix(self, failed: Item, event: object) -> Fix | None:
         before = failed.moment
@@ -132,3 +141,7 @@ class _Checker:
 
     def _at(self, event: object) -> list[Item]:
         return self.digest.at(str(event).strip()) if isinstance(event, (str, int)) else []
+
+
+def _differ(one: Card, other: Card) -> bool:
+    return bool(one.blame and other.blame and one.blame.text != other.blame.text)

@@ -13,7 +13,7 @@ from retrofit_watch.runs.meter import Clock
 from retrofit_watch.runs.moment import NO_CALL, Moment, Scene
 from retrofit_watch.runs.opened_skills import OpenedSkills
 from retrofit_watch.runs.page import Page
-from retrofit_watch.runs.session import Session
+from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.runs.task import Task
 from retrofit_watch.signals.tracker import INTERRUPT, TOOL_ERROR
 from retrofit_watch.signals.walk import Walk
@@ -45,6 +45,8 @@ class Spawn(NamedTuple):
     own: Source  # the command or the agent at work
     is_in_task: bool
     cwd: str
+    pages: tuple[Page, ...] = ()
+    run: Run | None = None  # a later load of its skill may be of another version
 
 
 class Follower:
@@ -61,7 +63,7 @@ class Follower:
     ) -> None:
         self.reader, self._walk, self._tracker, self._loads = walk.reader, walk, walk.tracker, loads
         self.scene = Scene(session, self.reader.path, NOTHING, NO_SKILL, tuple(pages))
-        self.own, self._is_paid_for, self.cwd = spawn
+        self.own, self._is_paid_for, self.cwd = spawn.own, spawn.is_in_task, spawn.cwd
         self.clock = Clock(loads.meter)
         self._task, self._spawns = Task(), spawns
         self._calls: dict[str, tuple[ToolCall, int]] = {}  # awaiting a result, each with its line
@@ -114,7 +116,7 @@ class Follower:
 
     def see_extra(self, event: Extra) -> None:
         if type(event) is Thought:
-            self.clock.tick(event.timestamp, event.copied)
+            self.clock.tick(event.timestamp, event.copied or event.marks_a_resume)
         elif type(event) is Body and (name := self._launched.get(event.call_id)):
             if file := self._loads.file_of(
                 list(location.commands(name, event.cwd)), event.text or " "
@@ -154,9 +156,9 @@ class Follower:
         if call.tool == "Skill":
             self._args[call.id] = call.skill_args
         if call.starts_agent or call.tool == "Skill":
-            self._spawns[call.id] = Spawn(
-                self.own, self._is_paid_for and self._task.is_on, call.cwd
-            )
+            is_in_task, scene = self._is_paid_for and self._task.is_on, self.scene
+            run = self._loads.latest(scene.source)
+            self._spawns[call.id] = Spawn(self.own, is_in_task, call.cwd, scene.pages, run)
 
     def _prompted(self, prompt: Prompt, signal: str | None) -> Moment:
         moment = self._moment(prompt, signal)

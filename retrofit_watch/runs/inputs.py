@@ -43,9 +43,8 @@ def short_path(call: ToolCall) -> str:
 
 
 def _flat(value: Any) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {_flat(item)}" for name, item in value.items())
-    return ", ".join(map(_flat, value)) if isinstance(value, list) else str(value)
+    """As JSON, in which masking can tell a name from its value."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _masked(value: Any, depth: int = MAX_DEPTH) -> Any:

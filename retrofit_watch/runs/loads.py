@@ -44,6 +44,10 @@ class Loads:
     def latest(self, source: Source) -> Run | None:
         return self._latest.get(source)
 
+    def go_back_to(self, run: Run) -> None:
+        """A subagent's file is read after all of its parent's."""
+        self._latest[run.source] = run
+
     def file_of(self, candidates: list[str], text: str) -> str | None:
         """Of a command or an agent. Another machine's is never looked for here."""
         known = {each.source for each in self._session.runs}

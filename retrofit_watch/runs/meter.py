@@ -13,7 +13,7 @@ from retrofit_watch.transcript.events import AssistantEvent
 class Meter:
     def __init__(self) -> None:
         self._requests: dict[str, tuple[Run | None, tuple[int, ...]]] = {}
-        self._stretches: dict[Run, list[tuple[float, float]]] = defaultdict(list)
+        self._stretches: list[tuple[float, float, Run]] = []
 
     def request(self, event: AssistantEvent, run: Run | None) -> None:
         """Each record of a request repeats its usage. The first has the run, the last the count."""
@@ -23,20 +23,16 @@ class Meter:
 
     def stretch(self, run: Run, start: str, end: str) -> None:
         if 0 < (begun := times.seconds(start)) <= (ended := times.seconds(end)):
-            self._stretches[run].append((begun, ended))
+            self._stretches.append((begun, ended, run))
 
     def costs(self) -> dict[Run, Cost]:
         counted: dict[Run, list[tuple[int, ...]]] = defaultdict(list)
         for run, usage in self._requests.values():
             if run and any(usage):
                 counted[run].append(usage)
-        return {
-            run: Cost(
-                Tokens(*map(sum, zip(*counted[run]))) if run in counted else None,
-                _covered(self._stretches[run]) if run in self._stretches else None,
-            )
-            for run in {*counted, *self._stretches}
-        }
+        tokens = {run: Tokens(*map(sum, zip(*usages))) for run, usages in counted.items()}
+        seconds = _covered(self._stretches)
+        return {run: Cost(tokens.get(run), seconds.get(run)) for run in {*tokens, *seconds}}
 
 
 class Clock:
@@ -67,10 +63,11 @@ class Clock:
             self._meter.stretch(self._run, self._start, self._now)
 
 
-def _covered(stretches: list[tuple[float, float]]) -> float:
-    """Subagents work side by side, and while their parent waits for them."""
-    seconds = reached = 0.0
-    for start, end in sorted(stretches):
-        seconds += max(0, end - max(start, reached))
-        reached = max(reached, end)
-    return round(seconds, 3)
+def _covered(stretches: list[tuple[float, float, Run]]) -> dict[Run, float]:
+    """Subagents work side by side, each maybe with a load of its own. A second counts once."""
+    seconds: dict[Run, float] = defaultdict(float)
+    reached: dict[object, float] = defaultdict(float)
+    for start, end, run in sorted(stretches, key=lambda each: each[0]):
+        seconds[run] += max(0, end - max(start, reached[run.source]))
+        reached[run.source] = max(reached[run.source], end)
+    return {run: round(each, 3) for run, each in seconds.items()}

@@ -14,9 +14,7 @@ from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.transcript.events import (
-    AssistantEvent,
-)
+from retrofit_watch.transcript.events import AssistantEvent
 from retrofit_watch.transcript.extras import Extra, Listing
 
 LOOKAHEAD = 40  # moments
@@ -72,11 +70,14 @@ class Timeline:
         yield from waiting
 
     def _open(self) -> None:
-        """A subagent begins with its parent's skill, and that skill's pages."""
+        """A subagent begins with its parent's skill, as that was when it was started."""
         walk, files = self._walk, self._files
         known = (self._spawns[key] for key in walk.parent_keys if key in self._spawns)
         spawn = next(known, Spawn(NOTHING, True, files[0].cwd if files else ""))
         source = spawn.own or walk.inherited
-        own = ([e for e in each.scene.pages if e.run.source == source] for each in files)
+        in_sight = (spawn.pages, *(each.scene.pages for each in files))
+        own = ([page for page in each if page.run.source == source] for each in in_sight)
         pages = next(filter(None, own), [])
+        if spawn.run:
+            self.loads.go_back_to(spawn.run)
         files.append(Follower(self._session, walk, self.loads, pages, spawn, self._spawns))

@@ -66,6 +66,12 @@ class Thought(Extra, AssistantEvent):
     def __init__(self, record: Json) -> None:
         self._record = record
 
+    @property
+    def marks_a_resume(self) -> bool:
+        """The client closes a turn that was cut off, with the time at which it is taken up."""
+        is_made_up = mapping(self._record, "message").get("model") == "<synthetic>"
+        return is_made_up and not self._record.get("isApiErrorMessage")
+
 
 def may_be_a_listing(line: bytes) -> bool:
     return b'"skill_listing"' in line

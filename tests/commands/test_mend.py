@@ -351,3 +351,11 @@ def test_no_secret_of_the_file_is_stored_and_no_import_can_write_one(
     laptop.run("import", tmp_path / "all.json")
     assert "on this machine" in Mend(laptop)("--undo", status=1)[1]
     assert "./ops/deploy.sh" in file.read_text()
+
+
+@pytest.mark.parametrize(("words", "is_sent"), [("os.environ", False), ("see ./.env.", True)])
+def test_a_hidden_file_is_sent_only_if_it_is_named_whole(file, mend, words, is_sent):
+    write(file.parent / ".env", "REGION=north\n")
+    mend("--reject")
+    mend.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--remark", words])
+    assert ("REGION=north" in mend.model.asked[-1]["text"]) == is_sent

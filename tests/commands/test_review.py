@@ -222,3 +222,15 @@ def test_the_plugins_skill_is_granted_no_verb_that_sends_changes_or_moves_anythi
     )
     assert granted and all(re.fullmatch(r"[a-z]+ \*", each) for each in granted)
     assert not {"review *", "mend *", "export *", "import *", "watch *"} & set(granted)
+
+
+def test_a_run_that_was_cut_off_at_its_load_needs_no_request(home, model):
+    home.save(home.script().typed("deploy").instructions(home.skill()))
+    assert waiting(home) == []
+    assert review(home)[:3] == (1, 0, 0) and review(home)[:3] == (0, 0, 0) and not model.asked
+
+
+def test_a_name_is_a_skills_even_beside_a_file_of_that_name(home, monkeypatch):
+    save(home, "a")
+    monkeypatch.chdir(write(home.path / "here/pr", "#!/bin/sh\n").parent)
+    assert waiting(home, "pr") == ["a"]

@@ -111,3 +111,15 @@ def test_the_corpus_has_a_median_under_45_kb():
     requests = jobs.requests([jobs.Job.of_file(str(each)) for each in paths])
     sizes = [len(each.digest.encode()) for each in requests]
     assert statistics.median(sizes) < 45_000 and max(sizes) <= digest.MAX_BYTES
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"env": [{"key": "DB_PASSWORD", "value": "correct-horse-battery"}]},
+        {"args": ["--password", "correct-horse-battery"]},
+    ],
+)
+def test_a_secret_in_a_tools_nested_arguments_is_masked(home, draft, given):
+    digest = draft(misled(home).tool("mcp__host__deploy", "ok", **given)).request.digest
+    assert "[masked]" in digest and "horse" not in digest

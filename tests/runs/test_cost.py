@@ -215,3 +215,26 @@ def test_amounts():
     sizes = (None, 0, 999, 1000, 9949, 9950, 999_499, 999_500, 2.5e9)
     assert " ".join(map(amounts.tokens, sizes)) == " 0 999 1.0k 9.9k 10k 999k 1.0M 2.5G"
     assert " ".join(map(amounts.duration, (None, 0, 59.6, 3599, 3660))) == " 0s 1m00s 59m59s 1h01m"
+
+
+def test_subagents_that_each_load_the_skill_take_their_time_once(home):
+    script = loaded(home)
+    for name in ("a1", "a2"):
+        script.subagent(name, "look").skill(folder(home), STEP).wait(45).say("Found.")
+    home.save(script.wait(60).say("Done."))
+    assert skills(home)["deploy"]["seconds"] == 65
+
+
+def test_a_subagent_works_for_the_version_that_started_it(home):
+    script = loaded(home)
+    script.subagent("a1", "look").bash("./scripts/deploy.sh --env qa", stories.MISSING, 127)
+    home.save(script.wait(9).typed("deploy").instructions(folder(home), MENDED).say("Done."))
+    [skill] = home.json("skills", "deploy", "--json")
+    assert [(e["failing"], e["tokens"]["input"]) for e in skill["versions"]] == [(1, 2), (0, 1)]
+
+
+def test_the_time_that_a_session_lay_closed_is_a_wait(home):
+    script = loaded(home).bash("ls").wait(3600)
+    filler = {"model": "<synthetic>", "content": [{"type": "text", "text": "No response."}]}
+    home.save(script.add("assistant", message=filler))
+    assert skills(home)["deploy"]["seconds"] < 10

@@ -12,7 +12,7 @@ from functools import cached_property
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import plugins
 from retrofit_watch.system import disk, git, paths
-from retrofit_watch.text.masking import clean, mask
+from retrofit_watch.text.masking import mask
 from retrofit_watch.triage.edits.revisions import Revision
 from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.edits.targets import Target
@@ -119,19 +119,16 @@ class Proposal:
         lines: list[str] = []
         for each in self.changes(with_copies):
             name = _in_repo(each.file.path) or each.file.name
-            before, after = (_shown(text).splitlines(True) for text in (each.file.text, each.after))
+            before, after = _lines(each, keeps_ends=True)
             lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
         return "".join(
             e if e[-1] == "\n" else f"{e}\n\\ No newline at end of file\n" for e in lines
         )
 
 
-def _shown(text: str) -> str:
-    return mask(clean(text))
-
-
-def _lines(revision: Revision) -> list[list[str]]:
-    return [_shown(each).splitlines() for each in (revision.file.text, revision.after)]
+def _lines(revision: Revision, keeps_ends: bool = False) -> list[list[str]]:
+    file = revision.file
+    return [file.masked(each).splitlines(keeps_ends) for each in (file.text, revision.after)]
 
 
 def _in_repo(path: str) -> str:

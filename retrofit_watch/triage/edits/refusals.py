@@ -25,8 +25,8 @@ _ONE_STRING = re.compile(
 _UNSEEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")  # Unicode's categories
 
 
-def check_for_secrets(given: Replacement) -> None:
-    if any(MASK in mask(each) for each in (given.old, given.new)):
+def check_for_secrets(given: Replacement, file: File) -> None:
+    if any(MASK in file.masked(each) for each in (given.old, given.new)):
         raise Problem("It holds a secret, or a masked value.")
 
 
@@ -40,6 +40,8 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
         raise Problem(f"{name} is not UTF-8, so only ASCII can be added to it.")
     if mask(after).count(MASK) > mask(before).count(MASK):
         raise Problem("It holds a secret, or a masked value.")
+    if not file.is_loaded:
+        return
     if Counter(_AT_LOAD.findall(after)) - Counter(_AT_LOAD.findall(before)):
         raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
     if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):

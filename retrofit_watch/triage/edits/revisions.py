@@ -36,7 +36,7 @@ class Revision:
         return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs)) + 1
 
     def of_copy(self, name: str, path: str) -> Revision:
-        return replace(self, file=File(name, path, self.file.text))
+        return replace(self, file=replace(self.file, name=name, path=path))
 
 
 def of(replacements: Sequence[Replacement], sources: Sources) -> list[Revision]:
@@ -88,7 +88,7 @@ def unspliced(text: str, splices: Sequence[Splice]) -> str:
 
 def _placed(given: Replacement, file: File) -> Splice:
     """With the line ends that the file has there."""
-    refusals.check_for_secrets(given)
+    refusals.check_for_secrets(given, file)
     old, new = (each.replace("\r\n", "\n") for each in (given.old, given.new))
     wanted = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     found = wanted.search(file.text) if old else None

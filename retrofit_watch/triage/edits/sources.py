@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 from retrofit_watch import Problem
 from retrofit_watch.skills import files, plugins
 from retrofit_watch.system import disk, git, paths
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
 from retrofit_watch.triage.patterns.line_history import LineHistory
 
 CODEC = ("utf-8", "surrogateescape")  # every byte that is not mended goes back as it came
@@ -20,6 +23,11 @@ class File:
     name: str  # within the skill
     path: str  # with its links followed; empty if it is not on this machine
     text: str
+    is_loaded: bool = True  # the client may take it for a skill's text, and act on what it says
+    secrets: frozenset[str] = frozenset()  # that any file of the skill has
+
+    def masked(self, text: str) -> str:
+        return hide(mask(clean(text)), self.secrets)
 
 
 class Sources:
@@ -34,21 +42,36 @@ class Sources:
 
     def read(self, name: str) -> File:
         """A `Problem` unless it is one of the skill's."""
-        path = self._path_of(name)
-        if path:
-            try:
-                return File(name, path, disk.read_bytes(path, files.MAX_BYTES).decode(*CODEC))
-            except OSError as error:
-                raise Problem(disk.explain(error)) from None
-        if self.location is None and name in self._loaded:
-            return File(name, "", self._loaded[name])
-        raise Problem(f"{safe_line(name) or 'A file with no name'} is not a file of the skill.")
+        text, path = self._text_of(name), self._path_of(name) or ""
+        is_markdown = any(each.lower().endswith(".md") for each in (name, path))
+        is_loaded = is_markdown or path == self._path_of(self.name_of(files.MAIN))
+        return File(name, path, text, is_loaded, self.secrets)
+
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        """One file can name a value that another has bare."""
+        found: set[str] = set()
+        for name in islice(self.names, files.MAX_FILES):
+            with suppress(Problem):
+                text = self._text_of(name)
+                found |= set() if "\0" in text else secrets_in(clean(ends(text)))
+        return frozenset(found)
 
     @property
     def names(self) -> Iterator[str]:
         if self.location is None:
             return iter(self._loaded)
         return filter(self._path_of, map(self.name_of, files.names_in(self.location.folder)))
+
+    def _text_of(self, name: str) -> str:
+        if path := self._path_of(name):
+            try:
+                return disk.read_bytes(path, files.MAX_BYTES).decode(*CODEC)
+            except OSError as error:
+                raise Problem(disk.explain(error)) from None
+        if self.location is None and name in self._loaded:
+            return self._loaded[name]
+        raise Problem(f"{safe_line(name) or 'A file with no name'} is not a file of the skill.")
 
     def _path_of(self, name: str) -> str | None:
         """A link counts if it leads to a file in the same repo."""

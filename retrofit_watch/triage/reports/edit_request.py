@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -11,7 +12,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import criteria, files
 from retrofit_watch.system import paths
 from retrofit_watch.text.markdown import code, fenced
-from retrofit_watch.text.masking import clean, mask
+from retrofit_watch.text.masking import clean, hide, mask
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
@@ -55,7 +56,8 @@ def build(
     if earlier:
         blocks += ["# Earlier edits", *(e for edit in earlier for e in _earlier(edit, target))]
     blocks += _files("\n".join(blocks), examples, sources)
-    return Request(criteria.read(criteria.MEND), "\n\n".join(blocks) + "\n", SCHEMA)
+    text = hide("\n\n".join(blocks), sources.secrets)
+    return Request(criteria.read(criteria.MEND), text + "\n", SCHEMA)
 
 
 def _earlier(edit: Edit, target: Target) -> Iterator[str]:
@@ -76,7 +78,7 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
     blamed = (each.blame.file for each in examples if each.blame)
     first = list(map(sources.name_of, (*blamed, files.MAIN)))
     names = list(sources.names)
-    named = [each for each in names if paths.base_name(each) in lesson]
+    named = [each for each in names if _is_named(paths.base_name(each), lesson)]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]
     room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
     yield "# The skill's files"
@@ -97,3 +99,8 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
         raise Problem(f"The skill's text {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
+
+
+def _is_named(file: str, text: str) -> bool:
+    """As a whole: `os.environ` does not name `.env`."""
+    return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))

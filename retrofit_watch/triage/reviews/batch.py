@@ -90,6 +90,10 @@ class Batch:
             try:
                 draft = job.draft(unless_stopped)
                 unless_stopped()
+                if draft.is_empty:
+                    job.conclude(draft, {"findings": []})
+                    self.tally.reviewed += 1
+                    return True
             except _Stopped:
                 return False
             except Problem as problem:

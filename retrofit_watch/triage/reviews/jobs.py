@@ -13,7 +13,6 @@ from retrofit_watch.review import checking, request
 from retrofit_watch.review.checking import Checked
 from retrofit_watch.review.digest import Digest, Known
 from retrofit_watch.review.request import Request
-from retrofit_watch.runs.card import Finder
 from retrofit_watch.runs.session import Review, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import config, disk
@@ -31,6 +30,11 @@ class Draft:
 
     digest: Digest
     known: list[Known]
+
+    @property
+    def is_empty(self) -> bool:
+        """The run was cut off at its load, so there is nothing to ask."""
+        return not self.digest.items
 
     @property
     def request(self) -> Request:
@@ -66,8 +70,7 @@ class Job:
         """Check the answer, and keep what passes."""
         triage, session = self.triage, self.session
         now = triage.clock() if triage else time.time()
-        ruled = [each for each in session.cards if each.finder is Finder.RULES]
-        checked = checking.check(answer, draft.digest, draft.known, ruled, now)
+        checked = checking.check(answer, draft.digest, draft.known, session.cards, now)
         if triage:
             reviews = tuple(
                 Review(skill, now, session.written, _passed(checked, skill))
@@ -95,21 +98,22 @@ class _Drafter:
             digest = Digest(timeline, lambda skill: not self.skills or skill in self.skills)
         except OSError as error:
             raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
-        if not (digest.runs and digest.items):
+        if not digest.runs:
             raise Problem("its transcript has no run of a skill")
         return Draft(digest, self.known)
 
 
-def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str]:
-    """What each would send now, or why it cannot. Many are built on all the cores."""
+def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str | None]:
+    """What each would send now, if anything, or why it cannot. Many are built on all the cores."""
     work = partial(_request, {each.session.transcript: each._drafter() for each in jobs})
     batches = parallel.read(work, [each.session for each in jobs], pause)
     found = {session.transcript: result for batch in batches for session, result in batch}
     return [found[each.session.transcript] for each in jobs]
 
 
-def _request(drafters: dict[str, _Drafter], session: Session, pause: Pause) -> Request:
-    return drafters[session.transcript].draft(session, pause).request
+def _request(drafters: dict[str, _Drafter], session: Session, pause: Pause) -> Request | None:
+    draft = drafters[session.transcript].draft(session, pause)
+    return None if draft.is_empty else draft.request
 
 
 def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:

@@ -53,7 +53,7 @@ class Plan:
 
     def tokens(self, pause: Pause = bool) -> int:
         sample = requests(self.jobs[:: -(-len(self.jobs) // MEASURED) or 1], pause)
-        sizes = [each.tokens for each in sample if not isinstance(each, str)]
+        sizes = [each.tokens for each in sample if isinstance(each, Request)]
         return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
 
     def first_request(self, pause: Pause = bool) -> Request:

@@ -136,3 +136,27 @@ def test_any_change_of_a_text_can_be_told_as_replacements_and_taken_back():
             [revision] = revisions.of(revisions.between(file, after), Only())
             assert revision.after == after, seed
             assert revisions.unspliced(after, revision.splices) == file.text, seed
+
+
+def test_a_secret_that_one_file_names_is_hidden_and_refused_in_another(home, ask):
+    folder = home.path / "proj/.claude/skills/deploy"
+    write(folder / "config.sh", "ADMIN_PASSWORD=marmalade7\n")
+    write(folder / "run.sh", "echo old\nlogin admin marmalade7\n")
+    done = ask(edit("echo old", "echo new", "run.sh"))
+    assert b"login admin [masked]" in done.stdout
+    assert "marmalade7" not in (home.bin / "asked.jsonl").read_text()
+    assert b"secret" in ask(edit("admin marmalade7", "root marmalade7", "run.sh")).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("play.yml", "---\n- old: 1\n"), ("run.js", "log(`Done!`); old(`x`)\n")]
+)
+def test_only_a_text_that_the_client_loads_has_frontmatter_or_load_time_commands(
+    home, ask, name, text
+):
+    folder = home.path / "proj/.claude/skills/deploy"
+    write(folder / name, text)
+    assert ask(edit("old", "new", name)).returncode == 0
+    (folder / "SKILL.md").unlink()
+    (folder / "SKILL.md").symlink_to(name)
+    assert b"refused" in ask(edit("old", "other", name)).stderr

@@ -186,3 +186,13 @@ def test_the_brief_of_a_whole_skill_has_the_same_digest(home, triage):
     events = answer(triage, "s1", finding()).partition("# Events")[2].strip()
     text = brief.write(triage, Topic(skill=the_pattern(triage).skill), lambda _: [])
     assert MERGED in events and events in text and ADVICE in text
+
+
+def test_another_lesson_on_the_same_event_takes_over_no_decision(home, triage):
+    home.save(misled(home))
+    answer(triage, "s1", finding())
+    triage.mute([the_pattern(triage).id])
+    for _ in range(2):
+        answer(triage, "s1", finding(summary="It tells too little.", blame="Then tell the user."))
+    found = {each.lead.summary: each.status.value for each in triage.update().patterns.values()}
+    assert found == {SUMMARY: "muted", "It tells too little.": "new"}

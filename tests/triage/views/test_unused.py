@@ -32,3 +32,12 @@ def test_typed_or_chosen(home):
     [found] = home.json("skills", "deploy", "--json")
     assert (found["typed"], found["chosen"]) == (1, 2)
     assert b"1 typed by you, 2 chosen by the model" in home.run("skills", "deploy").stdout
+
+
+def test_a_kits_commands_run_as_the_kit(home):
+    home.kit(), home.skill("sdd-run")
+    script = home.script().offer(**{"sdd-run": "Runs a phase"})
+    home.save(script.user("hello").say("Hello."))
+    assert [each[0] for each in unused(home)] == ["sdd-run"]
+    home.save(script.command("sdd-run", "Run it.").bash("ls"))
+    assert unused(home) == []
