@@ -141,9 +141,9 @@ def test_any_change_of_a_text_can_be_told_as_replacements_and_taken_back():
 def test_a_secret_that_one_file_names_is_hidden_and_refused_in_another(home, ask):
     folder = home.path / "proj/.claude/skills/deploy"
     write(folder / "config.sh", "ADMIN_PASSWORD=marmalade7\n")
-    write(folder / "run.sh", "echo old\nlogin admin marmalade7\n")
+    write(folder / "run.sh", "echo old\nconnect admin marmalade7\n")
     done = ask(edit("echo old", "echo new", "run.sh"))
-    assert b"login admin [masked]" in done.stdout
+    assert b"connect admin [masked]" in done.stdout
     assert "marmalade7" not in (home.bin / "asked.jsonl").read_text()
     assert b"secret" in ask(edit("admin marmalade7", "root marmalade7", "run.sh")).stderr
 
