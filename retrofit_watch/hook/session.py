@@ -8,7 +8,7 @@ from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.transcript.events import Command, Notice, Prompt, Reply, ToolCall
 from retrofit_watch.transcript.reader import Reader
-from retrofit_watch.transcript.records import is_a_lone_success
+from retrofit_watch.transcript.records import is_uneventful
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,9 +49,8 @@ class Session:
         def wanted(line: bytes) -> bool:
             if clock() > deadline:
                 raise _OutOfTime
-            return ledger.could_matter(line, tracker) and (
-                tracker.heeds_a_success or not is_a_lone_success(line)
-            )
+            could_matter = ledger.could_matter(line, tracker)
+            return could_matter and not is_uneventful(line, tracker.heeds_a_success)
 
         reader = Reader(
             transcript, offset=self.offset, latest=self.latest, wanted=wanted, leave_unfinished=True

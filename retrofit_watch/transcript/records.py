@@ -39,7 +39,9 @@ RELAYED_TAGS = ("<teammate-message", "<agent-message", "<cross-session-message")
 
 # A line that holds none of these cannot load a skill or a command.
 LOAD_HINTS = (SKILL_MARKER.encode(), b'"Skill"', b"command-name")
-_RESULT_OPENING = b'"message":{"role":"user","content":[{"tool_use_id":'
+_RESULT = b'"role":"user","content":[{"tool_use_id":'
+_THOUGHT = b'"role":"assistant","content":[{"type":"thinking"'
+_NEXT_BLOCK = b'},{"'
 
 
 def may_hold_events(line: bytes) -> bool:
@@ -47,16 +49,15 @@ def may_hold_events(line: bytes) -> bool:
     return b'"message"' in line or b"queued_command" in line or b"local_command" in line
 
 
-def is_a_lone_success(line: bytes) -> bool:
-    """One result, which is no error, with nothing said beside it: a third of a transcript's bytes.
+def is_uneventful(line: bytes, heeds_a_success: bool) -> bool:
+    """A lone thought, or a lone result that is no error: half of a transcript's bytes.
 
-    Quotes are escaped inside a text, so no output can pass for this. Other spellings are parsed.
+    Quotes are escaped inside a text, so no output can pass for one. Other spellings are parsed.
     """
-    return (
-        line.startswith(_RESULT_OPENING, line.find(b'"message"'))
-        and b'"is_error":true' not in line
-        and b'},{"' not in line
-    )
+    at = line.find(b'"role":', 0, 1000)
+    if line.startswith(_RESULT, at):
+        return not (heeds_a_success or b'"is_error":true' in line or _NEXT_BLOCK in line)
+    return line.startswith(_THOUGHT, at) and _NEXT_BLOCK not in line
 
 
 def may_open_a_skill(line: bytes) -> bool:

@@ -8,7 +8,6 @@ from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import Session
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.signals.tracker import Tracker
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import config
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session
@@ -38,7 +37,7 @@ def test_any_cut_into_stops_gives_the_same_signals(home, monkeypatch):
         content = path.read_bytes()
         with monkeypatch.context() as patch:
             patch.setattr(Ledger, "could_matter", lambda *_: True)  # the filters change nothing
-            patch.setattr(Tracker, "heeds_a_success", True)
+            patch.setattr("retrofit_watch.hook.session.is_uneventful", lambda *_: False)
             whole = counts(read_whole(path))
         state.save(saved, Session(config.Config()))
         for cut in [*sorted(rng.sample(range(len(content)), rng.randint(0, 30))), len(content)]:

@@ -39,6 +39,11 @@ def random_session(rng, home, steps=40):
         result = {"tool_use_id": script.request("Read", {}), "type": "tool_result", "content": "x"}
         script.user([result, {"type": "text", "text": "no, the other one"}])
 
+    def thinking():
+        blocks = [{"type": "thinking"}, {"type": "text", "text": "No such file."}]
+        content = blocks[: rng.randint(1, 2)]
+        script.add("assistant", message={"role": "assistant", "content": content})
+
     def parallel_calls():
         for call in [script.request("Bash", {"command": "ls"}) for _ in range(2)]:
             script.result(call, '"is_error":true', failed=rng.random() < 0.5)
@@ -63,6 +68,7 @@ def random_session(rng, home, steps=40):
         lambda: script.add("progress", data="Base directory for this skill: /x"),
         parallel_loads,
         parallel_calls,
+        thinking,
         result_with_words,
     ]
     for _ in range(steps):
