@@ -359,3 +359,9 @@ def test_a_hidden_file_is_sent_only_if_it_is_named_whole(file, mend, words, is_s
     mend("--reject")
     mend.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--remark", words])
     assert ("REGION=north" in mend.model.asked[-1]["text"]) == is_sent
+
+
+def test_the_rules_edit_outlasts_a_review_of_the_same_failure(home, mend):
+    mend.model.answers(finding(skill="deploy", quote="No such file", blame=None))
+    assert len(home.json("review", "--yes", "--json")["findings"]) == 1
+    assert "+Run `./ops/deploy.sh" in mend()[0]

@@ -1,5 +1,7 @@
 """The Skills tab: what each costs, its orders, and what never ran."""
 
+import pytest
+
 from tests.runs.test_cost import folder, metered
 from tests.support.stories import MISSING, STEP
 from tests.tui.driving import opened
@@ -45,3 +47,13 @@ def test_what_never_ran_has_one_row_on_which_no_key_acts(home):
         user.press("4", "G", *"dlmpe")
         assert names(user) == ["deploy", "Never ran (1)"]
         assert "idle\n  21 characters in each of 1 session" in user.detail
+
+
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_the_plugin_is_advised_only_where_it_is_absent(home, is_installed):
+    if is_installed:
+        home.cached_skill("retrofit-watch", "retrofit-watch", "retrofit-watch")
+    home.save(home.script().user("go").skill(home.skill()))
+    with opened() as user:
+        user.press("4")
+        assert ("The plugin would add" in user.status) != is_installed

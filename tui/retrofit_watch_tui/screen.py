@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.screen import Screen
 
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills import plugins
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import paths
 from retrofit_watch.text.plurals import count, entries
@@ -133,6 +134,8 @@ class Main(Screen[None]):
             [f"{e.name} {e.figure}".strip() for e in self.tabs], self.tabs.index(tab), news
         )
         lacks_plugin = tab is self.skills and set(board.data_dirs) <= {paths.local_data_dir()}
+        # One that was just installed has no data directory until its hook runs.
+        lacks_plugin = lacks_plugin and "retrofit-watch" not in dict(plugins.installed().keys())
         self.status.stand_by(self.triage, self.reader, WITHOUT_THE_PLUGIN * lacks_plugin)
 
     def _draw_row(self, key: str, width: int) -> Content:

@@ -19,7 +19,8 @@ from retrofit_watch.triage.store.documents import Author, Edit
 
 def propose(target: Target, board: Board, sources: Sources) -> Edit:
     """A `Problem` says why there is none."""
-    cards = target.pattern.originals if target.pattern else []
+    # What a review calls the fix has the same aim, but need not be the same step reworded.
+    cards = target.pattern.ruled if target.pattern else []
     fixed = [each for each in reversed(cards) if _is_usable(each)]
     if not fixed:
         raise Problem("No run showed a fix that could be copied into the skill.")
@@ -51,8 +52,7 @@ def _only_in(text: str, other: str) -> str:
 
 
 def _is_usable(card: Card) -> bool:
-    """What a review calls the fix has the same aim, but need not be the same step reworded."""
-    is_plain = not card.is_finding and (card.is_of_a_command or card.tool == "Read")
+    is_plain = card.is_of_a_command or card.tool == "Read"
     return is_plain and card.blame is not None and card.was_reworded
 
 

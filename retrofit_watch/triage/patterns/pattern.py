@@ -69,11 +69,12 @@ class Pattern:
 
     @cached_property
     def originals(self) -> list[Card]:
-        """Each record once, though forks have copied it."""
-        records: dict[str, Card] = {}
-        for card in sorted(self.cards, key=lambda each: (each.is_copy, each.thinness)):
-            records.setdefault(card.record, card)
-        return sorted(records.values(), key=lambda each: (each.is_copy, each.at))
+        return _each_record_once(self.cards)
+
+    @property
+    def ruled(self) -> list[Card]:
+        """The same, of the rules' cards alone. Among the originals, a finding stands for one."""
+        return _each_record_once([each for each in self.cards if not each.is_finding])
 
     @cached_property
     def sessions(self) -> list[list[Card]]:
@@ -154,3 +155,11 @@ class Pattern:
     @cached_property
     def last_seen(self) -> float:
         return max(card.at for card in self.originals)
+
+
+def _each_record_once(cards: list[Card]) -> list[Card]:
+    """Though forks have copied it."""
+    records: dict[str, Card] = {}
+    for card in sorted(cards, key=lambda each: (each.is_copy, each.thinness)):
+        records.setdefault(card.record, card)
+    return sorted(records.values(), key=lambda each: (each.is_copy, each.at))
