@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame, Card
 from retrofit_watch.skills import files, loaded, templates, versions
-from retrofit_watch.text.masking import clip
+from retrofit_watch.text.masking import clean, clip
 
 
 def as_of_today(card: Card, folder: str = "") -> Card:
@@ -36,8 +36,11 @@ def line_in(blame: Blame, text: str) -> int | None:
 @lru_cache(maxsize=256)
 def _lines_like(text: str, blamed: str) -> tuple[int, list[int]]:
     """After the number of lines that the frontmatter takes."""
-    lines = loaded.masked("\n".join(each.rstrip() for each in text.split("\n"))).split("\n")
-    numbers = [n for n, each in enumerate(lines, 1) if _is_source_of(each.strip(), blamed)]
+    # Only LF ends a line of a file, though cleaning breaks one at a lone CR or U+2028 too.
+    cleaned = [clean(each.rstrip()) for each in text.split("\n")]
+    places = (n for n, each in enumerate(cleaned, 1) for _ in each.split("\n"))
+    lines = loaded.masked("\n".join(cleaned)).split("\n")
+    numbers = [n for n, each in zip(places, lines) if _is_source_of(each.strip(), blamed)]
     return files.body_start(lines), numbers
 
 

@@ -76,3 +76,12 @@ def test_a_session_is_running_in_a_checkout_until_it_exits_or_goes_quiet(home):
     assert not scan.is_running_in(str(home.repo("proj2")), now)
     home.save(script.add("cost-state"))
     assert not scan.is_running_in(repo, now)
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("# Deploy", "# De\u2028\x85ploy")])
+def test_other_line_breaks_shift_no_edit(home, triage, file, old, new):
+    before = file.read_text().replace(old, new)
+    write(file, before)
+    home.save(stale(home, "a", 9000))
+    mending_of(triage).apply(propose(triage), with_copies=True)
+    assert file.read_bytes().decode() == before.replace("./scripts/", "./ops/")
