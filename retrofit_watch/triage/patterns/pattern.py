@@ -88,8 +88,10 @@ class Pattern:
     @property
     def example(self) -> Card:
         """The best; of a pattern that came back, the latest time that it did."""
-        if self.returns:
-            return self.returns[-1]
+        return self.returns[-1] if self.returns else self._best
+
+    @cached_property
+    def _best(self) -> Card:
         if self.cards[0].kind is Kind.FOLLOW_UP:  # in its commonest wording
             wordings = Counter(each.text for each in self.originals)
             return max(self.originals, key=lambda each: (wordings[each.text], each.at))

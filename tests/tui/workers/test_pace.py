@@ -47,3 +47,11 @@ def test_a_lull_begins_only_once_the_keys_have_stopped(clock):
         assert not shared.is_a_lull
     clock.sleep(pace.LULL_SECONDS * 0.6)
     assert shared.is_a_lull
+
+
+def test_work_that_builds_boards_waits_for_a_lull_in_the_keys(clock):
+    shared = pace.Pace()
+    pause = shared.only_in_lulls(shared.checkpoint(lambda: False))
+    shared.key_pressed()
+    pause()
+    assert 100 + pace.LULL_SECONDS < clock.now < 101

@@ -1,6 +1,6 @@
 """`v` and `V`: a review, which is asked for in a dialog and then runs behind the screen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from retrofit_watch import Problem
 from retrofit_watch.review.client import Client
@@ -74,7 +74,10 @@ class Reviews:
             desk.status.say(" ".join([said, *causes]), warn=bool(tally.failures), stays=True)
             desk.on_change()
 
-        desk.jobs.stream(JOB, batch.run, lambda _: self._on_news(), then=ended)
+        def run(pause: Pause) -> Iterator[Tally]:
+            return batch.run(desk.jobs.pace.only_in_lulls(pause))
+
+        desk.jobs.stream(JOB, run, lambda _: self._on_news(), then=ended)
         desk.status.say("Reviewing. You can go on working; v stops it.")
         self._on_news()
 

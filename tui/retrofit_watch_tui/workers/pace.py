@@ -50,6 +50,17 @@ class Pace:
     def give_way(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
+    def only_in_lulls(self, pause: "Pause") -> "Pause":
+        """For work of which every step builds a board."""
+
+        def wait() -> None:
+            pause()
+            while not self.is_a_lull:
+                time.sleep(KEY_SECONDS)
+                pause()
+
+        return wait
+
     def checkpoint(self, is_cancelled: Callable[[], bool]) -> "Pause":
         """A function for a reader to call between lines."""
 
