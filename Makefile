@@ -19,10 +19,10 @@ demo: $(UV_READY)
 test: $(UV_READY)
 	$(RUN) pytest -n auto --dist worksteal --ignore tests/client --ignore tests/windows
 
-# The core on the oldest Python that it supports, with nothing else installed.
+# The core on the oldest Python that it supports, with only the tests' own tools installed.
 CORE_PYTHON ?= 3.9
 test-core: $(UV_READY)
-	$(RUN) --no-project --isolated --python $(CORE_PYTHON) --with 'pytest<9' --with pytest-xdist \
+	$(RUN) --no-project --isolated --python $(CORE_PYTHON) --with 'pytest<9,pytest-xdist,pyte' \
 		pytest -n auto $(addprefix --ignore tests/,client windows tui test_packaging.py)
 
 # The real client against a mock, in a network namespace that has only loopback. Linux and npm.
