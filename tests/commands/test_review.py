@@ -198,9 +198,11 @@ def test_four_run_at_once_and_a_signal_ends_them_and_keeps_what_was_answered(hom
     process = subprocess.Popen(
         [*REVIEW, "--yes", "--json"], stdout=subprocess.PIPE, preexec_fn=heed
     )
-    model.wait_for(5)
-    time.sleep(0.3)
-    process.send_signal(number)
+    try:
+        model.wait_for(5)
+        time.sleep(0.3)
+    finally:
+        process.send_signal(number)
     result = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, result["reviewed"], result["left"]) == (128 + number, 1, 5)
     assert sorted(sent(model)) == list("abcde")

@@ -3,7 +3,7 @@
 import json
 import time
 
-from tests.support.home import json_lines, write
+from tests.support.home import write
 
 PROGRAM = """
 import json, os, sys, time
@@ -47,7 +47,9 @@ class Model:
 
     @property
     def asked(self):
-        return json_lines(self._folder / "asked.jsonl")
+        """Without a request that is still being written."""
+        log = self._folder / "asked.jsonl"
+        return list(map(json.loads, log.read_bytes().split(b"\n")[:-1])) if log.exists() else []
 
     def wait_for(self, requests):
         deadline = time.monotonic() + 60
