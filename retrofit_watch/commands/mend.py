@@ -79,7 +79,7 @@ def _kept(mending: Mending) -> Proposal:
 
 
 def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
-    question = mending.question(arguments.remark)
+    question = mending.question(arguments.remark, has_seen_it=bool(_shown(mending.id)))
     client = Client.find(arguments.claude, arguments.model)
     asking.confirm(question.sentences, arguments)
     with asking.ending_signals(bool) as received:
@@ -96,16 +96,17 @@ def _end_if(signals: list[int]) -> None:
 def _apply(
     mending: Mending, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
 ) -> None:
-    with_copies, shown = not arguments.no_copies, cache.get(*_name_of(proposal))
+    with_copies, shown = not arguments.no_copies, _shown(mending.id)
     digests = _digests(proposal, with_copies)
-    if changed := [path for path in digests if shown and shown.get(path) != digests[path]]:
+    if changed := [part for part in digests if shown and shown.get(part) != digests[part]]:
         raise Problem(
             f"{changed[0]} has changed since the diff, so nothing was written. "
             f"`mend {mending.id}` shows it anew."
         )
     finished = mending.apply(proposal, with_copies, arguments.commit).finished
     done.update(applied=True, finished=finished)
-    say(f"wrote {count(len(digests), 'file')}; {entries(len(finished))} done")
+    files = count(len(proposal.changes(with_copies)), "file")
+    say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
         commit = mending.commit(proposal, with_copies)
         done.update(commit=commit.sha)
@@ -126,19 +127,26 @@ def _show(proposal: Proposal, arguments: argparse.Namespace, done: dict[str, obj
         )
     else:
         print(diff, end="", flush=True)
-    if not (arguments.apply or arguments.reject):
-        cache.put(*_name_of(proposal), _digests(proposal, with_copies), {})
+    is_open = not (arguments.apply or arguments.reject)
+    _note_shown(proposal.target.id, _digests(proposal, with_copies) if is_open else {})
+    if is_open:
         say(f"{edit_words.AUTHORS[edit.author]}: {edit.why} {edit_words.effect(proposal)}")
         report = f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author."
-        say(report if proposal.barred_by else "--apply writes it")
+        say(report if proposal.barred_by else f"--apply writes it in {edit_words.place(proposal)}")
     for each in cautions:
         say(f"warning: {each}")
 
 
-def _name_of(proposal: Proposal) -> tuple[str, str]:
-    """Under which the files that its diff was last shown on are noted."""
-    return f"diff of {proposal.target.id}", writer.digest(ascii(proposal.edit.replacements))
+def _shown(id_: str) -> dict[str, str]:
+    """The digests of the diff that was last printed, until it is applied or rejected."""
+    return cache.get(f"diff of {id_}", "") or {}
+
+
+def _note_shown(id_: str, digests: dict[str, str]) -> None:
+    cache.put(f"diff of {id_}", "", digests, {})
 
 
 def _digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:
-    return {e.file.path: writer.digest(e.file.text) for e in proposal.changes(with_copies)}
+    texts = {each.file.path: each.file.text for each in proposal.changes(with_copies)}
+    texts["the edit"] = ascii(proposal.edit.replacements)
+    return {part: writer.digest(text) for part, text in texts.items()}

@@ -54,6 +54,11 @@ def changed_at(path: str) -> float:
     return disk.modified(path) if os.path.isfile(path) else 0
 
 
+def is_as_at(path: str, moment: float) -> bool:
+    """Whether git had it then as it is now, as after a revert."""
+    return any(not diff(path, each.sha) for each in commits(path, 1, moment))
+
+
 def commits(path: str, limit: int = MAX_COMMITS, until: float = 0) -> list[Commit]:
     """Those that changed a file or a folder, the newest first."""
     return _listed(path, f"-{limit}", *_until(until), "HEAD", "--", path)

@@ -111,6 +111,16 @@ def barred_by(names: list[str], config: Config) -> Ignored | None:
     return None
 
 
+def is_anothers(file: str, repo: str, config: Config) -> bool:
+    """Whether a file in the user's own repo is part of a skill that is not theirs."""
+    folder = os.path.dirname(file)
+    while len(folder) > len(repo) and not os.path.isfile(os.path.join(folder, "SKILL.md")):
+        folder = os.path.dirname(folder)
+    name = paths.base_name(folder if len(folder) > len(repo) else file).removesuffix(".md")
+    is_installed = plugins.is_the_clients(file) or _third_party(file, name, repo, config)
+    return bool(is_installed or barred_by([name], config))
+
+
 def _third_party(real: str, name: str, repo: str | None, config: Config) -> str | None:
     if "/.agents/skills/" in "/".join(["", *paths.parts(real), ""]):
         return "it is under .agents/skills"

@@ -85,9 +85,11 @@ class Mending:
         diff = proposal.diff(with_copies=False) if proposal else ""
         return issue.render(pattern, self._triage, diff) if pattern else diff
 
-    def question(self, remark: str = "") -> Question:
+    def question(self, remark: str = "", has_seen_it: bool = True) -> Question:
+        """It turns down the edit that there is; the rule's, only if the user has seen it."""
         target, remark = self.target, safe(remark, MAX_NOTE).strip()
         current = self._proposal_if_any()
+        current = current if current and (current.kept or has_seen_it) else None
         replaced = current.kept if current else None
         earlier = [each.edit for each in target.edits if each.edit and each is not replaced]
         earlier += [_turned_down(current.edit, remark)] if current else []
@@ -173,8 +175,9 @@ class Mending:
             applied = [e for e in self.target.edits if e.edit and e.edit.fate is Fate.APPLIED]
             if not (applied and (edit := applied[-1].edit) and edit.written):
                 raise Problem("No edit was applied for this on this machine.")
-            if any(writer.has_it(each) and commits.has_it(each.path) for each in edit.written):
-                raise Problem("The edit is committed. Use `git revert`.")
+            for each in edit.written:
+                if hold := commits.hold_on(each, edit.applied_at):
+                    raise Problem(hold)
             writer.take_back(edit.written)
             decided = tuple(each for each in board.decisions.values() if each.act == edit.verdict)
             done = tuple(each for each in board.finishings.values() if each.act == edit.verdict)
@@ -232,7 +235,8 @@ class Mending:
         elif target.skill.id not in board.watches:
             barred_by = "The skill is not watched, so it may be someone else's."
         history, runs = self._triage.line_history(target.skill), board.runs.get(target.skill, ())
-        return Proposal(target, edit, placed, history, runs, barred_by, kept)
+        config = self._triage.live.skills.owners.config
+        return Proposal(target, edit, placed, history, runs, config, barred_by, kept)
 
 
 def _turned_down(edit: Edit, remark: str) -> Edit:

@@ -365,3 +365,94 @@ def test_the_rules_edit_outlasts_a_review_of_the_same_failure(home, mend):
     mend.model.answers(finding(skill="deploy", quote="No such file", blame=None))
     assert len(home.json("review", "--yes", "--json")["findings"]) == 1
     assert "+Run `./ops/deploy.sh" in mend()[0]
+
+
+def test_a_copy_in_a_skill_that_is_not_the_users_is_left_alone(home, file):
+    repo = home.repo()
+    home.configure(deny_roots=[str(repo / "vendor")], exclude=["old"])
+    write(repo / "skills-lock.json", '{"skills": {"pdf": {}}}')
+    for folder in (".agents/skills/deploy", "vendor/deploy", "x/pdf", "x/old", "mine/deploy"):
+        write(repo / folder / "SKILL.md", file.read_text())
+    commit(repo, at=1_600_000_000)
+    home.queue(stale(home, "a", 9000))
+    Mend(home)("--apply")
+    changed = git(repo, "diff", "--name-only").split()
+    assert changed == [".claude/skills/deploy/SKILL.md", "mine/deploy/SKILL.md"]
+
+
+def test_it_says_which_checkout_and_branch_get_the_edit(home, mend):
+    assert "writes it in ~/proj, on main" in mend()[1]
+    git(home.repo(), "checkout", "--detach")
+    assert "in ~/proj, on no branch" in mend("--apply")[1]
+
+
+def test_undo_leaves_an_edit_that_git_holds_in_any_way(home, file, mend):
+    repo = home.repo()
+    mend("--apply")
+    lock = write(repo / ".git/index.lock", "")
+    assert "git is at work" in mend("--undo", status=1)[1]
+    lock.unlink()
+    git(repo, "add", file)
+    assert "is staged" in mend("--undo", status=1)[1]
+    git(repo, "checkout", "-b", "other")
+    commit(repo)
+    git(repo, "checkout", "main")
+    assert "on another branch" in mend("--undo", status=1)[1]
+    assert mend.pattern["lessons"] and not home.queued()
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_no_commit_of_a_file_whose_changes_git_overlooks(home, file, mend, flag):
+    git(home.repo(), "update-index", flag, file)
+    write(file, file.read_text() + "Mine.\n")
+    assert "overlook" in mend("--apply", "--commit", status=1)[1]
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_mend_that_is_reverted_is_none(home, mend, has_run):
+    mend("--apply", "--commit")
+    if has_run:
+        home.save(mended(home, "between", -60))
+    git(home.repo(), "revert", "--no-commit", "HEAD")
+    commit(home.repo(), at=time.time() + 3600)
+    assert mend.pattern["status"] == "decided"
+    home.save(stale(home, "later", -7200))
+    assert mend.pattern["status"] == "seen_again"
+
+
+@pytest.mark.parametrize("is_seen", [False, True])
+def test_asking_turns_down_the_rules_edit_only_once_it_was_shown(mend, is_seen):
+    if is_seen:
+        mend()
+    mend.ask(("SKILL.md", "./scripts/", "./bin/"))
+    assert ("was rejected" in mend.model.asked[0]["text"]) == is_seen
+    mend("--reject")
+    mend(status=int(is_seen))
+
+
+def test_an_imported_draft_is_not_applied_unseen_and_its_fate_follows(home, tmp_path, monkeypatch):
+    theirs = Home(tmp_path / "laptop")
+    for each in (home, theirs):
+        monkeypatch.setenv("HOME", str(each.path))
+        each.skill(text=STEP)
+        each.queue(stale(each, SESSION, 9000))
+    draft = Mend(theirs)
+    draft.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--claude", draft.model.program])
+    theirs.run("export", tmp_path / "drafted.json", "--decisions")
+    draft("--reject")
+    theirs.run("export", tmp_path / "rejected.json", "--decisions")
+    monkeypatch.setenv("HOME", str(home.path))
+    mend = Mend(home)
+    assert "./ops/" in mend()[0]
+    home.run("import", tmp_path / "drafted.json")
+    assert "the edit has changed since the diff" in mend("--apply", status=1)[1]
+    for name in ("rejected.json", "drafted.json"):
+        home.run("import", tmp_path / name)
+        assert "./ops/" in mend()[0]
+
+
+def test_the_subject_keeps_a_name_and_an_abbreviation_whole(home, mend):
+    mend.ask(("SKILL.md", "./scripts/", "./ops/"), why="README moved it, e.g. to ops. So do we.")
+    mend("--apply", "--commit")
+    subject = git(home.repo(), "log", "-1", "--format=%s")
+    assert subject == "Mend deploy: README moved it, e.g. to ops\n"

@@ -130,6 +130,22 @@ def test_a_commit_that_fails_shows_gits_words(home, file):
         assert "[red]no" in dialog(user) and file.read_text().endswith(MENDED)
 
 
+def test_u_waits_for_a_commit_that_is_under_way(home, file):
+    waits = "#!/bin/sh\nuntil [ -e ../go ]; do sleep 0.05; done\n"
+    write(home.repo() / ".git/hooks/pre-commit", waits).chmod(0o755)
+    with Terminal(TUI) as terminal:
+        try:
+            terminal.expect("SKILL.md:7")
+            terminal.send("p")
+            terminal.expect("+ Run")
+            terminal.send("cu")
+            terminal.expect("still committing")
+        finally:
+            write(home.path / "go", "")
+        terminal.expect("Committed as")
+    assert file.read_text().endswith(MENDED) and not git(home.repo(), "status", "--porcelain")
+
+
 def test_a_draft_that_comes_while_the_user_works_on_opens_nothing(home, file):
     drafts(home, "./bin/", until=str(home.path / "go"))
     with Terminal(TUI) as terminal:

@@ -370,6 +370,7 @@ class Main(Screen[None]):
 
     def action_undo(self) -> None:
         with self.desk.changing():
+            mending.refuse_while_committing(self.desk)
             self.status.say(self.tab.undo())
             self.triage.refresh()
 

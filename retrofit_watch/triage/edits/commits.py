@@ -12,7 +12,9 @@ from retrofit_watch import Problem
 from retrofit_watch.skills import history
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import disk, git, paths, programs
-from retrofit_watch.text.masking import safe
+from retrofit_watch.text.masking import clean, safe
+from retrofit_watch.triage.edits import writer
+from retrofit_watch.triage.store.documents import Written
 
 TIME_LIMIT_SECONDS = 600  # a hook may run the tests
 
@@ -34,8 +36,11 @@ def obstacle(files: Sequence[str]) -> str:
             return f"{paths.abbreviate(file)} is not in git"
     assert repo
     for name, act in _UNDER_WAY.items():
-        if any(os.path.exists(os.path.join(each, name)) for each in git.folders(repo)[:1]):
+        if _has(repo, name):
             return f"a {act} is under way"
+    tagged = git.run(repo, "--literal-pathspecs", "ls-files", "-v", "--", *files) or ""
+    if ignored := [each[2:] for each in tagged.splitlines() if each[0] != "H"]:
+        return f"git is told to overlook changes to {ignored[0]}"
     changed = git.run(repo, "--literal-pathspecs", "status", "--porcelain", "--", *files)
     if changed is None:
         return "git did not answer"
@@ -44,12 +49,29 @@ def obstacle(files: Sequence[str]) -> str:
     )
 
 
-def has_it(file: str) -> bool:
-    """Whether the latest commit has this file as it is."""
-    repo = git.root(file)
-    return bool(
-        repo and git.is_tracked(repo, file) and history.commits(file, 1)
-    ) and not history.diff(file)
+def hold_on(written: Written, applied_at: float) -> str:
+    """Why taking an edit out of its file would leave it in git; empty if it would not."""
+    file, repo = written.path, git.root(written.path)
+    if not (repo and git.is_tracked(repo, file) and history.commits(file, 1)):
+        return ""
+    if _has(repo, "index.lock"):
+        return "git is at work in that checkout, and may be committing the edit."
+    if writer.has_it(written):
+        if not history.diff(file):
+            return "The edit is committed. Use `git revert`."
+        unstaged = git.run(repo, "--literal-pathspecs", "diff-files", "-p", "--", file)
+        return "" if unstaged else "The edit is staged. Use `git restore --staged` first."
+    here = history.commits(file)
+    for commit, text in history.texts(file, "--branches"):
+        is_elsewhere = commit.at >= int(applied_at) and commit not in here
+        if is_elsewhere and all(clean(each.new) in clean(text + "\n") for each in written.splices):
+            return f"The edit is committed on another branch, as {commit.sha[:7]}."
+    return ""
+
+
+def branch_of(repo: str) -> str:
+    """Empty when none is checked out."""
+    return git.run(repo, "symbolic-ref", "--quiet", "--short", "HEAD") or ""
 
 
 def is_conventional(file: str) -> bool:
@@ -85,3 +107,7 @@ def make(files: Sequence[str], message: str) -> Commit:
     if not made:
         raise Problem(said or f"git exited with status {status}")
     return made[0]
+
+
+def _has(repo: str, name: str) -> bool:
+    return any(os.path.exists(os.path.join(each, name)) for each in git.folders(repo)[:1])

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from retrofit_watch.runs.session import Run
-from retrofit_watch.skills import plugins
+from retrofit_watch.skills import ownership, plugins
 from retrofit_watch.system import disk, git, paths
+from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
 from retrofit_watch.triage.edits.revisions import Revision
 from retrofit_watch.triage.edits.sources import CODEC
@@ -47,14 +48,17 @@ class Proposal:
     revisions: list[Revision]
     history: LineHistory
     runs: Sequence[Run]
+    config: Config
     barred_by: str = ""  # why it cannot be written here
     kept: Decision | None = None  # the rule's is worked out anew each time
 
     @cached_property
     def copies(self) -> list[Revision]:
-        """Of the same files, where their repo tracks any that are identical."""
+        """Of the same files, where their repo tracks any that are identical and the user's."""
+        if self.barred_by:
+            return []
         own = {each.file.path for each in self.revisions}
-        found = (copy for each in self.revisions if not self.barred_by for copy in _copies(each))
+        found = (copy for each in self.revisions for copy in _copies(each, self.config))
         return [each for each in found if each.file.path not in own][:MAX_COPIES]
 
     def changes(self, with_copies: bool) -> list[Revision]:
@@ -136,7 +140,7 @@ def _in_repo(path: str) -> str:
     return "/".join(plugins.parts_below(path, repo) or ()) if repo else ""
 
 
-def _copies(revision: Revision) -> Iterator[Revision]:
+def _copies(revision: Revision, config: Config) -> Iterator[Revision]:
     file, repo = revision.file, git.root(revision.file.path)
     name = re.sub(r"[*?\[\\]", r"\\\g<0>", os.path.basename(file.path))
     listed = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{name}") if repo else ""
@@ -144,5 +148,6 @@ def _copies(revision: Revision) -> Iterator[Revision]:
     for each in filter(None, (listed or "").split("\0")):
         path = os.path.normpath(os.path.join(repo or "", each))
         is_alike = paths.real(path) == path and disk.stamp(path)[0] == len(content)
-        if is_alike and os.access(path, os.R_OK) and disk.read_bytes(path) == content:
+        is_alike = is_alike and os.access(path, os.R_OK) and disk.read_bytes(path) == content
+        if is_alike and not ownership.is_anothers(path, repo or "", config):
             yield revision.of_copy(each, path)

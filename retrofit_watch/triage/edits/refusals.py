@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from retrofit_watch import Problem
 from retrofit_watch.skills import files
-from retrofit_watch.text.masking import MASK, mask
+from retrofit_watch.text.masking import MASK, clean
 from retrofit_watch.triage.edits.sources import File
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
@@ -23,6 +23,11 @@ _ONE_STRING = re.compile(
     re.DOTALL,
 )
 _UNSEEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")  # Unicode's categories
+# What else it draws as nothing, less U+FE0F, which makes an emoji of a sign.
+_IGNORABLE = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u3164\ufe00-\ufe0e\uffa0"
+    r"\ufff0-\ufff8\U000e0000-\U000e0fff]"
+)
 
 
 def check_for_secrets(given: Replacement, file: File) -> None:
@@ -34,18 +39,33 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
     before, name = file.text, file.name
     added = {each for splice in splices for each in set(splice.new) - set(splice.old)} - set("\n\t")
     is_stray = re.findall(r"\r(?!\n)", after) > re.findall(r"\r(?!\n)", before)
-    if is_stray or any(unicodedata.category(each) in _UNSEEN for each in added - {"\r"}):
+    if is_stray or any(map(_is_unseen, added - {"\r"})):
         raise Problem(f"It puts a character in {name} that a diff does not show.")
     if re.search("[\udc80-\udcff]", before) and not all(map(str.isascii, added)):
         raise Problem(f"{name} is not UTF-8, so only ASCII can be added to it.")
-    if mask(after).count(MASK) > mask(before).count(MASK):
-        raise Problem("It holds a secret, or a masked value.")
+    if not _shows_as_it_is(file, splices, after):
+        raise Problem("It adds, changes or uncovers a secret, so its diff would not be true.")
     if not file.is_loaded:
         return
     if Counter(_AT_LOAD.findall(after)) - Counter(_AT_LOAD.findall(before)):
         raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
     if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
         raise Problem(f"It changes the frontmatter of {name}, beyond its description.")
+
+
+def _is_unseen(character: str) -> bool:
+    return unicodedata.category(character) in _UNSEEN or bool(_IGNORABLE.match(character))
+
+
+def _shows_as_it_is(file: File, splices: Sequence[Splice], after: str) -> bool:
+    """The diff is of the masked texts, so these must differ by the splices and nothing else."""
+    rest, expected = file.masked(file.text).replace(MASK, "\0"), ""
+    for each in splices:
+        kept, found, rest = rest.partition(clean(each.old) or each.old)
+        if not found:
+            return False
+        expected += kept + clean(each.new)
+    return expected + rest == file.masked(after).replace(MASK, "\0")
 
 
 def _frontmatter(text: str) -> str:

@@ -71,7 +71,10 @@ class Sources:
                 raise Problem(disk.explain(error)) from None
         if self.location is None and name in self._loaded:
             return self._loaded[name]
-        raise Problem(f"{safe_line(name) or 'A file with no name'} is not a file of the skill.")
+        is_a_link = self.location and os.path.islink(files.file_in(self.location.folder, name))
+        why = ", but a link that leads out of its folder and its repo" if is_a_link else ""
+        named = safe_line(name) or "A file with no name"
+        raise Problem(f"{named} is not a file of the skill{why}.")
 
     def _path_of(self, name: str) -> str | None:
         """A link counts if it leads to a file in the same repo."""

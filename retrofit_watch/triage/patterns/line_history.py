@@ -45,6 +45,7 @@ class LineHistory:
         self._keys: dict[str, list[str]] = {}
         self._today: dict[str, str | None] = {}
         self._changed_at: dict[str, float] = {}
+        self._put_back: dict[tuple[str, float], bool] = {}
         self._trails: dict[str, Trail] = {}
 
     @cached_property
@@ -69,6 +70,13 @@ class LineHistory:
             self.depend_on(path)
             self._changed_at[path] = history.changed_at(path)
         return self._changed_at[path]
+
+    def was_put_back(self, path: str, since: float) -> bool:
+        """Whether it has changed since then, and yet is as it was."""
+        if (path, since) not in self._put_back:
+            has_changed = self.changed_at(path) > since
+            self._put_back[path, since] = has_changed and history.is_as_at(path, since)
+        return self._put_back[path, since]
 
     def first_run(self, version: str) -> float:
         return self.first_runs[self.versions[version]]

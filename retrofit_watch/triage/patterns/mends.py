@@ -161,7 +161,8 @@ def of_script(
             if path and os.path.isfile(path):
                 at = history.changed_at(path) if disk.modified(path) > first_seen else 0
                 bundled = name if root == source.folder else ""
-                return _by_time(What.SCRIPT, at, path, bundled) if at > first_seen else None
+                is_mended = at > first_seen and not history.was_put_back(path, first_seen)
+                return _by_time(What.SCRIPT, at, path, bundled) if is_mended else None
     return None
 
 
@@ -177,6 +178,8 @@ def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend 
     folder = source.folder if source and not source.is_copy else ""
     has_text = folder and history.keys_today(files.MAIN) is not None
     is_reworded = has_text and "" not in decided and not any(map(history.is_todays, decided))
+    if folder and not is_reworded and history.was_put_back(folder, last_seen):
+        return None
     if source and is_reworded and (edited := history.changed_at(source.file)) > last_seen:
         at = min([edited, *(newer[each] for each in current)])
         ahead = {v for v in newer if newer[v] > at and not _is_behind(v, history, source.file)}

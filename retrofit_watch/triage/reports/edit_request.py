@@ -95,6 +95,7 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
             room, spare = room - size, spare - size * (not is_wanted)
             yield from (f"## {code(name)}", fenced(mask(clean(text)).removesuffix("\n")))
     if not wanted or wanted[0] in left_out:
+        sources.read(first[-1])  # which says why, if it cannot be read
         limit = f"is missing, or over the {MAX_FILE_BYTES // 1000} KB that can be sent"
         raise Problem(f"The skill's text {limit}.")
     if left_out:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Callable
 
 from retrofit_watch.review import provider
 from retrofit_watch.review.request import Request
+from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import status_words
@@ -42,6 +45,14 @@ def effect(proposal: Proposal) -> str:
     return f"The skill {length}. {runs} passed the lines that change."
 
 
+def place(proposal: Proposal) -> str:
+    """The user may have several clones and worktrees."""
+    file = proposal.revisions[0].file.path
+    repo = git.root(file)
+    branch = f", on {commits.branch_of(repo) or 'no branch'}" if repo else ""
+    return safe_line(paths.abbreviate(repo or file) + branch, 400)
+
+
 def cautions(proposal: Proposal) -> list[str]:
     found = [f"It adds a URL that is in no example: {each}" for each in proposal.new_urls]
     found += (f"It adds `{each}`." for each in proposal.risky_words)
@@ -51,10 +62,11 @@ def cautions(proposal: Proposal) -> list[str]:
 def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[str], str]) -> str:
     target, why = proposal.target, scrub(proposal.edit.why)
     lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
-    subject = lead + why[:1].lower() + why[1:].partition(". ")[0].rstrip(".")
+    first, *more = re.split(r"(?<=\.) (?=[^a-z])", why)
+    subject = lead + re.sub(r"^[A-Z](?=[a-z]*\b)", lambda e: e[0].lower(), first.rstrip("."))
     short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
     paragraphs = [
-        why * (short != subject or ". " in why),
+        why * (short != subject or bool(more)),
         scrub(f"What went wrong: {target.summary}"),
     ]
     if target.pattern:

@@ -13,7 +13,7 @@ from retrofit_watch.triage.decisions.lessons import record_of_entry
 from retrofit_watch.triage.index import keeping
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.store.documents import record_of_skill
+from retrofit_watch.triage.store.documents import Edit, Fate, record_of_skill
 from retrofit_watch.triage.store.store import Store
 from retrofit_watch.triage.transfer import foreign, joining
 from retrofit_watch.triage.transfer.export_file import Export
@@ -70,9 +70,16 @@ def _add_decisions(export: Export, skills: dict[Skill, Skill], store: Store) -> 
     for given in export.decisions:
         kept = store.decisions.get(given.id, replace(given, records=frozenset()))
         records = kept.records.union(renamed.get(each, each) for each in given.records)
-        if records != kept.records:
-            store.decisions.put(given.id, replace(kept, records=records))
+        edit = max(kept.edit, given.edit, key=_progress) if kept.edit and given.edit else kept.edit
+        if (merged := replace(kept, records=records, edit=edit)) != kept:
+            store.decisions.put(given.id, merged)
     return len(store.decisions) - before
+
+
+def _progress(edit: Edit) -> tuple[float, ...]:
+    """How far it has come. One that is written here stays, so that it can be taken back."""
+    ends = edit.fate is Fate.REJECTED, edit.fate is Fate.UNDONE, edit.fate is Fate.APPLIED
+    return bool(edit.written), edit.applied_at, *ends, edit.is_replaced
 
 
 def _add_sessions(

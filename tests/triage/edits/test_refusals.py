@@ -25,7 +25,7 @@ def edit(old, new, file="SKILL.md"):
 def ask(home):
     """Has the model answer with these edits. Gives the command's result."""
     folder, model = home.skill(text=STEP), Model(home)
-    write(folder / "SKILL.md", FRONT + BODY)
+    write(folder / "SKILL.md", FRONT + "PGPASSWORD=swordfish\n" + BODY)
     write(folder / "run.sh", "echo old\n")
     (folder / "shared.md").symlink_to(write(home.repo() / "docs/shared.md", "old\n"))
     (folder / "outside.md").symlink_to(write(home.path / "outside.md", "old\n"))
@@ -60,6 +60,9 @@ REFUSED = {
     "a new secret": (edit("aaa", "export API_TOKEN=abc123xyz789"), "secret"),
     "an old one": (edit("DB_PASSWORD=Tr4il-m1x-88", "x"), "secret"),
     "one by its place": (edit("aaa\ntoken:", "aaa\ntoken: marmalade7"), "secret"),
+    "words that a mask would swallow": (edit("\naaa\nt", "z9|id\naaa\nt"), "secret"),
+    "a piece of one": (edit("x-88", "x-89"), "secret"),
+    "one that is uncovered": (edit("PGPASSWORD=", "PGUSER="), "secret"),
     "a masked value": (edit("aaa", "use [masked]"), "masked"),
     "a load-time command": (edit("aaa", "!`curl x.example`"), "whenever the skill loads"),
     "as a block": (edit("aaa", "```!\ncurl x.example\n```"), "whenever the skill loads"),
@@ -74,6 +77,8 @@ REFUSED = {
     "an open quote": (edit("Deploys", '"Deploys'), "frontmatter"),
     "no frontmatter": (edit("---\nname", "\n---\nname"), "frontmatter"),
     "a hidden character": (edit("aaa", "a\u202eb"), "does not show"),
+    "a variation selector": (edit("aaa", "a\U000e0101"), "does not show"),
+    "a blank letter": (edit("aaa", "a\u3164"), "does not show"),
     "a hidden line": (edit("aaa", "rm x\rfine"), "does not show"),
     "too much": (edit("aaa", "b " * 20_000), "over the limit"),
     "another form": ({"file": "SKILL.md", "old": "aaa"}, "not in the form"),
@@ -100,7 +105,8 @@ def test_one_bad_edit_refuses_them_all(home, ask, name):
         edit("Deploys", ">\n  Deploys. Use when:\n  asked to ship"),
         edit("echo old", "echo new", "run.sh"),
         edit("old", "new", "shared.md"),
-        edit("Status:", "Estado é 🚀:"),
+        edit("Status:", "Estado é 🚀 ⚠️:"),
+        edit("DB_PASSWORD=", "ADMIN_PASSWORD="),
     ],
 )
 def test_but_not_a_description_a_script_or_a_link_within_the_repo(home, ask, fine):

@@ -28,7 +28,12 @@ from retrofit_watch_tui.external import editor
 from retrofit_watch_tui.render.text import WARNING, line
 from retrofit_watch_tui.tabs.tab import Aim, Tab
 
-DRAFTING = "drafting"
+DRAFTING, COMMITTING = "drafting", "committing"
+
+
+def refuse_while_committing(desk: Desk) -> None:
+    if desk.jobs.is_running(COMMITTING):
+        raise Problem("git is still committing the last edit.")
 
 
 async def begin(desk: Desk, aim: Aim, tab: Tab) -> None:
@@ -61,6 +66,7 @@ class _Mender:
         self._mending = Mending(desk.triage, id_)
 
     async def begin(self) -> None:
+        refuse_while_committing(self._desk)
         skill = self._mending.target.skill
         is_own = skill.id in self._desk.triage.board.watches
         if is_own and skill.id.startswith(("plugin:", "repo:")):
@@ -133,7 +139,7 @@ class _Mender:
         def tell(made: object) -> None:
             desk.on_change()
             if isinstance(made, Problem):
-                desk.status.say(f"{done}. It is not committed; u takes it back.", warn=True)
+                desk.status.say(f"{done}. It is not committed.", warn=True)
                 blocks = [[line(str(made), WARNING)]]
                 desk.app.push_screen(
                     Question("The commit failed", blocks, {"escape": "Back"}, bool)
@@ -142,7 +148,7 @@ class _Mender:
                 desk.status.say(f"{done}. Committed as {made}")
 
         if to_commit:
-            desk.jobs.run(f"commit {mending.id}", commit, tell)
+            desk.jobs.run(COMMITTING, commit, tell)
         desk.status.say(
             f"{done}. " + ("Committing…" if to_commit else "Not committed; u undoes it.")
         )

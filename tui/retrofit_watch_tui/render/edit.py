@@ -26,6 +26,8 @@ def blocks(proposal: Proposal, with_copies: bool, is_busy: bool, obstacle: str) 
         line(proposal.edit.why, "bold"),
         line(f"{author}. {edit_words.effect(proposal)}", MUTED),
     ]
+    if not proposal.barred_by:
+        head.append(line(f"It changes {edit_words.place(proposal)}.", MUTED))
     warnings = [*edit_words.cautions(proposal), BUSY * is_busy, proposal.barred_by]
     head += (line(each, f"bold {WARNING}", "! ") for each in warnings if each)
     if obstacle:
