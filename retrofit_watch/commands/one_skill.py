@@ -61,7 +61,7 @@ def _to_json(detail: SkillDetail, triage: Triage) -> Json:
 
 
 def _close(detail: SkillDetail) -> list[Pattern]:
-    return [each for each in detail.patterns if not each.example.is_far]
+    return [each for each in detail.patterns if not each.is_far]
 
 
 def _print(detail: SkillDetail) -> None:

@@ -70,7 +70,7 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "source": pattern.skill.id,
         "summary": card.summary,
         "cause": card.cause.value,
-        "relevance": card.relevance.value,
+        "relevance": pattern.relevance.value,
         "advice": pattern.finding and pattern.finding.advice,
         "found_by": [each.value for each in pattern.found_by],
         "status": pattern.status.value,

@@ -41,8 +41,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths = [each for each in dict.fromkeys(arguments.targets) if _is_a_path(each)]
-    names = [each for each in arguments.targets if each not in paths]
+    paths = {os.path.realpath(e): e for e in arguments.targets if _is_a_path(e)}.values()
+    names = [each for each in arguments.targets if not _is_a_path(each)]
     of_files, plan = list(map(Job.of_file, paths)), Plan()
     with ExitStack() as stack:
         if names or not paths:  # a path never opens the store

@@ -29,6 +29,7 @@ class Checked:
     findings: list[Card] = field(default_factory=list)
     dropped: int = 0
     passed: list[Card] = field(default_factory=list)  # an example of each mended pattern that did
+    spared: list[str] = field(default_factory=list)  # the cards on a dropped finding's event
 
 
 def check(
@@ -39,20 +40,25 @@ def check(
     if not isinstance(given, list):
         raise Problem('the answer has no list of "findings"')
     checker = _Checker(digest, {each.id: each for each in digest.offered(known)}, cards, now)
-    found = (checker.finding(each) for each in given[:MAX_FINDINGS] if isinstance(each, dict))
-    checked = Checked(list(filter(None, found)))
+    checked = Checked()
+    for finding in (each for each in given[:MAX_FINDINGS] if isinstance(each, dict)):
+        if card := checker.finding(finding):
+            checked.findings.append(card)
+        else:
+            places = {(e.moment.scene.file, e.moment.line) for e in checker.events_of(finding)}
+            checked.spared += (each.record for each in cards if (each.file, each.line) in places)
     checked.dropped = len(given) - len(checked.findings)
     mends = (each for each in jsonl.sequence(answer, "mends") if isinstance(each, dict))
     for id_, mend in {jsonl.text(each, "pattern"): each for each in mends}.items():
-        pattern = checker.offered.get(id_)
-        if pattern is None or not pattern.is_mended:
+        pattern, shown = checker.offered.get(id_), checker.events_of(mend)
+        if not (pattern and pattern.is_mended and shown):
             continue
         if any(each.same_as == pattern.example.record for each in checked.findings):
             continue
         if mend.get("went") == "passed":
             checked.passed.append(pattern.example)
         elif mend.get("went") == "failed":
-            checked.findings.append(checker.relapse(pattern.example, mend.get("event")))
+            checked.findings.append(checker.relapse(pattern.example, shown[0]))
     return checked
 
 
@@ -68,16 +74,18 @@ class _Checker:
         name, runs = jsonl.text(given, "skill").strip(), self.digest.runs
         run = runs.get(name) or runs.get(name.lstrip("/").rpartition(":")[2])
         quote = blame.flat(jsonl.text(given, "quote"))
-        shown = (each for each in self._at(given.get("event")) if quote in blame.flat(each.words))
+        shown = (each for each in self.events_of(given) if quote in blame.flat(each.words))
         if not (run and quote and (item := next(shown, None))):
             return None
         known = self.offered.get(jsonl.text(given, "same_as"))
         same = known.example if known and known.example.skill == run.skill else None
         return self._card(item, run, {**given, "quote": quote}, same)
 
-    def relapse(self, example: Card, event: object) -> Card:
+    def events_of(self, given: Json) -> list[Item]:
+        return self._at(given.get("event"))
+
+    def relapse(self, example: Card, item: Item) -> Card:
         """The mend did not hold, says the answer, but it has no finding for that."""
-        [item, *_] = self._at(event) or self.digest.items[-1:]
         run = next(each for each in self.digest.runs.values() if each.skill == example.skill)
         given = {"summary": example.summary, "advice": example.advice, "sure": example.is_tied}
         return self._card(item, run, given, example)
@@ -102,17 +110,17 @@ class _Checker:
         )
         also = (e for id_ in jsonl.sequence(given, "also")[:MAX_ALSO] for e in self._at(id_))
         lines = {each.moment.line for each in also if each.moment.scene.file == card.file}
-        return replace(
+        card = replace(
             card,
-            record=self._record(card, same),
             advice=safe_line(jsonl.text(given, "advice"), MAX_ADVICE),
             also=tuple(sorted(lines - {card.line})),
             same_as=same.record if same else "",
             fingerprint=(same or card).fingerprint,
             found_at=self.now,
         )
+        return replace(card, record=self._record(card))
 
-    def _record(self, card: Card, same: Card | None) -> str:
+    def _record(self, card: Card) -> str:
         """That of a rule's card on the same event, so that the two are one; never twice.
 
         An earlier finding's is taken over, with its decisions, unless this is another lesson.
@@ -121,7 +129,7 @@ class _Checker:
         ruled = (each for each in self.cards if not each.is_finding)
         twins = (e.record for e in ruled if (e.file, e.line, e.tool, e.skill) == event)
         first = next(twins, f"{card.record} in {card.skill.name}")
-        others = (e for e in self.cards if e.is_finding and not same and _differ(e, card))
+        others = (e for e in self.cards if e.is_finding and not _is_told_again(e, card))
         taken = self.records.union(each.record for each in others)
         record = next(
             e for e in chain([first], (f"{first} {n}" for n in count(2))) if e not in taken
@@ -143,5 +151,9 @@ class _Checker:
         return self.digest.at(str(event).strip()) if isinstance(event, (str, int)) else []
 
 
-def _differ(one: Card, other: Card) -> bool:
-    return bool(one.blame and other.blame and one.blame.text != other.blame.text)
+def _is_told_again(earlier: Card, card: Card) -> bool:
+    if card.same_as == earlier.record or card.fingerprint == earlier.fingerprint:
+        return True
+    if earlier.blame and card.blame:
+        return earlier.blame.text == card.blame.text
+    return earlier.quote == card.quote

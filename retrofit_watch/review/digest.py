@@ -101,7 +101,7 @@ class Digest:
         for item in self.items:
             yield from _gap(item.number - told)
             if (own := item.id.rpartition(":")[0]) != agent:
-                yield f"\n## Subagent {own}"
+                yield f"\n## Subagent {own}" if own else "\n## The main session"
             yield item.words
             agent, told = own, item.number + 1
         yield from _gap(self._total - told)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from retrofit_watch.skills import location
 from retrofit_watch.system import settings
 from retrofit_watch.text.masking import safe_line
 
@@ -32,6 +33,12 @@ def name(project: str = "") -> str:
             return f"{its_name} at {host}" if host else its_name
     host = _host(values.get("ANTHROPIC_BASE_URL", ""))
     return "Anthropic" if host in ("", "api.anthropic.com") else host
+
+
+def other(cwd: str) -> str:
+    """The one that a project's settings choose, unless a review goes to the same."""
+    names = (name(each) for each in (cwd, location.project_of(cwd)))
+    return next((each for each in names if each != name()), "")
 
 
 def _host(url: str) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby
 
 from retrofit_watch.review import items
 from retrofit_watch.review.items import Interest, Item
@@ -59,23 +60,38 @@ def fit(every: Sequence[Item], room: int) -> list[Item]:
 def _with_remoteness(
     timeline: Timeline, is_wanted: Callable[[Skill], bool]
 ) -> Iterator[tuple[Moment, int]]:
-    """That is how many requests the user has made since the skill's task."""
-    lead_in: deque[Moment] = deque(maxlen=LEAD_IN)
-    file, requests = "", 0
-    for moment in timeline:
+    """A skill that ran only in subagents has the user's words from just before and after each."""
+    untold: deque[Moment] = deque(maxlen=MAX_ITEMS)  # of the main session, which is read first
+    told: set[Moment] = set()
+    for file, moments in groupby(timeline, lambda each: each.scene.file):
+        is_main = file == timeline.transcript
+        own = _of_a_file(moments, is_wanted, untold if is_main else deque(maxlen=LEAD_IN))
+        if first := next(own, None):
+            prompts = [each for each in untold if type(each.event) is Prompt and not is_main]
+            at = sum(each.event.timestamp <= first[0].event.timestamp for each in prompts)
+            yield from ((each, 0) for each in prompts[:at][-1:] if each not in told)
+            yield from chain([first], own)
+            yield from ((each, 1) for each in prompts[at:][:1] if each not in told)
+            told.update(prompts[:at][-1:], prompts[at:][:1])
+
+
+def _of_a_file(
+    moments: Iterable[Moment], is_wanted: Callable[[Skill], bool], untold: deque[Moment]
+) -> Iterator[tuple[Moment, int]]:
+    """Remoteness is how many requests the user has made since the skill's task."""
+    requests = 0
+    for moment in moments:
         scene = moment.scene
-        if scene.file != file:
-            file, requests = scene.file, 0
-            lead_in.clear()
         is_current = bool(scene.source) and is_wanted(scene.skill)
         is_followed = any(is_wanted(each.page.run.skill) for each in moment.matches)
         if not (is_current or is_followed or any(is_wanted(e.run.skill) for e in scene.pages)):
             if moment.is_the_users or moment.call.skill:
                 moment.next = None  # or all that follows it would be held
-                lead_in.append(moment)
+                untold.append(moment)
             continue
-        while lead_in:
-            yield lead_in.popleft(), 0
+        if untold:
+            yield from ((each, 0) for each in list(untold)[-LEAD_IN:])
+            untold.clear()
         is_in_task = is_followed or (is_current and moment.distance < math.inf)
         requests = 0 if is_in_task else max(requests, 1)
         yield moment, MAX_REMOTENESS if moment.is_copy else min(requests, MAX_REMOTENESS)

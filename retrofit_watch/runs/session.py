@@ -66,6 +66,7 @@ class Review:
     at: float
     until: float  # the session's last record at the time
     passed: tuple[str, ...] = ()  # a record of each mended pattern that the run was seen to pass
+    spared: tuple[str, ...] = ()  # the records that it picked, but in findings that were dropped
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,14 +139,16 @@ class Session:
     def has_passed_over(self, card: Card) -> bool:
         """Whether a review read the event of this near card, and made nothing of it."""
         review = self.review_of(card.skill) if self.reviews else None
-        return bool(review and card.at <= review.until and not (card.is_tied or card.is_finding))
+        was_left = review and card.at <= review.until and card.record not in review.spared
+        return bool(was_left) and not (card.is_tied or card.is_finding)
 
     def with_reviews_of(self, other: "Session") -> "Session":
-        """Of two findings on one record, a sure one stays, and then the later."""
+        """Of two findings on one record, a sure one stays, then one with a line, then the later."""
         if not other.reviews:
             return self
         every = (each for each in (*self.cards, *other.cards) if each.is_finding)
-        findings = {e.record: e for e in sorted(every, key=lambda e: (e.is_tied, e.found_at))}
+        best_last = sorted(every, key=lambda e: (e.is_tied, bool(e.blame), e.found_at))
+        findings = {each.record: each for each in best_last}
         reviews = sorted(self.reviews + other.reviews, key=lambda each: (each.until, each.at))
         sure = [each for each in findings.values() if each.is_tied and not each.is_copy]
         return replace(

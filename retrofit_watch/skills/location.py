@@ -66,6 +66,10 @@ def enclosing_repo(path: str) -> str | None:
     return git.root(path)
 
 
+def project_of(cwd: str) -> str:
+    return (os.path.isabs(cwd) and enclosing_repo(cwd)) or cwd
+
+
 def surviving(source: Source) -> Source:
     """The source or, if it was in a worktree that is gone, the same skill in the repo around it."""
     if source.kind != "skill" or not os.path.isabs(source.ref) or os.path.exists(source.ref):

@@ -8,6 +8,7 @@ from functools import partial
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.review import provider
 from retrofit_watch.review.reply import Reply
 from retrofit_watch.review.request import Request
 from retrofit_watch.skills import plugins
@@ -22,7 +23,6 @@ from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import edit_request, edit_words, issue, scrubbing
-from retrofit_watch.triage.reviews.plan import other_provider
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import (
     Author,
@@ -97,7 +97,7 @@ class Mending:
         sources = self._sources(target)
         request = edit_request.build(target, examples, sources, earlier, "" if current else remark)
         folders = (self._triage.board.sessions[each.session].cwd for each in examples)
-        others = set(filter(None, map(other_provider, folders)))
+        others = set(filter(None, map(provider.other, folders)))
         return Question(request, edit_words.to_be_sent(target, request, others), current, remark)
 
     def take(self, question: Question, reply: Reply) -> Proposal:

@@ -236,3 +236,23 @@ def test_a_name_is_a_skills_even_beside_a_file_of_that_name(home, monkeypatch):
     save(home, "a")
     monkeypatch.chdir(write(home.path / "here/pr", "#!/bin/sh\n").parent)
     assert waiting(home, "pr") == ["a"]
+
+
+def test_a_file_under_two_names_is_sent_once(home, monkeypatch):
+    path = home.save(misled(home))
+    monkeypatch.chdir(path.parent)
+    assert waiting(home, path, path.name) == ["s1"]
+
+
+def test_a_second_review_sends_nothing_while_one_runs(home, model):
+    save(home, "a", "b")
+    model.answers(until=str(home.path / "go"))
+    with subprocess.Popen([*REVIEW, "--yes"]):
+        try:
+            model.wait_for(1)
+            model.answers()
+            *counts, said = review(home)
+        finally:
+            write(home.path / "go", "")
+    assert counts == [0, 0, 2] and "another review is running" in said
+    assert sent(model) == ["a", "b"]

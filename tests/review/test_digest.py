@@ -123,3 +123,14 @@ def test_the_corpus_has_a_median_under_45_kb():
 def test_a_secret_in_a_tools_nested_arguments_is_masked(home, draft, given):
     digest = draft(misled(home).tool("mcp__host__deploy", "ok", **given)).request.digest
     assert "[masked]" in digest and "horse" not in digest
+
+
+def test_a_skill_in_a_subagent_has_the_users_words_from_around_it(home, draft):
+    script = home.script().user("private").say("Read it.").user("open a pull request")
+    for name in ("a1", "a2"):
+        script.subagent(name, "open it").skill(home.skill("pr", SKILL), SKILL).bash("gh pr view")
+    script.wait(20).say("One is open.").user("that one is merged").say("Sorry.").user("private")
+    text = draft(script).digest.events()
+    order = ["USER open a pull request", "## Subagent a1", "gh pr view", "## The main", "is merged"]
+    assert re.search(".*".join(order), text, re.DOTALL) and "private" not in text
+    assert text.count("USER") == 2

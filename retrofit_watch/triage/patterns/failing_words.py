@@ -17,10 +17,10 @@ _COULD_NOT_START = re.compile(r": (?:command not found|not found|No such file|Pe
 def are_in_both(card: Card, blamed: str, other: str) -> bool:
     """Whether another wording of the blamed line would have failed in the same way."""
     before, after = _code_that_ran(card, blamed), _code_that_ran(card, other)
-    if card.is_finding or not before:  # the card is about what the line says
-        return False
+    if not before or (card.is_finding and not card.is_of_a_command):
+        return False  # the card is about what the line says
     named = {_bare(word) for word in before if _is_named(_bare(word), card)}
-    if not named:
+    if card.is_finding or not named:
         return before == after
     gained = set(map(_bare, after)).difference(map(_bare, before))
     if any(_is_named(word, card) or _is_in_the_fix(word, card) for word in gained):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from retrofit_watch.runs.card import Card, Finder, Kind, as_one, by_event
+from retrofit_watch.runs.card import Card, Finder, Kind, Relevance, as_one, by_event
 from retrofit_watch.runs.cost import Typical
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills.identity import Skill
@@ -127,13 +127,22 @@ class Pattern:
         return bool(self.trail) and any(each.tool for each in self.cards)
 
     @property
+    def relevance(self) -> Relevance:
+        """At its closest: a doubtful return does not loosen it."""
+        return self._best.relevance
+
+    @property
     def is_tied(self) -> bool:
-        return self.example.is_tied
+        return self._best.is_tied
+
+    @property
+    def is_far(self) -> bool:
+        return self._best.is_far
 
     @property
     def is_notable(self) -> bool:
         """It is tied to the skill, or recurs too often in the skill's task to be chance."""
-        return self.is_tied or (not self.example.is_far and len(self.sessions) >= RECURRING)
+        return self.is_tied or (not self.is_far and len(self.sessions) >= RECURRING)
 
     @property
     def had_stopped(self) -> bool:

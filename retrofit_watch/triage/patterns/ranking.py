@@ -43,7 +43,7 @@ def of_pattern(pattern: Pattern) -> tuple[float, ...]:
     """Recurrence raises a pattern only within its relevance."""
     return (
         pattern.status is Status.MUTED,
-        list(Relevance).index(pattern.example.relevance),
+        list(Relevance).index(pattern.relevance),
         urgency(pattern.status),
         -len(pattern.sessions),
         rank_of(pattern.example),

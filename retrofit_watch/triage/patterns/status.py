@@ -39,9 +39,12 @@ class Judge:
         decided_at = int(pattern.verdicts[-1].at) if pattern.verdicts else 0
         met = [each for each in pattern.originals if not each.is_copy]
         again = {each for each in met if each.at >= decided_at and not self._is_decided(each)}
-        if pattern.verdicts:
-            pattern.status = Status.SEEN_AGAIN if again else Status.DECIDED
         lessons = [each for each in pattern.verdicts if each.outcome is Outcome.LESSONS]
+        if pattern.verdicts:
+            # It was dismissed as a doubtful card, and then a review found a lesson in it.
+            tied_at = min((each.found_at for each in pattern.cards if each.is_tied), default=0)
+            is_news = again or (int(tied_at) > decided_at and not lessons)
+            pattern.status = Status.SEEN_AGAIN if is_news else Status.DECIDED
         if not (pattern.trail or lessons):
             return
         mend = self._latest_mend(pattern, lessons)

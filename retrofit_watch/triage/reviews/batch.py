@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Generator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from retrofit_watch import Problem
@@ -11,6 +13,8 @@ from retrofit_watch.review.client import POLL_SECONDS, Call, Client
 from retrofit_watch.review.reply import Reply
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.system import paths
+from retrofit_watch.system.lock import locked
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reviews.jobs import Draft, Job
 from retrofit_watch.triage.store.database import StoreFault
@@ -53,20 +57,25 @@ class Batch:
 
     def run(self, pause: Pause = bool) -> Generator[Tally, None, None]:
         """A step for each answer. However it ends, no child is left, and no answer is lost."""
-        try:
+        with ExitStack() as stack:
+            try:
+                if any(each.triage for each in self._waiting):
+                    stack.enter_context(locked(os.path.join(paths.store_dir(), "review.lock"), 0))
+            except Problem:  # both would pay for the same sessions
+                self.stop("another review is running")
+            stack.callback(self._end_children)
+            stack.callback(self._collect)
             while not self._is_over and (self._start_one(pause) or self._running):
                 pause()
                 if self._collect():
                     yield self.tally
                 elif not self._next():
                     time.sleep(POLL_SECONDS)
-        finally:
-            try:
-                self._collect()
-            finally:
-                for call in self._running:
-                    call.close()
         yield self.tally
+
+    def _end_children(self) -> None:
+        for call in self._running:
+            call.close()
 
     def _next(self) -> Job | None:
         """Sessions that share a skill go in order, so that each knows the earlier findings."""

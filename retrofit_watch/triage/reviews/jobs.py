@@ -6,13 +6,14 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from retrofit_watch import Problem
-from retrofit_watch.review import checking, request
+from retrofit_watch.review import checking, provider, request
 from retrofit_watch.review.checking import Checked
 from retrofit_watch.review.digest import Digest, Known
 from retrofit_watch.review.request import Request
+from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Review, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import config, disk
@@ -73,7 +74,7 @@ class Job:
         checked = checking.check(answer, draft.digest, draft.known, session.cards, now)
         if triage:
             reviews = tuple(
-                Review(skill, now, session.written, _passed(checked, skill))
+                Review(skill, now, session.written, _passed(checked, skill), tuple(checked.spared))
                 for skill in (each.skill for each in draft.digest.runs.values())
             )
             found = replace(
@@ -123,9 +124,17 @@ def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:
 def _known(board: Board, session: Session) -> list[Known]:
     """The mends that this run can prove come first, so that there is room for them."""
     skills, found = {each.skill for each in session.runs}, []
+    is_elsewhere = cache(provider.other)
+
+    def may_be_sent(card: Card) -> bool:
+        """Its summary can be the words of its session."""
+        return card.session == session.id or not is_elsewhere(board.sessions[card.session].cwd)
+
     for pattern in (each for each in board.ranked_patterns if each.skill in skills):
-        if not pattern.example.is_far:
+        best = pattern.finding, pattern.example, *(each[0] for each in pattern.sessions)
+        example = next((each for each in best if each and may_be_sent(each)), None)
+        if example and not pattern.is_far:
             runs = (each for each in session.runs if each.skill == pattern.skill)
             is_mended = pattern.finding and pattern.mend and any(map(pattern.mend.is_in, runs))
-            found.append(Known(pattern.id, pattern.finding or pattern.example, bool(is_mended)))
+            found.append(Known(pattern.id, example, bool(is_mended)))
     return sorted(found, key=lambda each: not each.is_mended)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -43,13 +42,13 @@ class Plan:
     @property
     def repos(self) -> list[str]:
         """The one with the most sessions first."""
-        names = Counter(paths.checkout_name(_repo(e.session.cwd)) for e in self.jobs)
+        names = Counter(paths.checkout_name(location.project_of(e.session.cwd)) for e in self.jobs)
         return [name for name, _ in names.most_common() if name]
 
     @property
     def other_providers(self) -> set[str]:
         """Of the sessions that are sent all the same, because they were named."""
-        return set(filter(None, map(other_provider, {each.session.cwd for each in self.jobs})))
+        return set(filter(None, map(provider.other, {each.session.cwd for each in self.jobs})))
 
     def tokens(self, pause: Pause = bool) -> int:
         sample = requests(self.jobs[:: -(-len(self.jobs) // MEASURED) or 1], pause)
@@ -74,7 +73,7 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
     pending = {each.session for each in board.listing.pending}
     wanted = _wanted(board, topics)
     plan.skipped[Skip.NO_TRANSCRIPT] = len(named - wanted.keys())
-    is_elsewhere = cache(other_provider)
+    is_elsewhere = cache(provider.other)
     for id_ in sorted(wanted, key=lambda e: (e not in pending, -board.sessions[e].written, e)):
         session = board.sessions[id_]
         skills = _skills(session, board, wanted[id_], id_ in named or id_ in pending)
@@ -92,12 +91,6 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
             plan.jobs.append(Job(replace(session, transcript=path), skills, triage))
     plan.skipped = +plan.skipped
     return plan
-
-
-def other_provider(cwd: str) -> str:
-    """The one that a project's settings choose, unless a review goes to the same."""
-    names = (provider.name(each) for each in (cwd, _repo(cwd)))
-    return next((each for each in names if each != provider.name()), "")
 
 
 def _wanted(board: Board, topics: Collection[Topic]) -> dict[str, set[Skill]]:
@@ -123,7 +116,3 @@ def _skills(session: Session, board: Board, asked: set[Skill], is_queued: bool) 
         if run.skill.id in board.watches or (is_queued and run.source in session.watched)
     )
     return frozenset(asked.union(watched))
-
-
-def _repo(cwd: str) -> str:
-    return (os.path.isabs(cwd) and location.enclosing_repo(cwd)) or cwd

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from retrofit_watch import queue
 from retrofit_watch.queue.entry import Entry
+from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.transcript import files
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.decisions.lessons import record_of_entry
 from retrofit_watch.triage.index import keeping
@@ -85,7 +88,7 @@ def _progress(edit: Edit) -> tuple[float, ...]:
 def _add_sessions(
     export: Export, skills: dict[Skill, Skill], store: Store, news: Imported
 ) -> dict[str, list[Entry]]:
-    """A session of this machine stays as it was read here. An imported one may have gone on."""
+    """A session of this machine gains only reviews. An imported one may have gone on."""
     versions, anchored = {each.id: each for each in export.versions}, keeping.anchors(store)
     offered: dict[str, list[Entry]] = {}
     for given in (each for each in export.sessions if each.runs or each.cards):
@@ -94,8 +97,9 @@ def _add_sessions(
             known = {(run.skill, run.record) for run in (kept.runs if kept else ())}
             added = keeping.keep(store, Reading(session, versions), anchored)
             news.runs += (run for run in added.runs if (run.skill, run.record) not in known)
-        elif kept.origin and session.reviews:  # the poorer copy may be the one that was reviewed
-            keeping.add_review(store, Reading(replace(session, runs=()), versions))
+        elif session.reviews:  # the poorer copy may be the one that was reviewed
+            cards = session.cards if kept.origin else tuple(_new_findings(session, kept))
+            keeping.add_review(store, Reading(replace(session, runs=(), cards=cards), versions))
         elif not given.id:  # cards that belong to no session
             known_cards = {card.record for card in kept.cards}
             more = tuple(card for card in session.cards if card.record not in known_cards)
@@ -106,6 +110,17 @@ def _add_sessions(
         if not entry.done_ts and (entry.session in offered or entry.session not in store.sessions):
             offered.setdefault(entry.session, []).append(entry)
     return offered
+
+
+def _new_findings(imported: Session, local: Session) -> Iterator[Card]:
+    """With the files and the sources that the session has here."""
+    known = {each.record for each in local.cards if each.is_finding}
+    sources = {each.skill: each.source for each in local.runs}
+    paths = {files.name_of(e, local.transcript): e for e in files.subagents_of(local.transcript)}
+    for card in imported.cards:
+        if card.is_finding and card.record not in known and (source := sources.get(card.skill)):
+            file = paths.get(card.file, local.transcript)
+            yield replace(card, file=file, owner=source, source=source)
 
 
 def _richness(session: Session) -> tuple[float, ...]:

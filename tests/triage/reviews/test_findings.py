@@ -11,8 +11,8 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.reviews import plan
 from tests.support.boards import MISSING, pattern
-from tests.support.home import Home
-from tests.support.model import ADVICE, BETTER, CHECK, MERGED, SUMMARY, finding, misled
+from tests.support.home import Home, git, write
+from tests.support.model import ADVICE, BETTER, CHECK, MERGED, SKILL, SUMMARY, finding, misled
 
 ON_THE_ERROR = {"skill": "deploy", "quote": "No such file", "blame": None}
 
@@ -134,23 +134,35 @@ def test_scan_offers_a_session_with_a_sure_one(home, triage, sure, offered):
     assert [each.session for each in scan.find(triage.board, time.time())] == offered
 
 
-@pytest.mark.parametrize(
-    ("went", "status", "since"),
-    [
-        ("passed", "holding", (1, 0)),
-        ("failed", "came_back", (1, 1)),
-        ("not_reached", "mended", (0, 0)),
-    ],
-)
-def test_only_a_review_can_say_whether_its_own_mend_held(home, triage, went, status, since):
+def mended(home, triage):
     home.save(misled(home, "before", 9000))
     home.save(misled(home, "never_reviewed", 8000))
     answer(triage, "before", finding())
     home.skill("pr", BETTER, at=time.time() - 7000)
     home.save(misled(home, "after", text=BETTER).bash("gh pr list --state open", "[]"))
-    found = the_pattern(triage)
+    return the_pattern(triage)
+
+
+def test_a_doubtful_return_leaves_its_pattern_tied(home, triage):
+    answer(triage, "after", finding(same_as=mended(home, triage).id, sure=False, blame=None))
+    [listed] = home.json("patterns", "--json")
+    assert (listed["status"], listed["relevance"]) == ("came_back", "tied")
+
+
+@pytest.mark.parametrize(
+    ("went", "event", "status", "since"),
+    [
+        ("passed", "8", "holding", (1, 0)),
+        ("failed", "8", "came_back", (1, 1)),
+        ("not_reached", None, "mended", (0, 0)),
+        ("passed", "999", "mended", (0, 0)),
+        ("failed", "999", "mended", (0, 0)),
+    ],
+)
+def test_only_a_review_can_say_whether_its_own_mend_held(home, triage, went, event, status, since):
+    found = mended(home, triage)
     assert (found.status.value, found.before_mend.runs) == ("mended", 1)
-    digest = answer(triage, "after", mends=[{"pattern": found.id, "went": went, "event": "8"}])
+    digest = answer(triage, "after", mends=[{"pattern": found.id, "went": went, "event": event}])
     assert f"- {found.id} MENDED: " in digest
     found = the_pattern(triage)
     assert (found.status.value, (found.since_mend.runs, found.since_mend.failing)) == (
@@ -196,3 +208,69 @@ def test_another_lesson_on_the_same_event_takes_over_no_decision(home, triage):
         answer(triage, "s1", finding(summary="It tells too little.", blame="Then tell the user."))
     found = {each.lead.summary: each.status.value for each in triage.update().patterns.values()}
     assert found == {SUMMARY: "muted", "It tells too little.": "new"}
+
+
+def test_a_later_review_replaces_a_finding_only_with_the_same_lesson(home, triage):
+    home.save(misled(home))
+    answer(triage, "s1", finding())
+    first = the_pattern(triage).id
+    triage.mute([first])
+    other = finding(summary="Another lesson.", quote="186", blame=None)
+    answer(triage, "s1", other, finding(summary="Reworded.", blame=None, same_as=first))
+    answer(triage, "s1", {**other, "summary": "The other, reworded."})
+    patterns = triage.update().patterns.values()
+    found = {each.lead.summary: (each.id == first, each.status.value) for each in patterns}
+    assert found == {SUMMARY: (True, "muted"), "The other, reworded.": (False, "new")}
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status"), [(Outcome.NONE, "seen_again"), (Outcome.LESSONS, "decided")]
+)
+def test_a_sure_one_on_a_dismissed_near_card_is_news(home, start, outcome, status):
+    entry, triage = home.queue(misled(home).bash("lint", "error: tabs", 1)), start()
+    triage.update()
+    triage.finish([entry], outcome)
+    later = start(clock=lambda: time.time() + 60)
+    answer(later, "s1", finding(event="8", quote="tabs", blame=None))
+    assert the_pattern(later).status.value == status
+    later.decide([the_pattern(later).id], outcome)
+    assert the_pattern(later).status.value == "decided"
+
+
+def test_a_near_card_that_it_picked_stays_open_though_the_finding_is_dropped(home, triage):
+    script = misled(home).bash("lint", "error: tabs", 1).bash("pack", "error: no space", 1)
+    entry = home.queue(script)
+    answer(triage, "s1", finding(event="8", quote="misquoted"))
+    assert [each.summary for each in triage.board.pending[entry].open] == ["error: tabs"]
+
+
+def test_an_edit_that_leaves_the_command_as_it_was_is_no_mend(home, triage):
+    home.save(misled(home, ago=9000))
+    answer(triage, "s1", finding())
+    home.skill("pr", SKILL.replace("to see if", "to check whether"), at=time.time() - 7000)
+    assert the_pattern(triage).status.value == "new"
+
+
+def test_an_import_gives_them_back_to_a_session_of_this_machine(home, triage, tmp_path):
+    home.save(misled(home))
+    answer(triage, "s1", finding())
+    before = home.json("patterns", "--json")
+    home.run("export", tmp_path / "runs.json")
+    shutil.rmtree(home.store.parent)
+    for _ in range(2):
+        assert home.run("import", tmp_path / "runs.json").returncode == 0
+        assert home.json("patterns", "--json") == before
+    assert home.json("review", "--dry-run", "--json") == []
+    assert home.json("skills", "--json")[0]["failing"] == 1
+
+
+def test_the_known_patterns_have_no_words_from_another_providers_project(home, triage):
+    clone = home.repo("clone", git(home.repo(), "remote", "get-url", "origin").strip())
+    script = home.script("theirs")
+    script.cwd = str(clone)
+    script.user("go").skill(home.skill("pr", SKILL, clone), SKILL)
+    home.save(script.bash("gh pr view", "error: the merger is locked", 1))
+    home.save(misled(home))
+    assert "the merger" in answer(triage, "s1")
+    write(clone / ".claude/settings.json", '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}')
+    assert "the merger" not in answer(triage, "s1")

@@ -171,7 +171,7 @@ class Tab(ABC):
     def pattern_ids(self, aim: Aim) -> list[str]:
         """The patterns that `m` acts on."""
         pattern = aim.pattern and self.board.patterns.get(aim.pattern.id)
-        return [pattern.id] if pattern and not pattern.example.is_far else []
+        return [pattern.id] if pattern and not pattern.is_far else []
 
     def toggle_muted(self, aim: Aim) -> str:
         ids = self.pattern_ids(aim)
