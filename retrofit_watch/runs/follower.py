@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -124,9 +123,11 @@ class Follower:
                 del self._launched[event.call_id]
                 args, was_typed = self._args.get(event.call_id, ""), not event.call_id
                 self._define(self._loads.add_text(file, event.text, event, args, was_typed))
+            elif event.call_id and self._tracker.current.kind != "command":
+                self._is_paid_for = False  # one of the client's own skills has loaded
         elif type(event) is AgentStart and event.name:
             named = definitions.agents(event.name, self.cwd)
-            is_possible = self.scene.session.runs or any(map(os.path.isfile, named))
+            is_possible = self.scene.session.runs or any(map(definitions.ever_was, named))
             body = self._walk.agents_text() if is_possible else None
             if body and (file := self._loads.file_of(named, body.text)):
                 self._define(self._loads.add_agent(file, body))
@@ -134,7 +135,8 @@ class Follower:
 
     def _ends_a_wait(self, event: Event) -> bool:
         if type(event) is ToolResult:
-            return self._calls.get(event.call_id, (NO_CALL,))[0].asks_the_user
+            was_refused = event.failed and Failure(event.text[:2000]).cause is Cause.REFUSED
+            return was_refused or self._calls.get(event.call_id, (NO_CALL,))[0].asks_the_user
         if isinstance(event, AssistantEvent):
             return self._tracker.in_copy
         return isinstance(event, (Command, Notice)) or (

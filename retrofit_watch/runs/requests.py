@@ -16,10 +16,14 @@ _ASSENTS = """
     y, yes, yeah, yep, yup, n, no, nope, ok, okay, k, sure, go, on, ahead, for, do, it, that, both,
     all, please, pls, lets, proceed, continue, keep, going, next, approve, approved, lgtm, look,
     looks, sound, sounds, good, great, fine, nice, done, perfect, cool, right, correct, agree,
-    agreed, thank, thanks, you, thx, option, a, b, c, d, e, 0,
+    agreed, thank, thanks, you, thx, alright, got, thats, a lot, very much, option,
+    a, b, c, d, e, 0,
     sim, não, nao, pode, segue, seguir, continua, continuar, isso, certo, beleza, obrigado,
     obrigada, valeu, por, favor, si, sí, vale, dale, sigue, adelante, gracias,
-    oui, non, daccord, vas, merci, ja, nein, weiter, danke, bitte,
+    oui, non, daccord, vas, merci, ja, nein, mach, weiter, danke, bitte, sì, vai, grazie,
+    tak, nie, evet, hayır, tamam,
+    نعم, لا,
+    हाँ, नहीं,
     да, нет, ок, давай, продолжай, хорошо, спасибо,
     네, 예, 응, 좋아, 좋아요, 계속, 진행, 진행해, 감사합니다,
     はい, いいえ, お願い, します, 続けて, 進めて, ください, 了解, です, ありがとう,
@@ -29,20 +33,21 @@ _ASSENTS = """
 
 def words_of(prompt: str) -> tuple[str, ...]:
     """Without case, marks or numbers. In a script with no spaces, each character is a word."""
-    text = re.sub(r"\d+", "0", unicodedata.normalize("NFKC", prompt).casefold().replace("'", ""))
+    text = re.sub(r"\d+", "0", unicodedata.normalize("NFKC", prompt).casefold())
+    text = re.sub("['\u2019]", "", text)
     kept = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
     return tuple(_WORD.findall("".join(kept)))
 
 
 def asks(text: str) -> bool:
-    return any(mark in text for mark in "?？؟")
+    return bool(re.search(r"\?(?![\w-]+=)|[？؟]", text))  # not in a URL
 
 
 def is_a_request(prompt: str, reply: str) -> bool:
     """`reply` is what the agent had said last. A question in return is no answer to one."""
     ending = " ".join(reply.strip().split("\n\n")[-2:])[-600:]
     is_an_answer = asks(ending) and not asks(prompt)
-    if is_an_answer or prompt.startswith("/"):
+    if is_an_answer or re.match(r"/[\w:-]+(?!\S)", prompt):
         return False
     return not _assent().fullmatch(_spaced(prompt[:MAX_CHARS]))
 
@@ -53,7 +58,7 @@ def length_in_words(prompt: str) -> int:
 
 
 def likenesses(words: tuple[str, ...]) -> set[tuple[str, ...]]:
-    """Two requests that share one are the same, give or take a word. At least two words stay."""
+    """The request itself, and without any one word. At least two words stay."""
     found = {words}
     for at, word in enumerate(words):
         # A word of a script with no spaces has a few characters.

@@ -22,7 +22,9 @@ class Task:
 
     @property
     def is_on(self) -> bool:
-        return self.distance < math.inf and not self._was_commanded
+        """A request of a few words may be part of it, but not for long."""
+        limit = MAX_CALLS if self._was_followed_up else math.inf
+        return self.distance < limit and not self._was_commanded
 
     def loaded(self) -> None:
         self.has_begun = self._was_commanded = self._was_followed_up = False
@@ -41,6 +43,7 @@ class Task:
     def replied(self, text: str) -> None:
         self._was_asked, self.has_begun = requests.asks(text[-600:]), True
         self._last_words = text
+        self.distance = math.inf if self._was_commanded else self.distance
 
     def is_followed_up_by(self, prompt: str) -> bool:
         """Whether this is the user's first request since the load, and the agent had finished."""

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Container, Iterator
 
-from retrofit_watch.skills import files, history, location
+from retrofit_watch.skills import files, history, location, templates, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import paths
 
@@ -19,7 +19,8 @@ _WORD = re.compile(r"\w+")
 def agents(name: str, cwd: str) -> list[str]:
     """An agent is named by its frontmatter, whatever its file is called."""
     plugin, _, own = name.rpartition(":")
-    roots = location.plugin_roots(plugin.partition(":")[0]) if plugin else location.homes(cwd)
+    users, *projects = location.homes(cwd)  # unlike a command, a project's comes first
+    roots = location.plugin_roots(plugin.partition(":")[0]) if plugin else [*projects, users]
     folders = [os.path.join(each, "agents") for each in roots]
     found = [e for each in folders for e in in_folder(each) if files.name_of(e) == own]
     by_file = (os.path.join(each, f"{own}.md") for each in folders if paths.is_plain_name(own))
@@ -44,7 +45,13 @@ def the_one(candidates: list[str], text: str, known: Container[Source]) -> str |
     likest = [
         each for each in sorted(present, key=lambda e: -likeness[e]) if likeness[each] >= ALIKE
     ]
-    return next(itertools.chain(earlier, likest, (e for e in present if _once_had(e, text))), None)
+    former = (e for e in candidates if ever_was(e) and _once_had(e, text))
+    return next(itertools.chain(earlier, likest, former), None)
+
+
+def ever_was(path: str) -> bool:
+    is_in_a_folder = os.path.isdir(os.path.dirname(path))  # or git is not asked
+    return os.path.isfile(path) or (is_in_a_folder and bool(history.edits(os.path.realpath(path))))
 
 
 def _once_had(path: str, text: str) -> bool:
@@ -53,9 +60,15 @@ def _once_had(path: str, text: str) -> bool:
 
 
 def _likeness(loaded: str, written: str) -> float:
-    words = [_WORD.findall(each) for each in (loaded, written.replace("$ARGUMENTS", ""))]
-    ours, theirs = (set(zip(each, each[1:])) for each in words)
-    if not theirs:  # a word or none, around the arguments
-        return float(set(words[1]) <= set(words[0]) and len(words[0]) < 200)
+    """A text that is the written one, filled in, is alike however few words that has."""
+    pieces = versions.PLACEHOLDER.split(written)[::2]
+    ours, theirs = _pairs([loaded]), _pairs(pieces)
     # Of two that it has all of, the nearer in length.
-    return len(ours & theirs) / (min(len(ours), len(theirs)) + len(ours ^ theirs) / 1000 or 1)
+    share = len(ours & theirs) / (min(len(ours), len(theirs)) + len(ours ^ theirs) / 1000 or 1)
+    template = templates.HOLE.join(each.strip() for each in pieces)
+    body = loaded.partition("\n\nARGUMENTS: ")[0].strip()
+    return max(share, ALIKE * templates.fills(template, body))
+
+
+def _pairs(texts: list[str]) -> set[tuple[str, str]]:
+    return {pair for words in map(_WORD.findall, texts) for pair in zip(words, words[1:])}

@@ -16,7 +16,7 @@ MAX_VALUES = 20
 UNFILLED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
 # What the transcript has no record of: a load-time command's output, and the client's variables.
 _UNRECORDED = re.compile(r"!`[^`\n]{1,1000}`|```!\n.{1,4000}?```|\$\{CLAUDE_\w{1,30}\}", re.DOTALL)
-_PLACEHOLDER = re.compile(f"({_UNRECORDED.pattern}|{UNFILLED.pattern})", re.DOTALL)
+PLACEHOLDER = re.compile(f"({_UNRECORDED.pattern}|{UNFILLED.pattern})", re.DOTALL)
 _ANCHOR_CHARS = 40
 
 
@@ -70,7 +70,7 @@ def as_written(loaded: str, source: str) -> str:
     if not _UNRECORDED.search(source):
         return loaded
     loaded += "\n"  # which was trimmed, if the last command printed nothing
-    pieces = _PLACEHOLDER.split(source.replace("\r\n", "\n").strip())
+    pieces = PLACEHOLDER.split(source.replace("\r\n", "\n").strip())
     restored, position = [], 0
     for index in range(1, len(pieces), 2):
         before, after = pieces[index - 1][-_ANCHOR_CHARS:], pieces[index + 1][:_ANCHOR_CHARS]

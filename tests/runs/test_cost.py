@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from retrofit_watch.runs import task
 from retrofit_watch.text import amounts
 from tests.support import stories
 from tests.support.home import json_lines
@@ -238,3 +239,32 @@ def test_the_time_that_a_session_lay_closed_is_a_wait(home):
     filler = {"model": "<synthetic>", "content": [{"type": "text", "text": "No response."}]}
     home.save(script.add("assistant", message=filler))
     assert skills(home)["deploy"]["seconds"] < 10
+
+
+def test_the_time_before_a_refusal_is_a_wait(home):
+    script = loaded(home)
+    call = script.request("Bash", {"command": "deploy"})
+    home.save(script.wait(3600).result(call, "The user doesn't want to proceed with this", True))
+    assert skills(home)["deploy"]["seconds"] < 10
+
+
+def test_it_ends_when_one_of_the_clients_own_skills_loads(home):
+    script = loaded(home)
+    call = script.request("Skill", {"skill": "simplify"})
+    script.result(call, "Launching skill: simplify")
+    home.save(script.user("Simplify the code.", isMeta=True, sourceToolUseID=call).bash("ls"))
+    assert requests(home) == {"deploy": 1}
+
+
+def test_and_with_a_built_in_command_that_starts_a_turn(home):
+    script = loaded(home).say("Deployed.").command("init", "Analyse this codebase.")
+    home.save(script.say("Shall I write it?").user("yes").bash("ls"))
+    assert requests(home) == {"deploy": 1}
+
+
+def test_a_long_task_after_a_short_request_is_not_all_the_skills(home):
+    script = loaded(home).say("Deployed.").user("now write the changelog")
+    for n in range(60):
+        script.bash(f"echo {n}")
+    home.save(script)
+    assert requests(home)["deploy"] <= 1 + task.MAX_CALLS

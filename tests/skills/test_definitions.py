@@ -1,5 +1,7 @@
 """Commands and agents are skills to triage, though no transcript has their path."""
 
+import os
+
 import pytest
 
 from tests.support.home import commit, write
@@ -108,3 +110,61 @@ def test_a_review_reads_a_commands_text_and_blames_its_line(home):
     model.answers(finding(skill="ship", event="4", quote="to prod", blame=line))
     assert home.json("review", "--yes", "--json")["dropped"] == 0
     assert home.json("patterns", "--json")[0]["blame"]["path"] == str(file)
+
+
+@pytest.mark.parametrize(
+    ("written", "loaded"),
+    [
+        ("Review $ARGUMENTS carefully.", "Review src/a.py carefully."),
+        ("Compare $0 with $1", "Compare a with b"),
+        ("请审查$ARGUMENTS的代码", "请审查main的代码"),
+        ("Explain $ARGUMENTS", "Explain " + " ".join(f"w{n}" for n in range(250))),
+        ("Status: !`git status -s`\nCommit.", "Status: M a.py\nCommit."),
+        ("Ship.", "Ship.\n\nARGUMENTS: now"),
+    ],
+    ids=range(6),
+)
+def test_a_command_of_a_few_words_is_known(home, written, loaded):
+    define(home, "command", text=f"{written}\n")
+    home.save(run(home, "command", text=loaded)[0].bash("ls"))
+    assert listed(home) == [("command", "ship", 1, 0)]
+
+
+def test_a_deleted_one_is_known_by_the_files_history(home, kind):
+    define(home, kind).unlink()
+    define(home, kind, name="other")
+    fail(home, kind)
+    assert listed(home) == [(kind, "ship", 1, 1)]
+
+
+def test_a_projects_agent_goes_before_the_users(home):
+    file = define(home, "agent")
+    define(home, "agent", home.cfg)
+    fail(home, "agent")
+    assert home.json("patterns", "--json")[0]["blame"]["path"] == str(file)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "edit"), [(STEP, ("name: ship", "name: send")), (None, ("scripts/", "ops/"))]
+)
+def test_an_agents_run_outlasts_an_edit_of_its_file(home, recorded, edit):
+    file = define(home, "agent")
+    os.utime(file, (NOW - 90_000,) * 2)
+    script, own = run(home, "agent", text=recorded)
+    own.bash("./scripts/deploy.sh --env qa", MISSING, 127)
+    home.save(script)
+    assert listed(home) == [("agent", "ship", 1, 1)]
+    write(file, file.read_text().replace(*edit))
+    home.save(script.user("more").say("Done."))
+    assert [each[2:] for each in listed(home)] == [(1, 1)]
+    assert [each["relevance"] for each in home.json("patterns", "--all", "--json")] == ["tied"]
+
+
+def test_a_mark_tells_a_command_from_an_agent(home):
+    for kind in ("command", "agent"):
+        define(home, kind)
+        fail(home, kind, kind)
+    kinds = [
+        [e["kind"] for e in home.json("skills", name, "--json")] for name in ("/ship", "@ship")
+    ]
+    assert kinds == [["command"], ["agent"]]

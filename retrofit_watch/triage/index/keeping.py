@@ -109,6 +109,7 @@ def _masked_again(edit: Edit) -> Edit:
 
 def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:
     """Reading again replaces only what the rules made, and only if the files still have it all."""
+    fresh = _with_changed_definitions(fresh, kept)
     before, now = ({name: size for name, (size, _) in e.stamps.items()} for e in (kept, fresh))
     is_poorer = (
         bool(fresh.unreadable)
@@ -134,3 +135,15 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
     was, is_now = (each.transcript.removesuffix(".jsonl") for each in (kept, fresh))
     moved = (replace(each, file=each.file.replace(was, is_now, 1)) for each in kept.cards)
     return whole.with_reviews_of(kept if was == is_now else replace(kept, cards=tuple(moved)))
+
+
+def _with_changed_definitions(fresh: Session, kept: Session) -> Session:
+    """A command or an agent is known by its file, which may have been edited since it was read."""
+    lost = {each.source for each in kept.runs if each.skill.defines and each.version}
+    lost -= {each.source for each in fresh.runs if each.version}
+    runs = [each for each in fresh.runs if each.source not in lost]
+    runs += (each for each in kept.runs if each.source in lost)
+    own = {each.record: each for each in kept.cards if each.owner in lost and not each.is_finding}
+    cards = *(each for each in fresh.cards if each.record not in own), *own.values()
+    watched = sorted(lost.intersection(kept.watched).union(fresh.watched))
+    return replace(fresh, runs=tuple(runs), cards=cards, watched=tuple(watched))

@@ -57,7 +57,8 @@ class PatternsBySkill:
         reviews = [sessions[run.session].reviews for run in runs]
         inputs = history, runs, cards, asked, decisions, reviews
         if self._kept.get(skill, (None,))[0] != inputs:
-            recurring = follow_ups.recurring(asked, len({e.session for e in runs}), decisions_on)
+            local = {each.session for each in runs if not sessions[each.session].origin}
+            recurring = follow_ups.recurring(asked, local, decisions_on)
             patterns = grouping.group(cards, recurring, decisions_on, history)
             judge = Judge(runs, sessions, decisions_on, history)
             for pattern in patterns:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from retrofit_watch.runs.card import Card, Finder, Kind, Relevance, as_one, by_event
 from retrofit_watch.runs.cost import Typical
+from retrofit_watch.runs.requests import words_of
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.patterns.line_history import Trail
@@ -93,8 +94,9 @@ class Pattern:
     @cached_property
     def _best(self) -> Card:
         if self.cards[0].kind is Kind.FOLLOW_UP:  # in its commonest wording
-            wordings = Counter(each.text for each in self.originals)
-            return max(self.originals, key=lambda each: (wordings[each.text], each.at))
+            texts = Counter(each.text for each in self.originals)
+            words = Counter(map(words_of, texts.elements()))
+            return max(self.originals, key=lambda e: (words[words_of(e.text)], texts[e.text], e.at))
         return self.sessions[0][0] if self.sessions else self.cards[0]
 
     @property

@@ -95,7 +95,8 @@ def answers_to(skill: Skill, name: str) -> bool:
     """By its name, as `plugin:name` too, or by its `source`."""
     qualified = f"{skill.plugin[1]}:{skill.name}" if skill.plugin else skill.name
     names = skill.id, skill.name, skill.name.removeprefix("kit "), qualified
-    return name.lstrip("/@") in names
+    other_kinds_mark = "/" if skill.kind == "agent" else "@"
+    return name.lstrip("/@") in names and not name.startswith(other_kinds_mark)
 
 
 def named(board: Board, name: str) -> list[Summary]:
