@@ -108,7 +108,7 @@ def _apply(
     files = count(len(proposal.changes(with_copies)), "file")
     say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
-        commit = mending.commit(proposal, with_copies)
+        commit = mending.commit(proposal, with_copies, lends_terminal=True)
         done.update(commit=commit.sha)
         say(f"committed {commit}")
     for each in status_words.to_prove(pattern) if (pattern := mending.target.pattern) else ():

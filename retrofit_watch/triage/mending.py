@@ -139,6 +139,8 @@ class Mending:
         triage, changes = self._triage, proposal.changes(with_copies)
         if proposal.barred_by:
             raise Problem(proposal.barred_by)
+        if proposal.branch != commits.branch_of(changes[0].file.path):
+            raise Problem("Nothing was written: its checkout is on another branch now.")
         if to_commit and (obstacle := commits.obstacle([each.file.path for each in changes])):
             raise Problem(f"It cannot be committed, so nothing was written: {obstacle}.")
         with triage.live.lock, triage.live.store.exclusively():
@@ -155,14 +157,14 @@ class Mending:
             finally:
                 triage.refresh()  # which puts the files back, unless all went well
 
-    def commit(self, proposal: Proposal, with_copies: bool) -> Commit:
+    def commit(self, proposal: Proposal, with_copies: bool, lends_terminal: bool) -> Commit:
         """What `apply` has written."""
         files = [each.file.path for each in proposal.changes(with_copies)]
         cards = proposal.target.pattern.cards if proposal.target.pattern else []
         scrub = partial(scrubbing.scrubbed, cards=cards, board=self._triage.board)
         message = edit_words.commit_message(proposal, commits.is_conventional(files[0]), scrub)
         try:
-            return commits.make(files, message)
+            return commits.make(files, message, lends_terminal)
         except Problem as problem:
             raise Problem(f"The edit is written, but git did not commit it: {problem}") from None
         finally:
@@ -176,8 +178,7 @@ class Mending:
             if not (applied and (edit := applied[-1].edit) and edit.written):
                 raise Problem("No edit was applied for this on this machine.")
             for each in edit.written:
-                if hold := commits.hold_on(each, edit.applied_at):
-                    raise Problem(hold)
+                commits.refuse_if_held(each, edit.applied_at)
             writer.take_back(edit.written)
             decided = tuple(each for each in board.decisions.values() if each.act == edit.verdict)
             done = tuple(each for each in board.finishings.values() if each.act == edit.verdict)

@@ -158,3 +158,64 @@ def test_a_draft_that_comes_while_the_user_works_on_opens_nothing(home, file):
         terminal.expect("is drafted")
         terminal.send("p")
         terminal.expect("+ Run `./bin/")
+
+
+def test_an_editor_that_fails_leaves_the_proposal_as_it_was(file, monkeypatch):
+    def abandon(_desk, launch):
+        write(Path(launch.argv[-1]), file.read_text() + "Abandoned.\n")
+        return 1
+
+    monkeypatch.setenv("EDITOR", "true")
+    monkeypatch.setattr(Desk, "lend_terminal", abandon)
+    with opened() as user:
+        user.press("p", "e")
+        assert "ended with status 1" in user.status
+        user.press("p", "enter")
+    assert file.read_text().endswith(MENDED)
+
+
+def test_nothing_is_written_on_a_branch_that_the_diff_did_not_name(home, file):
+    with opened() as user:
+        user.press("p")
+        git(home.repo(), "switch", "-c", "release")
+        user.press("c")
+        assert "another branch" in user.status and file.read_text().endswith(STEP)
+
+
+def test_u_takes_the_edit_back_once_it_is_no_longer_staged(home, file):
+    with opened() as user:
+        user.press("p", "enter")
+        git(home.repo(), "add", file)
+        user.press("u")
+        assert "is staged" in user.status
+        git(home.repo(), "restore", "--staged", file)
+        user.press("u")
+    assert file.read_text().endswith(STEP)
+
+
+def hook(home, script):
+    write(home.repo() / ".git/hooks/pre-commit", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+
+def test_a_commit_holds_up_quitting_and_its_failure_takes_no_typed_text(home, file):
+    hook(home, f"until [ -e {home.path}/go ]; do sleep 0.05; done; echo refused; exit 1")
+    with opened() as user:
+        user.press("p")
+        try:
+            user.run(user.pilot.press("c", "q", "slash", "x"))
+            assert "still committing" in user.status
+        finally:
+            write(home.path / "go", "")
+        user.settle()
+        user.press("y")
+        assert "refused" in user.status and user.main.filter.value == "xy"
+
+
+def test_a_hook_that_asks_on_the_terminal_fails_at_once(home, file):
+    hook(home, "(: </dev/tty) 2>/dev/null || { echo nobody to ask; exit 1; }")
+    with Terminal(TUI) as terminal:
+        terminal.expect("SKILL.md:7")
+        terminal.send("p")
+        terminal.expect("+ Run")
+        terminal.send("c")
+        terminal.expect("nobody to ask")

@@ -1,7 +1,9 @@
 import os
+import threading
 
 import pytest
 
+from retrofit_watch.triage.reviews.plan import Plan
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import write
 from tests.support.model import ADVICE, CHECK, SUMMARY, Model, finding, misled
@@ -98,3 +100,30 @@ def test_the_demo_has_reviewed_runs_and_never_calls_a_model(home):
         terminal.send("\r")
         terminal.expect("Reviewed ")
     assert not model.asked
+
+
+@pytest.mark.parametrize("key", ["escape", "slash"])
+def test_a_late_dialog_does_not_open_over_something_else(model, monkeypatch, key):
+    may_end = threading.Event()
+    monkeypatch.setattr(Plan, "tokens", lambda *_: may_end.wait(60))
+    with opened() as user:
+        user.run(user.pilot.press("V", key))
+        may_end.set()
+        user.settle()
+        assert (user.app.screen, user.status) == (user.main, "")
+
+
+def test_what_was_reviewed_while_the_dialog_was_open_is_not_sent_again(home, model):
+    model.answers(finding())
+    with opened() as user:
+        user.press("V")
+        home.run("review", "--yes")
+        user.press("enter")
+        user.until(lambda: "SKILL.md:7" in user.detail)
+    assert len(model.asked) == 2
+
+
+def test_v_on_nothing_offers_nothing(model):
+    with opened() as user:
+        user.press("slash", *"zzz", "enter", "v")
+        assert user.app.screen is user.main and "nothing here" in user.status

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.runs.test_cost import folder, metered
+from tests.skills.test_definitions import define, fail
 from tests.support.stories import MISSING, STEP
 from tests.tui.driving import opened
 
@@ -57,3 +58,15 @@ def test_the_plugin_is_advised_only_where_it_is_absent(home, is_installed):
     with opened() as user:
         user.press("4")
         assert ("The plugin would add" in user.status) != is_installed
+
+
+@pytest.mark.parametrize(
+    ("query", "listed"), [("/ship", ["/ship"]), ("is:tied", ["/ship"]), ("is:reviewed", [])]
+)
+def test_the_filter_takes_a_name_as_it_is_shown_and_heeds_is(home, query, listed):
+    define(home, "command")
+    fail(home, "command")
+    home.save(metered(home, "b").skill(folder(home), STEP).say("Done."))
+    with opened() as user:
+        user.press("4", "slash", *query, "enter")
+        assert names(user) == listed

@@ -74,7 +74,7 @@ KEYMAP = {
     "": [
         Key("ctrl+p", "Commands and themes", ("palette",), "", False),
         Key("?", "This help", ("help",), "Help", False),
-        Key("q", "Quit", ("app.quit",), "Quit", False),
+        Key("q", "Quit", ("quit",), "Quit", False),
     ],
 }
 KEYS = [key for group in KEYMAP.values() for key in group]

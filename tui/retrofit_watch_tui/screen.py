@@ -8,6 +8,7 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import Screen
 
+from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.history import Commit
@@ -239,6 +240,7 @@ class Main(Screen[None]):
         await self.action_leave_filter()
 
     async def action_clear(self) -> None:
+        self.desk.call_off_errand()
         if self.tab.selected:
             self.tab.selected.clear()
             self.relist()
@@ -314,6 +316,8 @@ class Main(Screen[None]):
     async def action_review(self) -> None:
         keys = self.tab.chosen()
         with self.desk.reporting():
+            if not (keys or self.reviews.tally):
+                raise Problem("There is nothing here to review. V reviews all that is waiting.")
             await self.reviews.offer(self.tab.topic(keys) if keys else None)
 
     async def action_review_all(self) -> None:
@@ -373,6 +377,11 @@ class Main(Screen[None]):
             mending.refuse_while_committing(self.desk)
             self.status.say(self.tab.undo())
             self.triage.refresh()
+
+    def action_quit(self) -> None:
+        with self.desk.reporting():
+            mending.refuse_while_committing(self.desk)  # or its failure would go unseen
+            self.app.exit()
 
     def action_mute(self) -> None:
         with self.desk.changing():

@@ -28,6 +28,10 @@ _UNDER_WAY = {
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\(.+?\))?!?: ")
 
 
+class NotYet(Problem):
+    """The same may succeed in a moment."""
+
+
 def obstacle(files: Sequence[str]) -> str:
     """Why an edit of these could not be committed; empty if it could."""
     repo = git.root(files[0])
@@ -49,29 +53,30 @@ def obstacle(files: Sequence[str]) -> str:
     )
 
 
-def hold_on(written: Written, applied_at: float) -> str:
-    """Why taking an edit out of its file would leave it in git; empty if it would not."""
+def refuse_if_held(written: Written, applied_at: float) -> None:
+    """Where taking an edit out of its file would leave it in git."""
     file, repo = written.path, git.root(written.path)
     if not (repo and git.is_tracked(repo, file) and history.commits(file, 1)):
-        return ""
+        return
     if _has(repo, "index.lock"):
-        return "git is at work in that checkout, and may be committing the edit."
+        raise NotYet("git is at work in that checkout, and may be committing the edit.")
     if writer.has_it(written):
         if not history.diff(file):
-            return "The edit is committed. Use `git revert`."
-        unstaged = git.run(repo, "--literal-pathspecs", "diff-files", "-p", "--", file)
-        return "" if unstaged else "The edit is staged. Use `git restore --staged` first."
+            raise Problem("The edit is committed. Use `git revert`.")
+        if not git.run(repo, "--literal-pathspecs", "diff-files", "-p", "--", file):
+            raise NotYet("The edit is staged. Use `git restore --staged` first.")
+        return
     here = history.commits(file)
     for commit, text in history.texts(file, "--branches"):
         is_elsewhere = commit.at >= int(applied_at) and commit not in here
         if is_elsewhere and all(clean(each.new) in clean(text + "\n") for each in written.splices):
-            return f"The edit is committed on another branch, as {commit.sha[:7]}."
-    return ""
+            raise Problem(f"The edit is committed on another branch, as {commit.sha[:7]}.")
 
 
-def branch_of(repo: str) -> str:
+def branch_of(file: str) -> str:
     """Empty when none is checked out."""
-    return git.run(repo, "symbolic-ref", "--quiet", "--short", "HEAD") or ""
+    repo = git.root(file)
+    return (repo and git.run(repo, "symbolic-ref", "--quiet", "--short", "HEAD")) or ""
 
 
 def is_conventional(file: str) -> bool:
@@ -80,8 +85,8 @@ def is_conventional(file: str) -> bool:
     return 2 * sum(bool(_CONVENTIONAL.match(each.subject)) for each in latest) > len(latest)
 
 
-def make(files: Sequence[str], message: str) -> Commit:
-    """A `Problem` has git's own words."""
+def make(files: Sequence[str], message: str, lends_terminal: bool) -> Commit:
+    """A `Problem` has git's own words. With no terminal, a hook that asks fails at once."""
     environment = programs.environment()
     git.forget_inherited_repo(environment)
     # No `--literal-pathspecs`, which the hooks would inherit.
@@ -95,6 +100,7 @@ def make(files: Sequence[str], message: str) -> Commit:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
+                start_new_session=not lends_terminal,
                 timeout=TIME_LIMIT_SECONDS,
             ).returncode
         except subprocess.TimeoutExpired:

@@ -14,6 +14,7 @@ from retrofit_watch.skills import ownership, plugins
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
+from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.edits.revisions import Revision
 from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.edits.targets import Target
@@ -60,6 +61,11 @@ class Proposal:
         own = {each.file.path for each in self.revisions}
         found = (copy for each in self.revisions for copy in _copies(each, self.config))
         return [each for each in found if each.file.path not in own][:MAX_COPIES]
+
+    @cached_property
+    def branch(self) -> str:
+        """As it was when the diff was shown."""
+        return commits.branch_of(self.revisions[0].file.path)
 
     def changes(self, with_copies: bool) -> list[Revision]:
         return self.revisions + (self.copies if with_copies else [])

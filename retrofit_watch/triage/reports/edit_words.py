@@ -11,7 +11,6 @@ from retrofit_watch.review.request import Request
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import status_words
@@ -49,7 +48,7 @@ def place(proposal: Proposal) -> str:
     """The user may have several clones and worktrees."""
     file = proposal.revisions[0].file.path
     repo = git.root(file)
-    branch = f", on {commits.branch_of(repo) or 'no branch'}" if repo else ""
+    branch = f", on {proposal.branch or 'no branch'}" if repo else ""
     return safe_line(paths.abbreviate(repo or file) + branch, 400)
 
 

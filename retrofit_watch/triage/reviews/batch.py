@@ -97,6 +97,9 @@ class Batch:
         if job := self._next():
             self._waiting.remove(job)
             try:
+                if job.is_overtaken:
+                    self.tally.reviewed += 1
+                    return True
                 draft = job.draft(unless_stopped)
                 unless_stopped()
                 if draft.is_empty:

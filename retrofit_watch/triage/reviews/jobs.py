@@ -57,6 +57,12 @@ class Job:
         path, cwd = os.path.abspath(path), files.working_folder(path)
         return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd))
 
+    @property
+    def is_overtaken(self) -> bool:
+        """Another review has read it since it was planned."""
+        today = self.triage.refresh().sessions.get(self.session.id) if self.triage else None
+        return today is not None and today.reviews != self.session.reviews
+
     def draft(self, pause: Pause = bool) -> Draft:
         return self._drafter().draft(self.session, pause)
 

@@ -21,6 +21,8 @@ from retrofit_watch_tui.workers.jobs import Jobs
 
 T = TypeVar("T")
 
+ERRAND = "errand"
+
 
 @dataclass(frozen=True)
 class Desk:
@@ -59,9 +61,21 @@ class Desk:
         await self.app.push_screen(dialog)
 
     def errand(self, work: Callable[[Pause], T], then: Callable[[T], object]) -> None:
-        """Slow work, whose result is dropped if the user has opened something else by then."""
-        screen = self.app.screen
-        self.jobs.run("errand", work, lambda result: self.app.screen is screen and then(result))
+        """Slow work, whose result is dropped if the user is typing or elsewhere by then."""
+        place = self.app.screen, self.app.focused
+
+        def receive(result: T) -> None:
+            if place == (self.app.screen, self.app.focused):
+                then(result)
+            else:
+                self.status.say("")
+
+        self.jobs.run(ERRAND, work, receive)
+
+    def call_off_errand(self) -> None:
+        if self.jobs.is_running(ERRAND):
+            self.jobs.cancel(ERRAND)
+            self.status.say("")
 
     def lend_terminal(self, launch: terminal.Launch) -> int:
         try:

@@ -71,6 +71,11 @@ async def with_source(desk: Desk, aim: Aim, then: Callable[[Location], object]) 
     await desk.open(Prompt(f"The source of {skill.name}", question, desk.afterwards(named)))
 
 
+def in_editor(desk: Desk, file: str, line: int | None) -> None:
+    if status := desk.lend_terminal(editor.launch(file, line)):
+        raise Problem(f"The editor ended with status {status}.")
+
+
 def _edit(desk: Desk, aim: Aim, source: Location) -> None:
     name, number = aim.place or (None, None)
     if aim.view and (blame := aim.view.card.blame):
@@ -78,7 +83,7 @@ def _edit(desk: Desk, aim: Aim, source: Location) -> None:
         if number is None and aim.skill and aim.pattern and aim.pattern.trail:
             number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
     file = files.inside(source.folder, name) if name else None
-    is_there = file is not None and os.path.isfile(file)
-    desk.lend_terminal(
-        editor.launch(file, number) if file and is_there else editor.launch(source.file, None)
-    )
+    if file and os.path.isfile(file):
+        in_editor(desk, file, number)
+    else:
+        in_editor(desk, source.file, None)

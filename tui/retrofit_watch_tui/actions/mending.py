@@ -21,12 +21,13 @@ from retrofit_watch_tui.actions import editing, lookups
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs import consent
 from retrofit_watch_tui.dialogs.chooser import Chooser
+from retrofit_watch_tui.dialogs.dialog import Dialog
 from retrofit_watch_tui.dialogs.diff import Diff
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.question import Question
-from retrofit_watch_tui.external import editor
 from retrofit_watch_tui.render.text import WARNING, line
 from retrofit_watch_tui.tabs.tab import Aim, Tab
+from retrofit_watch_tui.widgets.field import Field
 
 DRAFTING, COMMITTING = "drafting", "committing"
 
@@ -132,13 +133,16 @@ class _Mender:
 
         def commit(_pause: Pause) -> object:
             try:
-                return mending.commit(proposal, with_copies)
+                return mending.commit(proposal, with_copies, lends_terminal=False)
             except Problem as problem:
                 return problem
 
         def tell(made: object) -> None:
             desk.on_change()
-            if isinstance(made, Problem):
+            is_busy = isinstance(desk.app.screen, Dialog) or isinstance(desk.app.focused, Field)
+            if isinstance(made, Problem) and is_busy:
+                desk.status.say(safe_line(str(made), 500), warn=True, stays=True)
+            elif isinstance(made, Problem):
                 desk.status.say(f"{done}. It is not committed.", warn=True)
                 blocks = [[line(str(made), WARNING)]]
                 desk.app.push_screen(
@@ -160,7 +164,7 @@ class _Mender:
             for revision, text in zip(proposal.revisions, texts, strict=True):
                 copy = Path(folder, paths.base_name(revision.file.name))
                 copy.write_bytes(text.encode(*CODEC))
-                desk.lend_terminal(editor.launch(str(copy), revision.first_line))
+                editing.in_editor(desk, str(copy), revision.first_line)
                 edited.append(copy.read_bytes().decode(*CODEC))
         try:
             is_same = edited == [each.after for each in proposal.revisions]

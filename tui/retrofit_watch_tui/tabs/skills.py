@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
@@ -57,13 +58,23 @@ class SkillsTab(Tab):
         self.order, self.cursor = names[(names.index(self.order) + 1) % len(names)], None
 
     def keys(self, query: Query) -> list[str]:
-        listed = [each for each in self.summaries.values() if not query or _fits(each, query)]
+        listed = [each for each in self.summaries.values() if not query or self._fits(each, query)]
         listed.sort(key=ORDERS[self.order])
         has_tokens = any(each.typical.tokens for each in listed)
         self._shows_tokens = has_tokens and not self.order.startswith("last")
         own, others = ([e.skill.id for e in listed if e.is_watched is w] for w in (True, False))
-        idle = [NEVER_RAN] * bool(self.unused and not query)
+        has_idle = any(query.matches_fields(_fields(each.skill)) for each in self.unused)
+        idle = [NEVER_RAN] * (has_idle and not query.is_about_cards)
         return [*own, *idle, *[UNWATCHED] * bool((own or idle) and others), *others]
+
+    def _fits(self, each: Summary, query: Query) -> bool:
+        statuses = [pattern.status.value for pattern in each.concerns]
+        traits = [pattern.relevance.value for pattern in each.concerns]
+        traits += ("blamed" for pattern in each.concerns if pattern.trail)
+        sessions = (self.board.sessions[run.session] for run in each.runs)
+        traits += ["reviewed"] * any(session.is_reviewed_for(each.skill) for session in sessions)
+        admitted = query.admits_one_of("status", statuses) and query.admits_one_of("is", traits)
+        return admitted and query.matches_fields(_fields(each.skill))
 
     def row(self, key: str) -> Row:
         if key == UNWATCHED:
@@ -130,8 +141,5 @@ def _never_ran(each: Unused) -> str:
     return f"{each.skill.label}\n  {size} in each of {count(each.offered, 'session')}"
 
 
-def _fits(each: Summary, query: Query) -> bool:
-    skill = each.skill
-    fields = {"skill": skill.name, "repo": skill.home, "": f"{skill.name} {skill.home}"}
-    statuses = [pattern.status.value for pattern in each.concerns]
-    return query.matches_fields(fields) and query.admits_one_of("status", statuses)
+def _fields(skill: Skill) -> dict[str, str]:
+    return {"skill": skill.label, "repo": skill.home, "": f"{skill.label} {skill.home}"}

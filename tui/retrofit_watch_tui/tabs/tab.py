@@ -11,6 +11,7 @@ from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.decisions.verdicts import Receipt
+from retrofit_watch.triage.edits.commits import NotYet
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.patterns.pattern import Pattern
@@ -195,9 +196,13 @@ class Tab(ABC):
 
     def undo_edit(self, id_: str) -> str:
         rows = [row for row, act in self._acts if act == id_]
-        # Also if it cannot be taken back, or it would bar the way.
-        self._acts[:] = [each for each in self._acts if each[1] != id_]
-        restored = Mending(self.triage, id_).undo().restored
+        # Also if it can never be taken back, or it would bar the way.
+        before, self._acts[:] = self._acts[:], [each for each in self._acts if each[1] != id_]
+        try:
+            restored = Mending(self.triage, id_).undo().restored
+        except NotYet:
+            self._acts[:] = before
+            raise
         return self._undone("".join(rows[-1:]), restored, "The edit is taken back")
 
     def _undone(self, row: str, restored: list[str], words: str) -> str:

@@ -54,7 +54,9 @@ class Reader:
         again: bool = False,
     ) -> None:
         """Read this entry in full, ahead of the others, and then what lies around it."""
-        wanted = entry.id, pattern and (pattern.id, pattern.status)
+        session = self._triage.board.sessions.get(entry.session)
+        reviews = session.reviews if session else ()
+        wanted = entry.id, reviews, pattern and (pattern.id, pattern.status)
         if wanted == self._focused and not again:
             return
         self._focused, triage = wanted, self._triage
