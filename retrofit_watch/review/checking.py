@@ -51,13 +51,14 @@ def check(
     mends = (each for each in jsonl.sequence(answer, "mends") if isinstance(each, dict))
     for id_, mend in {jsonl.text(each, "pattern"): each for each in mends}.items():
         pattern, shown = checker.offered.get(id_), checker.events_of(mend)
-        if not (pattern and pattern.is_mended and shown):
+        if not (pattern and pattern.is_mended):
             continue
         if any(each.same_as == pattern.example.record for each in checked.findings):
             continue
-        if mend.get("went") == "passed":
+        # That trouble did not happen may show in no event.
+        if mend.get("went") == "passed" and (shown or mend.get("event") is None):
             checked.passed.append(pattern.example)
-        elif mend.get("went") == "failed":
+        elif mend.get("went") == "failed" and shown:
             checked.findings.append(checker.relapse(pattern.example, shown[0]))
     return checked
 

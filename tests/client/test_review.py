@@ -92,8 +92,9 @@ def test_review_mend_commit_hold_and_then_come_back(client, home):
 
     def went(how):
         def step(request):
-            pattern = re.search(r"- (\w+) MENDED", json.dumps(request["messages"]))[1]
-            mends = [{"pattern": pattern, "went": how, "event": None}]
+            digest = json.dumps(request["messages"])
+            pattern, event = re.search(r"- (\w+) MENDED.*?\\n(\d+) Bash", digest).groups()
+            mends = [{"pattern": pattern, "went": how, "event": event}]
             return call("StructuredOutput", findings=[], mends=mends)
 
         return step

@@ -154,6 +154,8 @@ def test_a_doubtful_return_leaves_its_pattern_tied(home, triage):
     [
         ("passed", "8", "holding", (1, 0)),
         ("failed", "8", "came_back", (1, 1)),
+        ("passed", None, "holding", (1, 0)),
+        ("failed", None, "mended", (0, 0)),
         ("not_reached", None, "mended", (0, 0)),
         ("passed", "999", "mended", (0, 0)),
         ("failed", "999", "mended", (0, 0)),
