@@ -1,6 +1,7 @@
 """Commands and agents are skills to triage, though no transcript has their path."""
 
 import os
+import shutil
 
 import pytest
 
@@ -168,3 +169,26 @@ def test_a_mark_tells_a_command_from_an_agent(home):
         [e["kind"] for e in home.json("skills", name, "--json")] for name in ("/ship", "@ship")
     ]
     assert kinds == [["command"], ["agent"]]
+
+
+def test_an_imported_run_gives_way_to_its_transcript(home, kind, start, tmp_path):
+    file = define(home, kind)
+    fail(home, kind)
+    home.run("export", tmp_path / "runs.json")
+    shutil.rmtree(home.cfg)
+    assert home.run("import", tmp_path / "runs.json").returncode == 0
+    fail(home, kind)
+    [found] = home.json("patterns", "--json")
+    assert (listed(home), found["blame"]["path"]) == ([(kind, "ship", 1, 1)], str(file))
+    assert [run.source.ref for run in start().update().sessions["s1"].runs] == [str(file)]
+
+
+def test_a_kept_agents_card_moves_with_its_transcript(home, start):
+    file = define(home, "agent")
+    fail(home, "agent")
+    start().update()
+    write(file, file.read_text().replace("name: ship", "name: send"))
+    folder = home.cfg / "projects/-proj"
+    shutil.move(folder, folder.with_name("-worktree"))
+    [card] = start().update().sessions["s1"].cards
+    assert os.path.isfile(card.file)

@@ -109,7 +109,9 @@ def _masked_again(edit: Edit) -> Edit:
 
 def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:
     """Reading again replaces only what the rules made, and only if the files still have it all."""
-    fresh = _with_changed_definitions(fresh, kept)
+    moved = _moved(kept, fresh.transcript)
+    if not kept.origin:  # another machine's sources are not those of this one
+        fresh = _with_changed_definitions(fresh, moved)
     before, now = ({name: size for name, (size, _) in e.stamps.items()} for e in (kept, fresh))
     is_poorer = (
         bool(fresh.unreadable)
@@ -131,10 +133,14 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
         requests=tuple({e.record: e for e in kept.requests * has_lost + fresh.requests}.values()),
         has_lost_records=has_lost,
     )
-    # A transcript moves when its session changes worktree.
-    was, is_now = (each.transcript.removesuffix(".jsonl") for each in (kept, fresh))
-    moved = (replace(each, file=each.file.replace(was, is_now, 1)) for each in kept.cards)
-    return whole.with_reviews_of(kept if was == is_now else replace(kept, cards=tuple(moved)))
+    return whole.with_reviews_of(moved)
+
+
+def _moved(kept: Session, transcript: str) -> Session:
+    """A transcript moves when its session changes worktree."""
+    was, is_now = (each.removesuffix(".jsonl") for each in (kept.transcript, transcript))
+    cards = (replace(each, file=each.file.replace(was, is_now, 1)) for each in kept.cards)
+    return kept if was == is_now else replace(kept, cards=tuple(cards))
 
 
 def _with_changed_definitions(fresh: Session, kept: Session) -> Session:
