@@ -64,15 +64,18 @@ def _with_remoteness(
     untold: deque[Moment] = deque(maxlen=MAX_ITEMS)  # of the main session, which is read first
     told: set[Moment] = set()
     for file, moments in groupby(timeline, lambda each: each.scene.file):
-        is_main = file == timeline.transcript
-        own = _of_a_file(moments, is_wanted, untold if is_main else deque(maxlen=LEAD_IN))
+        if file == timeline.transcript:
+            yield from _of_a_file(moments, is_wanted, untold)
+            continue
+        own = _of_a_file(moments, is_wanted, deque(maxlen=LEAD_IN))
         if first := next(own, None):
-            prompts = [each for each in untold if type(each.event) is Prompt and not is_main]
+            prompts = [each for each in untold if type(each.event) is Prompt]
             at = sum(each.event.timestamp <= first[0].event.timestamp for each in prompts)
-            yield from ((each, 0) for each in prompts[:at][-1:] if each not in told)
+            before, after = prompts[:at][-1:], prompts[at:][:1]
+            yield from ((each, 0) for each in before if each not in told)
             yield from chain([first], own)
-            yield from ((each, 1) for each in prompts[at:][:1] if each not in told)
-            told.update(prompts[:at][-1:], prompts[at:][:1])
+            yield from ((each, 1) for each in after if each not in told)
+            told.update(before, after)
 
 
 def _of_a_file(

@@ -135,7 +135,7 @@ class Follower:
 
     def _ends_a_wait(self, event: Event) -> bool:
         if type(event) is ToolResult:
-            was_refused = event.failed and Failure(event.text[:2000]).cause is Cause.REFUSED
+            was_refused = event.failed and _failure_in(event).cause is Cause.REFUSED
             return was_refused or self._calls.get(event.call_id, (NO_CALL,))[0].asks_the_user
         if isinstance(event, AssistantEvent):
             return self._tracker.in_copy
@@ -267,6 +267,10 @@ class Follower:
         return [match] if match else []
 
 
+def _failure_in(event: Event) -> Failure:
+    return Failure(event.text[:2000] if type(event) is ToolResult else "")
+
+
 def _is_a_bare_refusal(event: Event) -> bool:
-    failure = Failure(event.text[:2000] if type(event) is ToolResult else "")
+    failure = _failure_in(event)
     return failure.cause is Cause.REFUSED and not failure.users_words

@@ -8,6 +8,7 @@ import re
 from collections.abc import Container, Iterator
 
 from retrofit_watch.skills import files, history, location, templates, versions
+from retrofit_watch.skills.loaded import TRAILER
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import paths
 
@@ -66,7 +67,7 @@ def _likeness(loaded: str, written: str) -> float:
     # Of two that it has all of, the nearer in length.
     share = len(ours & theirs) / (min(len(ours), len(theirs)) + len(ours ^ theirs) / 1000 or 1)
     template = templates.HOLE.join(each.strip() for each in pieces)
-    body = loaded.partition("\n\nARGUMENTS: ")[0].strip()
+    body = loaded.partition(TRAILER)[0].strip()
     return max(share, ALIKE * templates.fills(template, body))
 
 

@@ -10,6 +10,8 @@ from retrofit_watch.skills.versions import Wording
 from retrofit_watch.text.masking import safe
 
 MAX_CHARS = 200_000
+# The client adds the arguments at the end when the skill has no place for them.
+TRAILER = "\n\nARGUMENTS: "
 
 _PLUGIN_DATA = re.compile(r"(?<![^\s\"'`=(])[^\s\"'`=(]{0,300}[/\\]plugins[/\\]data[/\\][\w.-]+")
 _PLUGIN_ROOT = re.compile(r".*?[/\\]plugins[/\\]cache(?:[/\\][^/\\]+){3}")
@@ -29,8 +31,7 @@ class Loaded:
     ) -> None:
         self.is_local = is_local  # another machine's folder is never looked for here
         self.folder = folder
-        # The client adds the arguments at the end when the skill has no place for them.
-        body, trailer, _ = text[:MAX_CHARS].partition("\n\nARGUMENTS: ")
+        body, trailer, _ = text[:MAX_CHARS].partition(TRAILER)
         self.text = body.strip("\n")
         self.args = "" if trailer else args.strip()
         self.surroundings = surroundings

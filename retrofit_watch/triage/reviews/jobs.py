@@ -136,10 +136,9 @@ def _known(board: Board, session: Session) -> list[Known]:
         """Its summary can be the words of its session."""
         return card.session == session.id or not is_elsewhere(board.sessions[card.session].cwd)
 
-    for pattern in (each for each in board.ranked_patterns if each.skill in skills):
+    for pattern in (e for e in board.ranked_patterns if e.skill in skills and not e.is_far):
         best = pattern.finding, pattern.example, *(each[0] for each in pattern.sessions)
-        example = next((each for each in best if each and may_be_sent(each)), None)
-        if example and not pattern.is_far:
+        if example := next((each for each in best if each and may_be_sent(each)), None):
             runs = (each for each in session.runs if each.skill == pattern.skill)
             is_mended = pattern.finding and pattern.mend and any(map(pattern.mend.is_in, runs))
             found.append(Known(pattern.id, example, bool(is_mended)))

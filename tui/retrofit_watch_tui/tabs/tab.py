@@ -196,8 +196,9 @@ class Tab(ABC):
 
     def undo_edit(self, id_: str) -> str:
         rows = [row for row, act in self._acts if act == id_]
+        before = list(self._acts)
         # Also if it can never be taken back, or it would bar the way.
-        before, self._acts[:] = self._acts[:], [each for each in self._acts if each[1] != id_]
+        self._acts[:] = [each for each in before if each[1] != id_]
         try:
             restored = Mending(self.triage, id_).undo().restored
         except NotYet:
