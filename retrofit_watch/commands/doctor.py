@@ -203,9 +203,9 @@ def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
         "This project's skills": discovery.of_project(projects[0]),
         "Other projects' skills": [s for each in projects[1:] for s in discovery.of_project(each)],
         "Plugins": list(discovery.of_plugins()),
-        "Kits": [Source(f"kit:{kit}") for kit in own.kits],
+        "Kits": [Source.of_kit(kit) for kit in own.kits],
     }
-    seen: set[str] = set()
+    seen: set[Source] = set()
     for title, sources in groups.items():
         report.section(title)
         fresh = [each for each in dict.fromkeys(sources) if each not in seen]
@@ -217,7 +217,7 @@ def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
 
 
 def _skill(report: Report, source: Source, verdict: Watch | ownership.Ignored) -> None:
-    facts: Json = {"name": source.name, "source": source, "watched": isinstance(verdict, Watch)}
+    facts: Json = {"name": source.name, "source": source.key, "watched": isinstance(verdict, Watch)}
     if isinstance(verdict, Watch):
         place = f", in {paths.abbreviate(verdict.repo)}" if verdict.repo else ""
         report.note(f"{verdict.label}: watched ({verdict.mode}){place}")

@@ -136,7 +136,7 @@ def _to_json(tally: Tally, findings: list[Card]) -> dict[str, object]:
 
 def _described(card: Card) -> str:
     blame = card.blame
-    place = f" · {blame.name}" + f":{blame.line}" * bool(blame.line) if blame else ""
+    place = f" · {blame.file}" + f":{blame.line}" * bool(blame.line) if blame else ""
     lines = [
         f"{card.skill.name}{place} · {'sure' if card.is_tied else 'not sure'}",
         card.summary,

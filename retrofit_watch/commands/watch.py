@@ -55,7 +55,7 @@ def _for(name: str, triage: Triage) -> list[Addition]:
         names = [paths.base_name(folder), *([f"{plugin}:{folder}"] if plugin else [])]
         additions = [watching.by_name(each, plugin) for each in names]
         say(f"no skill named {name} has run yet")
-        is_a_skill = any(map(os.path.isdir, location.candidates(names[-1], "")))
+        is_a_skill = any(os.path.isdir(each.path) for each in location.candidates(names[-1], ""))
         return additions[:1] if is_a_skill else additions
     ways = (triage.ways_to_watch(each) for each in skills)
     return [min(each, key=lambda way: way.key != "include") for each in ways]

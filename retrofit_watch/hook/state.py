@@ -7,6 +7,7 @@ import os
 from retrofit_watch import Problem
 from retrofit_watch.hook.session import Session
 from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import disk, jsonl, paths
 
@@ -80,8 +81,8 @@ def load(path: str, config: Config) -> Session | None:
     session.latest = jsonl.text(saved, "latest")  # which version 1.0 did not save
     session.tracker.restore(saved["tracker"])
     ledger = session.ledger
-    for source, watch in saved["verdicts"].items():
-        ledger.verdicts[source] = watch and _watch(watch)
+    for key, watch in saved["verdicts"].items():
+        ledger.verdicts[Source.from_key(key)] = watch and _watch(watch)
     for counts in saved["tallies"]:
         tally = Tally(_watch(counts), counts["work"], counts["friction"], counts["retros"])
         ledger.tallies[tally.watch.key] = tally
@@ -97,7 +98,9 @@ def save(path: str, session: Session) -> None:
         **{field: getattr(session, field) for field in _PLAIN_FIELDS},
         "latest": session.latest,
         "tracker": session.tracker.as_json(),
-        "verdicts": {source: each and each.as_json() for source, each in ledger.verdicts.items()},
+        "verdicts": {
+            source.key: watch and watch.as_json() for source, watch in ledger.verdicts.items()
+        },
         "tallies": [{**each.as_json(), "retros": each.retros} for each in ledger.tallies.values()],
         "retrofitted": ledger.retrofitted,
         "findings": ledger.findings,

@@ -16,7 +16,7 @@ from retrofit_watch.runs.cost import total
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Run
 from retrofit_watch.runs.timeline import Timeline
-from retrofit_watch.skills import files, loaded
+from retrofit_watch.skills import loaded
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import one_line, safe_line
@@ -86,9 +86,8 @@ class Digest:
             if tokens := self._costs[run.skill].tokens:
                 yield f"This run of it took {amounts.tokens(tokens.total)} tokens."
             for page in self.pages_of(run.skill):
-                how = "as loaded" if page.name == files.MAIN else "as the agent read it"
-                file = "its one file" if run.skill.defines else safe_line(page.name)
-                yield f"\n## {file}, {how}\n{self._texts[page]}"
+                how = "as loaded" if page.is_entry else "as the agent read it"
+                yield f"\n## {safe_line(page.name)}, {how}\n{self._texts[page]}"
             if not self.pages_of(run.skill):
                 yield "The transcript does not have its text."
             if own := [_told(each) for each in known if each.example.skill == run.skill]:
@@ -120,7 +119,7 @@ def _told(known: Known) -> str:
 def _distinct(pages: list[Page]) -> list[Page]:
     """Each text once, though the client put other arguments in it; the skills' own first."""
     found: list[Page] = []
-    for page in sorted(pages, key=lambda each: (each.name != files.MAIN, not each.is_whole)):
+    for page in sorted(pages, key=lambda each: (not each.is_entry, not each.is_whole)):
         same = (e for e in found if (e.run.skill, e.name) == (page.run.skill, page.name))
         is_known = any(
             page.text.strip() in each.text or each.version.wording.matches(page.version.wording)

@@ -50,7 +50,7 @@ def _sentences(reply: str, phrase: str) -> list[str]:
 def _names_a_thing(sentence: str, scene: Scene) -> bool:
     """Whether it names one of the skill's programs, flags or paths."""
     if scene.source.kind == "kit":
-        return scene.source.ref in sentence
+        return scene.source.owner in sentence
     said = {base_name(each.rstrip(".:")) for each in _TOKEN.findall(sentence)} - _ALSO_PLAIN_WORDS
     for page in scene.own_pages:
         for word in said:

@@ -12,7 +12,6 @@ from functools import lru_cache
 from typing import Optional
 
 from retrofit_watch.signals import tracker
-from retrofit_watch.skills import files
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -121,18 +120,13 @@ class Fix:
 class Blame:
     """The line of the skill that a card came from."""
 
-    file: str  # within the skill's folder
+    file: str  # within the skill's root
     path: str
     text: str  # as loaded
     version: str  # of that file; empty if no stored text has the line
     index: int  # of the line in that text
     values: tuple[str, ...] = ()  # the parts of `text` that the client may have substituted
     line: Optional[int] = None  # in today's file, once that has been looked up
-
-    @property
-    def name(self) -> str:
-        """Of its file, for people. That of a command is not `SKILL.md`."""
-        return base_name(self.path) if self.file == files.MAIN and self.path else self.file
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +140,7 @@ class Card:
     skill: Skill  # whose it is
     owner: Source  # where that skill was loaded from
     source: Source  # what was loaded last, which may be another skill
-    version: str  # of the skill's `SKILL.md`; a kit or a command has none
+    version: str  # of the skill's entry file; empty where no text was recorded
 
     finder: Finder
     kind: Kind
@@ -213,9 +207,9 @@ class Card:
         """The hook counts a point for what was loaded last, though it is another skill's."""
         owner, source, plugin = self.owner, self.source, self.skill.plugin
         return any(
-            watch.covers(owner, owner.ref, plugin[1] if plugin else "")
+            watch.covers(owner, owner.path, plugin[1] if plugin else "")
             or (watch.mode == "lean" and watch.arg == self.skill.name)  # through a link
-            or (source != owner and watch.covers(source, source.ref))
+            or (source != owner and watch.covers(source, source.path))
             for watch in watches
         )
 

@@ -123,7 +123,7 @@ class Follower:
                 del self._launched[event.call_id]
                 args, was_typed = self._args.get(event.call_id, ""), not event.call_id
                 self._define(self._loads.add_text(file, event.text, event, args, was_typed))
-            elif event.call_id and self._tracker.current.kind != "command":
+            elif event.call_id and not self._tracker.current.is_a_plugins_command:
                 self._is_paid_for = False  # one of the client's own skills has loaded
         elif type(event) is AgentStart and event.name:
             named = definitions.agents(event.name, self.cwd)
@@ -182,7 +182,7 @@ class Follower:
 
     def _launch(self, call_id: str, name: str, has_loaded: bool) -> None:
         """A command's text may follow, unless the name is a kit's or a loaded skill's."""
-        if name and (not has_loaded or self._tracker.current.kind == "command"):
+        if name and (not has_loaded or self._tracker.current.is_a_plugins_command):
             self._launched[call_id] = name
         elif name:
             self._launched.pop(call_id, None)
@@ -192,7 +192,8 @@ class Follower:
         if type(event) is SkillText:  # it is a load even if another skill stays current
             self._launched.pop(event.call_id, None)
             args, was_typed = self._args.get(event.call_id, ""), self._is_typed_for
-            self._set_scene(self._loads.add_text(event.folder, event.text, event, args, was_typed))
+            source = Source.of_skill(event.folder)
+            self._set_scene(self._loads.add_text(source, event.text, event, args, was_typed))
         else:
             self._loads.add_name(self._tracker.current, event, type(event) is Command)
             self._set_scene()

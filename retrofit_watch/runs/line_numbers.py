@@ -6,30 +6,31 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 
-from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame, Card
+from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Card
 from retrofit_watch.skills import files, loaded, templates, versions
+from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import clean, clip
 
 
-def as_of_today(card: Card, folder: str = "") -> Card:
-    return replace(card, blame=located(card.blame, folder)) if card.blame else card
-
-
-def located(blame: Blame, folder: str = "") -> Blame:
-    """With the line's number; the nearest, if the file has that line more than once.
-
-    The file is the one in this folder, or else the one that the session loaded.
-    """
-    path = files.inside(folder, blame.file) if folder else blame.path
+def as_of_today(card: Card, source: Source | None = None) -> Card:
+    """Add the blamed line's number: in this source, or else in the file that the session loaded."""
+    blame = card.blame
+    if blame is None:
+        return card
+    path = files.inside(source, blame.file) if source else blame.path
     if not (path and os.path.isabs(path)):
-        return replace(blame, line=None)
-    return replace(blame, path=path, line=line_in(blame, "\n".join(files.lines_of(path))))
+        return replace(card, blame=replace(blame, line=None))
+    line = line_in(card, "\n".join(files.lines_of(path)))
+    return replace(card, blame=replace(blame, path=path, line=line))
 
 
-def line_in(blame: Blame, text: str) -> int | None:
-    """In that text of its file."""
-    frontmatter, numbers = _lines_like(text, blame.text)
-    expected = frontmatter * (blame.file == files.MAIN) + blame.index + 1
+def line_in(card: Card, text: str) -> int | None:
+    """Find the blamed line in this text of its file; the nearest, if it is there more than once."""
+    assert card.blame
+    frontmatter, numbers = _lines_like(text, card.blame.text)
+    expected = card.blame.index + 1
+    if card.blame.file == card.skill.entry:  # which is loaded without its frontmatter
+        expected += frontmatter
     return min(numbers, key=lambda n: abs(n - expected), default=None)
 
 

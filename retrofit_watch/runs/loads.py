@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 
 from retrofit_watch.runs.card import Card, Reason
@@ -48,35 +47,36 @@ class Loads:
         """A subagent's file is read after all of its parent's."""
         self._latest[run.source] = run
 
-    def file_of(self, candidates: list[str], text: str) -> str | None:
+    def file_of(self, candidates: list[Source], text: str) -> Source | None:
         """Of a command or an agent. Another machine's is never looked for here."""
         known = {each.source for each in self._session.runs}
         return definitions.the_one(candidates, text, known) if self._is_local else None
 
-    def add_agent(self, file: str, body: Body) -> Page:
+    def add_agent(self, source: Source, body: Body) -> Page:
         """An older client does not record the text. Then today's serves, if it is as it was."""
-        is_as_it_was = disk.modified(file) < times.seconds(body.timestamp)
-        text = body.text or files.body_of(file) * is_as_it_was
-        page = self.add_text(file, text, body, "", False)
+        is_as_it_was = disk.modified(source.path) < times.seconds(body.timestamp)
+        text = body.text or files.body_of(source.path) * is_as_it_was
+        page = self.add_text(source, text, body, "", False)
         page.is_whole = bool(text)
         return page
 
-    def add_text(self, folder: str, text: str, event: Event, args: str, was_typed: bool) -> Page:
-        source, taken = Source(f"skill:{folder}"), self._unworked
+    def add_text(self, source: Source, text: str, event: Event, args: str, was_typed: bool) -> Page:
+        taken = self._unworked
         # `plugin:name` was taken for a command, until its text showed it to be a skill.
-        if taken and taken.source.kind == "command" and taken.source.endswith(f":{source.name}"):
+        if taken and _was_only_its_name(taken.source, source):
             self._runs.remove(self._latest.pop(taken.source))
         self._note_surroundings(event)
         run = self._unworked = self._latest[source] = self._start(source, event, was_typed)
-        loaded = Loaded(folder, text, args, self._surroundings, self._is_local)
-        self.pages.append(Page(run, loaded, files.MAIN, loaded.text))
+        loaded = Loaded(source, text, args, self._surroundings, self._is_local)
+        self.pages.append(Page(run, loaded, run.skill.entry, loaded.text))
         return self.pages[-1]
 
     def only_read(self, folder: str, text: str, is_whole: bool, event: Event) -> Page:
         """A `SKILL.md` that the agent opened itself. It is no run unless it is `followed`."""
-        loaded = Loaded(folder, files.body_in(text.split("\n")), "", [], self._is_local)
-        run = self._run(Source(f"skill:{folder}"), event, NO_SKILL)
-        return Page(run, loaded, files.MAIN, loaded.text, is_whole, was_loaded=False)
+        source = Source.of_skill(folder)
+        loaded = Loaded(source, files.body_in(text.split("\n")), "", [], self._is_local)
+        run = self._run(source, event, NO_SKILL)
+        return Page(run, loaded, source.entry, loaded.text, is_whole, was_loaded=False)
 
     def followed(self, page: Page) -> None:
         page.run.skill = self.skill_of(page.run.source)
@@ -86,15 +86,15 @@ class Loads:
 
     def add_failed(self, name: str, event: Event, command: str) -> Match | None:
         """A load that a load-time command stopped. Only the skill's file can show the line."""
-        folders = location.candidates(name, event.cwd) if self._is_local else ()
-        folder = next((each for each in folders if os.path.isfile(files.main_file(each))), None)
-        if folder is None:
+        candidates = location.candidates(name, event.cwd) if self._is_local else ()
+        source = next(filter(files.is_there, candidates), None)
+        if source is None:
             return None
-        body = files.body_of(files.main_file(folder))
+        body = files.body_of(source.entry_path)
         is_as_it_was = command in body
-        loaded = Loaded(folder, body if is_as_it_was else command, "", [])
-        run = self._start(Source(f"skill:{folder}"), event, type(event) is LoadFailure)
-        self.pages.append(Page(run, loaded, files.MAIN, loaded.text, is_as_it_was))
+        loaded = Loaded(source, body if is_as_it_was else command, "", [])
+        run = self._start(source, event, type(event) is LoadFailure)
+        self.pages.append(Page(run, loaded, run.skill.entry, loaded.text, is_as_it_was))
         lines = enumerate(loaded.text.split("\n"))
         step = next((Step(n, [line.strip()]) for n, line in lines if command in line), None)
         return Match(Reason.LOAD, self.pages[-1], step)
@@ -129,7 +129,7 @@ class Loads:
             failed = frozenset(index for each, index in blamed if each == version.id)
             unproven = frozenset(_in_version(page, page.reached - page.passed)) - failed
             run.passages += (Passage(version.id, failed | _reached(page), failed, unproven),)
-            if page.name == files.MAIN and page.is_whole:
+            if page.is_entry and page.is_whole:
                 run.version = version.id
         costs = self.meter.costs()
         for run in self._runs:
@@ -152,6 +152,10 @@ class Loads:
                 self._surroundings.append(value)
 
 
+def _was_only_its_name(earlier: Source, source: Source) -> bool:
+    return earlier.is_a_plugins_command and earlier.name.endswith(f":{source.name}")
+
+
 def note_passing(reached: Iterable[Match]) -> None:
     for match in reached:
         match.page.passed.update(match.step.span if match.step else ())
@@ -164,6 +168,6 @@ def _in_version(page: Page, lines: set[int]) -> set[int]:
 def _reached(page: Page) -> set[int]:
     found = _in_version(page, page.reached)
     text = page.version.wording.text
-    if page.name == files.MAIN and "!`" in text:  # every load runs these
+    if page.is_entry and "!`" in text:  # every load runs these
         found.update(n for n, line in enumerate(text.split("\n")) if "!`" in line)
     return found

@@ -11,7 +11,6 @@ from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, How, Kind, Rea
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Session
-from retrofit_watch.skills import files
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text import shell_words
@@ -167,7 +166,7 @@ class Moment:
             line = MASK
         run = match.page.run if match else scene
         pages = (*([match.page] if match else ()), *scene.pages)
-        main = (e for e in pages if e.run.source == run.source and e.name == files.MAIN)
+        main = (e for e in pages if e.run.source == run.source and e.is_entry)
         command = inputs.masked(call) if call is not NO_CALL else ""
         return Card(
             session=scene.session.id,

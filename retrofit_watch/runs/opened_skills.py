@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from retrofit_watch.runs import matching, page
 from retrofit_watch.runs.loads import Loads
 from retrofit_watch.runs.page import Page
-from retrofit_watch.skills import files
+from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.system import paths
 from retrofit_watch.transcript.events import ToolCall, ToolResult
 
@@ -23,18 +23,20 @@ class OpenedSkills:
 
     def note(self, call: ToolCall, result: ToolResult, loaded: Sequence[Page]) -> None:
         path = call.file if call.writes else page.read_by(call)
-        if result.failed or not (path.endswith(files.MAIN) or (call.writes and self._pages)):
+        if result.failed or not (path.endswith(SKILL_FILE) or (call.writes and self._pages)):
             return
         folder = os.path.join(call.cwd, os.path.expanduser(path)) if path[1:2] != ":" else path
         folder = folder[: -len(paths.base_name(path)) - 1].replace("/./", "/")
         if call.writes:
             found = page.holding(self._pages, path, call.cwd)
-            self._edited.add(found[0].loaded.folder if found else folder)
-        elif paths.base_name(path) == files.MAIN and not page.holding(loaded, path, call.cwd):
+            self._edited.add(found[0].loaded.source.path if found else folder)
+        elif paths.base_name(path) == SKILL_FILE and not page.holding(loaded, path, call.cwd):
             self._pages.insert(
                 0, self._loads.only_read(folder, *page.text_of(call, result), result)
             )
-        self._pages = [e for e in self._pages[:MAX_OPENED] if e.loaded.folder not in self._edited]
+        self._pages = [
+            e for e in self._pages[:MAX_OPENED] if e.loaded.source.path not in self._edited
+        ]
 
     def followed_by(self, call: ToolCall, loaded: Sequence[Page]) -> Page | None:
         """The one whose command this is, unless a loaded skill gives it just as well."""

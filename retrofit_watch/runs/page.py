@@ -11,6 +11,7 @@ from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame
 from retrofit_watch.runs.session import Run, Version
 from retrofit_watch.skills import files, loaded, steps, templates
 from retrofit_watch.skills.loaded import MAX_CHARS, Loaded
+from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
@@ -25,12 +26,17 @@ _LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
 class Page:
     run: Run
     loaded: Loaded
-    name: str  # within the skill's folder
+    name: str  # within the skill's root
     text: str  # with blank lines in place of any before the part that was read
     is_whole: bool = True
     was_loaded: bool = True  # or the agent opened it by itself
     reached: set[int] = field(default_factory=set)  # the indexes of the lines that calls came from
     passed: set[int] = field(default_factory=set)  # and of those that one was seen to pass
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether it is the file that the client loads, and not one that comes with it."""
+        return self.name == self.run.skill.entry
 
     @cached_property
     def steps(self) -> steps.Steps:
@@ -39,15 +45,14 @@ class Page:
     @cached_property
     def version(self) -> Version:
         """Masked, and as the author wrote it."""
-        is_main = self.name == files.MAIN
-        wording = self.loaded.wording if is_main else Wording(loaded.masked(self.text))
+        wording = self.loaded.wording if self.is_entry else Wording(loaded.masked(self.text))
         return Version.of(self.run.skill.id, self.name, wording, self.is_whole)
 
     def blame(self, index: int, line: str) -> Blame:
         text, place = safe(line, MAX_BLAMED_CHARS), self.index_in_version(index)
         return Blame(
             file=self.name,
-            path=files.file_in(self.loaded.folder, self.name),
+            path=self.loaded.source.path_of(self.name),
             text=text,
             version="" if place is None else self.version.id,
             index=index if place is None else place,
@@ -73,8 +78,8 @@ def holding(pages: Sequence[Page], path: str, cwd: str) -> tuple[Page, str] | No
     given = templates.steps_of(path)
     plain = templates.steps_of(path.replace("_", "-"))  # as a module spells the folder
     for page in pages:
-        folder = paths.parts(page.loaded.folder)
-        if page.name != files.MAIN or not folder:
+        folder = paths.parts(page.loaded.source.path)
+        if not (page.is_entry and folder):
             continue
         # The same skill may be reached through a link, a worktree or a relative path.
         tail = [name.replace("_", "-") for name in folder[-2:]]
@@ -90,7 +95,7 @@ def shown_by(call: ToolCall, result: ToolResult, pages: Sequence[Page]) -> Page 
     """The file of a loaded skill that the call read."""
     path = read_by(call)
     found = holding(pages, path, call.cwd) if path.lower().endswith(files.PROSE) else None
-    if found is None or found[1].upper() == files.MAIN.upper() or ".." in found[1].split("/"):
+    if found is None or found[1].upper() == SKILL_FILE.upper() or ".." in found[1].split("/"):
         return None
     main, name = found
     return Page(main.run, main.loaded, name, *text_of(call, result))

@@ -18,7 +18,7 @@ from retrofit_watch.transcript.job import Job
 
 @dataclass(frozen=True, eq=False)
 class Version:
-    """One text of one of a skill's files. The skill's own versions are those of `SKILL.md`."""
+    """One text of one of a skill's files. The skill's own versions are those of its entry file."""
 
     id: str
     skill: str
@@ -44,7 +44,7 @@ class Passage:
 
 @dataclass(eq=False)
 class Run:
-    """A session's use of one version of a skill. A kit or a command has no version."""
+    """A session's use of one version of a skill. With no recorded text, it has no version."""
 
     session: str
     skill: Skill
@@ -116,7 +116,7 @@ class Session:
         """A repo's skill is no installed plugin's, and was likelier loaded from that repo."""
 
         def likeness(run: Run) -> tuple[bool, bool]:
-            is_below = run.source.ref.startswith((f"{watch.repo}/", f"{watch.repo}\\"))
+            is_below = run.source.path.startswith((f"{watch.repo}/", f"{watch.repo}\\"))
             return not run.skill.plugin, is_below
 
         named = [e for e in self.runs if watch.mode == "lean" and e.skill.name == watch.arg]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from retrofit_watch.signals.tracker import WORK
-from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
+from retrofit_watch.skills.source import KIT_FINDINGS
+from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import AssistantEvent, Command, ToolCall, ToolResult
 from retrofit_watch.transcript.records import LOAD_HINTS, may_hold_events
@@ -43,7 +44,7 @@ class Tally:
 
 
 class Ledger:
-    def __init__(self, config: Config, verdicts: dict[str, Watch | None] | None = None) -> None:
+    def __init__(self, config: Config, verdicts: dict[Source, Watch | None] | None = None) -> None:
         self._config = config
         self.kits = config.kits
         self._hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))

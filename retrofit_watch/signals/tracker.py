@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from retrofit_watch.signals import friction
-from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.skills.source import KIT, NOTHING, Source
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
     BOOKKEEPING,
@@ -48,14 +48,14 @@ class Tracker:
         self.loads = 0  # how many times something was made current
         self.in_copy = False  # inside a turn that a fork copied from another session
         self._after_failure = False
-        self._known: dict[str, str] = {}  # the names that skills were loaded under
+        self._known: dict[str, str] = {}  # the key of each skill, by the name it loaded under
         self._requested: dict[str, list[str]] = {}  # call id -> name, message; awaiting a result
         self._launched: dict[str, list[str]] = {}  # the same, awaiting the skill's text
         self._watched_message = ""  # the latest message that loaded something watched
 
     def as_json(self) -> Json:
         return {
-            "current": self.current,
+            "current": self.current.key,
             "in_copy": self.in_copy,
             "after_failure": self._after_failure,
             "known": self._known,
@@ -65,7 +65,7 @@ class Tracker:
         }
 
     def restore(self, saved: Json) -> None:
-        self.current = Source(saved["current"])
+        self.current = Source.from_key(saved["current"])
         self.in_copy = saved["in_copy"]
         self._after_failure = saved["after_failure"]
         self._known = saved["known"]
@@ -121,7 +121,7 @@ class Tracker:
             self._requested[call.id] = [call.skill, call.message_id]
         for kit in self._kits:
             if _uses_kit(call, kit):
-                self._load(Source(f"kit:{kit}"), call.message_id)
+                self._load(Source.of_kit(kit), call.message_id)
         return None if call.tool in NOT_WORK else WORK
 
     def _result(self, result: ToolResult) -> str | None:
@@ -138,18 +138,18 @@ class Tracker:
         self._launched[call_id] = [name, message]
         kit = next((kit for kit in self._kits if name.startswith(kit + "-")), None)
         if kit:
-            self._load(Source(f"kit:{kit}"), message)
+            self._load(Source.of_kit(kit), message)
         if name in self._known:
-            self._load(Source(self._known[name]), message)
+            self._load(Source.from_key(self._known[name]), message)
         elif ":" in name and not kit:
-            self._load(Source(f"command:{name}"), message)
+            self._load(Source.of_plugin_command(name), message)
 
     def _skill_text(self, skill: SkillText) -> None:
-        source = Source(f"skill:{skill.folder}")
+        source = Source.of_skill(skill.folder)
         call_id = skill.call_id or next(iter(self._launched), "")
         name, message = self._launched.pop(call_id, (source.name, ""))
-        self._known[name] = source
-        self._known.setdefault(source.name, source)
+        self._known[name] = source.key
+        self._known.setdefault(source.name, source.key)
         self._load(source, message)
 
     def _load(self, source: Source, message: str) -> None:
@@ -162,7 +162,7 @@ class Tracker:
             self.loads += self._follows_all
 
     def _ends_attribution(self, unwatched: Source, message: str) -> bool:
-        if unwatched.kind == "kit":
+        if unwatched.kind == KIT:
             return not (self.current and self._is_watched(self.current))
         return not (message and message == self._watched_message)
 

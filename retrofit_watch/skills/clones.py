@@ -4,28 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from retrofit_watch.skills import files, history, location, plugins
 from retrofit_watch.skills.identity import Identifier, Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
+from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, jsonl, paths
 
 
-@dataclass(frozen=True)
-class Location:
-    folder: str
-    file: str  # the one to edit
-    is_copy: bool = False  # the client's copy of a plugin, for want of a source: never written
-
-    @classmethod
-    def of_skill(cls, folder: str) -> Location:
-        return cls(folder, files.main_file(folder), plugins.is_the_clients(folder))
-
-    @classmethod
-    def of_kit(cls, repo: str) -> Location:
-        return cls(repo, os.path.join(repo, KIT_FINDINGS))
+def is_installed_copy(source: Source) -> bool:
+    """Tell whether it is the client's copy of a plugin, which is never written."""
+    return plugins.is_the_clients(source.path)
 
 
 class Finder:
@@ -35,33 +24,29 @@ class Finder:
         self._identifier = identifier
         self._main_trees: dict[str, str] = {}
 
-    def find(self, skill: Skill, loaded: Iterable[Source], repos: Iterable[str]) -> Location | None:
+    def find(self, skill: Skill, loaded: Iterable[Source], repos: Iterable[str]) -> Source | None:
         """`loaded` are the sources that ran as this skill, and `repos` any that may hold it."""
-        refs = (location.surviving(each).ref for each in loaded if each.kind == "skill")
-        ran = [folder for ref in refs if (folder := location.in_repos(ref, []))]
-        own = [folder for folder in ran if not plugins.is_the_clients(folder)]
+        still_there = (location.in_repos(location.surviving(each), []) for each in loaded)
+        ran = list(filter(None, still_there))
+        own = [each for each in ran if not is_installed_copy(each)]
         added_from = plugins.added_from(skill.plugin[0]) if skill.plugin else ""
-        for folders in (
+        for sources in (
             self.within(skill, [added_from] if os.path.isabs(added_from) else []),
             map(self._in_main_tree, own),
             self.within(skill, repos),
         ):
-            if found := sorted(set(folders)):
-                return Location.of_skill(max(found, key=_changed) if found[1:] else found[0])
-        return Location.of_skill(max(ran, key=_changed)) if ran else None
+            if found := sorted(set(sources)):
+                return max(found, key=_changed) if found[1:] else found[0]
+        return max(ran, key=_changed) if ran else None
 
-    def within(self, skill: Skill, repos: Iterable[str]) -> Iterator[str]:
-        """The skill's folder in each of these that is a clone of its repo or marketplace."""
+    def within(self, skill: Skill, repos: Iterable[str]) -> Iterator[Source]:
+        """Find the skill in each of these that is a clone of its repo or marketplace."""
         for repo in repos:
-            for folder in self._places(skill, repo):
-                real = paths.real(folder) or ""
-                is_inside = plugins.parts_below(real, repo) is not None
-                if (
-                    is_inside
-                    and os.path.isfile(files.main_file(real))
-                    and not plugins.is_the_clients(real)
-                ):
-                    yield self._in_main_tree(real)
+            for place in self._places(skill, repo):
+                source = Source(skill.kind, paths.real(place) or "", skill.kit)
+                is_inside = plugins.parts_below(source.path, repo) is not None
+                if is_inside and files.is_there(source) and not is_installed_copy(source):
+                    yield self._in_main_tree(source)
 
     def _places(self, skill: Skill, repo: str) -> list[str]:
         if skill.plugin:
@@ -84,29 +69,30 @@ class Finder:
         origin = self._identifier.origin_of(repo) if address else ""
         return paths.base_name(address) == paths.base_name(origin)
 
-    def _in_main_tree(self, folder: str) -> str:
-        """A linked worktree is there for one job, and may be behind."""
-        repo = git.root(folder)
+    def _in_main_tree(self, source: Source) -> Source:
+        """Prefer the main checkout: a linked worktree is there for one job, and may be behind."""
+        repo = git.root(source.path)
         if repo is None or os.path.isdir(os.path.join(repo, ".git")):
-            return folder
+            return source
         if repo not in self._main_trees:
             self._main_trees[repo] = git.worktrees(repo)[0]
-        same = os.path.normpath(os.path.join(self._main_trees[repo], os.path.relpath(folder, repo)))
-        return same if os.path.isfile(files.main_file(same)) else folder
+        place = os.path.join(self._main_trees[repo], os.path.relpath(source.path, repo))
+        same = source.at(os.path.normpath(place))
+        return same if files.is_there(same) else source
 
 
-def _changed(folder: str) -> float:
-    return history.changed_at(files.main_file(folder))
+def _changed(source: Source) -> float:
+    return history.changed_at(source.entry_path)
 
 
-def by_name(watch: Watch, cwd: str) -> Location | None:
-    """For an entry whose transcript was gone before it could be read."""
+def by_name(watch: Watch, cwd: str) -> Source | None:
+    """Find the source for an entry whose transcript was gone before it could be read."""
     repo = watch.repo or ""
     if watch.mode == "kit":
-        return Location.of_kit(repo) if os.path.isdir(repo) else None
-    folders = [
+        return Source.of_kit(watch.arg, repo) if os.path.isdir(repo) else None
+    candidates = [
         *location.candidates(watch.arg, repo or cwd),
-        location.in_repos(f"skills/{watch.arg}", [repo]) or "",
+        location.in_repos(Source.of_skill(f"skills/{watch.arg}"), [repo]),
     ]
-    found = (each for each in folders if each and os.path.isfile(files.main_file(each)))
-    return next((Location.of_skill(os.path.realpath(each)) for each in found), None)
+    found = (each for each in candidates if each and files.is_there(each))
+    return next((each.at(os.path.realpath(each.path)) for each in found), None)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch.skills.watch import KIT_FINDINGS, Watch
+from retrofit_watch.skills.source import KIT_FINDINGS
+from retrofit_watch.skills.watch import Watch
 from retrofit_watch.text.masking import safe_line
 
 RETRO, REVIEW, MEND = "criteria.md", "review.md", "mend.md"

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator
 
 from retrofit_watch.skills import files, history, location, templates, versions
 from retrofit_watch.skills.loaded import TRAILER
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import AGENT, Source
 from retrofit_watch.system import paths
 
 ALIKE = 0.3  # the share of the shorter text's pairs of words that the other has too
@@ -17,7 +17,7 @@ ALIKE = 0.3  # the share of the shorter text's pairs of words that the other has
 _WORD = re.compile(r"\w+")
 
 
-def agents(name: str, cwd: str) -> list[str]:
+def agents(name: str, cwd: str) -> list[Source]:
     """An agent is named by its frontmatter, whatever its file is called."""
     plugin, _, own = name.rpartition(":")
     users, *projects = location.homes(cwd)  # unlike a command, a project's comes first
@@ -25,7 +25,8 @@ def agents(name: str, cwd: str) -> list[str]:
     folders = [os.path.join(each, "agents") for each in roots]
     found = [e for each in folders for e in in_folder(each) if files.name_of(e) == own]
     by_file = (os.path.join(each, f"{own}.md") for each in folders if paths.is_plain_name(own))
-    return found + [each for each in by_file if not os.path.exists(each)]
+    found += (each for each in by_file if not os.path.exists(each))
+    return [Source(AGENT, each) for each in found]
 
 
 def in_folder(folder: str) -> Iterator[str]:
@@ -33,26 +34,28 @@ def in_folder(folder: str) -> Iterator[str]:
     return (e for e in files.all_in(folder) if e.endswith(".md") and os.path.isfile(e))
 
 
-def the_one(candidates: list[str], text: str, known: Container[Source]) -> str | None:
-    """The likest to this text. None for one of the client's own, even beside a namesake.
+def the_one(candidates: list[Source], text: str, known: Container[Source]) -> Source | None:
+    """Choose the likest to this text. None for one of the client's own, even beside a namesake.
 
     `known` are those that the session was seen to load, while their files were as they had been.
     """
-    present = [each for each in candidates if os.path.isfile(each)]
+    present = list(filter(files.is_there, candidates))
     if not text:
         return next(iter(present), None)
-    earlier = (each for each in candidates if Source(f"skill:{each}") in known)
-    likeness = {each: _likeness(text, files.body_of(each)) for each in present}
+    earlier = (each for each in candidates if each in known)
+    likeness = {each: _likeness(text, files.body_of(each.path)) for each in present}
     likest = [
         each for each in sorted(present, key=lambda e: -likeness[e]) if likeness[each] >= ALIKE
     ]
-    former = (e for e in candidates if ever_was(e) and _once_had(e, text))
+    former = (e for e in candidates if ever_was(e) and _once_had(e.path, text))
     return next(itertools.chain(earlier, likest, former), None)
 
 
-def ever_was(path: str) -> bool:
-    is_in_a_folder = os.path.isdir(os.path.dirname(path))  # or git is not asked
-    return os.path.isfile(path) or (is_in_a_folder and bool(history.edits(os.path.realpath(path))))
+def ever_was(source: Source) -> bool:
+    if files.is_there(source):
+        return True
+    is_in_a_folder = os.path.isdir(source.root)  # or git is not asked
+    return is_in_a_folder and bool(history.edits(os.path.realpath(source.path)))
 
 
 def _once_had(path: str, text: str) -> bool:

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 
 from retrofit_watch.skills import definitions, files, plugins
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import AGENT, COMMAND, SKILL_FILE, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.transcript import files as transcripts
 
@@ -21,7 +21,7 @@ def personal() -> list[Source]:
 def of_plugins() -> Iterator[Source]:
     for (plugin, _), folders in plugins.installed().items():
         skills = [skill for folder in folders[:1] for skill in _skills_in(folder)]
-        yield from skills or [Source(f"command:{plugin}:*")]
+        yield from skills or [Source.of_plugin_command(f"{plugin}:*")]
 
 
 def of_project(folder: str) -> list[Source]:
@@ -43,7 +43,7 @@ def projects() -> list[str]:
 
 
 def _nested(root: str) -> Iterator[str]:
-    wanted = f":(glob)**/.claude/skills/*/{files.MAIN}"
+    wanted = f":(glob)**/.claude/skills/*/{SKILL_FILE}"
     listed = git.run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", wanted)
     if listed is not None:
         names = (each.rpartition(".claude/skills/")[0] for each in listed.split("\0") if each)
@@ -55,8 +55,8 @@ def _nested(root: str) -> Iterator[str]:
 
 
 def _skills_in(root: str) -> Iterator[Source]:
-    for folder in paths.children(os.path.join(root, "skills")):
-        if os.path.isfile(os.path.join(folder, files.MAIN)):
-            yield Source(f"skill:{folder}")
-    for name in ("commands", "agents"):
-        yield from (Source(f"skill:{e}") for e in definitions.in_folder(os.path.join(root, name)))
+    folders = paths.children(os.path.join(root, "skills"))
+    yield from filter(files.is_there, map(Source.of_skill, folders))
+    for kind in (COMMAND, AGENT):
+        for file in definitions.in_folder(os.path.join(root, f"{kind}s")):
+            yield Source(kind, file)

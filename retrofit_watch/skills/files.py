@@ -1,7 +1,4 @@
-"""A skill's files as they are today.
-
-A command or an agent is one file. Its path stands for a folder, in which it is `MAIN`.
-"""
+"""A source's files as they are today."""
 
 from __future__ import annotations
 
@@ -10,21 +7,20 @@ import os
 from functools import lru_cache
 
 from retrofit_watch.skills import plugins
+from retrofit_watch.skills.source import SKILL, Source
 from retrofit_watch.system import disk, paths
 
-MAIN = "SKILL.md"
 PROSE = (".md", ".txt", ".mdx", ".rst")
 MAX_BYTES = 1 << 20
 MAX_FILES = 200
 
 
-def is_one_file(folder: str) -> bool:
-    is_a_skills = paths.parts(folder)[-2:-1] == ["skills"]
-    return folder.endswith(".md") and not (is_a_skills or os.path.isdir(folder))
+def is_there(source: Source) -> bool:
+    return os.path.isfile(source.entry_path)
 
 
 def name_of(path: str) -> str:
-    """An agent's."""
+    """Read an agent's name from its frontmatter, or else take its file's."""
     lines = lines_of(path)
     named = (
         e[5:].strip().strip("\"'") for e in lines[: body_start(lines)] if e.startswith("name:")
@@ -32,22 +28,15 @@ def name_of(path: str) -> str:
     return next(named, "") or paths.base_name(path).removesuffix(".md")
 
 
-def main_file(folder: str) -> str:
-    return file_in(folder, MAIN)
+def inside(source: Source, name: str) -> str | None:
+    """Return the real path of one of its files; None if the name, or a link, leads out of it."""
+    if source.is_one_file:
+        return paths.real(source.path)
+    return below(source.root, name)
 
 
-def file_in(folder: str, name: str) -> str:
-    """The folder may have been written on another system."""
-    if name in (MAIN, paths.base_name(folder)) and is_one_file(folder):
-        return folder
-    separator = "\\" if "\\" in folder and "/" not in folder else "/"
-    return folder.rstrip(separator) + separator + name.replace("/", separator)
-
-
-def inside(folder: str, name: str) -> str | None:
-    """The real path of one of a skill's files; None if the name, or a link, leads out of it."""
-    if is_one_file(folder):
-        return paths.real(folder) if name in (MAIN, paths.base_name(folder)) else None
+def below(folder: str, name: str) -> str | None:
+    """Return the real path of a file in a folder; None if the name, or a link, leads out of it."""
     real = paths.real(os.path.join(folder, name))
     return real if real and plugins.parts_below(real, folder) else None
 
@@ -61,17 +50,18 @@ def all_in(folder: str) -> list[str]:
     return found
 
 
-def prose_in(folder: str) -> list[str]:
-    """The names of the files that can hold steps, `SKILL.md` first."""
-    return [each for each in names_in(folder) if each.lower().endswith(PROSE)][:MAX_FILES]
+def prose_in(source: Source) -> list[str]:
+    """List the names of the files that can hold steps, the entry file first."""
+    return [each for each in names_in(source) if each.lower().endswith(PROSE)][:MAX_FILES]
 
 
-def names_in(folder: str) -> list[str]:
-    """Of its files and folders, `SKILL.md` first."""
-    if is_one_file(folder):
-        return [MAIN]
-    names = (os.path.relpath(each, folder).replace(os.sep, "/") for each in all_in(folder))
-    return sorted(names, key=lambda name: name != MAIN)
+def names_in(source: Source) -> list[str]:
+    """List the names of its files and folders, the entry file first."""
+    if source.kind != SKILL:
+        return [source.entry]
+    root = source.root
+    names = (os.path.relpath(each, root).replace(os.sep, "/") for each in all_in(root))
+    return sorted(names, key=lambda name: name != source.entry)
 
 
 def lines_of(path: str) -> list[str]:

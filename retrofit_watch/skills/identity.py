@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from retrofit_watch.skills import files, location, plugins
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import (
+    AGENT,
+    COMMAND,
+    KIT,
+    KIT_FINDINGS,
+    SKILL,
+    SKILL_FILE,
+    Source,
+)
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
@@ -24,18 +32,29 @@ class Skill:
     id: str
     name: str = field(compare=False)
     home: str = field(compare=False)  # its repo, marketplace or folder, for people
-    defines: str = field(default="", compare=False)  # `command` or `agent`, if it is one file
+    kind: str = field(default=SKILL, compare=False)
+    kit: str = field(default="", compare=False)  # of a command or an agent that is a kit's file
 
     @property
-    def kind(self) -> str:
-        if self.defines or self.id.startswith("kit:"):
-            return self.defines or "kit"
-        return "command" if self.id.startswith("plugin:") and ":" in self.name else "skill"
+    def is_one_file(self) -> bool:
+        return self.kind in (COMMAND, AGENT)
+
+    @property
+    def entry(self) -> str:
+        """The name of the file that the client loads, whatever a link to it is called."""
+        if self.is_one_file:
+            return paths.base_name(self.id).removesuffix(".md") + ".md"
+        return KIT_FINDINGS if self.kind == KIT else SKILL_FILE
+
+    @property
+    def owning_kit(self) -> str:
+        """The name of the kit that it is, or is part of."""
+        return self.id.removeprefix("kit:") if self.kind == KIT else self.kit
 
     @property
     def label(self) -> str:
         """As it is typed."""
-        return {"command": "/", "agent": "@"}.get(self.kind, "") + self.name
+        return {COMMAND: "/", AGENT: "@"}.get(self.kind, "") + self.name
 
     @property
     def is_known_by_path(self) -> bool:
@@ -46,14 +65,14 @@ class Skill:
         """(marketplace, plugin, the folder within the plugin)."""
         kind, _, place = self.id.partition(":")
         marketplace, plugin, folder, *_ = *place.split("/", 2), "", ""
-        folder += ".md" * (self.kind == "command")
+        folder += ".md" * (self.kind == COMMAND)
         return (marketplace, plugin, folder) if kind == "plugin" else None
 
     @property
     def as_watch(self) -> Watch:
         """As the queue would name it, if it were watched."""
-        if self.id.startswith("kit:"):
-            return Watch("kit", self.name, self.name.removeprefix("kit "), None)
+        if kit := self.owning_kit:
+            return Watch("kit", f"kit {kit}", kit, None)
         if self.plugin:
             return Watch.of_plugin(self.plugin[1], self.name.rpartition(":")[2])
         return Watch("lean", self.name, self.name, None)
@@ -71,28 +90,29 @@ class Identifier:
         self._origins: dict[str, str] = {}
 
     def identify(self, source: Source) -> Skill:
-        is_an_agent = source.definition[0] == "agent"
-        name = files.name_of(source.ref) if is_an_agent else source.name
-        return _as_defined(self._by_place(source), source, name)
+        name = files.name_of(source.path) if source.kind == AGENT else source.name
+        return _with_kind(self._by_place(source), source, name)
 
     def _by_place(self, source: Source) -> Skill:
-        if source.kind == "kit":
-            return _skill(source, source.name, "")
-        if source.kind == "command":
-            plugin, _, command = source.ref.partition(":")
+        if source.kind == KIT:
+            return _skill(f"kit:{source.owner}", source.name, "")
+        if source.is_a_plugins_command:
+            plugin, _, command = source.name.partition(":")
             market = next((each for name, each in plugins.installed() if name == plugin), "")
             return _skill(f"plugin:{market}/{plugin}/commands/{command}", source.name, market)
-        real = (paths.real(source.ref) if os.path.isabs(source.ref) else None) or source.ref
+        real = (paths.real(source.path) if os.path.isabs(source.path) else None) or source.path
         name = paths.base_name(real)
         if in_plugin := _in_plugin(real):
             market, plugin, folder = in_plugin
             return _skill(f"plugin:{market}/{plugin}/{folder}", name, market)
-        repo, guess = location.enclosing_repo(real), _by_path(Source(f"skill:{real}"))
+        repo, guess = location.enclosing_repo(real), _by_path(source.at(real))
         if repo is None or not guess.is_known_by_path:
             return guess
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
-        kept = location.in_repos(real, [repo]) or real
-        inside = _WORKTREE.sub("", "/".join(plugins.parts_below(kept, repo) or []))
+        kept = location.in_repos(source.at(real), [repo])
+        inside = _WORKTREE.sub(
+            "", "/".join(plugins.parts_below(kept.path if kept else real, repo) or [])
+        )
         origin = self.origin_of(repo)
         if os.path.isabs(origin):
             return _skill(f"path:{origin}/{inside}", name, paths.base_name(origin))
@@ -113,7 +133,7 @@ class Identifier:
 
 
 def _skill(id_: str, name: str, home: str) -> Skill:
-    return Skill(str(id_), safe_line(name), safe_line(home))
+    return Skill(id_, safe_line(name), safe_line(home))
 
 
 def _in_plugin(real: str) -> tuple[str, str, str] | None:
@@ -129,21 +149,24 @@ def _in_plugin(real: str) -> tuple[str, str, str] | None:
 
 def by_path_alone(source: Source) -> Skill:
     """For another machine's, whose path must not be followed here."""
-    if source.kind != "skill":
-        return Identifier().identify(source)  # it has no path
-    return _as_defined(_by_path(source), source, source.name)
+    if not source.path:
+        return Identifier().identify(source)
+    return _with_kind(_by_path(source), source, source.name)
 
 
-def _as_defined(skill: Skill, source: Source, name: str) -> Skill:
-    """A plugin's command is the same whether or not its file was found."""
-    kind, id_ = source.definition[0], skill.id
-    if kind and skill.plugin:
-        name, id_ = f"{skill.plugin[1]}:{name}", id_.removesuffix(".md" * (kind == "command"))
-    return Skill(id_, safe_line(name), skill.home, kind) if kind else skill
+def _with_kind(skill: Skill, source: Source, name: str) -> Skill:
+    """Complete it. A plugin's command is the same whether or not its file was found."""
+    if not source.is_one_file:
+        return replace(skill, kind=source.kind or SKILL)
+    id_ = skill.id
+    if skill.plugin:
+        name = f"{skill.plugin[1]}:{name}"
+        id_ = id_.removesuffix(".md") if source.kind == COMMAND else id_
+    return Skill(id_, safe_line(name), skill.home, source.kind, source.kit)
 
 
 def _by_path(source: Source) -> Skill:
-    folder, name = _WORKTREE.sub("", source.ref.replace("\\", "/")), source.name
+    folder, name = _WORKTREE.sub("", source.path.replace("\\", "/")), source.name
     if cached := _CACHED.search(folder):
         return _skill(f"plugin:{cached[1]}/{cached[2]}/{cached[3]}", name, cached[1])
     return _skill(f"path:{folder}", name, _project_of(folder))

@@ -6,6 +6,7 @@ import re
 from functools import cached_property, lru_cache
 
 from retrofit_watch.skills import files, versions
+from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.text.masking import safe
 
@@ -27,10 +28,10 @@ class Loaded:
     """`surroundings` are the session's ids and folders, which the client may have put in."""
 
     def __init__(
-        self, folder: str, text: str, args: str, surroundings: list[str], is_local: bool = True
+        self, source: Source, text: str, args: str, surroundings: list[str], is_local: bool = True
     ) -> None:
         self.is_local = is_local  # another machine's folder is never looked for here
-        self.folder = folder
+        self.source = source
         body, trailer, _ = text[:MAX_CHARS].partition(TRAILER)
         self.text = body.strip("\n")
         self.args = "" if trailer else args.strip()
@@ -39,13 +40,13 @@ class Loaded:
     @cached_property
     def wording(self) -> Wording:
         """Masked, so that it can be stored."""
-        source = files.body_of(files.main_file(self.folder)) if self.is_local else ""
-        return Wording.of(masked(versions.as_written(self.text, source)), self.values)
+        today = files.body_of(self.source.entry_path) if self.is_local else ""
+        return Wording.of(masked(versions.as_written(self.text, today)), self.values)
 
     @property
     def plugin_root(self) -> str:
         """Empty unless the skill is in the client's copy of a plugin."""
-        found = _PLUGIN_ROOT.match(self.folder)
+        found = _PLUGIN_ROOT.match(self.source.path)
         return found[0] if found else ""
 
     @cached_property
@@ -56,8 +57,15 @@ class Loaded:
     @cached_property
     def values(self) -> list[str]:
         """All that the client may have substituted, masked as the text around it will be."""
-        plugin_root = re.split(r"[/\\]skills[/\\][^/\\]+$", self.folder)[0]
+        plugin_root = re.split(r"[/\\]skills[/\\][^/\\]+$", self.source.path)[0]
         data = _PLUGIN_DATA.findall(self.text)[:1] if "plugins" in self.text else []
-        values = [self.folder, plugin_root, *data, *self.surroundings, self.args, *self.arguments]
+        values = [
+            self.source.path,
+            plugin_root,
+            *data,
+            *self.surroundings,
+            self.args,
+            *self.arguments,
+        ]
         slashed = [value.replace("\\", "/") for value in values if "\\" in value]
         return [safe(value, MAX_CHARS) for value in values + slashed]

@@ -6,26 +6,28 @@ import os
 from collections.abc import Iterator, Sequence
 
 from retrofit_watch.skills import files, plugins
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import COMMAND, Source
 from retrofit_watch.system import git, paths
 
 
-def candidates(name: str, cwd: str) -> Iterator[str]:
+def candidates(name: str, cwd: str) -> Iterator[Source]:
     """Where the client looks for what is typed or called by this name: folders, then files."""
     plugin, _, skill = name.rpartition(":")
     if paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill):
-        yield from (os.path.join(root, "skills", skill) for root in _installed(plugin))
-        yield from (os.path.join(root, "skills", name) for root in homes(cwd))
+        folders = [os.path.join(root, "skills", skill) for root in _installed(plugin)]
+        folders += (os.path.join(root, "skills", name) for root in homes(cwd))
+        yield from map(Source.of_skill, folders)
     yield from commands(name, cwd)
 
 
-def commands(name: str, cwd: str) -> Iterator[str]:
+def commands(name: str, cwd: str) -> Iterator[Source]:
     """`a:b` is a plugin's, or lies in a folder of its own."""
     names = name.split(":")
     if all(map(paths.is_plain_name, names)):
         for root in plugin_roots(names[0]) if names[1:] else ():
-            yield os.path.join(root, "commands", *names[1:]) + ".md"
-        yield from (os.path.join(root, "commands", *names) + ".md" for root in homes(cwd))
+            yield Source(COMMAND, os.path.join(root, "commands", *names[1:]) + ".md")
+        for root in homes(cwd):
+            yield Source(COMMAND, os.path.join(root, "commands", *names) + ".md")
 
 
 def homes(cwd: str) -> Iterator[str]:
@@ -49,13 +51,13 @@ def _installed(plugin: str) -> Iterator[str]:
     return (root for (name, _), roots in listed if name == plugin for root in roots)
 
 
-def in_repos(loaded_from: str, repos: Sequence[str]) -> str | None:
-    """The folder; if it was in a worktree that is gone, the same place in a repo that is left."""
-    steps = [step for step in paths.parts(loaded_from) if step != ".."][-20:]
-    folders = [os.path.join(root, *steps[n:]) for root in repos if root for n in range(len(steps))]
-    for folder in (loaded_from, *folders):
-        if os.path.isabs(folder) and os.path.isfile(files.main_file(folder)):
-            return os.path.realpath(folder)
+def in_repos(loaded: Source, repos: Sequence[str]) -> Source | None:
+    """Find it where it was or, if its worktree is gone, at that place in a repo that is left."""
+    steps = [step for step in paths.parts(loaded.path) if step != ".."][-20:]
+    places = [os.path.join(root, *steps[n:]) for root in repos if root for n in range(len(steps))]
+    for place in (loaded.path, *places):
+        if os.path.isabs(place) and files.is_there(loaded.at(place)):
+            return loaded.at(os.path.realpath(place))
     return None
 
 
@@ -72,7 +74,6 @@ def project_of(cwd: str) -> str:
 
 def surviving(source: Source) -> Source:
     """The source or, if it was in a worktree that is gone, the same skill in the repo around it."""
-    if source.kind != "skill" or not os.path.isabs(source.ref) or os.path.exists(source.ref):
+    if not os.path.isabs(source.path) or os.path.exists(source.path):
         return source
-    folder = in_repos(source.ref, [enclosing_repo(source.ref) or ""])
-    return Source(f"skill:{folder}") if folder else source
+    return in_repos(source, [enclosing_repo(source.path) or ""]) or source

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import AGENT, KIT, SKILL_FILE, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, jsonl, paths
 from retrofit_watch.system.config import Config
@@ -24,11 +24,11 @@ class Ignored:
 
 
 def classify(source: Source, config: Config) -> Watch | Ignored:
-    if source.kind == "kit":
-        return _kit(source.ref, config)
-    if source.kind == "command":
-        return _command(source.ref, config)
-    real = paths.real(source.ref) if os.path.isabs(source.ref) else source.ref
+    if source.kind == KIT:
+        return _kit(source.owner, config)
+    if source.is_a_plugins_command:
+        return _command(source.name, config)
+    real = paths.real(source.path) if os.path.isabs(source.path) else source.path
     return _skill(source, real, config) if real else Ignored("its path is not valid")
 
 
@@ -42,15 +42,14 @@ def is_watched_owner(owner: str, config: Config) -> bool:
 
 
 def _skill(source: Source, real: str, config: Config) -> Watch | Ignored:
-    kind, loaded_as, name, file = source.definition[0], source.name, paths.base_name(real), real
-    if kind:
+    loaded_as, file = source.name, source.at(real).entry_path
+    name = loaded_as if source.is_one_file else paths.base_name(real)
+    if source.kind == AGENT:
         from retrofit_watch.skills import files
 
-        name = files.name_of(real) if kind == "agent" else loaded_as
-    else:
-        file = os.path.join(real, "SKILL.md")
+        name = files.name_of(real)
     plugin, marketplace = plugins.in_cache(real) or plugins.in_clone(real) or ("", "")
-    full_name = f"{plugin}:{name}" if kind and plugin else ""
+    full_name = f"{plugin}:{name}" if source.is_one_file and plugin else ""
     if barred := barred_by([loaded_as, name, plugin, full_name], config):
         return barred
     if marketplace in config.marketplaces or full_name in config.include:
@@ -114,7 +113,7 @@ def barred_by(names: list[str], config: Config) -> Ignored | None:
 def is_anothers(file: str, repo: str, config: Config) -> bool:
     """Whether a file in the user's own repo is part of a skill that is not theirs."""
     folder = os.path.dirname(file)
-    while len(folder) > len(repo) and not os.path.isfile(os.path.join(folder, "SKILL.md")):
+    while len(folder) > len(repo) and not os.path.isfile(os.path.join(folder, SKILL_FILE)):
         folder = os.path.dirname(folder)
     name = paths.base_name(folder if len(folder) > len(repo) else file).removesuffix(".md")
     is_installed = plugins.is_the_clients(file) or _third_party(file, name, repo, config)

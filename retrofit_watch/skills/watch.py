@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     from retrofit_watch.skills.source import Source
     from retrofit_watch.system.jsonl import Json
 
-KIT_FINDINGS = "TODO.md"
-
 
 class Watch:
     """`arg` is its name for `/retrofit-skill`."""
@@ -34,9 +32,9 @@ class Watch:
         if self.mode == "full" and plugin:
             return plugin == self.arg
         if self.mode == "kit" or source.kind == "kit":
-            return self.mode == source.kind and source.ref == self.arg
-        if source.kind == "command":
-            return self.mode != "lean" and source.ref.partition(":")[0] == self.arg
+            return self.mode == "kit" and source.kit == self.arg
+        if source.is_a_plugins_command:
+            return self.mode != "lean" and source.owner == self.arg
         if not real_folder:
             return False
         if self.mode != "full":

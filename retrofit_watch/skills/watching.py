@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from retrofit_watch import Problem
 from retrofit_watch.skills import ownership, plugins
-from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import config, disk, git, paths
@@ -28,7 +28,7 @@ def by_name(name: str, plugin: str = "") -> Addition:
     return Addition("include", name, (name, plugin))
 
 
-def choices(skill: Skill, sources: Iterable[Source], source: Location | None) -> list[Addition]:
+def choices(skill: Skill, sources: Iterable[Source], source: Source | None) -> list[Addition]:
     """The likeliest first: its owner or marketplace where that is plainly the user's."""
     settings, ran = config.load(), list(sources)
     marketplace, plugin, _ = skill.plugin or ("", "", "")
@@ -77,15 +77,15 @@ def add(additions: Sequence[Addition]) -> list[Addition]:
     return news
 
 
-def _is_the_users(marketplace: str, source: Location | None, settings: config.Config) -> bool:
+def _is_the_users(marketplace: str, source: Source | None, settings: config.Config) -> bool:
     """It was added from a folder, is a watched owner's, or has a commit of the user's."""
     added_from = plugins.added_from(marketplace) if marketplace else ""
     owner = git.address(added_from).partition("/")[2].partition("/")[0]
     if os.path.isabs(added_from) or ownership.is_watched_owner(owner, settings):
         return True
-    if source is None or source.is_copy:
+    if source is None or is_installed_copy(source):
         return False
-    folder = os.path.dirname(source.file)
+    folder = source.root
     email = git.run(folder, "config", "user.email")
     own = ("rev-list", "-1", "--fixed-strings", f"--author=<{email}>", "HEAD", "--", ".")
     return bool(email and git.run(folder, *own))

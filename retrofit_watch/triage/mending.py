@@ -222,7 +222,7 @@ class Mending:
         return Decision(new_id(), new_id(), now, 0, target.records, Role.NOTE, edit=edit)
 
     def _sources(self, target: Target) -> Sources:
-        if target.skill.id.startswith("kit:"):
+        if target.skill.kind == "kit":
             raise Problem("A kit has no text to edit. A retro can write its finding.")
         return Sources(self._triage.line_history(target.skill))
 

@@ -13,7 +13,6 @@ from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import watching
-from retrofit_watch.skills.clones import Location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import jsonl
@@ -132,9 +131,9 @@ class Triage:
             return card
         is_here = os.path.isabs(card.blame.path) and os.path.isfile(card.blame.path)
         source = None if is_here else self.locate(card.skill)
-        return line_numbers.as_of_today(card, source.folder if source else "")
+        return line_numbers.as_of_today(card, source)
 
-    def locate(self, skill: Skill) -> Location | None:
+    def locate(self, skill: Skill) -> Source | None:
         with self.live.lock:
             return self.live.skills.locate(skill)
 

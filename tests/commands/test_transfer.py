@@ -126,7 +126,7 @@ def test_an_import_is_masked_again_and_its_paths_lead_nowhere(home, exported):
     ("change", "cause"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace('"version": 2,', '"version": 3,', 1), "upgrade"),
+        (lambda text: text.replace('"version": 3,', '"version": 4,', 1), "upgrade"),
         (lambda text: text.replace('"reached"', '"other"'), "damaged"),
         (lambda text: "hello", "holds no export"),
         (None, "limit of 100 MiB"),

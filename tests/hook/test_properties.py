@@ -8,7 +8,6 @@ from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import Session
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.skills.source import Source
 from retrofit_watch.system import config
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session
 from tests.support.home import write
@@ -59,8 +58,8 @@ def test_the_hook_and_evidence_agree_on_damaged_sessions(home, triage):
         path = write(home.transcript(script), damaged(rng, script.records, 0.1))
         ledger = read_whole(path).ledger
         tallies = list(ledger.tallies.values())
-        ignored = [Source(source) for source, watch in ledger.verdicts.items() if not watch]
-        if any(each.watch.covers(source, source.ref) for source in ignored for each in tallies):
+        ignored = [source for source, watch in ledger.verdicts.items() if not watch]
+        if any(each.watch.covers(source, source.path) for source in ignored for each in tallies):
             continue  # the damage made a namesake, and an entry knows its skills by name alone
         counted = sum(tally.friction for tally in tallies)
         entry = Entry.create(

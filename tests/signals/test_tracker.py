@@ -11,7 +11,7 @@ INTERRUPTED = "[Request interrupted by user for tool use]"
 
 def signals(script, kits=("sdd",)):
     """`name:signal` for each signal. Whatever has "theirs" in its name is not watched."""
-    tracker = Tracker(list(kits), lambda source: "theirs" not in source)
+    tracker = Tracker(list(kits), lambda source: "theirs" not in source.key)
     found = []
     for record in script.records:
         for event in events_of(record):

@@ -180,7 +180,7 @@ def test_an_imported_run_gives_way_to_its_transcript(home, kind, start, tmp_path
     fail(home, kind)
     [found] = home.json("patterns", "--json")
     assert (listed(home), found["blame"]["path"]) == ([(kind, "ship", 1, 1)], str(file))
-    assert [run.source.ref for run in start().update().sessions["s1"].runs] == [str(file)]
+    assert [run.source.path for run in start().update().sessions["s1"].runs] == [str(file)]
 
 
 def test_a_kept_agents_card_moves_with_its_transcript(home, start):

@@ -11,7 +11,7 @@ INSIDE = ".claude/skills/deploy"
 
 
 def identity(folder):
-    return Identifier().identify(Source(f"skill:{folder}")).id
+    return Identifier().identify(Source.of_skill(str(folder))).id
 
 
 @pytest.mark.parametrize(

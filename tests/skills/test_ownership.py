@@ -14,7 +14,7 @@ from tests.support.home import commit, git, write
 
 def verdict(ref, kind="skill"):
     """(mode, label, arg, repo), or the reason that it is ignored."""
-    found = ownership.classify(Source(f"{kind}:{ref}"), config.load())
+    found = ownership.classify(Source.from_key(f"{kind}:{ref}"), config.load())
     if isinstance(found, Watch):
         return found.mode, found.label, found.arg, found.repo
     return found.reason

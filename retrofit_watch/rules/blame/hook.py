@@ -7,7 +7,6 @@ import os
 from retrofit_watch.rules.failures.complaint import Complaint
 from retrofit_watch.runs.card import Reason
 from retrofit_watch.runs.matching import Match
-from retrofit_watch.skills import files
 from retrofit_watch.transcript.failures import Failure
 
 
@@ -17,6 +16,6 @@ def find(complaint: Complaint) -> Match | None:
     for page in complaint.moment.scene.pages[:1] if file else ():
         root = page.loaded.plugin_root
         can_tell = page.loaded.is_local and os.path.isdir(root)
-        if root and (not can_tell or os.path.exists(files.file_in(root, file))):
+        if root and (not can_tell or os.path.exists(os.path.join(root, file))):
             return Match(Reason.HOOK, page)
     return None

@@ -44,5 +44,5 @@ def _is_that_path(written: str, given: str, page: Page, complaint: Complaint) ->
     # A bare name proves nothing about a folder that the agent chose itself, or only listed.
     if complaint.was_turned_down or any(e.program == "ls" for e in complaint.suspects.values()):
         return False
-    places = [written, *(f"{root}/{written}" for root in (call.cwd, page.loaded.folder))]
+    places = [written, *(f"{root}/{written}" for root in (call.cwd, page.loaded.source.root))]
     return templates.steps_of(given) in map(templates.steps_of, places)

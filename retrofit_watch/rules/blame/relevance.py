@@ -84,7 +84,7 @@ def _is_the_kits(complaint: Complaint) -> bool:
     """A kit has no text to blame, but its program is its own."""
     source = complaint.moment.scene.source
     programs = {base_name(each.program) for each in complaint.suspects.values()}
-    return source.kind == "kit" and programs == {source.ref}
+    return source.kind == "kit" and programs == {source.owner}
 
 
 def _is_a_report(complaint: Complaint) -> bool:

@@ -7,7 +7,8 @@ from functools import cache
 from retrofit_watch import Problem
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.line_numbers import line_in
-from retrofit_watch.skills import files, rewording
+from retrofit_watch.skills import rewording
+from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
@@ -25,9 +26,8 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
     if not fixed:
         raise Problem("No run showed a fix that could be copied into the skill.")
     read = cache(sources.read)
-    blames = ((each, each.blame) for each in fixed if each.blame)
-    named = ((card, blame, sources.name_of(blame.file)) for card, blame in blames)
-    places = {card: (name, line_in(blame, read(name).text)) for card, blame, name in named}
+    named = ((each, each.blame.file) for each in fixed if each.blame)
+    places = {card: (name, line_in(card, read(name).text)) for card, name in named}
     name, line = next((each for each in places.values() if each[1]), ("", None))
     if line is None:
         raise Problem("The line has changed since those runs.")
@@ -78,7 +78,7 @@ def _agreed(step: str, cards: list[Card], board: Board) -> dict[str, set[str]]:
             card.input,
             card.fix.input,
             session.cwd,
-            card.owner.ref if card.blame.file == files.MAIN else "",  # no other has variables
+            card.owner.path if card.blame.file == SKILL_FILE else "",  # no other has variables
             (card.session, branch, *card.blame.values),
         )
         try:

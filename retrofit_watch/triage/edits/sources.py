@@ -32,19 +32,15 @@ class File:
 
 class Sources:
     def __init__(self, history: LineHistory) -> None:
-        self.location = history.location
+        self.location, self.entry = history.location, history.entry
         ran = sorted(history.versions.values(), key=lambda each: each.is_whole)
         self._loaded = {each.file: each.wording.text for each in ran}
-
-    def name_of(self, file: str) -> str:
-        """That of a command's one file is its own, not `SKILL.md`."""
-        return paths.base_name(self.location.file) if self.location and file == files.MAIN else file
 
     def read(self, name: str) -> File:
         """A `Problem` unless it is one of the skill's."""
         text, path = self._text_of(name), self._path_of(name) or ""
         is_markdown = any(each.lower().endswith(".md") for each in (name, path))
-        is_loaded = is_markdown or path == self._path_of(self.name_of(files.MAIN))
+        is_loaded = is_markdown or path == self._path_of(self.entry)
         return File(name, path, text, is_loaded, self.secrets)
 
     @cached_property
@@ -61,7 +57,7 @@ class Sources:
     def names(self) -> Iterator[str]:
         if self.location is None:
             return iter(self._loaded)
-        return filter(self._path_of, map(self.name_of, files.names_in(self.location.folder)))
+        return filter(self._path_of, files.names_in(self.location))
 
     def _text_of(self, name: str) -> str:
         if path := self._path_of(name):
@@ -71,7 +67,7 @@ class Sources:
                 raise Problem(disk.explain(error)) from None
         if self.location is None and name in self._loaded:
             return self._loaded[name]
-        is_a_link = self.location and os.path.islink(files.file_in(self.location.folder, name))
+        is_a_link = self.location and os.path.islink(self.location.path_of(name))
         why = ", but a link that leads out of its folder and its repo" if is_a_link else ""
         named = safe_line(name) or "A file with no name"
         raise Problem(f"{named} is not a file of the skill{why}.")
@@ -80,10 +76,10 @@ class Sources:
         """A link counts if it leads to a file in the same repo."""
         if self.location is None or os.path.isabs(name) or ".." in paths.parts(name):
             return None
-        folder = self.location.folder
-        if files.is_one_file(folder):
-            return folder if name == self.name_of(files.MAIN) else None
-        real = paths.real(files.file_in(folder, name)) or ""
+        if self.location.is_one_file:
+            return self.location.path if name == self.entry else None
+        folder = self.location.root
+        real = paths.real(self.location.path_of(name)) or ""
         repo = git.root(folder)
         home = repo if repo and git.root(real) == repo else folder
         below = [each.lower() for each in plugins.parts_below(real, home) or ()]

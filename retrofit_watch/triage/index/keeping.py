@@ -37,8 +37,8 @@ def keep(store: Store, reading: Reading, anchored: Container[str]) -> Session:
         full = _with_what_it_lacks(full, kept, anchored)
     sources = {run.source: run.skill for run in full.runs}
     for source, skill in {**{card.owner: card.skill for card in full.cards}, **sources}.items():
-        if store.sources.get(source) != skill:
-            store.sources.put(source, skill)
+        if store.sources.get(source.key) != skill:
+            store.sources.put(source.key, skill)
 
     def must_stay(card: Card) -> bool:
         return card.is_finding or card.record in anchored
@@ -145,7 +145,7 @@ def _moved(kept: Session, transcript: str) -> Session:
 
 def _with_changed_definitions(fresh: Session, kept: Session) -> Session:
     """A command or an agent is known by its file, which may have been edited since it was read."""
-    lost = {each.source for each in kept.runs if each.skill.defines and each.version}
+    lost = {each.source for each in kept.runs if each.source.is_one_file and each.version}
     lost -= {each.source for each in fresh.runs if each.version}
     runs = [each for each in fresh.runs if each.source not in lost]
     runs += (each for each in kept.runs if each.source in lost)

@@ -9,7 +9,7 @@ from functools import cache
 from retrofit_watch import Problem
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import location, ownership
-from retrofit_watch.skills.clones import Finder, Location
+from retrofit_watch.skills.clones import Finder
 from retrofit_watch.skills.identity import Identifier, Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -28,7 +28,7 @@ class KnownSkills:
         self._finder = Finder(Identifier())
         self._repo_of = cache(location.enclosing_repo)
         self._met: dict[Source, Skill] = {}  # in sessions that are not yet stored
-        self._locations: dict[Skill, tuple[object, Location | None]] = {}
+        self._locations: dict[Skill, tuple[object, Source | None]] = {}
         self._config_stamp: object = None
         self._seen: object = None
 
@@ -55,7 +55,8 @@ class KnownSkills:
         elif self._seen == (store.changes, len(self._met)):
             return
         self._seen = store.changes, len(self._met)
-        self.owners.known = {**self._met, **{Source(k): v for k, v in store.sources.items()}}
+        stored = {Source.from_key(key): skill for key, skill in store.sources.items()}
+        self.owners.known = {**self._met, **stored}
         folders = {each.cwd for each in store.sessions.values() if not each.origin}
         repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
         self.repos = sorted({*store.clones, *filter(None, repos)})
@@ -64,13 +65,13 @@ class KnownSkills:
     def sources_of(self, skill: Skill) -> list[Source]:
         return [source for source, each in self.owners.known.items() if each == skill]
 
-    def locate(self, skill: Skill) -> Location | None:
+    def locate(self, skill: Skill) -> Source | None:
         sources, watch = self.sources_of(skill), self.watches.get(skill.id)
-        if skill.id.startswith("kit:"):
-            return Location.of_kit(watch.repo) if watch and watch.repo else None
+        if skill.kind == "kit":
+            return Source.of_kit(watch.arg, watch.repo) if watch and watch.repo else None
         clues = sources, self.repos, len(self._store.clones)
         if self._locations.get(skill, (None,))[0] != clues:
-            named = map(Location.of_skill, self._finder.within(skill, self._store.clones))
+            named = self._finder.within(skill, self._store.clones)
             found = next(named, None) or self._finder.find(skill, sources, self.repos)
             self._locations[skill] = clues, found
         return self._locations[skill][1]
@@ -97,7 +98,7 @@ class KnownSkills:
 
 
 def _is_here(source: Source) -> bool:
-    return source.kind == "kit" or (os.path.isabs(source.ref) and os.path.exists(source.ref))
+    return source.kind == "kit" or (os.path.isabs(source.path) and os.path.exists(source.path))
 
 
 def _by_id(skill: Skill, settings: config.Config) -> Watch | None:

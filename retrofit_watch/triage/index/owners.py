@@ -36,14 +36,14 @@ class Owners:
 
     def watch_of_any_copy(self, source: Source) -> Watch | None:
         """A folder that is gone has no verdict of its own, and goes by its skill's."""
-        is_gone = source.kind == "skill" and not os.path.exists(source.ref)
+        is_gone = _is_gone(source)
         verdict = self.watch_of(source)
         return verdict or (self._by_skill.get(self.skill_of(source).id) if is_gone else None)
 
     def skill_of(self, source: Source) -> Skill:
         if source not in self._identified:
             known = self.known.get(source)
-            is_gone = source.kind == "skill" and not os.path.exists(source.ref)
+            is_gone = _is_gone(source)
             skill = known if known and is_gone else self._identifier.identify(source)
             self._identified[source] = known if known and skill.is_known_by_path else skill
         return self._identified[source]
@@ -51,26 +51,30 @@ class Owners:
     def watch_of(self, source: Source) -> Watch | None:
         if source not in self._verdicts:
             alive = location.surviving(source)
-            self.stamps[source.ref] = disk.stamp(source.ref)
+            self.stamps[source.path] = disk.stamp(source.path)
             self._verdicts[source] = (
                 self._judge(source) if alive == source else self.watch_of(alive)
             )
         return self._verdicts[source]
 
     def _judge(self, source: Source) -> Watch | None:
-        folder = source.ref
+        folder = source.path
         if source.kind == "kit":
-            folder = shutil.which(source.ref) or ""
+            folder = shutil.which(source.owner) or ""
             self.stamps.update({each: disk.stamp(each) for each in os.get_exec_path()})
         repo = git.root(folder)
         if repo is None:
             return ownership.watch_of(source, self.config)
         signs = [*history.signs_of_change(repo), os.path.join(repo, "skills-lock.json")]
-        stamps = {path: disk.stamp(path) for path in (source.ref, *signs)}
+        stamps = {path: disk.stamp(path) for path in (source.path, *signs)}
         self.stamps.update(stamps)
-        name, question = f"watch {source}", repr((self.config.as_json(), paths.real(folder)))
+        name, question = f"watch {source.key}", repr((self.config.as_json(), paths.real(folder)))
         if (kept := cache.get(name, question)) is not None:
             return Watch(**kept) if kept else None
         watch = ownership.watch_of(source, self.config)
         cache.put(name, question, watch.as_json() if watch else {}, stamps)
         return watch
+
+
+def _is_gone(source: Source) -> bool:
+    return bool(source.path) and not os.path.exists(source.path)

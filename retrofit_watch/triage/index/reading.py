@@ -48,7 +48,7 @@ class SessionReader:
     config: Config = field(default_factory=Config)
     identify: Callable[[Source], Skill] = identity.by_path_alone
     watch_of: Callable[[Source], Watch | None] = _as_if_watched
-    also: Container[str] = ()  # sources whose cards are wanted though they are not watched
+    also: Container[Source] = ()  # sources whose cards are wanted though they are not watched
     parse: Parser = jsonl.parse
 
     def read(self, session: Session, pause: Pause = bool, everything: bool = False) -> Reading:
@@ -120,7 +120,7 @@ class SessionReader:
         if secrets and (runs or session.watches):
             for path, lines in passed_over.items():
                 secrets.read(path, pause, self.parse, lines, opener)
-        watched = sorted(Source(source) for source, watch in ledger.verdicts.items() if watch)
+        watched = sorted(source for source, watch in ledger.verdicts.items() if watch)
         cards = [
             each
             for each in found
@@ -210,8 +210,8 @@ def _covering(source: Source, session: Session) -> Watch | None:
     """An entry's skill stays watched for its session, whatever the config says by now."""
     if not session.watches:
         return None
-    real = paths.real(source.ref) or ""
-    plugin, _ = (source.kind == "skill" and plugins.in_clone(real)) or ("", "")
+    real = (source.path and paths.real(source.path)) or ""
+    plugin, _ = plugins.in_clone(real) or ("", "")
     is_installed = plugins.in_cache(real) is not None  # so it is no repo's, whatever its name
     watches = (each for each in session.watches if not (each.repo and is_installed))
     return next((each for each in watches if each.covers(source, real, plugin)), None)

@@ -24,7 +24,8 @@ def rejoin(store: Store, known: KnownSkills) -> None:
     if not (lost and known.repos):
         return
     signs = [path for repo in known.repos for path in history.signs_of_change(repo)]
-    texts = {each.id: each for each in store.versions.values() if each.file == files.MAIN}
+    entries = {skill.entry for skill in lost}
+    texts = {each.id: each for each in store.versions.values() if each.file in entries}
     # Git is slow, so a search that found nothing more is not made again until anything changes.
     question = repr(sorted([*(each.id for each in lost), *texts, *known.repos]))
     if cache.get("removed checkouts", question):
@@ -32,7 +33,7 @@ def rejoin(store: Store, known: KnownSkills) -> None:
     stamps, heirs = {path: disk.stamp(path) for path in signs}, {}
     for skill in lost:
         ran = [each.wording for each in texts.values() if each.skill == skill.id]
-        found = dict(_claims(skill.id.removeprefix("path:"), ran, known)) if ran else {}
+        found = dict(_claims(skill, ran, known)) if ran else {}
         if len(found) == 1:
             [heirs[skill]] = found.items()
     if heirs:
@@ -46,18 +47,21 @@ def rejoin(store: Store, known: KnownSkills) -> None:
 
 def _is_lost(source: Source, skill: Skill) -> bool:
     folder = skill.id.removeprefix("path:")
-    is_local = skill.is_known_by_path and os.path.isabs(source.ref) and skill.home != "personal"
-    return is_local and not (os.path.exists(source.ref) or location.enclosing_repo(folder))
+    is_local = skill.is_known_by_path and os.path.isabs(source.path) and skill.home != "personal"
+    return is_local and not (os.path.exists(source.path) or location.enclosing_repo(folder))
 
 
 def _claims(
-    folder: str, ran: Sequence[Wording], known: KnownSkills
+    skill: Skill, ran: Sequence[Wording], known: KnownSkills
 ) -> Iterator[tuple[Skill, Source]]:
-    _, dot_claude, inside = folder.rpartition("/.claude/")
+    lost = Source(skill.kind, skill.id.removeprefix("path:"))
+    _, dot_claude, inside = lost.path.rpartition("/.claude/")
     for repo in known.repos:
-        place = location.in_repos(folder, [repo]) or (dot_claude and f"{repo}/.claude/{inside}")
-        if place and any(_is_one_of(ran, each) for each in _bodies(files.main_file(place))):
-            yield known.owners.skill_of(Source(f"skill:{place}")), Source(f"skill:{place}")
+        place = location.in_repos(lost, [repo])
+        if place is None and dot_claude:
+            place = lost.at(f"{repo}/.claude/{inside}")
+        if place and any(_is_one_of(ran, each) for each in _bodies(place.entry_path)):
+            yield known.owners.skill_of(place), place
 
 
 def _bodies(path: str) -> Iterator[str]:
@@ -74,7 +78,7 @@ def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
 
 def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
     renamed = {old: new for old, (new, _) in heirs.items()}
-    for source, skill in [*store.sources.items(), *((e, skill) for skill, e in heirs.values())]:
+    for source, skill in [*store.sources.items(), *((e.key, skill) for skill, e in heirs.values())]:
         if store.sources.get(source) != renamed.get(skill, skill):
             store.sources.put(source, renamed.get(skill, skill))
     for session in list(store.sessions.values()):

@@ -26,7 +26,7 @@ def to_read(id_: str, transcript: str, kept: Session | None, entries: Sequence[E
     watches = [*(kept.watches if kept else ()), *(w for each in entries for w in each.watches)]
     data_dirs = {*(kept.data_dirs if kept else ()), *(each.data_dir for each in entries)} - {""}
     unique = tuple({watch.key: watch for watch in watches}.values())
-    defined = tuple(each for each in kept.runs if each.skill.defines) if kept else ()
+    defined = tuple(each for each in kept.runs if each.source.is_one_file) if kept else ()
     stamps = files.stamps(transcript)
     return Session(id_, transcript, stamps, unique, tuple(sorted(data_dirs)), runs=defined)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Session
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import settings
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
@@ -42,7 +43,7 @@ class Index:
         self._store, self._entries, self._skills = store, entries, skills
         self._parse, self._lock = parse, lock
         self._retention_days = cache(settings.retention_days)
-        self._visited: set[str] = set()  # unwatched sources, whose cards this process has read
+        self._visited: set[Source] = set()  # unwatched sources, whose cards this process has read
         # What is known beyond the store, each with the stored session that it stands in for.
         self._unstored: dict[str, tuple[Session | None, Session]] = {}
 
@@ -77,7 +78,7 @@ class Index:
         whole = [e for e, kept in zip(every, stored) if kept and not kept.unreadable]
         yield from self._read(list(filter(self._is_due, whole)), pause)
 
-    def on_demand(self, ids: Iterable[str], sources: Collection[str], pause: Pause) -> None:
+    def on_demand(self, ids: Iterable[str], sources: Collection[Source], pause: Pause) -> None:
         """The cards of skills that are not watched, for this process alone."""
         self._visited.update(sources)
         locator, sessions = files.Locator(), self.sessions()

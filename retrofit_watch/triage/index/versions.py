@@ -44,7 +44,8 @@ def placed(store: Store, reading: Reading) -> Session:
         found = place(skill, given.version)
         lines = found.of([given.index])
         index = min(lines, default=given.index)
-        return replace(given, version=found.version if lines else "", index=index)
+        version = found.version if lines else ""
+        return replace(given, file=_file_in(skill, given.file), version=version, index=index)
 
     def card(given: Card) -> Card:
         blamed = given.blame and blame(given.skill, given.blame)
@@ -57,7 +58,7 @@ def placed(store: Store, reading: Reading) -> Session:
 
 def _place(store: Store, skill: Skill, given: Version) -> _Place:
     """Two loads of one version differ by what the client substituted in each."""
-    new = Version.of(skill.id, given.file, given.wording, given.is_whole)
+    new = Version.of(skill.id, _file_in(skill, given.file), given.wording, given.is_whole)
     if new.id not in store.versions:
         for known in reversed(store.versions.values()):
             if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):
@@ -66,3 +67,8 @@ def _place(store: Store, skill: Skill, given: Version) -> _Place:
                     return _Place(known.id, lines)
         store.versions.put(new.id, new)
     return _Place(new.id)
+
+
+def _file_in(skill: Skill, name: str) -> str:
+    """Rename a command's or an agent's file, which can be called otherwise in another checkout."""
+    return skill.entry if skill.is_one_file else name

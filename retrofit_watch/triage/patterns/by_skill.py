@@ -7,8 +7,8 @@ from functools import partial
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session, Version
-from retrofit_watch.skills.clones import Location
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.patterns import follow_ups, grouping
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
@@ -18,7 +18,7 @@ from retrofit_watch.triage.store.documents import Decision
 
 class PatternsBySkill:
     def __init__(
-        self, versions: Mapping[str, Version], locate: Callable[[Skill], Location | None]
+        self, versions: Mapping[str, Version], locate: Callable[[Skill], Source | None]
     ) -> None:
         self.histories: dict[Skill, LineHistory] = {}
         self._versions, self._locate = versions, locate
@@ -40,7 +40,9 @@ class PatternsBySkill:
         known = {self._versions[v]: at for v, at in first_runs.items() if v in self._versions}
         kept = self.histories.get(skill)
         if kept is None or kept.first_runs != known or kept.has_moved:
-            kept = self.histories[skill] = LineHistory(known, partial(self._locate, skill))
+            kept = self.histories[skill] = LineHistory(
+                skill.entry, known, partial(self._locate, skill)
+            )
         return kept
 
     def of(

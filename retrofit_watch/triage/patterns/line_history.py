@@ -11,7 +11,7 @@ from functools import cached_property
 from retrofit_watch.runs.card import Blame
 from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, history, loaded, versions
-from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.system import disk
 
 # How alike a new line must be to be the old one rewritten: in its place, or anywhere.
@@ -35,8 +35,9 @@ class LineHistory:
     """One skill's. It reads each file once and asks git once, so it serves until it `is_stale`."""
 
     def __init__(
-        self, first_runs: Mapping[Version, float], locate: Callable[[], Location | None]
+        self, entry: str, first_runs: Mapping[Version, float], locate: Callable[[], Source | None]
     ) -> None:
+        self.entry = entry  # the name of the skill's entry file
         self.first_runs = first_runs
         self.versions = {each.id: each for each in sorted(first_runs, key=first_runs.__getitem__)}
         self.stamps: dict[str, tuple[int, int]] = {}  # of the files that its answers came from
@@ -49,7 +50,7 @@ class LineHistory:
         self._trails: dict[str, Trail] = {}
 
     @cached_property
-    def location(self) -> Location | None:
+    def location(self) -> Source | None:
         return self._locate()
 
     @property
@@ -106,7 +107,9 @@ class LineHistory:
         return versions.without(statement.partition("\n")[0], self._values).strip()
 
     def path_of(self, file: str) -> str | None:
-        return files.inside(self.location.folder, file) if self.location else None
+        if self.location is None or self.location.kind == KIT:  # no run loads a kit's own file
+            return None
+        return files.inside(self.location, file)
 
     def text_today(self, file: str) -> str | None:
         """Masked, with blank lines for the frontmatter, so that an index is a line of the file."""
@@ -115,7 +118,7 @@ class LineHistory:
             if path:
                 self.depend_on(path)
             lines = files.lines_of(path) if path else []
-            self._today[file] = _as_loaded(lines, file) if lines else None
+            self._today[file] = _as_loaded(lines, file == self.entry) if lines else None
         return self._today[file]
 
     def keys_today(self, file: str) -> list[str] | None:
@@ -123,12 +126,12 @@ class LineHistory:
         return None if text is None else self.keys_in(text)
 
     def is_todays(self, version: str) -> bool:
-        today = self.keys_today(files.MAIN)
+        today = self.keys_today(self.entry)
         return today is not None and self._is_that_version(today, version)
 
     def version_of(self, content: str) -> str | None:
-        """The version that this whole `SKILL.md`, as a commit has it, would load as."""
-        keys = self.keys_in(_as_loaded(content.removeprefix("\ufeff").split("\n"), files.MAIN))
+        """The version that this whole entry file, as a commit has it, would load as."""
+        keys = self.keys_in(_as_loaded(content.removeprefix("\ufeff").split("\n"), is_entry=True))
         return next((each for each in self.versions if self._is_that_version(keys, each)), None)
 
     def line_today(self, trail: Trail) -> int | None:
@@ -181,13 +184,13 @@ class LineHistory:
     def _moved(self, key: str) -> str:
         names = []
         if self.location:
-            self.depend_on(self.location.folder)
-            names = files.prose_in(self.location.folder)
+            self.depend_on(self.location.path)
+            names = files.prose_in(self.location)
         return key if any(key in (self.keys_today(name) or ()) for name in names) else ""
 
 
-def _as_loaded(lines: list[str], file: str) -> str:
-    start = files.body_start(lines) if file == files.MAIN else 0
+def _as_loaded(lines: list[str], is_entry: bool) -> str:
+    start = files.body_start(lines) if is_entry else 0
     return "\n" * start + loaded.masked("\n".join(each.rstrip() for each in lines[start:]))
 
 

@@ -14,7 +14,9 @@ from enum import Enum
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import files, plugins
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit, commits, edits
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.triage.patterns import failing_words
@@ -38,17 +40,15 @@ class Mend:
     is_in: Callable[[Run], bool]
     keys: frozenset[str] = frozenset()  # the mended line's wordings; "" if it was removed
 
-    def is_in_copy(self, folder: str) -> bool:
-        """Whether another folder of the skill has the same text where it changed."""
+    def is_in_copy(self, copy: Source) -> bool:
+        """Tell whether another copy of the skill has the same text where it changed."""
         if os.path.isdir(self.path):
-            pairs = [(files.file_in(self.path, e), e) for e in files.names_in(self.path)]
+            mended = copy.at(self.path)
+            pairs = [(mended.path_of(name), name) for name in files.names_in(mended)]
         else:
-            names = (
-                [paths.base_name(folder)] if files.is_one_file(folder) else files.names_in(folder)
-            )
-            ends = (each for each in names if self.path.endswith(os.path.normpath(each)))
-            pairs = [(self.path, each) for each in sorted(ends, key=len)[-1:]]
-        return all(files.lines_of(a) == files.lines_of(files.file_in(folder, b)) for a, b in pairs)
+            ends = (e for e in files.names_in(copy) if self.path.endswith(os.path.normpath(e)))
+            pairs = [(self.path, name) for name in sorted(ends, key=len)[-1:]]
+        return all(files.lines_of(a) == files.lines_of(copy.path_of(b)) for a, b in pairs)
 
     def commit(self) -> Commit | None:
         """The first that has it."""
@@ -67,12 +67,12 @@ def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | 
     )
     first: dict[str, float] = {}
     blamed: dict[str, float] = {}  # each wording that failed, and when it did in the source
-    source = history.location.folder if history.location else None
+    source = history.location.path if history.location else None
     for each in reversed(failures):
         assert each.blame
         key = same[history.key_of(each.blame)]
         first[key] = each.at
-        blamed[key] = each.at if paths.real(each.owner.ref) == source else blamed.get(key, 0)
+        blamed[key] = each.at if paths.real(each.owner.path) == source else blamed.get(key, 0)
     born: dict[str, float] = {}
     for version, key in trail.in_version.items():
         born[key] = min(born.get(key, float("inf")), history.first_run(version))
@@ -147,20 +147,20 @@ def of_script(
 ) -> Mend | None:
     """The script is one that both the failed command and the blamed line name."""
     source = history.location
-    if source is None or source.is_copy:
+    if source is None or is_installed_copy(source):
         return None
     for program in (each.program for each in shell_words.core(command)):
         if not (shell_words.is_path(program) and paths.base_name(program) in line):
             continue
-        name = program.rpartition(f"{os.path.basename(source.folder)}/")[2]
-        places = [(source.folder, name), (cwd, program), (git.root(source.folder), program)]
+        name = program.rpartition(f"{os.path.basename(source.path)}/")[2]
+        places = [(source.path, name), (cwd, program), (git.root(source.path), program)]
         for root, relative in places:
-            path = files.inside(root, relative) if root else None
+            path = files.below(root, relative) if root else None
             if path:
                 history.depend_on(path)
             if path and os.path.isfile(path):
                 at = history.changed_at(path) if disk.modified(path) > first_seen else 0
-                bundled = name if root == source.folder else ""
+                bundled = name if root == source.path else ""
                 is_mended = at > first_seen and not history.was_put_back(path, first_seen)
                 return _by_time(What.SCRIPT, at, path, bundled) if is_mended else None
     return None
@@ -170,27 +170,31 @@ def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend 
     """`decided` are the versions that the lesson was drawn from."""
     source, found = history.location, []
     known = [
-        each.id for each in history.versions.values() if each.file == files.MAIN and each.is_whole
+        each.id
+        for each in history.versions.values()
+        if each.file == history.entry and each.is_whole
     ]
     # Where the lesson's version is not known, the first that is may be that very one.
     newer = {v: at for v in known["" in decided :] if (at := history.first_run(v)) > last_seen}
     current = set(filter(history.is_todays, newer))
-    folder = source.folder if source and not source.is_copy else ""
-    has_text = folder and history.keys_today(files.MAIN) is not None
+    folder = source.path if source and not is_installed_copy(source) else ""
+    has_text = folder and history.keys_today(history.entry) is not None
     is_reworded = has_text and "" not in decided and not any(map(history.is_todays, decided))
     if folder and not is_reworded and history.was_put_back(folder, last_seen):
         return None
-    if source and is_reworded and (edited := history.changed_at(source.file)) > last_seen:
+    if source and is_reworded and (edited := history.changed_at(source.entry_path)) > last_seen:
         at = min([edited, *(newer[each] for each in current)])
-        ahead = {v for v in newer if newer[v] > at and not _is_behind(v, history, source.file)}
-        found.append(_by_version(at, source.file, current | ahead))
+        ahead = {
+            v for v in newer if newer[v] > at and not _is_behind(v, history, source.entry_path)
+        }
+        found.append(_by_version(at, source.entry_path, current | ahead))
     elif newer:
         latest = list(newer)[-1]
         found.append(_by_version(newer[latest], "", {latest}))
     if source and folder and (at := history.changed_at(folder)) > last_seen:
         if not found:
-            return _by_time(What.SKILL, at, folder, files.MAIN)
-        if at > max(found[0].at, history.changed_at(source.file)):  # another file, since
+            return _by_time(What.SKILL, at, folder, history.entry)
+        if at > max(found[0].at, history.changed_at(source.entry_path)):  # another file, since
             had_text = found[0].is_in
             return Mend(What.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
     return next(iter(found), None)
@@ -211,7 +215,7 @@ def of_edit(edit: Edit, history: LineHistory) -> Mend | None:
 def _is_behind(version: str, history: LineHistory, path: str) -> bool:
     """Whether it has a line that a commit took out of today's file."""
     removed = {key for each in edits(path) for key in history.keys_in(each.removed)}
-    extra = set(history.keys_of(version)).difference(history.keys_today(files.MAIN) or (), [""])
+    extra = set(history.keys_of(version)).difference(history.keys_today(history.entry) or (), [""])
     return not extra or not extra.isdisjoint(removed)
 
 
@@ -223,11 +227,11 @@ def _by_time(what: What, at: float, path: str, bundled: str) -> Mend:
     """A later run has it, unless it ran from a copy whose file differs, or is the client's."""
 
     def is_in(run: Run) -> bool:
-        if run.at < at or not (bundled and os.path.isabs(run.source.ref)):
+        if run.at < at or not (bundled and os.path.isabs(run.source.path)):
             return run.at >= at
-        copy = files.file_in(run.source.ref, bundled)
+        copy = run.source.path_of(bundled)
         if os.path.isfile(path) and os.path.isfile(copy):
             return files.lines_of(copy) == files.lines_of(path)
-        return not plugins.is_the_clients(copy) or disk.modified(run.source.ref) >= at
+        return not plugins.is_the_clients(copy) or disk.modified(run.source.path) >= at
 
     return Mend(what, at, path, is_in)

@@ -11,6 +11,7 @@ from retrofit_watch import Problem
 from retrofit_watch.runs import conversation
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import criteria, history
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import one_line, safe
@@ -105,10 +106,10 @@ class _Writer:
     def skill(self, skill: Skill) -> str:
         source, action = self.triage.locate(skill), criteria.action(self.board.watch_for(skill))
         place = "Its source is not on this machine."
-        if source and source.is_copy:
-            place = f"Only an installed copy is here, in {code(source.folder)}. Never edit that."
+        if source and is_installed_copy(source):
+            place = f"Only an installed copy is here, in {code(source.path)}. Never edit that."
         elif source:
-            place = f"Its source is in {code(source.folder)}."
+            place = f"Its source is in {code(source.path)}."
         owner = (
             ""
             if skill.id in self.board.watches

@@ -112,6 +112,6 @@ def job(given: Job) -> str:
 
 def skill(card: Card) -> str:
     """A point's is what was loaded last, as the hook counts. A hint's is the one it is about."""
-    if card.skill.defines:
+    if card.skill.is_one_file:
         return card.skill.name
     return safe_line((card.owner if card.kind.is_hint else card.source).name)

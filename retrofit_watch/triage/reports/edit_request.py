@@ -9,7 +9,7 @@ from contextlib import suppress
 from retrofit_watch import Problem
 from retrofit_watch.review.request import TEXT, Request, list_of, object_of
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import criteria, files
+from retrofit_watch.skills import criteria
 from retrofit_watch.system import paths
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import clean, hide, mask
@@ -76,7 +76,7 @@ def _earlier(edit: Edit, target: Target) -> Iterator[str]:
 def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[str]:
     """The blamed ones, then those that the lesson names, then what else there is room for."""
     blamed = (each.blame.file for each in examples if each.blame)
-    first = list(map(sources.name_of, (*blamed, files.MAIN)))
+    first = [*blamed, sources.entry]
     names = list(sources.names)
     named = [each for each in names if _is_named(paths.base_name(each), lesson)]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]

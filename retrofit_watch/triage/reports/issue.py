@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import history, plugins
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import clip
@@ -35,7 +36,7 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
     ]
     if blame := card.blame:
         line = blame.line or f"{blame.index + 1} after the frontmatter"
-        blocks += [f"## The step: {code(blame.name)}, line {line}", fenced(blame.text)]
+        blocks += [f"## The step: {code(blame.file)}, line {line}", fenced(blame.text)]
     if card.input:
         blocks += ["## What ran", fenced(card.input)]
     happened = clip(card.text, 1200) or card.quote
@@ -51,9 +52,9 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
 
 
 def _origin(example: Card, triage: Triage) -> list[str]:
-    skill, ran = example.skill, example.owner.ref.replace("\\", "/")
+    skill, ran = example.skill, example.owner.path.replace("\\", "/")
     source = triage.locate(skill)
-    repo = git.root(source.folder) if source and not source.is_copy else None
+    repo = git.root(source.path) if source and not is_installed_copy(source) else None
     address, facts = git.address(git.origin(repo)) if repo else "", []
     if skill.plugin:
         marketplace, plugin, folder = skill.plugin
@@ -64,6 +65,6 @@ def _origin(example: Card, triage: Triage) -> list[str]:
     elif skill.id.startswith("repo:"):
         facts.append(f"Skill: {code(skill.id.removeprefix('repo:'))}")
     if source and repo and "/cache/" not in ran:
-        for commit in history.commits(source.folder, limit=1, until=example.at):
+        for commit in history.commits(source.path, limit=1, until=example.at):
             facts.append(f"Version: commit {code(commit.sha[:7])}, the skill's latest at the time")
     return [f"Repo: {code(address)}"] * bool(address) + facts

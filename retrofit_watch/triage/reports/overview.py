@@ -97,7 +97,7 @@ def _costs(board: Board, since: float) -> Iterator[str]:
 def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
     card = triage.as_of_today(pattern.lead)
     blame = card.blame
-    place = " at " + code(blame.name + f":{blame.line}" * bool(blame.line)) if blame else ""
+    place = " at " + code(blame.file + f":{blame.line}" * bool(blame.line)) if blame else ""
     yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 200)}"
     if pattern.finding and pattern.finding.advice:
         yield f"  A model's advice: {code(pattern.finding.advice, 600)}"

@@ -22,7 +22,7 @@ def scrubbed(text: str, cards: Iterable[Card], board: Board) -> str:
     """`cards` are those that it tells of."""
     names, sessions = {}, set()
     for card in cards:
-        folder = card.owner.ref
+        folder = card.owner.path
         names.update(dict.fromkeys([paths.real(folder) or folder, folder], "<skill>"))
         names[board.sessions[card.session].cwd] = "."
         sessions.add(card.session)

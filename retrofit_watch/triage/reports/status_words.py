@@ -8,6 +8,7 @@ import shlex
 from retrofit_watch.runs.card import Finder, Kind
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
@@ -75,7 +76,7 @@ def _stale_install(skill: Skill, mend: Mend) -> list[str]:
     if not plugin or os.path.isabs(plugins.added_from(marketplace)):
         return []
     roots = plugins.installed().get((plugin, marketplace), ())
-    if all(mend.is_in_copy(os.path.join(root, inside)) for root in roots):
+    if all(mend.is_in_copy(Source(skill.kind, os.path.join(root, inside))) for root in roots):
         return []
     return [safe_line(f"The installed plugin is still the old one. {_update(skill)}", 500)]
 
@@ -92,7 +93,7 @@ def old_copies(pattern: Pattern, board: Board) -> list[str]:
     for run in pattern.old_copies if pattern.status is Status.OLD_COPY else ():
         session = board.sessions[run.session]
         found.append(
-            safe_line(_advice(pattern, run.source.ref, session.origin, session.branch), 500)
+            safe_line(_advice(pattern, run.source.path, session.origin, session.branch), 500)
         )
     return list(dict.fromkeys(reversed(found)))[:3]
 

@@ -9,11 +9,12 @@ import dataclasses
 import typing
 from collections.abc import Callable
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from retrofit_watch.queue.entry import tally_of
 from retrofit_watch.signals.tally import Tally
+from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 
 T = TypeVar("T")
@@ -34,6 +35,8 @@ def encode(value: Any) -> Any:
         return [encode(each) for each in (sorted(value) if type(value) is frozenset else value)]
     if isinstance(value, (Watch, Tally)):
         return value.as_json()
+    if isinstance(value, Source):
+        return value.key
     if isinstance(value, Enum):
         return value.value
     fields = value if isinstance(value, dict) else vars(value)
@@ -73,8 +76,6 @@ def _decoder(kind: Any) -> Callable[[Any], Any]:
         return lambda value: build(**{n: fields[n](v) for n, v in value.items() if n in fields})
     if issubclass(kind, Enum):
         return lambda value: _member(kind, _of_type(str, value))
-    if issubclass(kind, str):
-        return lambda value: kind(_of_type(str, value))
     return _PLAIN[kind]
 
 
@@ -97,10 +98,13 @@ def _below(limit: int, number: Any) -> Any:
     return number
 
 
+_source = lru_cache(maxsize=1024)(Source.from_key)  # thousands of cards share a few
 _PLAIN: dict[type, Callable[[Any], Any]] = {
+    str: lambda value: _of_type(str, value),
     bool: lambda value: _of_type(bool, value),
     int: lambda value: _below(MAX_NUMBER, _of_type(int, value)),
     float: lambda value: float(_below(LAST_MOMENT, value)),
+    Source: lambda value: _source(_of_type(str, value)),
     Tally: tally_of,
     Watch: lambda value: tally_of(value).watch,
 }

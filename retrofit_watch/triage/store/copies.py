@@ -50,20 +50,23 @@ class Copies:
         best = max(files, key=lambda each: (each.is_sound, each.revision))
         rows = best.rows if best.is_sound else {**copy.rows, **main.rows}
         self._revision = max(0, best.revision)
-        older = migrations.run(main, rows, self._data_dirs)
+        is_old = any(0 < each.format < FORMAT for each in files)
+        older = migrations.run(main, rows, self._data_dirs, is_old)
         self.notices += (each for each in older.notices if each not in self.notices)
+        has_changed = is_old or older.rows != rows
+        revision = self._revision + has_changed
         try:
             for file in (copy, main):
                 is_current = file.is_sound and file.revision == best.revision
                 if not (is_current or (file is main and older.has_whole_main)):
                     self._explain(file, best)
-                if older.rows or not is_current:
-                    database.rebuild(file.path, {**rows, **older.rows}, self._next(older.rows))
+                if has_changed or not is_current:
+                    database.rebuild(file.path, older.rows, revision)
             older.remove_files()
         except (StoreFault, OSError) as error:
             self.fault = disk.explain(error)
-        self._revision, self.stamps = self._next(older.rows), self._look()
-        return {**rows, **older.rows}
+        self._revision, self.stamps = revision, self._look()
+        return older.rows
 
     def write(self, changes: Mapping[Name, bytes | None]) -> None:
         if self.fault:
@@ -78,9 +81,6 @@ class Copies:
 
     def _look(self) -> dict[str, tuple[int, int]]:
         return {path: disk.stamp(path) for path in self.paths}
-
-    def _next(self, changes: Rows) -> int:
-        return self._revision + bool(changes)
 
     def _explain(self, file: Content, best: Content) -> None:
         """Say what was wrong with a file, and keep it if it may hold what the other does not."""

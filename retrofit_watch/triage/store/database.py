@@ -16,7 +16,8 @@ from dataclasses import dataclass, field
 from retrofit_watch import Problem
 from retrofit_watch.system import disk, paths
 
-FORMAT = 3  # as `PRAGMA user_version` has it
+FORMAT = 4  # as `PRAGMA user_version` has it
+OLDEST_WITH_THESE_TABLES = 3
 PATIENCE_SECONDS = 5
 
 Name = tuple[str, str]  # a table, and a key in it
@@ -52,7 +53,7 @@ def read(path: str) -> Content:
     try:
         with opened(path) as db:
             [(content.format,)] = db.execute("PRAGMA user_version")
-            if content.format != FORMAT:
+            if not OLDEST_WITH_THESE_TABLES <= content.format <= FORMAT:
                 return content
             is_whole = True
             for name, body, checksum in db.execute("SELECT * FROM documents ORDER BY rowid"):

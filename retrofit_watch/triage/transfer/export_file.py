@@ -15,7 +15,7 @@ from retrofit_watch.triage.store.documents import Decision, Finished
 from retrofit_watch.triage.store.store import decode_session
 
 FORMAT = "retrofit-watch export"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 100 << 20
 MAX_TEXT = 400_000
 
@@ -43,9 +43,10 @@ def from_json(document: Any) -> Export:
             f"a newer retrofit-watch wrote this export (format {version}); upgrade to import it"
         )
     if version != VERSION:
-        from retrofit_watch.triage.store.migrations import format2
+        from retrofit_watch.triage.store.migrations import format2, format3
 
-        document = format2.export(document)
+        document = format2.export(document) if version == 1 else document
+        format3.upgrade_export(document)
     parts = codec.with_texts(document, lambda text: safe(text, MAX_TEXT))
     return Export(
         list(map(decode_session, parts["sessions"])),

@@ -11,7 +11,7 @@ from retrofit_watch.runs.card import MAX_TEXT, Card
 from retrofit_watch.runs.session import Session
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import clip, one_line
@@ -70,11 +70,11 @@ def _session(given: Session, name: str) -> Session:
 
 
 def _card(card: Card, transcript: str) -> Card:
-    file, name = (_file(card.blame.file), _file(card.blame.name)) if card.blame else ("", "")
+    file = _file(card.blame.file) if card.blame else ""
     return replace(
         card,
         file="" if card.file == transcript else paths.base_name(card.file),
-        blame=card.blame and replace(card.blame, file=file, path=name, line=None),
+        blame=card.blame and replace(card.blame, file=file, path=file, line=None),
         summary=one_line(card.summary),
         text=clip(card.text, MAX_TEXT),
         input=clip(card.input, MAX_TEXT),
@@ -117,14 +117,19 @@ def _skill(skill: Skill) -> Skill:
     is_plain = paths.is_plain_name(place) if kind == "kit" else ".." not in paths.parts(place)
     is_usable = kind in ("repo", "plugin", "kit", "path") and is_plain
     id_ = one_line(skill.id, 1000) if is_usable else f"path:{_digest(skill.id)}"
-    defines = skill.defines * (skill.defines in ("command", "agent"))
-    return Skill(id_, one_line(skill.name) or "skill", one_line(skill.home), defines)
+    name, home = one_line(skill.name) or "skill", one_line(skill.home)
+    if id_.startswith("kit:"):
+        return Skill(id_, name, home, KIT)
+    if not skill.is_one_file:
+        return Skill(id_, name, home)
+    return Skill(id_, name, home, skill.kind, skill.kit if paths.is_plain_name(skill.kit) else "")
 
 
 def _source(skill: Skill) -> Source:
-    name = paths.base_name(skill.name).rpartition(":")[2]
-    is_a_kit = skill.id.startswith("kit:")
-    return Source(skill.id if is_a_kit else f"skill:imported/{_digest(skill.id)}/{name}")
+    if skill.kind == KIT:
+        return Source.of_kit(skill.owning_kit)
+    name = paths.base_name(skill.name).rpartition(":")[2] + (".md" if skill.is_one_file else "")
+    return Source(skill.kind, f"imported/{_digest(skill.id)}/{name}", skill.kit)
 
 
 def _file(name: str) -> str:

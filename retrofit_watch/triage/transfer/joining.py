@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
 
 from retrofit_watch.skills import files, loaded, location
@@ -23,7 +22,7 @@ def ours(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store)
 
     def has_text(other: Skill) -> bool:
         texts = [each.wording for each in store.versions.values() if each.skill == other.id]
-        bodies = (files.body_of(files.main_file(s.ref)) for s in here if here[s] == other)
+        bodies = (files.body_of(s.entry_path) for s in here if here[s] == other)
         texts += (Wording(loaded.masked(each)) for each in bodies)
         return any(each.matches(text) for each in ran for text in texts)
 
@@ -35,14 +34,11 @@ def ours(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store)
         both = [each for each in by_text if each in by_home]
         found = next((each for each in (both, by_home, by_text) if len(each) == 1), [])
     for source in (source for source in here if here[source] in found):
-        store.sources.put(source, here[source])
+        store.sources.put(source.key, here[source])
     return found[0] if found else skill
 
 
 def _folders(name: str, repos: list[str]) -> Iterator[Source]:
     """Where the client would find that name here, though it may never have run here."""
-    for folder in dict.fromkeys(
-        e for root in ("", *repos) for e in location.candidates(name, root)
-    ):
-        if os.path.isfile(files.main_file(folder)):
-            yield Source(f"skill:{folder}")
+    candidates = (each for root in ("", *repos) for each in location.candidates(name, root))
+    return filter(files.is_there, dict.fromkeys(candidates))

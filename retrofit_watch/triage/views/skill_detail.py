@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from retrofit_watch.runs.cost import Typical, typical
 from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.skills import files, steps
-from retrofit_watch.system import paths
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Count, Pattern
@@ -20,7 +19,7 @@ from retrofit_watch.triage.views.skill_list import Summary
 
 @dataclass(frozen=True)
 class Release:
-    """A version of `SKILL.md`, and how it did."""
+    """A version of the entry file, and how it did."""
 
     id: str
     version: str
@@ -49,11 +48,6 @@ class AnnotatedFile:
     lines: list[str]
     steps: list[StepCount]
 
-    @property
-    def name(self) -> str:
-        """For people. That of a command is not `SKILL.md`."""
-        return paths.base_name(self.path) if self.file == files.MAIN and self.path else self.file
-
 
 @dataclass(frozen=True)
 class SkillDetail:
@@ -68,7 +62,7 @@ def of(summary: Summary, board: Board, history: LineHistory) -> SkillDetail:
     patterns = [each for each in board.ranked_patterns if each.skill == summary.skill]
     counter = _Counter(summary, patterns, history)
     pages = [counter.page(*each) for each in _texts(summary, history)]
-    pages = [each for each in pages if each.steps or each.file == files.MAIN]
+    pages = [each for each in pages if each.steps or each.file == history.entry]
     return SkillDetail(summary, history, _releases(summary), pages, patterns)
 
 
@@ -90,14 +84,14 @@ def _releases(summary: Summary) -> list[Release]:
 
 def _texts(summary: Summary, history: LineHistory) -> Iterator[tuple[str, str, str]]:
     """Each file's name, path and text."""
-    if history.location and history.text_today(files.MAIN) is not None:
-        for name in files.prose_in(history.location.folder):
+    if history.location and history.text_today(history.entry) is not None:
+        for name in files.prose_in(history.location):
             if (path := history.path_of(name)) and (text := history.text_today(name)):
                 yield name, path, text
         return
     seen = (history.versions.get(each.version) for run in summary.runs for each in run.passages)
     latest = {each.file: each for each in sorted(filter(None, seen), key=lambda e: e.is_whole)}
-    for name in sorted(latest, key=lambda name: (name != files.MAIN, name)):
+    for name in sorted(latest, key=lambda name: (name != history.entry, name)):
         yield name, "", latest[name].wording.text
 
 

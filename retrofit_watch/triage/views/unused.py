@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -27,8 +26,8 @@ def find(
 
     @cache
     def skill_of(name: str, cwd: str) -> Skill | None:
-        there = (e for e in location.candidates(name, cwd) if os.path.isfile(files.main_file(e)))
-        return next((own(Source(f"skill:{each}")) for each in there), None)
+        there = filter(files.is_there, location.candidates(name, cwd))
+        return next(map(own, there), None)
 
     # A kit's commands run as the kit.
     of_kits = tuple(f"{e.name.removeprefix('kit ')}-" for e in board.runs if e.kind == "kit")

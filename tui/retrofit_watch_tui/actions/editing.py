@@ -7,7 +7,7 @@ from collections.abc import Callable
 from retrofit_watch import Problem
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.skills import clones, files, history
-from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.prompt import Prompt
@@ -26,11 +26,11 @@ async def changes(desk: Desk, aim: Aim) -> None:
     runs = desk.triage.board.runs.get(aim.skill, []) if aim.skill else []
     since = aim.case.entry.ts if aim.case else runs[-1].at if runs else 0
 
-    def read(source: Location, _: Pause) -> list[tuple[str, str]]:
-        base = history.tip_at(source.folder, since, "")
+    def read(source: Source, _: Pause) -> list[tuple[str, str]]:
+        base = history.tip_at(source.path, since, "")
         if base is None:
             raise Problem("Git has no history of this skill from the time of the session.")
-        if patches := history.diff(source.folder, base.sha):
+        if patches := history.diff(source.path, base.sha):
             return patches
         raise Problem("The skill has not changed since the session.")
 
@@ -44,14 +44,14 @@ async def changes(desk: Desk, aim: Aim) -> None:
     )
 
 
-async def with_source(desk: Desk, aim: Aim, then: Callable[[Location], object]) -> None:
+async def with_source(desk: Desk, aim: Aim, then: Callable[[Source], object]) -> None:
     """Where no clone is known, the user names one. It is remembered."""
     triage, skill = desk.triage, aim.skill
     source = triage.locate(skill) if skill else None
     if skill is None and aim.case:
         entry = aim.case.entry
         source = next(filter(None, (clones.by_name(w, entry.cwd) for w in entry.watches)), None)
-    if source and not source.is_copy:
+    if source and not clones.is_installed_copy(source):
         if inspect.isawaitable(done := then(source)):
             await done
         return
@@ -76,14 +76,14 @@ def in_editor(desk: Desk, file: str, line: int | None) -> None:
         raise Problem(f"The editor ended with status {status}.")
 
 
-def _edit(desk: Desk, aim: Aim, source: Location) -> None:
+def _edit(desk: Desk, aim: Aim, source: Source) -> None:
     name, number = aim.place or (None, None)
-    if aim.view and (blame := aim.view.card.blame):
-        name, number = blame.file, line_numbers.located(blame, source.folder).line
+    if aim.view and (blame := line_numbers.as_of_today(aim.view.card, source).blame):
+        name, number = blame.file, blame.line
         if number is None and aim.skill and aim.pattern and aim.pattern.trail:
             number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
-    file = files.inside(source.folder, name) if name else None
+    file = files.inside(source, name) if name else None
     if file and os.path.isfile(file):
         in_editor(desk, file, number)
     else:
-        in_editor(desk, source.file, None)
+        in_editor(desk, source.entry_path, None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.system import git
 from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.decisions import lessons
@@ -87,8 +88,8 @@ def _folders(topic: Topic, triage: Triage) -> Iterator[str]:
     board = triage.board
     patterns = topic.patterns_on(board)
     for skill in filter(None, (topic.skill, *(each.skill for each in patterns))):
-        if (source := triage.locate(skill)) and not source.is_copy:
-            yield git.root(source.folder) or source.folder
+        if (source := triage.locate(skill)) and not is_installed_copy(source):
+            yield git.root(source.path) or source.root
     for case in (*topic.cases_on(board), *(board.case_of(each.example) for each in patterns)):
         yield from (watch.repo or "" for watch in case.entry.watches)
         yield from (case.entry.repo, case.entry.cwd)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.skills import history
-from retrofit_watch.skills.clones import Location
+from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
@@ -24,7 +25,7 @@ MAX_COMMITS = 5
 
 @dataclass(frozen=True)
 class SkillToday:
-    source: Location
+    is_installed_copy: bool
     commits: list[Commit] | None  # since the session; None where git cannot say
     uncommitted: bool
 
@@ -98,12 +99,13 @@ def _checkout(repo: str, entry: Entry, branch: str) -> list[tuple[str, str]]:
     return facts + [("Phase made", commit) for commit in _listed(made)]
 
 
-def _today(source: Location, since: float) -> SkillToday:
-    commits = [] if source.is_copy else history.commits(source.folder)
+def _today(source: Source, since: float) -> SkillToday:
+    is_a_copy = is_installed_copy(source)
+    commits = [] if is_a_copy else history.commits(source.path)
     if not commits:
-        return SkillToday(source, None, False)
-    uncommitted = disk.modified(source.file) > since and bool(history.diff(source.folder))
-    return SkillToday(source, [each for each in commits if each.at > since], uncommitted)
+        return SkillToday(is_a_copy, None, False)
+    uncommitted = disk.modified(source.entry_path) > since and bool(history.diff(source.path))
+    return SkillToday(is_a_copy, [each for each in commits if each.at > since], uncommitted)
 
 
 def _mission(entry: Entry) -> str | None:

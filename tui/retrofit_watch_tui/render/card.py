@@ -124,12 +124,12 @@ def _what_the_skill_says(view: CardView, context: Surroundings | None) -> Block:
     if blame:
         number = context.blamed_lines.get(blame.text) if context else None
         is_gone = bool(today) and number is None
-        place = blame.name + f":{number}" * bool(number)
+        place = blame.file + f":{number}" * bool(number)
         block += [heading(f"The skill {'said' if is_gone else 'says'}", place)]
         block += indented([line(blame.text)])
         if context and not (today or number):
             block += indented([line("This file is not on this machine.", MUTED)])
-        elif today and today.source.is_copy:
+        elif today and today.is_installed_copy:
             block += indented([line("This is an installed copy.", MUTED)])
     if today and today.has_changed:
         block.append(line("The skill has changed since (c)", f"bold {WARNING}"))

@@ -71,7 +71,7 @@ def head(
 
 def text(page: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block, StepCount | None]]:
     """Folded, the prose between the steps is left out, but for the headings over them."""
-    name = safe_line(page.name) + ("" if page.path else ", as last loaded")
+    name = safe_line(page.file) + ("" if page.path else ", as last loaded")
     yield [BLANK, line(name, "bold", "ran failed  ")], None
     steps, position = page.steps, 0
     for step in [*steps, None]:

@@ -18,7 +18,7 @@ FORMAT_2 = 1  # as its `PRAGMA user_version` has it
 
 @dataclass
 class Migrated:
-    rows: Rows = field(default_factory=dict)  # to add to the store
+    rows: Rows  # all of the store's
     has_whole_main: bool = False  # all of the old `triage.db` is in them
     spent: list[str] = field(default_factory=list)  # files and folders that they replace
     notices: list[str] = field(default_factory=list)
@@ -30,15 +30,15 @@ class Migrated:
                 os.rmdir(path)
 
 
-def run(main: Content, rows: Rows, data_dirs: list[str] | None) -> Migrated:
+def run(main: Content, rows: Rows, data_dirs: list[str] | None, is_old: bool) -> Migrated:
     """It writes nothing, so a process that is killed before the store has the rows loses none."""
-    found, folder = Migrated(), _format_1_folder()
+    found, folder = Migrated(rows), _format_1_folder()
     has_format_1 = any(
         os.path.exists(f"{folder}/{name}") for name in ("decisions.json", "evidence")
     )
-    if main.format != FORMAT_2 and not has_format_1:
+    if not (is_old or has_format_1):
         return found
-    from retrofit_watch.triage.store.migrations import format1, format2, keyed_decisions
+    from retrofit_watch.triage.store.migrations import format1, format2, format3, keyed_decisions
 
     documents: dict[str, dict[str, Json]] = defaultdict(dict)
     keyed: list[keyed_decisions.Keyed] = []
@@ -50,9 +50,12 @@ def run(main: Content, rows: Rows, data_dirs: list[str] | None) -> Migrated:
     if has_format_1:
         found.spent, found.notices = format1.read(folder, entries, documents, keyed)
     keyed_decisions.attach(keyed, entries, documents)
-    for table, named in documents.items():
-        bodies = {(table, key): jsonl.dump(each) for key, each in named.items()}
-        found.rows.update({name: body for name, body in bodies.items() if rows.get(name) != body})
+    format3.upgrade_store(documents)
+    found.rows = {
+        (table, key): jsonl.dump(document)
+        for table, named in documents.items()
+        for key, document in named.items()
+    }
     return found
 
 

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import files as skill_files
 from retrofit_watch.skills.identity import Identifier
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.transcript import files
@@ -81,15 +80,15 @@ def _add_cards(
     at, cards = (entry and entry.ts) or written, []
     for point in saved["points"]:
         source = _source_of(point)
-        skill = documents["sources"].setdefault(source, vars(identifier.identify(source)))
+        skill = documents["sources"].setdefault(source.key, vars(identifier.identify(source)))
         place = f"{id_}/{files.name_of(point['file'], saved['transcript'])}:{point['line']}"
-        blame = point["blame"] and {**point["blame"], "file": skill_files.MAIN}
+        blame = point["blame"] and {**point["blame"], "file": SKILL_FILE}
         point.update(
             record=point["identity"] or place,
             at=at,
             symptom=point["pattern"],
-            owner=source,
-            source=source,
+            owner=source.key,
+            source=source.key,
             reason="step" if blame else "noise" if point["noise"] else "own_task",
             blame=blame,
             probable_fix=None,
@@ -109,5 +108,5 @@ def _add_cards(
 def _source_of(point: Json) -> Source:
     name = point["skill"] or ""
     if point["skill_folder"]:
-        return Source(f"skill:{point['skill_folder']}")
-    return Source(f"kit:{name[4:]}" if name.startswith("kit ") else f"command:{name}")
+        return Source.of_skill(point["skill_folder"])
+    return Source.of_kit(name[4:]) if name.startswith("kit ") else Source.of_plugin_command(name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,20 +55,20 @@ def _stand_ins(keyed: Keyed, listed: list[Entry], sources: dict[str, Json]) -> I
     """
     decision, identifier = keyed.decision, Identifier()
     if keyed.skill:
-        known = [Source(each) for each, skill in sources.items() if skill["name"] == keyed.skill]
+        known = [Source.from_key(e) for e, skill in sources.items() if skill["name"] == keyed.skill]
         found = known + [e for entry in listed for e in _sources(entry) if e.name == keyed.skill]
     else:  # only the entry that a lesson finished says whose it was
         taught = [each for each in listed if each.outcome is Outcome.LESSONS] or listed
         nearest = sorted(taught, key=lambda each: abs(each.done_ts - decision["at"]))[:1]
         found = [source for entry in nearest for source in _sources(entry)]
     skills = {}
-    for source in found or [Source(f"skill:{keyed.skill or 'skill'}")]:
-        skill = sources.setdefault(source, vars(identifier.identify(source)))
+    for source in found or [Source.of_skill(keyed.skill or "skill")]:
+        skill = sources.setdefault(source.key, vars(identifier.identify(source)))
         skills[skill["id"]] = source, skill
     for number, (source, skill) in enumerate(skills.values()):
         yield {
             **dict.fromkeys(("session", "file", "version", "text"), ""),
-            **dict.fromkeys(("owner", "source"), source),
+            **dict.fromkeys(("owner", "source"), source.key),
             "record": f"{decision['id']} {number}",
             "line": 0,
             "at": decision["last_seen"] or decision["at"],
@@ -88,18 +87,18 @@ def _sources(entry: Entry) -> Iterator[Source]:
     for watch in entry.watches:
         name = watch.label.partition(" (")[2].removesuffix(")") or watch.arg
         typed = f"{watch.arg}:{name}" if watch.mode == "full" else name
-        folders = location.candidates(typed, watch.repo or entry.cwd)
-        folder = next((each for each in folders if os.path.isfile(files.main_file(each))), name)
-        yield Source(f"kit:{watch.arg}" if watch.mode == "kit" else f"skill:{folder}")
+        candidates = location.candidates(typed, watch.repo or entry.cwd)
+        found = next(filter(files.is_there, candidates), Source.of_skill(name))
+        yield Source.of_kit(watch.arg) if watch.mode == "kit" else found
 
 
 def _blames(key: str, source: Source) -> Iterator[Json]:
-    path = files.main_file(source.ref)
+    path = source.entry_path
     for index, line in enumerate(files.body_of(path).split("\n")):
         traits = f"{source.name}\nblamed\n{' '.join(line.split())}".encode("utf-8", "replace")
         if hashlib.sha256(traits).hexdigest().startswith(key):
             yield {
-                "file": files.MAIN,
+                "file": source.entry,
                 "path": path,
                 "text": line.strip(),
                 "version": "",
