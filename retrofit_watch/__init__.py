@@ -5,7 +5,7 @@ and built-in modules. That is why they define `TYPE_CHECKING` themselves, write 
 and import the rest inside the function that needs it.
 """
 
-__version__ = "2.0.0"
+__version__ = "2.1.0"
 
 
 class Problem(Exception):

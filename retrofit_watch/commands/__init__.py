@@ -20,7 +20,7 @@ VERBS = {
     "evidence": "show what went wrong in a session, secrets masked",
     "patterns": "list what keeps going wrong in your skills, and decide or mute it",
     "review": "have your own claude read sessions, for the lessons that no rule can see",
-    "mend": "show the edit for a pattern, have claude draft one, or apply and commit it",
+    "mend": "show the edit or the finding for a pattern, have claude draft one, or apply it",
     "history": "list the finished entries, with their verdicts",
     "skills": "list every skill that ran; with a name, its versions, steps and patterns",
     "report": "print a summary as Markdown, or one pattern as an issue",

@@ -16,7 +16,8 @@ from retrofit_watch.commands.output import local_time, print_json, say
 from retrofit_watch.hook import state
 from retrofit_watch.review import provider, readiness
 from retrofit_watch.review.client import Client
-from retrofit_watch.skills import discovery, ownership
+from retrofit_watch.skills import discovery, kits, ownership
+from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, errorlog, git, paths, settings
@@ -206,9 +207,11 @@ def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
         "Kits": [Source.of_kit(kit) for kit in own.kits],
     }
     seen: set[Source] = set()
+    definitions = Definitions(kits.installed(own.kits))
     for title, sources in groups.items():
         report.section(title)
-        fresh = [each for each in dict.fromkeys(sources) if each not in seen]
+        originals = dict.fromkeys(map(definitions.original_of, sources))
+        fresh = [each for each in originals if each not in seen]
         seen.update(fresh)
         for source in fresh:
             _skill(report, source, ownership.classify(source, own))
@@ -220,7 +223,9 @@ def _skill(report: Report, source: Source, verdict: Watch | ownership.Ignored) -
     facts: Json = {"name": source.name, "source": source.key, "watched": isinstance(verdict, Watch)}
     if isinstance(verdict, Watch):
         place = f", in {paths.abbreviate(verdict.repo)}" if verdict.repo else ""
-        report.note(f"{verdict.label}: watched ({verdict.mode}){place}")
+        report.note(
+            f"{source.name if source.kit else verdict.label}: watched ({verdict.mode}){place}"
+        )
         report.skills.append({**facts, "reason": None, "command": None})
         return
     command = verdict.remedy and _watch_command(*verdict.remedy)

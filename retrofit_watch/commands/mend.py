@@ -13,6 +13,7 @@ from retrofit_watch.review.client import Client
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.edits import writer
 from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.reports import edit_words, status_words
 from retrofit_watch.triage.service import Triage
@@ -31,6 +32,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     acts = parser.add_mutually_exclusive_group()
     for act, does in ACTS.items():
         acts.add_argument(f"--{act}", action="store_true", help=does)
+    kinds = parser.add_mutually_exclusive_group()
+    kinds.add_argument(
+        "--finding",
+        action="store_true",
+        default=None,
+        help="for a kit: an item in its TODO.md (the default where no line is blamed)",
+    )
+    kinds.add_argument(
+        "--edit",
+        action="store_false",
+        dest="finding",
+        default=None,
+        help="for a kit: an edit of its command or agent, though no line is blamed",
+    )
     parser.add_argument("--commit", action="store_true", help="with --apply, commit those files")
     parser.add_argument("--no-copies", action="store_true", help="leave identical copies alone")
     parser.add_argument("--remark", metavar="TEXT", default="", help="with --ask or --reject")
@@ -44,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.remark and not (arguments.ask or arguments.reject):
         arguments.misuse("--remark goes with --ask or --reject")
     with up_to_date(options.any_data_dirs(arguments)) as triage:
-        mending = Mending(triage, _id_of(arguments.pattern, triage))
+        mending = Mending(triage, _id_of(arguments.pattern, triage), arguments.finding)
         if arguments.undo:
             restored = mending.undo().restored
             say(f"the edit is taken back; {entries(len(restored))} pending again")
@@ -53,15 +68,21 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         proposal = _ask(mending, arguments) if arguments.ask else _kept(mending)
         done: dict[str, object] = {"applied": False, "commit": None}
+        busy = edit_words.running_phases(proposal, triage.board, triage.clock())
+        if busy and not arguments.reject:  # before anything is written
+            say(f"warning: {busy}")
         try:
             if arguments.apply:
                 _apply(mending, proposal, arguments, done)
+                pattern = mending.target.pattern
+                for each in status_words.to_prove(pattern, triage.board) if pattern else ():
+                    say(each)
             elif arguments.reject:
                 mending.reject(proposal, arguments.remark)
                 say("the edit is rejected")
         finally:
             if done["applied"] or not arguments.apply:
-                _show(proposal, arguments, done)
+                _show(proposal, arguments, done, busy)
     return 0
 
 
@@ -75,11 +96,12 @@ def _kept(mending: Mending) -> Proposal:
     try:
         return mending.proposal()
     except Problem as problem:
-        raise Problem(f"there is no edit. {problem} --ask has claude draft one.") from None
+        what = "finding" if mending.is_a_finding else "edit"
+        raise Problem(f"there is no {what}. {problem} --ask has claude draft one.") from None
 
 
 def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
-    question = mending.question(arguments.remark, has_seen_it=bool(_shown(mending.id)))
+    question = mending.question(arguments.remark, has_seen_it=bool(_shown(mending.target)))
     client = Client.find(arguments.claude, arguments.model)
     asking.confirm(question.sentences, arguments)
     with asking.ending_signals(bool) as received:
@@ -96,12 +118,12 @@ def _end_if(signals: list[int]) -> None:
 def _apply(
     mending: Mending, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
 ) -> None:
-    with_copies, shown = not arguments.no_copies, _shown(mending.id)
+    with_copies, shown = not arguments.no_copies, _shown(mending.target)
     digests = _digests(proposal, with_copies)
     if changed := [part for part in digests if shown and shown.get(part) != digests[part]]:
         raise Problem(
             f"{changed[0]} has changed since the diff, so nothing was written. "
-            f"`mend {mending.id}` shows it anew."
+            "The same command without --apply shows it anew."
         )
     finished = mending.apply(proposal, with_copies, arguments.commit).finished
     done.update(applied=True, finished=finished)
@@ -111,39 +133,43 @@ def _apply(
         commit = mending.commit(proposal, with_copies, lends_terminal=True)
         done.update(commit=commit.sha)
         say(f"committed {commit}")
-    for each in status_words.to_prove(pattern) if (pattern := mending.target.pattern) else ():
-        say(each)
 
 
-def _show(proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]) -> None:
+def _show(
+    proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object], busy: str
+) -> None:
     edit, with_copies = proposal.edit, not arguments.no_copies
     diff, cautions = proposal.diff(with_copies), edit_words.cautions(proposal)
     if arguments.json:
         parts = {"pattern": proposal.target.id, "by": edit.author.value, "why": edit.why}
         files = [each.file.path or each.file.name for each in proposal.changes(with_copies)]
         edits = list(map(vars, edit.replacements))
-        print_json(
-            {**parts, "edits": edits, "diff": diff, "files": files, "cautions": cautions, **done}
-        )
+        warnings = [*cautions, busy] if busy else cautions
+        shown = {"edits": edits, "diff": diff, "files": files, "cautions": warnings}
+        print_json({**parts, "finding": edit.is_a_finding, **shown, **done})
     else:
         print(diff, end="", flush=True)
     is_open = not (arguments.apply or arguments.reject)
-    _note_shown(proposal.target.id, _digests(proposal, with_copies) if is_open else {})
+    _note_shown(proposal.target, _digests(proposal, with_copies) if is_open else {})
     if is_open:
-        say(f"{edit_words.AUTHORS[edit.author]}: {edit.why} {edit_words.effect(proposal)}")
+        say(f"{edit_words.author(edit)}: {edit.why} {edit_words.effect(proposal)}")
         report = f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author."
         say(report if proposal.barred_by else f"--apply writes it in {edit_words.place(proposal)}")
     for each in cautions:
         say(f"warning: {each}")
 
 
-def _shown(id_: str) -> dict[str, str]:
+def _shown(target: Target) -> dict[str, str]:
     """The digests of the diff that was last printed, until it is applied or rejected."""
-    return cache.get(f"diff of {id_}", "") or {}
+    return cache.get(_name_in_cache(target), "") or {}
 
 
-def _note_shown(id_: str, digests: dict[str, str]) -> None:
-    cache.put(f"diff of {id_}", "", digests, {})
+def _note_shown(target: Target, digests: dict[str, str]) -> None:
+    cache.put(_name_in_cache(target), "", digests, {})
+
+
+def _name_in_cache(target: Target) -> str:
+    return f"{'finding' if target.is_for_a_finding else 'diff'} of {target.id}"
 
 
 def _digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:

@@ -31,8 +31,7 @@ def _to_json(detail: SkillDetail, triage: Triage) -> Json:
     said = lessons.Topic(skill=detail.summary.skill).decisions(triage.board)
     return {
         **detail.summary.as_json(),
-        "typed": len({each.session for each in detail.summary.runs if each.was_typed}),
-        "chosen": len({each.session for each in detail.summary.runs if each.was_typed is False}),
+        **vars(detail.starts),
         "versions": [
             {
                 "id": e.id,
@@ -71,7 +70,7 @@ def _print(detail: SkillDetail) -> None:
     in_all = cost_words.in_all(summary.runs)
     facts = [
         f"{status_words.failed(summary.count)} failed",
-        cost_words.starts(summary.runs),
+        cost_words.starts(detail.starts),
         in_all and f"{in_all} in all",
     ]
     print("; ".join(filter(None, facts)) + "\n")

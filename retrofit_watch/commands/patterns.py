@@ -68,6 +68,7 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "id": pattern.id,
         "skill": pattern.skill.name,
         "source": pattern.skill.id,
+        "kit": pattern.skill.owning_kit or None,
         "summary": card.summary,
         "cause": card.cause.value,
         "relevance": pattern.relevance.value,

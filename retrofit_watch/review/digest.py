@@ -27,6 +27,7 @@ MAX_SKILL_BYTES = 130_000  # of all the skills' files together
 MAX_KNOWN_BYTES = 12_000
 MAX_SKILLS = 30
 MAX_PAGES = 100
+MAX_RETRIES = 2
 MAX_KNOWN = 20  # patterns of one skill
 
 
@@ -40,7 +41,11 @@ class Known:
 
 
 class Digest:
-    def __init__(self, timeline: Timeline, is_wanted: Callable[[Skill], bool]) -> None:
+    def __init__(
+        self, timeline: Timeline, is_wanted: Callable[[Skill], bool], retries: Sequence[str] = ()
+    ) -> None:
+        """`retries` are the prompts with which forks of this session were started."""
+        self._retries = "".join(map(_retried_with, retries[:MAX_RETRIES]))
         gathered, self._total = selection.gather(timeline, is_wanted)
         runs = [each for each in timeline.loads.outline() if is_wanted(each.skill)]
         self.runs: dict[str, Run] = {}  # by the skill's name here
@@ -55,6 +60,7 @@ class Digest:
         self._costs = {e: total(c for run, c in metered if run.skill == e) for e in skills}
         self._texts = _fitted(self.pages)
         room = MAX_BYTES - MAX_KNOWN_BYTES - _size("\n".join(self._skills([]))) - 1000
+        room -= _size(self._retries)
         self.items = selection.fit(gathered, room)
 
     def at(self, id_: str) -> list[Item]:
@@ -78,7 +84,7 @@ class Digest:
         return "\n".join([*self._skills(self.offered(known)), self.events()]) + "\n"
 
     def events(self) -> str:
-        return "\n".join(self._events())
+        return "\n".join(self._events()) + self._retries
 
     def _skills(self, known: Sequence[Known]) -> Iterator[str]:
         for name, run in self.runs.items():
@@ -108,6 +114,11 @@ class Digest:
 
 def _gap(events: int) -> list[str]:
     return [f"({count(events, 'event')} left out, for length)"] if events else []
+
+
+def _retried_with(prompt: str) -> str:
+    lines = "".join(f"\n  {line}" for line in prompt.split("\n"))
+    return f"\n\n# Afterwards, the phase was retried in another session, with this prompt{lines}"
 
 
 def _told(known: Known) -> str:

@@ -55,6 +55,8 @@ class Item:
     def words(self) -> str:
         """Only its first line starts at the margin."""
         of_input, of_text = _SIZES[self.interest][self.is_short]
+        if self.moment.retried_for:  # a runner puts the reason in the middle of its own words
+            of_text = MAX_TEXT
         head = f"{self.id} {self.label} {_cut(self.input, of_input)}".rstrip()
         lead = f"\n{self.outcome} " if self.outcome else " "
         return f"{head}{lead}{_cut(self.moment.text, of_text)}".rstrip().replace("\n", "\n  ")
@@ -81,7 +83,7 @@ def of(moment: Moment, follows_trouble: bool) -> Item | None:
     elif type(event) is LoadFailure:
         label = "LOAD FAILED"
     elif moment.is_the_users and call is NO_CALL:
-        label = "USER"
+        label = "RETRY" if moment.retried_for else "USER"
     elif call.keeps_books and moment.has_passed:
         return None
     else:

@@ -79,6 +79,7 @@ class Reason(Enum):
     SURE = "sure", Relevance.TIED
     UNSURE = "unsure", Relevance.NEAR
     FOLLOW_UP = "follow_up", Relevance.NEAR
+    RETRY = "retry", Relevance.NEAR
     OWN_TASK = "own_task", Relevance.NEAR
     NOISE = "noise", Relevance.FAR
     RED_GREEN = "red_green", Relevance.FAR
@@ -239,9 +240,11 @@ def as_one(of_an_event: Sequence[Card]) -> Card:
     )
 
 
-def fingerprint(skill: Skill, cause: Cause, summary: str, command: str) -> str:
+def fingerprint(skill: Skill, cause: Cause, summary: str, tool: str, command: str) -> str:
     """Of the summary less its paths, numbers and ids. A digest, as a summary can be prose."""
     general = _WORD.sub(lambda word: _generalised(word[0]), summary.lower().rstrip("."))
+    if cause is Cause.OTHER and tool in SHELLS:  # a pipe hid the status of the same failure
+        cause = Cause.NONZERO_EXIT
     traits = [skill.name, cause.value, general]
     if summary.endswith(NO_MESSAGE):  # only the command tells these apart
         traits += (base_name(word) for each in shell_words.core(command) for word in each.words[:2])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from retrofit_watch.runs import matching, page
+from retrofit_watch.runs import matching, page, requests, task
 from retrofit_watch.runs.loads import NO_SKILL, Loads, note_passing
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.meter import Clock
@@ -14,10 +14,11 @@ from retrofit_watch.runs.opened_skills import OpenedSkills
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.runs.task import Task
+from retrofit_watch.runs.texts_by_name import TextsByName
 from retrofit_watch.signals.tracker import INTERRUPT, TOOL_ERROR
 from retrofit_watch.signals.walk import Walk
-from retrofit_watch.skills import definitions, location
-from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.skills.source import KIT, NOTHING, Source
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
     AssistantEvent,
     Command,
@@ -32,7 +33,14 @@ from retrofit_watch.transcript.events import (
     ToolCall,
     ToolResult,
 )
-from retrofit_watch.transcript.extras import AgentStart, Body, Extra, Thought
+from retrofit_watch.transcript.extras import (
+    AgentSetting,
+    AgentStart,
+    Body,
+    Extra,
+    SystemPrompt,
+    Thought,
+)
 from retrofit_watch.transcript.failures import Cause, Failure
 
 MAX_PAGES = 200
@@ -59,8 +67,11 @@ class Follower:
         pages: list[Page],
         spawn: Spawn,
         spawns: dict[str, Spawn],
+        by_name: TextsByName,
     ) -> None:
-        self.reader, self._walk, self._tracker, self._loads = walk.reader, walk, walk.tracker, loads
+        self.reader, self._tracker, self._loads = walk.reader, walk.tracker, loads
+        self._by_name, self._is_main = by_name, self.reader.path == session.transcript
+        self.agent = NOTHING  # the one that is the whole session
         self.scene = Scene(session, self.reader.path, NOTHING, NO_SKILL, tuple(pages))
         self.own, self._is_paid_for, self.cwd = spawn.own, spawn.is_in_task, spawn.cwd
         self.clock = Clock(loads.meter)
@@ -70,9 +81,10 @@ class Follower:
         self._launched: dict[str, str] = {}  # the names that may be commands', by the same ids
         self._in_background: dict[str, Moment] = {}  # by the call's id, and by the task's
         self._opened = OpenedSkills(loads)
-        self._typed = ""
+        self._typed = self._first_prompt = ""
         self._is_typed_for = False  # the user has typed a command, and the agent has yet to speak
         self._is_stopped = False  # by the user, who has yet to say why
+        self._has_worked = False  # the agent has said or done something
         self._load_count = self._results = 0
         self._set_scene()
 
@@ -87,6 +99,7 @@ class Follower:
             self._is_stopped, self._is_typed_for = False, type(event) is Command
         elif signal == INTERRUPT or (signal == TOOL_ERROR and _is_a_bare_refusal(event)):
             self._is_stopped = True
+        self._has_worked |= isinstance(event, AssistantEvent)
         moment = None
         if type(event) is ToolCall:
             self._called(event)
@@ -110,6 +123,8 @@ class Follower:
         elif type(event) is LoadFailure:
             moment = self._moment(event, signal)
             moment.matches = self._failed_load(self._typed, event, event.text)
+        if self._task.distance > task.MAX_CALLS:
+            self._go_back_to_agent()
         self._charge(event)
         return moment
 
@@ -117,21 +132,45 @@ class Follower:
         if type(event) is Thought:
             self.clock.tick(event.timestamp, event.copied or event.marks_a_resume)
         elif type(event) is Body and (name := self._launched.get(event.call_id)):
-            if file := self._loads.file_of(
-                list(location.commands(name, event.cwd)), event.text or " "
-            ):
+            if file := self._by_name.command(name, event):
                 del self._launched[event.call_id]
                 args, was_typed = self._args.get(event.call_id, ""), not event.call_id
                 self._define(self._loads.add_text(file, event.text, event, args, was_typed))
-            elif event.call_id and not self._tracker.current.is_a_plugins_command:
+            elif event.call_id and not self._is_known_by_name_alone:
                 self._is_paid_for = False  # one of the client's own skills has loaded
         elif type(event) is AgentStart and event.name:
-            named = definitions.agents(event.name, self.cwd)
-            is_possible = self.scene.session.runs or any(map(definitions.ever_was, named))
-            body = self._walk.agents_text() if is_possible else None
-            if body and (file := self._loads.file_of(named, body.text)):
-                self._define(self._loads.add_agent(file, body))
+            if found := self._by_name.subagent(event.name, self.cwd):
+                self._define(self._loads.add_agent(*found))
+        elif type(event) is AgentSetting and self._is_main:
+            self._start_agent(self._by_name.agent_named(event.name))
+        elif type(event) is SystemPrompt and event.text and self._is_main:
+            self._start_agent(self._by_name.agent_prompted(event))
         self._charge(event)
+
+    @property
+    def _is_known_by_name_alone(self) -> bool:
+        """Whether the hook's latest load is a kit or a plugin's command, whose text may follow."""
+        return bool(self._tracker.current) and not self._tracker.current.path
+
+    @property
+    def _is_with_agent(self) -> bool:
+        return bool(self.agent) and self.scene.source == self.agent
+
+    @property
+    def _is_in_task(self) -> bool:
+        return self._is_with_agent or (self._is_paid_for and self._task.is_on)
+
+    def _start_agent(self, found: tuple[Source, SystemPrompt] | None) -> None:
+        if found:
+            page = self._loads.add_agent(*found)
+            self.agent, page.run.was_typed = page.run.source, True
+            self._define(page)
+
+    def _go_back_to_agent(self) -> None:
+        """End the task of any skill that the session's agent has loaded."""
+        if self.agent and not self._is_with_agent:
+            self.own = self.agent
+            self._set_scene()
 
     def _ends_a_wait(self, event: Event) -> bool:
         if type(event) is ToolResult:
@@ -145,8 +184,7 @@ class Follower:
 
     def _charge(self, event: Event) -> None:
         """To the skill whose task this is, if any."""
-        is_its = self._is_paid_for and self._task.is_on
-        run = self._loads.latest(self.scene.source) if is_its else None
+        run = self._loads.latest(self.scene.source) if self._is_in_task else None
         if isinstance(event, AssistantEvent):
             run = None if event.copied else run
             self._loads.meter.request(event, run)
@@ -158,37 +196,59 @@ class Follower:
         if call.tool == "Skill":
             self._args[call.id] = call.skill_args
         if call.starts_agent or call.tool == "Skill":
-            is_in_task, scene = self._is_paid_for and self._task.is_on, self.scene
-            run = self._loads.latest(scene.source)
-            self._spawns[call.id] = Spawn(self.own, is_in_task, call.cwd, scene.pages, run)
+            run, pages = self._loads.latest(self.scene.source), self.scene.pages
+            self._spawns[call.id] = Spawn(self.own, self._is_in_task, call.cwd, pages, run)
 
     def _prompted(self, prompt: Prompt, signal: str | None) -> Moment:
+        is_a_retry = self._is_a_retry(prompt)
+        if is_a_retry:
+            self._go_back_to_agent()
+            self._task.retried()
         moment = self._moment(prompt, signal)
         moment.is_an_answer, self._is_stopped = self._is_stopped, False
+        moment.retried_for = requests.news_in(prompt.text, self._first_prompt) if is_a_retry else ""
+        self._first_prompt = self._first_prompt or prompt.text
         self.cwd = prompt.cwd or self.cwd
-        if not prompt.mid_turn:
+        if self.agent:  # its retry is a run, even if that makes no call
+            self._loads.take_up(self.agent, prompt)
+        sets_the_agents_task = self._is_with_agent and not self._has_worked
+        if not (prompt.mid_turn or is_a_retry or sets_the_agents_task):
             is_fresh = self.scene.source and not moment.is_an_answer
             moment.is_a_follow_up = bool(is_fresh) and self._task.is_followed_up_by(prompt.text)
             self._task.prompted(prompt.text)
         return moment
 
+    def _is_a_retry(self, prompt: Prompt) -> bool:
+        """Tell a runner's later prompt from that of a person, who can use a headless client too."""
+        source = self.scene.source
+        is_a_phase = self.agent or source.kit or (source and self._loads.is_a_fork)
+        return bool(is_a_phase) and self._has_worked and prompt.is_headless and not prompt.mid_turn
+
     def _moment(self, event: Event, signal: str | None) -> Moment:
-        task, is_copy = self._task, self._tracker.in_copy
-        moment = Moment(
-            event, signal, self.reader.line, self.scene, task.distance, task.has_begun, is_copy
-        )
+        distance, has_begun = self._task.distance, self._task.has_begun
+        if self._is_with_agent:  # whose task lasts as long as the session
+            distance = min(distance, task.MAX_CALLS)
+        line, is_copy = self.reader.line, self._tracker.in_copy
+        moment = Moment(event, signal, line, self.scene, distance, has_begun, is_copy)
         moment.calls, moment.waited = self._results, self.clock.waited
         return moment
 
     def _launch(self, call_id: str, name: str, has_loaded: bool) -> None:
-        """A command's text may follow, unless the name is a kit's or a loaded skill's."""
-        if name and (not has_loaded or self._tracker.current.is_a_plugins_command):
+        """Await a command's text, unless the name is a loaded skill's."""
+        if name and (not has_loaded or self._is_known_by_name_alone):
             self._launched[call_id] = name
         elif name:
             self._launched.pop(call_id, None)
 
     def _load(self, event: Event) -> None:
-        self._load_count, self.own, self._is_paid_for = self._tracker.loads, NOTHING, True
+        self._load_count = self._tracker.loads
+        if type(event) is ToolCall and (self.agent or self.own):
+            # The hook counts for a kit from here on, but its caller is still at work.
+            self.own = self.scene.source
+            self._task.distance = 0
+            self._set_scene()
+            return
+        self.own, self._is_paid_for = NOTHING, True
         if type(event) is SkillText:  # it is a load even if another skill stays current
             self._launched.pop(event.call_id, None)
             args, was_typed = self._args.get(event.call_id, ""), self._is_typed_for
@@ -227,10 +287,21 @@ class Follower:
         if result.failed and call.skill:
             matches = self._failed_load(call.skill, result, result.text)
         moment.call, moment.called_at, moment.matches, moment.reached = call, line, matches, reached
+        moment.kit = self._kit_called(moment)
         if moment.goes_on:
             started = replace(moment)  # not linked to the moments after it, which would all be kept
             self._in_background.update(dict.fromkeys([result.task_id or call.id, call.id], started))
         return self._with_outcome(moment)
+
+    def _kit_called(self, moment: Moment) -> Run | None:
+        """Return the kit's run, unless the call came from a step or does not run its program."""
+        kit = self._tracker.current
+        if kit.kind != KIT:
+            return None
+        calls = {n for n, e in enumerate(moment.segments) if base_name(e.program) == kit.owner}
+        if self.scene.source != kit:
+            calls.difference_update(*(match.fits for match in moment.matches))
+        return self._loads.kit_called(kit, moment.event, moment.is_copy) if calls else None
 
     def _ended(self, end: TaskEnd) -> Moment | None:
         """The moment of its call over again, now with an outcome."""
@@ -243,6 +314,8 @@ class Follower:
     def _with_outcome(self, moment: Moment) -> Moment:
         if moment.has_passed:
             note_passing(each for each in moment.reached if moment.waited_for(each))
+            if not moment.is_copy:
+                self._loads.passed((self.reader.path, moment.line), moment.call)
         elif moment.signal and moment.reached:
             self._loads.stopped[self.reader.path, moment.line] = moment.reached
         return moment

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
+from retrofit_watch.runs import same_call
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.meter import Meter
 from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Passage, Run, Session, merged
-from retrofit_watch.skills import definitions, files, location
+from retrofit_watch.skills import files, location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.loaded import Loaded
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.steps import Step
-from retrofit_watch.system import disk
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, LoadFailure, ToolCall
 from retrofit_watch.transcript.extras import Body
@@ -27,12 +27,15 @@ class Loads:
         self.skill_of = identify
         self.pages: list[Page] = []
         self.meter = Meter()
+        self.is_a_fork = False
         self.stopped: dict[tuple[str, int], Sequence[Match]] = {}  # by a failure's file and line
         self._session, self._is_local = session, not session.origin
         self._runs: list[Run] = []
         self._latest: dict[Source, Run] = {}
         self._copied: set[Run] = set()  # by a fork, which has not worked under them since
         self._unworked: Run | None = None  # the latest, until anything is counted for it
+        self._has_a_kit = False
+        self._passed: dict[tuple[str, int], tuple[str, str]] = {}  # a tool and its input, by place
         self._surroundings: list[str] = []  # the ids and folders that the client may put in a text
 
     def add_name(self, source: Source, event: Event, was_typed: bool) -> None:
@@ -47,22 +50,30 @@ class Loads:
         """A subagent's file is read after all of its parent's."""
         self._latest[run.source] = run
 
-    def file_of(self, candidates: list[Source], text: str) -> Source | None:
-        """Of a command or an agent. Another machine's is never looked for here."""
-        known = {each.source for each in self._session.runs}
-        return definitions.the_one(candidates, text, known) if self._is_local else None
-
     def add_agent(self, source: Source, body: Body) -> Page:
-        """An older client does not record the text. Then today's serves, if it is as it was."""
-        is_as_it_was = disk.modified(source.path) < times.seconds(body.timestamp)
-        text = body.text or files.body_of(source.path) * is_as_it_was
-        page = self.add_text(source, text, body, "", False)
-        page.is_whole = bool(text)
+        """Start an agent's run. With no text, it has no version and no steps."""
+        page = self.add_text(source, body.text, body, "", False)
+        page.is_whole = bool(body.text)
         return page
+
+    def kit_called(self, kit: Source, event: Event, is_copy: bool) -> Run:
+        """Return the run for a call of the kit's program. A fork's copy of one starts none."""
+        if kit not in self._latest and not is_copy:
+            self._latest[kit] = self._start(kit, event, False)
+        return self._latest.get(kit) or self._run(kit, event, self.skill_of(kit))
+
+    def passed(self, place: tuple[str, int], call: ToolCall) -> None:
+        if self._has_a_kit:
+            self._passed[place] = call.tool, call.command or call.file
+
+    def passed_calls(self, cards: Iterable[Card]) -> frozenset[str]:
+        """Digest the calls that passed, less those in which these cards found a hidden failure."""
+        failed = {(card.file, card.line) for card in cards}
+        calls = {call for place, call in self._passed.items() if place not in failed}
+        return frozenset(digest for call in calls for digest in same_call.shown_to_pass(*call))
 
     def add_text(self, source: Source, text: str, event: Event, args: str, was_typed: bool) -> Page:
         taken = self._unworked
-        # `plugin:name` was taken for a command, until its text showed it to be a skill.
         if taken and _was_only_its_name(taken.source, source):
             self._runs.remove(self._latest.pop(taken.source))
         self._note_surroundings(event)
@@ -103,13 +114,19 @@ class Loads:
         """A fork that works on under a skill that it copied has a run of its own, from then."""
         self._unworked = None
         if self._copied and not is_copy and type(event) is ToolCall:
-            run = self._latest.get(source)
-            if run and run in self._copied:
-                self._copied.remove(run)
-                run.at, run.record = times.seconds(event.timestamp) or run.at, event.uuid
+            self.take_up(source, event)
+
+    def take_up(self, source: Source, event: Event) -> None:
+        """Make a run that a fork copied the fork's own, from this event on."""
+        run = self._latest.get(source)
+        if run and run in self._copied:
+            self._copied.remove(run)
+            run.at, run.record = times.seconds(event.timestamp) or run.at, event.uuid
 
     def all_were_copied(self, event: Event) -> None:
         self._note_surroundings(event)
+        self.is_a_fork = True
+        self._passed.clear()
         self._copied.update(self._runs)
 
     def outline(self) -> tuple[Run, ...]:
@@ -140,6 +157,7 @@ class Loads:
     def _start(self, source: Source, event: Event, was_typed: bool) -> Run:
         self._runs.append(self._run(source, event, self.skill_of(source)))
         self._runs[-1].was_typed = was_typed
+        self._has_a_kit |= bool(source.kit)
         return self._runs[-1]
 
     def _run(self, source: Source, event: Event, skill: Skill) -> Run:
@@ -153,6 +171,9 @@ class Loads:
 
 
 def _was_only_its_name(earlier: Source, source: Source) -> bool:
+    """Tell whether the hook, which has only a name, took this for a kit or a plugin's command."""
+    if earlier.kind == KIT:
+        return source.is_one_file and source.name.startswith(f"{earlier.owner}-")
     return earlier.is_a_plugins_command and earlier.name.endswith(f":{source.name}")
 
 

@@ -10,7 +10,7 @@ from retrofit_watch.runs import inputs, task
 from retrofit_watch.runs.card import MAX_TEXT, Card, Finder, Fix, How, Kind, Reason, fingerprint
 from retrofit_watch.runs.matching import Match
 from retrofit_watch.runs.page import Page
-from retrofit_watch.runs.session import Session
+from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text import shell_words
@@ -72,6 +72,8 @@ class Moment:
     reached: Sequence[Match] = ()  # those, and the steps that give its paths or its tool
     is_an_answer: bool = False  # a prompt that follows an interrupt or a refusal
     is_a_follow_up: bool = False  # the user's first request after the skill
+    retried_for: str = ""  # of a later prompt of a headless phase: its lines that are new
+    kit: Run | None = None  # of the kit whose program it calls, in a way that no step gives
     calls: int = 0  # of its file, so far
     waited: float = 0  # seconds, for the user, so far
     next: Moment | None = None
@@ -164,7 +166,7 @@ class Moment:
         # A line can be a secret only because of the lines before it, as in a private key.
         if masked != text and summary in text and line[:60] not in " ".join(masked.split()):
             line = MASK
-        run = match.page.run if match else scene
+        run = match.page.run if match else (self.kit if why is Reason.KIT else None) or scene
         pages = (*([match.page] if match else ()), *scene.pages)
         main = (e for e in pages if e.run.source == run.source and e.is_entry)
         command = inputs.masked(call) if call is not NO_CALL else ""
@@ -184,7 +186,7 @@ class Moment:
             reason=why if isinstance(why, Reason) else why.reason,
             summary=line,
             text=clip(masked, MAX_TEXT),
-            fingerprint=fingerprint(run.skill, cause, line, command),
+            fingerprint=fingerprint(run.skill, cause, line, call.tool, command),
             tool=safe_line(call.tool),
             input=command,
             quote=safe_line(quote),

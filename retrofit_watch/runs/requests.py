@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+import zlib
 from functools import cache
+from typing import NamedTuple
 
 MAX_CHARS = 200  # what users repeat is short
 
+_BASE, _MODULUS = (1 << 32) + 15, (1 << 61) - 1
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # scripts
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]").fullmatch
@@ -52,19 +55,40 @@ def is_a_request(prompt: str, reply: str) -> bool:
     return not _assent().fullmatch(_spaced(prompt[:MAX_CHARS]))
 
 
+def news_in(prompt: str, first: str) -> str:
+    """Take out the lines that a runner repeats from its first prompt, unless none is left."""
+    known = set(map(str.strip, first.split("\n")))
+    news = "\n".join(line for line in prompt.split("\n") if line.strip() not in known)
+    return news.strip() or prompt
+
+
 def length_in_words(prompt: str) -> int:
     """A word of a script with no spaces has about two characters."""
     return len(re.findall(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+", prompt[:MAX_CHARS]))
 
 
-def likenesses(words: tuple[str, ...]) -> set[tuple[str, ...]]:
-    """The request itself, and without any one word. At least two words stay."""
-    found = {words}
+class Likeness(NamedTuple):
+    """Stands for some words, so that a long request need not be copied for each of its words."""
+
+    size: int
+    digest: int
+
+
+def likenesses(words: tuple[str, ...]) -> list[Likeness]:
+    """Digest the request itself, and then without any one word. At least two words stay."""
+    # The words are the digits of a number, so any of them can be taken out by arithmetic.
+    heads, powers = [0], [1]
+    for word in words:
+        heads.append((heads[-1] * _BASE + zlib.crc32(word.encode()) + 1) % _MODULUS)
+        powers.append(powers[-1] * _BASE % _MODULUS)
+    found = [Likeness(len(words), heads[-1])]
     for at, word in enumerate(words):
         # A word of a script with no spaces has a few characters.
-        for size in (1, 2) if _IS_UNSPACED(word) else (1,):
-            if len(rest := words[:at] + words[at + size :]) >= (4 if _IS_UNSPACED(word) else 2):
-                found.add(rest)
+        sizes, least = ((1, 2), 4) if _IS_UNSPACED(word) else ((1,), 2)
+        for size in sizes:
+            if at + size <= len(words) and len(words) - size >= least:
+                removed = (heads[at + size] - heads[at]) * powers[len(words) - at - size]
+                found.append(Likeness(len(words) - size, (heads[-1] - removed) % _MODULUS))
     return found
 
 

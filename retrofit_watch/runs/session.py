@@ -95,7 +95,8 @@ class Session:
     cards: tuple[Card, ...] = ()
     unknown_cards: tuple[str, ...] = ()  # in JSON, as another release wrote them
 
-    requests: tuple[Card, ...] = ()  # the first after each run of a watched skill
+    requests: tuple[Card, ...] = ()  # the first after each run of a watched skill, and every retry
+    passed_calls: frozenset[str] = frozenset()  # if a kit was at work; see `same_call`
     offered: dict[str, int] = field(default_factory=dict)  # each skill's size in the listing
     reviews: tuple[Review, ...] = ()  # the latest of each skill
 

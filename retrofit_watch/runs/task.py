@@ -31,6 +31,11 @@ class Task:
         self._last_words = ""
         self.distance = 0
 
+    def retried(self) -> None:
+        """Take the task up again, however it had ended."""
+        self.distance, self._last_words = 0, ""
+        self._was_asked = self._was_commanded = self._was_followed_up = False
+
     def commanded(self, has_loaded: bool) -> None:
         """A built-in command starts no turn. One that does is a task of its own."""
         self._was_commanded = not has_loaded

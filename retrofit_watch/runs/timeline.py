@@ -9,11 +9,15 @@ from retrofit_watch.runs.follower import Follower, Spawn
 from retrofit_watch.runs.loads import Loads
 from retrofit_watch.runs.moment import Moment
 from retrofit_watch.runs.session import Session
+from retrofit_watch.runs.texts_by_name import TextsByName
 from retrofit_watch.signals.tally import Ledger
 from retrofit_watch.signals.walk import Walk
+from retrofit_watch.skills import kits
+from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text.masking import safe_line
+from retrofit_watch.transcript import extras
 from retrofit_watch.transcript.events import AssistantEvent
 from retrofit_watch.transcript.extras import Extra, Listing
 
@@ -28,6 +32,7 @@ class Timeline:
         self.transcript, self.branch = session.transcript, ""
         self.offered: dict[str, int] = {}  # the size of each skill in the model's listing
         self._session, self._walk, self._ledger = session, walk, ledger
+        self._by_name = TextsByName(walk, None if session.origin else _definitions(session, ledger))
         self._files: list[Follower] = []
         self._spawns: dict[str, Spawn] = {}  # by the id of the call, and of its subagent
 
@@ -35,7 +40,13 @@ class Timeline:
     def follows_its_own(self) -> bool:
         """Whether a command or an agent is at work here. The hook's tracker knows neither."""
         file = self._files[-1] if self._files else None
-        return bool(file and file.reader is self._walk.reader and file.own)
+        return bool(file and file.reader is self._walk.reader and (file.own or file.agent))
+
+    def may_name_its_agent(self, line: bytes) -> bool:
+        """Tell whether a line may name the agent that is the whole session, or change its text."""
+        if self._files and self._files[-1].agent and extras.may_be_an_agents_text(line):
+            return True
+        return extras.may_be_an_agent_setting(line)
 
     def __iter__(self) -> Iterator[Moment]:
         walk, files = self._walk, self._files
@@ -80,4 +91,13 @@ class Timeline:
         pages = next(filter(None, own), [])
         if spawn.run:
             self.loads.go_back_to(spawn.run)
-        files.append(Follower(self._session, walk, self.loads, pages, spawn, self._spawns))
+        files.append(
+            Follower(self._session, walk, self.loads, pages, spawn, self._spawns, self._by_name)
+        )
+
+
+def _definitions(session: Session, ledger: Ledger) -> Definitions:
+    """Look in the kits on `PATH`, and else in the repos that the session's entries name."""
+    queued = (each for each in session.watches if each.mode == "kit" and each.repo)
+    found = kits.installed(ledger.kits) + [Source.of_kit(e.arg, e.repo or "") for e in queued]
+    return Definitions(found, {run.source for run in session.runs if run.version})

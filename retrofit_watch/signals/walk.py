@@ -11,7 +11,7 @@ from retrofit_watch.system import disk, jsonl
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import extras, files
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
-from retrofit_watch.transcript.extras import AgentStart, Body, Extra
+from retrofit_watch.transcript.extras import AgentStart, Extra, SystemPrompt
 from retrofit_watch.transcript.reader import Reader
 
 
@@ -59,21 +59,20 @@ class Walk:
                 except OSError as error:
                     self.unreadable.append(disk.explain(error))
 
-    def agents_text(self) -> Body | None:
-        """Of the subagent being read, with the time of its first record. It may be empty."""
+    def agents_text(self) -> SystemPrompt | None:
+        """Look ahead in the file being read. It has the first message's time, and may be empty."""
 
         def wanted(line: bytes) -> bool:
             return not first or extras.may_be_an_agents_text(line)
 
-        first: Body | None = None
-        parse = self._parse
-        for body in Reader(
-            self.reader.path, parse=parse, wanted=wanted, events_of=extras.agents_text
+        first: SystemPrompt | None = None
+        for found in Reader(
+            self.reader.path, parse=self._parse, wanted=wanted, events_of=extras.system_prompt_of
         ):
-            assert isinstance(body, Body)
-            first = first or body
-            if body.text:
-                first.text = body.text
+            assert isinstance(found, SystemPrompt)
+            first = first or (found if found.cwd or found.text else None)
+            if first and found.text:
+                first.text = found.text
                 break
         return first
 

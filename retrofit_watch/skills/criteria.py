@@ -8,7 +8,7 @@ from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.text.masking import safe_line
 
-RETRO, REVIEW, MEND = "criteria.md", "review.md", "mend.md"
+RETRO, REVIEW, MEND, FINDING = "criteria.md", "review.md", "mend.md", "finding.md"
 
 
 def action(watch: Watch) -> str:

@@ -7,15 +7,18 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from retrofit_watch.skills import files
 from retrofit_watch.skills.location import enclosing_repo
 from retrofit_watch.system import disk, git
 from retrofit_watch.text.masking import safe_line
 
 MAX_COMMITS = 200
 _WHOLE_FILE = 1_000_000  # lines of context
+_AT_A_TIME = 40  # commits
 _SIGNS = ("HEAD", "logs/HEAD", "index", "config", "reftable/tables.list")
 
 
@@ -80,6 +83,23 @@ def texts(path: str, tips: str = "HEAD") -> list[tuple[Commit, str]]:
     return [(each, _lines(patch, "+ ")) for each, patch in _patches(path, _WHOLE_FILE, tips)]
 
 
+def revisions(path: str, tips: str) -> Iterator[tuple[Commit, str, str]]:
+    """Yield each commit of a file, merged ones too, with its text before and after. Newest first.
+
+    They are read a few at a time, so that a long history costs only as much as is asked of it.
+    """
+    listed = _listed(path, "--full-history", "--date-order", tips, "--", path, merged_too=True)
+    for start in range(0, len(listed), _AT_A_TIME):
+        for commit, patch in _patches_of(listed[start : start + _AT_A_TIME], path, _WHOLE_FILE):
+            if "\n@@" in patch:
+                yield commit, _lines(patch, "- "), _lines(patch, "+ ")
+
+
+def bodies(path: str, tips: str = "HEAD") -> list[str]:
+    """List the same texts without their frontmatter."""
+    return [files.body_in(each.removeprefix("\ufeff").split("\n")) for _, each in texts(path, tips)]
+
+
 def diff(path: str, base: str = "HEAD", to: str = "") -> list[tuple[str, str]]:
     """From a commit to another, or to the working tree: each changed file, with its patch."""
     command = ["diff-tree", base, to] if to else ["diff-index", base]
@@ -99,7 +119,11 @@ def _edits(path: str, _stamps: object) -> list[Edit]:
 
 
 def _patches(path: str, context: int, tips: str = "HEAD") -> list[tuple[Commit, str]]:
-    listed = {each.sha: each for each in _listed(path, f"-{MAX_COMMITS}", tips, "--", path)}
+    return _patches_of(_listed(path, f"-{MAX_COMMITS}", tips, "--", path), path, context)
+
+
+def _patches_of(commits: list[Commit], path: str, context: int) -> list[tuple[Commit, str]]:
+    listed = {each.sha: each for each in commits}
     pairs = "".join(f"{each.sha} {each.parent}".strip() + "\n" for each in listed.values())
     command = ("diff-tree", "--stdin", "--root", "-p", f"-U{context}", "--", path)
     output = _ask(path, *command, stdin=pairs) if listed else ""
@@ -116,8 +140,10 @@ def _until(moment: float) -> list[str]:
     return [f"--min-age={int(moment)}"] if moment else []
 
 
-def _listed(path: str, *arguments: str) -> list[Commit]:
-    shape = ("--first-parent", "--encoding=UTF-8", "--format=%H%x00%ct%x00%s%x00%P")
+def _listed(path: str, *arguments: str, merged_too: bool = False) -> list[Commit]:
+    shape = ["--encoding=UTF-8", "--format=%H%x00%ct%x00%s%x00%P"]
+    if not merged_too:
+        shape.append("--first-parent")
     lines = _ask(path, "rev-list", *shape, *arguments).split("\n")
     found = []
     for sha, at, subject, parents in (each.split("\0") for each in lines if "\0" in each):

@@ -57,6 +57,15 @@ class Skill:
         return {COMMAND: "/", AGENT: "@"}.get(self.kind, "") + self.name
 
     @property
+    def title(self) -> str:
+        """Its label, with the kit, repo or marketplace that it belongs to."""
+        return " · ".join(filter(None, (self.label, self.belongs_to)))
+
+    @property
+    def belongs_to(self) -> str:
+        return f"kit {self.kit}" if self.kit else self.home
+
+    @property
     def is_known_by_path(self) -> bool:
         return self.id.startswith("path:")
 

@@ -7,12 +7,10 @@ from functools import cached_property, lru_cache
 
 from retrofit_watch.skills import files, versions
 from retrofit_watch.skills.source import Source
-from retrofit_watch.skills.versions import Wording
+from retrofit_watch.skills.versions import TRAILER, Wording
 from retrofit_watch.text.masking import safe
 
 MAX_CHARS = 200_000
-# The client adds the arguments at the end when the skill has no place for them.
-TRAILER = "\n\nARGUMENTS: "
 
 _PLUGIN_DATA = re.compile(r"(?<![^\s\"'`=(])[^\s\"'`=(]{0,300}[/\\]plugins[/\\]data[/\\][\w.-]+")
 _PLUGIN_ROOT = re.compile(r".*?[/\\]plugins[/\\]cache(?:[/\\][^/\\]+){3}")

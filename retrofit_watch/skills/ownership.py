@@ -28,6 +28,10 @@ def classify(source: Source, config: Config) -> Watch | Ignored:
         return _kit(source.owner, config)
     if source.is_a_plugins_command:
         return _command(source.name, config)
+    if source.kit:  # whoever's repo it ran in
+        verdict = barred_by([source.name, source.kit], config) or _kit(source.kit, config)
+        if isinstance(verdict, Watch) or source.kit in config.exclude:
+            return verdict
     real = paths.real(source.path) if os.path.isabs(source.path) else source.path
     return _skill(source, real, config) if real else Ignored("its path is not valid")
 

@@ -11,7 +11,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from retrofit_watch.skills import templates
+
 MAX_VALUES = 20
+# The client adds the arguments at the end when the skill has no place for them.
+TRAILER = "\n\nARGUMENTS: "
 
 UNFILLED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
 # What the transcript has no record of: a load-time command's output, and the client's variables.
@@ -59,6 +63,13 @@ def without(text: str, values: Iterable[str]) -> str:
     for value in sorted(values, key=lambda value: (-len(value), value)):
         text = text.replace(value, "")
     return text
+
+
+def is_filled_in(written: str, loaded: str) -> bool:
+    """Tell whether a loaded text is the written one, but for its spacing and its placeholders."""
+    pieces = (" ".join(each.split()) for each in PLACEHOLDER.split(written)[::2])
+    body = " ".join(loaded.partition(TRAILER)[0].split())
+    return bool(body) and templates.fills(templates.HOLE.join(pieces), body)
 
 
 def as_written(loaded: str, source: str) -> str:

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 SHELLS = ("Bash", "PowerShell")
 BOOKKEEPING = ("TodoWrite", "ToolSearch", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+# The hook learns who is there from the environment, which a transcript does not have.
+ATTENDED_ENTRYPOINTS = ("", "cli", "claude-desktop", "claude-vscode")
 _TOKENS = (
     "input_tokens",
     "output_tokens",
@@ -42,6 +44,10 @@ class Event:
     @property
     def cwd(self) -> str:
         return text(self._record, "cwd")
+
+    @property
+    def is_headless(self) -> bool:
+        return text(self._record, "entrypoint") not in ATTENDED_ENTRYPOINTS
 
     @property
     def branch(self) -> str:

@@ -8,6 +8,12 @@ from retrofit_watch.system.jsonl import Json, mapping, sequence, text
 from retrofit_watch.transcript.events import AssistantEvent, Event, text_blocks
 from retrofit_watch.transcript.records import events_of
 
+BUILT_IN_AGENTS = (
+    *("claude", "claude-code-guide", "general-purpose", "statusline-setup"),
+    *("output-style-setup", "Bash", "Explore", "Plan"),
+)
+# What the client adds to the text of an agent that has `memory`. It quotes the agent's notes.
+_MEMORY = "\n\n# Persistent Agent Memory\n"
 _LISTED = re.compile(r"^(?=- [\w.:-]{1,200}?(?:: |$))", re.MULTILINE)
 
 
@@ -18,7 +24,7 @@ class Extra(Event):
 
 
 class Body(Extra):
-    """A text that the client put before the model. It may be a command's, or an agent's."""
+    """A text that the client put before the model. It may be a command's."""
 
     __slots__ = ("call_id", "text")
 
@@ -26,6 +32,22 @@ class Body(Extra):
         self._record = record
         self.text = words
         self.call_id = text(record, "sourceToolUseID")
+
+
+class SystemPrompt(Body):
+    """The first part of the system prompt, which is the agent's text if an agent is at work."""
+
+    __slots__ = ()
+
+
+class AgentSetting(Extra):
+    """Names the agent that is the whole session, as with `--agent`. It recurs."""
+
+    __slots__ = ("name",)
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+        self.name = text(record, "agentSetting")
 
 
 class AgentStart(Extra):
@@ -77,6 +99,10 @@ def may_be_a_listing(line: bytes) -> bool:
     return b'"skill_listing"' in line
 
 
+def may_be_an_agent_setting(line: bytes) -> bool:
+    return len(line) < 1000 and b'"agent-setting"' in line
+
+
 def may_name_an_agent(line: bytes) -> bool:
     """The call that starts one, or its result. An older client leaves no `.meta.json`."""
     return b'"subagent_type"' in line or b'"agentId"' in line
@@ -94,12 +120,17 @@ def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
         return [Thought(record)]
     if kind == "user" and record.get("isMeta"):
         return [Body(record, "\n".join(text_blocks(mapping(record, "message").get("content"))))]
-    is_a_listing = mapping(record, "attachment").get("type") == "skill_listing"
-    return [Listing(record)] if is_a_listing else []
+    if kind == "agent-setting":
+        return [AgentSetting(record)]
+    attached = mapping(record, "attachment").get("type")
+    if attached == "prompt_snapshot":
+        return system_prompt_of(record)
+    return [Listing(record)] if attached == "skill_listing" else []
 
 
-def agents_text(record: Json, _in_subagent: bool = True) -> list[Event]:
-    """Of any record of its file: empty, unless this one has the agent's prompt."""
+def system_prompt_of(record: Json, _in_subagent: bool = True) -> list[Event]:
+    """Make one of any record. Its text is empty unless this record has the prompt."""
     attachment = mapping(record, "attachment")
-    prompt = sequence(attachment, "systemPrompt") * (attachment.get("type") == "prompt_snapshot")
-    return [Body(record, "".join(each for each in prompt[:1] if isinstance(each, str)))]
+    is_a_snapshot = attachment.get("type") == "prompt_snapshot"
+    first = next(iter(sequence(attachment, "systemPrompt")), "") if is_a_snapshot else ""
+    return [SystemPrompt(record, first.partition(_MEMORY)[0] if isinstance(first, str) else "")]

@@ -9,6 +9,8 @@ from retrofit_watch.transcript.reader import MAX_LINE_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from retrofit_watch.system.jsonl import Json
 
 # The size and the time of writing of each of a session's files, by `name_of`.
@@ -103,14 +105,31 @@ def last_written(of_session: Stamps) -> float:
 
 
 def working_folder(transcript: str) -> str:
-    """Where a session began, from its first records alone; empty if they do not say."""
+    """Read where a session began, from its first records alone; empty if they do not say."""
+    folders = (jsonl.text(each, "cwd") for each in first_records(transcript, b'"cwd"'))
+    return next(filter(None, folders), "")
+
+
+def first_records(transcript: str, *hints: bytes) -> Iterator[Json]:
+    """Parse those of a file's first lines that hold any of these bytes."""
     try:
         with disk.open_regular(transcript) as file:
             lines = file.read(1 << 18).split(b"\n")
     except OSError:
-        return ""
-    records = (jsonl.parse(line) or {} for line in lines if b'"cwd"' in line)
-    return next(filter(None, (jsonl.text(each, "cwd") for each in records)), "")
+        lines = []
+    return (jsonl.parse(line) or {} for line in lines if any(each in line for each in hints))
+
+
+def forks_of(transcript: str) -> list[str]:
+    """Find the later transcripts beside it that begin with a copy of its records."""
+    id_, written = session_of(transcript), disk.modified(transcript)
+    beside = (e for e in paths.children(os.path.dirname(transcript)) if e.endswith(".jsonl"))
+    later = (each for each in beside if each != transcript and disk.modified(each) >= written)
+    return [
+        path
+        for path in later
+        if any(each.get("requestSessionId") == id_ for each in first_records(path, id_.encode()))
+    ]
 
 
 def last_record(transcript: str) -> Json | None:

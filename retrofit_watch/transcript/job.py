@@ -11,14 +11,20 @@ from typing import Optional
 from retrofit_watch.system.jsonl import Json, mapping, parse, text
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.events import Command, Event, Notice, Prompt, Reply, text_blocks
+from retrofit_watch.transcript.events import (
+    ATTENDED_ENTRYPOINTS,
+    Command,
+    Event,
+    Notice,
+    Prompt,
+    Reply,
+    text_blocks,
+)
 from retrofit_watch.transcript.records import events_of, may_nest_records
 
 MAX_NAME = 70
 
 _BOOKKEEPING = re.compile(rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd)"')
-# The hook learns this from the environment, which a transcript does not have.
-_ATTENDED = ("", "cli", "claude-desktop", "claude-vscode")
 _SETTINGS = ("clear", "compact", "model", "effort", "exit", "rename", "resume", "context", "login")
 
 
@@ -35,13 +41,19 @@ class Job:
     ending: Optional[Ending] = None  # noqa: UP045 (it is stored, so Python 3.9 evaluates this)
     has_exited: bool = False  # the client wrote its last record, so nothing is still running
     was_attended: bool = False
+    retry_of: str = ""  # the session that this one is a headless fork of
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Whether a headless run ended before the agent had finished."""
+        return not self.was_attended and self.ending not in (None, Ending.FINISHED)
 
 
 class JobFacts:
     """Fed every record of a main transcript, it keeps only the few that matter."""
 
     def __init__(self) -> None:
-        self.cwd = self._entrypoint = self._title = self._first_prompt = ""
+        self.cwd = self._entrypoint = self._title = self._first_prompt = self._fork_of = ""
         self._latest: deque[Json] = deque(maxlen=8)
         self._unparsed: deque[bytes] = deque(maxlen=8)  # the messages after those
         self._hit_a_limit = self._has_exited = False
@@ -67,6 +79,8 @@ class JobFacts:
             self._latest.append(record)
             self._unparsed.clear()
             self._hit_a_limit = self._has_exited = False
+            if (origin := text(record, "requestSessionId")) not in ("", record.get("sessionId")):
+                self._fork_of = origin
             if kind == "user" and not self._first_prompt:
                 self._first_prompt = next(filter(None, map(_request, events_of(record))), "")
         elif kind == "custom-title":
@@ -91,7 +105,9 @@ class JobFacts:
     def job(self) -> Job:
         name = safe_line(self._title or self._first_prompt, 1000)
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1].rstrip() + "…"
-        return Job(name, self._ending(), self._has_exited, self._entrypoint in _ATTENDED)
+        was_attended = self._entrypoint in ATTENDED_ENTRYPOINTS
+        retry_of = "" if was_attended else safe_line(self._fork_of)
+        return Job(name, self._ending(), self._has_exited, was_attended, retry_of)
 
     def _ending(self) -> Ending | None:
         if self._hit_a_limit:

@@ -15,12 +15,15 @@ from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import Card, Kind, by_event
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import KIT
 from retrofit_watch.skills.watch import Watch
+from retrofit_watch.triage import unqueued
 from retrofit_watch.triage.index.transcripts import TranscriptState
 from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.patterns.ranking import Rank
+from retrofit_watch.triage.phases import Phases
 from retrofit_watch.triage.store.documents import Decision, Finished, Record
 
 
@@ -34,6 +37,12 @@ class Case:
     cards: Sequence[Card] = ()
     open: Sequence[Card] = ()  # not far, muted, decided or passed over; the best first
     rank: Rank = Rank.NEAR
+    also: Sequence[Watch] = ()  # that failed in its session, and that no entry names
+
+    @property
+    def watches(self) -> list[Watch]:
+        """Those whose cards it shows."""
+        return [*self.entry.watches, *self.also]
 
     @property
     def is_read(self) -> bool:
@@ -85,6 +94,12 @@ class Board:
             for card in session.requests:
                 asked[card.skill].append(card)
         self.runs = _runs_by_skill(self.sessions.values())
+        self.kit_runs: dict[str, list[Run]] = {}  # by the kit, with its commands' and agents'
+        for skill, runs in self.runs.items():
+            if skill.owning_kit:
+                self.kit_runs.setdefault(skill.owning_kit, []).extend(runs)
+        kit_cards = {e.owning_kit: cards for e, cards in self.cards.items() if e.kind == KIT}
+        self.phases = Phases(self.sessions, self.by_session)
         self.decisions_on = self._decisions_by_record()
         self.patterns = {
             pattern.id: pattern
@@ -96,11 +111,14 @@ class Board:
                 asked[skill],
                 self.decisions_on,
                 self.sessions,
+                self.kit_runs.get(skill.owning_kit, ()),
+                kit_cards.get(skill.kit, ()),
             )
         }
         self.pattern_of = {card: each for each in self.patterns.values() for card in each.cards}
         self._cases: dict[object, Case] = {}
         self._unqueued: dict[str, Case] = {}
+        self._unnamed: dict[str, list[Watch]] = {}  # by session
         self.pending = {entry.id: self.case_for(entry) for entry in self.listing.pending}
 
     @cached_property
@@ -136,12 +154,12 @@ class Board:
         id_, session = entry.session, self.sessions.get(entry.session)
         if session is None or session.is_outline:
             return self._ranked(Case(entry, None, self.transcripts.get(id_)))
-        watches = entry.watches
-        alike = id_, *(each.key for each in watches)
+        watches, also = entry.watches, self._also_shown_by(entry, session)
+        alike = id_, *(each.key for each in watches), None, *(each.key for each in also)
         if alike not in self._cases:
-            cards = session.cards_of(watches)
+            cards = session.cards_of([*watches, *also])
             open_ = self.best_first(filter(self._is_open, (each[0] for each in by_event(cards))))
-            case = Case(entry, session, self.transcripts.get(id_), cards, open_)
+            case = Case(entry, session, self.transcripts.get(id_), cards, open_, also=also)
             self._cases[alike] = self._ranked(case)
         case = self._cases[alike]
         return case if case.entry is entry else replace(case, entry=entry)
@@ -149,10 +167,10 @@ class Board:
     def case_of(self, card: Card) -> Case:
         """The entry that has it, a pending one by choice. With none, one that is in no queue."""
         for entry in self.by_session.get(card.session, ()):
-            if card.belongs_to(entry.watches):
-                case = self.pending.get(entry.id) or self.finished[entry.id]
-                if card.skill in {each.skill for each in case.cards}:  # and not a namesake's
-                    return case
+            case = self.pending.get(entry.id) or self.finished[entry.id]
+            # The second test is for a namesake's.
+            if card.belongs_to(case.watches) and card.skill in {e.skill for e in case.cards}:
+                return case
         if card.session not in self._unqueued:
             session = self.sessions[card.session]
             cards = session.cards + session.requests
@@ -177,10 +195,11 @@ class Board:
         is_news = pattern.skill.id in self.watches and pattern.status.is_news
         return (is_news and pattern.is_notable) or bool(self.open_in[pattern])
 
-    def is_holding(self, case: Case) -> bool:
-        """Whether all that is open in an entry has been mended, and seen to hold."""
+    def is_dealt_with(self, case: Case) -> bool:
+        """Tell whether all that is open in an entry is filed, or is mended and seen to hold."""
         statuses = {self.pattern_of[each].status for each in case.open}
-        return statuses == {Status.HOLDING} and not case.is_partly_unread
+        is_at_rest = bool(statuses) and statuses <= {Status.HOLDING, Status.FILED}
+        return is_at_rest and not case.is_partly_unread
 
     def status_of(self, card: Card) -> Status:
         """Its pattern's, except that what happened before the mend did not come back."""
@@ -193,6 +212,19 @@ class Board:
 
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
         return sorted(cards, key=lambda e: (ranking.rank_of(e, self.status_of(e)), e.thinness))
+
+    def _also_shown_by(self, entry: Entry, session: Session) -> list[Watch]:
+        """List what `scan` would queue, had the session no entry. A finished one gains nothing."""
+        if entry.done_ts:
+            noted, own = self.finishings.get(entry.id), {each.key for each in entry.watches}
+            return [each for each in noted.watches if each.key not in own] if noted else []
+        if session.id not in self._unnamed:
+            entries = self.by_session.get(session.id, ())
+            named = {each.arg for each in session.watches}  # in other data directories too
+            named.update(watch.arg for each in entries for watch in each.watches)
+            worthy = unqueued.worth_an_entry(session, self.watches) if entries else []
+            self._unnamed[session.id] = [e.watch for e in worthy if e.watch.arg not in named]
+        return self._unnamed[session.id]
 
     def _ranked(self, case: Case) -> Case:
         if case.open:

@@ -14,7 +14,7 @@ from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
 from retrofit_watch.triage.edits import writer
-from retrofit_watch.triage.index import keeping
+from retrofit_watch.triage.index import keeping, kit_files
 from retrofit_watch.triage.index.entries import Entries
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.index.updating import Index
@@ -34,7 +34,9 @@ class LiveBoard:
         self.entries = Entries(named_dirs, reader)
         self.skills = KnownSkills(self.store)
         self.index = Index(self.store, self.entries, self.skills, parse, self.lock)
-        self.patterns = PatternsBySkill(self.store.versions, self.skills.locate)
+        self.patterns = PatternsBySkill(
+            self.store.versions, self.skills.locate, self.skills.locate_kit
+        )
         self.fault = ""  # why the store is not following the queue, if it is not
         self._patience = patience
         self._loads, self._is_writing = 0, False
@@ -70,7 +72,8 @@ class LiveBoard:
         store = self.store
         store.catch_up()
         self.entries.catch_up()
-        if self._loads != store.loads and any(map(keeping.is_outdated, store.sessions.values())):
+        is_new = self._loads != store.loads
+        if is_new and any(map(keeping.is_outdated, store.sessions.values())):
             with store.writing(is_optional=True):
                 keeping.redo_all(store)
         if not store.unreadable and (store.intents or self._cut_short() or self._following()):
@@ -79,6 +82,8 @@ class LiveBoard:
             except (Problem, OSError) as error:
                 self.fault = disk.explain(error)
         self.skills.catch_up()
+        if is_new and not store.unreadable:
+            kit_files.adopt(store, self.skills)
 
     @contextmanager
     def writing_files(self) -> Iterator[None]:

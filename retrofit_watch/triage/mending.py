@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
@@ -13,16 +13,17 @@ from retrofit_watch.review.reply import Reply
 from retrofit_watch.review.request import Request
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import jsonl
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, Receipt, new_id
-from retrofit_watch.triage.edits import by_rule, commits, revisions, targets, writer
+from retrofit_watch.triage.edits import by_rule, commits, findings, revisions, targets, writer
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
-from retrofit_watch.triage.reports import edit_request, edit_words, issue, scrubbing
+from retrofit_watch.triage.reports import edit_request, edit_words, finding_item, issue, scrubbing
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import (
     Author,
@@ -50,11 +51,26 @@ class Question:
 class Mending:
     """Of one pattern, or one lesson, by its id. Each step goes by the board as it is then."""
 
-    def __init__(self, triage: Triage, id_: str) -> None:
-        self._triage, self.id = triage, id_
+    def __init__(self, triage: Triage, id_: str, as_finding: bool | None = None) -> None:
+        """With `as_finding`, what is proposed is an item in the kit's `TODO.md`, and not an edit.
+
+        That is the default for a kit's lesson, and for its pattern with no blamed line.
+        """
+        self._triage, self.id, self._as_finding = triage, id_, as_finding
+
+    @cached_property
+    def is_a_finding(self) -> bool:
+        if self._as_finding is not None:
+            return self._as_finding
+        found = self._find()
+        is_a_lesson = self.id in self._triage.board.decisions
+        return bool(found.skill.owning_kit) and (is_a_lesson or found.calls_for_a_finding)
 
     @property
     def target(self) -> Target:
+        return replace(self._find(), is_for_a_finding=self.is_a_finding)
+
+    def _find(self) -> Target:
         if found := targets.find(self._triage.refresh(), self.id):
             return found
         raise Problem(f"no pattern or lesson has the id {self.id}")
@@ -71,10 +87,10 @@ class Mending:
             if last and last.fate is Fate.DECLINED:
                 reasons.append(f"The model proposed no edit: {last.why}")
         try:
-            edit = by_rule.propose(target, self._triage.board, self._sources(target))
+            edit = self._without_a_model(target)
             spent = (e.edit for e in target.edits if e.edit and e.edit.fate is Fate.REJECTED)
             if any(each.replacements == edit.replacements for each in spent):
-                raise Problem("You rejected the edit that the runs' own fix gives.")
+                raise Problem("You rejected the one that needs no model.")
             return self._placed(target, edit)
         except Problem as problem:
             raise Problem(" ".join([*reasons, str(problem)])) from None
@@ -82,20 +98,23 @@ class Mending:
     def report(self) -> str:
         """The pattern as an issue for the skill's author, with the edit if there is one."""
         pattern, proposal = self.target.pattern, self._proposal_if_any()
-        diff = proposal.diff(with_copies=False) if proposal else ""
+        diff = proposal.diff(with_copies=False) if proposal and not self.is_a_finding else ""
         return issue.render(pattern, self._triage, diff) if pattern else diff
 
     def question(self, remark: str = "", has_seen_it: bool = True) -> Question:
         """It turns down the edit that there is; the rule's, only if the user has seen it."""
         target, remark = self.target, safe(remark, MAX_NOTE).strip()
         current = self._proposal_if_any()
-        current = current if current and (current.kept or has_seen_it) else None
+        if current and not current.kept and (self.is_a_finding or not has_seen_it):
+            current = None  # a plain item says the same in other words, and stays on offer
         replaced = current.kept if current else None
         earlier = [each.edit for each in target.edits if each.edit and each is not replaced]
         earlier += [_turned_down(current.edit, remark)] if current else []
         examples = list(map(self._triage.as_of_today, edit_request.examples_of(target)))
         sources = self._sources(target)
-        request = edit_request.build(target, examples, sources, earlier, "" if current else remark)
+        plain = finding_item.render(target, self._triage) if self.is_a_finding else ""
+        own_remark = "" if current else remark
+        request = edit_request.build(target, examples, sources, earlier, own_remark, plain)
         folders = (self._triage.board.sessions[each.session].cwd for each in examples)
         others = set(filter(None, map(provider.other, folders)))
         return Question(request, edit_words.to_be_sent(target, request, others), current, remark)
@@ -112,7 +131,7 @@ class Mending:
         why = safe_line(jsonl.text(reply.answer, "why"), MAX_WHY) or self.target.summary
         edit = Edit(Author.MODEL, replacements, why, Fate.PROPOSED if given else Fate.DECLINED)
         try:
-            self._keep(edit, question.turned_down, question.remark)
+            self._keep(self._marked(edit), question.turned_down, question.remark)
         except Problem as problem:
             raise Problem(f"The model's edit is refused. {problem}") from None
         if not given:
@@ -123,7 +142,7 @@ class Mending:
         """With each of its files as the user has edited it."""
         pairs = zip(proposal.revisions, texts)
         found = tuple(e for each, text in pairs for e in revisions.between(each.file, text))
-        edit = Edit(Author.USER, found, proposal.edit.why)
+        edit = self._marked(Edit(Author.USER, found, proposal.edit.why))
         self._placed(self.target, edit)
         self._keep(edit, proposal, "")
         return self.proposal()
@@ -174,7 +193,9 @@ class Mending:
         """Take back the latest edit that was applied, and all that applying it did."""
 
         def plan(board: Board) -> Receipt:
-            applied = [e for e in self.target.edits if e.edit and e.edit.fate is Fate.APPLIED]
+            said = self.target.said if self._as_finding is None else self.target.edits
+            applied = [e for e in said if e.edit and e.edit.fate is Fate.APPLIED]
+            applied.sort(key=lambda each: each.edit.applied_at if each.edit else 0)
             if not (applied and (edit := applied[-1].edit) and edit.written):
                 raise Problem("No edit was applied for this on this machine.")
             for each in edit.written:
@@ -187,6 +208,25 @@ class Mending:
             return Receipt(replace(change, add=(undone,)))
 
         return self._triage.commit(plan)
+
+    def _without_a_model(self, target: Target) -> Edit:
+        sources = self._sources(target)
+        if not self.is_a_finding:
+            return by_rule.propose(target, self._triage.board, sources)
+        if findings.is_filed(target, sources):
+            raise Problem(f"It is filed already, and its item in {sources.entry} is open.")
+        item = Replacement(sources.entry, "", finding_item.render(target, self._triage))
+        why = f"Note a problem of {target.skill.label} in {sources.entry}."
+        return self._marked(Edit(Author.RULES, (item,), why))
+
+    def _marked(self, edit: Edit) -> Edit:
+        if not self.is_a_finding:
+            return edit
+        target = self.target
+        mark = findings.next_mark(target)
+        if not edit.replacements:
+            return replace(edit, mark=mark)
+        return findings.marked(edit, mark, self._sources(target))
 
     def _proposal_if_any(self) -> Proposal | None:
         try:
@@ -222,9 +262,17 @@ class Mending:
         return Decision(new_id(), new_id(), now, 0, target.records, Role.NOTE, edit=edit)
 
     def _sources(self, target: Target) -> Sources:
-        if target.skill.kind == "kit":
-            raise Problem("A kit has no text to edit. A retro can write its finding.")
-        return Sources(self._triage.line_history(target.skill))
+        skill = target.skill
+        if not self.is_a_finding and skill.kind != KIT:
+            history = self._triage.line_history(skill)
+            return Sources(history.location, history.entry, history.versions.values())
+        if not self.is_a_finding:
+            raise Problem("No command or agent of the kit gives this call. File a finding instead.")
+        if not skill.owning_kit:
+            raise Problem(f"{skill.name} is not part of a kit, and only a kit takes findings.")
+        if kit := self._triage.locate_kit(skill):
+            return Sources(kit, kit.entry)
+        raise Problem(f"The kit's repo is not known: no `{skill.owning_kit}` on PATH leads to one.")
 
     def _placed(self, target: Target, edit: Edit, kept: Decision | None = None) -> Proposal:
         board, sources = self._triage.board, self._sources(target)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from retrofit_watch import queue
 from retrofit_watch.hook import state
@@ -12,13 +12,13 @@ from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Session
 from retrofit_watch.signals.tally import Tally
-from retrofit_watch.skills import location, plugins
+from retrofit_watch.skills import location
 from retrofit_watch.system import disk, paths
-from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.running import is_running
+from retrofit_watch.triage.unqueued import worth_an_entry
 
 DEFAULT_DAYS = 14
-STILL_RUNNING_SECONDS = 600
 
 
 def find(
@@ -34,12 +34,14 @@ def find(
     """
     found = []
     for session in sorted(board.sessions.values(), key=lambda each: each.touched):
+        if session.id in board.by_session:  # that entry shows its cards
+            continue
         if not (session.runs and session.watched) or is_running(session, now):
             continue
         is_in_range = session.touched >= now - days * 86400
         is_wanted = is_in_range and (attended_too or not session.job.was_attended)
         sure = {e.skill.id for e in session.cards if is_in_range and e.is_finding and e.is_tied}
-        tallies = _worth_an_entry(session, board, None if is_wanted else sure.union(adopted))
+        tallies = worth_an_entry(session, board.watches, None if is_wanted else sure.union(adopted))
         if tallies and (session.origin or os.path.exists(session.transcript)):
             found.append(_entry_for(session, tallies))
     return found
@@ -47,39 +49,8 @@ def find(
 
 def entry_if_unattended(session: Session, board: Board) -> list[Entry]:
     """At any age, and whether or not it has ended."""
-    tallies = [] if session.job.was_attended else _worth_an_entry(session, board)
+    tallies = [] if session.job.was_attended else worth_an_entry(session, board.watches)
     return [_entry_for(session, tallies)] if tallies else []
-
-
-def is_running(session: Session, now: float) -> bool:
-    is_recent = session.touched > now - STILL_RUNNING_SECONDS
-    return is_recent and not (session.job.has_exited or session.origin)
-
-
-def is_running_in(checkout: str, now: float) -> bool:
-    """Whether a session there has written lately, and has not said that it ended."""
-    for transcript in files.all_transcripts():
-        if disk.modified(transcript) > now - STILL_RUNNING_SECONDS:
-            cwd = paths.real(files.working_folder(transcript) or checkout) or ""
-            if plugins.parts_below(cwd, checkout) is not None and not files.has_exited(transcript):
-                return True
-    return False
-
-
-def _worth_an_entry(
-    session: Session, board: Board, only: Container[str] | None = None
-) -> list[Tally]:
-    """The skills that the hook would queue, or that have a tied card. With `only`, the latter."""
-    args = {board.watches[r.skill.id].arg for r in session.runs if r.skill.id in board.watches}
-    counted = {each.watch.arg: each for each in session.tallies if each.watch.arg in args}
-    due = (each for each in counted.values() if each.is_due and each.friction and only is None)
-    found = {each.watch.arg: each for each in due if each.watch.arg not in session.taught}
-    for skill in {card.skill: None for card in session.cards if card.is_tied and not card.is_copy}:
-        watch = board.watches.get(skill.id)
-        if watch and watch.arg not in session.taught and (only is None or skill.id in only):
-            points = sum(each.skill == skill and each.kind.is_point for each in session.cards)
-            found[watch.arg] = counted.setdefault(watch.arg, Tally(watch, points, points))
-    return list(found.values())
 
 
 def _entry_for(session: Session, tallies: list[Tally]) -> Entry:

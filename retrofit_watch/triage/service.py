@@ -13,6 +13,7 @@ from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import watching
+from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import jsonl
@@ -114,7 +115,11 @@ class Triage:
 
     def evidence(self, entry: Entry, pause: Pause = bool) -> Session:
         """The entry's cards, from the transcript, with the kept ones for whatever of it is gone."""
-        case = self.update([entry], pause, prose=True).case_for(entry)
+        session = self.update([entry], pause, prose=True).sessions.get(entry.session)
+        if session and not session.origin:
+            self.live.index.of_forks(session, pause)
+        board = self.refresh()
+        case = board.case_for(entry)
         trouble = case.transcript.trouble if case.transcript else ""
         if trouble and not case.cards:
             raise Problem(f"cannot read the transcript: {trouble}")
@@ -122,7 +127,10 @@ class Triage:
             raise Problem(f"the transcript is gone: {entry.transcript or entry.session}")
         cards, unreadable = tuple(map(self.as_of_today, case.cards)), case.session.unreadable
         return replace(
-            case.session, cards=cards, unreadable=unreadable + (trouble,) * bool(trouble)
+            case.session,
+            cards=cards,
+            requests=tuple(board.phases.retries(entry.session)),
+            unreadable=unreadable + (trouble,) * bool(trouble),
         )
 
     def as_of_today(self, card: Card) -> Card:
@@ -136,6 +144,10 @@ class Triage:
     def locate(self, skill: Skill) -> Source | None:
         with self.live.lock:
             return self.live.skills.locate(skill)
+
+    def locate_kit(self, skill: Skill) -> Source | None:
+        with self.live.lock:
+            return self.live.skills.locate_kit(skill)
 
     def line_history(self, skill: Skill) -> LineHistory:
         with self.live.lock:
@@ -151,7 +163,8 @@ class Triage:
         with self.live.lock:
             owners = self.live.skills.owners.copy({})
 
-        def own(source: Source) -> Skill | None:
+        def own(file: Source) -> Skill | None:
+            source = Definitions(self.live.skills.kits).original_of(file)
             return owners.skill_of(source) if owners.watch_of(source) else None
 
         return unused.find(self.board, own, since, pause)

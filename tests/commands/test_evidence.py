@@ -19,6 +19,8 @@ def test_the_samples_give_exactly_the_expected_points(samples):
     # Where the table says only "inherited": what the parent had loaded when it started each.
     inherited = iter(["ir:test-sub-fg", "ir:test-sub-bg", "ir:test-sub-bg"])
     expected = [(*row[:4], next(inherited) if row[4] == "*" else row[4]) for row in expected]
+    # The table knows no agent that is the whole session.
+    expected = [(*e[:4], "test-agent") if "43f1bf7a" in e[0] else e for e in expected]
     found = []
     for path in sorted(
         [*samples.glob("client/*/projects/*/*.jsonl"), *samples.glob("public/*/*.jsonl")]

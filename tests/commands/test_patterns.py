@@ -24,6 +24,7 @@ def test_the_list(home):
         "summary": MISSING,
         "cause": "not_found",
         "relevance": "tied",
+        "kit": None,
         "advice": None,
         "found_by": ["rules"],
         "status": "new",

@@ -38,6 +38,7 @@ def test_the_json(home):
         "skipped_lines": 0,
         "hints": [],
         "findings": [],
+        "retries": [],
         "points": [
             {
                 "file": path,

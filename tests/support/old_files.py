@@ -6,6 +6,7 @@ from tests.support.home import ROOT, write
 
 FORMAT_1 = ROOT / "tests/data/format_1/home"
 FORMAT_2 = ROOT / "tests/data/format_2"
+FORMAT_3 = ROOT / "tests/data/format_3"
 
 
 def install_format_1(home):
@@ -24,3 +25,19 @@ def install_format_2(home):
     """Its paths stay those of `/home/dev`, as if every transcript and checkout were gone."""
     shutil.copytree(FORMAT_2 / "home/data", home.data)
     shutil.copytree(FORMAT_2 / "home/store", home.store.parent)
+
+
+def install_format_3(home):
+    """Its paths stay those of `/home/dev` too."""
+    shutil.copytree(FORMAT_3 / "home/data", home.data)
+    shutil.copytree(FORMAT_3 / "home/store", home.store.parent)
+
+
+def as_then(now, then):
+    """Today's answer, less the fields that it has gained and the ids, which can change."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        ids = ("id", "pattern") if "summary" in then or "ran" in then else ()
+        return {k: v if k in ids else as_then(now.get(k), v) for k, v in then.items()}
+    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        return list(map(as_then, now, then))
+    return now

@@ -11,7 +11,7 @@ from tests.tui.driving import opened
 ROOT_CAUSES = (
     "./scripts/deploy.sh",
     "No config file 'alembic.ini'",
-    "unknown flag: --strict",
+    "SPEC_DIR: unbound",
     "docs/STYLE.md",
     "'needs-triage' not found",
     "Unknown JSON field",
@@ -22,17 +22,18 @@ def statuses(home):
     return [each["status"] for each in home.json("patterns", "--all", "--json")]
 
 
-def test_the_demos_41_sessions_are_decided_in_15_keys():
+def test_the_demos_37_sessions_take_a_key_for_each_pattern_and_six_more():
     with demo_home(time.time()) as folder, opened(folder=folder) as user:
-        assert len(user.keys) == 41
+        assert len(user.keys) == 37
         shown = ""
         user.press("2")
+        patterns = int(user.main.tab.figure)
         while user.main.tab.figure != "0" and user.presses < 20:
             shown += user.detail
             user.press("d")
         user.press("f", "a", "d", "A", "d")
         assert "Nothing is pending" in user.detail
-        assert user.presses <= 15
+        assert user.presses <= patterns + 6
         assert [cause for cause in ROOT_CAUSES if cause not in shown] == []
 
 

@@ -36,7 +36,7 @@ def test_v_says_what_it_would_send_shows_it_and_sends_only_on_enter(home, model)
         assert [each["text"].strip() in shown for each in model.asked] == [True]
         assert user.status == "Reviewed 1 of 1 session for $0.10: 1 finding, 1 sure."
         assert all(each in user.detail for each in (f"[b]{SUMMARY}[/x]", CHECK, ADVICE))
-        assert user.main.queue.row(user.cursor).trend == "✓"
+        assert user.main.queue.row(user.cursor).trend.endswith("✓")
         user.press("v")
         assert "reviewed already" in dialog(user)
 

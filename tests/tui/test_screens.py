@@ -84,7 +84,7 @@ class Scene:
     after: object = None
 
 
-DEPLOY = "g j j"
+DEPLOY = "g j j j"
 SCENES = {
     "queue": Scene(DEPLOY, size=(110, 30)),
     "queue-80x24": Scene(DEPLOY),
@@ -94,14 +94,14 @@ SCENES = {
     "selection": Scene("A"),
     "patterns": Scene("2 j", size=(110, 30)),
     "patterns-muted": Scene("2 j m G"),
-    "holding": Scene("2 j j j j j j j", size=(110, 30)),
+    "holding": Scene("2 j j j j j j j j", size=(110, 30)),
     "old-copy": Scene("2", "STYLE"),
     "diff": Scene("2 j p"),
     "ask-for-an-edit": Scene("2 p", "open-pr"),
     "drafted-diff": Scene("2 p enter", "open-pr"),
     "skills": Scene("4 j", size=(110, 30)),
     "skills-80x24": Scene("4"),
-    "skills-light": Scene("4 j j", size=(160, 50), after=light),
+    "skills-light": Scene("4 j j j", size=(160, 50), after=light),
     "never-ran": Scene("4 G k k"),
     "follow-up": Scene("2", "gaps"),
     "diff-light": Scene("2 j p", size=(160, 50), after=light),
@@ -109,6 +109,10 @@ SCENES = {
     "note": Scene("2 t"),
     "review": Scene("g v"),
     "finding": Scene("2", "merged", size=(110, 30)),
+    "phases": Scene("s g j", "mission:2026", size=(110, 30)),
+    "phases-80x24": Scene("s g j", "mission:2026"),
+    "file-a-finding": Scene("2 F", "SPEC_DIR"),
+    "retries": Scene("2", "gate of QA"),
     "palette": Scene("ctrl+p"),
     "history": Scene("g x d 3"),
     "conversation": Scene(DEPLOY + " enter"),

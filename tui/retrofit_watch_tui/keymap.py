@@ -38,6 +38,7 @@ KEYMAP = {
     ],
     "Mend": [
         Key("p", "Mend the skill: read the diff, then apply it", ("mend",), "Mend"),
+        Key("F", "File a finding in the kit's TODO.md", ("file",), "File in TODO.md"),
         Key("e", "Edit the skill, at that line", ("edit",), "Edit"),
         Key("c", "How the skill has changed since", ("changes",), "Changes"),
         Key("R", "Reopen the retro held on this", ("resume",), "Reopen"),
@@ -63,12 +64,15 @@ KEYMAP = {
         ),
         Key("j k g G", "Down, up, top, bottom; tab changes pane"),
         Key(
-            "/", "Filter: words, is:, status:, cause:, skill:, phase:, repo:", ("filter",), "Filter"
+            "/",
+            "Filter: words, is:, status:, cause:, skill:, phase:, mission:, repo:",
+            ("filter",),
+            "Filter",
         ),
         Key("o", "Change the order of Queue or Skills", ("order",), "Order"),
         Key("space", "Select; r and d then act on the selection", ("select",), "", False),
         Key("a", "Select all that are shown", ("select_all",)),
-        Key("A", "Select what has no lesson, and mends that hold", ("select_settled",)),
+        Key("A", "Select what has no lesson, is filed, or holds", ("select_settled",)),
         Key("escape", "Clear the selection, then the filter", ("clear",), "Clear", False),
     ],
     "": [

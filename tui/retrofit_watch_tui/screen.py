@@ -270,7 +270,7 @@ class Main(Screen[None]):
     def action_select_settled(self) -> None:
         self.queue.selected = self.queue.settled(self.queue.keys(Query(self.filter.value)))
         found = entries(len(self.queue.selected))
-        self.status.say(f"Selected {found}: no lesson, no evidence, or mends that hold.")
+        self.status.say(f"Selected {found}: no lesson, no evidence, filed, or mends that hold.")
         self.queue.cursor = next(iter(self.queue.chosen()), self.queue.cursor)
         self.action_show(0)
         self.rows.scroll_cursor_to_top()
@@ -330,6 +330,10 @@ class Main(Screen[None]):
         with self.desk.reporting():
             await mending.begin(self.desk, self.aim, self.tab)
 
+    async def action_file(self) -> None:
+        with self.desk.reporting():
+            await mending.begin(self.desk, self.aim, self.tab, as_finding=True)
+
     async def action_edit(self) -> None:
         with self.desk.changing():
             await editing.edit(self.desk, self.aim)
@@ -353,10 +357,10 @@ class Main(Screen[None]):
 
     # Deciding.
 
-    def action_retro(self) -> None:
+    async def action_retro(self) -> None:
         if keys := self.tab.chosen():
             with self.desk.reporting():
-                retros.hold(self.desk, self._claude, self.tab, keys, self._title_of(keys))
+                await retros.begin(self.desk, self._claude, self.tab, keys, self._title_of(keys))
 
     def action_resume(self) -> None:
         if keys := self.tab.chosen():

@@ -81,10 +81,10 @@ def _is_circumstance(complaint: Complaint) -> bool:
 
 
 def _is_the_kits(complaint: Complaint) -> bool:
-    """A kit has no text to blame, but its program is its own."""
-    source = complaint.moment.scene.source
+    """Tell whether it is the kit's own program that failed."""
+    kit = complaint.moment.kit
     programs = {base_name(each.program) for each in complaint.suspects.values()}
-    return source.kind == "kit" and programs == {source.owner}
+    return kit is not None and programs == {kit.source.owner}
 
 
 def _is_a_report(complaint: Complaint) -> bool:

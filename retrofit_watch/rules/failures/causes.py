@@ -37,7 +37,7 @@ _COMPILER = re.compile(r"error(?:\[E\d+\]| (?:TS|CS)\d+):")
 _COMPLAINT = re.compile(
     r"\b(?:errors?|cannot|can't|could not|couldn't|unable to|failed|invalid|missing|must"
     r"|unexpected|unknown|illegal|rejected|refus(?:ed|ing)|forbidden|ignored|conflict|deprecated"
-    r"|requires|(?:un|not )supported|not allowed|already exists"
+    r"|requires|(?:un|not )supported|not allowed|already exists|unbound variable"
     r"|falh(?:a|ou)|inválid[oa]|não foi possível)\b",
     re.IGNORECASE,
 )

@@ -16,7 +16,7 @@ MAX_CHARS = 20_000  # from each end of the output
 _SUSPICIOUS = (
     *("rror", "ERR", "rro:", "atal", "FATAL", "nvalid", "ot found", "ot Found", "o such", "nknown"),
     *("nrecog", "llegal", "enied", "ailed", "annot", "xception", "o matches", "bad ", "ão "),
-    *("o rule", "GraphQL", "ot defined", "orbidden", "nauthorized", "panic", "HTTP 4"),
+    *("o rule", "GraphQL", "ot defined", "orbidden", "nauthorized", "panic", "HTTP 4", "unbound"),
 )
 _SPEAKER = re.compile(r"(\(eval\)|[\w./-]{1,200}):(?: line \d+:|\d+:)? (.+)")
 _SHELLS = frozenset(("bash", "sh", "zsh", "dash", "(eval)"))

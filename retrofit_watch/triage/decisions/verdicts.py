@@ -58,7 +58,7 @@ def decide(
                 unread += 1
             else:
                 overall = _strongest([outcome, *_outcomes_so_far(board, case)])
-                finish.append(_finished(case.entry, act, now, overall, None))
+                finish.append(_finished(case, act, now, overall, None))
     return Receipt(Change(tuple(add), finish=tuple(finish)), undecided, unread)
 
 
@@ -77,7 +77,7 @@ def finish(board: Board, ids: Collection[str], outcome: Outcome | None, now: flo
             return case.entry.ts + 1  # what came later is for the session's next entry
         return max([now, *(card.at for card in case.cards)])
 
-    entries = [_finished(case.entry, act, now, outcome, until(case)) for case in cases]
+    entries = [_finished(case, act, now, outcome, until(case)) for case in cases]
     return Receipt(Change(finish=tuple(entries)))
 
 
@@ -175,17 +175,16 @@ def _is_noted(entry: Entry, noted: Finished | None) -> bool:
 
 
 def _finished(
-    entry: Entry, act: str, now: float, outcome: Outcome | None, until: float | None
+    case: Case, act: str, now: float, outcome: Outcome | None, until: float | None
 ) -> Finished:
-    return Finished(
-        entry.id, entry.session, entry.data_dir, tuple(entry.watches), act, int(now), outcome, until
-    )
+    entry, watches = case.entry, tuple(case.watches)
+    return Finished(entry.id, entry.session, entry.data_dir, watches, act, int(now), outcome, until)
 
 
 def _finished_elsewhere(entry: Entry) -> Finished:
     """Entries finished in one second with one outcome are taken for one act."""
     at, outcome = entry.done_ts, entry.outcome
-    return _finished(entry, f"{at} {outcome and outcome.value}", at, outcome, at + 1)
+    return _finished(Case(entry), f"{at} {outcome and outcome.value}", at, outcome, at + 1)
 
 
 def _outcomes_so_far(board: Board, case: Case) -> list[Outcome | None]:

@@ -56,7 +56,7 @@ class Proposal:
     @cached_property
     def copies(self) -> list[Revision]:
         """Of the same files, where their repo tracks any that are identical and the user's."""
-        if self.barred_by:
+        if self.barred_by or self.edit.is_a_finding:
             return []
         own = {each.file.path for each in self.revisions}
         found = (copy for each in self.revisions for copy in _copies(each, self.config))

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from retrofit_watch import Problem
-from retrofit_watch.skills import files
+from retrofit_watch.skills import files, todo
 from retrofit_watch.text.masking import MASK, clean
 from retrofit_watch.triage.edits.sources import File
 from retrofit_watch.triage.store.documents import Replacement, Splice
@@ -31,7 +31,8 @@ _IGNORABLE = re.compile(
 
 
 def check_for_secrets(given: Replacement, file: File) -> None:
-    if any(MASK in file.masked(each) for each in (given.old, given.new)):
+    quoted = given.new.count(MASK) if file.takes_findings else 0  # a finding may quote an error
+    if MASK in file.masked(given.old) or file.masked(given.new).count(MASK) > quoted:
         raise Problem("It holds a secret, or a masked value.")
 
 
@@ -43,6 +44,8 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
         raise Problem(f"It puts a character in {name} that a diff does not show.")
     if re.search("[\udc80-\udcff]", before) and not all(map(str.isascii, added)):
         raise Problem(f"{name} is not UTF-8, so only ASCII can be added to it.")
+    if file.takes_findings and todo.added_lines(before, after) is None:
+        raise Problem(f"It changes or removes a line of {name}, and a finding only adds lines.")
     if not _shows_as_it_is(file, splices, after):
         raise Problem("It adds, changes or uncovers a secret, so its diff would not be true.")
     if not file.is_loaded:
@@ -53,12 +56,19 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
         raise Problem(f"It changes the frontmatter of {name}, beyond its description.")
 
 
+def without_unseen(text: str) -> str:
+    return "".join(each for each in text if each == "\n" or not _is_unseen(each))
+
+
 def _is_unseen(character: str) -> bool:
     return unicodedata.category(character) in _UNSEEN or bool(_IGNORABLE.match(character))
 
 
 def _shows_as_it_is(file: File, splices: Sequence[Splice], after: str) -> bool:
     """The diff is of the masked texts, so these must differ by the splices and nothing else."""
+    if file.takes_findings:
+        shown = todo.added_lines(file.masked(file.text), file.masked(after))
+        return shown == todo.added_lines(file.text, after)
     rest, expected = file.masked(file.text).replace(MASK, "\0"), ""
     for each in splices:
         kept, found, rest = rest.partition(clean(each.old) or each.old)

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from retrofit_watch import Problem
+from retrofit_watch.skills import todo
 from retrofit_watch.triage.edits import refusals
 from retrofit_watch.triage.edits.sources import File, Sources
 from retrofit_watch.triage.store.documents import Replacement, Splice
@@ -90,6 +91,9 @@ def _placed(given: Replacement, file: File) -> Splice:
     """With the line ends that the file has there."""
     refusals.check_for_secrets(given, file)
     old, new = (each.replace("\r\n", "\n") for each in (given.old, given.new))
+    if file.takes_findings and not old:  # it goes after the last open item
+        at, item = todo.insertion(file.text, new)
+        return Splice(at, "", item.replace("\n", "\r\n" if "\r\n" in file.text else "\n"))
     wanted = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     found = wanted.search(file.text) if old else None
     if found is None:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from retrofit_watch import Problem
+from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, plugins
+from retrofit_watch.skills.source import KIT, SKILL, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
-from retrofit_watch.triage.patterns.line_history import LineHistory
 
 CODEC = ("utf-8", "surrogateescape")  # every byte that is not mended goes back as it came
 
@@ -25,15 +26,16 @@ class File:
     text: str
     is_loaded: bool = True  # the client may take it for a skill's text, and act on what it says
     secrets: frozenset[str] = frozenset()  # that any file of the skill has
+    takes_findings: bool = False  # it is a kit's `TODO.md`, to which lines are only added
 
     def masked(self, text: str) -> str:
         return hide(mask(clean(text)), self.secrets)
 
 
 class Sources:
-    def __init__(self, history: LineHistory) -> None:
-        self.location, self.entry = history.location, history.entry
-        ran = sorted(history.versions.values(), key=lambda each: each.is_whole)
+    def __init__(self, location: Source | None, entry: str, ran: Iterable[Version] = ()) -> None:
+        self.location, self.entry = location, entry
+        ran = sorted(ran, key=lambda each: each.is_whole)
         self._loaded = {each.file: each.wording.text for each in ran}
 
     def read(self, name: str) -> File:
@@ -41,6 +43,8 @@ class Sources:
         text, path = self._text_of(name), self._path_of(name) or ""
         is_markdown = any(each.lower().endswith(".md") for each in (name, path))
         is_loaded = is_markdown or path == self._path_of(self.entry)
+        if self.location and self.location.kind == KIT:
+            return File(name, path, text, False, self.secrets, takes_findings=True)
         return File(name, path, text, is_loaded, self.secrets)
 
     @cached_property
@@ -67,6 +71,9 @@ class Sources:
                 raise Problem(disk.explain(error)) from None
         if self.location is None and name in self._loaded:
             return self._loaded[name]
+        if self.location and self.location.kind == KIT:
+            folder = safe_line(paths.abbreviate(self.location.root), 400)
+            raise Problem(f"A finding goes only in {self.entry}, which must be a file in {folder}.")
         is_a_link = self.location and os.path.islink(self.location.path_of(name))
         why = ", but a link that leads out of its folder and its repo" if is_a_link else ""
         named = safe_line(name) or "A file with no name"
@@ -76,8 +83,10 @@ class Sources:
         """A link counts if it leads to a file in the same repo."""
         if self.location is None or os.path.isabs(name) or ".." in paths.parts(name):
             return None
+        if self.location.kind != SKILL and name != self.entry:
+            return None
         if self.location.is_one_file:
-            return self.location.path if name == self.entry else None
+            return self.location.path
         folder = self.location.root
         real = paths.real(self.location.path_of(name)) or ""
         repo = git.root(folder)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import KIT
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import Topic
@@ -20,6 +21,7 @@ class Target:
     records: frozenset[Record]
     said: list[Decision]  # lessons, notes and edits, the oldest first
     pattern: Pattern | None = None
+    is_for_a_finding: bool = False  # in its kit's `TODO.md`, and not for an edit of the skill
 
     @classmethod
     def of(cls, pattern: Pattern) -> Target:
@@ -29,7 +31,16 @@ class Target:
 
     @property
     def edits(self) -> list[Decision]:
-        return [each for each in self.said if each.edit]
+        """Its findings, or else its edits of the skill."""
+        return [e for e in self.said if e.edit and e.edit.is_a_finding == self.is_for_a_finding]
+
+    @property
+    def calls_for_a_finding(self) -> bool:
+        """Whether it is a kit's, with no line to blame and no edit waiting."""
+        if self.skill.kind == KIT:
+            return True
+        is_blamed = self.pattern is not None and any(each.blame for each in self.pattern.cards)
+        return bool(self.skill.kit) and not (is_blamed or self.open_edit)
 
     @property
     def open_edit(self) -> Decision | None:
@@ -43,6 +54,8 @@ class Target:
         """The latest that was applied, if it is the mend and the trouble has not come back."""
         edits = [e.edit for e in self.edits if e.edit and e.edit.fate is Fate.APPLIED]
         is_spent = self.pattern and (self.pattern.returns or not self.pattern.mend)
+        if self.is_for_a_finding:
+            is_spent = self.pattern and not self.pattern.is_filed
         return edits[-1] if edits and not is_spent else None
 
 
@@ -66,10 +79,18 @@ def _of_lesson(board: Board, decision: Decision) -> Target | None:
             return Target.of(pattern)
     [lesson, *_], sessions = decision.lessons, {each.session for each in decision.records}
     for skill, runs in board.runs.items():
-        is_named = skill.name == lesson.skill and any(run.session in sessions for run in runs)
+        names = skill.name, skill.label, skill.name.removeprefix("kit ")
+        is_named = lesson.skill in names and any(run.session in sessions for run in runs)
         if is_named or record_of_skill(skill) in decision.records:
-            own = Record("", f"lesson {decision.id}")
-            edits = sorted(board.decisions_on.get(own.id, ()), key=lambda each: each.at)
-            words = lessons.words_of(lesson)
-            return Target(decision.id, skill, words, frozenset([own]), [decision, *edits])
-    return None
+            return _of_lone_lesson(board, decision, skill)
+    # A lesson for the kit, from a phase that never called its program.
+    name = lesson.skill.removeprefix("kit ")
+    ran = [run.skill for run in board.kit_runs.get(name, ()) if run.session in sessions]
+    return _of_lone_lesson(board, decision, ran[0]) if ran else None
+
+
+def _of_lone_lesson(board: Board, decision: Decision, skill: Skill) -> Target:
+    own = Record("", f"lesson {decision.id}")
+    edits = sorted(board.decisions_on.get(own.id, ()), key=lambda each: each.at)
+    words = lessons.words_of(decision.lessons[0])
+    return Target(decision.id, skill, words, frozenset([own]), [decision, *edits])

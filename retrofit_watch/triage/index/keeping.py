@@ -131,6 +131,7 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
         unknown_cards=kept.unknown_cards,
         runs=of_both_readings(kept.runs + fresh.runs) if has_lost else fresh.runs,
         requests=tuple({e.record: e for e in kept.requests * has_lost + fresh.requests}.values()),
+        passed_calls=fresh.passed_calls | kept.passed_calls if has_lost else fresh.passed_calls,
         has_lost_records=has_lost,
     )
     return whole.with_reviews_of(moved)

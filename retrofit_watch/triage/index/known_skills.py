@@ -8,10 +8,10 @@ from functools import cache
 
 from retrofit_watch import Problem
 from retrofit_watch.runs.session import Run
-from retrofit_watch.skills import location, ownership
+from retrofit_watch.skills import files, kits, location, ownership
 from retrofit_watch.skills.clones import Finder
 from retrofit_watch.skills.identity import Identifier, Skill
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, git, paths
 from retrofit_watch.triage.index.owners import Owners
@@ -23,6 +23,7 @@ class KnownSkills:
         self.owners = Owners(config.Config(), {})
         self.config_fault = ""
         self.watches: dict[str, Watch] = {}  # by skill
+        self.kits: list[Source] = []  # those whose repos are here
         self.repos: list[str] = []  # that the user named, a session ran in, or we were started in
         self._store = store
         self._finder = Finder(Identifier())
@@ -59,22 +60,36 @@ class KnownSkills:
         self.owners.known = {**self._met, **stored}
         folders = {each.cwd for each in store.sessions.values() if not each.origin}
         repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
-        self.repos = sorted({*store.clones, *filter(None, repos)})
+        self.kits = kits.installed(self.owners.config.kits)
+        self.repos = sorted({*store.clones, *filter(None, repos), *(e.root for e in self.kits)})
         self.watches = self._watches()
 
     def sources_of(self, skill: Skill) -> list[Source]:
         return [source for source, each in self.owners.known.items() if each == skill]
 
     def locate(self, skill: Skill) -> Source | None:
-        sources, watch = self.sources_of(skill), self.watches.get(skill.id)
-        if skill.kind == "kit":
-            return Source.of_kit(watch.arg, watch.repo) if watch and watch.repo else None
+        if skill.kind == KIT:
+            return self.locate_kit(skill)
+        sources = self.sources_of(skill)
+        if skill.kit:  # a copy in another repo is never its source
+            sources = [each for each in sources if each.kit]
+            if own := next((e for e in sources if self._is_in_its_kit(e)), None):
+                return own
         clues = sources, self.repos, len(self._store.clones)
         if self._locations.get(skill, (None,))[0] != clues:
             named = self._finder.within(skill, self._store.clones)
             found = next(named, None) or self._finder.find(skill, sources, self.repos)
             self._locations[skill] = clues, found
         return self._locations[skill][1]
+
+    def locate_kit(self, skill: Skill) -> Source | None:
+        """Find the repo of the kit that a skill is, or is part of."""
+        name = skill.owning_kit
+        if installed := next((each for each in self.kits if each.owner == name), None):
+            return installed
+        file = self.locate(skill) if skill.kit else None
+        repo = git.root(file.path) if file else None
+        return Source.of_kit(name, repo) if repo else None
 
     def name_clone(self, skill: Skill, folder: str) -> None:
         real = paths.real(os.path.expanduser(folder.strip().strip("'\""))) or ""
@@ -86,13 +101,22 @@ class KnownSkills:
                     return self._store.clones.put(root, True)
         raise Problem(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
 
+    def _is_in_its_kit(self, file: Source) -> bool:
+        its_kits = (kit for kit in self.kits if kit.owner == file.kit)
+        return files.is_there(file) and any(kits.holds(kit, file.path) for kit in its_kits)
+
     def _watches(self) -> dict[str, Watch]:
         known, settings = self.owners.known, self.owners.config
         verdicts = {source: self.owners.watch_of(source) for source in sorted(known)}
-        found = {known[source].id: watch for source, watch in verdicts.items() if watch}
+        # A kit's file may also be known by a link to it, from before it was known as the kit's.
+        in_order = sorted(verdicts, key=lambda source: bool(source.kit))
+        found = {known[source].id: watch for source in in_order if (watch := verdicts[source])}
         at_hand = {skill for source, skill in known.items() if _is_here(source)}
         for skill in set(known.values()) - at_hand:
-            if watch := found.get(skill.id) or _by_id(skill, settings):
+            of_its_kit = skill.kit and self.owners.watch_of(Source.of_kit(skill.kit))
+            if of_its_kit and not ownership.barred_by([skill.name], settings):
+                found[skill.id] = of_its_kit
+            elif watch := found.get(skill.id) or _by_id(skill, settings):
                 found[skill.id] = watch
         return found
 

@@ -59,8 +59,8 @@ class Owners:
 
     def _judge(self, source: Source) -> Watch | None:
         folder = source.path
-        if source.kind == "kit":
-            folder = shutil.which(source.owner) or ""
+        if source.kit:
+            folder = shutil.which(source.kit) or ""
             self.stamps.update({each: disk.stamp(each) for each in os.get_exec_path()})
         repo = git.root(folder)
         if repo is None:

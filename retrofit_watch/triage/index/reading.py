@@ -77,7 +77,7 @@ class SessionReader:
             pause()
             if ledger.could_matter(line, walk.tracker) or everything or job.wants(line):
                 return True
-            if extras.may_be_a_listing(line):
+            if extras.may_be_a_listing(line) or timeline.may_name_its_agent(line):
                 return True
             if walk.reader.path in opened or timeline.follows_its_own or may_open_a_skill(line):
                 opened.add(walk.reader.path)
@@ -145,6 +145,7 @@ class SessionReader:
             runs=runs,
             cards=tuple(cards),
             requests=tuple(each for each in asked if each.owner in watched),
+            passed_calls=timeline.loads.passed_calls(found),
             offered=timeline.offered,
         )
         return Reading(read, {page.version.id: page.version for page in timeline.loads.pages})
@@ -161,11 +162,12 @@ class SessionReader:
 
         def wanted(line: bytes) -> bool:
             pause()
-            return may_hold_events(line)
+            return may_hold_events(line) or found.may_name_its_agent(line)
 
         opener = _opener_of(session)
         parse = session_secrets.hidden_from(self.parse, session.transcript, pause, opener)
-        return self._follow(session, self._ledger(session), parse, wanted, opener)[1]
+        _, found = self._follow(session, self._ledger(session), parse, wanted, opener)
+        return found
 
     def _ledger(self, session: Session) -> Ledger:
         ledger = Ledger(self.config)

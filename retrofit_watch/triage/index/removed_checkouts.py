@@ -11,11 +11,9 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import disk
-from retrofit_watch.triage.index import versions as stored_versions
+from retrofit_watch.triage.index import renaming
 from retrofit_watch.triage.index.known_skills import KnownSkills
-from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.store import cache
-from retrofit_watch.triage.store.documents import record_of_skill
 from retrofit_watch.triage.store.store import Store
 
 
@@ -66,8 +64,7 @@ def _claims(
 
 def _bodies(path: str) -> Iterator[str]:
     yield files.body_of(path)
-    for _, content in history.texts(path, "--all"):
-        yield files.body_in(content.removeprefix("\ufeff").split("\n"))
+    yield from history.bodies(path, "--all")
 
 
 def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
@@ -83,9 +80,5 @@ def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
             store.sources.put(source, renamed.get(skill, skill))
     for session in list(store.sessions.values()):
         if any(each.skill in renamed for each in session.runs):
-            moved = Reading(session.with_skills(lambda e: renamed.get(e, e)), store.versions)
-            store.sessions.put(session.id, stored_versions.placed(store, moved))
-    records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
-    for each in [e for e in store.decisions.values() if not e.records.isdisjoint(records)]:
-        own = frozenset(records.get(record, record) for record in each.records)
-        store.decisions.put(each.id, replace(each, records=own))
+            renaming.in_session(store, session, renamed)
+    renaming.in_notes(store, renamed)

@@ -47,7 +47,7 @@ def redone(kept: Card, mask: Callable[[str], str]) -> Card:
     if card.is_of_a_command and failure.status is not None and failure.output.strip():
         cause, summary = causes.diagnose(failure, f"`{one_line(card.input, 80)}`")
         summary = one_line(summary)
-    mark = fingerprint(card.skill, cause, summary, card.input)
+    mark = fingerprint(card.skill, cause, summary, card.tool, card.input)
     return replace(card, cause=cause, summary=summary, fingerprint=mark)
 
 

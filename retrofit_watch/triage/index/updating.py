@@ -14,7 +14,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import settings
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
-from retrofit_watch.triage.index import keeping, parallel, removed_checkouts, transcripts
+from retrofit_watch.triage.index import keeping, kit_files, parallel, removed_checkouts, transcripts
 from retrofit_watch.triage.index.entries import Entries
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
@@ -73,10 +73,18 @@ class Index:
         yield from self._read(due, pause)
         with self._lock:  # only now is it known that some of their folders are a watched skill's
             self._skills.catch_up()
+            kit_files.adopt(self._store, self._skills)
             removed_checkouts.rejoin(self._store, self._skills)
         stored = [self._store.sessions.get(each.id) for each in every]
         whole = [e for e, kept in zip(every, stored) if kept and not kept.unreadable]
         yield from self._read(list(filter(self._is_due, whole)), pause)
+
+    def of_forks(self, session: Session, pause: Pause) -> None:
+        """Read the forks of a headless session, in which it may have been retried."""
+        forks = [] if session.job.was_attended else files.forks_of(session.transcript)
+        found = (self._to_read(files.session_of(path), path) for path in forks)
+        for _ in self._read(list(filter(self._is_due, found)), pause):
+            pass
 
     def on_demand(self, ids: Iterable[str], sources: Collection[Source], pause: Pause) -> None:
         """The cards of skills that are not watched, for this process alone."""

@@ -9,7 +9,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session, Version
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.triage.patterns import follow_ups, grouping
+from retrofit_watch.triage.patterns import follow_ups, grouping, kit_decisions
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.patterns.status import Judge
@@ -18,10 +18,13 @@ from retrofit_watch.triage.store.documents import Decision
 
 class PatternsBySkill:
     def __init__(
-        self, versions: Mapping[str, Version], locate: Callable[[Skill], Source | None]
+        self,
+        versions: Mapping[str, Version],
+        locate: Callable[[Skill], Source | None],
+        locate_kit: Callable[[Skill], Source | None],
     ) -> None:
         self.histories: dict[Skill, LineHistory] = {}
-        self._versions, self._locate = versions, locate
+        self._versions, self._locate, self._locate_kit = versions, locate, locate_kit
         self._kept: dict[Skill, tuple[object, list[Pattern]]] = {}
 
     @property
@@ -53,16 +56,21 @@ class PatternsBySkill:
         asked: Sequence[Card],
         decisions_on: Mapping[str, Sequence[Decision]],
         sessions: Mapping[str, Session],
+        kit_runs: Sequence[Run],
+        kit_cards: Sequence[Card],
     ) -> list[Pattern]:
         history = self.history(skill, runs, cards)
         decisions = [decisions_on.get(card.record) for card in (*cards, *asked)]
         reviews = [sessions[run.session].reviews for run in runs]
-        inputs = history, runs, cards, asked, decisions, reviews
+        inherited = kit_decisions.inherited(cards, kit_cards, decisions_on) if skill.kit else {}
+        inputs = history, runs, cards, asked, decisions, reviews, kit_runs, inherited
         if self._kept.get(skill, (None,))[0] != inputs:
             local = {each.session for each in runs if not sessions[each.session].origin}
             recurring = follow_ups.recurring(asked, local, decisions_on)
-            patterns = grouping.group(cards, recurring, decisions_on, history)
-            judge = Judge(runs, sessions, decisions_on, history)
+            patterns = grouping.group(cards, recurring, decisions_on, inherited, history)
+            judge = Judge(
+                runs, sessions, decisions_on, history, kit_runs, partial(self._locate_kit, skill)
+            )
             for pattern in patterns:
                 judge.judge(pattern)
             self._kept[skill] = inputs, patterns

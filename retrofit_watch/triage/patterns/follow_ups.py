@@ -1,15 +1,17 @@
-"""What the user keeps asking after a skill: a step that it lacks, which no one session shows."""
+"""What the user, or a runner, keeps asking after a skill: a step that it lacks."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Sequence
 
 from retrofit_watch.runs import requests
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Reason
 
 MIN_RUNS = 3
 MIN_SHARE = 1 / 5
 LONG = 4  # words
+_WITH_A_DIGIT = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]+")
 
 
 def recurring(
@@ -22,13 +24,14 @@ def recurring(
     by_words: dict[tuple[str, ...], list[Card]] = {}
     originals = {e.record: e for e in sorted(asked, key=lambda e: (e.at, e.session), reverse=True)}
     for card in reversed(originals.values()):
-        by_words.setdefault(requests.words_of(card.text), []).append(card)
+        by_words.setdefault(_words_of(card), []).append(card)
     groups: dict[str, list[Card]] = {}
-    names: dict[tuple[str, ...], str] = {}  # by the likenesses of each group's commonest wording
+    names: dict[requests.Likeness, str] = {}  # by those of each group's commonest wording
+    alike = {words: requests.likenesses(words) for words in by_words}
+    whole = {each[0] for each in alike.values()}
     for words in sorted(by_words, key=lambda each: -len(by_words[each])):
         # In a short request, another word in the place of one asks for something else.
-        shorter = requests.likenesses(words)
-        likenesses = sorted(each for each in shorter if each in by_words or len(each) >= LONG)
+        likenesses = [each for each in alike[words] if each in whole or each.size >= LONG]
         name = next((names[each] for each in likenesses if each in names), None)
         if name is None:
             name = f"asked {' '.join(words)}"
@@ -37,6 +40,18 @@ def recurring(
     return {
         name: sorted(cards, key=lambda each: each.at)
         for name, cards in groups.items()
-        if len(ran & {each.session for each in cards}) >= max(MIN_RUNS, len(ran) * MIN_SHARE)
-        or any(each.record in decided for each in cards)
+        if _recurs(cards, ran) or any(each.record in decided for each in cards)
     }
+
+
+def _recurs(cards: list[Card], ran: set[str]) -> bool:
+    """Tell a habit from chance. A failed gate is never chance, however many phases passed it."""
+    if sum(each.reason is Reason.RETRY and each.session in ran for each in cards) >= MIN_RUNS:
+        return True
+    return len(ran & {each.session for each in cards}) >= max(MIN_RUNS, len(ran) * MIN_SHARE)
+
+
+def _words_of(card: Card) -> tuple[str, ...]:
+    """Split a request. A runner's has the name of its mission, which has a date or a number."""
+    is_a_retry = card.reason is Reason.RETRY
+    return requests.words_of(_WITH_A_DIGIT.sub("0", card.text) if is_a_retry else card.text)

@@ -15,9 +15,10 @@ def group(
     cards: Sequence[Card],
     follow_ups: Mapping[str, list[Card]],
     decisions_on: Mapping[str, Sequence[Decision]],
+    inherited: Mapping[Card, Sequence[Decision]],
     history: LineHistory,
 ) -> list[Pattern]:
-    """`follow_ups` are grouped already."""
+    """`follow_ups` are grouped already. `inherited` are decisions that were made on other cards."""
     cards = sorted(cards, key=lambda each: (each.at, each.session))
     namer, groups = _Namer(cards, follow_ups, history), {k: list(v) for k, v in follow_ups.items()}
     for card in cards:
@@ -27,6 +28,7 @@ def group(
     for name, members in groups.items():
         id_ = hashlib.sha256(f"{members[0].skill.id}\n{name}".encode("utf-8", "replace"))
         found = {each.id: each for card in members for each in decisions_on.get(card.record, ())}
+        found.update((each.id, each) for card in members for each in inherited.get(card, ()))
         decisions = sorted(found.values(), key=lambda each: each.at)
         verdicts, mutes, notes = ([e for e in decisions if e.role is role] for role in Role)
         patterns.append(

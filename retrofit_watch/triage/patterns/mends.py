@@ -2,13 +2,15 @@
 
 A mend is a change of the words that failed in the blamed line, or of the script that it runs; after
 a verdict of lessons, it is any change of the skill. So is an edit that we applied.
+
+A kit changes every day, so no other change in its repo counts, except closing a finding of ours.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from retrofit_watch.runs.card import Card
@@ -20,6 +22,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.triage.patterns import failing_words
+from retrofit_watch.triage.patterns.filing import Filing
 from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
 from retrofit_watch.triage.store.documents import Edit
 
@@ -30,6 +33,7 @@ class What(Enum):
     LINE = "line"
     SCRIPT = "script"
     SKILL = "skill"
+    FINDING = "finding"
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | 
         assert each.blame
         key = same[history.key_of(each.blame)]
         first[key] = each.at
-        blamed[key] = each.at if paths.real(each.owner.path) == source else blamed.get(key, 0)
+        # A kit's file stands for its copies too.
+        is_the_source = paths.real(each.owner.path) == source and not each.owner.kit
+        blamed[key] = each.at if is_the_source else blamed.get(key, 0)
     born: dict[str, float] = {}
     for version, key in trail.in_version.items():
         born[key] = min(born.get(key, float("inf")), history.first_run(version))
@@ -156,6 +162,8 @@ def of_script(
         places = [(source.path, name), (cwd, program), (git.root(source.path), program)]
         for root, relative in places:
             path = files.below(root, relative) if root else None
+            if path and source.kit and git.root(path) == git.root(source.path):
+                return None
             if path:
                 history.depend_on(path)
             if path and os.path.isfile(path):
@@ -209,7 +217,27 @@ def of_edit(edit: Edit, history: LineHistory) -> Mend | None:
     history.depend_on(path)
     text = "\n".join(each.rstrip("\r") for each in files.lines_of(path))
     is_there = all(e.new.strip() in text for e in edit.replacements if e.file == name)
-    return _by_time(What.SKILL, edit.applied_at, path, name) if is_there else None
+    if not is_there:
+        return None
+    mend = _by_time(What.SKILL, edit.applied_at, path, name)
+    words = ["".join(history.keys_in(each.new)) for each in edit.replacements if each.file == name]
+
+    def is_in(run: Run) -> bool:
+        """Go by the text that it loaded: its copy may have been updated since."""
+        if name != history.entry or run.version not in history.versions:
+            return mend.is_in(run)
+        loaded = "".join(history.keys_of(run.version))
+        return run.at >= mend.at and all(each in loaded for each in words)
+
+    return replace(mend, is_in=is_in)
+
+
+def of_closing(filing: Filing, earlier: Mend | None) -> Mend:
+    """Make a mend of a closed finding. A run also needs any edit that was made for it."""
+    at = filing.closed_at
+    if earlier and earlier.at >= int(filing.filed_at):
+        return Mend(earlier.what, at, earlier.path, lambda e: e.at >= at and earlier.is_in(e))
+    return Mend(What.FINDING, at, filing.path, lambda run: run.at >= at)
 
 
 def _is_behind(version: str, history: LineHistory, path: str) -> bool:

@@ -12,6 +12,7 @@ from retrofit_watch.runs.cost import Typical
 from retrofit_watch.runs.requests import words_of
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.triage.patterns.filing import Filing
 from retrofit_watch.triage.patterns.line_history import Trail
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.store.documents import Decision
@@ -28,6 +29,7 @@ class Status(Enum):
     HOLDING = "holding"
     OLD_COPY = "old_copy"
     CAME_BACK = "came_back"
+    FILED = "filed"
     MUTED = "muted"
 
     @property
@@ -54,6 +56,7 @@ class Pattern:
 
     # What `status.judge` finds.
     status: Status = Status.NEW
+    filing: Filing | None = None  # the latest finding in its kit's `TODO.md`
     mend: Mend | None = None  # the latest, unless that is spent
     before_mend: Count | None = None  # the runs that reached its step; with no mend, all of them
     since_mend: Count | None = None
@@ -124,6 +127,10 @@ class Pattern:
         return [finder for finder in Finder if any(each.finder is finder for each in self.cards)]
 
     @property
+    def is_filed(self) -> bool:
+        return self.filing is not None and not self.filing.closed_at
+
+    @property
     def is_at_a_step(self) -> bool:
         """Its line is one that calls take. The user's words are blamed on a rule for all runs."""
         return bool(self.trail) and any(each.tool for each in self.cards)
@@ -144,7 +151,8 @@ class Pattern:
     @property
     def is_notable(self) -> bool:
         """It is tied to the skill, or recurs too often in the skill's task to be chance."""
-        return self.is_tied or (not self.is_far and len(self.sessions) >= RECURRING)
+        is_asked_for = self.cards[0].kind is Kind.FOLLOW_UP  # which is no pattern until it recurs
+        return self.is_tied or is_asked_for or (not self.is_far and len(self.sessions) >= RECURRING)
 
     @property
     def had_stopped(self) -> bool:

@@ -7,7 +7,13 @@ from enum import IntEnum
 from retrofit_watch.runs.card import Card, Relevance
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 
-_URGENCY = {Status.CAME_BACK: 0, Status.OLD_COPY: 2, Status.MENDED: 3, Status.HOLDING: 4}
+_URGENCY = {
+    Status.CAME_BACK: 0,
+    Status.OLD_COPY: 2,
+    Status.FILED: 3,
+    Status.MENDED: 4,
+    Status.HOLDING: 5,
+}
 
 
 class Rank(IntEnum):

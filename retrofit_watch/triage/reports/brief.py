@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from retrofit_watch import Problem
 from retrofit_watch.runs import conversation
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.skills import criteria, history
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
@@ -110,6 +110,8 @@ class _Writer:
             place = f"Only an installed copy is here, in {code(source.path)}. Never edit that."
         elif source:
             place = f"Its source is in {code(source.path)}."
+        if skill.owning_kit:
+            action = "a finding in the kit's TODO.md. Only report it: the user files it afterwards"
         owner = (
             ""
             if skill.id in self.board.watches
@@ -179,6 +181,8 @@ class _Writer:
         )
         yield f"### Example: session {code(entry.session)}, line {card.line}, {_day(card.at)}"
         yield "\n".join(f"- {fact}" for fact in (*facts, *self.notes(case)))
+        if kept.reason is not Reason.RETRY:
+            yield from evidence.retries(self.board.phases.retries(entry.session))
         yield from evidence.body(self.board.pattern_of[kept].told(card))
         calls = [each for each in around if each.role == "call"]
         at = sum(each.line <= card.line for each in calls)

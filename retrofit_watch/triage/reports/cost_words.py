@@ -9,6 +9,7 @@ from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.views.skill_detail import Starts
 
 
 def of_a_run(typical: Typical) -> str:
@@ -39,8 +40,11 @@ def of_mend(pattern: Pattern) -> list[str]:
     return ["A typical run took {} before the mend, and {} since.".format(*sides)]
 
 
-def starts(runs: Sequence[Run]) -> str:
-    """How its runs began."""
-    typed, chosen = (len({e.session for e in runs if e.was_typed is how}) for how in (True, False))
-    parts = typed and f"{typed} typed by you", chosen and f"{chosen} chosen by the model"
-    return ", ".join(each for each in parts if each)
+def starts(counts: Starts) -> str:
+    """Say how its runs began."""
+    parts = (
+        (counts.typed, "typed by you"),
+        (counts.headless, "headless"),
+        (counts.chosen, "chosen by the model"),
+    )
+    return ", ".join(f"{number} {how}" for number, how in parts if number)

@@ -12,7 +12,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import criteria
 from retrofit_watch.system import paths
 from retrofit_watch.text.markdown import code, fenced
-from retrofit_watch.text.masking import clean, hide, mask
+from retrofit_watch.text.masking import clean, hide, mask, safe_line
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
@@ -42,14 +42,22 @@ def examples_of(target: Target) -> list[Card]:
 
 
 def build(
-    target: Target, examples: Sequence[Card], sources: Sources, earlier: Sequence[Edit], remark: str
+    target: Target,
+    examples: Sequence[Card],
+    sources: Sources,
+    earlier: Sequence[Edit],
+    remark: str,
+    plain_item: str = "",
 ) -> Request:
+    """Build the request. For a finding, `plain_item` is the one that needs no model."""
     blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
     if target.pattern:
         blocks.append(f"{status_words.status(target.pattern)}.")
     for number, card in enumerate(examples, 1):
         blocks += [f"## Example {number}", *evidence.body(card)]
-    whys = {each.why for each in earlier}
+    if target.is_for_a_finding:
+        blocks += ["## The facts, as a plain item", fenced(plain_item)]
+    whys = {each.edit.why for each in target.said if each.edit}
     said = [*(each.words for each in lessons.learned(target.said)), remark]
     if notes := [code(each, 4000) for each in said if each and each not in whys]:
         blocks += ["# The author's notes and lessons", *notes]
@@ -57,7 +65,11 @@ def build(
         blocks += ["# Earlier edits", *(e for edit in earlier for e in _earlier(edit, target))]
     blocks += _files("\n".join(blocks), examples, sources)
     text = hide("\n\n".join(blocks), sources.secrets)
-    return Request(criteria.read(criteria.MEND), text + "\n", SCHEMA)
+    return Request(
+        criteria.read(criteria.FINDING if target.is_for_a_finding else criteria.MEND),
+        text + "\n",
+        SCHEMA,
+    )
 
 
 def _earlier(edit: Edit, target: Target) -> Iterator[str]:
@@ -68,7 +80,9 @@ def _earlier(edit: Edit, target: Target) -> Iterator[str]:
     yield f"## One that was {fate}" if edit.replacements else "## A time that none was proposed"
     yield f"Its reason: {code(edit.why, 1000)}"
     for each in edit.replacements:
-        yield from (f"In {code(each.file)}, for:", fenced(each.old), "it put:", fenced(each.new))
+        if each.old:
+            yield from (f"In {code(each.file)}, for:", fenced(each.old))
+        yield from ("it put:", fenced(each.new))
     if edit.remark:
         yield f"The author's remark on it: {code(edit.remark, 4000)}"
 
@@ -81,15 +95,15 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
     named = [each for each in names if _is_named(paths.base_name(each), lesson)]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]
     room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
-    yield "# The skill's files"
+    yield "# The files"
     for name in dict.fromkeys(wanted + names):
-        is_wanted, text = name in wanted, ""
+        is_wanted, text = name in wanted, None
         # A hidden file, such as `.env`, is sent only where the lesson is about it.
         if is_wanted or (spare > 0 and not paths.base_name(name).startswith(".")):
             with suppress(Problem):
                 text = sources.read(name).text
-        size = len(text.encode("utf-8", "replace"))
-        if not text or "\0" in text or size > (room if is_wanted else min(room, spare)):
+        size = len((text or "").encode("utf-8", "replace"))
+        if text is None or "\0" in text or size > (room if is_wanted else min(room, spare)):
             left_out.append(name)
         else:
             room, spare = room - size, spare - size * (not is_wanted)
@@ -97,7 +111,7 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
     if not wanted or wanted[0] in left_out:
         sources.read(first[-1])  # which says why, if it cannot be read
         limit = f"is missing, or over the {MAX_FILE_BYTES // 1000} KB that can be sent"
-        raise Problem(f"The skill's text {limit}.")
+        raise Problem(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
 

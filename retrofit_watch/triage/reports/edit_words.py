@@ -8,27 +8,40 @@ from collections.abc import Callable
 
 from retrofit_watch.review import provider
 from retrofit_watch.review.request import Request
+from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage import running
+from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import status_words
-from retrofit_watch.triage.store.documents import Author
+from retrofit_watch.triage.store.documents import Author, Edit
 
 MAX_SUBJECT = 72
 
-AUTHORS = {
+_AUTHORS = {
     Author.RULES: "From the runs' own fix",
     Author.MODEL: "Drafted by a model",
     Author.USER: "As you edited it",
 }
 
 
+def author(edit: Edit) -> str:
+    is_plain = edit.is_a_finding and edit.author is Author.RULES
+    return "Written with no model" if is_plain else _AUTHORS[edit.author]
+
+
 def to_be_sent(target: Target, request: Request, others: set[str]) -> list[str]:
     """`others` are the providers that the examples' own projects have chosen."""
+    files = (
+        f"the kit's {KIT_FINDINGS}"
+        if target.is_for_a_finding
+        else f"the files of {target.skill.name}"
+    )
     sentences = [
-        f"This sends the files of {target.skill.name} and this lesson's examples to "
+        f"This sends {files} and this lesson's examples to "
         f"{provider.name()}, through your own claude: one request of about "
         f"{round(request.tokens, -2):,} tokens, with secrets masked."
     ]
@@ -37,6 +50,8 @@ def to_be_sent(target: Target, request: Request, others: set[str]) -> list[str]:
 
 
 def effect(proposal: Proposal) -> str:
+    if proposal.edit.is_a_finding:
+        return "It only adds lines."
     growth, passed = proposal.growth, proposal.passed
     size = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
     runs = count(passed, "run") if passed else "No run"
@@ -52,6 +67,17 @@ def place(proposal: Proposal) -> str:
     return safe_line(paths.abbreviate(repo or file) + branch, 400)
 
 
+def running_phases(proposal: Proposal, board: Board, now: float) -> str:
+    """Warn that a phase is running, if the edit goes to its kit's checkout."""
+    kit = proposal.target.skill.owning_kit
+    folders = running.phases_of(kit, board, now) if kit and not proposal.barred_by else []
+    places = safe_line(", ".join(paths.checkout_name(each) or "a repo" for each in folders), 200)
+    return places and (
+        f"A phase of {kit} seems to be running in {places}. "
+        "A write in the kit's checkout can stop it."
+    )
+
+
 def cautions(proposal: Proposal) -> list[str]:
     found = [f"It adds a URL that is in no example: {each}" for each in proposal.new_urls]
     found += (f"It adds `{each}`." for each in proposal.risky_words)
@@ -61,6 +87,8 @@ def cautions(proposal: Proposal) -> list[str]:
 def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[str], str]) -> str:
     target, why = proposal.target, scrub(proposal.edit.why)
     lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
+    if proposal.edit.is_a_finding:
+        lead = "docs(todo): " if is_conventional else "TODO: "
     first, *more = re.split(r"(?<=\.) (?=[^a-z])", why)
     subject = lead + re.sub(r"^[A-Z](?=[a-z]*\b)", lambda e: e[0].lower(), first.rstrip("."))
     short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 import os
+from collections.abc import Sequence
 
-from retrofit_watch.runs.card import MAX_TEXT, Blame, Card, as_one, by_event
+from retrofit_watch.runs.card import MAX_TEXT, Blame, Card, Reason, as_one, by_event
 from retrofit_watch.runs.session import Session
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.markdown import code, fenced
@@ -21,6 +22,7 @@ def to_json(session: Session) -> Json:
         "points": [card_to_json(each) for each in session.cards if each.kind.is_point],
         "hints": [card_to_json(each) for each in session.cards if each.kind.is_hint],
         "findings": [card_to_json(each) for each in session.cards if each.is_finding],
+        "retries": [{"file": e.file, "line": e.line, "text": e.text} for e in _retries(session)],
     }
 
 
@@ -31,6 +33,7 @@ def blame_to_json(blame: Blame | None) -> Json | None:
 def to_markdown(session: Session) -> str:
     source = code(session.transcript) if session.transcript else "an imported run"
     blocks = [f"# Evidence from {source}", _totals(session)]
+    blocks += retries(_retries(session))
     cards = list(map(as_one, by_event(session.cards)))
     folded = [each for each in cards if each.is_far or session.has_passed_over(each)]
     is_folded = set(folded).__contains__
@@ -45,6 +48,16 @@ def to_markdown(session: Session) -> str:
             fenced("\n".join(lines)),
         ]
     return "\n\n".join(blocks) + "\n"
+
+
+def retries(prompts: Sequence[Card]) -> list[str]:
+    return [
+        block for each in prompts for block in ("The phase was retried with:", fenced(each.text))
+    ]
+
+
+def _retries(session: Session) -> list[Card]:
+    return [each for each in session.requests if each.reason is Reason.RETRY]
 
 
 def body(card: Card) -> list[str]:

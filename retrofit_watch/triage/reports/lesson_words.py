@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import re
 
 from retrofit_watch.runs.card import Card, Kind, Reason
+from retrofit_watch.skills.source import AGENT
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.reports import card_words
 
@@ -41,6 +43,8 @@ _SAID = {
 
 
 def sentence(card: Card) -> str:
+    if card.reason is Reason.RETRY:
+        return "Its phases keep being retried for the same reason."
     if card.is_finding or card.kind is Kind.FOLLOW_UP:
         return card.summary
     if card.is_far:
@@ -51,9 +55,12 @@ def sentence(card: Card) -> str:
         reason = card_words.reason(card)
         return f"{reason[0].upper()}{reason[1:]}."
     if card.reason is Reason.PATH and card.cause is Cause.NOT_FOUND:
-        return "A path that the skill gives does not exist."
+        return f"A path that the {card.skill.kind} gives does not exist."
     failed = "failed without saying so in its exit code" if card.exited_0 else "failed"
-    return f"{_SUBJECTS[card.reason]} {_passed_only(card) or _FAILED.get(card.cause, failed)}."
+    subject = _SUBJECTS[card.reason]
+    if card.skill.kind == AGENT:
+        subject = re.sub(r"(?<=[Tt]he )skill", "agent", subject)
+    return f"{subject} {_passed_only(card) or _FAILED.get(card.cause, failed)}."
 
 
 def _passed_only(card: Card) -> str:

@@ -21,6 +21,7 @@ _HEADINGS = {
     Status.NEW: "New",
     Status.SEEN_AGAIN: "Seen again",
     Status.OLD_COPY: "An old copy ran",
+    Status.FILED: "Filed",
     Status.MENDED: "Mended, not yet tried",
     Status.HOLDING: "Holding",
 }

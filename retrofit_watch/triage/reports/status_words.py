@@ -6,14 +6,14 @@ import os
 import shlex
 
 from retrofit_watch.runs.card import Finder, Kind
-from retrofit_watch.skills import plugins
+from retrofit_watch.skills import definitions, files, location, plugins
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import AGENT, KIT_FINDINGS, Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.patterns.mends import Mend
+from retrofit_watch.triage.patterns.mends import Mend, What
 from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
 
 CHANGED = "; the line has changed, but not the words that failed"
@@ -36,11 +36,17 @@ def status(pattern: Pattern) -> str:
     name, since = name_of(pattern.status).capitalize(), pattern.since_mend
     if pattern.mutes:
         return "Muted: this counts as noise"
+    if pattern.filing and pattern.is_filed:
+        later = {e.session for e in pattern.originals if e.at > pattern.filing.filed_at}
+        again = f"; met in {count(len(later), 'session')} since" if later else ""
+        return f"Filed in {KIT_FINDINGS}{again}"
     if since is None:
         return f"{name}: {extent(pattern)}" + CHANGED * pattern.line_has_changed
     if pattern.status is Status.OLD_COPY:
         return f"Old copy: {count(len(pattern.old_copies), 'run')} failed without the mend"
     stopped = f"; it had stopped {count(pattern.passed_before, 'run')} before" * pattern.had_stopped
+    if not since.runs and pattern.mend and pattern.mend.what is What.FINDING:
+        return "Mended: its item is closed, and no run has been seen to pass that call since"
     if not since.runs:
         return f"Mended: no run has been seen to pass the step since{stopped}"
     return f"{name}: {_met_it(pattern, since)} since the mend{stopped}"
@@ -60,14 +66,40 @@ def so_far(pattern: Pattern) -> str:
     return extent(pattern).replace("seen in", "it was seen in")
 
 
-def to_prove(pattern: Pattern) -> list[str]:
+def to_prove(pattern: Pattern, board: Board) -> list[str]:
     """What a mend that no run has tried is waiting for."""
+    if pattern.status is Status.FILED:
+        return ["It reads mended once a commit ticks or removes that item."]
     if pattern.status is not Status.MENDED or pattern.mend is None:
         return []
     run = "the next run that takes this step" if pattern.is_at_a_step else "the skill's next run"
+    has_calls = pattern.skill.owning_kit and any(each.tool for each in pattern.cards)
+    if has_calls and (pattern.mend.what is What.FINDING or not pattern.is_at_a_step):
+        run = "the next run that makes the same call"
     needs_a_review = Finder.RULES not in pattern.found_by
     proof = "A review of the skill's next run" if needs_a_review else run.capitalize()
-    return [f"{proof} will show whether it holds.", *_stale_install(pattern.skill, pattern.mend)]
+    stale = _stale_install(pattern.skill, pattern.mend) + _stale_copies(pattern, board)
+    return [f"{proof} will show whether it holds.", *stale]
+
+
+def _stale_copies(pattern: Pattern, board: Board) -> list[str]:
+    """Name the repos in which a kit's file has run, and whose copy of it lacks the mend."""
+    if not (pattern.skill.kit and pattern.mend and pattern.mend.what is not What.FINDING):
+        return []
+    sessions = (board.sessions[run.session] for run in board.runs.get(pattern.skill, ()))
+    folders = {each.cwd for each in sessions if not each.origin}
+    stale = (location.project_of(each) for each in folders if _has_a_stale_copy(pattern, each))
+    names = safe_line(", ".join(sorted(set(map(paths.abbreviate, stale)))), 400)
+    return [f"Update the kit's copy in {names}."] if names else []
+
+
+def _has_a_stale_copy(pattern: Pattern, cwd: str) -> bool:
+    skill, mended = pattern.skill, pattern.mend.path if pattern.mend else ""
+    if not mended.endswith(skill.entry):
+        return False
+    find = definitions.agents if skill.kind == AGENT else location.commands
+    copy = next(filter(files.is_there, find(skill.name, cwd)), None)
+    return copy is not None and files.body_of(copy.path).split() != files.body_of(mended).split()
 
 
 def _stale_install(skill: Skill, mend: Mend) -> list[str]:
@@ -92,10 +124,19 @@ def old_copies(pattern: Pattern, board: Board) -> list[str]:
     found = []
     for run in pattern.old_copies if pattern.status is Status.OLD_COPY else ():
         session = board.sessions[run.session]
-        found.append(
-            safe_line(_advice(pattern, run.source.path, session.origin, session.branch), 500)
-        )
+        if pattern.skill.kit and not session.origin:
+            advice = _advice_for_a_kit(pattern, session.cwd)
+        else:
+            advice = _advice(pattern, run.source.path, session.origin, session.branch)
+        found.append(safe_line(advice, 500))
     return list(dict.fromkeys(reversed(found)))[:3]
+
+
+def _advice_for_a_kit(pattern: Pattern, cwd: str) -> str:
+    place = paths.abbreviate(location.project_of(cwd))
+    if _has_a_stale_copy(pattern, cwd):
+        return f"{place} runs a stale copy. Update it from the kit, or link it."
+    return f"{place} ran a stale copy, which it no longer has."
 
 
 def _advice(pattern: Pattern, folder: str, origin: str, branch: str) -> str:

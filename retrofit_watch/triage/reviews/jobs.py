@@ -70,8 +70,10 @@ class Job:
         """With the patterns as they are now, which an earlier answer may have added to."""
         if self.triage is None:
             return _Drafter(SessionReader(config.load()), self.skills, [])
-        known = _known(self.triage.refresh(), self.session)
-        return _Drafter(self.triage.live.index.reader(), self.skills, known)
+        board, id_ = self.triage.refresh(), self.session.id
+        retries = [each.text for each in board.phases.retries(id_) if each.session != id_]
+        reader = self.triage.live.index.reader()
+        return _Drafter(reader, self.skills, _known(board, self.session), retries)
 
     def conclude(self, draft: Draft, answer: Json) -> Checked:
         """Check the answer, and keep what passes."""
@@ -98,11 +100,14 @@ class _Drafter:
     reader: SessionReader
     skills: frozenset[Skill]
     known: list[Known]
+    retries: Sequence[str] = ()
 
     def draft(self, session: Session, pause: Pause) -> Draft:
         try:
             timeline = self.reader.timeline(session, pause)
-            digest = Digest(timeline, lambda skill: not self.skills or skill in self.skills)
+            digest = Digest(
+                timeline, lambda skill: not self.skills or skill in self.skills, self.retries
+            )
         except OSError as error:
             raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
         if not digest.runs:

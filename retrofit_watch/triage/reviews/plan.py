@@ -17,7 +17,7 @@ from retrofit_watch.skills import location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
 from retrofit_watch.transcript.files import Locator
-from retrofit_watch.triage import scan
+from retrofit_watch.triage import running
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.index.reading import Pause
@@ -83,7 +83,7 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
             plan.skipped[Skip.REVIEWED] += 1
         elif session.origin or not (path := locator.locate(session.transcript, id_)):
             plan.skipped[Skip.NO_TRANSCRIPT] += 1
-        elif id_ not in named and scan.is_running(session, triage.clock()):
+        elif id_ not in named and running.is_running(session, triage.clock()):
             plan.skipped[Skip.RUNNING] += 1
         elif id_ not in named and is_elsewhere(session.cwd):
             plan.skipped[Skip.OTHER_PROVIDER] += 1

@@ -67,7 +67,7 @@ class Fate(Enum):
 @dataclass(frozen=True)
 class Replacement:
     file: str  # within the skill
-    old: str  # which is there exactly once
+    old: str  # which is there exactly once; empty for an item after the last open one
     new: str
 
 
@@ -101,6 +101,11 @@ class Edit:
     applied_at: float = 0
     written: tuple[Written, ...] = ()
     verdict: str = ""  # the act that applying it was
+    mark: str = ""  # of a finding: the words by which its item in the kit's `TODO.md` is known
+
+    @property
+    def is_a_finding(self) -> bool:
+        return bool(self.mark)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
             done = (w.arg for each in own if each.id not in board.pending for w in each.watches)
             export.sessions.append(_portable(session, (*session.taught, *done)))
             # Also one that ended a moment ago: the job that exports is about to be torn down.
-            missed += scan.entry_if_unattended(session, board)
+            missed += [] if own else scan.entry_if_unattended(session, board)
     wanted = decided.union(each.id for each in export.sessions)
     entries += scan.unseen(missed, board.data_dirs)
     export.entries = [each for each in entries if each.session in wanted]

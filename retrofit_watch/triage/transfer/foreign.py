@@ -59,11 +59,12 @@ def _session(given: Session, name: str) -> Session:
         written=given.written,
         cwd=given.cwd,
         branch=one_line(given.branch),
-        job=replace(given.job, has_exited=True),
+        job=replace(given.job, has_exited=True, retry_of=_id(given.job.retry_of)),
         tallies=tuple(map(_tally, given.tallies)),
         taught=given.taught,
         runs=given.runs,
         cards=tuple(_card(each, given.transcript) for each in given.cards),
+        passed_calls=given.passed_calls,
         reviews=given.reviews,
     )
     return with_skills(keeping.redone(session) if keeping.is_outdated(session) else session, _skill)

@@ -13,7 +13,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.transcript import files
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.decisions.lessons import record_of_entry
-from retrofit_watch.triage.index import keeping
+from retrofit_watch.triage.index import keeping, kit_files
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Edit, Fate, record_of_skill
@@ -41,6 +41,7 @@ def take_in(exports: list[Export], triage: Triage) -> Imported:
                 skills = _skills(export, triage)
                 news.decisions += _add_decisions(export, skills, store)
                 offered.update(_add_sessions(export, skills, store, news))
+        kit_files.adopt(store, triage.live.skills)
         reviewed = (each.id for export in exports for each in export.sessions if each.reviews)
         _requeue({**{id_: [] for id_ in reviewed}, **offered}, triage, news)
         _finish([each for export in exports for each in export.entries if each.done_ts], triage)
@@ -134,7 +135,7 @@ def _requeue(offered: dict[str, list[Entry]], triage: Triage, news: Imported) ->
     for id_, given in offered.items():
         session = board.sessions.get(id_)
         if session is None or session.origin:
-            own = given + (scan.entry_if_unattended(session, board) if session else [])
+            own = given or (scan.entry_if_unattended(session, board) if session else [])
             entries += own
             newest = max((each.ts for each in given or own), default=0)
             waiting = (e for e in board.by_session.get(id_, ()) if e.origin and not e.done_ts)

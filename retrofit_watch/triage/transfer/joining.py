@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from retrofit_watch.skills import files, loaded, location
+from retrofit_watch.skills import definitions, files, loaded, location
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import Source
+from retrofit_watch.skills.source import AGENT, Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.triage.index.known_skills import KnownSkills
@@ -18,7 +18,7 @@ def ours(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store)
 
     A namesake is then the same skill if it has one of the texts that ran, or its project that name.
     """
-    here = {source: known.owners.skill_of(source) for source in _folders(skill.name, known.repos)}
+    here = {source: known.owners.skill_of(source) for source in _namesakes_here(skill, known.repos)}
 
     def has_text(other: Skill) -> bool:
         texts = [each.wording for each in store.versions.values() if each.skill == other.id]
@@ -38,7 +38,8 @@ def ours(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store)
     return found[0] if found else skill
 
 
-def _folders(name: str, repos: list[str]) -> Iterator[Source]:
+def _namesakes_here(skill: Skill, repos: list[str]) -> Iterator[Source]:
     """Where the client would find that name here, though it may never have run here."""
-    candidates = (each for root in ("", *repos) for each in location.candidates(name, root))
+    find = definitions.agents if skill.kind == AGENT else location.candidates
+    candidates = (each for root in ("", *repos) for each in find(skill.name, root))
     return filter(files.is_there, dict.fromkeys(candidates))

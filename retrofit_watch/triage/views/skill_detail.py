@@ -50,12 +50,22 @@ class AnnotatedFile:
 
 
 @dataclass(frozen=True)
+class Starts:
+    """How many sessions began a run in each way."""
+
+    typed: int
+    headless: int  # by the prompt or the flags of a headless session
+    chosen: int  # by the model
+
+
+@dataclass(frozen=True)
 class SkillDetail:
     summary: Summary
     history: LineHistory
     releases: list[Release]  # the oldest first
     pages: list[AnnotatedFile]
     patterns: list[Pattern]
+    starts: Starts
 
 
 def of(summary: Summary, board: Board, history: LineHistory) -> SkillDetail:
@@ -63,7 +73,16 @@ def of(summary: Summary, board: Board, history: LineHistory) -> SkillDetail:
     counter = _Counter(summary, patterns, history)
     pages = [counter.page(*each) for each in _texts(summary, history)]
     pages = [each for each in pages if each.steps or each.file == history.entry]
-    return SkillDetail(summary, history, _releases(summary), pages, patterns)
+    return SkillDetail(
+        summary, history, _releases(summary), pages, patterns, _starts(summary, board)
+    )
+
+
+def _starts(summary: Summary, board: Board) -> Starts:
+    named = {run.session for run in summary.runs if run.was_typed}
+    chosen = {run.session for run in summary.runs if run.was_typed is False}
+    typed = sum(board.sessions[each].job.was_attended for each in named)
+    return Starts(typed, len(named) - typed, len(chosen))
 
 
 def _releases(summary: Summary) -> list[Release]:

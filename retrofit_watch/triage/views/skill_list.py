@@ -19,6 +19,7 @@ _URGENCY = (
     Status.SEEN_AGAIN,
     Status.NEW,
     Status.OLD_COPY,
+    Status.FILED,
     Status.MENDED,
     Status.HOLDING,
 )
@@ -46,6 +47,7 @@ class Summary:
             "name": self.skill.name,
             "source": self.skill.id,
             "kind": self.skill.kind,
+            "kit": self.skill.kit or None,
             "watched": self.is_watched,
             **vars(self.count),
             "last_run": int(self.last_run),

@@ -29,13 +29,11 @@ def find(
         there = filter(files.is_there, location.candidates(name, cwd))
         return next(map(own, there), None)
 
-    # A kit's commands run as the kit.
-    of_kits = tuple(f"{e.name.removeprefix('kit ')}-" for e in board.runs if e.kind == "kit")
     sizes: dict[Skill, dict[str, int]] = {}
     for session in sorted(board.sessions.values(), key=lambda each: each.written):
         pause()
         for name, size in session.offered.items() if session.written >= since else ():
-            if not name.startswith(of_kits) and (skill := skill_of(name, session.cwd)):
+            if skill := skill_of(name, session.cwd):
                 sizes.setdefault(skill, {})[session.id] = size
     found = [
         Unused(skill, len(by_session), list(by_session.values())[-1])

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from retrofit_watch import Problem
-from retrofit_watch.triage import scan
+from retrofit_watch.triage import running
 from retrofit_watch.triage.mending import Mending
 from tests.support.home import git, write
 from tests.support.saving import FORMS
@@ -71,11 +71,11 @@ def test_a_session_is_running_in_a_checkout_until_it_exits_or_goes_quiet(home):
     repo, now = str(home.repo()), time.time()
     script = home.script(started=now - 60).user("go")
     home.save(script)
-    assert scan.is_running_in(repo, now)
-    assert not scan.is_running_in(repo, now + 900)
-    assert not scan.is_running_in(str(home.repo("proj2")), now)
+    assert running.is_running_in(repo, now)
+    assert not running.is_running_in(repo, now + 900)
+    assert not running.is_running_in(str(home.repo("proj2")), now)
     home.save(script.add("cost-state"))
-    assert not scan.is_running_in(repo, now)
+    assert not running.is_running_in(repo, now)
 
 
 @pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("# Deploy", "# De\u2028\x85ploy")])

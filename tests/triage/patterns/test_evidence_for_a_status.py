@@ -190,7 +190,7 @@ def test_a_rule_that_no_call_takes_is_judged_by_every_run(home, triage):
     better = RULE.replace("Never mark internal changes as", "Never call a refactoring")
     home.skill(text=better, at=NOW - 5000)
     decide(triage, "internal changes", Outcome.LESSONS)
-    [proof] = status_words.to_prove(pattern(triage.update(), "internal changes"))
+    [proof] = status_words.to_prove(pattern(triage.update(), "internal changes"), triage.board)
     assert proof.startswith("The skill's next run")
     home.save(loading(home, "c", -60, better).bash("git commit -m 'fix: z'", "ok"))
     assert status(triage, "internal changes") == "holding"

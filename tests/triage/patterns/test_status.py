@@ -105,4 +105,4 @@ def test_counts_and_the_verdict_outlive_the_transcripts(home, failed):
     for path in (home.cfg / "projects/-proj").iterdir():
         path.unlink()
     assert (failed().before_mend, failed().since_mend) == (Count(2, 2), Count(1, 0))
-    assert all(map(failed.board.is_holding, failed.board.pending.values()))
+    assert all(map(failed.board.is_dealt_with, failed.board.pending.values()))

@@ -8,20 +8,10 @@ import pytest
 from retrofit_watch.triage.store import copies, database
 from tests.support.boards import pattern, status
 from tests.support.home import write
-from tests.support.old_files import FORMAT_2, install_format_1, install_format_2
+from tests.support.old_files import FORMAT_2, as_then, install_format_1, install_format_2
 from tests.support.stories import STEP, loading
 
 SAID = json.loads((FORMAT_2 / "said.json").read_text())
-
-
-def as_then(now, then):
-    """Today's answer, less the fields that it has gained and the ids, which can change."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        ids = ("id", "pattern") if "summary" in then or "ran" in then else ()
-        return {k: v if k in ids else as_then(now.get(k), v) for k, v in then.items()}
-    if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
-        return list(map(as_then, now, then))
-    return now
 
 
 @pytest.mark.parametrize("command", SAID)

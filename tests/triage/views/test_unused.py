@@ -1,6 +1,7 @@
 """What was offered and never ran, and how the runs of the rest began."""
 
 from tests.support.home import write
+from tests.support.kit import PLAN, Kit
 from tests.support.stories import NOW
 
 
@@ -24,20 +25,23 @@ def test_only_the_users_own_that_never_loaded(home):
     ]
 
 
-def test_typed_or_chosen(home):
+def test_typed_headless_or_chosen(home):
     folder = home.skill()
-    home.save(home.script("a").typed("deploy").instructions(folder))
+    home.save(home.script("a", entrypoint="cli").typed("deploy").instructions(folder))
+    home.save(home.script("night").typed("deploy").instructions(folder))
     for session in "bc":
         home.save(home.script(session).user("ship it").skill(folder))
     [found] = home.json("skills", "deploy", "--json")
-    assert (found["typed"], found["chosen"]) == (1, 2)
-    assert b"1 typed by you, 2 chosen by the model" in home.run("skills", "deploy").stdout
+    assert (found["typed"], found["headless"], found["chosen"]) == (1, 1, 2)
+    assert (
+        b"1 typed by you, 1 headless, 2 chosen by the model" in home.run("skills", "deploy").stdout
+    )
 
 
-def test_a_kits_commands_run_as_the_kit(home):
-    home.kit(), home.skill("sdd-run")
-    script = home.script().offer(**{"sdd-run": "Runs a phase"})
+def test_a_copy_of_a_kits_command_is_unused_until_it_runs(home):
+    Kit(home).install(home.repo())
+    script = home.script().offer(**{"sdd-plan": "Plans a mission"})
     home.save(script.user("hello").say("Hello."))
-    assert [each[0] for each in unused(home)] == ["sdd-run"]
-    home.save(script.command("sdd-run", "Run it.").bash("ls"))
+    assert [each[0] for each in unused(home)] == ["sdd-plan"]
+    home.save(script.command("sdd-plan", PLAN.replace("$ARGUMENTS", "m1"), "m1").bash("ls"))
     assert unused(home) == []

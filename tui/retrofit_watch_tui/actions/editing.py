@@ -7,6 +7,7 @@ from collections.abc import Callable
 from retrofit_watch import Problem
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.skills import clones, files, history
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.actions.desk import Desk
@@ -44,8 +45,21 @@ async def changes(desk: Desk, aim: Aim) -> None:
     )
 
 
-async def with_source(desk: Desk, aim: Aim, then: Callable[[Source], object]) -> None:
-    """Where no clone is known, the user names one. It is remembered."""
+def has_a_clone(desk: Desk, skill: Skill) -> bool:
+    """Tell whether a skill is the user's own and is in a repo, which they can be asked for."""
+    return skill.id in desk.triage.board.watches and skill.id.startswith(("plugin:", "repo:"))
+
+
+async def with_source(
+    desk: Desk,
+    aim: Aim,
+    then: Callable[[Source], object],
+    otherwise: Callable[[], object] | None = None,
+) -> None:
+    """Where no clone is known, the user names one. It is remembered.
+
+    With `otherwise`, they may go on without one.
+    """
     triage, skill = desk.triage, aim.skill
     source = triage.locate(skill) if skill else None
     if skill is None and aim.case:
@@ -59,6 +73,9 @@ async def with_source(desk: Desk, aim: Aim, then: Callable[[Source], object]) ->
         raise Problem("The skill's source was not found on this machine.")
 
     async def named(folder: str) -> None:
+        if otherwise and not folder:
+            otherwise()
+            return
         triage.name_clone(skill, folder)
         await with_source(desk, aim, then)
 
@@ -68,7 +85,10 @@ async def with_source(desk: Desk, aim: Aim, then: Callable[[Source], object]) ->
         else "No session has run in one."
     )
     question = f"Which folder is your clone of {skill.home}? {why} You are asked once."
-    await desk.open(Prompt(f"The source of {skill.name}", question, desk.afterwards(named)))
+    if otherwise:
+        question += " Leave it empty to go on without one."
+    heading = f"The source of {skill.name}"
+    await desk.open(Prompt(heading, question, desk.afterwards(named), otherwise is not None))
 
 
 def in_editor(desk: Desk, file: str, line: int | None) -> None:

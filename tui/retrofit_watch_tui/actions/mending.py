@@ -1,4 +1,4 @@
-"""`p`: from a card to a mend, by way of its diff."""
+"""`p` and `F`: from a card to a mend or a filed finding, by way of its diff."""
 
 import tempfile
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from retrofit_watch.review.reply import Reply
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage import scan
+from retrofit_watch.triage import running
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.edits import commits, targets
 from retrofit_watch.triage.edits.proposal import Proposal
@@ -17,6 +17,8 @@ from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.mending import Question as Asked
+from retrofit_watch.triage.reports import edit_words
+from retrofit_watch.triage.store.documents import Author
 from retrofit_watch_tui.actions import editing, lookups
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs import consent
@@ -37,10 +39,12 @@ def refuse_while_committing(desk: Desk) -> None:
         raise Problem("git is still committing the last edit.")
 
 
-async def begin(desk: Desk, aim: Aim, tab: Tab) -> None:
+async def begin(desk: Desk, aim: Aim, tab: Tab, as_finding: bool | None = None) -> None:
     """On a pattern; where there is none, on a lesson of a retro."""
+    if as_finding and aim.skill and not aim.skill.owning_kit:
+        raise Problem(f"{aim.skill.label} is not part of a kit. p mends it.")
     if aim.pattern:
-        await _Mender(desk, tab, aim.pattern.id, aim).begin()
+        await _Mender(desk, tab, aim.pattern.id, aim, as_finding).begin()
     else:
         await of_lessons(desk, tab, tab.topic(keys) if (keys := tab.chosen()) else Topic())
 
@@ -51,7 +55,8 @@ async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
 
     async def chosen(words: str) -> None:
         target = by_words[words]
-        await _Mender(desk, tab, target.id, Aim(target.skill, target.pattern)).begin()
+        aim, is_a_kits = Aim(target.skill, target.pattern), bool(target.skill.owning_kit)
+        await _Mender(desk, tab, target.id, aim, as_finding=is_a_kits).begin()
 
     if not found:
         raise Problem("There is no lesson here to mend.")
@@ -61,16 +66,19 @@ async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
     return await desk.open(Chooser("Which lesson?", choices, desk.afterwards(chosen)))
 
 
+def _is_the_plain_item(proposal: Proposal) -> bool:
+    return proposal.edit.is_a_finding and proposal.edit.author is Author.RULES
+
+
 class _Mender:
-    def __init__(self, desk: Desk, tab: Tab, id_: str, aim: Aim) -> None:
+    def __init__(self, desk: Desk, tab: Tab, id_: str, aim: Aim, as_finding: bool | None) -> None:
         self._desk, self._tab, self._aim = desk, tab, aim
-        self._mending = Mending(desk.triage, id_)
+        self._mending = Mending(desk.triage, id_, as_finding)
 
     async def begin(self) -> None:
         refuse_while_committing(self._desk)
         skill = self._mending.target.skill
-        is_own = skill.id in self._desk.triage.board.watches
-        if is_own and skill.id.startswith(("plugin:", "repo:")):
+        if editing.has_a_clone(self._desk, skill):
             await editing.with_source(self._desk, Aim(skill), lambda _: self._offer())
         else:
             await self._offer()
@@ -91,15 +99,21 @@ class _Mender:
             elif key == "a":
                 await self._ask("")
 
-        answers = {"u": "Take it back", "a": "Ask for another edit", "escape": "Back"}
+        heading, again = "This is mended already", "Ask for another edit"
+        if self._mending.is_a_finding:
+            heading, again = "This is filed already", "Have claude note that it recurred"
+        answers = {"u": "Take it back", "a": again, "escape": "Back"}
         then = self._desk.afterwards(answered)
-        await self._desk.open(Question("This is mended already", [[line(why)]], answers, then))
+        await self._desk.open(Question(heading, [[line(why)]], answers, then))
 
     # The diff.
 
     async def _show(self, proposal: Proposal) -> None:
         desk, path = self._desk, proposal.revisions[0].file.path
-        is_busy = path and scan.is_running_in(git.root(path) or path, desk.triage.clock())
+        now = desk.triage.clock()
+        busy = edit_words.running_phases(proposal, desk.triage.board, now)
+        if not busy and path and running.is_running_in(git.root(path) or path, now):
+            busy = "A session seems to be running in this checkout."
 
         def obstacle(with_copies: bool) -> str:
             return commits.obstacle([each.file.path for each in proposal.changes(with_copies)])
@@ -108,6 +122,10 @@ class _Mender:
             key, with_copies = answer
             if key in ("enter", "c"):
                 self._apply(proposal, with_copies, key == "c")
+            elif key == "a" and _is_the_plain_item(proposal):  # there is nothing to turn down
+                await self._ask("")
+            elif key == "p":
+                await _Mender(desk, self._tab, self._mending.id, self._aim, False).begin()
             elif key == "a":
                 heading, question = "Ask claude for another edit", "What should be different?"
                 await desk.open(Prompt(heading, question, desk.afterwards(self._ask), True))
@@ -115,21 +133,24 @@ class _Mender:
                 await self._rework(proposal, [each.after for each in proposal.revisions])
             elif key == "x":
                 self._tab.did(self._tab.cursor or "", self._mending.reject(proposal))
-                desk.status.say("Rejected. p asks claude for another edit; u brings this one back.")
+                again = "F" if proposal.edit.is_a_finding else "p"
+                desk.status.say(
+                    f"Rejected. {again} asks claude for another; u brings this one back."
+                )
             elif key == "Y":
                 lookups.copy_report(desk, self._mending.id)
 
-        await desk.open(Diff(proposal, bool(is_busy), obstacle, desk.afterwards(answered)))
+        await desk.open(Diff(proposal, busy, obstacle, desk.afterwards(answered)))
 
     def _apply(self, proposal: Proposal, with_copies: bool, to_commit: bool) -> None:
         desk, mending = self._desk, self._mending
         finished = mending.apply(proposal, with_copies, to_commit).finished
         self._tab.applied(mending.id)
         name = safe_line(paths.base_name(proposal.revisions[0].file.path))
-        done = (
-            f"Mended {name}:{proposal.revisions[0].first_line}"
-            + f"; {entries(len(finished))} done" * bool(finished)
-        )
+        verb = "Filed in" if mending.is_a_finding else "Mended"
+        done = f"{verb} {name}:{proposal.revisions[0].first_line}"
+        if finished:
+            done += f"; {entries(len(finished))} done"
 
         def commit(_pause: Pause) -> object:
             try:
@@ -192,6 +213,8 @@ class _Mender:
         }
         then = desk.afterwards(lambda key: acts.get(str(key), bool)())
         heading, others = "Have claude draft the edit", {"e": "Edit it yourself"}
+        if self._mending.is_a_finding:
+            heading, others = "Have claude write the finding", {}
         await desk.open(consent.dialog(heading, sentences, asked.request, then, others))
 
     async def _send(self, asked: Asked) -> None:
@@ -215,10 +238,9 @@ class _Mender:
                 desk.status.say(f"That cost ${cost:.2f}.")
                 desk.app.call_next(self._show, drafted)
             else:
-                skill = drafted.target.skill.name
-                desk.status.say(
-                    f"The edit for {skill} is drafted. p on its card shows it.", stays=True
-                )
+                what, key = ("finding", "F") if drafted.edit.is_a_finding else ("edit", "p")
+                news = f"The {what} for {drafted.target.skill.name} is drafted."
+                desk.status.say(f"{news} {key} on its card shows it.", stays=True)
 
         waiting = Question(
             "Drafting",

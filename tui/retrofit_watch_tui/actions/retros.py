@@ -1,10 +1,12 @@
 """`r`, `R` and `t`: a retro, its verdict, and the user's own words."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills.clones import is_installed_copy
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import git
 from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.decisions import lessons
@@ -13,15 +15,26 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
-from retrofit_watch_tui.actions import mending
+from retrofit_watch_tui.actions import editing, mending
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.verdict import verdict
 from retrofit_watch_tui.external import claude, surroundings
-from retrofit_watch_tui.tabs.tab import Tab
+from retrofit_watch_tui.tabs.tab import Aim, Tab
 
 
-def hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> None:
+async def begin(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> None:
+    """Hold a retro in the clone of its first skill, asking for that if it is not known."""
+    claude.find(command)  # before any question
+    skill = next(iter(_skills(tab.topic(keys), desk.triage)), None)
+    hold = partial(_hold, desk, command, tab, keys, title)
+    if skill and editing.has_a_clone(desk, skill):
+        await editing.with_source(desk, Aim(skill), lambda _: hold(), otherwise=hold)
+    else:
+        hold()
+
+
+def _hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> None:
     program, triage, topic = claude.find(command), desk.triage, tab.topic(keys)
 
     def prepare(pause: Pause) -> tuple[str, str, str]:
@@ -83,13 +96,20 @@ def _name(topic: Topic, triage: Triage) -> str:
     return ", ".join(dict.fromkeys(names or (each.name for each in skills)))
 
 
+def _skills(topic: Topic, triage: Triage) -> list[Skill]:
+    """List those that a retro is on, the one with the likeliest lesson first."""
+    of_patterns = (each.skill for each in topic.patterns_on(triage.board))
+    return list(dict.fromkeys(filter(None, (topic.skill, *of_patterns))))
+
+
 def _folders(topic: Topic, triage: Triage) -> Iterator[str]:
-    """The skill's own clone first, and then where it ran."""
-    board = triage.board
-    patterns = topic.patterns_on(board)
-    for skill in filter(None, (topic.skill, *(each.skill for each in patterns))):
+    """Yield the first skill's own clone, and then where it ran. Never another skill's repo."""
+    board, first = triage.board, _skills(topic, triage)[:1]
+    for skill in first:
         if (source := triage.locate(skill)) and not is_installed_copy(source):
             yield git.root(source.path) or source.root
-    for case in (*topic.cases_on(board), *(board.case_of(each.example) for each in patterns)):
-        yield from (watch.repo or "" for watch in case.entry.watches)
+    args = {board.watch_for(skill).arg for skill in first}
+    examples = (board.case_of(each.example) for each in topic.patterns_on(board))
+    for case in (*topic.cases_on(board), *examples):
+        yield from (e.repo or "" for e in case.entry.watches if e.arg in args or not first)
         yield from (case.entry.repo, case.entry.cwd)

@@ -13,7 +13,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.service import Triage
-from retrofit_watch_tui.demo import sessions, skills, stand_in
+from retrofit_watch_tui.demo import kit, sessions, skills, stand_in
 from retrofit_watch_tui.demo.world import World
 from retrofit_watch_tui.tabs.ages import DAY
 
@@ -56,9 +56,9 @@ def _populate(world: World) -> None:
     world.edit_skill("migrate", skills.MIGRATE_MENDED, "Name the config file", 5)
     world.edit_plugin(skills.CODEREVIEW_MENDED, "The style guide moved", 4)
 
-    for story, project, days_ago, step in sessions.PENDING:
+    for story, project, days_ago in sessions.PENDING:
         script = story(world, world.session(project, days_ago))
-        transcript = world.stop(script, step)
+        transcript = world.stop(script)
         if days_ago > 30:
             transcript.unlink()  # as the client does
         if story is sessions.corrected:
@@ -66,6 +66,8 @@ def _populate(world: World) -> None:
             world.stop(sessions.moved_script(world, fork))
     for story, project, days_ago in sessions.UNQUEUED:
         world.save(story(world, world.session(project, days_ago)))
+    for phase in kit.PHASES:
+        world.run_phase(phase)
     _review(world.now - DAY / 2, before=world.now - 5 * DAY)
 
 

@@ -87,6 +87,22 @@ class Script:
         """One of `.claude/commands`, typed."""
         return self.typed(name, args).user([{"type": "text", "text": text}], isMeta=True)
 
+    def agent(self, name: str, prompt: str, text: str = "") -> Script:
+        """Begin a session that is one agent, as `--agent` does. An older client gives no text."""
+        self.records.append(
+            {"type": "agent-setting", "agentSetting": name, "sessionId": self.session}
+        )
+        snapshot = {"type": "prompt_snapshot", "systemPrompt": [text.strip()]}
+        self.user(prompt)
+        return self.add("attachment", attachment=snapshot) if text else self
+
+    def exit(self, over_budget: bool = False) -> Script:
+        """End a headless run, as the client does even when it cuts one off."""
+        if over_budget:
+            self.add("attachment", attachment={"type": "budget_usd", "total": 2})
+        self.records.append({"type": "cost-state", "totalCostUSD": 2.1 if over_budget else 0.4})
+        return self
+
     def offer(self, **descriptions: str) -> Script:
         lines = "\n".join(f"- {name}: {words}" for name, words in descriptions.items())
         return self.add("attachment", attachment={"type": "skill_listing", "content": lines})
@@ -110,8 +126,9 @@ class Script:
     def fork(self, session: str, started: float) -> Script:
         fork = Script(session, self.cwd, started, **self._fields)
         fork.usage = self.usage
-        for record in self.records:
-            mark = {"requestSessionId": self.session} if record["type"] == "assistant" else {}
+        for record in (each for each in self.records if each["type"] != "cost-state"):
+            origin = record.get("requestSessionId", self.session)
+            mark = {"requestSessionId": origin} if record["type"] == "assistant" else {}
             fork.records.append({**record, "sessionId": session, **mark})
         return fork
 

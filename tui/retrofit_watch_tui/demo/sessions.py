@@ -87,13 +87,6 @@ def another_task(world: World, script: Script) -> Script:
     return script.bash("pytest tests/test_refunds.py", "14 passed in 0.81s")
 
 
-def unknown_flag(world: World, script: Script) -> Script:
-    script.typed("sdd-review", "checkout-retries").bash("sdd status", "checkout-retries: REVIEW")
-    usage = "usage: sdd review [--mission NAME] [--deep]\nerror: unknown flag: --strict"
-    script.bash("sdd review --strict", usage, 2).bash("sdd review --deep", "No findings.")
-    return script.say("The review found nothing.")
-
-
 def moved_guide(world: World, script: Script) -> Script:
     world.load(script.user("Review the open pull request."), "codereview")
     script.tool("Read", error="File does not exist.", file_path=f"{script.cwd}/docs/STYLE.md")
@@ -199,58 +192,45 @@ def large_file(world: World, script: Script) -> Script:
     return script.bash("git diff --stat", "2 files changed").say("It is safe to merge.")
 
 
-def passing_remark(world: World, script: Script) -> Script:
-    script.typed("sdd-exec", "checkout-retries").bash("sdd next", "task 4 of 6")
-    return script.say("I used a queue instead of a timer, and task 4 is finished.")
-
-
 # (story, project, days ago, outcome)
 FINISHED: list[tuple[Story, str, float, str]] = [
     (fumbled_edit, "billing", 36, "none"),
     (missing_label_at_first, "storefront", 34, "lessons"),
 ]
-# (story, project, days ago, step of the phase), oldest first
-PENDING: list[tuple[Story, str, float, str]] = [
-    (missing_label, "billing", 31, ""),
-    (moved_script, "billing", 27, ""),
-    (large_file, "storefront", 22, "QA"),
-    (unknown_flag, "shop-api", 21, "REVIEW"),
-    (missing_config, "billing", 20, ""),
-    (moved_guide, "storefront", 19, "QA"),
-    (fumbled_edit, "shop-api", 18, "EXEC"),
-    (moved_script_gave_up, "storefront", 17, ""),
-    (missing_config, "shop-api", 16, "EXEC"),
-    (passing_remark, "shop-api", 15, "EXEC"),
-    (worked_around, "storefront", 14, ""),
-    (flaky_network, "billing", 13.5, ""),
-    (unknown_flag, "billing", 13, "REVIEW"),
-    (moved_script, "shop-api", 12, "EXEC"),
-    (large_file, "billing", 12, ""),
-    (another_task, "billing", 11, ""),
-    (moved_guide, "shop-api", 10, "QA:plan"),
-    (fumbled_edit, "storefront", 10, ""),
-    (corrected, "billing", 9, ""),
-    (missing_config, "shop-api", 9, ""),
-    (unknown_flag, "shop-api", 8, "REVIEW"),
-    (passing_remark, "billing", 8, "PLAN"),
-    (missing_label, "storefront", 7, ""),
-    (moved_script, "storefront", 7, ""),
-    (moved_guide, "billing", 6, "QA"),
-    (missing_config, "billing", 6, "EXEC"),
-    (large_file, "shop-api", 5, "QA"),
-    (unknown_flag, "storefront", 4, "REVIEW"),
-    (worked_around, "shop-api", 4, ""),
-    (moved_script_and_noise, "billing", 3, ""),
-    (fumbled_edit, "billing", 3, "EXEC"),
-    (unknown_field, "shop-api", 2.2, ""),
-    (flaky_network, "storefront", 2.1, ""),
-    (stale_lockfile, "storefront", 2, ""),
-    (moved_guide, "storefront", 2, "QA"),
-    (passing_remark, "storefront", 1.5, "EXEC"),
-    (unknown_flag, "shop-api", 1, "REVIEW"),
-    (large_file, "storefront", 0.6, ""),
-    (moved_script_and_noise, "shop-api", 0.4, "EXEC"),
-    (missing_label, "storefront", 0.2, ""),
+# (story, project, days ago), oldest first
+PENDING: list[tuple[Story, str, float]] = [
+    (missing_label, "billing", 31),
+    (moved_script, "billing", 27),
+    (large_file, "storefront", 22),
+    (missing_config, "billing", 20),
+    (moved_guide, "storefront", 19),
+    (fumbled_edit, "shop-api", 18),
+    (moved_script_gave_up, "storefront", 17),
+    (missing_config, "shop-api", 16),
+    (worked_around, "storefront", 14),
+    (flaky_network, "billing", 13.5),
+    (moved_script, "shop-api", 12),
+    (large_file, "billing", 12),
+    (another_task, "billing", 11),
+    (moved_guide, "shop-api", 10),
+    (fumbled_edit, "storefront", 10),
+    (corrected, "billing", 9),
+    (missing_config, "shop-api", 9),
+    (missing_label, "storefront", 7),
+    (moved_script, "storefront", 7),
+    (moved_guide, "billing", 6),
+    (missing_config, "billing", 6),
+    (large_file, "shop-api", 5),
+    (worked_around, "shop-api", 4),
+    (moved_script_and_noise, "billing", 3),
+    (fumbled_edit, "billing", 3),
+    (unknown_field, "shop-api", 2.2),
+    (flaky_network, "storefront", 2.1),
+    (stale_lockfile, "storefront", 2),
+    (moved_guide, "storefront", 2),
+    (large_file, "storefront", 0.6),
+    (moved_script_and_noise, "shop-api", 0.4),
+    (missing_label, "storefront", 0.2),
 ]
 # (story, project, days ago): clean runs, unwatched ones, and two that the hook missed
 UNQUEUED: list[tuple[Story, str, float]] = [

@@ -25,7 +25,18 @@ FINDINGS = {
 }
 
 
+def file_a_finding(text: str) -> dict[str, object]:
+    facts = re.search(r"(?m)^- \[ \] (.+)\n  (.+)", text)
+    assert facts
+    anchor = "  It reads every log to find the latest phase."
+    item = f"{anchor}\n\n- [ ] **{MARK}{facts[1]}**\n  {facts[2]}"
+    edit = {"file": "TODO.md", "old": anchor, "new": item}
+    return {"edits": [edit], "why": f"{MARK}Note what the phases keep meeting."}
+
+
 def mend(text: str) -> dict[str, object]:
+    if "## The facts, as a plain item" in text:
+        return file_a_finding(text)
     for _, blame, summary, (old, new) in FINDINGS.values():
         if summary in text:
             edit = {"file": "SKILL.md", "old": blame, "new": blame.replace(old, new)}

@@ -11,7 +11,7 @@ import uuid
 from pathlib import Path
 
 from retrofit_watch.hook import verbs
-from retrofit_watch_tui.demo import skills
+from retrofit_watch_tui.demo import kit, skills
 from retrofit_watch_tui.demo.script import Script
 from retrofit_watch_tui.tabs.ages import DAY
 
@@ -57,20 +57,37 @@ class World:
         project = f"-code-{Path(script.cwd).name}"
         return script.write(self.config_dir / "projects" / project / f"{script.session}.jsonl")
 
-    def stop(self, script: Script, step: str = "") -> Path:
-        """End the run, as a phase of `sdd` if it has a step."""
+    def stop(self, script: Script, phase: str = "") -> Path:
+        """End the run, and let the hook see it."""
         transcript = self.save(script)
-        if step:
-            os.environ["GIT_REFLOG_ACTION"] = f"sdd:{step}:{script.session[:8]}"
-            logs = Path(script.cwd, ".sdd/logs/checkout-retries")
-            _write(logs / f"{step.replace(':', '-')}-{script.session[:8]}.json", "{}\n")
-            _write(logs / "pipeline.log", "")
-        if step == "EXEC":
-            self.commit(Path(script.cwd), next(self._subjects), script.now - 5)
+        if phase:
+            os.environ["GIT_REFLOG_ACTION"] = phase
         payload = {"session_id": script.session, "transcript_path": str(transcript)}
         verbs.stop({**payload, "cwd": script.cwd}, str(self.data_dir), script.now)
         os.environ.pop("GIT_REFLOG_ACTION", None)
         return transcript
+
+    def run_phase(self, phase: kit.Phase) -> None:
+        """Run it as the kit's program would, and retry it as a fork if its gate fails."""
+        agent, script = kit.AGENT_OF_STEP[phase.step], self.session(phase.project, phase.days_ago)
+        script.agent(agent, f"Phase {phase.step} of {phase.mission}.", kit.AGENTS[agent])
+        self._end_phase(phase.story(script), phase)
+        if phase.gate:
+            fork = script.fork(self.new_session_id(), script.now + 60)
+            self._end_phase(kit.retried(fork, phase), phase)
+
+    def _end_phase(self, script: Script, phase: kit.Phase) -> None:
+        digits, logs = script.session[:8], Path(script.cwd, ".sdd/logs", phase.mission)
+        label = f"sdd:{phase.step}:{digits}"
+        _write(logs / f"{phase.step}-{digits}.json", "{}\n")
+        _write(logs / "pipeline.log", "")
+        if phase.step == "EXEC":
+            os.environ["GIT_REFLOG_ACTION"] = label
+            self.commit(Path(script.cwd), next(self._subjects), script.now - 5)
+        if phase.story is kit.out_of_budget:  # then no hook runs
+            self.save(script)
+        else:
+            self.stop(script, label)
 
     def edit_skill(self, name: str, text: str, subject: str, days_ago: float) -> None:
         file = _write(self.code / "skills" / name / "SKILL.md", skills.skill_file(name, text))
@@ -102,8 +119,7 @@ class World:
         for name, text in skills.IN_SHOP_API.items():
             file = self.code / "shop-api/.claude" / name
             _write(file, skills.skill_file(file.stem.replace("SKILL", file.parent.name), text))
-        _write(self.code / "sdd/TODO.md", "# Findings\n")
-        _write(self.code / "sdd/bin/sdd", "#!/bin/sh\n").chmod(0o755)
+        self._install_kit()
         _write(self.config_dir / "skills/pdf/SKILL.md", skills.skill_file("pdf", skills.PDF))
         offered = {"name": "acme", "plugins": [{"name": "codereview", "source": "./codereview"}]}
         _write(self.marketplace / ".claude-plugin/marketplace.json", json.dumps(offered))
@@ -115,6 +131,23 @@ class World:
             _git(repo, 0, "config", "remote.origin.url", f"git@git.example:acme/{name}.git")
             self.commit(repo, f"Set up {name}", self.now - 90 * DAY)
         self.edit_plugin(skills.CODEREVIEW, "Add the code review", 80)
+
+    def _install_kit(self) -> None:
+        repo = self.code / "sdd"
+        _write(repo / "TODO.md", kit.TODO)
+        _write(repo / "bin/sdd", "#!/bin/sh\n").chmod(0o755)
+        for name, text in kit.COMMANDS.items():
+            _write(repo / f"commands/{name}.md", skills.skill_file(name, text))
+        for name, text in kit.AGENTS.items():
+            original = _write(repo / f"agents/{name}.md", skills.skill_file(name, text))
+            for project in ("sdd", *PROJECTS):
+                copy = self.code / project / ".claude/agents" / original.name
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                if project == kit.LINKED and os.name != "nt":  # where a link needs a privilege
+                    copy.symlink_to(os.path.relpath(original, copy.parent))
+                else:
+                    shutil.copy(original, copy)
+        _write(self.code / kit.LINKED / ".gitignore", ".claude/agents/\n")
 
 
 def _write(path: Path, text: str) -> Path:

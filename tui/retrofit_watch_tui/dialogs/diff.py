@@ -8,9 +8,10 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from retrofit_watch.triage.edits.proposal import Proposal
+from retrofit_watch.triage.store.documents import Author
 from retrofit_watch_tui.dialogs.dialog import Dialog
 from retrofit_watch_tui.keymap import Offer, in_order
-from retrofit_watch_tui.render import edit
+from retrofit_watch_tui.render import edit as layout
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 
@@ -21,24 +22,28 @@ class Diff(Dialog[tuple[str, bool]]):
     """It answers with the key, and whether the copies go along."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", *"caexoY"))
+        *((key, f"choose('{key}')") for key in ("enter", "escape", *"caepxoY"))
     )
 
     def __init__(
         self,
         proposal: Proposal,
-        is_busy: bool,
+        busy: str,
         obstacle: Callable[[bool], str],
         then: Callable[[tuple[str, bool]], object],
     ) -> None:
-        """`obstacle` says why it could not be committed, with or without the copies."""
+        """`busy` warns of running sessions.
+
+        `obstacle` says why it could not be committed, with or without the copies.
+        """
         super().__init__(then)
-        self._proposal, self._is_busy, self._obstacle_to = proposal, is_busy, obstacle
+        self._proposal, self._busy, self._obstacle_to = proposal, busy, obstacle
         self._pane, self._keys = Pane(), KeyBar()
         self._with_copies, self._obstacle, self._is_read = True, "", False
 
     def compose(self) -> ComposeResult:
-        self._pane.border_title = Content(f"Mend {self._proposal.target.skill.name}")
+        verb = "File a finding on" if self._proposal.edit.is_a_finding else "Mend"
+        self._pane.border_title = Content(f"{verb} {self._proposal.target.skill.name}")
         yield from (self._pane, self._keys)
 
     def on_mount(self) -> None:
@@ -63,7 +68,7 @@ class Diff(Dialog[tuple[str, bool]]):
     def _draw(self) -> None:
         proposal, with_copies = self._proposal, self._with_copies
         self._obstacle = "" if proposal.barred_by else self._obstacle_to(with_copies)
-        self._pane.show(edit.blocks(proposal, with_copies, self._is_busy, self._obstacle))
+        self._pane.show(layout.blocks(proposal, with_copies, self._busy, self._obstacle))
         self._follow()
 
     def _follow(self) -> None:
@@ -79,11 +84,13 @@ class Diff(Dialog[tuple[str, bool]]):
                 "x": "Reject",
                 "escape": "Back",
             }
+        edit, skill = self._proposal.edit, self._proposal.target.skill
         labels = {
             "enter": "Apply" if self._is_read else "Read on",
             "c": "Commit" * (not self._obstacle),
-            "a": "Ask again",
+            "a": "Ask claude" if edit.is_a_finding and edit.author is Author.RULES else "Ask again",
             "e": "Edit",
+            "p": f"Mend the {skill.kind}" if edit.is_a_finding and skill.kit else "",
             "x": "Reject",
             "o": "Copies" * bool(self._proposal.copies),
             "escape": "Back",

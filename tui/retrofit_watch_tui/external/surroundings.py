@@ -1,7 +1,6 @@
 """What lies around a session, outside its transcript. For worker threads."""
 
 import os
-import re
 from dataclasses import dataclass, field
 
 from retrofit_watch.queue.entry import Entry
@@ -64,7 +63,7 @@ def gather(
     """`pattern` is one whose line's origin is wanted too."""
     entry, board = case.entry, triage.board
     found = Surroundings(entry.id)
-    if mission := _mission(entry):
+    if mission := board.phases.mission(entry, look_again=True):
         name = os.path.basename(mission)
         found.facts.append(("Mission", safe_line(name)))
         places = [f"{mission}/pipeline.log", f"{entry.repo or entry.cwd}/docs/handoffs/{name}/"]
@@ -106,18 +105,6 @@ def _today(source: Source, since: float) -> SkillToday:
         return SkillToday(is_a_copy, None, False)
     uncommitted = disk.modified(source.entry_path) > since and bool(history.diff(source.path))
     return SkillToday(is_a_copy, [each for each in commits if each.at > since], uncommitted)
-
-
-def _mission(entry: Entry) -> str | None:
-    """The folder in `.sdd/logs` that holds a file named for the phase's 8 hex digits."""
-    digits = entry.phase.rpartition(":")[2]
-    root = entry.repo or entry.cwd
-    if not (re.fullmatch("[0-9a-f]{8}", digits) and os.path.isabs(root)):
-        return None
-    for mission in paths.children(os.path.join(root, ".sdd", "logs")):
-        if any(digits in os.path.basename(file) for file in paths.children(mission)):
-            return mission
-    return None
 
 
 def _listed(commits: list[Commit]) -> list[str]:

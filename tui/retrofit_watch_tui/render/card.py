@@ -5,7 +5,8 @@ import os
 from textual.content import Content
 
 from retrofit_watch.rules.failures import causes
-from retrofit_watch.runs.card import MAX_TEXT, Card, How, Kind
+from retrofit_watch.runs.card import MAX_TEXT, Card, How, Kind, Reason
+from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import clip, one_line, safe_line
@@ -32,6 +33,7 @@ from retrofit_watch_tui.tabs.memory import Standing
 from retrofit_watch_tui.tabs.tab import CardView
 
 MAX_INPUT = 300
+MAX_RETRY = 1500
 MAX_QUOTED_INPUT = 120  # where a model has picked out the words that matter
 LINES_AROUND_SUMMARY = 2
 MAX_NEIGHBOUR = 160  # a longer one is data, and would push the error out of sight
@@ -60,6 +62,13 @@ def draw(
     return [*block, BLANK, *notes] if notes else block
 
 
+def retry(prompt: str) -> Block:
+    return [
+        heading("The phase was retried with", ""),
+        *indented([line(clip(prompt, MAX_RETRY), lead="> ")]),
+    ]
+
+
 def _place(view: CardView) -> str:
     session, card = view.case.session, view.card
     is_in_main_file = session is None or card.file == session.transcript
@@ -82,7 +91,7 @@ def _what_happened(card: Card) -> Block:
     if card.kind is Kind.NARRATION:
         return [line(headline(card), "italic")]
     if card.kind in (Kind.CORRECTION, Kind.OBJECTION, Kind.FOLLOW_UP):
-        return [line(clip(card.text, 600), lead="> ")]
+        return [line(clip(card.text, MAX_RETRY if card.reason is Reason.RETRY else 600), lead="> ")]
     if card.kind in (Kind.INTERRUPT, Kind.DEPARTURE):
         return [line(card.summary)]
     failure = Failure(card.text)
@@ -125,14 +134,14 @@ def _what_the_skill_says(view: CardView, context: Surroundings | None) -> Block:
         number = context.blamed_lines.get(blame.text) if context else None
         is_gone = bool(today) and number is None
         place = blame.file + f":{number}" * bool(number)
-        block += [heading(f"The skill {'said' if is_gone else 'says'}", place)]
+        block += [heading(f"The {view.card.skill.kind} {'said' if is_gone else 'says'}", place)]
         block += indented([line(blame.text)])
         if context and not (today or number):
             block += indented([line("This file is not on this machine.", MUTED)])
         elif today and today.is_installed_copy:
             block += indented([line("This is an installed copy.", MUTED)])
-    if today and today.has_changed:
-        block.append(line("The skill has changed since (c)", f"bold {WARNING}"))
+    if today and today.has_changed and view.card.skill.kind != KIT:  # a kit changes every day
+        block.append(line(f"The {view.card.skill.kind} has changed since (c)", f"bold {WARNING}"))
         block += indented([line(change) for change in today.changes])
     return block
 
@@ -150,9 +159,11 @@ def _what_to_change(view: CardView) -> Block:
     elif fix:
         body.append(line(f"{card_words.fix(card)}.", MUTED))
     elif card.kind is Kind.FOLLOW_UP and not is_mended:
-        body.append(line("Make it a step of the skill. p drafts the edit."))
-    elif card.is_tied and not (body or is_mended):
-        way = "r holds a retro" if card.skill.kind == "kit" else "p drafts an edit"
+        way = "F files it; there, p drafts an edit" if card.skill.kit else "p drafts the edit"
+        way = "F files it" if card.skill.kind == KIT else way
+        body.append(line(f"Make it a step of the {card.skill.kind}. {way}."))
+    elif card.is_tied and not (body or is_mended or (pattern and pattern.is_filed)):
+        way = "F files it" if card.skill.owning_kit and not card.blame else "p drafts an edit"
         body.append(line(f"This run found no fix. {way}.", MUTED))
     title = "What helped" if is_mended else "What to change"
     return [heading(title, source), *indented(body)] if body else []

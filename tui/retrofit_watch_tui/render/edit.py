@@ -17,18 +17,16 @@ from retrofit_watch_tui.render.text import (
     line,
 )
 
-BUSY = "A session seems to be running in this checkout."
 
-
-def blocks(proposal: Proposal, with_copies: bool, is_busy: bool, obstacle: str) -> list[Block]:
-    author = edit_words.AUTHORS[proposal.edit.author]
+def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> list[Block]:
+    author = edit_words.author(proposal.edit)
     head = [
         line(proposal.edit.why, "bold"),
         line(f"{author}. {edit_words.effect(proposal)}", MUTED),
     ]
     if not proposal.barred_by:
         head.append(line(f"It changes {edit_words.place(proposal)}.", MUTED))
-    warnings = [*edit_words.cautions(proposal), BUSY * is_busy, proposal.barred_by]
+    warnings = [*edit_words.cautions(proposal), busy, proposal.barred_by]
     head += (line(each, f"bold {WARNING}", "! ") for each in warnings if each)
     if obstacle:
         head.append(line(safe_line(f"It cannot be committed from here: {obstacle}.", 400), MUTED))
@@ -49,7 +47,8 @@ def _hunk(hunk: Hunk) -> Block:
             continue
         old, new = "\n".join(before), "\n".join(after)
         block += _signed("- ", highlighted(new, old, ERROR), ERROR) if before else []
-        block += _signed("+ ", highlighted(old, new, SUCCESS), SUCCESS) if after else []
+        added = highlighted(old, new, SUCCESS) if before else Content.styled(new, SUCCESS)
+        block += _signed("+ ", added, SUCCESS) if after else []
     return block
 
 

@@ -50,7 +50,7 @@ def head(
         block.append(line(f"A typical run: {typical}"))
         if summary.count.runs > 1:
             block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
-    if starts := cost_words.starts(summary.runs):
+    if starts := cost_words.starts(detail.starts):
         block.append(line(f"Started: {starts}", MUTED))
     if not summary.is_watched:
         block.append(line("Not watched. w watches it.", MUTED))

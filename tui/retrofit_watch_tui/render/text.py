@@ -22,6 +22,7 @@ STATUS_COLOURS = {
     "new": WARNING,
     "seen_again": WARNING,
     "old_copy": WARNING,
+    "filed": "$text-primary",
     "mended": "$text-primary",
     "holding": SUCCESS,
 }

@@ -12,7 +12,7 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.patterns.pattern import Status
 from retrofit_watch.triage.patterns.ranking import Rank
 from retrofit_watch.triage.reports import card_words, status_words
-from retrofit_watch_tui.tabs import ages, memory, names
+from retrofit_watch_tui.tabs import ages, memory, phase
 from retrofit_watch_tui.tabs.tab import CardView, Subject
 
 WARN_DAYS = 5
@@ -46,8 +46,9 @@ def note(case: Case, board: Board) -> str:
     return "transcript gone" if case.is_gone else "no problem found"
 
 
-def mark(case: Case) -> str:
-    return "✓" * case.is_reviewed
+def mark(case: Case, board: Board, now: float) -> str:
+    marks = ", ".join(phase.marks(case.entry, board, now))
+    return f"{marks} ✓".strip() if case.is_reviewed else marks
 
 
 def job(case: Case) -> str:
@@ -57,9 +58,9 @@ def job(case: Case) -> str:
 
 
 def status(case: Case, board: Board) -> Status | None:
-    """That of its best card, where a mend makes it worth a word."""
-    is_mended = case.open and board.pattern_of[case.open[0]].mend
-    return board.status_of(case.open[0]) if is_mended else None
+    """That of its best card, where a mend or a finding makes it worth a word."""
+    pattern = board.pattern_of[case.open[0]] if case.open else None
+    return board.status_of(case.open[0]) if pattern and (pattern.mend or pattern.is_filed) else None
 
 
 def flag(case: Case, board: Board, now: float) -> str:
@@ -76,7 +77,10 @@ def subject(case: Case, board: Board, now: float) -> Subject:
         shown = board.best_first(each for each in cards if not board.is_noise(each))
     in_sight = set(shown)
     rest = [card for card in cards if card not in in_sight]
-    several = len({card.skill for card in case.cards}) > 1
+    skills = {card.skill for card in case.cards}
+    # An entry with a kit's label does not say which of its files a card is about.
+    title = _title(case, board, now)
+    several = len(skills) > 1 or any(e.label not in title for e in skills if e.kit or case.also)
     folded = [
         CardView(case, each, n, _why_folded(each, board), several, board.pattern_of[each])
         for each, n in card_words.collapse(rest)
@@ -89,7 +93,8 @@ def subject(case: Case, board: Board, now: float) -> Subject:
     return Subject(
         standing=memory.standing(patterns[0], board) if patterns else None,
         timeline=memory.in_order(said + mends),
-        title=f"{names.skills(case.entry)} · {names.caption(case.entry, now)}",
+        title=title,
+        retries=[each.text for each in board.phases.retries(case.entry.session)],
         cases=[case],
         job=job(case),
         intro=_state(case, board),
@@ -101,6 +106,12 @@ def subject(case: Case, board: Board, now: float) -> Subject:
         fold_label=f"{len(rest)} folded: {', '.join(filter(None, (noise, *others)))} (f)",
         remarks=_remarks(case, now),
     )
+
+
+def _title(case: Case, board: Board, now: float) -> str:
+    what, _ = phase.heading(case.entry, board)
+    caption = phase.caption(case.entry, board, now)
+    return caption if what == phase.name(case.entry, board) else f"{what} · {caption}"
 
 
 def _is_cleared(case: Case) -> bool:

@@ -11,7 +11,7 @@ from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import retro_history
-from retrofit_watch_tui.tabs import ages, entry, names
+from retrofit_watch_tui.tabs import ages, entry, phase
 from retrofit_watch_tui.tabs.memory import VERDICTS
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.row import Row
@@ -33,8 +33,7 @@ class HistoryTab(Tab):
         done = self.board.finished[key].entry
         learned = lessons.learned(self.topic([key]).decisions(self.board))
         return Row(
-            name=names.skills(done),
-            where=names.whereabouts(done),
+            *phase.heading(done, self.board),
             figures=ages.short(done.done_ts, self.triage.clock()),
             note=": ".join([VERDICTS[done.outcome], *(one_line(e.words) for e in learned[-1:])]),
             quiet=done.outcome is not Outcome.LESSONS,

@@ -9,6 +9,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
+from retrofit_watch.triage.patterns.mends import What
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.store.documents import Decision
@@ -49,7 +50,7 @@ def standing(pattern: Pattern, board: Board) -> Standing:
     failures = [run.session in met for run in board.runs.get(pattern.skill, ())]
     details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
     details += cost_words.of_mend(pattern)
-    details += status_words.to_prove(pattern) + status_words.old_copies(pattern, board)
+    details += status_words.to_prove(pattern, board) + status_words.old_copies(pattern, board)
     details += ["m unmutes it."] * bool(pattern.mutes)
     words, lost = status_words.status(pattern), cost_words.lost(pattern)
     return Standing(pattern.status, words, trend(failures), lost, tuple(details))
@@ -74,9 +75,9 @@ def of_mend(pattern: Pattern, now: float) -> list[Moment]:
     if pattern.mend is None:
         return []
     at = pattern.mend.at
-    return [
-        Moment(at, ages.short(at, now), f"the {pattern.mend.what.value} was mended", pattern.id)
-    ]
+    what = pattern.mend.what
+    words = "the finding was closed" if what is What.FINDING else f"the {what.value} was mended"
+    return [Moment(at, ages.short(at, now), words, pattern.id)]
 
 
 def of_decisions(decisions: Sequence[Decision], now: float) -> list[Moment]:

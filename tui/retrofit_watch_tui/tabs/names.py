@@ -5,7 +5,6 @@ from functools import lru_cache
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.system import paths
 from retrofit_watch.text import masking
-from retrofit_watch_tui.tabs import ages
 
 _safe = lru_cache(maxsize=4096)(masking.safe_line)  # thousands of entries share a few names
 
@@ -26,7 +25,3 @@ def repo(entry: Entry) -> str:
 
 def whereabouts(entry: Entry) -> str:
     return " ".join(filter(None, (step(entry), repo(entry))))
-
-
-def caption(entry: Entry, now: float) -> str:
-    return " · ".join(filter(None, (step(entry), repo(entry), ages.ago(entry.ts, now))))

@@ -9,7 +9,7 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
-from retrofit_watch_tui.tabs import ages, entry, memory, names
+from retrofit_watch_tui.tabs import ages, entry, memory, phase
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.row import Row
 from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, CardView, Subject, Tab
@@ -82,7 +82,7 @@ class PatternsTab(Tab):
             return Subject("May not be the skill", [], list(NEAR))
         pattern, now = self.board.patterns[key], self.triage.clock()
         skill, standing = pattern.skill, memory.standing(pattern, self.board)
-        title = " · ".join(filter(None, (skill.label, skill.home)))
+        title = skill.title
         if not pattern.sessions:
             intro = [pattern.example.summary, "No card of it is left."]
             return Subject(title, [], intro, standing=standing)
@@ -112,9 +112,8 @@ class PatternsTab(Tab):
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
     ) -> str:
         receipt = self.did(keys[0], self.triage.conclude(self.topic(keys), outcome, learned))
-        if (
-            self.cursor and self.cursor in keys and self.board.patterns[self.cursor].mend
-        ):  # its row will stay
+        decided = self.board.patterns[self.cursor] if self.cursor and self.cursor in keys else None
+        if decided and (decided.mend or decided.is_filed):  # its row will stay
             waiting = (each for each in self._waiting() if each.is_notable)
             self.cursor = next((p.id for p in waiting if p.id not in keys), self.cursor)
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
@@ -161,15 +160,15 @@ class PatternsTab(Tab):
     def _is_listed(self, pattern: Pattern) -> bool:
         """A mend stays in sight for a while, so that it can be seen to hold."""
         is_waiting = self.board.wants_a_decision(pattern) or self._is_a_doubt(pattern)
-        if is_waiting or pattern.mutes or pattern.id == self.visited:
+        if is_waiting or pattern.mutes or pattern.is_filed or pattern.id == self.visited:
             return True
-        if not (pattern.mend and pattern.skill.id in self.board.watches and pattern.is_tied):
+        if not (pattern.mend and pattern.skill.id in self.board.watches):
             return False
         latest = max(pattern.mend.at, pattern.last_seen)
         return latest > self.triage.clock() - RECENT_MEND_DAYS * ages.DAY
 
     def _view(self, card: Card, pattern: Pattern) -> CardView:
         case = self.board.case_of(card)
-        captions = names.caption(case.entry, self.triage.clock()), entry.job(case)
+        captions = phase.caption(case.entry, self.board, self.triage.clock()), entry.job(case)
         times = next((len(e) for e in pattern.sessions if e[0].session == card.session), 1)
         return CardView(case, card, times, (" · ".join(filter(None, captions)),), False, pattern)

@@ -6,11 +6,16 @@ from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.reports import card_words
-from retrofit_watch_tui.tabs import names
+from retrofit_watch_tui.tabs import names, phase
 
-HINT = "words, is:tied, is:near, is:blamed, is:reviewed, status:, cause:, skill:, phase:, repo:"
+HINT = "words, is:tied, is:near, is:blamed, status:, cause:, skill:, phase:, mission:, repo:"
 
-_OF_AN_ENTRY = {"skill": names.skills, "phase": names.step, "repo": names.repo}
+_OF_AN_ENTRY: dict[str, Callable[[Entry, Board], str]] = {
+    "skill": lambda entry, _: names.skills(entry),
+    "phase": phase.name,
+    "mission": phase.mission,
+    "repo": lambda entry, _: names.repo(entry),
+}
 _OF_A_CARD: dict[str, Callable[[Card, Board], list[str]]] = {
     "is": lambda each, board: [
         each.relevance.value,
@@ -47,7 +52,7 @@ class Query:
         fitting = [each for each in cards if self._fits(each, board)]
         if self._card_terms and not (fitting or self._is_only_after_a_review(entry, board)):
             return False
-        fields = {field: name_of(entry) for field, name_of in _OF_AN_ENTRY.items()}
+        fields = {field: name_of(entry, board) for field, name_of in _OF_AN_ENTRY.items()}
         fields["skill"] = " ".join([fields["skill"], *(each.skill.name for each in fitting)])
         fields[""] = "\n".join([*fields.values(), *(each.summary for each in fitting)])
         return self.matches_fields(fields)

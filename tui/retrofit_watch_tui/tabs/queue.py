@@ -11,7 +11,7 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.tabs import entry
+from retrofit_watch_tui.tabs import entry, phase
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.row import QUEUE_COLUMNS, Row, of_unread
 from retrofit_watch_tui.tabs.tab import Acts, Subject, Tab
@@ -40,16 +40,19 @@ class QueueTab(Tab):
         ]
 
     def settled(self, keys: Iterable[str]) -> set[str]:
-        """Those with only noise, no evidence, a review that found nothing, or mends that hold."""
+        """Choose those with no lesson, no evidence, or nothing left to do."""
         cases = (self.board.pending[key] for key in keys)
-        return {c.entry.id for c in cases if c.rank.is_hopeless or self.board.is_holding(c)}
+        return {c.entry.id for c in cases if c.rank.is_hopeless or self.board.is_dealt_with(c)}
 
     def row(self, key: str) -> Row:
         case, now = self.board.pending[key], self.triage.clock()
+        name, where = phase.heading(case.entry, self.board)
         return replace(
             of_unread(case.entry, now),
+            name=name,
+            where=where,
             note=entry.note(case, self.board),
-            trend=entry.mark(case),
+            trend=entry.mark(case, self.board, now),
             flag=entry.flag(case, self.board, now),
             quiet=case.rank.is_hopeless,
             status=entry.status(case, self.board),

@@ -87,7 +87,7 @@ class SkillsTab(Tab):
         last = f"{ages.short(each.last_run, self.triage.clock()):>4}"
         if self._shows_tokens:
             last = f"{amounts.tokens(each.typical.tokens):>6}"
-        note = entry.headline(concern.lead) if concern else each.skill.home
+        note = entry.headline(concern.lead) if concern else each.skill.belongs_to
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
         failing = "…" if each.is_outline else each.count.failing
@@ -142,4 +142,4 @@ def _never_ran(each: Unused) -> str:
 
 
 def _fields(skill: Skill) -> dict[str, str]:
-    return {"skill": skill.label, "repo": skill.home, "": f"{skill.label} {skill.home}"}
+    return {"skill": skill.label, "repo": skill.home, "": f"{skill.title} {skill.home}"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.skills.source import KIT
 from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage.board import Case
 from retrofit_watch.triage.decisions.lessons import Topic
@@ -63,6 +64,7 @@ class Subject:
     cases: list[Case] = field(compare=False)
     intro: list[str] = field(default_factory=list)
     job: str = ""
+    retries: list[str] = field(default_factory=list)  # the prompts that its phase was retried with
     cards: list[CardView] = field(default_factory=list)
     folded: list[CardView] = field(default_factory=list)
     fold_label: str = ""
@@ -122,9 +124,11 @@ class Tab(ABC):
     def keys_offered(self, aim: Aim) -> list[str]:
         """Those that work here, the most useful first."""
         said = self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
+        can_mend = aim.pattern or any(each.lessons for each in said)
         offered = {
             "u": self._acts,
-            "p": aim.pattern or any(each.lessons for each in said),
+            "p": can_mend and not (aim.skill and aim.skill.kind == KIT),
+            "F": can_mend and aim.skill and aim.skill.owning_kit,
             "r": aim.skill,
             "v": aim.skill and not (aim.case and (aim.case.is_reviewed or aim.case.is_gone)),
             "l": aim.skill,

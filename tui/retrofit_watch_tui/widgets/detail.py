@@ -13,6 +13,7 @@ from retrofit_watch_tui.render.text import MUTED
 from retrofit_watch_tui.tabs.tab import CardView, Subject
 from retrofit_watch_tui.widgets.pane import Pane
 
+MAX_RETRIES = 5
 CARDS_A_PAGE = 8  # a session can have thousands, and only those drawn are laid out
 
 
@@ -93,13 +94,17 @@ class Detail(Pane):
         if subject.standing and not subject.cards:
             blocks.append(memory.standing(subject.standing))
         first = self._index - self._index % CARDS_A_PAGE
-        marked = len(blocks) + self._index - first if len(cards) > 1 else None
+        marked, retries = None, list(map(card_layout.retry, subject.retries[:MAX_RETRIES]))
         self._card_at_block, self._fold_block = {}, None
         for index, card in enumerate(cards[first : first + CARDS_A_PAGE], first):
             self._card_at_block[len(blocks)] = index
+            if index == self._index and len(cards) > 1:
+                marked = len(blocks)
             position = f"{index + 1}/{len(cards)}" if len(cards) > 1 else ""
             standing = subject.standing if subject.cards and not index else None
             blocks.append(card_layout.draw(card, position, standing, self.surroundings))
+            blocks += retries if index == 0 else []
+        blocks += [] if cards else retries
         if (later := len(cards) - first - CARDS_A_PAGE) > 0:
             blocks.append([text.line(f"{later} more: n goes on to them", MUTED, "+ ")])
         if subject.timeline:

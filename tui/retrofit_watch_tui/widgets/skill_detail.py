@@ -53,7 +53,7 @@ class SkillPane(Pane):
     def turn_to(self, skill: Skill) -> None:
         if skill != self.skill:
             self.skill, self._shown, self._current, self._steps = skill, None, None, {}
-            self.border_title = Content(" · ".join(filter(None, (skill.label, skill.home))))
+            self.border_title = Content(skill.title)
             self.show([[line("Reading…", MUTED)]])
             self.rewind()
 

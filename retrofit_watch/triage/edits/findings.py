@@ -1,0 +1,48 @@
+"""A finding is an edit that adds an item to a kit's `TODO.md`, with a mark to find it again by."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import replace
+
+from retrofit_watch import Problem
+from retrofit_watch.skills import todo
+from retrofit_watch.triage.edits import revisions
+from retrofit_watch.triage.edits.sources import Sources
+from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.store.documents import Edit, Fate
+
+
+def next_mark(target: Target) -> str:
+    """Make the mark of the target's next finding. It is the same until that one is applied."""
+    filed = sum(each.edit is not None and each.edit.fate is Fate.APPLIED for each in target.edits)
+    return "retrofit:" + hashlib.sha256(f"{target.id} {filed}".encode()).hexdigest()[:8]
+
+
+def is_filed(target: Target, sources: Sources) -> bool:
+    """Tell whether it has an open item, which another machine may have filed."""
+    if target.pattern and target.pattern.is_filed:
+        return True
+    edits = (each.edit for each in target.edits if each.edit)
+    marks = [next_mark(target), *(each.mark for each in edits if each.fate is Fate.APPLIED)]
+    text = sources.read(sources.entry).text
+    return any(todo.is_open(text, mark) for mark in marks)
+
+
+def marked(edit: Edit, mark: str, sources: Sources) -> Edit:
+    """Put the mark on the item that the edit adds, or else on the line that it adds to one."""
+    [revision] = revisions.of(edit.replacements, sources)
+    added = todo.added_lines(revision.file.text, revision.after) or []
+    replacements = list(edit.replacements)
+    if not any(mark in line for line in added):
+        line = next(filter(todo.is_item, added), "".join(added[:1]))
+        for number, each in enumerate(replacements):
+            before, found, after = each.new.rpartition(line) if line else ("", "", "")
+            if found:
+                new = f"{before}{line.rstrip()} <!-- {mark} -->{after}"
+                replacements[number] = replace(each, new=new)
+                break
+    [revision] = revisions.of(replacements, sources)
+    if not todo.is_open(revision.after, mark):
+        raise Problem(f"It adds no open item to {sources.entry}, and no line to one.")
+    return replace(edit, replacements=tuple(replacements), mark=mark)

@@ -1,0 +1,39 @@
+"""What became of a finding that we filed in a kit's `TODO.md`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from retrofit_watch.skills import files, history, todo
+from retrofit_watch.triage.store import cache
+
+
+@dataclass(frozen=True)
+class Filing:
+    path: str  # empty if the kit's repo is not on this machine
+    filed_at: float
+    closed_at: float = 0  # when a commit ticked or removed the item
+
+
+def follow(path: str, mark: str, filed_at: float) -> Filing | None:
+    """Look for the item by its mark. None if it was thrown away before any commit had it."""
+    text = "\n".join(files.lines_of(path)) if path else ""
+    if not path or todo.is_open(text, mark):
+        return Filing(path, filed_at)
+    # A long history is slow to read, and a closed item stays so until the file's next commit.
+    name, question = f"closing of {mark}", repr((path, history.commits(path, limit=1)))
+    if closed_at := cache.get(name, question):
+        return Filing(path, filed_at, closed_at)
+    # This branch may never have had the item.
+    for tips in ("HEAD", "--all"):
+        for commit, before, after in history.revisions(path, tips):
+            if todo.is_open(after, mark):
+                return Filing(path, filed_at)
+            if mark in after and mark in before and not todo.is_open(before, mark):
+                continue
+            if mark in after or todo.is_open(before, mark):
+                closed_at = max(commit.at, filed_at)
+                if tips == "HEAD":
+                    cache.put(name, question, closed_at, {})
+                return Filing(path, filed_at, closed_at)
+    return Filing(path, filed_at) if mark in text else None

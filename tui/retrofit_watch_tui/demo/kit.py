@@ -1,0 +1,99 @@
+"""The demo's kit, which runs each phase of a mission as a headless agent, and its phases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from retrofit_watch_tui.demo.script import Script
+
+EXECUTOR = """\
+# Carry out the plan
+
+Ask `sdd next` for the task, and finish it with its tests.
+"""
+QA = """\
+# Check the mission
+
+Walk through the plan's acceptance criteria, and write the report.
+"""
+PUBLISHER = """\
+# Publish the mission
+
+Check that the tree is clean.
+Run `./scripts/check-gates.sh --all` before you push.
+"""
+AGENTS = {"sdd-executor": EXECUTOR, "sdd-qa": QA, "sdd-publisher": PUBLISHER}
+COMMANDS = {"sdd-plan": "# Plan a mission\n\nStart it with `sdd new $ARGUMENTS`.\n"}
+AGENT_OF_STEP = {"EXEC": "sdd-executor", "QA": "sdd-qa", "PR": "sdd-publisher"}
+LINKED = "billing"  # the other projects have copies
+TODO = """\
+# TODO
+
+## Open
+
+### Runner
+
+- [ ] **`sdd status` is slow in a repo with many missions**
+  It reads every log to find the latest phase.
+
+## Closed
+"""
+
+
+class Phase(NamedTuple):
+    story: Callable[[Script], Script]
+    step: str
+    project: str
+    mission: str
+    days_ago: float
+    gate: str = ""  # why it was retried
+
+
+def moved_gates(script: Script) -> Script:
+    missing = "bash: ./scripts/check-gates.sh: No such file or directory"
+    script.bash("./scripts/check-gates.sh --all", missing, 127)
+    script.bash("./ops/check-gates.sh --all", "All gates pass.")
+    return script.bash("git push", "retries -> retries").say("The pull request is open.").exit()
+
+
+def crash(script: Script) -> Script:
+    script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
+    return script.say("The criteria hold, but I could not run the gate.").exit()
+
+
+def out_of_budget(script: Script) -> Script:
+    script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
+    return script.bash("grep -rn SPEC_DIR .", "docs/setup.md:14").exit(over_budget=True)
+
+
+def clean(script: Script) -> Script:
+    script.bash("sdd next", "task 4 of 6").bash("pytest", "14 passed in 0.81s")
+    return script.say("Task 4 is finished.").exit()
+
+
+def passing_remark(script: Script) -> Script:
+    script.bash("sdd next", "task 5 of 6")
+    return script.say("I used a queue instead of a timer, and task 5 is finished.").exit()
+
+
+def retried(script: Script, phase: Phase) -> Script:
+    script.user(f"The gate of {phase.step} failed in {phase.mission}: {phase.gate}. Fix that.")
+    script.tool("Write", "Created.", file_path=f"{script.cwd}/docs/handoffs/{phase.mission}/qa.md")
+    return script.say("The report is written.").exit()
+
+
+RETRIES, REFUNDS, SEARCH = "20261201-retries", "20261214-refunds", "20261221-search"
+NO_REPORT = "the report is not in docs/handoffs"
+PHASES = [
+    Phase(clean, "EXEC", "shop-api", RETRIES, 21.2),
+    Phase(crash, "QA", "shop-api", RETRIES, 21.1, NO_REPORT),
+    Phase(moved_gates, "PR", "shop-api", RETRIES, 21),
+    Phase(passing_remark, "EXEC", "billing", REFUNDS, 8.2),
+    Phase(crash, "QA", "billing", REFUNDS, 8.1, NO_REPORT),
+    Phase(moved_gates, "PR", "billing", REFUNDS, 8),
+    Phase(clean, "EXEC", "storefront", SEARCH, 1.5),
+    Phase(out_of_budget, "QA", "storefront", SEARCH, 1.4),
+    Phase(crash, "QA", "storefront", SEARCH, 0.35, NO_REPORT),
+    Phase(moved_gates, "PR", "storefront", SEARCH, 0.3),
+]
