@@ -14,7 +14,7 @@ from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import card_words, evidence, status_words
+from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
 from retrofit_watch.triage.service import Triage
 
 ACTS = {
@@ -84,7 +84,7 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "before_mend": pattern.before_mend and vars(pattern.before_mend),
         "passed_before_mend": pattern.passed_before,
         "line_has_changed": pattern.line_has_changed,
-        "old_copies": status_words.old_copies(pattern, triage.board),
+        "old_copies": copy_words.old_copies(pattern, triage.board),
         "imported_from": sorted(
             {triage.board.sessions[e.session].origin for e in pattern.cards} - {""}
         ),

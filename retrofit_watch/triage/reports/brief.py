@@ -23,7 +23,7 @@ from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import card_words, evidence, status_words
+from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
 from retrofit_watch.triage.reviews.jobs import Job
 from retrofit_watch.triage.service import Triage
 
@@ -125,7 +125,7 @@ class _Writer:
         facts = [
             f"- {status_words.status(pattern)}.",
             f"- Met in {sessions}, from {_day(pattern.first_seen)} to {_day(pattern.last_seen)}.",
-            *(f"- {code(each)}" for each in status_words.old_copies(pattern, self.board)),
+            *(f"- {code(each)}" for each in copy_words.old_copies(pattern, self.board)),
             *_earlier(lessons.learned(pattern.verdicts + pattern.notes)),
         ]
         if pattern.mend:

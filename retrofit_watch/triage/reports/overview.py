@@ -10,7 +10,7 @@ from retrofit_watch.text.markdown import code
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.reports import cost_words, status_words
+from retrofit_watch.triage.reports import copy_words, cost_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
@@ -105,4 +105,4 @@ def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
     standing = "; ".join(filter(None, (status_words.status(pattern), cost_words.lost(pattern))))
     yield f"  {standing}. Pattern `{pattern.id}`."
     yield from (f"  {each}" for each in cost_words.of_mend(pattern))
-    yield from (f"  {code(each)}" for each in status_words.old_copies(pattern, triage.board)[:1])
+    yield from (f"  {code(each)}" for each in copy_words.old_copies(pattern, triage.board)[:1])

@@ -11,7 +11,7 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.mends import What
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.reports import cost_words, status_words
+from retrofit_watch.triage.reports import copy_words, cost_words, status_words
 from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch_tui.tabs import ages
 
@@ -50,7 +50,7 @@ def standing(pattern: Pattern, board: Board) -> Standing:
     failures = [run.session in met for run in board.runs.get(pattern.skill, ())]
     details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
     details += cost_words.of_mend(pattern)
-    details += status_words.to_prove(pattern, board) + status_words.old_copies(pattern, board)
+    details += status_words.to_prove(pattern, board) + copy_words.old_copies(pattern, board)
     details += ["m unmutes it."] * bool(pattern.mutes)
     words, lost = status_words.status(pattern), cost_words.lost(pattern)
     return Standing(pattern.status, words, trend(failures), lost, tuple(details))
