@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Iterator
+from contextlib import suppress
 
 from retrofit_watch import Problem
 from retrofit_watch.commands import asking, options
@@ -97,7 +99,17 @@ def _kept(mending: Mending) -> Proposal:
         return mending.proposal()
     except Problem as problem:
         what = "finding" if mending.is_a_finding else "edit"
-        raise Problem(f"there is no {what}. {problem} --ask has claude draft one.") from None
+        raise Problem(" ".join([f"there is no {what}. {problem}", *_other_ways(mending)])) from None
+
+
+def _other_ways(mending: Mending) -> Iterator[str]:
+    with suppress(Problem):
+        mending.question()
+        pattern = mending.target.pattern
+        is_filed = mending.is_a_finding and pattern and pattern.is_filed
+        yield f"--ask has claude {'note that it has recurred' if is_filed else 'draft one'}."
+    if mending.target.skill.owning_kit and not mending.is_a_finding:
+        yield "--finding files it in the kit's TODO.md."
 
 
 def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
+from itertools import takewhile
 
 from retrofit_watch.runs import inputs
 from retrofit_watch.runs.card import Card
@@ -23,12 +24,12 @@ def shown_to_pass(tool: str, given: str) -> set[str]:
     if tool not in SHELLS:
         return {_digest([tool, base_name(given)])}
     segments = _segments(given)
+    last = [each for each in segments if each.statement == segments[-1].statement]
+    sure = list(takewhile(_surely_ran, last))
     return {
         _of_segment(each)
-        for each, following in zip(segments, [*segments[1:], None])
-        if each.statement == segments[-1].statement
-        and not (each.is_guarded or each.is_detached or each.is_nested)
-        and not (following and following.piped)
+        for each, following in zip(sure, [*last[1:], None])
+        if not (each.is_detached or each.is_nested or (following and following.piped))
     }
 
 
@@ -39,6 +40,11 @@ def that_failed(card: Card, kit: str) -> set[str]:
     work = list(filter(shell_words.is_core, _segments(card.input)))
     own = [each for each in work if base_name(each.program) == kit]
     return set(map(_of_segment, own or work))
+
+
+def _surely_ran(segment: Segment) -> bool:
+    """Rule out a branch or a loop, and both sides of `||`."""
+    return not segment.is_guarded and {"then", "else", "do"}.isdisjoint(segment.prefix)
 
 
 def _segments(command: str) -> list[Segment]:

@@ -24,7 +24,9 @@ def installed(names: Iterable[str]) -> list[Source]:
 
 
 def by_prefix(name: str, kits: Iterable[Source]) -> Source | None:
-    return next((kit for kit in kits if name.startswith(f"{kit.owner}-")), None)
+    """Find the kit that a name begins with: `sdd-web-qa` is of `sdd-web` before `sdd`."""
+    fitting = (kit for kit in kits if name.startswith(f"{kit.owner}-"))
+    return max(fitting, key=lambda kit: len(kit.owner), default=None)
 
 
 def holds(kit: Source, path: str) -> bool:

@@ -10,11 +10,13 @@ from itertools import takewhile
 _CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)]) +\[(.)\](?!\()")
 _HEADING = re.compile(r"(#{1,6}) +\W*(.*)")
 _CLOSED_SECTION = re.compile(
-    r"closed|done|completed|finished|resolved|decided|archive"
-    r"|fechad|feit[oa]|conclu[ií]d|resolvid|decidid|arquivad",
+    r"closed|done|completed|finished|resolved|decided|archive|won.?t ?(?:fix|do)|rejected"
+    r"|fechad|feit[oa]|conclu[ií]d|resolvid|decidid|arquivad|descartad",
     re.IGNORECASE,
 )
-_UNTICKED = " "
+_UNDERLINE = re.compile(r"(?:=+|--+)\s*")
+_STARTS_A_BLOCK = re.compile(r"(?:[-*+]|\d+[.)]|#+) |[<>]|```|~~~|[-*_]{3}")
+_TICKS = ("x", "X")  # other signs, such as `~`, stand for work under way
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Block:
 
     @property
     def is_closed(self) -> bool:
-        return self.is_in_closed_section or self.box not in ("", _UNTICKED)
+        return self.is_in_closed_section or self.box in _TICKS
 
 
 def is_item(line: str) -> bool:
@@ -43,7 +45,7 @@ def is_open(text: str, mark: str) -> bool:
     lines = text.split("\n")
     for block in _blocks(lines):
         for line in lines[block.start : block.end]:
-            if mark in line and not block.is_closed and _box_of(line) in ("", _UNTICKED):
+            if mark in line and not block.is_closed and _box_of(line) not in _TICKS:
                 return True
     return False
 
@@ -66,6 +68,17 @@ def insertion(text: str, item: str) -> tuple[int, str]:
     margin = lines[open_items[-1].start][: open_items[-1].indent] if open_items else ""
     indented = "".join(f"{margin}{line}\n" for line in item.strip("\n").split("\n"))
     return offset, unended + gap_above + indented + gap_below
+
+
+def without_splitting(before: str, after: str) -> str:
+    """Move lines that were added in the middle of an item to that item's end."""
+    old, new = before.split("\n"), after.split("\n")
+    at = next((n for n, (a, b) in enumerate(zip(old, new)) if a != b), len(old))
+    added = new[at : at + len(new) - len(old)]
+    if old[:at] + added + old[at:] != new:
+        return after
+    end = next((each.end for each in _blocks(old) if each.box and each.start < at < each.end), at)
+    return "\n".join(old[:end] + added + old[end:])
 
 
 def added_lines(before: str, after: str) -> list[str] | None:
@@ -97,7 +110,14 @@ def _box_of(line: str) -> str:
 def _continues(block: Block, line: str, number: int) -> bool:
     if line[0] in " \t":  # though a whole list can be indented
         return not is_item(line) or (bool(block.box) and _indent(line) > block.indent)
-    return bool(block.box) and number == block.end and line[0].isalpha()
+    return bool(block.box) and number == block.end and not _STARTS_A_BLOCK.match(line)
+
+
+def _with_hashes(line: str, next_line: str) -> str:
+    """Write a heading that is underlined in the usual way."""
+    if _UNDERLINE.fullmatch(next_line) and not _STARTS_A_BLOCK.match(line):
+        return f"{'#' if '=' in next_line else '##'} {line}"
+    return line
 
 
 def _indent(line: str) -> int:
@@ -116,7 +136,7 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
             continue
         if block:
             yield block
-        if heading := _HEADING.match(line):
+        if heading := _HEADING.match(_with_hashes(line, "".join(lines[number + 1 : number + 2]))):
             depth = len(heading[1])
             if depth <= closed_depth or not closed_depth:
                 closed_depth = depth if _CLOSED_SECTION.match(heading[2]) else 0

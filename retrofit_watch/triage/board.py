@@ -158,6 +158,8 @@ class Board:
         alike = id_, *(each.key for each in watches), None, *(each.key for each in also)
         if alike not in self._cases:
             cards = session.cards_of([*watches, *also])
+            if session.job.retry_of in self.sessions:  # the first try has what it copied
+                cards = [each for each in cards if not each.is_copy] or cards
             open_ = self.best_first(filter(self._is_open, (each[0] for each in by_event(cards))))
             case = Case(entry, session, self.transcripts.get(id_), cards, open_, also=also)
             self._cases[alike] = self._ranked(case)

@@ -112,7 +112,10 @@ class Mending:
         earlier += [_turned_down(current.edit, remark)] if current else []
         examples = list(map(self._triage.as_of_today, edit_request.examples_of(target)))
         sources = self._sources(target)
-        plain = finding_item.render(target, self._triage) if self.is_a_finding else ""
+        plain = ""
+        if self.is_a_finding:
+            met = finding_item.circumstances(examples, self._triage.board)
+            plain = "\n".join([finding_item.render(target, self._triage), *dict.fromkeys(met)])
         own_remark = "" if current else remark
         request = edit_request.build(target, examples, sources, earlier, own_remark, plain)
         folders = (self._triage.board.sessions[each.session].cwd for each in examples)

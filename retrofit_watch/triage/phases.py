@@ -27,7 +27,8 @@ class Phases:
 
     def step(self, entry: Entry) -> str:
         """Name its step. Only the hook knows one, and it may have seen another try of the phase."""
-        return entry.step or next(filter(None, (e.step for e in self._entries_like(entry))), "")
+        steps = (each.step for each in self.entries_like(entry.session))
+        return entry.step or next(filter(None, steps), "")
 
     def steered_by(self, id_: str) -> Skill | None:
         """Return the agent that a headless session is, or the command that it began with."""
@@ -44,7 +45,7 @@ class Phases:
             return ""
         if look_again or root not in self._missions:
             self._missions[root] = _missions_in(root)
-        ids = [each.phase.rpartition(":")[2] for each in (entry, *self._entries_like(entry))]
+        ids = [each.phase.rpartition(":")[2] for each in (entry, *self.entries_like(entry.session))]
         ids += (session[:8] for session in self._tries(entry.session))  # unless it is a retry
         return next(filter(None, map(self._missions[root].get, ids)), "")
 
@@ -74,8 +75,9 @@ class Phases:
             found.append(self._sessions[found[-1]].job.retry_of)
         return found + self._forks.get(id_, [])
 
-    def _entries_like(self, entry: Entry) -> list[Entry]:
-        return [each for id_ in self._tries(entry.session) for each in self._entries.get(id_, ())]
+    def entries_like(self, session: str) -> list[Entry]:
+        """List the entries of every try of this session's phase."""
+        return [each for id_ in self._tries(session) for each in self._entries.get(id_, ())]
 
 
 def _missions_in(repo: str) -> dict[str, str]:

@@ -30,6 +30,9 @@ def with_item(text):
         ("## Done\n- [x] a\n## Open\n", "## Done\n- [x] a\n## Open\n\n@\n"),
         ("- [ ] a\n```\n- [ ] format\n```\n", "- [ ] a\n@\n```\n- [ ] format\n```\n"),
         ("- [ ] a\n<!--\n- [ ] old\n-->\n", "- [ ] a\n@\n<!--\n- [ ] old\n-->\n"),
+        ("- [ ] a\n`b` goes on\n", "- [ ] a\n`b` goes on\n@\n"),
+        ("- [ ] a\n\nDone\n----\n- [ ] b\n", "- [ ] a\n@\n\nDone\n----\n- [ ] b\n"),
+        ("- [~] a\n\n## Won't fix\n- [ ] b\n", "- [~] a\n@\n\n## Won't fix\n- [ ] b\n"),
         ("- [ ] a\nwrapped\n", "- [ ] a\nwrapped\n@\n"),
         ("  - [ ] a\n  - [x] b\n", "  - [ ] a\n  - [ ] new MARK\n    more\n  - [x] b\n"),
     ],
@@ -66,3 +69,10 @@ def test_any_file_gains_an_open_item_and_loses_nothing():
         assert todo.added_lines(before, after) == ITEM.split("\n"), before
         assert todo.is_open(after, "MARK"), before
         assert not todo.is_open(after.replace("[ ] new", "[x] new"), "MARK"), before
+
+
+def test_lines_added_within_an_item_go_to_its_end():
+    before = "- [ ] a\n  body\n- [ ] b\n"
+    whole = "- [ ] a\n  body\n- [ ] new\n- [ ] b\n"
+    assert todo.without_splitting(before, "- [ ] a\n- [ ] new\n  body\n- [ ] b\n") == whole
+    assert todo.without_splitting(before, whole) == whole

@@ -10,7 +10,7 @@ from retrofit_watch.skills import todo
 from retrofit_watch.triage.edits import revisions
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
-from retrofit_watch.triage.store.documents import Edit, Fate
+from retrofit_watch.triage.store.documents import Author, Edit, Fate
 
 
 def next_mark(target: Target) -> str:
@@ -34,6 +34,9 @@ def marked(edit: Edit, mark: str, sources: Sources) -> Edit:
     [revision] = revisions.of(edit.replacements, sources)
     added = todo.added_lines(revision.file.text, revision.after) or []
     replacements = list(edit.replacements)
+    moved = todo.without_splitting(revision.file.text, revision.after)
+    if edit.author is Author.MODEL and moved != revision.after:
+        replacements = list(revisions.between(revision.file, moved))
     if not any(mark in line for line in added):
         line = next(filter(todo.is_item, added), "".join(added[:1]))
         for number, each in enumerate(replacements):

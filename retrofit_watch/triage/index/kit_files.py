@@ -1,6 +1,7 @@
 """Gives a kit the stored runs of its commands and agents that were read without it.
 
-They were read by an older release, on a runner, or while the kit's program was not on `PATH`.
+They were read by an older release, on a runner, while the kit's program was not on `PATH`, or
+before the kit moved that file.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from dataclasses import replace
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session
-from retrofit_watch.skills import kits
+from retrofit_watch.skills import files, kits
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.index import renaming
@@ -18,7 +19,8 @@ from retrofit_watch.triage.store.store import Store
 
 
 def adopt(store: Store, known: KnownSkills) -> None:
-    found = {id_: _originals(each, store, known) for id_, each in store.sessions.items()}
+    moved = _moved_files(known)
+    found = {id_: _originals(each, store, known, moved) for id_, each in store.sessions.items()}
     if not any(found.values()):
         return
     with store.writing(is_optional=True):
@@ -28,8 +30,22 @@ def adopt(store: Store, known: KnownSkills) -> None:
     known.catch_up()
 
 
-def _originals(session: Session, store: Store, known: KnownSkills) -> dict[Skill, Source]:
+def _moved_files(known: KnownSkills) -> dict[Skill, Source]:
+    """Find by its name each of a kit's files that is no longer where it ran."""
     found = {}
+    for source, skill in known.owners.known.items():
+        kit = next((each for each in known.kits if each.owner == source.kit), None)
+        if kit and source.is_one_file and not files.is_there(source):
+            for named in filter(files.is_there, kits.files_named(kit, skill.kind, skill.name)[:1]):
+                if known.owners.skill_of(named) != skill:
+                    found[skill] = named
+    return found
+
+
+def _originals(
+    session: Session, store: Store, known: KnownSkills, moved: dict[Skill, Source]
+) -> dict[Skill, Source]:
+    found = {run.skill: moved[run.skill] for run in session.runs if run.skill in moved}
     for run in session.runs:
         skill = run.skill
         if skill.is_one_file and not skill.kit and run.version in store.versions:
@@ -44,7 +60,8 @@ def _hand_over(
 ) -> None:
     renamed = {skill: known.owners.skill_of(original) for skill, original in originals.items()}
     for skill, original in originals.items():
-        store.sources.put(original.key, renamed[skill])
+        for source in (original, *(each for each in known.sources_of(skill) if each.kit)):
+            store.sources.put(source.key, renamed[skill])
     renaming.in_session(store, _with_sources(session, originals), renamed)
     renaming.in_notes(store, renamed)
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 from retrofit_watch.skills import files, history, todo
+from retrofit_watch.system import git
 from retrofit_watch.triage.store import cache
 
 
@@ -27,7 +29,7 @@ def follow(path: str, mark: str, filed_at: float) -> Filing | None:
     # This branch may never have had the item.
     for tips in ("HEAD", "--all"):
         for commit, before, after in history.revisions(path, tips):
-            if todo.is_open(after, mark):
+            if todo.is_open(after, mark) or (not after and _has_moved(path, mark, commit.sha)):
                 return Filing(path, filed_at)
             if mark in after and mark in before and not todo.is_open(before, mark):
                 continue
@@ -37,3 +39,9 @@ def follow(path: str, mark: str, filed_at: float) -> Filing | None:
                     cache.put(name, question, closed_at, {})
                 return Filing(path, filed_at, closed_at)
     return Filing(path, filed_at) if mark in text else None
+
+
+def _has_moved(path: str, mark: str, commit: str) -> bool:
+    """Tell whether a commit that removed the whole file has the item, still open, in another."""
+    lines = git.run(os.path.dirname(path), "grep", "-h", "-F", "-e", mark, commit, "--")
+    return todo.is_open(lines or "", mark)

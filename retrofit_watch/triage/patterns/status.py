@@ -134,6 +134,8 @@ class Judge:
         return latest
 
     def _had(self, mend: Mend, card: Card) -> bool:
+        if mend.what is What.FINDING:  # a program is read at each call, however old the session
+            return card.at >= mend.at
         if mend.keys and card.blame and not card.is_finding:
             return self._history.key_of(card.blame) in mend.keys
         return mend.is_in(self._run_of(card))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from retrofit_watch.runs.card import Card, Kind
 from retrofit_watch.skills import location
@@ -36,6 +36,17 @@ def render(target: Target, triage: Triage) -> str:
     item = "\n  ".join([title, *lines])
     item = scrubbed(item, pattern.cards if pattern else (), triage.board)
     return mask(refusals.without_unseen(item))
+
+
+def circumstances(cards: Iterable[Card], board: Board) -> Iterator[str]:
+    """Say where each card was met. A kit's own items often name the agent and the mission."""
+    for session in dict.fromkeys(each.session for each in cards):
+        agent = board.phases.steered_by(session)
+        known = {"agent or command": agent.name if agent else ""}
+        for entry in board.phases.entries_like(session)[:1]:
+            known.update(phase=board.phases.step(entry), mission=board.phases.mission(entry))
+        if facts := [f"{name} {code(value)}" for name, value in known.items() if value]:
+            yield f"It was met in: {', '.join(facts)}."
 
 
 def _counts(pattern: Pattern, board: Board) -> str:

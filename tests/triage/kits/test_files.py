@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from retrofit_watch.skills import kits
+from retrofit_watch.skills.source import Source
 from retrofit_watch_tui.demo.script import Script
 from tests.support.home import Home, commit, git, write
 from tests.support.kit import CRASH, MENDED_PUBLISHER, NO_GATES, PLAN, PUBLISHER, pattern, rows
@@ -182,3 +184,26 @@ def test_a_skill_that_is_watched_after_its_sessions_entry_was_done_is_still_new(
     home.run("queue", "--done", home.queue(script.exit()))
     home.configure()
     assert pattern(home, "deploy.sh")["status"] == "new"
+
+
+@pytest.mark.parametrize("place", ["agents/publisher.md", "kit/agents/sdd-publisher.md"])
+def test_an_agent_whose_file_has_moved_is_still_one_skill(home, kit, place):
+    home.save(kit.stumble("a", 9000))
+    home.run("mend", pattern(home, "check-gates")["id"], "--finding", "--apply")
+    (kit.repo / place).parent.mkdir(parents=True, exist_ok=True)
+    kit.agent().rename(kit.repo / place)
+    commit(kit.repo)
+    home.save(kit.stumble("b", -60))
+    assert rows(home) == [("sdd-publisher", "sdd", True, 2, 2)]
+    found = pattern(home, "check-gates")
+    assert found["status"] == "filed"
+    assert home.run("mend", found["id"], "--apply").returncode == 0
+    assert "./ops/check-gates.sh" in (kit.repo / place).read_text()
+
+
+def test_of_two_kits_the_longer_prefix_has_the_name():
+    both = [Source.of_kit("sdd"), Source.of_kit("sdd-web")]
+    assert [kits.by_prefix(each, both).owner for each in ("sdd-web-qa", "sdd-qa")] == [
+        "sdd-web",
+        "sdd",
+    ]

@@ -154,3 +154,27 @@ def test_an_item_that_is_closed_by_editing_the_agent_is_proved_by_the_new_step(h
     assert status(home, "check-gates") == "holding"
     home.save(kit.stumble("c", -9000))
     assert status(home, "check-gates") == "old_copy"
+
+
+@pytest.mark.parametrize("command", ["test -f ok || {}", "if test -f ok; then {}; fi"])
+def test_a_call_that_may_not_have_run_shows_nothing(home, kit, filed, command):
+    close(kit)
+    kit.passes("after", -7200, command.format(CALL))
+    assert status(home) == "mended"
+
+
+def test_a_crash_after_the_tick_counts_though_its_phase_began_before(home, kit, filed):
+    script = kit.phase("long", -600, "sdd-qa").say("Working.")
+    close(kit)
+    kit.passes("after", -7200, CALL)
+    script.now += 10_000
+    home.save(script.bash(CALL, CRASH, 1).say("No.").exit())
+    assert status(home) == "came_back"
+
+
+def test_an_item_that_is_under_way_or_in_a_renamed_file_is_not_closed(home, kit, filed):
+    close(kit, lambda text: text.replace("- [ ] `", "- [~] `"))
+    assert status(home) == "filed"
+    git(kit.repo, "mv", "TODO.md", "BACKLOG.md")
+    commit(kit.repo, at=time.time() + 4000)
+    assert status(home) == "filed"
