@@ -80,9 +80,9 @@ def test_a_pattern_is_named_by_what_the_runner_added_to_its_first_prompt(home, k
     assert found["summary"] == 'Retried with "The gate failed: no pr_url."'
 
 
-def test_its_entry_leaves_out_what_it_copied(home, kit):
+def test_its_entry_leaves_out_what_it_copied(home, kit, start):
     first = kit.crash("a", 9000)
     home.save(first)
     fork = retry(first, "b", GATE.format("m1")).bash("sdd gate pr", "sdd: no remote", 1).exit()
-    evidence = home.run("evidence", home.queue(fork)).stdout
-    assert (b"no remote" in evidence, b"SPEC_DIR" in evidence) == (True, False)
+    entry = home.queue(fork)
+    assert [each.summary for each in start().update().pending[entry].cards] == ["sdd: no remote"]
