@@ -16,7 +16,7 @@ from retrofit_watch.runs.moment import Scene
 from retrofit_watch.runs.session import Run
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import line_from_session
 from retrofit_watch.transcript.failures import Cause
 
 MAX_FINDINGS = 25
@@ -113,7 +113,7 @@ class _Checker:
         lines = {each.moment.line for each in also if each.moment.scene.file == card.file}
         card = replace(
             card,
-            advice=safe_line(jsonl.text(given, "advice"), MAX_ADVICE),
+            advice=line_from_session(jsonl.text(given, "advice"), MAX_ADVICE),
             also=tuple(sorted(lines - {card.line})),
             same_as=same.record if same else "",
             fingerprint=(same or card).fingerprint,

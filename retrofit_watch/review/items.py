@@ -12,7 +12,7 @@ from retrofit_watch.runs import inputs, page
 from retrofit_watch.runs.card import MAX_TEXT
 from retrofit_watch.runs.moment import NO_CALL, Moment
 from retrofit_watch.signals.tracker import TOOL_ERROR
-from retrofit_watch.text.masking import clip, safe, safe_line
+from retrofit_watch.text.masking import clip, from_session, line_from_session, safe_line
 from retrofit_watch.transcript.events import Command, LoadFailure, Reply, TaskEnd
 
 _SPACES = re.compile(r"[ \t]{2,}")
@@ -89,7 +89,7 @@ def of(moment: Moment, follows_trouble: bool) -> Item | None:
     else:
         label, given = safe_line(call.tool) or "Call", _input_of(moment)
         interest, outcome, text = _of_a_call(moment, follows_trouble)
-    return Item(moment.alone(safe(text, MAX_TEXT)), interest, label, given, outcome)
+    return Item(moment.alone(from_session(text, MAX_TEXT)), interest, label, given, outcome)
 
 
 def _of_a_call(moment: Moment, follows_trouble: bool) -> tuple[Interest, str, str]:
@@ -115,10 +115,10 @@ def _of_a_call(moment: Moment, follows_trouble: bool) -> tuple[Interest, str, st
 def _input_of(moment: Moment) -> str:
     call = moment.call
     if call.skill:
-        return safe_line(f"{call.skill} {call.skill_args}", inputs.MAX_CHARS)
+        return line_from_session(f"{call.skill} {call.skill_args}", inputs.MAX_CHARS)
     if call.file and not _edits_a_skill(moment):
-        return safe_line(inputs.short_path(call))
-    return safe(call.command or inputs.readable(call), inputs.MAX_CHARS)
+        return line_from_session(inputs.short_path(call))
+    return from_session(call.command or inputs.readable(call), inputs.MAX_CHARS)
 
 
 def _edits_a_skill(moment: Moment) -> bool:

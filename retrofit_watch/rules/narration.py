@@ -8,7 +8,7 @@ from retrofit_watch.runs.card import Card, Kind, Reason
 from retrofit_watch.runs.moment import Moment, Scene
 from retrofit_watch.signals import friction
 from retrofit_watch.system.paths import base_name
-from retrofit_watch.text.masking import MAX_MASKED_CHARS, safe
+from retrofit_watch.text.masking import MAX_MASKED_CHARS, from_session
 from retrofit_watch.transcript.failures import Cause
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -20,7 +20,7 @@ def find(moment: Moment) -> Card | None:
     phrase = moment.signal and friction.narration_phrase(moment.text)
     if not phrase:
         return None
-    reply = safe(moment.text, MAX_MASKED_CHARS)  # before a sentence is cut out of it
+    reply = from_session(moment.text, MAX_MASKED_CHARS)  # before a sentence is cut out of it
     said = _sentences(reply, phrase)
     naming = next((each for each in said if _names_a_thing(each, moment.scene)), "")
     substitutes = phrase in friction.SUBSTITUTION_PHRASES

@@ -255,7 +255,7 @@ def fingerprint(skill: Skill, cause: Cause, summary: str, tool: str, command: st
 def _generalised(word: str) -> str:
     if shell_words.is_path(word) or word.startswith("//") or "\\" in word:
         return "<path>"
-    is_hex = len(word) >= 7 and not word.strip("0123456789abcdef-")
+    is_hex = len(word) >= 7 and not word.strip("0123456789abcdef-…")
     if is_hex or (len(word) >= 7 and word.isalnum() and _DIGITS.search(word)):
         return "0"
     return "0" if len(_DIGITS.findall(word)) > 1 else _DIGITS.sub("0", word)

@@ -10,7 +10,7 @@ from retrofit_watch import Problem
 from retrofit_watch.runs import inputs, session_secrets
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Parser
-from retrofit_watch.text.masking import safe, safe_line
+from retrofit_watch.text.masking import from_session, line_from_session
 from retrofit_watch.transcript import events
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
 from retrofit_watch.transcript.reader import Reader
@@ -53,7 +53,7 @@ def around(
 
 def _message(line: int, event: Event, limit: int) -> Message:
     role, heading, text = _describe(event)
-    return Message(line, role, safe_line(heading), safe(text, limit).strip())
+    return Message(line, role, line_from_session(heading), from_session(text, limit).strip())
 
 
 def _describe(event: Event) -> tuple[str, str, str]:

@@ -19,8 +19,9 @@ from retrofit_watch.text.masking import (
     MAX_MASKED_CHARS,
     clean,
     clip,
+    from_session,
+    line_from_session,
     one_line,
-    safe,
     safe_line,
 )
 from retrofit_watch.text.shell import Segment
@@ -161,8 +162,8 @@ class Moment:
     ) -> Card:
         """The one place where a card is built, and so where its texts are masked."""
         scene, call, match = self.scene, self.call, why if isinstance(why, Match) else None
-        masked = safe(text, MAX_MASKED_CHARS)
-        line = safe_line(summary) if summary else one_line(masked[:MAX_TEXT])
+        masked = from_session(text, MAX_MASKED_CHARS)
+        line = line_from_session(summary) if summary else one_line(masked[:MAX_TEXT])
         # A line can be a secret only because of the lines before it, as in a private key.
         if masked != text and summary in text and line[:60] not in " ".join(masked.split()):
             line = MASK
@@ -189,7 +190,7 @@ class Moment:
             fingerprint=fingerprint(run.skill, cause, line, call.tool, command),
             tool=safe_line(call.tool),
             input=command,
-            quote=safe_line(quote),
+            quote=line_from_session(quote),
             blame=match.blame if match else None,
             fix=fix,
             noise=noise,

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
+from retrofit_watch.runs.secret_calls import SecretCalls
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.text import masking
@@ -25,6 +26,7 @@ class Secrets:
     def __init__(self) -> None:
         self._found: set[str] = set()
         self._folders: set[str] = set()
+        self._calls = SecretCalls()
         # Many texts at once are read far faster, and often none need be.
         self._unread: defaultdict[str, set[str]] = defaultdict(set)
         self._size = 0
@@ -36,7 +38,9 @@ class Secrets:
         return {value for value in self._found if not any(value in e for e in self._folders)}
 
     def note(self, record: Json, size: int) -> None:
+        """Learn a record's secrets. Those that only its call gives away are taken out of it."""
         texts.gather(record, self._unread)
+        self._found.update(self._calls.withhold(record))
         self._folders.add(jsonl.text(record, "cwd"))
         self._size += size
         if self._size > BATCH_BYTES:
@@ -75,10 +79,13 @@ class Secrets:
         values = self.values
 
         def parse_and_hide(line: bytes) -> Json | None:
-            record = parse(line)
-            return record and texts.changed(record, lambda text: masking.hide(text, values))
+            if record := parse(line):
+                self._calls.withhold(record)
+                if values:
+                    texts.changed(record, lambda text: masking.hide(text, values))
+            return record
 
-        return parse_and_hide if values else parse
+        return parse_and_hide
 
     def _skim(self) -> None:
         unread, self._unread, self._size = self._unread, defaultdict(set), 0

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from retrofit_watch.skills import files, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import TRAILER, Wording
-from retrofit_watch.text.masking import safe
+from retrofit_watch.text.masking import safe, shortened
 
 MAX_CHARS = 200_000
 
@@ -39,7 +39,10 @@ class Loaded:
     def wording(self) -> Wording:
         """Masked, so that it can be stored."""
         today = files.body_of(self.source.entry_path) if self.is_local else ""
-        return Wording.of(masked(versions.as_written(self.text, today)), self.values)
+        text = versions.as_written(self.text, today)
+        for given in filter(None, (self.args, *self.arguments)):
+            text = text.replace(given, shortened(given))
+        return Wording.of(masked(text), self.values)
 
     @property
     def plugin_root(self) -> str:
@@ -62,8 +65,7 @@ class Loaded:
             plugin_root,
             *data,
             *self.surroundings,
-            self.args,
-            *self.arguments,
+            *map(shortened, (self.args, *self.arguments)),
         ]
         slashed = [value.replace("\\", "/") for value in values if "\\" in value]
         return [safe(value, MAX_CHARS) for value in values + slashed]

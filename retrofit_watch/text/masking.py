@@ -12,6 +12,7 @@ from retrofit_watch.text.secrets import by_value
 from retrofit_watch.text.secrets.values import Span
 
 MASK = "[masked]"
+SHORTENED = re.compile(r"[0-9a-fA-F]{8}…")
 MAX_MASKED_CHARS = 200_000
 MAX_KNOWN = 1000  # secrets that are looked for by their value
 
@@ -25,6 +26,13 @@ _TERMINAL_CODES = re.compile(
 )
 _LINE_BREAKS = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"(\n\n)(?=\S{1,80} )")  # of words: no secret goes on into one
+_HEX_RUN = re.compile(r"(?i)[0-9a-f]{8}(?:[0-9a-f]{12,}|((?:-[0-9a-f]{4}){4}[0-9a-f]{8}))")
+# What a UUID that is part of a file's path has before it in its word, or after it.
+_FOLDERS = re.compile(
+    r"""(?:^|[\s"'`=(\[]|file://)(?![\w.-]+\.[a-z]{2,}[/:])(?:[A-Za-z]:)?[^\s"'`=?&:]*[/\\][\w.-]*\Z"""
+)
+_URL = re.compile(r"(?:(?<!file)://|\.[a-z]{2,}/)\S*\Z")
+_REST_OF_A_PATH = re.compile(r"[\w-]*(?:\.[a-z]\w{0,5}\b|[/\\]\w)")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
@@ -38,6 +46,29 @@ def safe_line(text: str, limit: int = 200) -> str:
     if len(text) < 12 and len(text) <= limit and text.isascii() and text.isalnum():
         return text  # a tool's name, mostly: too short to be a secret by its form
     return one_line(safe(text, MAX_MASKED_CHARS), limit)
+
+
+def from_session(text: str, limit: int) -> str:
+    """Make a session's text `safe`, and shorten its long ids, since any of them may be a key."""
+    return clip(shortened(mask(clean(ends(text)))), limit)
+
+
+def line_from_session(text: str, limit: int = 200) -> str:
+    return one_line(from_session(text, MAX_MASKED_CHARS), limit)
+
+
+def shortened(text: str) -> str:
+    """Cut each long run of hex digits, and each UUID outside a file's path, to its first eight."""
+
+    def cut(run: re.Match[str]) -> str:
+        before = text[max(0, run.start() - 300) : run.start()]
+        is_in_a_path = run[1] and (
+            _FOLDERS.search(before)
+            or (_REST_OF_A_PATH.match(text, run.end()) and not _URL.search(before))
+        )
+        return run[0] if is_in_a_path else f"{run[0][:8]}…"
+
+    return _HEX_RUN.sub(cut, text)
 
 
 def one_line(safe_text: str, limit: int = 200) -> str:

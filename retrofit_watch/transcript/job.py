@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Optional
 
 from retrofit_watch.system.jsonl import Json, mapping, parse, text
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import line_from_session, safe_line
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import (
     ATTENDED_ENTRYPOINTS,
@@ -103,7 +103,7 @@ class JobFacts:
 
     @property
     def job(self) -> Job:
-        name = safe_line(self._title or self._first_prompt, 1000)
+        name = line_from_session(self._title or self._first_prompt, 1000)
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1].rstrip() + "…"
         was_attended = self._entrypoint in ATTENDED_ENTRYPOINTS
         retry_of = "" if was_attended else safe_line(self._fork_of)

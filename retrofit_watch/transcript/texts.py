@@ -40,6 +40,12 @@ def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
             fields += zip(repeat(name), value)
 
 
+def blocks(record: Json) -> list[Json]:
+    """List the calls, results and other parts of its message."""
+    content = mapping(record, "message").get("content")
+    return [each for each in content if type(each) is dict] if type(content) is list else []
+
+
 def folders_loaded_by(texts: Iterable[str]) -> list[str]:
     return [each[:2000].partition("\n")[0] for each in texts if each.startswith(SKILL_MARKER)]
 

@@ -8,7 +8,7 @@ import string
 
 import pytest
 
-from retrofit_watch.text.masking import MASK, clean, mask, safe
+from retrofit_watch.text.masking import MASK, clean, from_session, mask, safe
 from retrofit_watch.text.secrets import by_place
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
@@ -80,7 +80,7 @@ PLACES = [
     *("docker login -u ci -p {}", "curl x \\\n  -u admin:{}", "aws --secret-key {}"),
     *("redis-cli -a {} ping", "sqlcmd -U sa -P {}", "mongosh -u a -p '{}'", "x --password \\\n {}"),
     *("DB_PASSWORD_STAGING={}", 'password      = "{}"', "os.environ['DB_PASSWORD'] = '{}'"),
-    *("ALTER ROLE app PASSWORD '{}';", "IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
+    *("ALTER ROLE app PASSWORD '{}';", "USER a IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
     "- name: DB_PASSWORD\n  value: {}",
     *("DB_PW={}", "DBPASS={}", "SSHPASS={}", "rootpw: {}", "app:{}@tcp(db:3306)/shop"),
     *(
@@ -151,6 +151,53 @@ def test_a_chosen_password_is_known_by_its_neighbours(place, secret):
     assert secret in mask(re.sub("(?i)password|secret", "colour", place).format(secret))
 
 
+@pytest.mark.parametrize("secret", ["MapleOak42!", "P@ssw0rd", "winter2024!", "Blue-Falcon-58"])
+@pytest.mark.parametrize("place", ["get(u, auth=('admin', '{}'))", "try {} then", "a\t{}\tb"])
+def test_a_password_is_known_by_its_shape_alone(place, secret):
+    assert mask(place.format(secret)) == place.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "define( 'DB_PASSWORD', '{}' );",
+        'props.put("db.password", "{}");',
+        'headers = [["X-Api-Key", "{}"]]',
+        'Smtp {{ pass: Some("{}") }}',
+        "dokku config:set app API_TOKEN {}",
+        "user,password,role\nada,{},admin",
+        "     1→id;Password\n     2→7;{}",
+        " name | api_token \n------+-----------\n ada  | {}\n(1 row)",
+        "USER   PASSWORD   AGE\nada    {}   3d",
+        "INSERT INTO users (name, password)\nVALUES ('Lovelace, Ada', '{}');",
+        "COPY users (id, password) FROM stdin;\n1\t{}",
+    ],
+)
+def test_a_value_is_known_by_a_name_before_or_above_it(place):
+    assert mask(place.format("x7x7x7x")) == place.format(MASK)
+    other = re.sub("(?i)password|pass|token|key", "colour", place).format("x7x7x7x")
+    assert mask(other) == other
+
+
+UUID, HEX = "9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5", "9f86d081" + "884c7d65" * 3
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (f"https://a.example/w?q=Rio&appid={HEX}", "https://a.example/w?q=Rio&appid=9f86d081…"),
+        (f"bad object {HEX.upper()}", "bad object 9F86D081…"),
+        (f"no app {UUID}.", "no app 9ad3d8b9…."),
+        (f"curl https://a.example/{UUID}/fail", "curl https://a.example/9ad3d8b9…/fail"),
+        (f"curl ping.example/{UUID}", "curl ping.example/9ad3d8b9…"),
+        (f"cat /tmp/runs/{UUID} {UUID}.jsonl C:\\a\\{UUID} {HEX[:19]}", ""),
+    ],
+)
+def test_a_sessions_long_ids_are_shortened_except_a_uuid_in_a_path(text, shown):
+    assert from_session(text, 1000) == (shown or text)
+    assert mask(text) == text
+
+
 def test_a_block_of_a_numbered_file_keeps_its_numbers():
     text = "     3→  password: |\n     4→    {}\n     5→  host: db"
     assert mask(text.format("hunter2")) == text.format(MASK)
@@ -202,6 +249,12 @@ def test_a_secret_is_known_by_its_form(secret):
         '"jsonwebtoken": "^9.0.2", connect(password=db_password), Bearer realm="api", token="</s>"',
         "the token is base64, by python3 and argon2; the login needs postgres15/bin; X-Auth-Token",
         "the bearer token is missing; basic authentication failed",
+        "git log v2.1.1..HEAD; git diff v10.20.3...origin/HEAD; Authorization: required",
+        "left-pad@1.3.0 Object@1b6d3586 Outer$1 acme/Shop#123 maxLanes*2 Name%20Here1",
+        "fields = ['password', 'password_hash', 'email']; GITHUB_TOKEN environment variable",
+        "name,password_policy,tokens\nada,strict,1200",
+        "| Secret | Use |\n|---|---|\n| NPM_TOKEN | to publish it |",
+        "Can't locate revision identified by 'a93f1c07be52'",
     ],
 )
 def test_hashes_ids_paths_and_prose_stay_readable(text):

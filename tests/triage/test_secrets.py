@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from retrofit_watch.runs import conversation
+from retrofit_watch.text import masking, withholding
 from retrofit_watch.text.masking import MASK, mask
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.reports import brief
@@ -99,3 +101,44 @@ def test_what_older_rules_stored_is_masked_again_in_both_files(home, start):
     assert stored_bytes(home).count(b"marmalade7") == 6
     assert pattern(start().update(), "tabs").example.text == f"bad {MASK}"
     assert b"marmalade7" not in stored_bytes(home)
+
+
+HEX = "9f86d081" + "884c7d65" * 3
+
+
+def leaking(home):
+    script = home.script("9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5").user("go").skill(home.skill())
+    script.bash("printenv DD_API_KEY && ./scripts/deploy.sh", "sunshine\ndeploy: no quota", 1)
+    script.tool("Read", "     1→moonbeam", file_path="/app/config/master.key")
+    script.tool("Write", "Done", file_path="/app/.env", content="DB=starlight")
+    return script.bash(f"curl a.example?appid={HEX}", f"curl: bad {HEX}", 22).say("No.").exit()
+
+
+def test_what_only_its_call_gives_away_is_withheld_and_a_long_id_is_shortened(home):
+    script = leaking(home)
+    entry = home.queue(script)
+    home.run("export", home.path / "runs.json")
+    evidence, digest = home.json("evidence", entry, "--json"), home.run("review", "--dry-run")
+    around = conversation.around(str(home.transcript(script)), 1)
+    for said in (
+        *(json.dumps(evidence), digest.stdout.decode(), repr(around)),
+        *((home.path / "runs.json").read_text(), stored_bytes(home).decode("latin-1")),
+    ):
+        assert not any(each in said for each in ("sunshine", "moonbeam", "starlight", HEX[:9]))
+        assert "deploy: no quota" in said and "appid=9f86d081" in said
+    assert home.json("review", "--dry-run", "--json")[0]["session"] == script.session
+
+
+def test_what_older_rules_stored_is_withheld_too(home, start, upgrade, monkeypatch):
+    script = leaking(home)
+    home.queue(script)
+    with monkeypatch.context() as older:
+        older.setattr(withholding, "deals_in_secrets", lambda *_: False)
+        older.setattr(masking, "shortened", str)
+        start().update()
+    assert b"sunshine" in stored_bytes(home) and HEX.encode() in stored_bytes(home)
+    home.transcript(script).unlink()
+    upgrade()
+    start().update()
+    assert b"sunshine" not in stored_bytes(home) and HEX.encode() not in stored_bytes(home)
+    assert b"deploy: no quota" in stored_bytes(home)

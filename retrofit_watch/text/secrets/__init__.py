@@ -1,4 +1,4 @@
-"""Where the secrets in a text are. One is known by its name, place, look or neighbours.
+"""Where the secrets in a text are. One is known by its name, column, place, look or shape.
 
 Every pattern runs in time linear in the text: a repeat is bounded, or begins only at the start of
 the run that it consumes.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from retrofit_watch.text.secrets import by_look, by_name, by_neighbour, by_place, escapes
+from retrofit_watch.text.secrets import by_column, by_look, by_name, by_place, by_shape, escapes
 from retrofit_watch.text.secrets.values import Span
 
 MIN_CHARS = 4
@@ -16,7 +16,9 @@ MAX_DEPTH = 4  # of strings within strings
 
 Finder = Callable[[str, str], Iterable[Span]]  # of a text, which it also gets in lower case
 
-_FINDERS: tuple[Finder, ...] = (by_name.find, by_place.find, by_look.find, by_neighbour.find)
+_FINDERS: tuple[Finder, ...] = tuple(
+    each.find for each in (by_name, by_column, by_place, by_look, by_shape)
+)
 
 
 def find(

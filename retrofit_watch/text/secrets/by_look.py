@@ -34,6 +34,7 @@ _PLAIN_PARTS = re.compile(
     r"|[0-9A-F]{6,})(?![A-Za-z0-9])"
 )
 _AN_ID = re.compile(r"\W*(?:(?:srv)?toolu_|msg_|req_|sha\d{1,3}-|[A-Z]{1,5}_kw|GHSA-|_ZN|[Tt]est)")
+_RANGE = re.compile(r"[\w./^~@-]*\w[\^~]?\.{2,3}[\w./^~@-]+")  # of commits
 _NAMES_AN_ID = re.compile(
     r"(?:(?<![A-Za-z])(?i:(?<!session.)id|sha\d*|hash)|(?<=[a-z])(?<!ession)I[dD])"
     r"""[\\"']*[ :=]+[\\"']*\Z"""
@@ -67,6 +68,8 @@ def _secrets_in(token: str) -> list[Span]:
     if token.endswith("(") or _AN_ID.match(token):
         return []
     token = token.rstrip(".")
+    if ".." in token and _RANGE.fullmatch(token):
+        return []
     if "/" not in token or _is_base64(token):
         return [(0, len(token))] if _looks_generated(token) else []
     names = re.finditer(r"(?<=\?)[^/]+$|[^/.?]{32,}", token)  # a path's are short, or words

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from retrofit_watch.text import shell_words
 from retrofit_watch.text.secrets import by_look, names, values
 from retrofit_watch.text.secrets.names import Says
 from retrofit_watch.text.secrets.values import GAP, Span
@@ -20,7 +21,7 @@ _LINKS = {
     "element": r"""(?: \w{1,20}="[^"\n]{0,60}"){0,3}["']?>\s{0,60}(?=[^<\n]{1,400}\s{0,60}</|<!)""",
     "sign": r"""["'`*]{0,2}\]?[ \t]{0,40}"""
     r"""(?:(?::? &?str(?:ing)? ?)?=>?|:=|\?=|:)(?![=:])[ \t*]{0,40}""",
-    "comma": r"""["'],\s{0,60}(?=["'])""",
+    "comma": r"""["'\]]{0,3} ?[,)](?:\.\w{1,20}\()?\s{0,60}(?=["'])""",
     "last_field": r"""["']?\s{0,60}(?:}|/>)""",
     "gap": rf"{GAP}(?:is )?(?=[^\s=:-])",
 }
@@ -36,11 +37,12 @@ _BELOW = re.compile(
     r"""|\r?\n[ \t]+(?=["']|[^\s:]+$)""",
     re.MULTILINE,
 )
-# Before a name, these make the next word its value: a setter, or the rest of a `.netrc` entry.
+# Before a name, these make even a plain word its value: a setter, a call, or a `.netrc` entry.
 _SETS_IT = re.compile(
-    r"(?:\b(?:setx|setenv|config(?:ure)? set|set -\w{1,3}|ENV|(?:login|machine)\s+\S+)\s+"
-    r"""|\b(?:define|[sS]et\w*|put\w*)\(["'])\Z"""
+    r"""(?:\b(?:set(?:x|env| -\w{1,3})|config\w* set|ENV|(?:login|machine)\s+\S+)\s+"""
+    r"""|\w\(\s*["'])\Z"""
 )
+_WRAPPED = re.compile(r"""(?:(?:new )?[\w.:]{1,40}\(){0,3}b?(?=["'])""")  # `Some("…")`
 _CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:[?!]?\.[A-Za-z_]+)+\W*$|(?:await|new) ")
 _PATH = re.compile(r"(?:~|\.{0,2}|[A-Za-z]:)[/\\]+[a-zA-Z.][\w.-]*(?:[/\\]|$)|https?://")
 _A_SETTING = re.compile(r"read|write|include|omit|inherit|same-origin|[~^v]?\d+\.\d+\.\d+")
@@ -101,6 +103,10 @@ class _Pair:
             line = text[at : at + 200].partition("\n")[0].partition(" #")[0].rstrip()
             if line.replace(" ", "").isalnum():  # several words
                 return at, at + len(line)
+        if wrapped := _WRAPPED.match(text, at):
+            start, end = values.span_at(text, wrapped.end()) or (at, at)
+            if not values.is_plain(text[start:end]):
+                return start, end
         return values.span_at(text, at)
 
     def holds_a_secret(self, start: int, end: int) -> bool:
@@ -108,7 +114,7 @@ class _Pair:
         if values.is_a_stand_in(value):
             return False
         if not self._is_assigned(is_quoted):
-            return self.says is Says.PASSWORD and by_look.could_be_a_key(value)
+            return self._follows_its_name(value, end)
         if self.says is Says.MAYBE or _PATH.match(value):
             return by_look.could_be_a_key(value) and (self._link == "=" or len(value) >= 16)
         if value.isdecimal():  # `PASS=12 FAIL=3` counts
@@ -119,6 +125,17 @@ class _Pair:
             return True
         is_code = _CODE.match(self._text, start, end + 1) is not None
         return not (is_code or self._remarks(value, end))
+
+    def _follows_its_name(self, value: str, end: int) -> bool:
+        """Take the next word or argument for the value, unless it is plain, a place or code."""
+        is_a_bare_word = self._name.isalpha() and self._name[1:].islower()
+        if not self.says.is_sure or self._kind not in ("gap", "comma"):
+            return self.says is Says.PASSWORD and by_look.could_be_a_key(value)
+        if is_a_bare_word and self._kind == "gap":
+            return by_look.could_be_a_key(value) and self.says is Says.PASSWORD
+        is_code = _CODE.match(self._text, end - len(value), end + 1) or names.is_one(value)
+        is_a_place = _PATH.match(value) or shell_words.is_path(value) or "=" in value.rstrip("=")
+        return len(value) > 5 and not (is_code or is_a_place or values.is_plain(value))
 
     def _is_assigned(self, is_quoted: bool) -> bool:
         """A space or a comma joins any two words, and a colon the parts of `test:auth:unit`."""

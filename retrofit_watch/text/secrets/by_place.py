@@ -39,13 +39,15 @@ PLACES = (
     Place(
         "authorization",
         r"""authorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?(?:[a-z]{3,12}[ \t]{1,4})?"""
-        r"""(?!(?:bearer|basic|token)\s)([^\s"'\\<]{4,})""",
+        r"""(?!(?-i:[A-Za-z][a-z]{0,13})(?:[\s"'\\<.,;)]|$))([^\s"'\\<]{4,})""",
     ),
     Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"),
     Place("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
     Place("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
     Place(
-        "identified", r"""\bidentified (?:with \w{1,40} )?by ('[^'\n]{1,200}'|"[^"\n]{1,200}")"""
+        "identified",
+        r"""(?:user|grant|@)[^\n]{1,200}?\bidentified (?:with \w{1,40} )?by """
+        r"""('[^'\n]{1,200}'|"[^"\n]{1,200}")""",
     ),
     _argument(
         "curl http xh",

@@ -21,13 +21,17 @@ class Says(Enum):
 # A name that says anything has one of these in it.
 MAIN_STEMS = ("pass", "pw", "senha", "secret", "token", "key")
 # People choose no value of the others, so those are known by their look wherever they recur.
-STEMS = (*MAIN_STEMS, "cred", "_pat", "dsn", "auth", "sig", "sid", "access")
+STEMS = (
+    *(*MAIN_STEMS, "cred", "_pat", "dsn", "auth", "sig", "sid", "access"),
+    *("salt", "pepper", "hmac", "mnemonic", "psk", "otp", "cookie"),
+)
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\.")
 _MEANINGS = (  # of one word, which may have others glued to its front
-    (Says.PASSWORD, re.compile(r".*(?:passw(?:or)?d|passphrase|passcode|senha|pwd?)")),
+    (Says.PASSWORD, re.compile(r".*(?:passw(?:or)?d|passphrase|passcode|senha|pwd?)|psk|mnemonic")),
     (Says.SECRET, re.compile(r".*(?:secret|token|(?<!by)(?<!com)pass|cred(?:ential)?s?)|pat|dsn")),
-    (Says.MAYBE, re.compile(r".*(?:keys?|auth|sig|signature|sid|access)")),
+    (Says.SECRET, re.compile(r"salt|pepper|t?otp")),
+    (Says.MAYBE, re.compile(r".*(?:keys?|auth|sig|signature|sid|access|hmac|cookie)")),
 )
 _KIND_OF_KEY = re.compile(
     r"(?:api|access|secret|private|account|license|signing|encryption|master|app|auth)[_.-]?key$"
@@ -55,3 +59,8 @@ def says(name: str) -> Says:
                 return Says.NOTHING
             return meaning if not rest or name.isupper() or meaning is Says.PASSWORD else Says.MAYBE
     return Says.NOTHING
+
+
+def is_one(word: str) -> bool:
+    """Tell whether a word is itself the name of a secret, as in a list of them."""
+    return says(word).is_sure and word.replace("_", "").replace("-", "").isalpha()

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
 from retrofit_watch.text import secrets
-from retrofit_watch.text.secrets import by_name, by_neighbour, by_place, by_value, names
+from retrofit_watch.text.secrets import by_name, by_place, by_shape, by_value, names
 
 FILE_SIZES = range(2000, 100_000)
 REACH = 300  # characters on each side of a clue
@@ -36,7 +36,7 @@ def _skimmed(text: str) -> set[str]:
     lower = secrets.lower_case(text)
     named = (at for stem in names.MAIN_STEMS for at in _places(lower, stem, _MAY_HAVE_A_VALUE))
     placed = (at for e in ("@", "%", "bearer") for at in _places(lower, e, _AFTER_A_PASSWORD))
-    finders = by_name.find, by_neighbour.find
+    finders = by_name.find, by_shape.find
     found = {value for each in _around(text, named) for value in _found(each, *finders)}
     return found.union(v for each in _around(text, placed) for v in _found(each, by_place.find))
 

@@ -23,6 +23,9 @@ _STAND_IN = re.compile(
     r"|%\(?\w*\)?s$|\{\{|#\{|\{\w*\}?$|</?[\w |-]*>|<[A-Za-z_-]+$|\[masked|\*{3}"
     r"|\W*$|(?i:x+|true|false|null|none|nil|undefined)\W*$"
 )
+_PLAIN_WORD = re.compile(
+    r"\W*(?:[A-Z]?[a-z]+(?:[_.'/-][a-z]+)*|[A-Z_]+|v?\d{1,4}(?:[.,:/-]\d+)*[a-zA-Z%]{0,2}|)\W*"
+)
 
 
 def span_at(text: str, start: int) -> Span | None:
@@ -38,3 +41,8 @@ def span_at(text: str, start: int) -> Span | None:
 def is_a_stand_in(value: str) -> bool:
     """A variable, a placeholder, or no value at all."""
     return _STAND_IN.match(value) is not None
+
+
+def is_plain(value: str) -> bool:
+    """Tell whether it is only prose, counts and dates."""
+    return all(map(_PLAIN_WORD.fullmatch, value.split()))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from retrofit_watch import Problem
 from retrofit_watch.skills import files, todo
-from retrofit_watch.text.masking import MASK, clean
+from retrofit_watch.text.masking import MASK, SHORTENED, clean
 from retrofit_watch.triage.edits.sources import File
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
@@ -34,6 +34,8 @@ def check_for_secrets(given: Replacement, file: File) -> None:
     quoted = given.new.count(MASK) if file.takes_findings else 0  # a finding may quote an error
     if MASK in file.masked(given.old) or file.masked(given.new).count(MASK) > quoted:
         raise Problem("It holds a secret, or a masked value.")
+    if not file.takes_findings and any(e not in file.text for e in SHORTENED.findall(given.new)):
+        raise Problem("It holds a shortened id, which is a masked value.")
 
 
 def check(file: File, splices: Sequence[Splice], after: str) -> None:

@@ -11,7 +11,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session, of_both_readings
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.versions import Wording
-from retrofit_watch.text.masking import hide, mask, secrets_in
+from retrofit_watch.text.masking import hide, mask, secrets_in, shortened
 from retrofit_watch.triage.index import stored_cards, versions
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.store import codec
@@ -71,13 +71,15 @@ def redone(session: Session) -> Session:
     """Under today's rules, without its transcript."""
     texts = [session.job.name, *(e for card in session.cards for e in stored_cards.texts_of(card))]
     known = {value for text in texts for value in secrets_in(text)}
+    withheld = [stored_cards.withheld(each) for each in session.cards]
+    known.update(value for _, values in withheld for value in values)
 
     def masked(text: str) -> str:
         return hide(mask(text), known)
 
-    cards = tuple(stored_cards.redone(each, masked) for each in session.cards)
+    cards = tuple(stored_cards.redone(each, masked) for each, _ in withheld)
     requests = tuple(stored_cards.redone(each, masked) for each in session.requests)
-    job = replace(session.job, name=masked(session.job.name))
+    job = replace(session.job, name=shortened(masked(session.job.name)))
     unknown = (json.dumps(codec.with_texts(json.loads(e), masked)) for e in session.unknown_cards)
     session = replace(session, requests=requests)
     return replace(session, cards=cards, job=job, unknown_cards=tuple(unknown), redone_by=RULES)

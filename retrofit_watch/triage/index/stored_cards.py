@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from retrofit_watch.runs.card import Card, Kind, fingerprint
-from retrofit_watch.text.masking import one_line
+from retrofit_watch.text import withholding
+from retrofit_watch.text.masking import hide, one_line, shortened
 from retrofit_watch.text.shell_words import without_messages
 from retrofit_watch.transcript.failures import Failure
 
@@ -28,16 +29,28 @@ def texts_of(card: Card) -> list[str]:
     return [card.input, card.text, card.fix.input if card.fix else ""]
 
 
+def withheld(card: Card) -> tuple[Card, list[str]]:
+    """Take the values out of a card whose call deals in secrets. Return them too."""
+    if not withholding.deals_in_secrets(card.input, card.is_of_a_command):
+        return card, []
+    text, values = withholding.withheld(card.text, card.input, card.text.startswith("Exit code"))
+    summary, quote = hide(card.summary, values), hide(card.quote, values)
+    return replace(card, text=text, summary=summary, quote=quote), values
+
+
 def redone(kept: Card, mask: Callable[[str], str]) -> Card:
     """Masked and summed up anew, from what was kept of it."""
     from retrofit_watch.rules.failures import causes
 
-    card = _with_inputs(kept, mask, mask(kept.text), mask(kept.summary))
+    def hidden(text: str) -> str:
+        return shortened(mask(text))
+
+    card = _with_inputs(kept, hidden, hidden(kept.text), hidden(kept.summary))
     cause, summary, blame, failure = card.cause, card.summary, card.blame, Failure(card.text)
     if blame:
         text = mask(blame.text)
         blame = replace(blame, text=text, values=tuple(v for v in blame.values if v in text))
-    card = replace(card, blame=blame, quote=mask(card.quote), advice=mask(card.advice))
+    card = replace(card, blame=blame, quote=hidden(card.quote), advice=hidden(card.advice))
     if card.is_finding:
         return card
     card = replace(card, is_outdated=True)

@@ -1,0 +1,70 @@
+"""A call that deals in secrets keeps its names and its error, and loses its values."""
+
+import random
+
+import pytest
+
+from retrofit_watch.text.masking import MASK
+from retrofit_watch.text.withholding import deals_in_secrets, withheld
+from tests.support.fuzzing import HOSTILE_TEXT, SCALE
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("printenv DD_API_KEY", "op read op://prod/db/password", "cat config/master.key"),
+        *("cd app && grep DB .env.local | cut -d= -f2", 'echo "$GITHUB_TOKEN"', "env | sort"),
+        *("gcloud auth print-access-token", "kubectl get secret db -o yaml", "echo x | base64 -d"),
+        *('psql -c "select password from users"', "aws ssm get-parameter --with-decryption"),
+    ],
+)
+def test_these_commands_deal_in_secrets(command):
+    assert deals_in_secrets(command, is_a_command=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("pytest tests/test_token.py", "cat .env.example", "go test ./... | grep -E 'PASS|FAIL'"),
+        *('git commit -m "Rotate the secret"', "GITHUB_TOKEN=$A gh pr list", "env A=1 make"),
+        *('curl -H "X-Token: $TOKEN" a.example', "deploy --token $API_TOKEN", "echo no password"),
+    ],
+)
+def test_these_only_use_or_mention_one(command):
+    assert not deals_in_secrets(command, is_a_command=True)
+
+
+def test_a_file_does_unless_it_is_code():
+    assert deals_in_secrets("/app/secrets/db.txt", is_a_command=False)
+    assert not deals_in_secrets("/app/secrets/db.go", is_a_command=False)
+
+
+@pytest.mark.parametrize(
+    ("output", "shown"),
+    [
+        ("sunshine", "@"),
+        ("correct horse battery staple", "@"),
+        ("     1→DB=sunshine\n     2→RETRIES=3", "     1→DB=@\n     2→RETRIES=3"),
+        ('{\n  "value": "sun shine",\n}', '{\n  "value": @,\n}'),
+        ("db     sunshine\nc3Vuc2hpbmU=", "db     @\n@"),
+        ("Made a login with sun5hine in it", "Made a login with @ in it"),
+        ("cat: config/master.key: No such file or directory", ""),
+        ("Error: Forbidden\nopen /etc/a1.yml:12: gave E403 at 10:32:07", ""),
+    ],
+)
+def test_what_is_left_of_an_output(output, shown):
+    assert withheld(output, "", has_failed=False)[0] == (shown.replace("@", MASK) or output)
+
+
+def test_a_failed_call_keeps_its_error_however_short():
+    output = "Exit code 1\nsunshine\npermission denied\nUnauthorized"
+    assert withheld(output, "", has_failed=True)[0] == output.replace("sunshine", MASK)
+
+
+def test_any_output_keeps_its_lines_and_loses_a_lone_value():
+    for seed in range(300 * SCALE):
+        rng = random.Random(seed)
+        before, after = (" ".join(rng.choices(HOSTILE_TEXT, k=3)) for _ in range(2))
+        shown, _ = withheld(f"{before}\nsunshine\n{after}", "", rng.random() < 0.5)
+        assert "sunshine" not in shown, seed
+        assert withheld(shown, "", True)[0].count("\n") == shown.count("\n"), seed
