@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from retrofit_watch.system import git
 from retrofit_watch.triage.service import Triage
 from tests.support.home import ROOT, SAMPLES, Home, commit, write
 
@@ -18,6 +19,7 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
+    monkeypatch.setattr(git, "silence", git.Silence())
     """A throw-away home, with nothing of the developer's own in the environment."""
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC", "CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):

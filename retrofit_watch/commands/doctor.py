@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 
 from retrofit_watch import Problem, queue
 from retrofit_watch.commands import options
@@ -27,6 +28,7 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.store import copies
 from retrofit_watch.triage.store.store import Store
 
+TRIAL_BYTES = 64 << 10
 STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
 
@@ -134,7 +136,8 @@ def _review(report: Report, command: str) -> bool:
     except Problem as problem:
         report.note(f"cannot run: {problem}")
         return False
-    report.note(f"can run, with Claude Code {version}; when you ask, it sends to {provider.name()}")
+    recipient = provider.Recipient.of_reviews().name
+    report.note(f"can run, with Claude Code {version}; when you ask, it sends to {recipient}")
     return True
 
 
@@ -151,6 +154,7 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
         last_run = state.last_run(data_dir)
         when = local_time(last_run) if last_run else "never"
         report.note(f"{len(listing.pending)} pending; last hook run: {when}", 2)
+        _try_writing(report, data_dir, "The hook cannot queue anything.")
         for cause in listing.unreadable:
             report.problem(cause)
         if listing.skipped:
@@ -161,10 +165,23 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
             report.note(f"error: {error}", 2)
 
 
+def _try_writing(report: Report, folder: str, otherwise: str) -> None:
+    """Find a disk that is full or read-only."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(os.urandom(TRIAL_BYTES))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        name = paths.abbreviate(folder)
+        report.problem(f"{name} cannot be written: {error.strerror}. {otherwise}")
+
+
 def _store(report: Report, named_dirs: list[str] | None) -> None:
     if any(map(os.path.exists, paths.store_files())):
         report.section("Store")
         report.note(paths.abbreviate(paths.store_dir()))
+        _try_writing(report, paths.store_dir(), "No decision or review can be kept.")
         store = Store(named_dirs, queue.PATIENCE_SECONDS)
         store.catch_up()
         kept = (f"a damaged file is kept as {paths.abbreviate(e)}" for e in copies.set_aside())
@@ -183,7 +200,7 @@ def _hooks(report: Report, projects: list[str]) -> None:
         if only and only.value is True:
             found.append(f'"allowManagedHooksOnly" is true in {only.file}')
         enabled: dict[str, settings.Setting] = {}
-        for value, file in settings.given("enabledPlugins", project):
+        for value, file, _ in settings.given("enabledPlugins", project):
             for name in value if isinstance(value, dict) else ():
                 if name.startswith(f"{paths.PLUGIN}@"):
                     enabled.setdefault(name, settings.Setting(value[name], file))

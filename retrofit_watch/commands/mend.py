@@ -49,6 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for a kit: an edit of its command or agent, though no line is blamed",
     )
     parser.add_argument("--commit", action="store_true", help="with --apply, commit those files")
+    parser.add_argument("--message", metavar="TEXT", help="with --commit, in place of ours")
+    parser.add_argument(
+        "--checkout", metavar="FOLDER", help="the clone or worktree to edit, from now on"
+    )
     parser.add_argument("--no-copies", action="store_true", help="leave identical copies alone")
     parser.add_argument("--remark", metavar="TEXT", default="", help="with --ask or --reject")
     asking.add_options(parser)
@@ -58,10 +62,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.commit and not arguments.apply:
         arguments.misuse("--commit goes with --apply")
+    if arguments.message is not None and not (arguments.commit and arguments.message.strip()):
+        arguments.misuse("--message goes with --commit, and needs some words")
     if arguments.remark and not (arguments.ask or arguments.reject):
         arguments.misuse("--remark goes with --ask or --reject")
     with up_to_date(options.any_data_dirs(arguments)) as triage:
         mending = Mending(triage, _id_of(arguments.pattern, triage), arguments.finding)
+        if arguments.checkout:
+            mending.choose(arguments.checkout)
         if arguments.undo:
             restored = mending.undo().restored
             say(f"the edit is taken back; {entries(len(restored))} pending again")
@@ -69,7 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
                 print_json({"pattern": mending.id, "undone": True, "restored": restored})
             return 0
         proposal = _ask(mending, arguments) if arguments.ask else _kept(mending)
-        done: dict[str, object] = {"applied": False, "commit": None}
+        message = arguments.message or mending.message(proposal)
+        done: dict[str, object] = {"applied": False, "commit": None, "message": message}
         busy = edit_words.running_phases(proposal, triage.board, triage.clock())
         if busy and not arguments.reject:  # before anything is written
             say(f"warning: {busy}")
@@ -85,7 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
         finally:
             if done["applied"] or not arguments.apply:
                 _show(proposal, arguments, done, busy)
-    return 0
+    return 1 if proposal.not_kept_for else 0
 
 
 def _id_of(prefix: str, triage: Triage) -> str:
@@ -117,7 +126,7 @@ def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
     client = Client.find(arguments.claude, arguments.model)
     asking.confirm(question.sentences, arguments)
     with asking.ending_signals(bool) as received:
-        reply = client.ask(question.request, lambda: _end_if(received))
+        reply = client.ask(question.request, question.recipient, lambda: _end_if(received))
         say(f"that cost ${reply.cost:.2f}")
         return mending.take(question, reply)
 
@@ -142,9 +151,9 @@ def _apply(
     files = count(len(proposal.changes(with_copies)), "file")
     say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
-        commit = mending.commit(proposal, with_copies, lends_terminal=True)
+        commit, notice = mending.commit(proposal, with_copies, str(done["message"]), True)
         done.update(commit=commit.sha)
-        say(f"committed {commit}")
+        say(f"committed {commit}. {notice}" if notice else f"committed {commit}")
 
 
 def _show(
@@ -167,6 +176,8 @@ def _show(
         say(f"{edit_words.author(edit)}: {edit.why} {edit_words.effect(proposal)}")
         report = f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author."
         say(report if proposal.barred_by else f"--apply writes it in {edit_words.place(proposal)}")
+        if not proposal.barred_by:
+            say(f"--commit would say: {done['message']}")
     for each in cautions:
         say(f"warning: {each}")
 

@@ -22,8 +22,8 @@ def opened(named_dirs: list[str] | None) -> Iterator[Triage]:
     finally:
         for notice in triage.notices:
             say(notice)
-    if triage.store_fault:
-        say(f"warning: {triage.store_fault}")
+    for fault in filter(None, (triage.store_fault, triage.git_fault)):
+        say(f"warning: {fault}")
 
 
 @contextmanager

@@ -36,4 +36,4 @@ def run(arguments: argparse.Namespace) -> int:
         news = overview.news(triage.board, arguments.since) if arguments.check else []
     if news:
         say(f"--check: {count(len(news), 'pattern')} to look at")
-    return 1 if news else 0
+    return 1 if news or (arguments.check and triage.git_fault) else 0

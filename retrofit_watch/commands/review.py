@@ -43,13 +43,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     paths = {os.path.realpath(e): e for e in arguments.targets if _is_a_path(e)}.values()
     names = [each for each in arguments.targets if not _is_a_path(each)]
-    of_files, plan = list(map(Job.of_file, paths)), Plan()
+    plan = Plan()
     with ExitStack() as stack:
         if names or not paths:  # a path never opens the store
             triage = stack.enter_context(up_to_date(options.any_data_dirs(arguments)))
             topics = [topic for name in names for topic in _named(name, triage.board)]
             plan = planning.of(triage, topics, arguments.since, arguments.again)
-        plan.jobs += of_files
+        plan.jobs += (Job.of_file(each, plan.recipient) for each in paths)
         if not plan.jobs:
             say(" ".join(["nothing is waiting for a review.", *review_words.skipped(plan)]))
         return _show(plan, arguments.json) if arguments.dry_run else _send(plan, arguments)
@@ -92,8 +92,11 @@ def _show(plan: Plan, as_json: bool) -> int:
 def _send(plan: Plan, arguments: argparse.Namespace) -> int:
     tally, status = Tally(0), 0
     if plan.jobs:
-        batch = Batch(plan.jobs, Client.find(arguments.claude, arguments.model), arguments.budget)
-        asking.confirm(review_words.to_be_sent(plan, plan.tokens(), arguments.budget), arguments)
+        client, budget = Client.find(arguments.claude, arguments.model), arguments.budget
+        asking.confirm(
+            review_words.to_be_sent(plan, plan.tokens(), budget, client.model), arguments
+        )
+        batch = Batch(plan.jobs, client, budget)
         tally, status = batch.tally, _follow(batch)
     findings = [line_numbers.as_of_today(each) for each in tally.findings]
     if arguments.json:

@@ -99,7 +99,9 @@ def save(path: str, session: Session) -> None:
         "latest": session.latest,
         "tracker": session.tracker.as_json(),
         "verdicts": {
-            source.key: watch and watch.as_json() for source, watch in ledger.verdicts.items()
+            source.key: watch and watch.as_json()
+            for source, watch in ledger.verdicts.items()
+            if source not in ledger.unanswered
         },
         "tallies": [{**each.as_json(), "retros": each.retros} for each in ledger.tallies.values()],
         "retrofitted": ledger.retrofitted,

@@ -28,6 +28,12 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     asked_about, session.asked_about = session.asked_about, []
     is_continuation = payload.get("stop_hook_active") is True
     due = session.ledger.due()
+    if session.ledger.unanswered:
+        from retrofit_watch.system import errorlog
+
+        errorlog.write(data_dir, "stop", Problem(min(session.ledger.unanswered.values())))
+        if caught_up and not (asked_about or any(tally.friction for tally in due)):
+            return None  # nothing is saved, so the next Stop reads the same again
 
     reply = None
     if not policy.is_attended():

@@ -13,9 +13,11 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from retrofit_watch import Problem
 from retrofit_watch.review import reply
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.review.reply import Reply
 from retrofit_watch.review.request import Request
 from retrofit_watch.system import disk, programs
@@ -24,15 +26,15 @@ TIME_LIMIT_SECONDS = 600
 POLL_SECONDS = 0.05
 MAX_OUTPUT_BYTES = 2 << 20
 
-_SETTINGS = {
-    "verbose": False,  # or the output is a list of messages
-    # With attachments, any `@path` in a transcript would send that file.
-    "env": {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"},
+_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or any `@path` in a transcript would send that file
+    "CLAUDE_CODE_MAX_RETRIES": "2",
+    "RETROFIT_WATCH": "off",  # for a managed hook
 }
 _FLAGS = (
     *("-p", "--safe-mode", "--setting-sources", "user", "--tools", "", "--strict-mcp-config"),
     *("--disable-slash-commands", "--no-session-persistence", "--max-turns", "3"),
-    *("--output-format", "json", "--settings", json.dumps(_SETTINGS)),
+    *("--output-format", "json"),
 )
 
 
@@ -50,13 +52,21 @@ class Client:
             )
         return cls(program, model)
 
-    def start(self, request: Request) -> Call:
-        asked = "--system-prompt", request.prompt, "--json-schema", json.dumps(request.schema)
+    def start(self, request: Request, recipient: Recipient) -> Call:
+        """Start it for this recipient. Our settings outrank all but an administrator's."""
         model = ["--model", self.model] if self.model else []
-        return Call([*self.program, *_FLAGS, *model, *asked], request.digest)
+        argv = [*self.program, *_FLAGS, *model, "--json-schema", json.dumps(request.schema)]
+        # With `verbose`, the output would be a list of messages.
+        settings = {"verbose": False, "env": {**recipient.choice, **_VARIABLES}}
+        # In files, as Windows' `claude.cmd` cuts an argument at a line's end, and `ps` shows it.
+        files = {"--settings": json.dumps(settings), "--system-prompt-file": request.prompt}
+        given = {name: value for name, value in recipient.variables.items() if value}
+        return Call(argv, files, {**programs.environment(), **given, **_VARIABLES}, request.digest)
 
-    def ask(self, request: Request, pause: Callable[[], object] = bool) -> Reply:
-        call = self.start(request)
+    def ask(
+        self, request: Request, recipient: Recipient, pause: Callable[[], object] = bool
+    ) -> Reply:
+        call = self.start(request, recipient)
         try:
             while (answered := call.poll()) is None:
                 pause()
@@ -69,23 +79,30 @@ class Client:
 class Call:
     """A running `claude`. Its streams are nameless files, so that neither side ever waits."""
 
-    def __init__(self, argv: list[str], text: str) -> None:
+    def __init__(
+        self, argv: list[str], files: dict[str, str], environment: dict[str, str], text: str
+    ) -> None:
+        """`files` has the content of each file by the flag that names it."""
         with ExitStack() as stack:
-            folder = tempfile.mkdtemp(prefix="retrofit-watch-review-")
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            given, self._output, self._errors = (
-                stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)
-            )
-            given.write(text.encode("utf-8", "replace"))
-            given.seek(0)
             try:
+                folder = Path(tempfile.mkdtemp(prefix="retrofit-watch-review-"))
+                stack.callback(shutil.rmtree, folder, ignore_errors=True)
+                (folder / "empty").mkdir()
+                for flag, content in files.items():
+                    (folder / flag[2:]).write_bytes(content.encode())
+                    argv = [*argv, flag, str(folder / flag[2:])]
+                given, self._output, self._errors = (
+                    stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)
+                )
+                given.write(text.encode("utf-8", "replace"))
+                given.seek(0)
                 self._child = subprocess.Popen(
                     argv,
                     stdin=given,
                     stdout=self._output,
                     stderr=self._errors,
-                    cwd=folder,
-                    env={**programs.environment(), "RETROFIT_WATCH": "off"},  # for a managed hook
+                    cwd=folder / "empty",
+                    env=environment,
                     start_new_session=True,  # so that all that it starts can be ended with it
                 )
             except (OSError, ValueError) as error:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +14,7 @@ from retrofit_watch.text.masking import safe_line
 
 MAX_WORDS = 400  # characters of the client's
 
+_OF_A_RESULT = frozenset(("structured_output", "total_cost_usd", "is_error"))
 # No login, no credit, no such model, or a limit: the next request would end in the same way.
 _HOPELESS_STATUSES = (401, 402, 403, 404, 429)
 _HOPELESS_WORDS = re.compile(
@@ -28,8 +31,7 @@ class Reply:
 
 
 def of(status: int, output: bytes, errors: bytes) -> Reply:
-    # A wrapper of the user's may print lines of its own first.
-    result = jsonl.parse(output) or jsonl.parse(output.rstrip().rpartition(b"\n")[2])
+    result = _result_in(output.decode("utf-8", "replace"))
     if result is None:
         said = safe_line((errors.strip() or output).decode("utf-8", "replace"), MAX_WORDS)
         advice = " (this Claude Code is too old: update it)" * ("unknown option" in said)
@@ -45,3 +47,13 @@ def of(status: int, output: bytes, errors: bytes) -> Reply:
     said = safe_line(" ".join(words), MAX_WORDS) or "claude gave no reason"
     is_refused = result.get("api_error_status") in _HOPELESS_STATUSES
     return Reply(None, said, cost, is_refused or bool(_HOPELESS_WORDS.search(said)))
+
+
+def _result_in(output: str) -> Json | None:
+    """Find the client's JSON among the lines that it or a wrapper prints around it."""
+    found: list[Json] = []
+    for start in re.finditer(r"^\ufeff?(?=\{)", output, re.MULTILINE):
+        with suppress(ValueError, RecursionError):
+            found.append(json.JSONDecoder().raw_decode(output, start.end())[0])
+    results = [each for each in found if not _OF_A_RESULT.isdisjoint(each)]
+    return (results or found)[-1] if found else None

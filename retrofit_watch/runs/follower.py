@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -126,6 +127,8 @@ class Follower:
         if self._task.distance > task.MAX_CALLS:
             self._go_back_to_agent()
         self._charge(event)
+        if moment and type(event) is not Command:
+            self._note_task(moment)
         return moment
 
     def see_extra(self, event: Extra) -> None:
@@ -175,12 +178,20 @@ class Follower:
     def _ends_a_wait(self, event: Event) -> bool:
         if type(event) is ToolResult:
             was_refused = event.failed and _failure_in(event).cause is Cause.REFUSED
-            return was_refused or self._calls.get(event.call_id, (NO_CALL,))[0].asks_the_user
+            call, _ = self._calls.get(event.call_id, (NO_CALL, 0))
+            return was_refused or call.asks_the_user or self.clock.is_too_late_for(call, event)
         if isinstance(event, AssistantEvent):
             return self._tracker.in_copy
         return isinstance(event, (Command, Notice)) or (
             type(event) is Prompt and not event.mid_turn
         )
+
+    def _note_task(self, moment: Moment) -> None:
+        """Move the end of the skill's task to this moment, unless the user has begun another."""
+        is_a_correction = moment.signal and moment.is_the_users and moment.had_no_other_task
+        if self._is_with_agent or self._task.distance < math.inf or is_a_correction:
+            ends, source = self._loads.last_events, moment.scene.source
+            ends[source] = max(ends.get(source, ""), moment.event.timestamp)
 
     def _charge(self, event: Event) -> None:
         """To the skill whose task this is, if any."""

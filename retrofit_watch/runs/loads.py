@@ -13,8 +13,9 @@ from retrofit_watch.runs.session import Passage, Run, Session, merged
 from retrofit_watch.skills import files, location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.loaded import Loaded
-from retrofit_watch.skills.source import KIT, Source
+from retrofit_watch.skills.source import KIT, SKILL, Source
 from retrofit_watch.skills.steps import Step
+from retrofit_watch.system import paths
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, LoadFailure, ToolCall
 from retrofit_watch.transcript.extras import Body
@@ -30,6 +31,7 @@ class Loads:
         self.is_a_fork = False
         self.stopped: dict[tuple[str, int], Sequence[Match]] = {}  # by a failure's file and line
         self._session, self._is_local = session, not session.origin
+        self.last_events: dict[Source, str] = {}  # the timestamp at which each one's task ends
         self._runs: list[Run] = []
         self._latest: dict[Source, Run] = {}
         self._copied: set[Run] = set()  # by a fork, which has not worked under them since
@@ -151,6 +153,7 @@ class Loads:
         costs = self.meter.costs()
         for run in self._runs:
             run.cost = costs.get(run, run.cost)
+            run.until = max(run.at, times.seconds(self.last_events.get(run.source, "")))
             run.is_failing = (run.source, run.version) in failing
         return merged(run for run in self._runs if run not in self._copied or run.is_failing)
 
@@ -174,7 +177,13 @@ def _was_only_its_name(earlier: Source, source: Source) -> bool:
     """Tell whether the hook, which has only a name, took this for a kit or a plugin's command."""
     if earlier.kind == KIT:
         return source.is_one_file and source.name.startswith(f"{earlier.owner}-")
-    return earlier.is_a_plugins_command and earlier.name.endswith(f":{source.name}")
+    if not earlier.is_a_plugins_command:
+        return False
+    # A skill is called by the name in its frontmatter, and its folder can be a version's.
+    is_in_that_plugin = source.kind == SKILL and earlier.owner in paths.parts(source.path)
+    if is_in_that_plugin or earlier.name.endswith(f":{source.name}"):
+        return True
+    return source.kind == SKILL and earlier.name.endswith(f":{files.name_of(source.entry_path)}")
 
 
 def note_passing(reached: Iterable[Match]) -> None:

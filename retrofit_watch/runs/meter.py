@@ -7,7 +7,10 @@ from collections import defaultdict
 from retrofit_watch.runs.cost import Cost, Tokens
 from retrofit_watch.runs.session import Run
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.events import AssistantEvent
+from retrofit_watch.transcript.events import AssistantEvent, Event, ToolCall
+
+# No record says that a call waited for permission, but none can work for longer than this.
+FILE_TOOL_SECONDS, OTHER_TOOL_SECONDS = 60, 3600
 
 
 class Meter:
@@ -52,6 +55,13 @@ class Clock:
             if ends_a_wait or not self._now:
                 self._start = timestamp
             self._now = timestamp
+
+    def is_too_late_for(self, call: ToolCall, result: Event) -> bool:
+        """Tell whether the call must have waited for the user. A subagent has its own clock."""
+        if result.timestamp[:15] == self._now[:15] and not call.file:  # the same ten minutes
+            return False
+        limit = FILE_TOOL_SECONDS if call.file else OTHER_TOOL_SECONDS
+        return times.seconds(result.timestamp) - times.seconds(self._now) > limit
 
     def follow(self, run: Run | None) -> None:
         if run is not self._run:

@@ -56,6 +56,7 @@ class Run:
     passages: tuple[Passage, ...] = ()
     cost: Cost = field(default_factory=Cost)
     was_typed: Optional[bool] = None  # or else the model chose it
+    until: float = 0  # the last event of its task
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Session:
     cwd: str = ""
     branch: str = ""
     job: Job = field(default_factory=Job)
+    routes: tuple[str, ...] = ()  # the model providers that its transcript names
+    projects_provider: Optional[str] = None  # the one that its project chose, when first read
     skipped_lines: int = 0
     unreadable: tuple[str, ...] = ()  # subagent files, each with the cause
     watched: tuple[Source, ...] = ()  # the sources whose cards are kept
@@ -102,6 +105,7 @@ class Session:
 
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
     has_lost_records: bool = False  # so its runs are not all in its files
+    is_provisional: bool = False  # git left a question unanswered, so it is read again
     is_outline: bool = False  # only its loads have been read so far
 
     def cards_of(self, watches: Iterable[Watch]) -> list[Card]:
@@ -130,12 +134,13 @@ class Session:
 
     @property
     def is_reviewed(self) -> bool:
-        return any(each.until >= self.written for each in self.reviews)
+        return any(self.is_reviewed_for(each.skill) for each in self.reviews)
 
     def is_reviewed_for(self, skill: Skill) -> bool:
-        """And has not grown since."""
+        """Tell whether a review has read all of the skill's task. Other tasks may have followed."""
         review = self.review_of(skill)
-        return review is not None and review.until >= self.written
+        ends = (each.until or self.written for each in self.runs if each.skill == skill)
+        return review is not None and review.until >= min(self.written, max(ends, default=0))
 
     def has_passed_over(self, card: Card) -> bool:
         """Whether a review read the event of this near card, and made nothing of it."""
@@ -221,4 +226,5 @@ def _by_version(runs: Iterable[Run]) -> Iterable[list[Run]]:
 
 def _as_one(runs: list[Run]) -> Run:
     passages = tuple(dict.fromkeys(each for run in runs for each in run.passages))
-    return replace(runs[0], is_failing=any(each.is_failing for each in runs), passages=passages)
+    is_failing, until = any(each.is_failing for each in runs), max(each.until for each in runs)
+    return replace(runs[0], is_failing=is_failing, passages=passages, until=until)

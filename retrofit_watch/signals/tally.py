@@ -49,6 +49,7 @@ class Ledger:
         self.kits = config.kits
         self._hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))
         self.verdicts = {} if verdicts is None else verdicts  # by source: git is asked once
+        self.unanswered: dict[Source, str] = {}  # why a verdict is only for now
         self.tallies: dict[str, Tally] = {}
         self.retrofitted: list[str] = []  # the args whose lessons were already taken up
         self.findings: dict[str, str] = {}  # call id -> folder of a TODO.md that it wrote
@@ -56,8 +57,12 @@ class Ledger:
     def is_watched(self, source: Source) -> bool:
         if source not in self.verdicts:
             from retrofit_watch.skills import ownership
+            from retrofit_watch.system import git
 
+            before = git.silence.count
             self.verdicts[source] = ownership.watch_of(source, self._config)
+            if self.verdicts[source] is None and (cause := git.silence.since(before)):
+                self.unanswered[source] = cause
         return self.verdicts[source] is not None
 
     def could_matter(self, line: bytes, tracker: Tracker) -> bool:

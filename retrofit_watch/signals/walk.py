@@ -88,7 +88,8 @@ class Walk:
         )
 
     def _read(self, path: str, inherited: Source) -> Iterator[tuple[Event, str | None]]:
-        self.reader = self._new_reader(path)
+        earlier, self.reader = self.reader, self._new_reader(path)
+        self.reader.repeats.go_on_from(earlier.repeats)
         tracker = self.tracker = Tracker(self._kits, self._is_watched, follows_all=True)
         current = tracker.current = self.inherited = inherited
         spawned = self._spawned

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from retrofit_watch.skills import files, history, location, plugins
 from retrofit_watch.skills.identity import Identifier, Skill
@@ -24,20 +24,32 @@ class Finder:
         self._identifier = identifier
         self._main_trees: dict[str, str] = {}
 
-    def find(self, skill: Skill, loaded: Iterable[Source], repos: Iterable[str]) -> Source | None:
-        """`loaded` are the sources that ran as this skill, and `repos` any that may hold it."""
+    def find(
+        self,
+        skill: Skill,
+        loaded: Iterable[Source],
+        repos: Iterable[str],
+        worked_in: Container[str | None] = (),
+    ) -> Source | None:
+        """Choose the checkout that the user works in.
+
+        `loaded` are the sources that ran as this skill, and `repos` any that may hold it.
+        """
         still_there = (location.in_repos(location.surviving(each), []) for each in loaded)
         ran = list(filter(None, still_there))
-        own = [each for each in ran if not is_installed_copy(each)]
+        own = {self._in_main_tree(each) for each in ran if not is_installed_copy(each)}
         added_from = plugins.added_from(skill.plugin[0]) if skill.plugin else ""
-        for sources in (
-            self.within(skill, [added_from] if os.path.isabs(added_from) else []),
-            map(self._in_main_tree, own),
-            self.within(skill, repos),
-        ):
-            if found := sorted(set(sources)):
-                return max(found, key=_changed) if found[1:] else found[0]
-        return max(ran, key=_changed) if ran else None
+        added = self.within(skill, [added_from] if os.path.isabs(added_from) else [])
+        found = set(map(self._in_main_tree, added))
+        found = found or own.union(map(self._in_main_tree, self.within(skill, repos)))
+
+        def likelihood(source: Source) -> tuple[object, ...]:
+            repo = git.root(source.path) or ""
+            return repo in worked_in, not _is_a_runners(repo), source in own, _changed(source)
+
+        if len(found) > 1:
+            return max(sorted(found), key=likelihood)
+        return found.pop() if found else max(ran, key=_changed, default=None)
 
     def within(self, skill: Skill, repos: Iterable[str]) -> Iterator[Source]:
         """Find the skill in each of these that is a clone of its repo or marketplace."""
@@ -46,7 +58,7 @@ class Finder:
                 source = Source(skill.kind, paths.real(place) or "", skill.kit)
                 is_inside = plugins.parts_below(source.path, repo) is not None
                 if is_inside and files.is_there(source) and not is_installed_copy(source):
-                    yield self._in_main_tree(source)
+                    yield source
 
     def _places(self, skill: Skill, repo: str) -> list[str]:
         if skill.plugin:
@@ -74,11 +86,18 @@ class Finder:
         repo = git.root(source.path)
         if repo is None or os.path.isdir(os.path.join(repo, ".git")):
             return source
-        if repo not in self._main_trees:
+        if self._main_trees.get(repo, repo) == repo:  # as it seems when git gives no answer
             self._main_trees[repo] = git.worktrees(repo)[0]
         place = os.path.join(self._main_trees[repo], os.path.relpath(source.path, repo))
         same = source.at(os.path.normpath(place))
         return same if files.is_there(same) else source
+
+
+def _is_a_runners(repo: str) -> bool:
+    """Tell a CI job's checkout: it has no history, or no branch, or lies in a runner's folder."""
+    if "_work" in paths.parts(repo) or os.path.exists(os.path.join(repo, ".git", "shallow")):
+        return True
+    return bool(repo) and not git.run(repo, "symbolic-ref", "--quiet", "HEAD")
 
 
 def _changed(source: Source) -> float:

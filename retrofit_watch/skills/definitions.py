@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 
-from retrofit_watch.skills import files, history, kits, location, versions
+from retrofit_watch.skills import files, history, kits, layout, location, versions
 from retrofit_watch.skills.source import AGENT, COMMAND, Source
 from retrofit_watch.system import paths
 from retrofit_watch.transcript.extras import BUILT_IN_AGENTS
@@ -70,17 +70,12 @@ def agents(name: str, cwd: str) -> list[Source]:
     """An agent is named by its frontmatter, whatever its file is called."""
     plugin, _, own = name.rpartition(":")
     users, *projects = location.homes(cwd)  # unlike a command, a project's comes first
-    roots = location.plugin_roots(plugin.partition(":")[0]) if plugin else [*projects, users]
-    folders = [os.path.join(each, "agents") for each in roots]
-    found = [e for each in folders for e in in_folder(each) if files.name_of(e) == own]
-    by_file = (os.path.join(each, f"{own}.md") for each in folders if paths.is_plain_name(own))
-    found += (each for each in by_file if not os.path.exists(each))
-    return [Source(AGENT, each) for each in found]
-
-
-def in_folder(folder: str) -> Iterator[str]:
-    """A `commands` or an `agents` folder."""
-    return (e for e in files.all_in(folder) if e.endswith(".md") and os.path.isfile(e))
+    of_plugin = location.plugin_roots(plugin.partition(":")[0], cwd)
+    roots = list(of_plugin) if plugin else [*projects, users]
+    present = (each for root in roots for each in layout.all_in(root, AGENT))
+    found = [each for each in present if files.name_of(each.path) == own]
+    by_file = (os.path.join(e, "agents", f"{own}.md") for e in roots if paths.is_plain_name(own))
+    return found + [Source(AGENT, each) for each in by_file if not os.path.exists(each)]
 
 
 def the_one(candidates: list[Source], text: str, known: Container[Source]) -> Source | None:

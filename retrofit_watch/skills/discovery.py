@@ -6,8 +6,8 @@ import itertools
 import os
 from collections.abc import Iterator
 
-from retrofit_watch.skills import definitions, files, plugins
-from retrofit_watch.skills.source import AGENT, COMMAND, SKILL_FILE, Source
+from retrofit_watch.skills import layout, plugins
+from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.transcript import files as transcripts
 
@@ -15,12 +15,12 @@ MAX_FOLDERS = 5000  # searched for nested skills, in a project that git does not
 
 
 def personal() -> list[Source]:
-    return list(_skills_in(paths.config_dir()))
+    return layout.everything_in(paths.config_dir())
 
 
 def of_plugins() -> Iterator[Source]:
     for (plugin, _), folders in plugins.installed().items():
-        skills = [skill for folder in folders[:1] for skill in _skills_in(folder)]
+        skills = [skill for folder in folders[:1] for skill in layout.everything_in(folder)]
         yield from skills or [Source.of_plugin_command(f"{plugin}:*")]
 
 
@@ -30,7 +30,9 @@ def of_project(folder: str) -> list[Source]:
     while os.path.dirname(folder) != folder:
         holders.insert(0, folder)
         folder = os.path.dirname(folder)
-    found = (skill for each in holders for skill in _skills_in(os.path.join(each, ".claude")))
+    found = (
+        skill for each in holders for skill in layout.everything_in(os.path.join(each, ".claude"))
+    )
     return list(dict.fromkeys(found))
 
 
@@ -52,11 +54,3 @@ def _nested(root: str) -> Iterator[str]:
     for parent, folders, _ in itertools.islice(os.walk(root), MAX_FOLDERS):
         yield from [parent] if ".claude" in folders else ()
         folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
-
-
-def _skills_in(root: str) -> Iterator[Source]:
-    folders = paths.children(os.path.join(root, "skills"))
-    yield from filter(files.is_there, map(Source.of_skill, folders))
-    for kind in (COMMAND, AGENT):
-        for file in definitions.in_folder(os.path.join(root, f"{kind}s")):
-            yield Source(kind, file)

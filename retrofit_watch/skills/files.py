@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from functools import lru_cache
 
 from retrofit_watch.skills import plugins
@@ -14,6 +15,9 @@ PROSE = (".md", ".txt", ".mdx", ".rst")
 MAX_BYTES = 1 << 20
 MAX_FILES = 200
 
+# As YAML has it: in quotes, or up to a comment.
+_NAME = re.compile(r"""name *:\s*(?:"([^"]*)"|'([^']*)'|([^\s#]\S*(?:[ \t]+[^\s#]\S*)*))""")
+
 
 def is_there(source: Source) -> bool:
     return os.path.isfile(source.entry_path)
@@ -22,10 +26,10 @@ def is_there(source: Source) -> bool:
 def name_of(path: str) -> str:
     """Read an agent's name from its frontmatter, or else take its file's."""
     lines = lines_of(path)
-    named = (
-        e[5:].strip().strip("\"'") for e in lines[: body_start(lines)] if e.startswith("name:")
-    )
-    return next(named, "") or paths.base_name(path).removesuffix(".md")
+    named = filter(None, map(_NAME.match, lines[: body_start(lines)]))
+    return next((each[1] or each[2] or each[3] or "" for each in named), "") or paths.base_name(
+        path
+    ).removesuffix(".md")
 
 
 def inside(source: Source, name: str) -> str | None:

@@ -47,6 +47,11 @@ def signs_of_change(path: str) -> list[str]:
     return [path, *(os.path.join(folder, name) for folder in folders for name in _SIGNS)]
 
 
+def state_of(path: str) -> object:
+    """Return a key for remembering an answer. If git gives none, that key is never met again."""
+    return git.silence.count, *map(disk.stamp, signs_of_change(path))
+
+
 def changed_at(path: str) -> float:
     """When a file, or a folder in git, came to be as it is; 0 if that is not known."""
     repo = git.root(path)
@@ -75,7 +80,7 @@ def tip_at(repo: str, moment: float, branch: str) -> Commit | None:
 
 def edits(path: str) -> list[Edit]:
     """The oldest first."""
-    return _edits(path, tuple(map(disk.stamp, signs_of_change(path))))
+    return _edits(path, state_of(path))
 
 
 def texts(path: str, tips: str = "HEAD") -> list[tuple[Commit, str]]:

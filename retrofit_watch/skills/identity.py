@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 
-from retrofit_watch.skills import files, location, plugins
+from retrofit_watch.skills import files, layout, location, plugins
 from retrofit_watch.skills.source import (
     AGENT,
     COMMAND,
@@ -100,6 +100,8 @@ class Identifier:
 
     def identify(self, source: Source) -> Skill:
         name = files.name_of(source.path) if source.kind == AGENT else source.name
+        if source.is_one_file and (plugin := layout.plugin_around(source.path)):
+            name = f"{plugin}:{name}"
         return _with_kind(self._by_place(source), source, name)
 
     def _by_place(self, source: Source) -> Skill:
@@ -113,7 +115,7 @@ class Identifier:
         name = paths.base_name(real)
         if in_plugin := _in_plugin(real):
             market, plugin, folder = in_plugin
-            return _skill(f"plugin:{market}/{plugin}/{folder}", name, market)
+            return _skill(f"plugin:{market}/{plugin}/{folder}", name if folder else plugin, market)
         repo, guess = location.enclosing_repo(real), _by_path(source.at(real))
         if repo is None or not guess.is_known_by_path:
             return guess
@@ -129,16 +131,19 @@ class Identifier:
 
     def origin_of(self, repo: str, hops: int = 3) -> str:
         """`host/owner/name` in any of its spellings; with no such remote, the main checkout."""
-        if repo not in self._origins:
-            url = git.origin(repo)
-            upstream = git.root(url.removeprefix("file://")) if hops else None
-            if address := git.address(url):
-                self._origins[repo] = address.lower()
-            elif upstream and upstream != repo:
-                self._origins[repo] = self.origin_of(upstream, hops - 1)
-            else:
-                self._origins[repo] = git.worktrees(repo)[0]
-        return self._origins[repo]
+        if repo in self._origins:
+            return self._origins[repo]
+        before, url = git.silence.count, git.origin(repo)
+        upstream = git.root(url.removeprefix("file://")) if hops else None
+        if address := git.address(url):
+            origin = address.lower()
+        elif upstream and upstream != repo:
+            origin = self.origin_of(upstream, hops - 1)
+        else:
+            origin = git.worktrees(repo)[0]
+        if not git.silence.since(before):
+            self._origins[repo] = origin
+        return origin
 
 
 def _skill(id_: str, name: str, home: str) -> Skill:
@@ -153,6 +158,10 @@ def _in_plugin(real: str) -> tuple[str, str, str] | None:
             return inside[0], inside[1], "/".join(inside[3:])
     if cloned := plugins.place_in_clone(real):
         return cloned[1], cloned[0], cloned[2]
+    # A plugin can have a skill at its root.
+    cloned = plugins.place_in_clone(os.path.join(real, SKILL_FILE))
+    if cloned and cloned[2] == SKILL_FILE:
+        return cloned[1], cloned[0], ""
     return None
 
 
@@ -177,6 +186,7 @@ def _with_kind(skill: Skill, source: Source, name: str) -> Skill:
 def _by_path(source: Source) -> Skill:
     folder, name = _WORKTREE.sub("", source.path.replace("\\", "/")), source.name
     if cached := _CACHED.search(folder):
+        name = name if cached[3] else cached[2]
         return _skill(f"plugin:{cached[1]}/{cached[2]}/{cached[3]}", name, cached[1])
     return _skill(f"path:{folder}", name, _project_of(folder))
 

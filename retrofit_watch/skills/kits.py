@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from retrofit_watch.skills import files, history, loaded, plugins, versions
 from retrofit_watch.skills.source import AGENT, Source
-from retrofit_watch.system import disk, git, paths
+from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import MASK
 
 
@@ -39,7 +39,7 @@ def files_named(kit: Source, kind: str, name: str) -> list[Source]:
 
     With none, it is where a deleted one would have been.
     """
-    stamps = tuple(map(disk.stamp, history.signs_of_change(kit.root)))
+    stamps = history.state_of(kit.root)
     usual = (os.path.join(kit.root, holder, f"{kind}s") for holder in ("", ".claude"))
     untracked = [path for folder in usual for path in paths.children(folder)]
     sources = (Source(kind, e, kit.owner) for e in {*_tracked(kit.root, kind, stamps), *untracked})
@@ -53,7 +53,7 @@ def files_named(kit: Source, kind: str, name: str) -> list[Source]:
 
 def has_had(file: Source, text: str) -> bool:
     """Tell whether a loaded text is, or on any branch once was, this file's."""
-    return _has_had(file.path, text, tuple(map(disk.stamp, history.signs_of_change(file.path))))
+    return _has_had(file.path, text, history.state_of(file.path))
 
 
 def original_of(kit: Source, kind: str, name: str, text: str) -> Source | None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from retrofit_watch.skills import files, plugins
-from retrofit_watch.skills.source import COMMAND, Source
+from retrofit_watch.skills import files, layout, plugins
+from retrofit_watch.skills.source import COMMAND, SKILL, Source
 from retrofit_watch.system import git, paths
 
 
@@ -14,9 +14,12 @@ def candidates(name: str, cwd: str) -> Iterator[Source]:
     """Where the client looks for what is typed or called by this name: folders, then files."""
     plugin, _, skill = name.rpartition(":")
     if paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill):
-        folders = [os.path.join(root, "skills", skill) for root in _installed(plugin)]
+        roots = list(plugin_roots(plugin, cwd))
+        folders = [os.path.join(root, "skills", skill) for root in roots]
         folders += (os.path.join(root, "skills", name) for root in homes(cwd))
         yield from map(Source.of_skill, folders)
+        elsewhere = (each for root in roots for each in layout.all_in(root, SKILL))
+        yield from (e for e in elsewhere if skill in (e.name, files.name_of(e.entry_path)))
     yield from commands(name, cwd)
 
 
@@ -24,8 +27,12 @@ def commands(name: str, cwd: str) -> Iterator[Source]:
     """`a:b` is a plugin's, or lies in a folder of its own."""
     names = name.split(":")
     if all(map(paths.is_plain_name, names)):
-        for root in plugin_roots(names[0]) if names[1:] else ():
-            yield Source(COMMAND, os.path.join(root, "commands", *names[1:]) + ".md")
+        for root in plugin_roots(names[0], cwd) if names[1:] else ():
+            for place in layout.places(root, COMMAND):
+                is_it = names[1:] == [os.path.basename(place).removesuffix(".md")]
+                if place.endswith(".md") and is_it:
+                    yield Source(COMMAND, place)
+                yield Source(COMMAND, os.path.join(place, *names[1:]) + ".md")
         for root in homes(cwd):
             yield Source(COMMAND, os.path.join(root, "commands", *names) + ".md")
 
@@ -38,17 +45,16 @@ def homes(cwd: str) -> Iterator[str]:
         cwd = os.path.dirname(cwd)
 
 
-def plugin_roots(plugin: str) -> Iterator[str]:
-    """A marketplace that was added from a folder runs in place."""
-    for name, marketplace in plugins.installed():
-        if name == plugin and os.path.isabs(folder := plugins.added_from(marketplace)):
+def plugin_roots(plugin: str, cwd: str) -> Iterator[str]:
+    """A marketplace that was added from a folder runs in place, as does a plugin among skills."""
+    if not plugin:
+        return
+    installed = {key: roots for key, roots in plugins.installed().items() if key[0] == plugin}
+    for _, marketplace in installed:
+        if os.path.isabs(folder := plugins.added_from(marketplace)):
             yield from filter(None, [plugins.offered_by(folder)[1].get(plugin)])
-    yield from _installed(plugin)
-
-
-def _installed(plugin: str) -> Iterator[str]:
-    listed = plugins.installed().items() if plugin else ()
-    return (root for (name, _), roots in listed if name == plugin for root in roots)
+    yield from (root for roots in installed.values() for root in roots)
+    yield from filter(None, (layout.plugins_in(home).get(plugin) for home in homes(cwd)))
 
 
 def in_repos(loaded: Source, repos: Sequence[str]) -> Source | None:

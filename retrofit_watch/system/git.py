@@ -1,12 +1,24 @@
-"""The few read-only questions that the core asks of git."""
+"""The questions that the core asks of git, and whether git answered them."""
 
 from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import MutableMapping
 
-TIMEOUT_SECONDS = 2
+from retrofit_watch import Problem
+
+TIMEOUT_SECONDS = 2  # a call that takes longer is tried once more
+SLOW_FOR_SECONDS = 10  # after that, its folder is left alone for this long
+DEMAND_SECONDS = 60
+
+_TOO_SLOW = -1000  # in place of a status
+_SAYS_NO = ("config", "symbolic-ref", "grep")  # by status 1
+# These failures are answers: there is no such commit, or no such place in the repo.
+_IS_AN_ANSWER = re.compile(
+    r"bad revision|unknown revision|bad object HEAD|not a git repository|outside repository"
+)
 
 # scheme://[user@]host[:port]/PATH or [user@]host:PATH
 _REMOTE = re.compile(
@@ -28,6 +40,24 @@ _OF_ANOTHER_REPO = (
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PREFIX", "GIT_CONFIG"),
     *("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_CEILING_DIRECTORIES"),
 )
+
+
+class Silence:
+    """The calls of this process that git did not answer. No answer must be stored as a "no"."""
+
+    def __init__(self) -> None:
+        self.count, self._cause = 0, ""
+        self.slow_until: dict[str, float] = {}  # by folder
+
+    def note(self, cause: str) -> None:
+        self.count, self._cause = self.count + 1, cause
+
+    def since(self, count: int) -> str:
+        """Give the cause of the latest, if there has been one since the count stood there."""
+        return self._cause if self.count > count else ""
+
+
+silence = Silence()
 
 
 def root(path: str) -> str | None:
@@ -79,8 +109,8 @@ def origin_owners(repo: str) -> list[str]:
 
 def complaint(repo: str) -> str:
     """Git's own reason for not answering about this repo; empty if it has none."""
-    status, _, errors = _ask(repo, "rev-parse", "--git-dir")
-    return errors.partition("\n")[0].removeprefix("fatal: ") if status else ""
+    status, _, errors = _ask(repo, ("rev-parse", "--git-dir"))
+    return errors if status else ""
 
 
 def is_tracked(repo: str, file: str) -> bool:
@@ -95,9 +125,19 @@ def worktrees(repo: str) -> list[str]:
 
 
 def run(folder: str, *arguments: str, stdin: str = "") -> str | None:
-    """Git's output, or None if it is missing, fails or is too slow."""
-    status, output, _ = _ask(folder, *arguments, stdin=stdin)
-    return None if status else output
+    """Git's output. None if it says no, or gives no answer, which `silence` then counts."""
+    status, output, errors = _ask(folder, arguments, stdin)
+    if status and not (_IS_AN_ANSWER.search(errors) or (status == 1 and arguments[0] in _SAYS_NO)):
+        silence.note(f"git gave no answer in {folder}: {errors}")
+    return None if status else output.strip()
+
+
+def demand(folder: str, *arguments: str, stdin: str = "") -> str:
+    """Wait long for git's output, where nothing may be done without it."""
+    status, output, errors = _call(folder, arguments, stdin, DEMAND_SECONDS)
+    if status:
+        raise Problem(f"git gave no answer: {errors}")
+    return output
 
 
 def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
@@ -106,26 +146,40 @@ def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
         environment.pop(name, None)
 
 
-def _ask(folder: str, *arguments: str, stdin: str = "") -> tuple[int, str, str]:
+def _ask(folder: str, arguments: tuple[str, ...], stdin: str = "") -> tuple[int, str, str]:
+    if time.monotonic() >= silence.slow_until.get(folder, 0):
+        for _ in range(2):
+            if (done := _call(folder, arguments, stdin, TIMEOUT_SECONDS))[0] != _TOO_SLOW:
+                return done
+        silence.slow_until[folder] = time.monotonic() + SLOW_FOR_SECONDS
+    return _TOO_SLOW, "", f"git took over {TIMEOUT_SECONDS} s"
+
+
+def _call(
+    folder: str, arguments: tuple[str, ...], stdin: str, seconds: float
+) -> tuple[int, str, str]:
+    """Return its status, its output and the first line of its errors."""
     import subprocess
 
     # A partial clone would otherwise fetch, and store, what it lacks.
     environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    environment["LC_ALL"] = "C"
     forget_inherited_repo(environment)
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", *arguments],
             cwd=folder,
             env=environment,
-            input=stdin.encode(),
+            input=stdin.encode("utf-8", "surrogateescape"),
             capture_output=True,
-            timeout=TIMEOUT_SECONDS,
+            timeout=seconds,
         )
     except (OSError, ValueError):
         return -1, "", "git could not be run"
     except subprocess.TimeoutExpired:
-        return -1, "", f"git took over {TIMEOUT_SECONDS} s"
+        return _TOO_SLOW, "", f"git took over {seconds} s"
     output, errors = (
         each.decode("utf-8", "surrogateescape") for each in (done.stdout, done.stderr)
     )
-    return done.returncode, output.strip(), errors.strip()
+    first = errors.strip().partition("\n")[0].removeprefix("fatal: ")
+    return done.returncode, output, first or f"its status was {done.returncode}"

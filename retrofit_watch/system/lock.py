@@ -5,11 +5,17 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from retrofit_watch import Problem
 from retrofit_watch.system import disk
+
+LONG_PATIENCE_SECONDS = 120
+
+
+class Busy(Problem):
+    """Another process has the lock."""
 
 
 @contextmanager
@@ -20,7 +26,7 @@ def locked(path: str, patience: float) -> Iterator[None]:
         deadline = time.monotonic() + patience
         while not _try_lock(descriptor):
             if time.monotonic() > deadline:
-                raise Problem(f"{path}: another process held the lock for over {patience:g} s")
+                raise Busy(f"{path}: another process held the lock for over {patience:g} s")
             time.sleep(0.002)
         try:
             yield
@@ -28,6 +34,17 @@ def locked(path: str, patience: float) -> Iterator[None]:
             _unlock(descriptor)
     finally:
         os.close(descriptor)
+
+
+def patiently(write: Callable[[], object]) -> None:
+    """Try again and again while a lock is held. This is for what would cost money to get again."""
+    deadline = time.monotonic() + LONG_PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Busy):
+            write()
+            return
+        time.sleep(0.05)  # so that our other threads get their turn
+    write()
 
 
 def _try_lock(descriptor: int) -> bool:

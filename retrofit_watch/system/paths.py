@@ -13,6 +13,11 @@ def config_dir() -> str:
     return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude"))
 
 
+def client_state_file() -> str:
+    folder = config_dir() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+    return os.path.join(folder, ".claude.json")
+
+
 def config_file() -> str:
     return os.path.join(config_dir(), "retrofit-watch.json")
 

@@ -20,6 +20,7 @@ _MANAGED = {
 class Setting(NamedTuple):
     value: Any
     file: str
+    is_a_projects: bool = False
 
     @property
     def is_managed(self) -> bool:
@@ -31,12 +32,12 @@ def given(key: str, project: str = "") -> Iterator[Setting]:
     drop_ins = paths.children(os.path.join(_MANAGED, "managed-settings.d"))
     files = [path for path in reversed(drop_ins) if path.endswith(".json")]
     files.append(os.path.join(_MANAGED, "managed-settings.json"))
-    if os.path.isabs(project):
-        files += (os.path.join(project, ".claude", f"settings{n}.json") for n in (".local", ""))
-    for file in (*files, os.path.join(paths.config_dir(), "settings.json")):
+    users = os.path.join(paths.config_dir(), "settings.json")
+    own = [os.path.join(project, ".claude", f"settings{each}.json") for each in (".local", "")]
+    for file in (*files, *own * os.path.isabs(project), users):
         document = jsonl.read_object(file)
         if key in document:
-            yield Setting(document[key], file)
+            yield Setting(document[key], file, file in own and file != users)
 
 
 def retention_days(project: str = "") -> int:

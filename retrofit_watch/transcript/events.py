@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from retrofit_watch.system.jsonl import mapping, number, text
+from retrofit_watch.system.jsonl import mapping, number, sequence, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _TOKENS = (
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 )
+_NOT_IN_THE_TOTAL = ("advisor_message", "compaction")
 
 
 class Event:
@@ -172,7 +173,10 @@ class AssistantEvent(Event):
         """Its request's tokens: in, out, read from the cache, and written to it. Or none."""
         message = mapping(self._record, "message")
         usage = mapping(message, "usage") if message.get("model") != "<synthetic>" else {}
-        return tuple([number(usage, name) for name in _TOKENS]) if usage else ()
+        # The other iterations are in the request's own count.
+        steps = (each for each in sequence(usage, "iterations") if type(each) is dict)
+        parts = [usage, *(each for each in steps if each.get("type") in _NOT_IN_THE_TOTAL)]
+        return tuple([sum([number(e, name) for e in parts]) for name in _TOKENS]) if usage else ()
 
     @property
     def copied(self) -> bool:

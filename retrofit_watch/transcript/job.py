@@ -24,7 +24,9 @@ from retrofit_watch.transcript.records import events_of, may_nest_records
 
 MAX_NAME = 70
 
-_BOOKKEEPING = re.compile(rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd)"')
+_BOOKKEEPING = re.compile(
+    rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd|api-request-route)"'
+)
 _SETTINGS = ("clear", "compact", "model", "effort", "exit", "rename", "resume", "context", "login")
 
 
@@ -58,6 +60,7 @@ class JobFacts:
         self._unparsed: deque[bytes] = deque(maxlen=8)  # the messages after those
         self._hit_a_limit = self._has_exited = False
         self._budget: object = None
+        self.routes: set[str] = set()  # the client's names for the providers that it used
 
     def wants(self, line: bytes) -> bool:
         """Whether a line with no skill at work may still say which job this is."""
@@ -83,6 +86,8 @@ class JobFacts:
                 self._fork_of = origin
             if kind == "user" and not self._first_prompt:
                 self._first_prompt = next(filter(None, map(_request, events_of(record))), "")
+        elif kind == "api-request-route" and (route := safe_line(text(record, "provider"), 40)):
+            self.routes.add(route)
         elif kind == "custom-title":
             self._title = text(record, "customTitle")
         elif kind == "attachment":

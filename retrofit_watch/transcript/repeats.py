@@ -28,6 +28,10 @@ class Repeats:
         self._seen: set[int] = set()
         self._searched = 0
 
+    def go_on_from(self, earlier: Repeats) -> None:
+        """Count another file's records as seen: a subagent's file can repeat its parent's."""
+        self._seen = earlier._seen
+
     def pass_over(self, line: bytes) -> None:
         """Remember a line that is not parsed. One that nests records has the ids of others."""
         at = line.rfind(_KEY) + len(_KEY)

@@ -8,23 +8,33 @@ from functools import cached_property, partial
 
 from retrofit_watch import Problem
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.review import provider
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.review.reply import Reply
 from retrofit_watch.review.request import Request
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import jsonl
+from retrofit_watch.system.lock import Busy, patiently
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, Receipt, new_id
-from retrofit_watch.triage.edits import by_rule, commits, findings, revisions, targets, writer
+from retrofit_watch.triage.edits import (
+    by_rule,
+    checkouts,
+    commits,
+    committing,
+    findings,
+    revisions,
+    targets,
+    writer,
+)
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import edit_request, edit_words, finding_item, issue, scrubbing
 from retrofit_watch.triage.service import Triage
+from retrofit_watch.triage.store.database import StoreFault
 from retrofit_watch.triage.store.documents import (
     Author,
     Change,
@@ -43,6 +53,7 @@ class Question:
     """A request for an edit, before it is sent."""
 
     request: Request
+    recipient: Recipient
     sentences: list[str]  # for the user: what is sent, and to whom
     turned_down: Proposal | None  # the one that it is asked in place of, with the user's remark
     remark: str
@@ -57,6 +68,7 @@ class Mending:
         That is the default for a kit's lesson, and for its pattern with no blamed line.
         """
         self._triage, self.id, self._as_finding = triage, id_, as_finding
+        self._is_chosen = False  # its checkout, by the user
 
     @cached_property
     def is_a_finding(self) -> bool:
@@ -95,6 +107,11 @@ class Mending:
         except Problem as problem:
             raise Problem(" ".join([*reasons, str(problem)])) from None
 
+    def choose(self, checkout: str) -> None:
+        """Edit the skill in this checkout, now and from now on."""
+        self._triage.name_clone(self.target.skill, checkout)
+        self._is_chosen = True
+
     def report(self) -> str:
         """The pattern as an issue for the skill's author, with the edit if there is one."""
         pattern, proposal = self.target.pattern, self._proposal_if_any()
@@ -110,17 +127,18 @@ class Mending:
         replaced = current.kept if current else None
         earlier = [each.edit for each in target.edits if each.edit and each is not replaced]
         earlier += [_turned_down(current.edit, remark)] if current else []
+        recipient, board = Recipient.of_reviews(), self._triage.board
+        target = edit_request.fit_for(recipient, target, board)
         examples = list(map(self._triage.as_of_today, edit_request.examples_of(target)))
         sources = self._sources(target)
         plain = ""
         if self.is_a_finding:
-            met = finding_item.circumstances(examples, self._triage.board)
+            met = finding_item.circumstances(examples, board)
             plain = "\n".join([finding_item.render(target, self._triage), *dict.fromkeys(met)])
         own_remark = "" if current else remark
         request = edit_request.build(target, examples, sources, earlier, own_remark, plain)
-        folders = (self._triage.board.sessions[each.session].cwd for each in examples)
-        others = set(filter(None, map(provider.other, folders)))
-        return Question(request, edit_words.to_be_sent(target, request, others), current, remark)
+        sentences = [edit_words.to_be_sent(target, request, recipient.name)]
+        return Question(request, recipient, sentences, current, remark)
 
     def take(self, question: Question, reply: Reply) -> Proposal:
         """Check the model's answer, and keep it. A `Problem` if there is no edit in it."""
@@ -134,7 +152,11 @@ class Mending:
         why = safe_line(jsonl.text(reply.answer, "why"), MAX_WHY) or self.target.summary
         edit = Edit(Author.MODEL, replacements, why, Fate.PROPOSED if given else Fate.DECLINED)
         try:
-            self._keep(self._marked(edit), question.turned_down, question.remark)
+            edit = self._marked(edit)
+            patiently(lambda: self._keep(edit, question.turned_down, question.remark))
+        except (StoreFault, Busy, OSError) as fault:
+            if given:
+                return replace(self._placed(self.target, edit), not_kept_for=str(fault))
         except Problem as problem:
             raise Problem(f"The model's edit is refused. {problem}") from None
         if not given:
@@ -179,14 +201,20 @@ class Mending:
             finally:
                 triage.refresh()  # which puts the files back, unless all went well
 
-    def commit(self, proposal: Proposal, with_copies: bool, lends_terminal: bool) -> Commit:
-        """What `apply` has written."""
-        files = [each.file.path for each in proposal.changes(with_copies)]
+    def message(self, proposal: Proposal) -> str:
+        """Word its commit's message."""
         cards = proposal.target.pattern.cards if proposal.target.pattern else []
         scrub = partial(scrubbing.scrubbed, cards=cards, board=self._triage.board)
-        message = edit_words.commit_message(proposal, commits.is_conventional(files[0]), scrub)
+        is_conventional = commits.is_conventional(proposal.revisions[0].file.path)
+        return edit_words.commit_message(proposal, is_conventional, scrub)
+
+    def commit(
+        self, proposal: Proposal, with_copies: bool, message: str, lends_terminal: bool
+    ) -> committing.Made:
+        """What `apply` has written."""
+        files = [each.file.path for each in proposal.changes(with_copies)]
         try:
-            return commits.make(files, message, lends_terminal)
+            return committing.make(files, message, lends_terminal)
         except Problem as problem:
             raise Problem(f"The edit is written, but git did not commit it: {problem}") from None
         finally:
@@ -268,7 +296,11 @@ class Mending:
         skill = target.skill
         if not self.is_a_finding and skill.kind != KIT:
             history = self._triage.line_history(skill)
-            return Sources(history.location, history.entry, history.versions.values())
+            place = history.location
+            if place and not self._is_chosen:
+                others = partial(self._triage.checkouts, skill)
+                place = checkouts.with_the_line(target.pattern, place, others)
+            return Sources(place, history.entry, history.versions.values())
         if not self.is_a_finding:
             raise Problem("No command or agent of the kit gives this call. File a finding instead.")
         if not skill.owning_kit:

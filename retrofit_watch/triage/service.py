@@ -18,6 +18,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Parser
+from retrofit_watch.system.lock import patiently
 from retrofit_watch.triage import pruning, scan
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, lessons, verdicts
@@ -63,6 +64,11 @@ class Triage:
     @property
     def config_fault(self) -> str:
         return self.live.skills.config_fault
+
+    @property
+    def git_fault(self) -> str:
+        fault = self.live.skills.git_fault
+        return fault and f"{fault}. A skill of yours there would not be watched"
 
     # Keeping up to date.
 
@@ -145,6 +151,10 @@ class Triage:
         with self.live.lock:
             return self.live.skills.locate(skill)
 
+    def checkouts(self, skill: Skill) -> list[Source]:
+        with self.live.lock:
+            return self.live.skills.checkouts(skill)
+
     def locate_kit(self, skill: Skill) -> Source | None:
         with self.live.lock:
             return self.live.skills.locate_kit(skill)
@@ -187,10 +197,16 @@ class Triage:
         return added
 
     def keep_review(self, found: Reading) -> None:
-        """Its session has only the findings and the reviews."""
-        with self.live.lock:
-            self.live.index.add_review(found)
-            self.refresh()
+        """Store a session's findings and reviews. If that fails, they stay in memory."""
+
+        def keep() -> None:
+            with self.live.lock:
+                self.live.index.add_review(found)
+                self.refresh()
+
+        patiently(keep)
+        if fault := self.live.store.unreadable or self.live.store.unwritable:
+            raise StoreFault(fault)
 
     # Deciding.
 

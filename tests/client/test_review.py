@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from tests.client.mock_api import call
+from retrofit_watch.skills import criteria
+from tests.client.mock_api import MockApi, call
 from tests.support.home import git, write
 from tests.support.model import MERGED, SKILL, SUMMARY, finding
 
@@ -125,3 +126,21 @@ def test_review_mend_commit_hold_and_then_come_back(client, home):
         terminal.expect("Came back: 1 of 2 runs")
         draft(terminal, better, f"{better} --head <branch>", "Only this branch.")
     assert re.search("trouble came back.*List the open ones", client.api.last_seen())
+
+
+@pytest.mark.parametrize(
+    ("file", "more"), [(".claude/settings.json", {"model": 5}), (".claude.json", {})]
+)
+def test_the_recipient_that_is_named_gets_the_text(client, home, file, more):
+    """The client ignores a settings file with an invalid field, and obeys its own state file."""
+    client.headless("go [[fail]]")
+    gateway, path = MockApi(), home.path / file
+    gateway.scripts["fail"] = [call("StructuredOutput", findings=[], mends=[])]
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    write(path, json.dumps({**kept, **more, "env": {"ANTHROPIC_BASE_URL": gateway.url}}))
+    client.api.requests.clear()
+    done = home.run("review", "--yes", "--claude", client.program, env=client.env)
+    gateway.shutdown()
+    assert f"to 127.0.0.1:{gateway.server_port}," in done.stderr.decode()
+    assert (len(gateway.requests), client.api.requests) == (1, [])
+    assert criteria.read(criteria.REVIEW) in [e["text"] for e in gateway.requests[0]["system"]]

@@ -1,11 +1,13 @@
 import json
 import re
+import resource
 import shlex
 
 import pytest
 
 from retrofit_watch_tui.demo.script import Script
 from tests.support.home import commit, write
+from tests.support.limits import as_a_plain_user, capped
 
 
 def doctor(home, status=0, **options):
@@ -98,3 +100,12 @@ def test_each_data_directory(home):
     report = doctor(home)
     assert re.search(r"1 pending; last hook run: \d{4}-", report)
     assert "stop: the payload on stdin is not a JSON object" in report
+
+
+def test_a_disk_that_is_full_or_read_only_is_a_problem(home):
+    home.queue(home.failing())
+    assert "cannot be written" not in doctor(home)
+    full = capped(resource.RLIMIT_FSIZE, 0)
+    assert "cannot be written: File too large" in doctor(home, 1, preexec_fn=full)
+    home.data.chmod(0o500)
+    assert "cannot be written: Permission denied" in doctor(home, 1, preexec_fn=as_a_plain_user)

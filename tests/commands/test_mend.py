@@ -239,7 +239,7 @@ def test_the_commit_has_those_files_alone_runs_the_hooks_and_names_no_session_or
     assert git(repo, "status", "--porcelain") == "A  staged.txt\n"
     message = git(repo, "log", "-1", "--format=%B")
     assert message.startswith("Mend deploy: in ~/x, <id> lost its way\n")
-    assert "No such file" in " ".join(message.split()) and "1 of 1 run failed" in message
+    assert "No such file" not in " ".join(message.split()) and "1 of 1 run failed" in message
     assert (home.path / "hooked").exists()
 
 
@@ -356,6 +356,7 @@ def test_no_secret_of_the_file_is_stored_and_no_import_can_write_one(
 @pytest.mark.parametrize(("words", "is_sent"), [("os.environ", False), ("see ./.env.", True)])
 def test_a_hidden_file_is_sent_only_if_it_is_named_whole(file, mend, words, is_sent):
     write(file.parent / ".env", "REGION=north\n")
+    commit(file.parent, at=stories.NOW - 80 * 86400)
     mend("--reject")
     mend.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--remark", words])
     assert ("REGION=north" in mend.model.asked[-1]["text"]) == is_sent

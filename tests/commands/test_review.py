@@ -90,7 +90,7 @@ def test_a_dry_run_shows_exactly_what_is_sent(home, model):
     review(home)
     [seen] = model.asked
     assert shown["digest"] == seen["text"]
-    assert {shown["prompt"], json.dumps(shown["schema"])} <= set(seen["argv"])
+    assert shown["prompt"] == seen["prompt"] and json.dumps(shown["schema"]) in seen["argv"]
 
 
 def test_pending_entries_go_first_then_the_newest_and_only_watched_skills(home):

@@ -6,6 +6,7 @@ import pytest
 from retrofit_watch import Problem
 from retrofit_watch.review import client, provider, readiness, reply, request
 from retrofit_watch.review.client import Client
+from retrofit_watch.review.provider import Recipient
 from tests.support.home import write
 from tests.support.model import Model
 
@@ -56,28 +57,40 @@ def test_a_cost_that_is_no_amount_is_none(cost):
     assert reply.of(0, output.encode(), b"") == reply.Reply({})
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_answer_is_found_among_other_lines(indent):
+    result = json.dumps({"structured_output": {"a": {}}, "total_cost_usd": 0.1}, indent=indent)
+    around = '{"notice": 1}\nUpdate available {2.2}\n'
+    assert reply.of(0, f"{around}{result}\r\n{around}".encode(), b"").answer == {"a": {}}
+    assert reply.of(0, f"{around}{result[:-1]}".encode(), b"").answer is None
+
+
 def test_the_call_has_no_tools_or_attachments_and_runs_in_an_empty_folder(home):
     model = Model(home)
-    assert Client.find("claude", "opus").ask(ASKED).answer == {"findings": [], "mends": []}
+    assert Client.find("claude", "opus").ask(ASKED, Recipient.of_reviews()).answer == {
+        "findings": [],
+        "mends": [],
+    }
     [seen] = model.asked
     after = dict(zip(seen["argv"], seen["argv"][1:]))
     assert (seen["text"], seen["files"], os.path.exists(seen["cwd"])) == (ASKED.digest, [], False)
-    assert (after["--tools"], after["--model"], after["--system-prompt"]) == (
+    assert (after["--tools"], after["--model"], seen["prompt"]) == (
         "",
         "opus",
         ASKED.prompt,
     )
     assert {"--safe-mode", "--no-session-persistence", "--strict-mcp-config"} <= set(seen["argv"])
-    assert json.loads(after["--settings"])["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
+    assert json.loads(seen["settings"])["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
+    assert not any(sign in "".join(seen["argv"]) for sign in "\n&|<>^%")  # `claude.cmd` heeds these
 
 
 def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
     model = Model(home)
     model.prints("x" * (3 << 20))
-    assert "over 2 MiB" in Client.find("claude").ask(ASKED).failure
+    assert "over 2 MiB" in Client.find("claude").ask(ASKED, Recipient.of_reviews()).failure
     model.answers(until="never")
     monkeypatch.setattr(client, "TIME_LIMIT_SECONDS", 0)
-    call = Client.find("claude").start(ASKED)
+    call = Client.find("claude").start(ASKED, Recipient.of_reviews())
     model.wait_for(2)
     assert call.poll().failure == "no answer in 0 s"
     call.close()
@@ -88,7 +101,7 @@ def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
 @pytest.mark.parametrize(
     ("env", "name"),
     [
-        ({}, "Anthropic"),
+        ({"OTHER": "1"}, ""),
         (
             {"CLAUDE_CODE_USE_BEDROCK": "0", "ANTHROPIC_BASE_URL": "https://api.anthropic.com/"},
             "Anthropic",
@@ -103,7 +116,8 @@ def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
 )
 def test_who_gets_a_projects_requests(home, env, name):
     write(home.path / "proj/.claude/settings.local.json", json.dumps({"env": env}))
-    assert (provider.name(str(home.path / "proj")), provider.name()) == (name, "Anthropic")
+    assert provider.of_project(str(home.path / "proj")) == name
+    assert Recipient.of_reviews().name == "Anthropic"
 
 
 @pytest.mark.parametrize(

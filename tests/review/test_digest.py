@@ -5,6 +5,7 @@ import statistics
 import pytest
 
 from retrofit_watch.review import digest, selection
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.text.masking import MASK
 from retrofit_watch.triage.reviews import jobs
 from tests.support import planting
@@ -108,7 +109,9 @@ def test_the_corpus_has_a_median_under_45_kb():
     paths = sorted((ROOT.parent / "shared/corpus/sessions").glob("*.jsonl"))
     if not paths:
         pytest.skip("the corpus is absent: it belongs in ../shared/corpus")
-    requests = jobs.requests([jobs.Job.of_file(str(each)) for each in paths])
+    requests = jobs.requests(
+        [jobs.Job.of_file(str(each), Recipient.of_reviews()) for each in paths]
+    )
     sizes = [len(each.digest.encode()) for each in requests]
     assert statistics.median(sizes) < 45_000 and max(sizes) <= digest.MAX_BYTES
 

@@ -9,7 +9,7 @@ import pytest
 from retrofit_watch.runs import task
 from retrofit_watch.text import amounts
 from tests.support import stories
-from tests.support.home import json_lines
+from tests.support.home import json_lines, write
 from tests.support.stories import MENDED, NOW, STEP
 
 USAGE = {
@@ -268,3 +268,32 @@ def test_a_long_task_after_a_short_request_is_not_all_the_skills(home):
         script.bash(f"echo {n}")
     home.save(script)
     assert requests(home)["deploy"] <= 1 + task.MAX_CALLS
+
+
+@pytest.mark.parametrize(("kind", "output"), [("advisor_message", 17), ("message", 10)])
+def test_an_advisors_tokens_count_too(home, kind, output):
+    script = loaded(home)
+    script.usage = {**USAGE, "iterations": [{"type": kind, "output_tokens": 7}, None]}
+    home.save(script.say("Done."))
+    assert skills(home)["deploy"]["tokens"]["output"] == output
+
+
+@pytest.mark.parametrize(
+    ("tool", "seconds", "is_work"),
+    [("Edit", 131 * 3600, False), ("Edit", 300, False), ("Bash", 7200, False), ("Bash", 500, True)],
+)
+def test_a_wait_for_permission_is_left_out(home, tool, seconds, is_work):
+    script = loaded(home, ago=200 * 3600)
+    call = script.request(tool, {"command": "make"} if tool == "Bash" else {"file_path": "/a"})
+    home.save(script.wait(seconds).result(call).say("Done."))
+    assert (skills(home)["deploy"]["seconds"] >= seconds) == is_work
+
+
+def test_records_that_a_subagents_file_repeats_count_once(home):
+    script = stories.stale(home, "s1", 9000, folder=folder(home), fix="")
+    repeated = home.save(script).read_text()
+    own = home.script("other").bash("make", "make: no rule", 2).records
+    own = "".join(json.dumps({**each, "uuid": f"own{n}"}) + "\n" for n, each in enumerate(own))
+    write(home.transcript(script).with_suffix("") / "subagents/agent-a1.jsonl", repeated + own)
+    points = home.json("evidence", home.transcript(script), "--json")["points"]
+    assert [each["summary"] for each in points] == [stories.MISSING, "make: no rule"]

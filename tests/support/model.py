@@ -10,6 +10,9 @@ import json, os, sys, time
 folder, text = os.path.dirname(os.path.abspath(__file__)), sys.stdin.buffer.read().decode()
 with open(folder + "/asked.jsonl", "a") as log:
     seen = dict(argv=sys.argv[1:], text=text, files=os.listdir(), cwd=os.getcwd(), pid=os.getpid())
+    after = dict(zip(sys.argv, sys.argv[1:]))
+    for name, flag in (("prompt", "--system-prompt-file"), ("settings", "--settings")):
+        seen[name] = open(after[flag], encoding="utf-8").read() if flag in after else ""
     log.write(json.dumps(seen) + "\\n")
 step = next(e for e in json.load(open(folder + "/steps.json")) if e["when"] in text)
 while step.get("until") and not os.path.exists(step["until"]):

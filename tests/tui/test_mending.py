@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.external import clipboard
 from retrofit_watch_tui.widgets.pane import Pane
 from tests.support import stories
 from tests.support.home import git, write
@@ -129,5 +130,49 @@ def test_a_copy_says_only_what_is_known(home, has_clipboard):
     home.queue(home.failing())
     with opened() as user:
         user.press("Y")
+        assert "## The step" in dialog(user) and not (home.path / "copied").exists()
+        while user.app.screen is not user.main:  # to its end
+            user.press("enter")
         assert user.status.startswith("Copied" if has_clipboard else "Sent")
         assert "## The step" in user.app.clipboard == (home.path / "copied").read_text()
+
+
+def test_windows_clipboard_gets_no_byte_order_mark(home):
+    home.program(
+        "clip.exe", "import sys; open(sys.argv[0] + '.got', 'wb').write(sys.stdin.buffer.read())"
+    )
+    assert clipboard.copy("é")
+    assert (home.bin / "clip.exe.got").read_bytes() == b"\xe9\x00"
+
+
+@pytest.fixture
+def mendable(home):
+    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.skill(text=STEP)
+    home.queue(stale(home, "a", 9000))
+
+
+def test_the_checkout_and_the_message_are_chosen_on_the_diff(home, mendable, monkeypatch):
+    tree = home.path / "tree"
+    git(home.repo(), "worktree", "add", "-b", "feature", tree)
+    monkeypatch.setenv("EDITOR", "true")
+    monkeypatch.setattr(Desk, "lend_terminal", lambda _, e: not write(Path(e.argv[-1]), "Mine\n"))
+    with opened() as user:
+        user.press("p")
+        assert "~/proj, on main" in dialog(user) and "Mend deploy: use" in dialog(user)
+        user.press("w", "down", "enter", "m")
+        assert "~/tree, on feature" in dialog(user) and "Mine" in dialog(user)
+        user.press("c")
+    assert git(tree, "log", "-1", "--format=%B").strip() == "Mine"
+
+
+def test_no_key_quits_while_git_commits(home, mendable):
+    waits = f"#!/bin/sh\nuntil test -e {home.path}/go; do sleep 0.05; done\necho no; exit 1\n"
+    write(home.repo() / ".git/hooks/pre-commit", waits).chmod(0o755)
+    with opened() as user:
+        user.press("p")
+        user.run(user.pilot.press("c", "ctrl+q"))
+        user.until(lambda: "still committing" in user.status)
+        write(home.path / "go", "")
+        user.settle()
+        assert user.app.screen is not user.main and user.app.return_code is None

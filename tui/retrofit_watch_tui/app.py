@@ -88,6 +88,13 @@ class RetrofitWatch(App[None]):
             (await self.open_main()).is_untouched = False
         await super().on_event(event)
 
+    async def action_quit(self) -> None:
+        """Make Textual's own `ctrl+q` do what `q` does."""
+        if self.main:
+            self.main.action_quit()
+        else:
+            self.exit()
+
     def end_for(self, signal_number: int) -> None:
         """Safe in a signal handler, where an exception would leave the terminal as it is."""
         if self._loop is None:

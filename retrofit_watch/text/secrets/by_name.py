@@ -140,8 +140,8 @@ class _Pair:
     def _is_assigned(self, is_quoted: bool) -> bool:
         """A space or a comma joins any two words, and a colon the parts of `test:auth:unit`."""
         if self._kind in ("gap", "comma"):
-            is_sql = is_quoted and self._name.lower() == "password" and self._kind == "gap"
-            return self._name[0] == "-" or is_sql or _SETS_IT.search(self._before) is not None
+            is_given = is_quoted and self._name.lower().endswith("password") and self._kind == "gap"
+            return self._name[0] == "-" or is_given or _SETS_IT.search(self._before) is not None
         if self._link.strip("\"' ") != ":":
             return True
         return not (self._before.endswith(("/", "\\", ":")) or self._name == "PASS")

@@ -25,7 +25,7 @@ _IS_CODE = re.compile(
     r"|[\w+-]*(?:%[0-9A-F]{2}[\w+-]*)+|.*(?:&&|\$[A-Z_]{3}|\*\*|%[a-zA-Z]%).*"
 )
 _WORDS_AND_A_NUMBER = re.compile(  # `Mango-Tractor-58`
-    r"[A-Z](?<![\w/\\.$-].)[a-z]{2,20}(?:[_-][A-Z][a-z]{2,20}){1,4}[_-]?\d{2,6}(?![\w/(=-]|\.\w)"
+    r"[A-Z](?<![\w/\\.$-].)[a-z]{2,20}(?:[_-][A-Z][a-z]{2,20}){1,4}(?:[_-]\d|\d?)\d{1,5}(?![\w/(=-]|\.\w)"
 )
 _SPEAKS_OF_ONE = re.compile(
     r"passw|passphrase|[a-z_]pass\b|senha|secret|token|psk|log ?in|auth\b|sid=|creds|credential"

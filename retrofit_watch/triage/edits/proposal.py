@@ -16,7 +16,7 @@ from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
 from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.edits.revisions import Revision
-from retrofit_watch.triage.edits.sources import CODEC
+from retrofit_watch.triage.edits.sources import CODEC, File
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.store.documents import Decision, Edit
@@ -52,6 +52,7 @@ class Proposal:
     config: Config
     barred_by: str = ""  # why it cannot be written here
     kept: Decision | None = None  # the rule's is worked out anew each time
+    not_kept_for: str = ""  # why a draft that was paid for is only in memory
 
     @cached_property
     def copies(self) -> list[Revision]:
@@ -129,16 +130,24 @@ class Proposal:
         lines: list[str] = []
         for each in self.changes(with_copies):
             name = _in_repo(each.file.path) or each.file.name
-            before, after = _lines(each, keeps_ends=True)
+            before, after = (_as_in_a_patch(each.file, e) for e in (each.file.text, each.after))
             lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
         return "".join(
             e if e[-1] == "\n" else f"{e}\n\\ No newline at end of file\n" for e in lines
         )
 
 
-def _lines(revision: Revision, keeps_ends: bool = False) -> list[list[str]]:
-    file = revision.file
-    return [file.masked(each).splitlines(keeps_ends) for each in (file.text, revision.after)]
+def _lines(revision: Revision) -> list[list[str]]:
+    return [revision.file.masked(e).splitlines() for e in (revision.file.text, revision.after)]
+
+
+def _as_in_a_patch(file: File, text: str) -> list[str]:
+    """Mask the lines, but keep their CRLF and a byte order mark, or the patch would not apply."""
+    written, shown = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (text, file.masked(text)))
+    if len(written) != len(shown):
+        return shown
+    plain = (each.removeprefix("\ufeff").replace("\r\n", "\n") for each in written)
+    return [own if each == masked else masked for own, each, masked in zip(written, plain, shown)]
 
 
 def _in_repo(path: str) -> str:

@@ -10,11 +10,9 @@ from collections.abc import Sequence
 from retrofit_watch import Problem
 from retrofit_watch.skills import files, todo
 from retrofit_watch.text.masking import MASK, SHORTENED, clean
-from retrofit_watch.triage.edits.sources import File
+from retrofit_watch.triage.edits.sources import AT_LOAD, File
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
-# With the character before it, which decides whether the client runs it.
-_AT_LOAD = re.compile(r"(?=(.?!`[^`]+`|```!(?:(?!```).)*))", re.DOTALL)
 _DESCRIPTION = re.compile(r"^description:(?: .*)?\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
 # One YAML string, and so nothing that could open, close or stand for another key.
 _ONE_STRING = re.compile(
@@ -50,9 +48,11 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
         raise Problem(f"It changes or removes a line of {name}, and a finding only adds lines.")
     if not _shows_as_it_is(file, splices, after):
         raise Problem("It adds, changes or uncovers a secret, so its diff would not be true.")
+    if file.runs_at_load:
+        raise Problem(f"It edits {name}, which a command runs whenever the skill loads.")
     if not file.is_loaded:
         return
-    if Counter(_AT_LOAD.findall(after)) - Counter(_AT_LOAD.findall(before)):
+    if Counter(AT_LOAD.findall(after)) - Counter(AT_LOAD.findall(before)):
         raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
     if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
         raise Problem(f"It changes the frontmatter of {name}, beyond its description.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
 
 CODEC = ("utf-8", "surrogateescape")  # every byte that is not mended goes back as it came
+# With the character before it, which decides whether the client runs it.
+AT_LOAD = re.compile(r"(?=(.?!`[^`]+`|```!(?:(?!```).)*))", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class File:
     is_loaded: bool = True  # the client may take it for a skill's text, and act on what it says
     secrets: frozenset[str] = frozenset()  # that any file of the skill has
     takes_findings: bool = False  # it is a kit's `TODO.md`, to which lines are only added
+    runs_at_load: bool = False  # with nobody asked
 
     def masked(self, text: str) -> str:
         return hide(mask(clean(text)), self.secrets)
@@ -36,7 +40,7 @@ class Sources:
     def __init__(self, location: Source | None, entry: str, ran: Iterable[Version] = ()) -> None:
         self.location, self.entry = location, entry
         ran = sorted(ran, key=lambda each: each.is_whole)
-        self._loaded = {each.file: each.wording.text for each in ran}
+        self.loaded = {each.file: each.wording.text for each in ran}
 
     def read(self, name: str) -> File:
         """A `Problem` unless it is one of the skill's."""
@@ -45,22 +49,48 @@ class Sources:
         is_loaded = is_markdown or path == self._path_of(self.entry)
         if self.location and self.location.kind == KIT:
             return File(name, path, text, False, self.secrets, takes_findings=True)
-        return File(name, path, text, is_loaded, self.secrets)
+        runs_at_load = not is_loaded and (path or name) in self._run_at_load
+        return File(name, path, text, is_loaded, self.secrets, runs_at_load=runs_at_load)
+
+    @cached_property
+    def tracked(self) -> set[str]:
+        """The names of those that git tracks. The rest may be the user's private data."""
+        folder = self.location.root if self.location else ""
+        listed = git.run(folder, "ls-files", "-z") if git.root(folder) else ""
+        return set((listed or "").split("\0"))
+
+    @cached_property
+    def _run_at_load(self) -> set[str]:
+        """The paths of the files that a load-time command names, and of those that these name."""
+        found: set[str] = set()
+        texts = AT_LOAD.findall(self._text_or_nothing(self.entry))
+        others = list(islice(self.names, files.MAX_FILES)) if texts else []
+        for text in texts:  # which grows
+            for name in (each for each in others if not each.lower().endswith(".md")):
+                place = self._path_of(name) or name
+                if place not in found and (is_named(name, text) or _is_imported(name, text)):
+                    found.add(place)
+                    texts.append(self._text_or_nothing(name))
+        return found
+
+    def _text_or_nothing(self, name: str) -> str:
+        with suppress(Problem):
+            return self._text_of(name)
+        return ""
 
     @cached_property
     def secrets(self) -> frozenset[str]:
         """One file can name a value that another has bare."""
         found: set[str] = set()
         for name in islice(self.names, files.MAX_FILES):
-            with suppress(Problem):
-                text = self._text_of(name)
-                found |= set() if "\0" in text else secrets_in(clean(ends(text)))
+            text = self._text_or_nothing(name)
+            found |= set() if "\0" in text else secrets_in(clean(ends(text)))
         return frozenset(found)
 
     @property
     def names(self) -> Iterator[str]:
         if self.location is None:
-            return iter(self._loaded)
+            return iter(self.loaded)
         return filter(self._path_of, files.names_in(self.location))
 
     def _text_of(self, name: str) -> str:
@@ -69,8 +99,8 @@ class Sources:
                 return disk.read_bytes(path, files.MAX_BYTES).decode(*CODEC)
             except OSError as error:
                 raise Problem(disk.explain(error)) from None
-        if self.location is None and name in self._loaded:
-            return self._loaded[name]
+        if self.location is None and name in self.loaded:
+            return self.loaded[name]
         if self.location and self.location.kind == KIT:
             folder = safe_line(paths.abbreviate(self.location.root), 400)
             raise Problem(f"A finding goes only in {self.entry}, which must be a file in {folder}.")
@@ -93,3 +123,14 @@ class Sources:
         home = repo if repo and git.root(real) == repo else folder
         below = [each.lower() for each in plugins.parts_below(real, home) or ()]
         return real if below and ".git" not in below and os.path.isfile(real) else None
+
+
+def is_named(name: str, text: str) -> bool:
+    """Tell whether a text has a file's name as a whole: `os.environ` does not name `.env`."""
+    file = paths.base_name(name)
+    return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))
+
+
+def _is_imported(name: str, text: str) -> bool:
+    module = re.escape(os.path.splitext(paths.base_name(name))[0])
+    return re.search(rf"(?:import|from|require|-m)\b.{{0,200}}\b{module}\b", text) is not None

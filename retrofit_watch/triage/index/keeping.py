@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from retrofit_watch.rules import RULES
@@ -11,7 +11,9 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session, of_both_readings
 from retrofit_watch.skills import loaded
 from retrofit_watch.skills.versions import Wording
+from retrofit_watch.system import paths
 from retrofit_watch.text.masking import hide, mask, secrets_in, shortened
+from retrofit_watch.transcript import files
 from retrofit_watch.triage.index import stored_cards, versions
 from retrofit_watch.triage.index.reading import Reading
 from retrofit_watch.triage.store import codec
@@ -63,6 +65,16 @@ def add_review(store: Store, found: Reading) -> Session:
     return news
 
 
+def findings_here(imported: Session, local: Session) -> Iterator[Card]:
+    """Give imported findings the files and the sources that the session has on this machine."""
+    sources = {each.skill: each.source for each in local.runs}
+    subagents = {paths.base_name(each): each for each in files.subagents_of(local.transcript)}
+    for card in (each for each in imported.cards if each.is_finding):
+        source = sources.get(card.skill, card.source)
+        file = subagents.get(card.file, local.transcript)
+        yield replace(card, file=file, owner=source, source=source)
+
+
 def is_outdated(session: Session) -> bool:
     return max(session.rules, session.redone_by) < RULES
 
@@ -111,9 +123,11 @@ def _masked_again(edit: Edit) -> Edit:
 
 def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:
     """Reading again replaces only what the rules made, and only if the files still have it all."""
-    moved = _moved(kept, fresh.transcript)
-    if not kept.origin:  # another machine's sources are not those of this one
+    if not kept.origin:
+        moved = _moved(kept, fresh.transcript)
         fresh = _with_changed_definitions(fresh, moved)
+    else:  # another machine's files and sources are not those of this one
+        moved = kept if fresh.origin else replace(kept, cards=tuple(findings_here(kept, fresh)))
     before, now = ({name: size for name, (size, _) in e.stamps.items()} for e in (kept, fresh))
     is_poorer = (
         bool(fresh.unreadable)
@@ -135,6 +149,8 @@ def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str])
         requests=tuple({e.record: e for e in kept.requests * has_lost + fresh.requests}.values()),
         passed_calls=fresh.passed_calls | kept.passed_calls if has_lost else fresh.passed_calls,
         has_lost_records=has_lost,
+        routes=tuple(sorted({*kept.routes, *fresh.routes})),
+        projects_provider=(fresh if kept.projects_provider is None else kept).projects_provider,
     )
     return whole.with_reviews_of(moved)
 

@@ -13,15 +13,16 @@ from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import files, kits
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
+from retrofit_watch.system import git
 from retrofit_watch.triage.index import renaming
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.store.store import Store
 
 
 def adopt(store: Store, known: KnownSkills) -> None:
-    moved = _moved_files(known)
+    before, moved = git.silence.count, _moved_files(known)
     found = {id_: _originals(each, store, known, moved) for id_, each in store.sessions.items()}
-    if not any(found.values()):
+    if not any(found.values()) or git.silence.since(before):
         return
     with store.writing(is_optional=True):
         for id_, originals in found.items():

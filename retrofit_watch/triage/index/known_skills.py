@@ -22,6 +22,7 @@ class KnownSkills:
     def __init__(self, store: Store) -> None:
         self.owners = Owners(config.Config(), {})
         self.config_fault = ""
+        self.git_fault = ""  # why a skill may be the user's own, though it is not watched
         self.watches: dict[str, Watch] = {}  # by skill
         self.kits: list[Source] = []  # those whose repos are here
         self.repos: list[str] = []  # that the user named, a session ran in, or we were started in
@@ -30,6 +31,7 @@ class KnownSkills:
         self._repo_of = cache(location.enclosing_repo)
         self._met: dict[Source, Skill] = {}  # in sessions that are not yet stored
         self._locations: dict[Skill, tuple[object, Source | None]] = {}
+        self._worked_in: set[str | None] = set()  # the repos of sessions with a person at them
         self._config_stamp: object = None
         self._seen: object = None
 
@@ -53,7 +55,7 @@ class KnownSkills:
                 self.owners = Owners(config.load(), {})
             except Problem as problem:  # the last verdicts stand
                 self.config_fault = str(problem)
-        elif self._seen == (store.changes, len(self._met)):
+        elif self._seen == (store.changes, len(self._met)) and not self.git_fault:
             return
         self._seen = store.changes, len(self._met)
         stored = {Source.from_key(key): skill for key, skill in store.sources.items()}
@@ -62,7 +64,11 @@ class KnownSkills:
         repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
         self.kits = kits.installed(self.owners.config.kits)
         self.repos = sorted({*store.clones, *filter(None, repos), *(e.root for e in self.kits)})
+        attended = {each.cwd for each in store.sessions.values() if each.job.was_attended}
+        self._worked_in = {self._repo_of(location.project_of(each)) for each in attended & folders}
+        before = git.silence.count
         self.watches = self._watches()
+        self.git_fault = git.silence.since(before)
 
     def sources_of(self, skill: Skill) -> list[Source]:
         return [source for source, each in self.owners.known.items() if each == skill]
@@ -75,12 +81,20 @@ class KnownSkills:
             sources = [each for each in sources if each.kit]
             if own := next((e for e in sources if self._is_in_its_kit(e)), None):
                 return own
-        clues = sources, self.repos, len(self._store.clones)
+        preferred = [*self._store.clones, *filter(None, [git.root(os.path.realpath(os.curdir))])]
+        clues = sources, self.repos, preferred, git.silence.count
         if self._locations.get(skill, (None,))[0] != clues:
-            named = self._finder.within(skill, self._store.clones)
-            found = next(named, None) or self._finder.find(skill, sources, self.repos)
+            found = next(self._finder.within(skill, preferred), None)
+            found = found or self._finder.find(skill, sources, self.repos, self._worked_in)
             self._locations[skill] = clues, found
         return self._locations[skill][1]
+
+    def checkouts(self, skill: Skill) -> list[Source]:
+        """List the skill in every known clone and worktree. A kit's file has only the kit's."""
+        found = () if skill.owning_kit else self._finder.within(skill, self.repos)
+        repos = filter(None, (git.root(each.path) for each in found))
+        trees = {tree for repo in repos for tree in git.worktrees(repo)}
+        return sorted(set(self._finder.within(skill, trees)))
 
     def locate_kit(self, skill: Skill) -> Source | None:
         """Find the repo of the kit that a skill is, or is part of."""
@@ -92,12 +106,17 @@ class KnownSkills:
         return Source.of_kit(name, repo) if repo else None
 
     def name_clone(self, skill: Skill, folder: str) -> None:
+        if skill.owning_kit and self.locate_kit(skill) in self.kits:
+            raise Problem(f"A kit is edited where `{skill.owning_kit}` on PATH leads.")
         real = paths.real(os.path.expanduser(folder.strip().strip("'\""))) or ""
         if not os.path.isdir(real):
             raise Problem(f"{folder} is not a folder.")
         for root in filter(None, (git.root(real), real)):
             if next(self._finder.within(skill, [root]), None):
                 with self._store.writing():
+                    for other in list(self._store.clones):  # the latest choice stands
+                        if next(self._finder.within(skill, [other]), None):
+                            self._store.clones.remove(other)
                     return self._store.clones.put(root, True)
         raise Problem(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
 

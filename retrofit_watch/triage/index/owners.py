@@ -41,21 +41,24 @@ class Owners:
         return verdict or (self._by_skill.get(self.skill_of(source).id) if is_gone else None)
 
     def skill_of(self, source: Source) -> Skill:
-        if source not in self._identified:
-            known = self.known.get(source)
-            is_gone = _is_gone(source)
-            skill = known if known and is_gone else self._identifier.identify(source)
-            self._identified[source] = known if known and skill.is_known_by_path else skill
-        return self._identified[source]
+        if source in self._identified:
+            return self._identified[source]
+        known, before = self.known.get(source), git.silence.count
+        skill = known if known and _is_gone(source) else self._identifier.identify(source)
+        skill = known if known and skill.is_known_by_path else skill
+        if not git.silence.since(before):
+            self._identified[source] = skill
+        return skill
 
     def watch_of(self, source: Source) -> Watch | None:
-        if source not in self._verdicts:
-            alive = location.surviving(source)
-            self.stamps[source.path] = disk.stamp(source.path)
-            self._verdicts[source] = (
-                self._judge(source) if alive == source else self.watch_of(alive)
-            )
-        return self._verdicts[source]
+        if source in self._verdicts:
+            return self._verdicts[source]
+        before, alive = git.silence.count, location.surviving(source)
+        self.stamps[source.path] = disk.stamp(source.path)
+        verdict = self._judge(source) if alive == source else self.watch_of(alive)
+        if verdict or not git.silence.since(before):
+            self._verdicts[source] = verdict
+        return verdict
 
     def _judge(self, source: Source) -> Watch | None:
         folder = source.path
@@ -72,7 +75,7 @@ class Owners:
         if (kept := cache.get(name, question)) is not None:
             return Watch(**kept) if kept else None
         watch = ownership.watch_of(source, self.config)
-        cache.put(name, question, watch.as_json() if watch else {}, stamps)
+        cache.put_from_git(name, question, watch.as_json() if watch else {}, stamps)
         return watch
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from retrofit_watch import Problem
+from retrofit_watch.review import provider
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs import line_numbers, session_secrets
 from retrofit_watch.runs.card import Card
@@ -19,7 +20,7 @@ from retrofit_watch.skills import identity, plugins
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import config, disk, jsonl, paths
+from retrofit_watch.system import config, disk, git, jsonl, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.transcript import extras, files, logs, texts
@@ -69,6 +70,7 @@ class SessionReader:
         from retrofit_watch.rules import dispatch, follow_ups  # slow, and seldom needed
 
         job, ledger, records = JobFacts(), self._ledger(session), 0
+        silences = git.silence.count
         opened: set[str] = set()  # the files in which the agent may follow a skill with no load
         has_subagents = len(session.stamps) > 1
         passed_over: dict[str, int] = {}  # each file's last line of text that was not parsed
@@ -137,6 +139,8 @@ class SessionReader:
             cwd=job.cwd,
             branch=timeline.branch,
             job=job.job,
+            routes=tuple(sorted(job.routes)),
+            projects_provider=provider.of_project(job.cwd) if runs and not session.origin else None,
             skipped_lines=walk.skipped_lines,
             unreadable=tuple(walk.unreadable),
             watched=tuple(watched),
@@ -147,6 +151,7 @@ class SessionReader:
             requests=tuple(each for each in asked if each.owner in watched),
             passed_calls=timeline.loads.passed_calls(found),
             offered=timeline.offered,
+            is_provisional=bool(git.silence.since(silences)),
         )
         return Reading(read, {page.version.id: page.version for page in timeline.loads.pages})
 

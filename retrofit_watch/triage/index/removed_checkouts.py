@@ -10,7 +10,7 @@ from retrofit_watch.skills import files, history, loaded, location, versions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
-from retrofit_watch.system import disk
+from retrofit_watch.system import disk, git
 from retrofit_watch.triage.index import renaming
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.store import cache
@@ -31,8 +31,9 @@ def rejoin(store: Store, known: KnownSkills) -> None:
     stamps, heirs = {path: disk.stamp(path) for path in signs}, {}
     for skill in lost:
         ran = [each.wording for each in texts.values() if each.skill == skill.id]
+        before = git.silence.count
         found = dict(_claims(skill, ran, known)) if ran else {}
-        if len(found) == 1:
+        if len(found) == 1 and not git.silence.since(before):
             [heirs[skill]] = found.items()
     if heirs:
         with store.writing(is_optional=True):
@@ -40,7 +41,7 @@ def rejoin(store: Store, known: KnownSkills) -> None:
         known.owners.forget_identities()
         known.catch_up()
     else:
-        cache.put("removed checkouts", question, True, stamps)
+        cache.put_from_git("removed checkouts", question, True, stamps)
 
 
 def _is_lost(source: Source, skill: Skill) -> bool:

@@ -43,7 +43,7 @@ def is_current(kept: Session | None, now: Session, watches: Mapping[str, Watch])
     return (
         kept is not None
         and kept.rules >= RULES
-        and not kept.unreadable
+        and not (kept.unreadable or kept.is_provisional)
         and (kept.transcript, kept.stamps) == (now.transcript, now.stamps)
         and (len(kept.watches), kept.data_dirs) == (len(now.watches), now.data_dirs)
         and all(run.source in kept.watched for run in kept.runs if run.skill.id in watches)

@@ -75,8 +75,8 @@ class Index:
             self._skills.catch_up()
             kit_files.adopt(self._store, self._skills)
             removed_checkouts.rejoin(self._store, self._skills)
-        stored = [self._store.sessions.get(each.id) for each in every]
-        whole = [e for e, kept in zip(every, stored) if kept and not kept.unreadable]
+        stored = ((each, self._store.sessions.get(each.id)) for each in every)
+        whole = [e for e, kept in stored if kept and not (kept.unreadable or kept.is_provisional)]
         yield from self._read(list(filter(self._is_due, whole)), pause)
 
     def of_forks(self, session: Session, pause: Pause) -> None:
@@ -97,7 +97,7 @@ class Index:
 
     def add_review(self, found: Reading) -> None:
         store, id_ = self._store, found.session.id
-        with store.writing():
+        with store.writing(is_optional=True):
             before, news = store.sessions[id_], keeping.add_review(store, found)
         stood_for, full = self._unstored.get(id_, (None, before))
         if stood_for is before:

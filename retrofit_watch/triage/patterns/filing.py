@@ -36,7 +36,7 @@ def follow(path: str, mark: str, filed_at: float) -> Filing | None:
             if mark in after or todo.is_open(before, mark):
                 closed_at = max(commit.at, filed_at)
                 if tips == "HEAD":
-                    cache.put(name, question, closed_at, {})
+                    cache.put_from_git(name, question, closed_at, {})
                 return Filing(path, filed_at, closed_at)
     return Filing(path, filed_at) if mark in text else None
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from retrofit_watch import Problem
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.runs import conversation
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.skills import criteria, history
@@ -153,7 +154,8 @@ class _Writer:
             session = self.board.sessions[run.session]
             path = None if session.origin else locator.locate(session.transcript, session.id)
             if path and shown < MAX_RUNS:
-                job = Job(replace(session, transcript=path), frozenset([skill]), self.triage)
+                found, skills = replace(session, transcript=path), frozenset([skill])
+                job = Job(found, Recipient.of_reviews(), skills, self.triage)
                 with suppress(Problem):
                     digest = job.draft(self.pause).digest
                     # The skill's source is at hand, and the retro reads that.

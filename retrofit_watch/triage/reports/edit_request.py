@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from retrofit_watch import Problem
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.review.request import TEXT, Request, list_of, object_of
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import criteria
 from retrofit_watch.system import paths
+from retrofit_watch.text import shell_words
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import clean, hide, mask, safe_line
+from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.edits.sources import Sources
+from retrofit_watch.triage.edits.sources import Sources, is_named
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import evidence, status_words
 from retrofit_watch.triage.store.documents import Edit, Fate
@@ -30,6 +33,20 @@ _FATES = {
     Fate.APPLIED: "applied",
     Fate.PROPOSED: "never applied, and no longer fits the files",
 }
+
+
+def fit_for(recipient: Recipient, target: Target, board: Board) -> Target:
+    """Leave out the cards of sessions that were made with another provider."""
+    if target.pattern is None:
+        return target
+    pattern = target.pattern
+    others = {e.session: recipient.others_in(board.sessions[e.session]) for e in pattern.cards}
+    cards = [each for each in pattern.cards if not others[each.session]]
+    if not cards:
+        made_with = ", ".join(sorted(set().union(*others.values())))
+        raise Problem(f"Its sessions were made with {made_with}, so none goes to {recipient.name}.")
+    fit = replace(pattern, cards=cards, returns=[e for e in pattern.returns if e in cards])
+    return replace(target, pattern=fit, summary=fit.lead.summary)
 
 
 def examples_of(target: Target) -> list[Card]:
@@ -88,11 +105,17 @@ def _earlier(edit: Edit, target: Target) -> Iterator[str]:
 
 
 def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[str]:
-    """The blamed ones, then those that the lesson names, then what else there is room for."""
+    """Give the blamed ones, then those that the lesson names, then what else there is room for.
+
+    A file that git does not track is left out, unless a run read it or ran it.
+    """
     blamed = (each.blame.file for each in examples if each.blame)
     first = [*blamed, sources.entry]
-    names = list(sources.names)
-    named = [each for each in names if _is_named(paths.base_name(each), lesson)]
+    calls = (each.input for each in examples if each.is_of_a_command)
+    programs = " ".join(each.program for call in calls for each in shell_words.commands(call))
+    may_go = {*first, *sources.tracked, *sources.loaded}
+    names = [each for each in sources.names if each in may_go or is_named(each, programs)]
+    named = [each for each in names if is_named(each, lesson)]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]
     room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
     yield "# The files"
@@ -114,8 +137,3 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
         raise Problem(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
-
-
-def _is_named(file: str, text: str) -> bool:
-    """As a whole: `os.environ` does not name `.env`."""
-    return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))

@@ -6,11 +6,10 @@ import re
 import textwrap
 from collections.abc import Callable
 
-from retrofit_watch.review import provider
 from retrofit_watch.review.request import Request
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.system import git, paths
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import safe_line, shortened
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import running
 from retrofit_watch.triage.board import Board
@@ -20,6 +19,7 @@ from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Author, Edit
 
 MAX_SUBJECT = 72
+QUOTED_WORDS = 5  # so many in a row are a quote
 
 _AUTHORS = {
     Author.RULES: "From the runs' own fix",
@@ -33,20 +33,13 @@ def author(edit: Edit) -> str:
     return "Written with no model" if is_plain else _AUTHORS[edit.author]
 
 
-def to_be_sent(target: Target, request: Request, others: set[str]) -> list[str]:
-    """`others` are the providers that the examples' own projects have chosen."""
-    files = (
-        f"the kit's {KIT_FINDINGS}"
-        if target.is_for_a_finding
-        else f"the files of {target.skill.name}"
+def to_be_sent(target: Target, request: Request, recipient: str) -> str:
+    of_the_skill = f"the files of {target.skill.name}"
+    files = f"the kit's {KIT_FINDINGS}" if target.is_for_a_finding else of_the_skill
+    return (
+        f"This sends {files} and this lesson's examples to {recipient}, through your own claude: "
+        f"one request of about {round(request.tokens, -2):,} tokens, with secrets masked."
     )
-    sentences = [
-        f"This sends {files} and this lesson's examples to "
-        f"{provider.name()}, through your own claude: one request of about "
-        f"{round(request.tokens, -2):,} tokens, with secrets masked."
-    ]
-    chosen = f"Their own project's settings choose {', '.join(sorted(others))} instead."
-    return sentences + [chosen] * bool(others)
 
 
 def effect(proposal: Proposal) -> str:
@@ -81,22 +74,38 @@ def running_phases(proposal: Proposal, board: Board, now: float) -> str:
 def cautions(proposal: Proposal) -> list[str]:
     found = [f"It adds a URL that is in no example: {each}" for each in proposal.new_urls]
     found += (f"It adds `{each}`." for each in proposal.risky_words)
+    if proposal.not_kept_for:
+        found.append(f"This draft could not be stored, so copy it now: {proposal.not_kept_for}")
     return [safe_line(each, 300) for each in found]
 
 
 def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[str], str]) -> str:
-    target, why = proposal.target, scrub(proposal.edit.why)
+    """Give the reason and the counts. A commit is published, so it quotes no session's output."""
+    target, why = proposal.target, scrub(_without_output(proposal))
     lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
     if proposal.edit.is_a_finding:
         lead = "docs(todo): " if is_conventional else "TODO: "
     first, *more = re.split(r"(?<=\.) (?=[^a-z])", why)
     subject = lead + re.sub(r"^[A-Z](?=[a-z]*\b)", lambda e: e[0].lower(), first.rstrip("."))
     short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
-    paragraphs = [
-        why * (short != subject or bool(more)),
-        scrub(f"What went wrong: {target.summary}"),
-    ]
+    paragraphs = [why * (short != subject or bool(more))]
     if target.pattern:
         paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
     wrap = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False).fill
     return "\n\n".join([short, *map(wrap, filter(None, paragraphs))])
+
+
+def _without_output(proposal: Proposal) -> str:
+    """Give the reason without what it quotes of an output, unless the skill says that too."""
+    edit, cards = proposal.edit, proposal.target.pattern.cards if proposal.target.pattern else []
+    outputs = {" ".join(each.text.split()) for each in cards if each.tool}
+    own = "" if edit.is_a_finding else " ".join(e.old + e.new for e in edit.replacements)
+    words = shortened(edit.why).split()
+    size, quoted = min(QUOTED_WORDS, len(words)), set[int]()
+    for start in range(len(words) - size + 1):
+        run = " ".join(words[start : start + size]).strip("`'\".,")
+        if run not in own and any(run in each for each in outputs):
+            quoted.update(range(start, start + size))
+    kept = ("…" if n in quoted else word for n, word in enumerate(words))
+    why = re.sub(r"…(?: …)+", "…", " ".join(kept))
+    return why if why.strip("…") else "Deal with a step that failed."

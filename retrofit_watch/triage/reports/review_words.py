@@ -2,27 +2,36 @@
 
 from __future__ import annotations
 
-from retrofit_watch.review import provider
+import math
+
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.reviews import past_requests
 from retrofit_watch.triage.reviews.batch import Tally
 from retrofit_watch.triage.reviews.plan import Plan
 
 MAX_REPOS = 8
 
 
-def to_be_sent(plan: Plan, tokens: int, budget: float) -> list[str]:
+def to_be_sent(plan: Plan, tokens: int, budget: float, model: str) -> list[str]:
     repos = plan.repos
     more = [f"{len(repos) - MAX_REPOS} more"] if len(repos) > MAX_REPOS else []
     of = f" of {safe_line(', '.join(repos[:MAX_REPOS] + more), 600)}" if repos else ""
     sentences = [
-        f"This sends {count(len(plan.jobs), 'session')}{of} to {provider.name()}, through your own "
-        f"claude: about {round(tokens, -2):,} tokens, with secrets masked.",
-        f"No request starts once ${budget:.2f} is spent, at list prices.",
+        f"This sends {count(len(plan.jobs), 'session')}{of} to {plan.recipient.name}, through your "
+        f"own claude: about {round(tokens, -2):,} tokens, with secrets masked.",
+        f"The budget of ${budget:.2f}, at list prices, {_covers(plan, tokens, budget, model)}.",
     ]
     if others := sorted(plan.other_providers):
-        sentences.append(f"Their own project's settings choose {', '.join(others)} instead.")
+        sentences.append(f"What you named was made with {', '.join(others)} instead.")
     return sentences + skipped(plan)
+
+
+def _covers(plan: Plan, tokens: int, budget: float, model: str) -> str:
+    sessions = math.ceil(budget / past_requests.cost_of(tokens // len(plan.jobs), model))
+    if sessions >= len(plan.jobs):
+        return f"should cover {'it' if len(plan.jobs) == 1 else f'all {len(plan.jobs)}'}"
+    return f"covers about {count(sessions, 'session')}, the likeliest lessons first"
 
 
 def skipped(plan: Plan) -> list[str]:
@@ -39,7 +48,8 @@ def outcome(tally: Tally) -> str:
     sessions = f"{tally.reviewed} of {count(tally.total, 'session')}"
     sure = sum(each.is_tied for each in tally.findings)
     found = f": {count(len(tally.findings), 'finding')}" + f", {sure} sure" * bool(tally.findings)
-    sentences = [f"Reviewed {sessions} for ${tally.cost:.2f}{found * bool(tally.reviewed)}."]
+    found *= bool(tally.reviewed or tally.findings)
+    sentences = [f"Reviewed {sessions} for ${tally.cost:.2f}{found}."]
     if tally.dropped:
         sentences.append(f"Dropped {tally.dropped} that the session did not bear out.")
     if tally.failures:

@@ -13,7 +13,7 @@ from retrofit_watch.triage.board import Board
 _PRIVATE = (
     (r"(?:[A-Za-z]:)?[\\/]{1,2}(?:Users|home)[\\/]{1,2}[^\\/\s\"']+|/root\b", "~"),
     (r"(?<![\w-])(?:[A-Za-z]-)?-(?:Users|home|root)-[\w.-]+", "<project>"),  # the client's spelling
-    (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
+    (r"[0-9a-f]{8}(?:(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|…)", "<id>"),
     (r"(?<![\w.+-])(?!git@)[\w.+-]{1,64}@[A-Za-z][\w-]{0,60}\.[A-Za-z.]{2,30}", "<address>"),
 )
 

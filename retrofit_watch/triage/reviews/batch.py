@@ -14,8 +14,9 @@ from retrofit_watch.review.reply import Reply
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
-from retrofit_watch.system.lock import locked
+from retrofit_watch.system.lock import Busy, locked
 from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reviews import past_requests
 from retrofit_watch.triage.reviews.jobs import Draft, Job
 from retrofit_watch.triage.store.database import StoreFault
 
@@ -50,6 +51,7 @@ class Batch:
         self._running: dict[Call, tuple[Job, Draft]] = {}
         self._is_over = False
         self._failures_in_a_row = 0
+        self._dearest = 0.0  # of the requests so far
 
     def stop(self, why: str) -> None:
         """At once, from any thread."""
@@ -79,7 +81,7 @@ class Batch:
 
     def _next(self) -> Job | None:
         """Sessions that share a skill go in order, so that each knows the earlier findings."""
-        if self.tally.stopped_by or len(self._running) >= SIDE_BY_SIDE:
+        if self.tally.stopped_by or not self._has_room():
             return None
         taken: set[Skill] = {skill for job, _ in self._running.values() for skill in job.skills}
         for job in self._waiting:
@@ -87,6 +89,13 @@ class Batch:
                 return job
             taken |= job.skills
         return None
+
+    def _has_room(self) -> bool:
+        """Count the running requests as spent. Until one has told its cost, they go one by one."""
+        running = len(self._running)
+        if not (running and self._dearest):
+            return not running
+        return running < SIDE_BY_SIDE and self.tally.cost + running * self._dearest < self._budget
 
     def _start_one(self, pause: Pause) -> bool:
         def unless_stopped() -> None:
@@ -103,16 +112,16 @@ class Batch:
                 draft = job.draft(unless_stopped)
                 unless_stopped()
                 if draft.is_empty:
-                    job.conclude(draft, {"findings": []})
+                    job.keep(draft, job.check(draft, {"findings": []}))
                     self.tally.reviewed += 1
                     return True
             except _Stopped:
                 return False
             except Problem as problem:
-                self.tally.failures.append((job.session.id, str(problem)))
+                self._fail(job, problem)
                 return True
             try:
-                self._running[self._client.start(draft.request)] = job, draft
+                self._running[self._client.start(draft.request, job.recipient)] = job, draft
             except Problem as problem:
                 self._take(job, draft, Reply(failure=str(problem), is_hopeless=True))
         return job is not None
@@ -128,20 +137,29 @@ class Batch:
     def _take(self, job: Job, draft: Draft, reply: Reply) -> None:
         tally = self.tally
         tally.cost += reply.cost
+        self._dearest = max(self._dearest, reply.cost)
+        if reply.cost and job.triage:
+            past_requests.note_cost(reply.cost, self._client.model)
         try:
             if reply.answer is None:
                 raise Problem(reply.failure)
-            checked = job.conclude(draft, reply.answer)
+            checked = job.check(draft, reply.answer)
+            tally.dropped += checked.dropped
+            tally.findings += checked.findings  # to be shown even if they cannot be kept
+            job.keep(draft, checked)
         except Problem as problem:
-            tally.failures.append((job.session.id, str(problem)))
+            self._fail(job, problem)
             self._failures_in_a_row += 1
-            if reply.is_hopeless or isinstance(problem, StoreFault):
-                self.stop(str(problem))
+            if reply.is_hopeless or isinstance(problem, (StoreFault, Busy)):
+                tally.stopped_by = str(problem)  # those that run are paid for, and may end
         else:
             tally.reviewed, self._failures_in_a_row = tally.reviewed + 1, 0
-            tally.dropped += checked.dropped
-            tally.findings += checked.findings
         tally.stopped_by = tally.stopped_by or self._why_no_more(reply)
+
+    def _fail(self, job: Job, problem: Problem) -> None:
+        self.tally.failures.append((job.session.id, str(problem)))
+        if job.triage:
+            past_requests.note_failure(job.session.id)
 
     def _why_no_more(self, reply: Reply) -> str:
         if not self._waiting:

@@ -6,12 +6,13 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 from retrofit_watch import Problem
-from retrofit_watch.review import checking, provider, request
+from retrofit_watch.review import checking, request
 from retrofit_watch.review.checking import Checked
 from retrofit_watch.review.digest import Digest, Known
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.review.request import Request
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Review, Session
@@ -45,17 +46,18 @@ class Draft:
 @dataclass(frozen=True, eq=False)
 class Job:
     session: Session
+    recipient: Recipient
     skills: frozenset[Skill] = frozenset()  # of a file, none: it is all that the file loads
     triage: Triage | None = None
 
     @classmethod
-    def of_file(cls, path: str) -> Job:
+    def of_file(cls, path: str, recipient: Recipient) -> Job:
         try:
             disk.open_regular(path).close()
         except OSError as error:
             raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
         path, cwd = os.path.abspath(path), files.working_folder(path)
-        return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd))
+        return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd), recipient)
 
     @property
     def is_overtaken(self) -> bool:
@@ -71,26 +73,28 @@ class Job:
         if self.triage is None:
             return _Drafter(SessionReader(config.load()), self.skills, [])
         board, id_ = self.triage.refresh(), self.session.id
-        retries = [each.text for each in board.phases.retries(id_) if each.session != id_]
+        of_forks = (each for each in board.phases.retries(id_) if each.session != id_)
+        others_in = self.recipient.others_in
+        retries = [each.text for each in of_forks if not others_in(board.sessions[each.session])]
         reader = self.triage.live.index.reader()
-        return _Drafter(reader, self.skills, _known(board, self.session), retries)
+        return _Drafter(reader, self.skills, _known(board, self.session, self.recipient), retries)
 
-    def conclude(self, draft: Draft, answer: Json) -> Checked:
-        """Check the answer, and keep what passes."""
-        triage, session = self.triage, self.session
-        now = triage.clock() if triage else time.time()
-        checked = checking.check(answer, draft.digest, draft.known, session.cards, now)
-        if triage:
-            reviews = tuple(
-                Review(skill, now, session.written, _passed(checked, skill), tuple(checked.spared))
-                for skill in (each.skill for each in draft.digest.runs.values())
-            )
-            found = replace(
-                session, runs=(), requests=(), cards=tuple(checked.findings), reviews=reviews
-            )
-            versions = {each.version.id: each.version for each in draft.digest.pages}
-            triage.keep_review(Reading(found, versions))
-        return checked
+    def check(self, draft: Draft, answer: Json) -> Checked:
+        now = self.triage.clock() if self.triage else time.time()
+        return checking.check(answer, draft.digest, draft.known, self.session.cards, now)
+
+    def keep(self, draft: Draft, checked: Checked) -> None:
+        if self.triage is None:
+            return
+        session, now = self.session, self.triage.clock()
+        reviews = tuple(
+            Review(skill, now, session.written, _passed(checked, skill), tuple(checked.spared))
+            for skill in (each.skill for each in draft.digest.runs.values())
+        )
+        cards = tuple(checked.findings)
+        found = replace(session, runs=(), requests=(), cards=cards, reviews=reviews)
+        versions = {each.version.id: each.version for each in draft.digest.pages}
+        self.triage.keep_review(Reading(found, versions))
 
 
 @dataclass(frozen=True)
@@ -132,14 +136,13 @@ def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:
     return tuple(each.record for each in checked.passed if each.skill == skill)
 
 
-def _known(board: Board, session: Session) -> list[Known]:
+def _known(board: Board, session: Session, recipient: Recipient) -> list[Known]:
     """The mends that this run can prove come first, so that there is room for them."""
     skills, found = {each.skill for each in session.runs}, []
-    is_elsewhere = cache(provider.other)
 
     def may_be_sent(card: Card) -> bool:
         """Its summary can be the words of its session."""
-        return card.session == session.id or not is_elsewhere(board.sessions[card.session].cwd)
+        return card.session == session.id or not recipient.others_in(board.sessions[card.session])
 
     for pattern in (e for e in board.ranked_patterns if e.skill in skills and not e.is_far):
         best = pattern.finding, pattern.example, *(each[0] for each in pattern.sessions)

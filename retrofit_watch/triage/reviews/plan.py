@@ -7,10 +7,9 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from functools import cache
 
 from retrofit_watch import Problem
-from retrofit_watch.review import provider
+from retrofit_watch.review.provider import Recipient
 from retrofit_watch.review.request import Request
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import location
@@ -21,6 +20,7 @@ from retrofit_watch.triage import running
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.triage.reviews import past_requests
 from retrofit_watch.triage.reviews.jobs import Job, requests
 from retrofit_watch.triage.service import Triage
 
@@ -30,12 +30,13 @@ MEASURED = 20  # digests; the rest are taken to be like them
 class Skip(Enum):
     REVIEWED = "already reviewed"
     RUNNING = "still running"
-    OTHER_PROVIDER = "of a project that uses another model provider"
+    OTHER_PROVIDER = "made with another model provider"
     NO_TRANSCRIPT = "with no transcript here"
 
 
 @dataclass
 class Plan:
+    recipient: Recipient = field(default_factory=Recipient.of_reviews)
     jobs: list[Job] = field(default_factory=list)
     skipped: Counter[Skip] = field(default_factory=Counter)
 
@@ -48,7 +49,7 @@ class Plan:
     @property
     def other_providers(self) -> set[str]:
         """Of the sessions that are sent all the same, because they were named."""
-        return set(filter(None, map(provider.other, {each.session.cwd for each in self.jobs})))
+        return {name for job in self.jobs for name in self.recipient.others_in(job.session)}
 
     def tokens(self, pause: Pause = bool) -> int:
         sample = requests(self.jobs[:: -(-len(self.jobs) // MEASURED) or 1], pause)
@@ -64,7 +65,7 @@ class Plan:
 
 
 def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bool = False) -> Plan:
-    """With no topic, the watched skills' runs. Pending entries come first, then the newest."""
+    """With no topic, the watched skills' runs. The likeliest lessons come first."""
     board, plan, locator = triage.refresh(), Plan(), Locator()
     if triage.store_fault:
         raise Problem(f"{triage.store_fault}. A review's findings could not be kept.")
@@ -73,24 +74,39 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
     pending = {each.session for each in board.listing.pending}
     wanted = _wanted(board, topics)
     plan.skipped[Skip.NO_TRANSCRIPT] = len(named - wanted.keys())
-    is_elsewhere = cache(provider.other)
-    for id_ in sorted(wanted, key=lambda e: (e not in pending, -board.sessions[e].written, e)):
-        session = board.sessions[id_]
+    for session in _in_order([board.sessions[id_] for id_ in wanted], pending):
+        id_ = session.id
         skills = _skills(session, board, wanted[id_], id_ in named or id_ in pending)
         if not any(each.skill in skills and each.at >= since for each in session.runs):
             continue
-        if not again and all(map(session.is_reviewed_for, skills)):
+        unread = frozenset(each for each in skills if again or not session.is_reviewed_for(each))
+        if not unread:
             plan.skipped[Skip.REVIEWED] += 1
         elif session.origin or not (path := locator.locate(session.transcript, id_)):
             plan.skipped[Skip.NO_TRANSCRIPT] += 1
         elif id_ not in named and running.is_running(session, triage.clock()):
             plan.skipped[Skip.RUNNING] += 1
-        elif id_ not in named and is_elsewhere(session.cwd):
+        elif id_ not in named and plan.recipient.others_in(session):
             plan.skipped[Skip.OTHER_PROVIDER] += 1
         else:
-            plan.jobs.append(Job(replace(session, transcript=path), skills, triage))
+            plan.jobs.append(Job(replace(session, transcript=path), plan.recipient, unread, triage))
     plan.skipped = +plan.skipped
     return plan
+
+
+def _in_order(sessions: list[Session], pending: Collection[str]) -> list[Session]:
+    """Put pending entries first, then those with signs of a lesson, then the newest.
+
+    One whose request has failed waits behind all that are not yet tried.
+    """
+    failed = past_requests.failures()
+
+    def place(session: Session) -> tuple[object, ...]:
+        has_no_sign = all(each.is_far for each in session.cards)
+        id_ = session.id
+        return failed.get(id_, 0), id_ not in pending, has_no_sign, -session.written, id_
+
+    return sorted(sessions, key=place)
 
 
 def _wanted(board: Board, topics: Collection[Topic]) -> dict[str, set[Skill]]:

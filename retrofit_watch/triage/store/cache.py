@@ -13,7 +13,7 @@ from typing import Any
 
 from retrofit_watch import __version__
 from retrofit_watch.rules import RULES
-from retrofit_watch.system import disk, jsonl, paths
+from retrofit_watch.system import disk, git, jsonl, paths
 
 Stamps = Mapping[str, tuple[int, int]]  # by path, as `disk.stamp` gives them
 
@@ -33,6 +33,12 @@ def put(name: str, question: str, answer: object, stamps: Stamps) -> None:
     with suppress(OSError):
         disk.make_private_dir(os.path.dirname(_path(name)))
         disk.replace(_path(name), jsonl.dump(kept), durable=False)
+
+
+def put_from_git(name: str, question: str, answer: object, stamps: Stamps) -> None:
+    """Keep an answer that rests on git's, unless git has left a question of ours unanswered."""
+    if not git.silence.count:
+        put(name, question, answer, stamps)
 
 
 def _path(name: str) -> str:

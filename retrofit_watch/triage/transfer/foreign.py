@@ -60,6 +60,8 @@ def _session(given: Session, name: str) -> Session:
         cwd=given.cwd,
         branch=one_line(given.branch),
         job=replace(given.job, has_exited=True, retry_of=_id(given.job.retry_of)),
+        routes=tuple(map(one_line, given.routes)),
+        projects_provider=one_line(given.projects_provider or ""),
         tallies=tuple(map(_tally, given.tallies)),
         taught=given.taught,
         runs=given.runs,

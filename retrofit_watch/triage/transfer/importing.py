@@ -10,7 +10,6 @@ from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.transcript import files
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.decisions.lessons import record_of_entry
 from retrofit_watch.triage.index import keeping, kit_files
@@ -114,14 +113,8 @@ def _add_sessions(
 
 
 def _new_findings(imported: Session, local: Session) -> Iterator[Card]:
-    """With the files and the sources that the session has here."""
     known = {each.record for each in local.cards if each.is_finding}
-    sources = {each.skill: each.source for each in local.runs}
-    paths = {files.name_of(e, local.transcript): e for e in files.subagents_of(local.transcript)}
-    for card in imported.cards:
-        if card.is_finding and card.record not in known and (source := sources.get(card.skill)):
-            file = paths.get(card.file, local.transcript)
-            yield replace(card, file=file, owner=source, source=source)
+    return (each for each in keeping.findings_here(imported, local) if each.record not in known)
 
 
 def _richness(session: Session) -> tuple[float, ...]:

@@ -44,4 +44,4 @@ class KeptSkillList:
             each.unreadable for each in board.sessions.values()
         )
         if not (is_partial or triage.store_fault or triage.notices):
-            cache.put(_NAME, self._question, rows, triage.live.stamps())
+            cache.put_from_git(_NAME, self._question, rows, triage.live.stamps())

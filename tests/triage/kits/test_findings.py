@@ -89,7 +89,7 @@ def test_a_model_writes_it_in_the_files_own_way_and_we_add_the_mark(home, kit, c
     [asked] = model.asked
     assert all(each in asked["text"] for each in ("## Aberto", CRASH, "2 sessions of 2 repos"))
     assert "It was met in: agent or command `sdd-qa`" in asked["text"]
-    assert "file's own language" in " ".join(asked["argv"])
+    assert "file's own language" in asked["prompt"]
     assert home.run("mend", crash, "--apply").returncode == 0
     assert added(kit)[0].startswith("- [ ] **O gate quebra** <!-- retrofit:")
     assert pattern(home, "SPEC_DIR")["status"] == "filed"

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -21,7 +22,7 @@ def answer(triage, session, *findings, mends=()):
     triage.update()
     [job] = [e for e in plan.of(triage, again=True).jobs if e.session.id == session]
     draft = job.draft()
-    job.conclude(draft, {"findings": list(findings), "mends": list(mends)})
+    job.keep(draft, job.check(draft, {"findings": list(findings), "mends": list(mends)}))
     return draft.request.digest
 
 
@@ -274,5 +275,22 @@ def test_the_known_patterns_have_no_words_from_another_providers_project(home, t
     home.save(script.bash("gh pr view", "error: the merger is locked", 1))
     home.save(misled(home))
     assert "the merger" in answer(triage, "s1")
-    write(clone / ".claude/settings.json", '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}')
+    home.save(script.add("api-request-route", provider="bedrock"))
     assert "the merger" not in answer(triage, "s1")
+
+
+def test_an_imported_one_gets_its_file_once_the_transcript_turns_up(home, triage, tmp_path):
+    script = misled(home)
+    path = home.save(script)
+    answer(triage, "s1", finding())
+    home.run("export", tmp_path / "runs.json")
+    path.unlink()
+    shutil.rmtree(home.store.parent)
+    assert home.run("import", tmp_path / "runs.json").returncode == 0
+    in_a_subagent = replace(the_pattern(triage).finding, file="agent-a1.jsonl", record="other")
+    with triage.live.store.writing():
+        kept = triage.live.store.sessions["s1"]
+        triage.live.store.sessions.put("s1", replace(kept, cards=(*kept.cards, in_a_subagent)))
+    home.save(script)
+    subagent = write(path.with_suffix("") / "subagents/agent-a1.jsonl", "")
+    assert sorted(e.file for e in the_pattern(triage).cards) == [str(path), str(subagent)]

@@ -2,15 +2,21 @@
 
 import inspect
 import os
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from retrofit_watch import Problem
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.skills import clones, files, history
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
+from retrofit_watch.system import git, paths
+from retrofit_watch.text.masking import safe_line
+from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs.chooser import Chooser
 from retrofit_watch_tui.dialogs.prompt import Prompt
 from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.external import editor
@@ -89,6 +95,30 @@ async def with_source(
         question += " Leave it empty to go on without one."
     heading = f"The source of {skill.name}"
     await desk.open(Prompt(heading, question, desk.afterwards(named), otherwise is not None))
+
+
+async def choose_checkout(desk: Desk, skill: Skill, then: Callable[[str], object]) -> None:
+    """Offer the known clones and worktrees that have the skill, and a folder of the user's own."""
+    roots = {git.root(each.path) or each.root: each for each in desk.triage.checkouts(skill)}
+    by_name = {safe_line(paths.abbreviate(root), 400): root for root in roots}
+    choices = {name: commits.branch_of(root) or "no branch" for name, root in by_name.items()}
+    heading = f"Which checkout of {skill.home}?"
+
+    def chosen(name: str) -> object:
+        if name in by_name:
+            return then(by_name[name])
+        return desk.open(Prompt(heading, "Its folder. It is remembered.", desk.afterwards(then)))
+
+    await desk.open(Chooser(heading, {**choices, "Another folder": ""}, desk.afterwards(chosen)))
+
+
+def reworded(desk: Desk, message: str) -> str:
+    """Let the user edit a commit's message."""
+    with tempfile.TemporaryDirectory(prefix="retrofit-watch-message-") as folder:
+        file = Path(folder, "COMMIT_EDITMSG")
+        file.write_text(message + "\n", "utf-8")
+        in_editor(desk, str(file), None)
+        return file.read_text("utf-8-sig", "replace").strip()
 
 
 def in_editor(desk: Desk, file: str, line: int | None) -> None:

@@ -10,6 +10,7 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.reports import evidence
 from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.dialogs.preview import Preview
 from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.external import clipboard
 from retrofit_watch_tui.render import pages
@@ -55,12 +56,14 @@ def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
 def copy_report(desk: Desk, id_: str | None) -> None:
     if id_ is None:
         raise Problem("There is no pattern here to report.")
-    _copy(
-        desk,
-        lambda _: Mending(desk.triage, id_).report(),
-        "a report for the skill's author",
-        f"report {id_}",
-    )
+
+    def show(report: str) -> None:
+        def copy_it(_key: str) -> None:
+            _copy(desk, lambda _: report, "a report for the skill's author", f"report {id_}")
+
+        desk.app.push_screen(Preview("A report for the skill's author", report, "Copy", copy_it))
+
+    desk.errand(lambda _: Mending(desk.triage, id_).report(), show)
 
 
 def _copy(desk: Desk, write: Callable[[Pause], str], what: str, command: str) -> None:

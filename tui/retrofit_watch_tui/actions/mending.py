@@ -12,6 +12,7 @@ from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage import running
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.edits import commits, targets
+from retrofit_watch.triage.edits.committing import Made
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.index.reading import Pause
@@ -108,8 +109,9 @@ class _Mender:
 
     # The diff.
 
-    async def _show(self, proposal: Proposal) -> None:
+    async def _show(self, proposal: Proposal, message: str = "") -> None:
         desk, path = self._desk, proposal.revisions[0].file.path
+        message = message or self._mending.message(proposal)
         now = desk.triage.clock()
         busy = edit_words.running_phases(proposal, desk.triage.board, now)
         if not busy and path and running.is_running_in(git.root(path) or path, now):
@@ -121,7 +123,11 @@ class _Mender:
         async def answered(answer: tuple[str, bool]) -> None:
             key, with_copies = answer
             if key in ("enter", "c"):
-                self._apply(proposal, with_copies, key == "c")
+                self._apply(proposal, with_copies, message if key == "c" else "")
+            elif key == "m":
+                await self._show(proposal, editing.reworded(desk, message))
+            elif key == "w":
+                await editing.choose_checkout(desk, proposal.target.skill, self._move_to)
             elif key == "a" and _is_the_plain_item(proposal):  # there is nothing to turn down
                 await self._ask("")
             elif key == "p":
@@ -140,10 +146,15 @@ class _Mender:
             elif key == "Y":
                 lookups.copy_report(desk, self._mending.id)
 
-        await desk.open(Diff(proposal, busy, obstacle, desk.afterwards(answered)))
+        await desk.open(Diff(proposal, message, busy, obstacle, desk.afterwards(answered)))
 
-    def _apply(self, proposal: Proposal, with_copies: bool, to_commit: bool) -> None:
-        desk, mending = self._desk, self._mending
+    async def _move_to(self, checkout: str) -> None:
+        self._mending.choose(checkout)
+        await self._offer()
+
+    def _apply(self, proposal: Proposal, with_copies: bool, message: str) -> None:
+        """With a message, commit it too."""
+        desk, mending, to_commit = self._desk, self._mending, bool(message)
         finished = mending.apply(proposal, with_copies, to_commit).finished
         self._tab.applied(mending.id)
         name = safe_line(paths.base_name(proposal.revisions[0].file.path))
@@ -152,13 +163,13 @@ class _Mender:
         if finished:
             done += f"; {entries(len(finished))} done"
 
-        def commit(_pause: Pause) -> object:
+        def commit(_pause: Pause) -> Made | Problem:
             try:
-                return mending.commit(proposal, with_copies, lends_terminal=False)
+                return mending.commit(proposal, with_copies, message, lends_terminal=False)
             except Problem as problem:
                 return problem
 
-        def tell(made: object) -> None:
+        def tell(made: Made | Problem) -> None:
             desk.on_change()
             is_busy = isinstance(desk.app.screen, Dialog) or isinstance(desk.app.focused, Field)
             if isinstance(made, Problem) and is_busy:
@@ -170,7 +181,8 @@ class _Mender:
                     Question("The commit failed", blocks, {"escape": "Back"}, bool)
                 )
             else:
-                desk.status.say(f"{done}. Committed as {made}")
+                said = f"{done}. Committed as {made.commit}"
+                desk.status.say(f"{made.notice} {said}".strip(), warn=bool(made.notice))
 
         if to_commit:
             desk.jobs.run(COMMITTING, commit, tell)
@@ -203,18 +215,21 @@ class _Mender:
         desk = self._desk
         if desk.jobs.is_running(DRAFTING):
             raise Problem("claude is still drafting an edit.")
-        asked = self._mending.question(remark)
+        asked, skill = self._mending.question(remark), self._mending.target.skill
         sentences = [safe_line(why_none, 600)] * bool(why_none) + desk.model.caveats(
             asked.sentences
         )
         acts: dict[str, Callable[[], object]] = {
             "enter": lambda: self._send(asked),
             "e": lambda: editing.edit(desk, self._aim),
+            "w": lambda: editing.choose_checkout(desk, skill, self._move_to),
         }
         then = desk.afterwards(lambda key: acts.get(str(key), bool)())
         heading, others = "Have claude draft the edit", {"e": "Edit it yourself"}
         if self._mending.is_a_finding:
             heading, others = "Have claude write the finding", {}
+        elif desk.triage.checkouts(skill)[1:]:
+            others["w"] = "Checkout"
         await desk.open(consent.dialog(heading, sentences, asked.request, then, others))
 
     async def _send(self, asked: Asked) -> None:
@@ -223,7 +238,7 @@ class _Mender:
         def draft(pause: Pause) -> tuple[Proposal | Problem, float]:
             reply = Reply()
             try:
-                reply = client.ask(asked.request, pause)
+                reply = client.ask(asked.request, asked.recipient, pause)
                 return self._mending.take(asked, reply), reply.cost
             except Problem as problem:
                 return problem, reply.cost
@@ -234,7 +249,7 @@ class _Mender:
             is_awaited = waiting.action_close()
             if isinstance(drafted, Problem):
                 desk.status.say(f"{drafted} (${cost:.2f})", warn=True, stays=True)
-            elif is_awaited:
+            elif is_awaited or drafted.not_kept_for:
                 desk.status.say(f"That cost ${cost:.2f}.")
                 desk.app.call_next(self._show, drafted)
             else:

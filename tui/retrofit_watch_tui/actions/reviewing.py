@@ -61,7 +61,8 @@ class Reviews:
             raise Problem(
                 " ".join(["Nothing is waiting for a review.", *review_words.skipped(plan)])
             )
-        sentences = review_words.to_be_sent(plan, plan.tokens(pause), self._desk.model.budget)
+        budget, model = self._desk.model.budget, self._desk.model.client().model
+        sentences = review_words.to_be_sent(plan, plan.tokens(pause), budget, model)
         return plan, again + self._desk.model.caveats(sentences), plan.first_request(pause)
 
     def _start(self, plan: Plan, client: Client) -> None:

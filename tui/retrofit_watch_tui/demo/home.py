@@ -78,7 +78,7 @@ def _review(moment: float, before: float) -> None:
     for job in plan.of(triage).jobs[::-1]:
         if before - 10 * DAY < job.session.written < before:
             draft = job.draft()
-            job.conclude(draft, stand_in.review(draft.request.digest))
+            job.keep(draft, job.check(draft, stand_in.review(draft.request.digest)))
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:

@@ -22,23 +22,24 @@ class Diff(Dialog[tuple[str, bool]]):
     """It answers with the key, and whether the copies go along."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", *"caepxoY"))
+        *((key, f"choose('{key}')") for key in ("enter", "escape", *"cmaepxowY"))
     )
 
     def __init__(
         self,
         proposal: Proposal,
+        message: str,
         busy: str,
         obstacle: Callable[[bool], str],
         then: Callable[[tuple[str, bool]], object],
     ) -> None:
-        """`busy` warns of running sessions.
+        """`message` is that of its commit, and `busy` warns of running sessions.
 
         `obstacle` says why it could not be committed, with or without the copies.
         """
         super().__init__(then)
         self._proposal, self._busy, self._obstacle_to = proposal, busy, obstacle
-        self._pane, self._keys = Pane(), KeyBar()
+        self._pane, self._keys, self._message = Pane(), KeyBar(), message
         self._with_copies, self._obstacle, self._is_read = True, "", False
 
     def compose(self) -> ComposeResult:
@@ -55,7 +56,7 @@ class Diff(Dialog[tuple[str, bool]]):
 
     async def action_choose(self, key: str) -> None:
         self._follow()
-        if key not in self._labels():
+        if key not in (*self._labels(), *self._keys_in_the_text()):
             return
         if key == "o":
             self._with_copies = not self._with_copies
@@ -68,13 +69,21 @@ class Diff(Dialog[tuple[str, bool]]):
     def _draw(self) -> None:
         proposal, with_copies = self._proposal, self._with_copies
         self._obstacle = "" if proposal.barred_by else self._obstacle_to(with_copies)
-        self._pane.show(layout.blocks(proposal, with_copies, self._busy, self._obstacle))
+        blocks = layout.blocks(proposal, with_copies, self._busy, self._obstacle)
+        can_commit = not (proposal.barred_by or self._obstacle)
+        self._pane.show(blocks + [layout.commit_message(self._message)] * can_commit)
         self._follow()
 
     def _follow(self) -> None:
         self._is_read |= self._pane.shows_its_end
         labels = self._labels().items()
         self._keys.show([Offer(k.replace("escape", "esc"), e, f"choose('{k}')") for k, e in labels])
+
+    def _keys_in_the_text(self) -> list[str]:
+        """List the keys that the pane names, for which the bar has no room."""
+        proposal = self._proposal
+        can_commit = not (proposal.barred_by or self._obstacle)
+        return ["m"] * can_commit + ["w"] * layout.can_move(proposal)
 
     def _labels(self) -> dict[str, str]:
         if self._proposal.barred_by:

@@ -11,7 +11,7 @@ _PROGRAMS = (
     (["wl-copy"], "WAYLAND_DISPLAY", "utf-8"),
     (["xclip", "-selection", "clipboard"], "DISPLAY", "utf-8"),
     (["xsel", "--clipboard", "--input"], "DISPLAY", "utf-8"),
-    (["clip.exe"], "", "utf-16"),  # in WSL too
+    (["clip.exe"], "", "utf-16-le"),  # in WSL too; it would paste a byte order mark
     (["termux-clipboard-set"], "", "utf-8"),
 )
 

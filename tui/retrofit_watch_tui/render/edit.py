@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import clean, safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.edits.proposal import Hunk, Proposal
 from retrofit_watch.triage.reports import edit_words
@@ -25,7 +25,8 @@ def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> l
         line(f"{author}. {edit_words.effect(proposal)}", MUTED),
     ]
     if not proposal.barred_by:
-        head.append(line(f"It changes {edit_words.place(proposal)}.", MUTED))
+        other = " (w for another checkout)" * can_move(proposal)
+        head.append(line(f"It changes {edit_words.place(proposal)}{other}.", MUTED))
     warnings = [*edit_words.cautions(proposal), busy, proposal.barred_by]
     head += (line(each, f"bold {WARNING}", "! ") for each in warnings if each)
     if obstacle:
@@ -37,6 +38,17 @@ def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> l
             line(f"{'Also changes' if with_copies else 'Leaves alone'} {identical} (o): {names}")
         )
     return [head, *map(_hunk, proposal.hunks)]
+
+
+def can_move(proposal: Proposal) -> bool:
+    """Tell whether it could be made in another checkout. A kit has only the one on `PATH`."""
+    skill = proposal.target.skill
+    return not (proposal.barred_by or skill.owning_kit or skill.is_known_by_path)
+
+
+def commit_message(message: str) -> Block:
+    lines = (line(clean(each), MUTED, "  ") for each in message.split("\n") if each)
+    return [line("The commit's message (m to edit it)", "bold"), *lines]
 
 
 def _hunk(hunk: Hunk) -> Block:

@@ -30,6 +30,7 @@ class StatusLine(Static):
     def stand_by(self, triage: Triage, reader: Reader, hint: str = "") -> None:
         listing = triage.board.listing
         warnings = [*listing.unreadable[:1], triage.store_fault, triage.config_fault]
+        warnings.append(triage.git_fault)
         warnings += triage.notices[:2]
         if skipped := listing.skipped:
             first = paths.base_name(skipped[0])
