@@ -176,3 +176,10 @@ def test_the_printed_diff_applies(home, repo, mend, start, end):
     diff = home.run("mend", mend.id, env={"A": "1"}).stdout
     subprocess.run(["git", "apply"], cwd=repo, input=diff, check=True, capture_output=True)
     assert (repo / NAME).read_bytes() == (start + MENDED.replace("\n", end)).encode()
+
+
+def test_a_skill_that_ran_in_another_project_has_its_own_repo_among_its_checkouts(home, triage):
+    folder = home.skill(text=STEP, repo=home.repo("skills", "git@git.example:j0ruge/skills"))
+    home.save(stale(home, "a", 9000, folder=folder))
+    [skill] = triage.update().runs
+    assert [each.path for each in triage.checkouts(skill)] == [str(folder)]

@@ -91,8 +91,10 @@ class KnownSkills:
 
     def checkouts(self, skill: Skill) -> list[Source]:
         """List the skill in every known clone and worktree. A kit's file has only the kit's."""
-        found = () if skill.owning_kit else self._finder.within(skill, self.repos)
-        repos = filter(None, (git.root(each.path) for each in found))
+        if skill.owning_kit:
+            return []
+        found = *self._finder.within(skill, self.repos), *self.sources_of(skill), self.locate(skill)
+        repos = set(filter(None, (git.root(each.path) for each in found if each)))
         trees = {tree for repo in repos for tree in git.worktrees(repo)}
         return sorted(set(self._finder.within(skill, trees)))
 

@@ -88,7 +88,7 @@ def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[s
     first, *more = re.split(r"(?<=\.) (?=[^a-z])", why)
     subject = lead + re.sub(r"^[A-Z](?=[a-z]*\b)", lambda e: e[0].lower(), first.rstrip("."))
     short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
-    paragraphs = [why * (short != subject or bool(more))]
+    paragraphs = [why if short != subject else " ".join(more)]
     if target.pattern:
         paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
     wrap = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False).fill
