@@ -25,7 +25,16 @@ def git_does(home, monkeypatch):
     return change
 
 
-@pytest.mark.parametrize("fault", [REFUSES, "exit 127", "exit 1", "exec sleep 5"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        REFUSES,
+        "echo 'fatal: not a git repository' >&2; exit 128",
+        "exit 127",
+        "exit 1",
+        "exec sleep 5",
+    ],
+)
 def test_a_skill_is_watched_as_soon_as_git_answers(home, git_does, fault):
     home.save(home.failing())
     git_does(fault)

@@ -131,6 +131,10 @@ def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
         return mending.take(question, reply)
 
 
+def _interrupt() -> None:
+    raise KeyboardInterrupt
+
+
 def _end_if(signals: list[int]) -> None:
     if signals:
         raise KeyboardInterrupt
@@ -151,7 +155,8 @@ def _apply(
     files = count(len(proposal.changes(with_copies)), "file")
     say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
-        commit, notice = mending.commit(proposal, with_copies, str(done["message"]), True)
+        with asking.ending_signals(_interrupt):  # so that the user's work is still put back
+            commit, notice = mending.commit(proposal, with_copies, str(done["message"]), True)
         done.update(commit=commit.sha)
         say(f"committed {commit}. {notice}" if notice else f"committed {commit}")
 

@@ -21,6 +21,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.transcript import times
 
 MAX_BYTES = 200_000
 MAX_SKILL_BYTES = 130_000  # of all the skills' files together
@@ -42,11 +43,23 @@ class Known:
 
 class Digest:
     def __init__(
-        self, timeline: Timeline, is_wanted: Callable[[Skill], bool], retries: Sequence[str] = ()
+        self,
+        timeline: Timeline,
+        is_wanted: Callable[[Skill], bool],
+        retries: Sequence[str] = (),
+        read_until: float = 0,
     ) -> None:
-        """`retries` are the prompts with which forks of this session were started."""
+        """`retries` are the prompts with which forks of this session were started.
+
+        Up to `read_until`, a review has read it before, and only the user's words are told again.
+        """
         self._retries = "".join(map(_retried_with, retries[:MAX_RETRIES]))
         gathered, self._total = selection.gather(timeline, is_wanted)
+        news = {
+            e for e in gathered if not 0 < times.seconds(e.moment.event.timestamp) <= read_until
+        }
+        gathered = [each for each in gathered if each in news or (news and each.label == "USER")]
+        self._why_left_out = "for length, or as reviewed before" if read_until else "for length"
         runs = [each for each in timeline.loads.outline() if is_wanted(each.skill)]
         self.runs: dict[str, Run] = {}  # by the skill's name here
         namesakes = Counter[str]()
@@ -104,16 +117,15 @@ class Digest:
         yield "# Events"
         agent, told = "", 0
         for item in self.items:
-            yield from _gap(item.number - told)
+            yield from self._gap(item.number - told)
             if (own := item.id.rpartition(":")[0]) != agent:
                 yield f"\n## Subagent {own}" if own else "\n## The main session"
             yield item.words
             agent, told = own, item.number + 1
-        yield from _gap(self._total - told)
+        yield from self._gap(self._total - told)
 
-
-def _gap(events: int) -> list[str]:
-    return [f"({count(events, 'event')} left out, for length)"] if events else []
+    def _gap(self, events: int) -> list[str]:
+        return [f"({count(events, 'event')} left out, {self._why_left_out})"] if events else []
 
 
 def _retried_with(prompt: str) -> str:

@@ -87,7 +87,9 @@ def _chosen_in(project: str) -> Recipient:
     given = [each.value for each in settings.given("env", project)]
     given.append(jsonl.read_object(paths.client_state_file()).get("env"))
     tables = [each for each in reversed(given) if type(each) is dict]
-    from_files = {key: str(value) for table in tables for key, value in table.items()}
+    from_files = {
+        key: "" if value is None else str(value) for table in tables for key, value in table.items()
+    }
     values = {**{key: os.environ.get(key, "") for key in _CHOOSERS}, **from_files}
     for cloud, (name, address) in _CLOUDS.items():
         if values[f"CLAUDE_CODE_USE_{cloud}"].strip().lower() in ("1", "true", "yes", "on"):

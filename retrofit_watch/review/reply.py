@@ -10,11 +10,11 @@ from typing import Any
 
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
-from retrofit_watch.text.masking import safe_line
+from retrofit_watch.text.masking import clean, safe_line
 
 MAX_WORDS = 400  # characters of the client's
 
-_OF_A_RESULT = frozenset(("structured_output", "total_cost_usd", "is_error"))
+_OF_A_RESULT = "structured_output", "total_cost_usd", "is_error"
 # No login, no credit, no such model, or a limit: the next request would end in the same way.
 _HOPELESS_STATUSES = (401, 402, 403, 404, 429)
 _HOPELESS_WORDS = re.compile(
@@ -50,10 +50,12 @@ def of(status: int, output: bytes, errors: bytes) -> Reply:
 
 
 def _result_in(output: str) -> Json | None:
-    """Find the client's JSON among the lines that it or a wrapper prints around it."""
+    """Find the client's JSON among what it or a wrapper prints around it."""
     found: list[Json] = []
-    for start in re.finditer(r"^\ufeff?(?=\{)", output, re.MULTILINE):
-        with suppress(ValueError, RecursionError):
-            found.append(json.JSONDecoder().raw_decode(output, start.end())[0])
-    results = [each for each in found if not _OF_A_RESULT.isdisjoint(each)]
-    return (results or found)[-1] if found else None
+    output, end = clean(output), 0
+    for start in re.finditer(r"^[^{\n]*(?=\{)", output, re.MULTILINE):
+        if start.end() >= end:
+            with suppress(ValueError, RecursionError):
+                document, end = json.JSONDecoder(strict=False).raw_decode(output, start.end())
+                found.append(document)
+    return max(found[::-1], key=lambda each: [key in each for key in _OF_A_RESULT], default=None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from retrofit_watch.runs.page import Page
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.runs.task import Task
 from retrofit_watch.runs.texts_by_name import TextsByName
-from retrofit_watch.signals.tracker import INTERRUPT, TOOL_ERROR
+from retrofit_watch.signals.tracker import INTERRUPT, NARRATION, TOOL_ERROR
 from retrofit_watch.signals.walk import Walk
 from retrofit_watch.skills.source import KIT, NOTHING, Source
 from retrofit_watch.system.paths import base_name
@@ -188,8 +187,9 @@ class Follower:
 
     def _note_task(self, moment: Moment) -> None:
         """Move the end of the skill's task to this moment, unless the user has begun another."""
-        is_a_correction = moment.signal and moment.is_the_users and moment.had_no_other_task
-        if self._is_with_agent or self._task.distance < math.inf or is_a_correction:
+        is_trouble = moment.signal not in (None, NARRATION) and moment.had_no_other_task
+        is_a_step = any(each.is_distinctive for each in moment.matches)
+        if self._is_with_agent or self._task.is_uninterrupted or is_trouble or is_a_step:
             ends, source = self._loads.last_events, moment.scene.source
             ends[source] = max(ends.get(source, ""), moment.event.timestamp)
 

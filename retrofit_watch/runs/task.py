@@ -15,6 +15,7 @@ class Task:
     def __init__(self) -> None:
         self.distance = 0.0  # the calls since then; infinite once the user asks for something else
         self.has_begun = False  # the agent has done or said something since the load
+        self.is_uninterrupted = True  # the user has only answered the agent's questions
         self._was_asked = False
         self._was_commanded = False
         self._last_words = ""  # the agent's, if it has made no call since
@@ -29,16 +30,17 @@ class Task:
     def loaded(self) -> None:
         self.has_begun = self._was_commanded = self._was_followed_up = False
         self._last_words = ""
-        self.distance = 0
+        self.distance, self.is_uninterrupted = 0, True
 
     def retried(self) -> None:
         """Take the task up again, however it had ended."""
-        self.distance, self._last_words = 0, ""
+        self.distance, self._last_words, self.is_uninterrupted = 0, "", True
         self._was_asked = self._was_commanded = self._was_followed_up = False
 
     def commanded(self, has_loaded: bool) -> None:
         """A built-in command starts no turn. One that does is a task of its own."""
         self._was_commanded = not has_loaded
+        self.is_uninterrupted &= has_loaded
 
     def called(self) -> None:
         self.distance = math.inf if self._was_commanded else self.distance + 1
@@ -61,6 +63,7 @@ class Task:
     def prompted(self, text: str) -> None:
         """An answer, or a word such as "yes", goes on with the task."""
         is_answer = self._was_asked and len(text) < 200
+        self.is_uninterrupted &= is_answer
         if not (is_answer or requests.length_in_words(text) <= ANSWER_WORDS):
             self.distance = math.inf
         self._was_asked = self._was_commanded = False

@@ -16,9 +16,7 @@ DEMAND_SECONDS = 60
 _TOO_SLOW = -1000  # in place of a status
 _SAYS_NO = ("config", "symbolic-ref", "grep")  # by status 1
 # These failures are answers: there is no such commit, or no such place in the repo.
-_IS_AN_ANSWER = re.compile(
-    r"bad revision|unknown revision|bad object HEAD|not a git repository|outside repository"
-)
+_IS_AN_ANSWER = re.compile(r"bad revision|unknown revision|bad object HEAD|outside repository")
 
 # scheme://[user@]host[:port]/PATH or [user@]host:PATH
 _REMOTE = re.compile(
@@ -127,7 +125,8 @@ def worktrees(repo: str) -> list[str]:
 def run(folder: str, *arguments: str, stdin: str = "") -> str | None:
     """Git's output. None if it says no, or gives no answer, which `silence` then counts."""
     status, output, errors = _ask(folder, arguments, stdin)
-    if status and not (_IS_AN_ANSWER.search(errors) or (status == 1 and arguments[0] in _SAYS_NO)):
+    says_no = _IS_AN_ANSWER.search(errors) or (status == 1 and arguments[0] in _SAYS_NO)
+    if status and not says_no and root(folder):
         silence.note(f"git gave no answer in {folder}: {errors}")
     return None if status else output.strip()
 

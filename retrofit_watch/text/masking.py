@@ -28,11 +28,12 @@ _LINE_BREAKS = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _PARAGRAPH = re.compile(r"(\n\n)(?=\S{1,80} )")  # of words: no secret goes on into one
 _HEX_RUN = re.compile(r"(?i)[0-9a-f]{8}(?:[0-9a-f]{12,}|((?:-[0-9a-f]{4}){4}[0-9a-f]{8}))")
 # What a UUID that is part of a file's path has before it in its word, or after it.
-_FOLDERS = re.compile(
-    r"""(?:^|[\s"'`=(\[]|file://)(?![\w.-]+\.[a-z]{2,}[/:])(?:[A-Za-z]:)?[^\s"'`=?&:]*[/\\][\w.-]*\Z"""
+_FOLDERS = re.compile(r"[/\\](?![nrt]\Z)[\w.-]*\Z")
+_REST_OF_A_PATH = re.compile(r"[\w-]*(?:\.[a-z]\w{0,5}\b|/\w|\\(?![nrt]\b)\w)")
+_URL = re.compile(
+    r"""(?:(?<!file)://|(?<![\w/\\.-])(?:[\w-]+\.)+[a-z]{2,}/|localhost[:/]|(?:URL|BASE|HOST|API)\}?/"""
+    r"""|(?:GET|POST|PUT|PATCH|DELETE) /|(?<![\w.~])/(?:api|v\d)/)[^\s"']*\Z"""
 )
-_URL = re.compile(r"(?:(?<!file)://|\.[a-z]{2,}/)\S*\Z")
-_REST_OF_A_PATH = re.compile(r"[\w-]*(?:\.[a-z]\w{0,5}\b|[/\\]\w)")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
@@ -63,10 +64,9 @@ def shortened(text: str) -> str:
     def cut(run: re.Match[str]) -> str:
         before = text[max(0, run.start() - 300) : run.start()]
         is_in_a_path = run[1] and (
-            _FOLDERS.search(before)
-            or (_REST_OF_A_PATH.match(text, run.end()) and not _URL.search(before))
+            _FOLDERS.search(before) or _REST_OF_A_PATH.match(text, run.end())
         )
-        return run[0] if is_in_a_path else f"{run[0][:8]}…"
+        return run[0] if is_in_a_path and not _URL.search(before) else f"{run[0][:8]}…"
 
     return _HEX_RUN.sub(cut, text)
 

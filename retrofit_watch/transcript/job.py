@@ -74,6 +74,11 @@ class JobFacts:
             self._unparsed.append(line)
             self._hit_a_limit = self._has_exited = False
 
+    def note_route(self, record: Json) -> None:
+        """Take it from any file of the session."""
+        if record.get("type") == "api-request-route" and text(record, "provider"):
+            self.routes.add(safe_line(text(record, "provider"), 40))
+
     def observe(self, record: Json) -> None:
         kind = record.get("type")
         if kind in ("user", "assistant"):
@@ -86,8 +91,6 @@ class JobFacts:
                 self._fork_of = origin
             if kind == "user" and not self._first_prompt:
                 self._first_prompt = next(filter(None, map(_request, events_of(record))), "")
-        elif kind == "api-request-route" and (route := safe_line(text(record, "provider"), 40)):
-            self.routes.add(route)
         elif kind == "custom-title":
             self._title = text(record, "customTitle")
         elif kind == "attachment":

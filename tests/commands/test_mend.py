@@ -359,7 +359,7 @@ def test_a_hidden_file_is_sent_only_if_it_is_named_whole(file, mend, words, is_s
     commit(file.parent, at=stories.NOW - 80 * 86400)
     mend("--reject")
     mend.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--remark", words])
-    assert ("REGION=north" in mend.model.asked[-1]["text"]) == is_sent
+    assert ("REGION=[masked]" in mend.model.asked[-1]["text"]) == is_sent
 
 
 def test_the_rules_edit_outlasts_a_review_of_the_same_failure(home, mend):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from retrofit_watch.skills import load_time
 from retrofit_watch.triage.edits import committing
 from tests.commands.test_mend import Mend, hook
 from tests.support.home import commit, git, write
@@ -17,7 +18,7 @@ NAME = f"{SKILL}/SKILL.md"
 @pytest.fixture
 def repo(home):
     write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
-    for name in ("app.py", "lib.py", "old.py"):
+    for name in ("app.py", "lib.py", "old.py", "index.txt"):
         write(home.repo() / name, "first\n")
     home.skill(text=STEP)
     return home.repo()
@@ -50,6 +51,9 @@ def start_work(repo):
     for name in ("lib.py", "app.py", "new.py"):
         write(repo / name, "unfinished\n")
     (repo / "old.py").unlink()
+    (repo / "app.py").chmod(0o755)
+    (repo / "link").symlink_to("app.py")
+    git(repo, "add", "--intent-to-add", write(repo / "planned.txt", "soon\n"))
     return work_in(repo)
 
 
@@ -90,11 +94,22 @@ def test_but_not_a_line_that_was_mended_and_that_a_worktree_still_has(home, repo
     assert "The line has changed" in mend(status=1)[1]
 
 
-@pytest.mark.parametrize("adds", ["git add -u", "git add new.py"])
-def test_a_commit_that_a_hook_put_the_users_work_in_is_taken_back(home, repo, mend, adds):
+@pytest.mark.parametrize(
+    ("name", "does", "said"),
+    [
+        ("pre-commit", "git add -u", "a hook added app.py lib.py old.py to it"),
+        ("pre-commit", "git add new.py", "a hook added new.py to it"),
+        ("pre-commit", "git add -f ignored.txt", "a hook added ignored.txt to it"),
+        ("pre-commit", f"git checkout HEAD -- {NAME}", "a hook took the edit out"),
+        ("pre-commit", "git stash --quiet; exit 1", "is put back"),
+        ("post-commit", 'rm "$0"; git commit -qa --amend --no-edit', "a hook amended it"),
+    ],
+)
+def test_no_commit_remains_that_has_more_or_less_than_the_edit(home, repo, mend, name, does, said):
+    write(repo / ".git/info/exclude", write(repo / "ignored.txt", "").name)
     before, head = start_work(repo), git(repo, "rev-parse", "HEAD")
-    hook(home, "pre-commit", adds)
-    assert "a hook added your unfinished" in mend("--apply", "--commit", status=1)[1]
+    hook(home, name, does)
+    assert said in mend("--apply", "--commit", status=1)[1]
     assert (work_in(repo), git(repo, "rev-parse", "HEAD")) == (before, head)
     assert (repo / NAME).read_text().endswith(MENDED)
 
@@ -103,8 +118,9 @@ def test_a_commit_that_a_hook_put_the_users_work_in_is_taken_back(home, repo, me
     ("name", "does"),
     [
         ("pre-commit", f"echo formatted >> {NAME}; git add {NAME}"),
-        ("pre-commit", "echo built > built.txt; git add built.txt"),
-        ("pre-commit", "git checkout -- app.py lib.py old.py; rm new.py"),
+        ("pre-commit", "echo built >> index.txt; git add index.txt"),
+        ("post-commit", "git reset --quiet"),
+        ("pre-commit", "git checkout -- app.py lib.py old.py; git clean -qf"),
         ("post-commit", "git add -A"),
     ],
 )
@@ -121,7 +137,30 @@ def test_what_is_replaced_by_that_is_kept(home, repo, mend):
     start_work(repo)
     hook(home, "pre-commit", "echo saved meanwhile > app.py")
     mend("--apply", "--commit")
-    assert [e.read_text() for e in repo.glob(".git/retrofit-watch-*/*")] == ["saved meanwhile\n"]
+    assert [e.read_text() for e in repo.glob(".git/*/replaced/*")] == ["saved meanwhile\n"]
+
+
+@pytest.mark.parametrize(
+    ("does", "why"),
+    [
+        ("git commit -qam Mine", "another commit has followed"),
+        ("git checkout -qfb other HEAD~", "another branch is checked out"),
+        ("git checkout -q -- app.py; git add -u; touch .git/index.lock", "index.lock"),
+    ],
+)
+def test_where_putting_it_back_is_not_safe_the_copies_stay(home, repo, mend, does, why):
+    start_work(repo)
+    hook(home, "post-commit", f'rm "$0"; {does}')
+    assert why in mend("--apply", "--commit")[1]
+    assert [each.read_text() for each in repo.glob(".git/*/before/app.py")] == ["unfinished\n"]
+    assert "Mend deploy" in git(repo, "log", "main")
+
+
+def test_it_is_put_back_when_the_terminal_closes(home, repo, mend):
+    before = start_work(repo)
+    hook(home, "pre-commit", "git checkout -- app.py; kill -HUP 0")
+    done = home.run("mend", mend.id, "--apply", "--commit", start_new_session=True)
+    assert (done.returncode, work_in(repo)) == (1, before)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +182,10 @@ def test_a_commit_that_takes_too_long_leaves_no_lock(home, repo, mend, monkeypat
 
 
 def test_its_message_is_shown_first_quotes_no_output_and_can_be_replaced(repo, mend):
-    mend.ask(("SKILL.md", "./scripts/", "./ops/"), why="It said: No such file or directory.")
+    mend.ask(
+        ("SKILL.md", "./scripts/", "./ops/"),
+        why='It said: No such file or directory, "db7 is down"',
+    )
     said = mend()[1]
     assert "--commit would say: Mend deploy: it said: …" in said
     assert "No such file" not in json.loads(mend("--json")[0])["message"]
@@ -162,6 +204,23 @@ def test_a_script_that_runs_when_the_skill_loads_is_never_edited(home, repo, nam
     home.save(stale(home, "a", 9000))
     said = Mend(home).ask((name, "old", "new"), status=int(name != "other.sh"))[1]
     assert ("whenever the skill loads" in said) == (name != "other.sh")
+
+
+@pytest.mark.parametrize(
+    ("command", "run"),
+    [
+        ("for f in $D/checks/*.sh; do sh $f; done", {"checks/a.sh"}),
+        ("node $D/facts; sh $D/checks/a.sh", {"facts.js", "checks/a.sh"}),
+        ("python $D/tool", {"tool/__main__.py", "lib/__init__.py"}),
+        ("make -C $D", {"checks/a.sh", "facts.js", "tool/__main__.py", "lib/__init__.py"}),
+        ("git status", set()),
+    ],
+)
+def test_what_a_load_time_command_can_run(command, run):
+    texts = {"checks/a.sh": "", "facts.js": "", "tool/__main__.py": "import lib"}
+    texts.update({"lib/__init__.py": "", "checks/notes.md": ""})
+    commands = [command.replace("$D", '"${CLAUDE_SKILL_DIR}"')]
+    assert load_time.files_run_by(commands, list(texts), texts.get) == run
 
 
 def test_a_shortened_id_is_never_written_into_a_skill(mend):

@@ -191,21 +191,23 @@ def test_sessions_of_one_skill_go_in_order_and_each_sees_the_earlier_findings(ho
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_four_run_at_once_and_a_signal_ends_them_and_keeps_what_was_answered(home, model, number):
-    save(home, *"abcdef", apart=True)
+    save(home, *"awxybcdef", apart=True)
     model.answers(until="never")
+    for each in "wxy":
+        model.answers(when=f"open it, {each}")
     model.answers(finding(skill="a"), when="open it, a")
     heed = partial(signal.signal, number, signal.SIG_DFL)  # a job in the background ignores SIGINT
     process = subprocess.Popen(
         [*REVIEW, "--yes", "--json"], stdout=subprocess.PIPE, preexec_fn=heed
     )
     try:
-        model.wait_for(5)
+        model.wait_for(8)
         time.sleep(0.3)
     finally:
         process.send_signal(number)
     result = json.loads(process.communicate(timeout=60)[0])
-    assert (process.returncode, result["reviewed"], result["left"]) == (128 + number, 1, 5)
-    assert sorted(sent(model)) == list("abcde")
+    assert (process.returncode, result["reviewed"], result["left"]) == (128 + number, 4, 5)
+    assert sorted(sent(model)) == list("abcdewxy")
     for each in model.asked:
         with pytest.raises(ProcessLookupError):
             os.kill(each["pid"], 0)

@@ -13,6 +13,7 @@ from retrofit_watch.triage.reviews.batch import Batch
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.copies import Copies
 from retrofit_watch.triage.store.database import StoreFault
+from retrofit_watch_tui.demo.script import Script
 from tests.commands.test_review import review, save, sent, waiting
 from tests.support.home import commit, write
 from tests.support.model import SKILL, SUMMARY, Model, finding, misled
@@ -66,6 +67,21 @@ def test_the_transcript_says_whom_a_session_was_made_with(home, route, project, 
     assert waiting(home) == ["s1"] * is_sent
 
 
+def test_a_worktree_that_was_gone_before_it_was_read_goes_by_its_repo(home):
+    home.save(misled(home, "kept"))
+    write(home.repo() / ".claude/settings.json", BEDROCK)
+    script = Script("gone", str(home.path / "tree"), 1_700_000_000).user("go")
+    home.save(script.skill(home.path / "tree/.claude/skills/pr", SKILL).bash("ls"))
+    assert "2 made with another" in home.run("review").stderr.decode()
+
+
+def test_a_subagents_provider_counts_too(home):
+    path = home.save(misled(home))
+    route = '{"type":"api-request-route","provider":"bedrock"}\n'
+    write(path.with_suffix("") / "subagents/agent-a1.jsonl", route)
+    assert waiting(home) == []
+
+
 def test_a_draft_is_not_asked_for_with_another_providers_sessions(home, model):
     home.save(home.failing().add("api-request-route", provider="bedrock"))
     done = home.run("mend", home.json("patterns", "--json")[0]["id"], "--ask", "--yes")
@@ -103,6 +119,22 @@ def test_the_budget_is_passed_by_one_request_at_most(home, model, budget, reques
     assert review(home, "--budget", budget)[0] == len(sent(model)) == requests
 
 
+def test_one_cheap_request_does_not_start_four_dear_ones(home, model):
+    save(home, *"abcdef", apart=True)
+    model.answers(cost=1.2)
+    model.answers(cost=0.02, when="open it, a")
+    assert review(home, "--budget", "1")[0] == 2
+
+
+def test_a_forks_review_leaves_out_what_its_first_tries_review_has_read(home, model):
+    first = misled(home)
+    home.save(first)
+    review(home)
+    home.save(first.fork("s2", first.now + 60).user("Try again").bash("gh pr create", "no", 1))
+    [shown] = home.json("review", "--dry-run", "--json")
+    assert "gh pr create" in shown["digest"] and "MERGED" not in shown["digest"]
+
+
 def test_it_says_how_many_sessions_the_budget_covers(home, model):
     save(home, *"abcdefg")
     model.answers(cost=1.2)
@@ -116,6 +148,8 @@ def test_it_says_how_many_sessions_the_budget_covers(home, model):
     [
         (lambda s: s.typed("exit"), False),
         (lambda s: s.user("Now write the release notes for the app").bash("ls").say("Ok."), False),
+        (lambda s: s.user("ok, thanks").say("Bye."), False),
+        (lambda s: s.user("update the changelog").bash("ls").say("Ok."), False),
         (lambda s: s.user("yes").bash("gh pr create", "no remote", 1), True),
         (lambda s: s.user("No, that is wrong: it was merged long ago, so open one"), True),
     ],
@@ -128,6 +162,8 @@ def test_a_reviewed_session_is_offered_again_only_if_its_task_went_on(
     review(home)
     home.save(more(script))
     assert waiting(home) == ["s1"] * is_offered
+    assert b"MERGED" not in home.run("review", "--dry-run").stdout
+    assert b"MERGED" in home.run("review", "--dry-run", "--again").stdout
 
 
 def test_a_later_skill_is_sent_without_the_one_that_was_reviewed(home, model):
@@ -189,6 +225,7 @@ def test_a_draft_gets_only_files_that_are_tracked_or_were_read(home, model):
     write(folder / ".gitignore", "*.json\n*.csv\nread.md\n")
     for name in ("tracked.md", "read.md", "config.local.json", "customers.csv"):
         write(folder / name, f"content of {name}")
+    (folder / "link.md").symlink_to("customers.csv")
     commit(folder, at=1_700_000_000)
     script = home.failing().tool("Read", "1→content of read.md", file_path=f"{folder}/read.md")
     home.save(script)

@@ -63,6 +63,8 @@ def test_the_answer_is_found_among_other_lines(indent):
     around = '{"notice": 1}\nUpdate available {2.2}\n'
     assert reply.of(0, f"{around}{result}\r\n{around}".encode(), b"").answer == {"a": {}}
     assert reply.of(0, f"{around}{result[:-1]}".encode(), b"").answer is None
+    for before in ("\x1b[?25l", "Loading...\r", " "):
+        assert reply.of(0, f'{before}{result}\n{{"is_error": false}}'.encode(), b"").cost == 0.1
 
 
 def test_the_call_has_no_tools_or_attachments_and_runs_in_an_empty_folder(home):
@@ -102,6 +104,7 @@ def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
     ("env", "name"),
     [
         ({"OTHER": "1"}, ""),
+        ({"ANTHROPIC_BASE_URL": None}, "Anthropic"),
         (
             {"CLAUDE_CODE_USE_BEDROCK": "0", "ANTHROPIC_BASE_URL": "https://api.anthropic.com/"},
             "Anthropic",

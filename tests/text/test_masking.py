@@ -103,6 +103,7 @@ PLACES = [
     *("['mysql', '-uroot', '-p{}']", '"password": ["{}"]', "jdbc:oracle:thin:me/{}@db"),
     *("ParameterKey=DBPassword,ParameterValue={}", "put --name /db/password --value {}"),
     *("tool --password {}", "tool --token={}", "Cookie: session={}", "SENHA={}", KEY_BLOCK),
+    *("./.env:3:MAILGUN={}", "keyPassword '{}'"),
 ]
 PREFIXES = [
     "sk-ant-api03-",
@@ -170,6 +171,7 @@ def test_a_password_is_known_by_its_shape_alone(place, secret):
         " name | api_token \n------+-----------\n ada  | {}\n(1 row)",
         "USER   PASSWORD   AGE\nada    {}   3d",
         "INSERT INTO users (name, password)\nVALUES ('Lovelace, Ada', '{}');",
+        "INSERT INTO users (name,password) VALUES\n('al','x'),\n('bob','{}');",
         "COPY users (id, password) FROM stdin;\n1\t{}",
     ],
 )
@@ -189,6 +191,8 @@ UUID, HEX = "9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5", "9f86d081" + "884c7d65" * 3
         (f"bad object {HEX.upper()}", "bad object 9F86D081…"),
         (f"no app {UUID}.", "no app 9ad3d8b9…."),
         (f"curl https://a.example/{UUID}/fail", "curl https://a.example/9ad3d8b9…/fail"),
+        (f"POST /hooks/{UUID} $BASE/{UUID}", "POST /hooks/9ad3d8b9… $BASE/9ad3d8b9…"),
+        (f'"id\\n{UUID}"', '"id\\n9ad3d8b9…"'),
         (f"curl ping.example/{UUID}", "curl ping.example/9ad3d8b9…"),
         (f"cat /tmp/runs/{UUID} {UUID}.jsonl C:\\a\\{UUID} {HEX[:19]}", ""),
     ],

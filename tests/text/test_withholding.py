@@ -1,11 +1,13 @@
 """A call that deals in secrets keeps its names and its error, and loses its values."""
 
 import random
+import re
 
 import pytest
 
 from retrofit_watch.text.masking import MASK
-from retrofit_watch.text.withholding import deals_in_secrets, withheld
+from retrofit_watch.text.secrets.by_call import deals_in_secrets
+from retrofit_watch.text.withholding import withheld, withheld_in
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
 
@@ -16,6 +18,8 @@ from tests.support.fuzzing import HOSTILE_TEXT, SCALE
         *("cd app && grep DB .env.local | cut -d= -f2", 'echo "$GITHUB_TOKEN"', "env | sort"),
         *("gcloud auth print-access-token", "kubectl get secret db -o yaml", "echo x | base64 -d"),
         *('psql -c "select password from users"', "aws ssm get-parameter --with-decryption"),
+        *('cat "$TOKEN_FILE"', "cat < config/master.key", "python scripts/get_token.py"),
+        *("bash <<EOF\nprintenv A\nEOF", "export -p", 'source .env && echo "$MAILGUN"'),
     ],
 )
 def test_these_commands_deal_in_secrets(command):
@@ -28,6 +32,8 @@ def test_these_commands_deal_in_secrets(command):
         *("pytest tests/test_token.py", "cat .env.example", "go test ./... | grep -E 'PASS|FAIL'"),
         *('git commit -m "Rotate the secret"', "GITHUB_TOKEN=$A gh pr list", "env A=1 make"),
         *('curl -H "X-Token: $TOKEN" a.example', "deploy --token $API_TOKEN", "echo no password"),
+        *("source .env && gh pr view", "ssh -i ~/.ssh/id_rsa web", "compose --env-file .env up"),
+        *("cd ~/secret-santa && make", "cat > a.md <<EOF\nthe password\nEOF"),
     ],
 )
 def test_these_only_use_or_mention_one(command):
@@ -43,7 +49,10 @@ def test_a_file_does_unless_it_is_code():
     ("output", "shown"),
     [
         ("sunshine", "@"),
-        ("correct horse battery staple", "@"),
+        ("correct horse battery staple\nPurple Monkey Dishwasher\nSunflower", "@\n@\n@"),
+        ('STATUS_PAGE=dragonfly\ndeclare -x A="b c"', "STATUS_PAGE=@\ndeclare -x A=@"),
+        ("python3: not found\nECONNREFUSED\nec2-role is not allowed s3:Get in us-east-1", ""),
+        ("error: no account for tk4m9zq2vw", "error: no account for @"),
         ("     1→DB=sunshine\n     2→RETRIES=3", "     1→DB=@\n     2→RETRIES=3"),
         ('{\n  "value": "sun shine",\n}', '{\n  "value": @,\n}'),
         ("db     sunshine\nc3Vuc2hpbmU=", "db     @\n@"),
@@ -53,18 +62,35 @@ def test_a_file_does_unless_it_is_code():
     ],
 )
 def test_what_is_left_of_an_output(output, shown):
-    assert withheld(output, "", has_failed=False)[0] == (shown.replace("@", MASK) or output)
+    assert withheld(output, "")[0] == (shown.replace("@", MASK) or output)
 
 
 def test_a_failed_call_keeps_its_error_however_short():
     output = "Exit code 1\nsunshine\npermission denied\nUnauthorized"
-    assert withheld(output, "", has_failed=True)[0] == output.replace("sunshine", MASK)
+    assert withheld(output, "")[0] == output.replace("sunshine", MASK)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("cat > .env <<EOF\nMAILGUN={}\nEOF", 'echo "MAILGUN={}" >> .env'),
+        *("echo {} > config/master.key", "echo -n {} | gh secret set DEPLOY"),
+    ],
+)
+def test_what_a_command_writes_to_a_secret_place_is_withheld(command):
+    assert withheld_in(command.format("sunshine"))[0] == command.format(MASK)
+    other = re.sub(r"\.env|master\.key|secret", "notes", command).format("sunshine")
+    assert withheld_in(other)[0] == other
+
+
+def test_only_a_value_that_is_no_name_is_hidden_elsewhere():
+    assert withheld("A=us-east-1\nB=app_v2_dev\nC=tk4m9zq2vw", "")[1] == ["tk4m9zq2vw"]
 
 
 def test_any_output_keeps_its_lines_and_loses_a_lone_value():
     for seed in range(300 * SCALE):
         rng = random.Random(seed)
         before, after = (" ".join(rng.choices(HOSTILE_TEXT, k=3)) for _ in range(2))
-        shown, _ = withheld(f"{before}\nsunshine\n{after}", "", rng.random() < 0.5)
+        shown, _ = withheld(f"{before}\nsunshine\n{after}", "")
         assert "sunshine" not in shown, seed
-        assert withheld(shown, "", True)[0].count("\n") == shown.count("\n"), seed
+        assert withheld(shown, "")[0].count("\n") == shown.count("\n"), seed

@@ -5,10 +5,12 @@ from dataclasses import replace
 import pytest
 
 from retrofit_watch.runs import conversation
-from retrofit_watch.text import masking, withholding
+from retrofit_watch.text import masking
 from retrofit_watch.text.masking import MASK, mask
+from retrofit_watch.text.secrets import by_call
 from retrofit_watch.triage.decisions.lessons import Topic
 from retrofit_watch.triage.reports import brief
+from retrofit_watch_tui.demo.script import Script
 from tests.support import planting
 from tests.support.boards import pattern, stored_bytes
 from tests.support.fuzzing import SCALE
@@ -111,6 +113,10 @@ def leaking(home):
     script.bash("printenv DD_API_KEY && ./scripts/deploy.sh", "sunshine\ndeploy: no quota", 1)
     script.tool("Read", "     1→moonbeam", file_path="/app/config/master.key")
     script.tool("Write", "Done", file_path="/app/.env", content="DB=starlight")
+    script.tool("mcp__shell__run", "moonbeam", cmd="cat config/master.key")
+    call = script.request("Bash", {"command": "op read op://a/b/c", "run_in_background": True})
+    script.result(call, "Command running in background with ID: b1x2")
+    script.tool("BashOutput", "moonbeam", bash_id="b1x2")
     return script.bash(f"curl a.example?appid={HEX}", f"curl: bad {HEX}", 22).say("No.").exit()
 
 
@@ -129,11 +135,16 @@ def test_what_only_its_call_gives_away_is_withheld_and_a_long_id_is_shortened(ho
     assert home.json("review", "--dry-run", "--json")[0]["session"] == script.session
 
 
+def test_a_projects_name_withholds_nothing(home):
+    script = Script("s1", "/work/vault", 1).tool("Read", "sunshine", file_path="/work/vault/a.txt")
+    assert conversation.around(str(home.save(script)), 1)[-1].text == "sunshine"
+
+
 def test_what_older_rules_stored_is_withheld_too(home, start, upgrade, monkeypatch):
     script = leaking(home)
     home.queue(script)
     with monkeypatch.context() as older:
-        older.setattr(withholding, "deals_in_secrets", lambda *_: False)
+        older.setattr(by_call, "deals_in_secrets", lambda *_: False)
         older.setattr(masking, "shortened", str)
         start().update()
     assert b"sunshine" in stored_bytes(home) and HEX.encode() in stored_bytes(home)

@@ -28,7 +28,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
         return
     for insert in _INSERT.finditer(lower) if "values" in lower or "stdin" in lower else ():
         columns = _columns(insert[1].replace("\n", " "), _CELLS[2])
-        rows, cell = (_LINE, _CELLS[1]) if insert[0].endswith("\n") else (_NEXT_ROW, _CELLS[2])
+        rows, cell = (_LINE, _CELLS[1]) if "stdin" in insert[0] else (_NEXT_ROW, _CELLS[2])
         at = insert.end()
         while columns and (row := rows.match(text, at)):
             yield from _secrets_in(row[1].replace("\n", " "), row.start(1), cell, columns) or ()

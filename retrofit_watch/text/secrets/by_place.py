@@ -43,6 +43,7 @@ PLACES = (
     ),
     Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"),
     Place("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
+    Place(".env", r"\.env(?:\.(?!example)\w+)?[:-](?:\d+[:-])?(?:export )?\w+=(\S+)"),  # by grep
     Place("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
     Place(
         "identified",

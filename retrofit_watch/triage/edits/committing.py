@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -21,6 +22,9 @@ from retrofit_watch.triage.edits.users_work import UsersWork
 TIME_LIMIT_SECONDS = 600  # a hook may run the tests
 SECONDS_TO_END = 5
 
+_OPTIONS = "--quiet", "--only", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace"
+_STOPPED = "retrofit-watch stopped the commit: "
+
 
 class Made(NamedTuple):
     commit: Commit
@@ -31,51 +35,77 @@ def make(files: Sequence[str], message: str, lends_terminal: bool) -> Made:
     """A `Problem` has git's own words. With no terminal, a hook that asks fails at once."""
     repo = git.root(files[0]) or ""
     names = ["/".join(plugins.parts_below(each, repo) or ()) for each in files]
+    branch, base = _branch(repo), git.demand(repo, "rev-parse", "HEAD").strip()
     try:
-        with tempfile.TemporaryDirectory(prefix="retrofit-watch-commit-") as folder:
-            base, work = _head(repo), UsersWork(repo, names, folder)
-            try:
-                failure = _run_git(repo, files, message, lends_terminal)
-            finally:
-                committed, swept_in = _settle(repo, base, work)
-                notice = work.put_back(committed)
+        work = UsersWork(repo, names)
+        failure = _run_git(repo, names, message, work, lends_terminal)
     except OSError as error:
         raise Problem(disk.explain(error)) from None
-    if swept_in:
-        failure = f"a hook added your unfinished {swept_in}, so the commit was taken back."
-    if not committed:
-        raise Problem(f"{failure or 'a hook took the edit out of the commit.'} {notice}".strip())
-    sha, at, subject = git.demand(repo, "rev-list", "-1", "--format=%ct%n%s", "HEAD").split("\n")[
-        :3
-    ]
-    return Made(Commit(sha.removeprefix("commit "), int(at), subject, base), notice)
+    try:
+        made = _commits_since(repo, base, branch)
+        changed = _changed(repo, base, made[0].sha) if made else []
+        if len(made) == 1 and (theirs := work.names.intersection(changed)):
+            git.demand(repo, "update-ref", branch, base, made.pop().sha)
+            failure = f"a hook amended it with {min(theirs)}, so it was taken back."
+        if _branch(repo) != branch:
+            notice = work.leave_as_it_is("another branch is checked out now")
+        elif len(made) > 1:
+            notice = work.leave_as_it_is("another commit has followed")
+        else:
+            notice = work.put_back(changed if made else [])
+    except Problem as problem:
+        raise Problem(work.leave_as_it_is(str(problem))) from None
+    if not made:
+        raise Problem(f"{failure or 'a hook took it back.'} {notice}".strip())
+    return Made(made[0], notice)
 
 
-def _settle(repo: str, base: str, work: UsersWork) -> tuple[list[str], str]:
-    """List the committed files. If any is the user's work, take the commit back and name it."""
-    head = _head(repo)
-    listed = git.demand(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, head)
-    names = [each for each in listed.split("\0") if each]
-    theirs = sorted(work.names.intersection(names))
-    if head != base and (theirs or not names):
-        git.demand(repo, "update-ref", "-m", "retrofit-watch: take back", "HEAD", base, head)
-        return [], ", ".join(theirs[:5])
-    return names, ""
+def _branch(repo: str) -> str:
+    return git.demand(repo, "rev-parse", "--symbolic-full-name", "HEAD").strip()
 
 
-def _head(repo: str) -> str:
-    return git.demand(repo, "rev-parse", "HEAD").strip()
+def _commits_since(repo: str, base: str, branch: str) -> list[Commit]:
+    """List them, the oldest first."""
+    options = "--reverse", "--first-parent", "--format=%H%x00%ct%x00%s"
+    lines = git.demand(repo, "rev-list", *options, f"{base}..{branch}").split("\n")
+    fields = (each.split("\0") for each in lines if "\0" in each)
+    return [Commit(sha, int(at), subject) for sha, at, subject in fields]
 
 
-def _run_git(repo: str, files: Sequence[str], message: str, lends_terminal: bool) -> str:
+def _changed(repo: str, base: str, commit: str) -> list[str]:
+    listed = git.demand(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit)
+    return [each for each in listed.split("\0") if each]
+
+
+def _guard(names: Sequence[str], work: UsersWork) -> str:
+    """Write a script for git to run as its editor, which is after the hooks and before the commit.
+
+    It fails if they have added a new file or the user's work, or have taken the edit out.
+    """
+    staged = "git --literal-pathspecs diff-index --cached"
+    theirs = f"; {staged} --name-only HEAD -- {shlex.join(work.tracked)}" * bool(work.tracked)
+    script = work.folder / "guard"
+    lines = (
+        f"added=$({staged} --name-only --diff-filter=A HEAD{theirs}) || exit 1",
+        f'test -z "$added" || {{ echo "{_STOPPED}a hook added" $added "to it."; exit 1; }}',
+        f"{staged} --quiet HEAD -- {shlex.join(names)} || exit 0",
+        f'echo "{_STOPPED}a hook took the edit out."; exit 1',
+    )
+    script.write_bytes("\n".join(lines).encode("utf-8", "surrogateescape"))
+    return shlex.join(["sh", script.as_posix()])
+
+
+def _run_git(
+    repo: str, names: Sequence[str], message: str, work: UsersWork, lends_terminal: bool
+) -> str:
     """Return why it failed, if it did."""
-    environment = programs.environment()
+    environment = {**programs.environment(), "GIT_EDITOR": _guard(names, work)}
     git.forget_inherited_repo(environment)
     # No `--literal-pathspecs`, which the hooks would inherit.
-    command = ["git", "commit", "--quiet", "--only", "--message", message, "--"]
+    command = ["git", "commit", *_OPTIONS, "--message", message, "--"]
     with tempfile.TemporaryFile() as output:  # a hook's daemon would keep a pipe open
         child = subprocess.Popen(
-            [*command, *(f":(literal){each}" for each in files)],
+            [*command, *(f":(literal){each}" for each in names)],
             cwd=repo,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -87,10 +117,13 @@ def _run_git(repo: str, files: Sequence[str], message: str, lends_terminal: bool
             status = child.wait(TIME_LIMIT_SECONDS)
         except subprocess.TimeoutExpired:
             return f"git took over {TIME_LIMIT_SECONDS} s."
+        except KeyboardInterrupt:
+            return "you ended it."
         finally:
             _end(child, has_its_own_group=not lends_terminal)
         output.seek(0)
-        said = safe(output.read().decode("utf-8", "replace").strip(), 1500)
+        said = output.read().decode("utf-8", "replace").strip()
+    said = safe(said.partition(_STOPPED)[2].partition("\n")[0] or said, 1500)
     return (said or f"git exited with status {status}.") if status else ""
 
 

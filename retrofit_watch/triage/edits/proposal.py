@@ -146,7 +146,9 @@ def _as_in_a_patch(file: File, text: str) -> list[str]:
     written, shown = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (text, file.masked(text)))
     if len(written) != len(shown):
         return shown
-    plain = (each.removeprefix("\ufeff").replace("\r\n", "\n") for each in written)
+    plain = (
+        each.removeprefix("\ufeff").replace("\r\n", "\n").replace("\f", "") for each in written
+    )
     return [own if each == masked else masked for own, each, masked in zip(written, plain, shown)]
 
 

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from retrofit_watch import Problem
-from retrofit_watch.skills import files, todo
+from retrofit_watch.skills import files, load_time, todo
 from retrofit_watch.text.masking import MASK, SHORTENED, clean
-from retrofit_watch.triage.edits.sources import AT_LOAD, File
+from retrofit_watch.triage.edits.sources import File
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
 _DESCRIPTION = re.compile(r"^description:(?: .*)?\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
@@ -52,7 +52,7 @@ def check(file: File, splices: Sequence[Splice], after: str) -> None:
         raise Problem(f"It edits {name}, which a command runs whenever the skill loads.")
     if not file.is_loaded:
         return
-    if Counter(AT_LOAD.findall(after)) - Counter(AT_LOAD.findall(before)):
+    if Counter(load_time.commands_in(after)) - Counter(load_time.commands_in(before)):
         raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
     if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
         raise Problem(f"It changes the frontmatter of {name}, beyond its description.")

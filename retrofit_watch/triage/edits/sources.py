@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +11,12 @@ from itertools import islice
 
 from retrofit_watch import Problem
 from retrofit_watch.runs.session import Version
-from retrofit_watch.skills import files, plugins
+from retrofit_watch.skills import files, load_time, plugins
 from retrofit_watch.skills.source import KIT, SKILL, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
 
 CODEC = ("utf-8", "surrogateescape")  # every byte that is not mended goes back as it came
-# With the character before it, which decides whether the client runs it.
-AT_LOAD = re.compile(r"(?=(.?!`[^`]+`|```!(?:(?!```).)*))", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -54,24 +51,18 @@ class Sources:
 
     @cached_property
     def tracked(self) -> set[str]:
-        """The names of those that git tracks. The rest may be the user's private data."""
+        """The names that git tracks, less links. The rest may be the user's private data."""
         folder = self.location.root if self.location else ""
         listed = git.run(folder, "ls-files", "-z") if git.root(folder) else ""
-        return set((listed or "").split("\0"))
+        names = set((listed or "").split("\0"))
+        return {e for e in names if not os.path.islink(os.path.join(folder, e))}
 
     @cached_property
     def _run_at_load(self) -> set[str]:
-        """The paths of the files that a load-time command names, and of those that these name."""
-        found: set[str] = set()
-        texts = AT_LOAD.findall(self._text_or_nothing(self.entry))
-        others = list(islice(self.names, files.MAX_FILES)) if texts else []
-        for text in texts:  # which grows
-            for name in (each for each in others if not each.lower().endswith(".md")):
-                place = self._path_of(name) or name
-                if place not in found and (is_named(name, text) or _is_imported(name, text)):
-                    found.add(place)
-                    texts.append(self._text_or_nothing(name))
-        return found
+        commands = load_time.commands_in(self._text_or_nothing(self.entry))
+        names = list(islice(self.names, files.MAX_FILES)) if commands else []
+        found = load_time.files_run_by(commands, names, self._text_or_nothing)
+        return {self._path_of(each) or each for each in found}
 
     def _text_or_nothing(self, name: str) -> str:
         with suppress(Problem):
@@ -123,14 +114,3 @@ class Sources:
         home = repo if repo and git.root(real) == repo else folder
         below = [each.lower() for each in plugins.parts_below(real, home) or ()]
         return real if below and ".git" not in below and os.path.isfile(real) else None
-
-
-def is_named(name: str, text: str) -> bool:
-    """Tell whether a text has a file's name as a whole: `os.environ` does not name `.env`."""
-    file = paths.base_name(name)
-    return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))
-
-
-def _is_imported(name: str, text: str) -> bool:
-    module = re.escape(os.path.splitext(paths.base_name(name))[0])
-    return re.search(rf"(?:import|from|require|-m)\b.{{0,200}}\b{module}\b", text) is not None

@@ -105,6 +105,7 @@ class SessionReader:
                     secrets.note(record, len(line))
                 if walk.reader.path == session.transcript:
                     job.observe(record)
+                job.note_route(record)
             return record
 
         try:

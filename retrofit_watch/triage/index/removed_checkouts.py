@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from retrofit_watch.review import provider
 from retrofit_watch.skills import files, history, loaded, location, versions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -80,6 +81,9 @@ def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
         if store.sources.get(source) != renamed.get(skill, skill):
             store.sources.put(source, renamed.get(skill, skill))
     for session in list(store.sessions.values()):
-        if any(each.skill in renamed for each in session.runs):
+        if repos := [git.root(heirs[e.skill][1].root) for e in session.runs if e.skill in heirs]:
+            # If it was gone before it was read, its repo's settings are all that can tell.
+            chosen = session.projects_provider or provider.of_project(repos[0] or "")
+            session = replace(session, projects_provider=chosen)
             renaming.in_session(store, session, renamed)
     renaming.in_notes(store, renamed)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from retrofit_watch.runs.card import Card, Kind, fingerprint
 from retrofit_watch.text import withholding
 from retrofit_watch.text.masking import hide, one_line, shortened
+from retrofit_watch.text.secrets import by_call
 from retrofit_watch.text.shell_words import without_messages
 from retrofit_watch.transcript.failures import Failure
 
@@ -31,11 +32,12 @@ def texts_of(card: Card) -> list[str]:
 
 def withheld(card: Card) -> tuple[Card, list[str]]:
     """Take the values out of a card whose call deals in secrets. Return them too."""
-    if not withholding.deals_in_secrets(card.input, card.is_of_a_command):
-        return card, []
-    text, values = withholding.withheld(card.text, card.input, card.text.startswith("Exit code"))
+    text, values = card.text, list[str]()
+    if by_call.deals_in_secrets(card.input, card.is_of_a_command):
+        text, values = withholding.withheld(card.text, card.input)
+    command, written = withholding.withheld_in(card.input)
     summary, quote = hide(card.summary, values), hide(card.quote, values)
-    return replace(card, text=text, summary=summary, quote=quote), values
+    return replace(card, input=command, text=text, summary=summary, quote=quote), values + written
 
 
 def redone(kept: Card, mask: Callable[[str], str]) -> Card:

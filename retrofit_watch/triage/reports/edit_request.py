@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,12 +13,13 @@ from retrofit_watch.review.request import TEXT, Request, list_of, object_of
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import criteria
 from retrofit_watch.system import paths
-from retrofit_watch.text import shell_words
+from retrofit_watch.text import shell_words, withholding
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import clean, hide, mask, safe_line
+from retrofit_watch.text.secrets import by_call
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.edits.sources import Sources, is_named
+from retrofit_watch.triage.edits.sources import Sources
 from retrofit_watch.triage.edits.targets import Target
 from retrofit_watch.triage.reports import evidence, status_words
 from retrofit_watch.triage.store.documents import Edit, Fate
@@ -114,8 +116,8 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
     calls = (each.input for each in examples if each.is_of_a_command)
     programs = " ".join(each.program for call in calls for each in shell_words.commands(call))
     may_go = {*first, *sources.tracked, *sources.loaded}
-    names = [each for each in sources.names if each in may_go or is_named(each, programs)]
-    named = [each for each in names if is_named(each, lesson)]
+    names = [each for each in sources.names if each in may_go or _is_named(each, programs)]
+    named = [each for each in names if _is_named(each, lesson)]
     wanted = [each for each in dict.fromkeys(first + named) if each in names]
     room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
     yield "# The files"
@@ -130,6 +132,8 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
             left_out.append(name)
         else:
             room, spare = room - size, spare - size * (not is_wanted)
+            if by_call.deals_in_secrets(name, is_a_command=False):
+                text, _ = withholding.withheld(text, "")
             yield from (f"## {code(name)}", fenced(mask(clean(text)).removesuffix("\n")))
     if not wanted or wanted[0] in left_out:
         sources.read(first[-1])  # which says why, if it cannot be read
@@ -137,3 +141,9 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
         raise Problem(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
+
+
+def _is_named(name: str, text: str) -> bool:
+    """As a whole: `os.environ` does not name `.env`."""
+    file = paths.base_name(name)
+    return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))

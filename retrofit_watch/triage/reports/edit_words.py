@@ -19,8 +19,9 @@ from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Author, Edit
 
 MAX_SUBJECT = 72
-QUOTED_WORDS = 5  # so many in a row are a quote
+QUOTED_WORDS = 4  # so many in a row are a quote
 
+_QUOTE = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\w)'[^']+'(?!\w)""")
 _AUTHORS = {
     Author.RULES: "From the runs' own fix",
     Author.MODEL: "Drafted by a model",
@@ -100,10 +101,14 @@ def _without_output(proposal: Proposal) -> str:
     edit, cards = proposal.edit, proposal.target.pattern.cards if proposal.target.pattern else []
     outputs = {" ".join(each.text.split()) for each in cards if each.tool}
     own = "" if edit.is_a_finding else " ".join(e.old + e.new for e in edit.replacements)
-    words = shortened(edit.why).split()
+
+    def unless_foreign(quote: re.Match[str]) -> str:
+        return quote[0] if all(each in own for each in quote[0][1:-1].split()) else "…"
+
+    words = _QUOTE.sub(unless_foreign, shortened(edit.why)).split()
     size, quoted = min(QUOTED_WORDS, len(words)), set[int]()
     for start in range(len(words) - size + 1):
-        run = " ".join(words[start : start + size]).strip("`'\".,")
+        run = " ".join(words[start : start + size]).strip("`'\".,()")
         if run not in own and any(run in each for each in outputs):
             quoted.update(range(start, start + size))
     kept = ("…" if n in quoted else word for n, word in enumerate(words))

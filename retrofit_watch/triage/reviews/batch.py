@@ -51,7 +51,7 @@ class Batch:
         self._running: dict[Call, tuple[Job, Draft]] = {}
         self._is_over = False
         self._failures_in_a_row = 0
-        self._dearest = 0.0  # of the requests so far
+        self._costs: list[float] = []  # of the requests so far
 
     def stop(self, why: str) -> None:
         """At once, from any thread."""
@@ -91,11 +91,11 @@ class Batch:
         return None
 
     def _has_room(self) -> bool:
-        """Count the running requests as spent. Until one has told its cost, they go one by one."""
+        """Count the running requests as spent. No more run at once than have told their cost."""
         running = len(self._running)
-        if not (running and self._dearest):
-            return not running
-        return running < SIDE_BY_SIDE and self.tally.cost + running * self._dearest < self._budget
+        at_worst = self.tally.cost + running * max(self._costs, default=0)
+        at_once = min(SIDE_BY_SIDE, len(self._costs))
+        return not running or (running < at_once and at_worst < self._budget)
 
     def _start_one(self, pause: Pause) -> bool:
         def unless_stopped() -> None:
@@ -137,7 +137,7 @@ class Batch:
     def _take(self, job: Job, draft: Draft, reply: Reply) -> None:
         tally = self.tally
         tally.cost += reply.cost
-        self._dearest = max(self._dearest, reply.cost)
+        self._costs += [reply.cost] * bool(reply.cost)
         if reply.cost and job.triage:
             past_requests.note_cost(reply.cost, self._client.model)
         try:

@@ -49,6 +49,7 @@ class Job:
     recipient: Recipient
     skills: frozenset[Skill] = frozenset()  # of a file, none: it is all that the file loads
     triage: Triage | None = None
+    read_until: float = 0  # by an earlier review, of it or of the session that it is a fork of
 
     @classmethod
     def of_file(cls, path: str, recipient: Recipient) -> Job:
@@ -77,7 +78,8 @@ class Job:
         others_in = self.recipient.others_in
         retries = [each.text for each in of_forks if not others_in(board.sessions[each.session])]
         reader = self.triage.live.index.reader()
-        return _Drafter(reader, self.skills, _known(board, self.session, self.recipient), retries)
+        known = _known(board, self.session, self.recipient)
+        return _Drafter(reader, self.skills, known, retries, self.read_until)
 
     def check(self, draft: Draft, answer: Json) -> Checked:
         now = self.triage.clock() if self.triage else time.time()
@@ -87,12 +89,14 @@ class Job:
         if self.triage is None:
             return
         session, now = self.session, self.triage.clock()
-        reviews = tuple(
-            Review(skill, now, session.written, _passed(checked, skill), tuple(checked.spared))
-            for skill in (each.skill for each in draft.digest.runs.values())
-        )
+        reviews = []
+        for skill in (each.skill for each in draft.digest.runs.values()):
+            passed, spared = _passed(checked, skill), tuple(checked.spared)
+            if self.read_until and (earlier := session.review_of(skill)):
+                passed, spared = earlier.passed + passed, earlier.spared + spared
+            reviews.append(Review(skill, now, session.written, passed, spared))
         cards = tuple(checked.findings)
-        found = replace(session, runs=(), requests=(), cards=cards, reviews=reviews)
+        found = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
         versions = {each.version.id: each.version for each in draft.digest.pages}
         self.triage.keep_review(Reading(found, versions))
 
@@ -105,18 +109,20 @@ class _Drafter:
     skills: frozenset[Skill]
     known: list[Known]
     retries: Sequence[str] = ()
+    read_until: float = 0
 
     def draft(self, session: Session, pause: Pause) -> Draft:
         try:
             timeline = self.reader.timeline(session, pause)
-            digest = Digest(
-                timeline, lambda skill: not self.skills or skill in self.skills, self.retries
-            )
+            digest = Digest(timeline, self._is_wanted, self.retries, self.read_until)
         except OSError as error:
             raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
         if not digest.runs:
             raise Problem("its transcript has no run of a skill")
         return Draft(digest, self.known)
+
+    def _is_wanted(self, skill: Skill) -> bool:
+        return not self.skills or skill in self.skills
 
 
 def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str | None]:

@@ -89,7 +89,9 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
         elif id_ not in named and plan.recipient.others_in(session):
             plan.skipped[Skip.OTHER_PROVIDER] += 1
         else:
-            plan.jobs.append(Job(replace(session, transcript=path), plan.recipient, unread, triage))
+            until = 0 if again else min(_read_until(session, each, board) for each in unread)
+            found = replace(session, transcript=path)
+            plan.jobs.append(Job(found, plan.recipient, unread, triage, until))
     plan.skipped = +plan.skipped
     return plan
 
@@ -107,6 +109,17 @@ def _in_order(sessions: list[Session], pending: Collection[str]) -> list[Session
         return failed.get(id_, 0), id_ not in pending, has_no_sign, -session.written, id_
 
     return sorted(sessions, key=place)
+
+
+def _read_until(session: Session, skill: Skill, board: Board) -> float:
+    """Find how far a review has read it. A fork has the events of its first try, at their times."""
+    if own := session.review_of(skill):
+        return own.until
+    first_try = board.sessions.get(session.job.retry_of)
+    if first_try and (review := first_try.review_of(skill)):
+        began = min((run.at for run in session.runs if run.skill == skill), default=0)
+        return min(review.until, began - 0.001)
+    return 0
 
 
 def _wanted(board: Board, topics: Collection[Topic]) -> dict[str, set[Skill]]:
