@@ -29,7 +29,7 @@ _PLAIN = re.compile(
     r"[^\w]*[^\W\d]+(?:[./:=-]+[^\W\d]+)*[.:!?=/]*"  # words, or a name made of them
     r"|\W*(?:v?\d{1,5}(?:[.:/TZ-]+\d{1,5})*[a-zZ%]{0,2}\W*)?"  # a count, a time or a version
     r"|[A-Z]{1,5}\d{1,5}[.:]?"  # an error's code
-    r"|(?:\w+:|~|\.{0,2})/.*|[\w./-]+\.[a-z]{1,5}[:\d]*"  # a place
+    r"|(?:[A-Z]:|~|\.{0,2})/.*|[\w./-]+\.[a-z]{1,5}[:\d]*"  # a place
 )
 _MAY_BE_A_KEY = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]")
 _NO_VALUE = re.compile(r"""["']?(?:\W*|\d{1,3}|true|false|null|\[masked]|\$.*)["']?""")

@@ -33,7 +33,7 @@ def test_these_commands_deal_in_secrets(command):
         *('git commit -m "Rotate the secret"', "GITHUB_TOKEN=$A gh pr list", "env A=1 make"),
         *('curl -H "X-Token: $TOKEN" a.example', "deploy --token $API_TOKEN", "echo no password"),
         *("source .env && gh pr view", "ssh -i ~/.ssh/id_rsa web", "compose --env-file .env up"),
-        *("cd ~/secret-santa && make", "cat > a.md <<EOF\nthe password\nEOF"),
+        *("cd ~/secret-santa && ls secrets/", "cat > a.md <<EOF\nthe password\nEOF"),
     ],
 )
 def test_these_only_use_or_mention_one(command):
@@ -52,6 +52,7 @@ def test_a_file_does_unless_it_is_code():
         ("correct horse battery staple\nPurple Monkey Dishwasher\nSunflower", "@\n@\n@"),
         ('STATUS_PAGE=dragonfly\ndeclare -x A="b c"', "STATUS_PAGE=@\ndeclare -x A=@"),
         ("python3: not found\nECONNREFUSED\nec2-role is not allowed s3:Get in us-east-1", ""),
+        ("slack https://hooks.example/t/zq8", "slack @"),
         ("error: no account for tk4m9zq2vw", "error: no account for @"),
         ("     1→DB=sunshine\n     2→RETRIES=3", "     1→DB=@\n     2→RETRIES=3"),
         ('{\n  "value": "sun shine",\n}', '{\n  "value": @,\n}'),

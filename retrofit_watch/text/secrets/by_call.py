@@ -33,7 +33,7 @@ _CLUES = {
 _SOURCE_FILE = re.compile(
     r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|cs|c|h|cpp|php|vue|md|sh|ps1)(?::\S*)?$"
 )
-_ONLY_USES = ("source", ".", "cd", "pushd")
+_ONLY_USES = ("source", ".", "cd", "pushd", "ls", "test", "[", "rm", "cp", "mv", "mkdir", "chmod")
 _GIVES_A_SECRET = re.compile(r"-[Hiu]|--(?:header|data.*|env-file|cert|.*(?:key|token|password).*)")
 _SHOWS_A_SECRET = re.compile(r"--(?:\w+-)?(?:show|reveal|decrypt|print|decode)")
 _TAKES_PROSE = ("cat", "tee", "git", "gh")  # in a here-document
