@@ -173,10 +173,11 @@ class AssistantEvent(Event):
         """Its request's tokens: in, out, read from the cache, and written to it. Or none."""
         message = mapping(self._record, "message")
         usage = mapping(message, "usage") if message.get("model") != "<synthetic>" else {}
-        # The other iterations are in the request's own count.
-        steps = (each for each in sequence(usage, "iterations") if type(each) is dict)
-        parts = [usage, *(each for each in steps if each.get("type") in _NOT_IN_THE_TOTAL)]
-        return tuple([sum([number(e, name) for e in parts]) for name in _TOKENS]) if usage else ()
+        counts = [number(usage, name) for name in _TOKENS] if usage else []
+        for step in sequence(usage, "iterations"):
+            if type(step) is dict and step.get("type") in _NOT_IN_THE_TOTAL:
+                counts = [each + number(step, name) for each, name in zip(counts, _TOKENS)]
+        return tuple(counts)
 
     @property
     def copied(self) -> bool:

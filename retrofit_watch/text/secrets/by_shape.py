@@ -42,6 +42,11 @@ def find(text: str, lower: str) -> Iterator[Span]:
         if _is_mixed(word[0]) and not _IS_CODE.fullmatch(word[0]):
             yield word.span()
     yield from (each.span() for each in _WORDS_AND_A_NUMBER.finditer(text))
+    yield from find_near_a_clue(text, lower)
+
+
+def find_near_a_clue(text: str, lower: str) -> Iterator[Span]:
+    """Find the plainer shapes, which count only beside a word such as "password"."""
     for word in _WITHOUT_A_SIGN.finditer(text) if _SPEAKS_OF_ONE.search(lower) else ():
         start, end = word.span()
         before = "\n".join(lower[max(0, start - BEFORE) : start].split("\n")[-3:])

@@ -36,7 +36,7 @@ def _skimmed(text: str) -> set[str]:
     lower = secrets.lower_case(text)
     named = (at for stem in names.MAIN_STEMS for at in _places(lower, stem, _MAY_HAVE_A_VALUE))
     placed = (at for e in ("@", "%", "bearer") for at in _places(lower, e, _AFTER_A_PASSWORD))
-    finders = by_name.find, by_shape.find
+    finders = by_name.find, by_shape.find_near_a_clue
     found = {value for each in _around(text, named) for value in _found(each, *finders)}
     return found.union(v for each in _around(text, placed) for v in _found(each, by_place.find))
 
