@@ -103,7 +103,7 @@ PLACES = [
     *("['mysql', '-uroot', '-p{}']", '"password": ["{}"]', "jdbc:oracle:thin:me/{}@db"),
     *("ParameterKey=DBPassword,ParameterValue={}", "put --name /db/password --value {}"),
     *("tool --password {}", "tool --token={}", "Cookie: session={}", "SENHA={}", KEY_BLOCK),
-    *("./.env:3:MAILGUN={}", "keyPassword '{}'"),
+    *("./.env:3:MAILGUN={}", "keyPassword '{}'", "Pwd=a({})77;"),
 ]
 PREFIXES = [
     "sk-ant-api03-",

@@ -124,6 +124,7 @@ class _Pair:
         if is_quoted or self._kind in ("element", "field"):
             return True
         is_code = _CODE.match(self._text, start, end + 1) is not None
+        is_code &= re.search(r"[)\]]\w", value) is None  # no expression goes on like that
         return not (is_code or self._remarks(value, end))
 
     def _follows_its_name(self, value: str, end: int) -> bool:
