@@ -7,7 +7,7 @@ import pytest
 from retrofit_watch.system import git as asking
 from tests.commands.test_mend import Mend
 from tests.support.home import write
-from tests.support.stories import MENDED, STEP, stale
+from tests.support.stories import MENDED, NOW, STEP, stale
 
 REFUSES = "echo 'fatal: detected dubious ownership in repository' >&2; exit 128"
 
@@ -89,3 +89,16 @@ def test_an_edit_is_not_taken_back_while_git_cannot_say_that_it_is_uncommitted(h
     git_does('case "$*" in *rev-list*) exec sleep 5;; esac')
     assert "may be committed" in mend("--undo", status=1)[1]
     assert file.read_text().endswith(MENDED)
+
+
+def test_a_running_service_asks_again_for_a_lines_history(home, triage, git_does):
+    home.skill(text=STEP)
+    home.save(stale(home, "a", 9000))
+    file = str(home.skill(text=MENDED, at=NOW - 5000) / "SKILL.md")
+    git_does('case "$*" in *rev-list*) exit 128;; esac')
+    [skill] = triage.update().runs
+    assert triage.line_history(skill).changed_at(file) > NOW - 5000
+    write(home.bin / "git", "").unlink()
+    home.save(stale(home, "b", 8000))
+    triage.update()
+    assert triage.line_history(skill).changed_at(file) == NOW - 5000

@@ -58,6 +58,11 @@ class Recipient:
     def of_reviews(cls) -> Recipient:
         return _chosen_in("")
 
+    @classmethod
+    def in_folder(cls, folder: str) -> Recipient:
+        """Find that of a session which starts there, and so obeys that project's settings."""
+        return _chosen_in(folder)
+
     def others_in(self, session: Session) -> set[str]:
         """Name the session's providers that are not this one. An unnamed gateway may be any."""
         return _of_session(session) - {self.name, SOME_GATEWAY if self.is_a_gateway else ""}

@@ -8,6 +8,8 @@ import pytest
 
 from retrofit_watch.review.client import Client
 from retrofit_watch.system.lock import locked
+from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.reviews.batch import Batch
 from retrofit_watch.triage.service import Triage
@@ -234,3 +236,16 @@ def test_a_draft_gets_only_files_that_are_tracked_or_were_read(home, model):
     text = model.asked[0]["text"]
     assert "of tracked.md" in text and "of read.md" in text
     assert "config.local" not in text and "of customers" not in text
+
+
+def test_a_retro_quotes_another_providers_session_only_if_its_entry_was_chosen(home, triage):
+    entry = home.queue(home.failing().add("api-request-route", provider="bedrock"))
+    [skill] = triage.update().runs
+
+    def is_quoted(topic):
+        text = brief.write(triage, topic, lambda _: [], folder=str(home.repo()))
+        return "No such file" in text
+
+    assert (is_quoted(Topic(skill=skill)), is_quoted(Topic(entries=[entry]))) == (False, True)
+    write(home.repo() / ".claude/settings.json", BEDROCK)
+    assert is_quoted(Topic(skill=skill))

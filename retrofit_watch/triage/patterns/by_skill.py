@@ -33,7 +33,9 @@ class PatternsBySkill:
 
     def drop_stale(self) -> None:
         self.histories = {
-            skill: each for skill, each in self.histories.items() if not each.is_stale
+            skill: each
+            for skill, each in self.histories.items()
+            if not (each.is_stale or each.may_lack_answers)
         }
 
     def history(self, skill: Skill, runs: Sequence[Run], cards: Sequence[Card]) -> LineHistory:

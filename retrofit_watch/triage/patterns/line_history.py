@@ -12,7 +12,7 @@ from retrofit_watch.runs.card import Blame
 from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, history, loaded, versions
 from retrofit_watch.skills.source import KIT, Source
-from retrofit_watch.system import disk
+from retrofit_watch.system import disk, git
 
 # How alike a new line must be to be the old one rewritten: in its place, or anywhere.
 ALIKE_IN_PLACE = 0.4
@@ -41,7 +41,7 @@ class LineHistory:
         self.first_runs = first_runs
         self.versions = {each.id: each for each in sorted(first_runs, key=first_runs.__getitem__)}
         self.stamps: dict[str, tuple[int, int]] = {}  # of the files that its answers came from
-        self._locate = locate
+        self._locate, self._silences = locate, git.silence.count
         self._values = {value for each in first_runs for value in each.wording.values}
         self._keys: dict[str, list[str]] = {}
         self._today: dict[str, str | None] = {}
@@ -56,6 +56,10 @@ class LineHistory:
     @property
     def is_stale(self) -> bool:
         return any(disk.stamp(path) != stamp for path, stamp in list(self.stamps.items()))
+
+    @property
+    def may_lack_answers(self) -> bool:
+        return bool(git.silence.since(self._silences))
 
     @property
     def has_moved(self) -> bool:

@@ -66,11 +66,12 @@ the lesson is about, if there is one. Write the file again if the user changes y
 Notes = Callable[[Case], Sequence[str]]  # what lies around a session, as Markdown sentences
 
 
-def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool) -> str:
-    """All but `REPORTING`, whose file is not known until the retro is launched."""
+def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool, folder: str = "") -> str:
+    """Write all but `REPORTING`, whose file is not known until the retro starts in `folder`."""
     board = triage.read_unwatched([topic.skill] if topic.skill else [], pause)
-    writer = _Writer(triage, board, notes, pause)
     patterns, cases = topic.patterns_on(board), topic.cases_on(board)
+    named = {case.entry.session for case in cases}
+    writer = _Writer(triage, board, notes, pause, Recipient.in_folder(folder), named)
     noise = [each for case in cases for each in case.cards if each.is_far]
     met = [topic.skill, *(each.skill for each in patterns), *(each.skill for each in noise)]
     skills = dict.fromkeys(filter(None, met))
@@ -80,7 +81,7 @@ def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool) -> st
     blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.skill, skills))]
     blocks += ["# Patterns"] if patterns else []
     for pattern in patterns[:MAX_PATTERNS]:
-        blocks += writer.pattern(pattern, {case.entry.session for case in cases})
+        blocks += writer.pattern(pattern)
     if len(patterns) > MAX_PATTERNS:
         blocks.append(
             f"Left out for length: {count(len(patterns) - MAX_PATTERNS, 'more pattern')}."
@@ -103,6 +104,8 @@ class _Writer:
     board: Board
     notes: Notes
     pause: Pause
+    recipient: Recipient
+    named: set[str]  # the sessions whose entries the user chose
 
     def skill(self, skill: Skill) -> str:
         source, action = self.triage.locate(skill), criteria.action(self.board.watch_for(skill))
@@ -120,7 +123,7 @@ class _Writer:
         )
         return f"- {code(skill.name)}. {place}{owner} Its action: {code(action, 2000)}"
 
-    def pattern(self, pattern: Pattern, preferred: set[str]) -> Iterator[str]:
+    def pattern(self, pattern: Pattern) -> Iterator[str]:
         yield f"## Pattern {pattern.id} of {code(pattern.skill.name)}"
         sessions = count(len(pattern.sessions), "session")
         facts = [
@@ -138,11 +141,14 @@ class _Writer:
         yield "\n".join(facts)
         yield from _mend(pattern.mend) if pattern.mend else ()
         others = sorted(
-            (each[0] for each in pattern.sessions), key=lambda e: e.session not in preferred
+            (each[0] for each in pattern.sessions), key=lambda e: e.session not in self.named
         )
         examples: dict[object, Card] = {}
         for each in (*pattern.returns[-1:], *others):  # a second one only if it tells more
-            examples.setdefault((each.fingerprint, each.blame and each.blame.text), each)
+            if self._may_quote(each.session):
+                examples.setdefault((each.fingerprint, each.blame and each.blame.text), each)
+        if others and not examples:
+            yield "Its sessions were made with another model provider, so none is quoted."
         for each in list(examples.values())[:MAX_EXAMPLES]:
             yield from self._example(each)
 
@@ -153,9 +159,9 @@ class _Writer:
         for run in {each.session: each for each in self.board.runs.get(skill, ())[::-1]}.values():
             session = self.board.sessions[run.session]
             path = None if session.origin else locator.locate(session.transcript, session.id)
-            if path and shown < MAX_RUNS:
+            if path and shown < MAX_RUNS and self._may_quote(session.id):
                 found, skills = replace(session, transcript=path), frozenset([skill])
-                job = Job(found, Recipient.of_reviews(), skills, self.triage)
+                job = Job(found, self.recipient, skills, self.triage)
                 with suppress(Problem):
                     digest = job.draft(self.pause).digest
                     # The skill's source is at hand, and the retro reads that.
@@ -163,7 +169,10 @@ class _Writer:
                     yield from (f"## A run of {_day(run.at)}", fenced(text))
                     shown += 1
         if not shown:
-            yield "None of their transcripts is on this machine."
+            yield "None of their transcripts is on this machine, and of this model provider."
+
+    def _may_quote(self, session: str) -> bool:
+        return session in self.named or not self.recipient.others_in(self.board.sessions[session])
 
     def _example(self, kept: Card) -> Iterator[str]:
         case, card = self.board.case_of(kept), self.triage.as_of_today(kept)

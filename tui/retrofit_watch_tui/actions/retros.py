@@ -41,8 +41,8 @@ def _hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> No
         def notes(case: Case) -> list[str]:
             return surroundings.gather(case, triage, pause).notes()
 
-        text = brief.write(triage, topic, notes, pause)
-        return _name(topic, triage), claude.working_folder(_folders(topic, triage)), text
+        folder = claude.working_folder(_folders(topic, triage))
+        return _name(topic, triage), folder, brief.write(triage, topic, notes, pause, folder)
 
     def sit(prepared: tuple[str, str, str]) -> None:
         result: Sequence[Lesson] | str
