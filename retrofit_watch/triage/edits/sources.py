@@ -51,11 +51,14 @@ class Sources:
 
     @cached_property
     def tracked(self) -> set[str]:
-        """The names that git tracks, less links. The rest may be the user's private data."""
-        folder = self.location.root if self.location else ""
-        listed = git.run(folder, "ls-files", "-z") if git.root(folder) else ""
-        names = set((listed or "").split("\0"))
-        return {e for e in names if not os.path.islink(os.path.join(folder, e))}
+        """The names that lead to a file in git. The rest may be the user's private data."""
+        repo = git.root(self.location.root) if self.location else None
+        if repo is None:
+            return set()
+        real = {name: self._path_of(name) or "" for name in islice(self.names, files.MAX_FILES)}
+        listed = git.run(repo, "--literal-pathspecs", "ls-files", "-z", "--", *real.values()) or ""
+        in_git = {os.path.normpath(os.path.join(repo, each)) for each in listed.split("\0")}
+        return {name for name, path in real.items() if path in in_git}
 
     @cached_property
     def _run_at_load(self) -> set[str]:
