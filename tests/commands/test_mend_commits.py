@@ -242,3 +242,13 @@ def test_a_skill_that_ran_in_another_project_has_its_own_repo_among_its_checkout
     home.save(stale(home, "a", 9000, folder=folder))
     [skill] = triage.update().runs
     assert [each.path for each in triage.checkouts(skill)] == [str(folder)]
+
+
+def test_work_in_a_repo_within_the_repo_is_put_back_too(home, repo, mend):
+    inner = home.repo("proj/sub", origin="")
+    commit(write(inner / "x", "first\n").parent)
+    commit(repo, at=NOW - 86400)
+    write(inner / "x", "unfinished\n")
+    hook(home, "post-commit", "unset GIT_INDEX_FILE; git -C sub checkout -q -- x")
+    assert "sub/x changed during the commit" in mend("--apply", "--commit")[1]
+    assert (inner / "x").read_text() == "unfinished\n"
