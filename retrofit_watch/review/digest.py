@@ -55,10 +55,8 @@ class Digest:
         """
         self._retries = "".join(map(_retried_with, retries[:MAX_RETRIES]))
         gathered, self._total = selection.gather(timeline, is_wanted)
-        news = {
-            e for e in gathered if not 0 < times.seconds(e.moment.event.timestamp) <= read_until
-        }
-        gathered = [each for each in gathered if each in news or (news and each.label == "USER")]
+        if read_until:
+            gathered = _since(read_until, gathered)
         self._why_left_out = "for length, or as reviewed before" if read_until else "for length"
         runs = [each for each in timeline.loads.outline() if is_wanted(each.skill)]
         self.runs: dict[str, Run] = {}  # by the skill's name here
@@ -126,6 +124,12 @@ class Digest:
 
     def _gap(self, events: int) -> list[str]:
         return [f"({count(events, 'event')} left out, {self._why_left_out})"] if events else []
+
+
+def _since(moment: float, gathered: list[Item]) -> list[Item]:
+    """Keep the later events and, if there are any, all of the user's words."""
+    news = {e for e in gathered if not 0 < times.seconds(e.moment.event.timestamp) <= moment}
+    return [each for each in gathered if each in news or (news and each.label == "USER")]
 
 
 def _retried_with(prompt: str) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterable, Iterator
 
-from retrofit_watch.skills import files, history, location, plugins
+from retrofit_watch.skills import files, history, layout, location, plugins
 from retrofit_watch.skills.identity import Identifier, Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import git, jsonl, paths
+from retrofit_watch.system import git, paths
 
 
 def is_installed_copy(source: Source) -> bool:
@@ -29,7 +29,7 @@ class Finder:
         skill: Skill,
         loaded: Iterable[Source],
         repos: Iterable[str],
-        worked_in: Container[str | None] = (),
+        worked_in: Container[str | None],
     ) -> Source | None:
         """Choose the checkout that the user works in.
 
@@ -64,11 +64,10 @@ class Finder:
         if skill.plugin:
             marketplace, plugin, folder = skill.plugin
             name, offered = plugins.offered_by(repo)
-            manifest = jsonl.read_object(os.path.join(repo, ".claude-plugin", "plugin.json"))
             if name == marketplace and self._is_its_origin(marketplace, repo):
                 return [os.path.join(offered.get(plugin) or f"{repo}/plugins/{plugin}", folder)]
             # A marketplace can also list a plugin that has a repo of its own.
-            is_its_own = not name and jsonl.text(manifest, "name") == plugin
+            is_its_own = not name and layout.name_of_plugin(repo) == plugin
             return [os.path.join(repo, folder)] if is_its_own else []
         if not (skill.id.startswith("repo:") and git.root(repo)):
             return []
@@ -97,7 +96,7 @@ def _is_a_runners(repo: str) -> bool:
     """Tell a CI job's checkout: it has no history, or no branch, or lies in a runner's folder."""
     if "_work" in paths.parts(repo) or os.path.exists(os.path.join(repo, ".git", "shallow")):
         return True
-    return bool(repo) and not git.run(repo, "symbolic-ref", "--quiet", "HEAD")
+    return bool(repo) and not git.branch(repo)
 
 
 def _changed(source: Source) -> float:

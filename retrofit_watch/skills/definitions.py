@@ -41,8 +41,7 @@ class Definitions:
         """Return the kit's file that this is a link to or a copy of, or else the file itself."""
         if not file.is_one_file:
             return file
-        name = files.name_of(file.path) if file.kind == AGENT else file.name
-        return self._find(file.kind, name, [file], "") or file
+        return self._find(file.kind, files.called(file), [file], "") or file
 
     def _find(self, kind: str, name: str, candidates: list[Source], text: str) -> Source | None:
         local = the_one(candidates, text, self._known)

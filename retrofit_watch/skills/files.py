@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.source import SKILL, Source
+from retrofit_watch.skills.source import AGENT, SKILL, Source
 from retrofit_watch.system import disk, paths
 
 PROSE = (".md", ".txt", ".mdx", ".rst")
@@ -27,9 +27,13 @@ def name_of(path: str) -> str:
     """Read an agent's name from its frontmatter, or else take its file's."""
     lines = lines_of(path)
     named = filter(None, map(_NAME.match, lines[: body_start(lines)]))
-    return next((each[1] or each[2] or each[3] or "" for each in named), "") or paths.base_name(
-        path
-    ).removesuffix(".md")
+    given = next((each[1] or each[2] or each[3] for each in named), "")
+    return given or paths.base_name(path).removesuffix(".md")
+
+
+def called(source: Source) -> str:
+    """Give the name that the client knows it by. Only an agent's is in its file."""
+    return name_of(source.path) if source.kind == AGENT else source.name
 
 
 def inside(source: Source, name: str) -> str | None:

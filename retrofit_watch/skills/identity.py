@@ -99,7 +99,7 @@ class Identifier:
         self._origins: dict[str, str] = {}
 
     def identify(self, source: Source) -> Skill:
-        name = files.name_of(source.path) if source.kind == AGENT else source.name
+        name = files.called(source)
         if source.is_one_file and (plugin := layout.plugin_around(source.path)):
             name = f"{plugin}:{name}"
         return _with_kind(self._by_place(source), source, name)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from retrofit_watch.skills import files, history, loaded, plugins, versions
-from retrofit_watch.skills.source import AGENT, Source
+from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import MASK
 
@@ -43,7 +43,7 @@ def files_named(kit: Source, kind: str, name: str) -> list[Source]:
     usual = (os.path.join(kit.root, holder, f"{kind}s") for holder in ("", ".claude"))
     untracked = [path for folder in usual for path in paths.children(folder)]
     sources = (Source(kind, e, kit.owner) for e in {*_tracked(kit.root, kind, stamps), *untracked})
-    named = [each for each in sources if each.path.endswith(".md") and _name_of(each) == name]
+    named = [each for each in sources if each.path.endswith(".md") and files.called(each) == name]
     real = {paths.real(each.path) or "" for each in named if files.is_there(each)}
     found = sorted((each for each in real if holds(kit, each)), key=lambda e: _distance(kit, e))
     if not found and paths.is_plain_name(name):
@@ -60,10 +60,6 @@ def original_of(kit: Source, kind: str, name: str, text: str) -> Source | None:
     """Find the kit's file that a text was loaded or copied from."""
     named = files_named(kit, kind, name)
     return named[0] if any(has_had(each, text) for each in named) else None
-
-
-def _name_of(source: Source) -> str:
-    return files.name_of(source.path) if source.kind == AGENT else source.name
 
 
 def _distance(kit: Source, path: str) -> tuple[bool, int, str]:

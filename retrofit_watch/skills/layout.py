@@ -42,16 +42,16 @@ def everything_in(root: str) -> list[Source]:
 def plugins_in(home: str) -> dict[str, str]:
     """Find by name the plugins that lie among the skills of a `.claude` folder."""
     folders = paths.children(os.path.join(home, "skills"))
-    return {name: each for each in folders if (name := _name_of_plugin(each))}
+    return {name: each for each in folders if (name := name_of_plugin(each))}
 
 
 def plugin_around(path: str) -> str:
     """Name the plugin among a `.claude` folder's skills that a file is part of, if it is of one."""
     before, skills, after = path.replace(os.sep, "/").partition("/.claude/skills/")
-    return _name_of_plugin(before + skills + after.partition("/")[0]) if skills else ""
+    return name_of_plugin(before + skills + after.partition("/")[0]) if skills else ""
 
 
-def _name_of_plugin(folder: str) -> str:
+def name_of_plugin(folder: str) -> str:
     return jsonl.text(_manifest(folder), "name")
 
 

@@ -111,6 +111,11 @@ def complaint(repo: str) -> str:
     return errors if status else ""
 
 
+def branch(repo: str) -> str:
+    """Name the one that is checked out; empty if none is."""
+    return run(repo, "symbolic-ref", "--quiet", "--short", "HEAD") or ""
+
+
 def is_tracked(repo: str, file: str) -> bool:
     return bool(run(repo, "--literal-pathspecs", "ls-files", "--", os.path.relpath(file, repo)))
 

@@ -130,10 +130,9 @@ class _Pair:
     def _follows_its_name(self, value: str, end: int) -> bool:
         """Take the next word or argument for the value, unless it is plain, a place or code."""
         is_a_bare_word = self._name.isalpha() and self._name[1:].islower()
-        if not self.says.is_sure or self._kind not in ("gap", "comma"):
+        is_an_argument = self._kind == "comma" or (self._kind == "gap" and not is_a_bare_word)
+        if not (self.says.is_sure and is_an_argument):
             return self.says is Says.PASSWORD and by_look.could_be_a_key(value)
-        if is_a_bare_word and self._kind == "gap":
-            return by_look.could_be_a_key(value) and self.says is Says.PASSWORD
         is_code = _CODE.match(self._text, end - len(value), end + 1) or names.is_one(value)
         is_a_place = _PATH.match(value) or shell_words.is_path(value) or "=" in value.rstrip("=")
         return len(value) > 5 and not (is_code or is_a_place or values.is_plain(value))

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from retrofit_watch import Problem
-from retrofit_watch.skills import history
+from retrofit_watch.skills import history, plugins
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import clean
 from retrofit_watch.triage.edits import writer
@@ -87,7 +87,13 @@ def _refuse_if_held(written: Written, applied_at: float) -> None:
 def branch_of(file: str) -> str:
     """Empty when none is checked out."""
     repo = git.root(file)
-    return (repo and git.run(repo, "symbolic-ref", "--quiet", "--short", "HEAD")) or ""
+    return git.branch(repo) if repo else ""
+
+
+def name_in_repo(file: str) -> str:
+    """Give its path from the top of its repo; empty if it is in none."""
+    repo = git.root(file)
+    return "/".join(plugins.parts_below(file, repo) or ()) if repo else ""
 
 
 def is_conventional(file: str) -> bool:

@@ -13,10 +13,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from retrofit_watch import Problem
-from retrofit_watch.skills import plugins
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import disk, git, programs
 from retrofit_watch.text.masking import safe
+from retrofit_watch.triage.edits import commits
 from retrofit_watch.triage.edits.users_work import UsersWork
 
 TIME_LIMIT_SECONDS = 600  # a hook may run the tests
@@ -34,7 +34,7 @@ class Made(NamedTuple):
 def make(files: Sequence[str], message: str, lends_terminal: bool) -> Made:
     """A `Problem` has git's own words. With no terminal, a hook that asks fails at once."""
     repo = git.root(files[0]) or ""
-    names = ["/".join(plugins.parts_below(each, repo) or ()) for each in files]
+    names = list(map(commits.name_in_repo, files))
     branch, base = _branch(repo), git.demand(repo, "rev-parse", "HEAD").strip()
     try:
         work = UsersWork(repo, names)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from retrofit_watch.runs.session import Run
-from retrofit_watch.skills import ownership, plugins
+from retrofit_watch.skills import ownership
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
@@ -129,7 +129,7 @@ class Proposal:
         """Unified, with its paths from the top of the repo."""
         lines: list[str] = []
         for each in self.changes(with_copies):
-            name = _in_repo(each.file.path) or each.file.name
+            name = commits.name_in_repo(each.file.path) or each.file.name
             before, after = (_as_in_a_patch(each.file, e) for e in (each.file.text, each.after))
             lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
         return "".join(
@@ -150,11 +150,6 @@ def _as_in_a_patch(file: File, text: str) -> list[str]:
         each.removeprefix("\ufeff").replace("\r\n", "\n").replace("\f", "") for each in written
     )
     return [own if each == masked else masked for own, each, masked in zip(written, plain, shown)]
-
-
-def _in_repo(path: str) -> str:
-    repo = git.root(path)
-    return "/".join(plugins.parts_below(path, repo) or ()) if repo else ""
 
 
 def _copies(revision: Revision, config: Config) -> Iterator[Revision]:

@@ -31,7 +31,8 @@ class UsersWork:
         shutil.copy2(self._index, self.folder / "index")
         self._kept: list[str] = []  # a deleted file has no copy
         room = MAX_COPIED_BYTES
-        for name in sorted(_unfinished_files(repo), key=lambda e: disk.stamp(f"{repo}/{e}")[0]):
+        unfinished = _unfinished_files(repo, self._status, self._staged)
+        for name in sorted(unfinished, key=lambda e: disk.stamp(f"{repo}/{e}")[0]):
             path = self._repo / name
             room -= path.lstat().st_size if _is_a_file(path) else 0
             if room >= 0 and (path.is_symlink() or not path.exists() or os.access(path, os.R_OK)):
@@ -99,13 +100,14 @@ def _staged(repo: str) -> dict[str, str]:
     return {name: entry for entry, name in (each.split("\t", 1) for each in listed if each)}
 
 
-def _unfinished_files(repo: str) -> Iterator[str]:
+def _unfinished_files(repo: str, status: dict[str, str], staged: dict[str, str]) -> Iterator[str]:
     """Yield the changed ones, in submodules too, and those that git is told to overlook."""
-    overlooked = (name for name, entry in _staged(repo).items() if entry[0] != "H")
-    for name in {*_status(repo), *(e for e in overlooked if os.path.lexists(f"{repo}/{e}"))}:
+    overlooked = (name for name, entry in staged.items() if entry[0] != "H")
+    for name in {*status, *(e for e in overlooked if os.path.lexists(f"{repo}/{e}"))}:
         inner = os.path.join(repo, name)
         if git.root(inner) == inner:
-            yield from (f"{name}/{each}" for each in _unfinished_files(inner))
+            its_own = _unfinished_files(inner, _status(inner), _staged(inner))
+            yield from (f"{name}/{each}" for each in its_own)
         else:
             yield name
 

@@ -65,7 +65,7 @@ class KnownSkills:
         self.kits = kits.installed(self.owners.config.kits)
         self.repos = sorted({*store.clones, *filter(None, repos), *(e.root for e in self.kits)})
         attended = {each.cwd for each in store.sessions.values() if each.job.was_attended}
-        self._worked_in = {self._repo_of(location.project_of(each)) for each in attended & folders}
+        self._worked_in = set(map(self._repo_of, attended & folders))
         before = git.silence.count
         self.watches = self._watches()
         self.git_fault = git.silence.since(before)

@@ -30,8 +30,7 @@ _AUTHORS = {
 
 
 def author(edit: Edit) -> str:
-    is_plain = edit.is_a_finding and edit.author is Author.RULES
-    return "Written with no model" if is_plain else _AUTHORS[edit.author]
+    return "Written with no model" if edit.is_a_plain_item else _AUTHORS[edit.author]
 
 
 def to_be_sent(target: Target, request: Request, recipient: str) -> str:

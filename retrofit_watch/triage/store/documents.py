@@ -107,6 +107,11 @@ class Edit:
     def is_a_finding(self) -> bool:
         return bool(self.mark)
 
+    @property
+    def is_a_plain_item(self) -> bool:
+        """Whether it is the finding that needs no model."""
+        return self.is_a_finding and self.author is Author.RULES
+
 
 @dataclass(frozen=True)
 class Decision:

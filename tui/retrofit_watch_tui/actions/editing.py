@@ -99,7 +99,7 @@ async def with_source(
 
 async def choose_checkout(desk: Desk, skill: Skill, then: Callable[[str], object]) -> None:
     """Offer the known clones and worktrees that have the skill, and a folder of the user's own."""
-    roots = {git.root(each.path) or each.root: each for each in desk.triage.checkouts(skill)}
+    roots = (git.root(each.path) or each.root for each in desk.triage.checkouts(skill))
     by_name = {safe_line(paths.abbreviate(root), 400): root for root in roots}
     choices = {name: commits.branch_of(root) or "no branch" for name, root in by_name.items()}
     heading = f"Which checkout of {skill.home}?"

@@ -19,7 +19,6 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mending
 from retrofit_watch.triage.mending import Question as Asked
 from retrofit_watch.triage.reports import edit_words
-from retrofit_watch.triage.store.documents import Author
 from retrofit_watch_tui.actions import editing, lookups
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs import consent
@@ -65,10 +64,6 @@ async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
         return await chosen(*by_words)
     choices = {words: each.skill.name for words, each in by_words.items()}
     return await desk.open(Chooser("Which lesson?", choices, desk.afterwards(chosen)))
-
-
-def _is_the_plain_item(proposal: Proposal) -> bool:
-    return proposal.edit.is_a_finding and proposal.edit.author is Author.RULES
 
 
 class _Mender:
@@ -128,7 +123,7 @@ class _Mender:
                 await self._show(proposal, editing.reworded(desk, message))
             elif key == "w":
                 await editing.choose_checkout(desk, proposal.target.skill, self._move_to)
-            elif key == "a" and _is_the_plain_item(proposal):  # there is nothing to turn down
+            elif key == "a" and proposal.edit.is_a_plain_item:  # there is nothing to turn down
                 await self._ask("")
             elif key == "p":
                 await _Mender(desk, self._tab, self._mending.id, self._aim, False).begin()

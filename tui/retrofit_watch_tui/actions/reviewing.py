@@ -46,11 +46,13 @@ class Reviews:
 
             desk.app.push_screen(consent.dialog("Review", sentences, first, answered))
 
-        desk.errand(lambda pause: self._prepare(topic, pause), ask)
+        desk.errand(lambda pause: self._prepare(topic, client.model, pause), ask)
         desk.status.say("Working out what would be sent…")
         return None
 
-    def _prepare(self, topic: Topic | None, pause: Pause) -> tuple[Plan, list[str], Request]:
+    def _prepare(
+        self, topic: Topic | None, model: str, pause: Pause
+    ) -> tuple[Plan, list[str], Request]:
         triage, topics = self._desk.triage, [topic] if topic else []
         entries = [each.entry for each in topic.cases_on(triage.board)] if topic else []
         triage.update(entries or None, pause)
@@ -61,8 +63,9 @@ class Reviews:
             raise Problem(
                 " ".join(["Nothing is waiting for a review.", *review_words.skipped(plan)])
             )
-        budget, model = self._desk.model.budget, self._desk.model.client().model
-        sentences = review_words.to_be_sent(plan, plan.tokens(pause), budget, model)
+        sentences = review_words.to_be_sent(
+            plan, plan.tokens(pause), self._desk.model.budget, model
+        )
         return plan, again + self._desk.model.caveats(sentences), plan.first_request(pause)
 
     def _start(self, plan: Plan, client: Client) -> None:

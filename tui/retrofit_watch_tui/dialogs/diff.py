@@ -8,7 +8,6 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from retrofit_watch.triage.edits.proposal import Proposal
-from retrofit_watch.triage.store.documents import Author
 from retrofit_watch_tui.dialogs.dialog import Dialog
 from retrofit_watch_tui.keymap import Offer, in_order
 from retrofit_watch_tui.render import edit as layout
@@ -42,6 +41,10 @@ class Diff(Dialog[tuple[str, bool]]):
         self._pane, self._keys, self._message = Pane(), KeyBar(), message
         self._with_copies, self._obstacle, self._is_read = True, "", False
 
+    @property
+    def _can_commit(self) -> bool:
+        return not (self._proposal.barred_by or self._obstacle)
+
     def compose(self) -> ComposeResult:
         verb = "File a finding on" if self._proposal.edit.is_a_finding else "Mend"
         self._pane.border_title = Content(f"{verb} {self._proposal.target.skill.name}")
@@ -62,7 +65,7 @@ class Diff(Dialog[tuple[str, bool]]):
             self._with_copies = not self._with_copies
             self._draw()
         elif key in _WRITING and not self._is_read:  # nothing is written unseen
-            self._pane.scroll_relative(y=self._pane.size.height - 1, animate=False, immediate=True)
+            self._pane.read_on()
         else:
             await self.answer((key, self._with_copies))
 
@@ -70,8 +73,9 @@ class Diff(Dialog[tuple[str, bool]]):
         proposal, with_copies = self._proposal, self._with_copies
         self._obstacle = "" if proposal.barred_by else self._obstacle_to(with_copies)
         blocks = layout.blocks(proposal, with_copies, self._busy, self._obstacle)
-        can_commit = not (proposal.barred_by or self._obstacle)
-        self._pane.show(blocks + [layout.commit_message(self._message)] * can_commit)
+        if self._can_commit:
+            blocks.append(layout.commit_message(self._message))
+        self._pane.show(blocks)
         self._follow()
 
     def _follow(self) -> None:
@@ -81,9 +85,7 @@ class Diff(Dialog[tuple[str, bool]]):
 
     def _keys_in_the_text(self) -> list[str]:
         """List the keys that the pane names, for which the bar has no room."""
-        proposal = self._proposal
-        can_commit = not (proposal.barred_by or self._obstacle)
-        return ["m"] * can_commit + ["w"] * layout.can_move(proposal)
+        return ["m"] * self._can_commit + ["w"] * layout.can_move(self._proposal)
 
     def _labels(self) -> dict[str, str]:
         if self._proposal.barred_by:
@@ -97,7 +99,7 @@ class Diff(Dialog[tuple[str, bool]]):
         labels = {
             "enter": "Apply" if self._is_read else "Read on",
             "c": "Commit" * (not self._obstacle),
-            "a": "Ask claude" if edit.is_a_finding and edit.author is Author.RULES else "Ask again",
+            "a": "Ask claude" if edit.is_a_plain_item else "Ask again",
             "e": "Edit",
             "p": f"Mend the {skill.kind}" if edit.is_a_finding and skill.kit else "",
             "x": "Reject",

@@ -38,7 +38,7 @@ class Preview(Dialog[str]):
         if self._pane.shows_its_end:
             await self.answer("enter")
         else:
-            self._pane.scroll_relative(y=self._pane.size.height - 1, animate=False, immediate=True)
+            self._pane.read_on()
 
     def _offer_keys(self) -> None:
         label = self._verb if self._pane.shows_its_end else "Read on"

@@ -65,6 +65,10 @@ class Pane(ScrollView, can_focus=True):
         self._strips.clear()
         self.refresh()
 
+    def read_on(self) -> None:
+        """Scroll by a page, keeping the last line in sight."""
+        self.scroll_relative(y=self.size.height - 1, animate=False, immediate=True)
+
     def rewind(self) -> None:
         self.scroll_to(y=0, animate=False, immediate=True)
 
