@@ -81,7 +81,7 @@ def test_a_call_that_is_slow_once_is_tried_again(home, git_does):
 
 
 def test_an_edit_is_not_taken_back_while_git_cannot_say_that_it_is_uncommitted(home, git_does):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     file = home.skill(text=STEP) / "SKILL.md"
     home.save(stale(home, "a", 9000))
     mend = Mend(home)

@@ -34,7 +34,7 @@ def test_from_a_nights_queue_to_a_mend_that_holds_and_a_filed_crash(client, home
     kit = Kit(home)
     write(kit.repo / "bin/sdd", PROGRAM)
     commit(kit.repo, at=time.time() - 9000)
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     shop, blog = kit.target("shop"), kit.target("blog", as_links=True)
     client.api.scripts.update(SCRIPTS)
     for repo in (shop, blog):

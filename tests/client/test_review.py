@@ -76,7 +76,7 @@ def test_logged_out_it_says_so(client, home):
 def test_review_mend_commit_hold_and_then_come_back(client, home):
     file = home.skill("pr", SKILL) / "SKILL.md"
     home.program("gh", f"import sys; print({MERGED!r} if 'view' in sys.argv else '[]')")
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     scripts, better = client.api.scripts, "gh pr list --state open"
 
     def run(command):

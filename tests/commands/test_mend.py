@@ -43,7 +43,7 @@ class Mend:
 
 @pytest.fixture
 def file(home):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     return home.skill(text=STEP) / "SKILL.md"
 
 

@@ -17,7 +17,7 @@ NAME = f"{SKILL}/SKILL.md"
 
 @pytest.fixture
 def repo(home):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     for name in ("app.py", "lib.py", "old.py", "index.txt"):
         write(home.repo() / name, "first\n")
     home.skill(text=STEP)

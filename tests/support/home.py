@@ -89,6 +89,9 @@ class Home:
     def configure(self, **settings):
         return write(self.cfg / "retrofit-watch.json", json.dumps(settings))
 
+    def set_git_author(self):
+        write(self.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+
     def repo(self, name="proj", origin="git@git.example:j0ruge/proj.git"):
         repo = self.path / name
         if not (repo / ".git").exists():

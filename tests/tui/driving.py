@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 from retrofit_watch_tui.app import RetrofitWatch
 from retrofit_watch_tui.preferences import default_folder
+from retrofit_watch_tui.widgets.pane import Pane
 
 
 async def main_screen(pilot):
@@ -49,6 +50,10 @@ class User:
     @property
     def detail(self):
         return self.main.detail.text
+
+    @property
+    def dialog(self):
+        return self.app.screen.query_one(Pane).text
 
     @property
     def status(self):

@@ -7,7 +7,6 @@ import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.demo.home import demo_home
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import commit, git, write
 from tests.support.model import Model
 from tests.support.stories import MENDED, STEP, stale
@@ -18,14 +17,10 @@ from tests.tui.test_terminal import TUI
 
 @pytest.fixture
 def file(home):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     file = home.skill(text=STEP) / "SKILL.md"
     home.queue(stale(home, "a", 60))
     return file
-
-
-def dialog(user):
-    return user.app.screen.query_one(Pane).text
 
 
 def drafts(home, new, **step):
@@ -49,7 +44,7 @@ def test_p_shows_the_diff_and_who_is_at_work_and_u_takes_it_all_back(home, file)
     with opened() as user:
         user.press("2", "p")
         for part in ("+ Run `./ops/deploy.sh --env <name>`.", "1 of 1 run", "seems to be running"):
-            assert part in dialog(user)
+            assert part in user.dialog
         user.press("escape")
         assert file.read_text().endswith(STEP)
         user.press("p", "enter")
@@ -75,9 +70,9 @@ def test_reject_then_ask_then_ask_again_with_a_remark(home, file):
     model = drafts(home, "./tools/")
     with opened() as user:
         user.press("p", "x", "p")
-        assert "You rejected" in dialog(user) and "to Anthropic" in dialog(user) and not model.asked
+        assert "You rejected" in user.dialog and "to Anthropic" in user.dialog and not model.asked
         user.press("enter")
-        assert "It [b]moved." in dialog(user) and "Drafted by a model" in dialog(user)
+        assert "It [b]moved." in user.dialog and "Drafted by a model" in user.dialog
         drafts(home, "./bin/")
         user.press("a", *"bin", "enter", "enter", "c")
         assert "Committed as" in user.status and "+Run `./bin/" in git(home.repo(), "show")
@@ -100,7 +95,7 @@ def test_o_leaves_the_copies_alone(home, file):
     commit(home.repo(), at=1_600_000_000)
     with opened() as user:
         user.press("p")
-        assert "Also changes 1 identical copy (o): templates/SKILL.md" in dialog(user)
+        assert "Also changes 1 identical copy (o): templates/SKILL.md" in user.dialog
         user.press("o", "enter")
     assert (file.read_text().endswith(MENDED), copy.read_text().endswith(STEP)) == (True, True)
 
@@ -116,9 +111,9 @@ def test_e_opens_the_edit_and_not_the_file_and_a_refusal_loses_none_of_it(file, 
     monkeypatch.setattr(Desk, "lend_terminal", edit)
     with opened() as user:
         user.press("p", "e")
-        assert "frontmatter" in dialog(user)
+        assert "frontmatter" in user.dialog
         user.press("e")
-        assert "As you edited it" in dialog(user) and file.read_text().endswith(STEP)
+        assert "As you edited it" in user.dialog and file.read_text().endswith(STEP)
         user.press("enter")
     assert file.read_text().endswith(MENDED.replace("<name>", "<env>"))
 
@@ -127,7 +122,7 @@ def test_a_commit_that_fails_shows_gits_words(home, file):
     write(home.repo() / ".git/hooks/pre-commit", "#!/bin/sh\necho '[red]no'; exit 1\n").chmod(0o755)
     with opened() as user:
         user.press("p", "c")
-        assert "[red]no" in dialog(user) and file.read_text().endswith(MENDED)
+        assert "[red]no" in user.dialog and file.read_text().endswith(MENDED)
 
 
 def test_u_waits_for_a_commit_that_is_under_way(home, file):

@@ -38,7 +38,7 @@ def test_markup_is_shown_as_typed(home):
         assert user.detail.count(MARKUP) >= 7
         assert MARKUP.replace(" ", "&#160;") in user.app.export_screenshot(simplify=True)
         user.press("enter")
-        assert user.app.screen.query_one(Pane).text.count(MARKUP) >= 5
+        assert user.dialog.count(MARKUP) >= 5
         user.press("escape", "2", "m", "1", "d", "3")
         assert MARKUP in user.main.detail.subject.title
 

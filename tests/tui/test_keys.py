@@ -13,7 +13,6 @@ from textual.keys import _character_to_key
 from retrofit_watch.system.lock import locked
 from retrofit_watch_tui import app
 from retrofit_watch_tui.demo.sessions import UNREAD
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import record, write
 from tests.tui.driving import opened
 
@@ -123,7 +122,7 @@ def test_the_conversation_shortens_paths_inside_the_sessions_folder(home):
     home.queue(script.tool("Read", file_path=f"{script.cwd}/src/app.py"))
     with opened() as user:
         user.press("enter")
-        assert "file_path: src/app.py" in user.app.screen.query_one(Pane).text
+        assert "file_path: src/app.py" in user.dialog
 
 
 def test_n_steps_through_the_points_then_the_noise_and_enter_shows_the_conversation(home):
@@ -138,7 +137,7 @@ def test_n_steps_through_the_points_then_the_noise_and_enter_shows_the_conversat
             seen.append(user.main.detail.view.card.input)
         assert seen == ["b", "/a", "./scripts/deploy.sh", "/a"]
         user.press("enter")
-        text = user.app.screen.query_one(Pane).text
+        text = user.dialog
         for part in ("User  line 1\n  deploy it", "file_path: /a", "Claude  line 9\n  Hm."):
             assert part in text
         assert "{" not in text

@@ -7,7 +7,6 @@ import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.external import clipboard
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support import stories
 from tests.support.home import git, write
 from tests.support.stories import MENDED, NOW, STEP, mended, stale
@@ -36,10 +35,6 @@ def launches(home, monkeypatch):
     return seen
 
 
-def dialog(user):
-    return user.app.screen.query_one(Pane).text
-
-
 def test_a_plugins_clone_is_named_once_and_its_copy_is_never_opened(home, launches):
     source, cached = stories.marketplace(home), home.cached_skill("ops", "deploy", text=STEP)
     known = '{"chewiesoft-marketplace": {"source": {"url": "https://git.example/j0ruge/market"}}}'
@@ -60,7 +55,7 @@ def test_a_lesson_and_a_note_reach_history_with_the_mend_and_the_retro_reopens(h
     home.queue(stale(home, "a", 9000))
     with opened() as user:
         user.press("t", *"mine", "enter", "r")
-        assert "A lost [b]script" in dialog(user)
+        assert "A lost [b]script" in user.dialog
         user.press("l")
     home.skill(text=MENDED, at=NOW + 60)
     commit = git(home.repo(), "rev-parse", "--short=7", "HEAD").strip()
@@ -84,7 +79,7 @@ def test_a_retros_lesson_goes_straight_on_to_its_mend(home, launches):
     home.queue(stale(home, "a", 9000))
     with opened() as user:
         user.press("r", "p")
-        assert "+ Run `./ops/deploy.sh" in dialog(user) and home.outcomes() == {"a": "lessons"}
+        assert "+ Run `./ops/deploy.sh" in user.dialog and home.outcomes() == {"a": "lessons"}
 
 
 def test_a_step_leads_to_its_pattern_and_its_line_and_a_holding_entry_is_selected(home, launches):
@@ -130,7 +125,7 @@ def test_a_copy_says_only_what_is_known(home, has_clipboard):
     home.queue(home.failing())
     with opened() as user:
         user.press("Y")
-        assert "## The step" in dialog(user) and not (home.path / "copied").exists()
+        assert "## The step" in user.dialog and not (home.path / "copied").exists()
         while user.app.screen is not user.main:  # to its end
             user.press("enter")
         assert user.status.startswith("Copied" if has_clipboard else "Sent")
@@ -147,7 +142,7 @@ def test_windows_clipboard_gets_no_byte_order_mark(home):
 
 @pytest.fixture
 def mendable(home):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     home.skill(text=STEP)
     home.queue(stale(home, "a", 9000))
 
@@ -159,9 +154,9 @@ def test_the_checkout_and_the_message_are_chosen_on_the_diff(home, mendable, mon
     monkeypatch.setattr(Desk, "lend_terminal", lambda _, e: not write(Path(e.argv[-1]), "Mine\n"))
     with opened() as user:
         user.press("p")
-        assert "~/proj, on main" in dialog(user) and "Mend deploy: use" in dialog(user)
+        assert "~/proj, on main" in user.dialog and "Mend deploy: use" in user.dialog
         user.press("w", "down", "enter", "m")
-        assert "~/tree, on feature" in dialog(user) and "Mine" in dialog(user)
+        assert "~/tree, on feature" in user.dialog and "Mine" in user.dialog
         user.press("c")
     assert git(tree, "log", "-1", "--format=%B").strip() == "Mine"
 

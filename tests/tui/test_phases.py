@@ -3,7 +3,6 @@
 import pytest
 
 from retrofit_watch_tui.actions.desk import Desk
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support import stories
 from tests.support.home import write
 from tests.support.kit import CRASH, GATE, MENDED_PUBLISHER, TODO, Kit, retry
@@ -17,8 +16,8 @@ def kit(home):
     return Kit(home)
 
 
-def dialog(user):
-    return " ".join(user.app.screen.query_one(Pane).text.split())
+def unwrapped_dialog(user):
+    return " ".join(user.dialog.split())
 
 
 def rows(user):
@@ -57,7 +56,7 @@ def test_f_files_it_u_takes_it_back_and_a_selects_what_is_filed(home, kit):
     home.save(kit.phase("night", 30, repo=kit.target("docs")).bash("ls"))
     with opened() as user:
         user.press("F")
-        assert "A phase of sdd seems to be running in docs" in dialog(user)
+        assert "A phase of sdd seems to be running in docs" in unwrapped_dialog(user)
         user.press("enter")
         assert (user.keys, "Filed in TODO.md:" in user.status) == ([], True)
         user.press("u")
@@ -80,9 +79,9 @@ def test_a_has_the_model_write_it_and_p_on_the_same_card_mends_the_agent(home, k
     Model(home).says({"edits": [edit], "why": "Falta o script."})
     with opened() as user:
         user.press("2", "F", "a")
-        assert "This sends the kit's TODO.md" in dialog(user)
+        assert "This sends the kit's TODO.md" in unwrapped_dialog(user)
         user.press("enter")
-        user.until(lambda: "Falta o script" in dialog(user))
+        user.until(lambda: "Falta o script" in unwrapped_dialog(user))
         user.press("p", "enter")
         assert (kit.agent().read_text().endswith(MENDED_PUBLISHER), kit.todo.read_text()) == (
             True,

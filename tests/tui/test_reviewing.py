@@ -4,7 +4,6 @@ import threading
 import pytest
 
 from retrofit_watch.triage.reviews.plan import Plan
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.home import write
 from tests.support.model import ADVICE, CHECK, SUMMARY, Model, finding, misled
 from tests.support.terminal import Terminal
@@ -19,17 +18,13 @@ def model(home):
     return Model(home)
 
 
-def dialog(user):
-    return user.app.screen.query_one(Pane).text
-
-
 def test_v_says_what_it_would_send_shows_it_and_sends_only_on_enter(home, model):
     model.answers(finding(summary=f"[b]{SUMMARY}[/x]"))
     with opened() as user:
         user.press("v")
-        assert "1 session of proj to Anthropic" in dialog(user) and "$5.00" in dialog(user)
+        assert "1 session of proj to Anthropic" in user.dialog and "$5.00" in user.dialog
         user.press("s")
-        shown = dialog(user)
+        shown = user.dialog
         user.press("escape", "escape")
         assert not model.asked
         user.press("v", "enter")
@@ -38,7 +33,7 @@ def test_v_says_what_it_would_send_shows_it_and_sends_only_on_enter(home, model)
         assert all(each in user.detail for each in (f"[b]{SUMMARY}[/x]", CHECK, ADVICE))
         assert user.main.queue.row(user.cursor).trend.endswith("✓")
         user.press("v")
-        assert "reviewed already" in dialog(user)
+        assert "reviewed already" in user.dialog
 
 
 def test_after_capital_v_a_selects_what_has_no_lesson_and_a_filter_finds_the_reviewed(home, model):
@@ -60,7 +55,7 @@ def test_v_on_a_pattern_or_a_skill_takes_its_sessions(home, model, key):
     home.save(home.failing("other"))
     with opened() as user:
         user.press(key, "slash", *"skill:pr", "enter", "v")
-        assert "2 sessions" in dialog(user)
+        assert "2 sessions" in user.dialog
 
 
 def test_it_runs_behind_the_screen_and_can_be_stopped_or_quit(home, model):

@@ -28,7 +28,7 @@ def test_a_copy_and_a_link_are_one_row_and_the_edit_goes_to_the_kit(home, kit):
 
 @pytest.fixture(autouse=True)
 def identity(home):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
 
 
 def test_a_stale_copy_is_named_until_it_is_updated_and_never_came_back(home, kit):

@@ -14,7 +14,7 @@ LAST = "  Ele lê todos os logs."
 
 @pytest.fixture
 def crash(home, kit):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     home.queue(kit.crash("a", 9000))
     home.queue(kit.crash("b", 8000, repo=kit.target("blog", as_links=True)))
     return pattern(home, "SPEC_DIR")["id"]

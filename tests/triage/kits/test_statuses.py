@@ -13,7 +13,7 @@ CALL = "sdd gate qa 20261201-retries"
 
 @pytest.fixture
 def filed(home, kit):
-    write(home.path / ".gitconfig", "[user]\nname = test\nemail = test@git.example\n")
+    home.set_git_author()
     home.queue(kit.crash("a", 9000, CALL))
     return home.json("mend", pattern(home, "SPEC_DIR")["id"], "--apply", "--commit", "--json")
 

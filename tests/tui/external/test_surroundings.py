@@ -9,7 +9,6 @@ from retrofit_watch.system import programs
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.external import checkout, surroundings
 from retrofit_watch_tui.external import editor as editors
-from retrofit_watch_tui.widgets.pane import Pane
 from tests.support.checkouts import KINDS, checkout_of
 from tests.support.home import DEPLOY, commit, git, write
 from tests.tui.driving import opened
@@ -49,7 +48,7 @@ def test_the_commit_of_the_time_and_what_changed_since_all_read_only(home):
         ):
             assert part in user.detail
         user.press("c")
-        diff = user.app.screen.query_one(Pane).text
+        diff = user.dialog
         assert "-Run ./scripts/deploy.sh.\n+Run ./ops/deploy.sh.\n+Unsaved thought." in diff
     assert everything_in(repo) == before
 
