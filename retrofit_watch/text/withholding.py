@@ -32,19 +32,23 @@ _PLAIN = re.compile(
     r"|(?:[A-Z]:|~|\.{0,2})/.*|[\w./-]+\.[a-z]{1,5}[:\d]*"  # a place
 )
 _MAY_BE_A_KEY = re.compile(r"[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]")
-_NO_VALUE = re.compile(r"""["']?(?:\W*|\d{1,3}|true|false|null|\[masked]|\$.*)["']?""")
+_NO_VALUE = re.compile(r"""["']?(?:\W*|\d{1,3}|true|false|null|\[masked])["']?""")
+_A_VARIABLE = re.compile(r"""["']?\$.*""")
 _A_NAME = re.compile(r"[a-z0-9]+(?:[-_.:][a-z0-9]+)+")
 
 
-def withheld(output: str, given: str) -> tuple[str, list[str]]:
+def withheld(output: str, given: str, has_variables: bool = False) -> tuple[str, list[str]]:
     """Return the output with only its names and messages, and the values to hide elsewhere.
 
-    `given` is the command or the path, whose own words are no secret.
+    `given` is the command or the path, whose own words are no secret. With `has_variables`, the
+    text is one that a shell has yet to expand, so `$NAME` in it is no value.
     """
     values: list[str] = []
 
     def take(value: str) -> str:
         if _NO_VALUE.fullmatch(value) or value.strip("\"'.:") in given:
+            return value
+        if has_variables and _A_VARIABLE.fullmatch(value):
             return value
         values.append(value.strip("\"'"))
         return MASK
@@ -73,7 +77,7 @@ def withheld_in(command: str) -> tuple[str, list[str]]:
     """Do the same to what a command writes to a secret place."""
     values = []
     for text in by_call.written_by(command):
-        shown, found = withheld(text, "")
+        shown, found = withheld(text, "", has_variables=True)
         whole = re.compile(rf"(?<![\w-]){re.escape(text)}(?![\w-])")
         command = whole.sub(shown.replace("\\", "\\\\"), command)
         values += found

@@ -80,7 +80,7 @@ PLACES = [
     *("docker login -u ci -p {}", "curl x \\\n  -u admin:{}", "aws --secret-key {}"),
     *("redis-cli -a {} ping", "sqlcmd -U sa -P {}", "mongosh -u a -p '{}'", "x --password \\\n {}"),
     *("DB_PASSWORD_STAGING={}", 'password      = "{}"', "os.environ['DB_PASSWORD'] = '{}'"),
-    *("ALTER ROLE app PASSWORD '{}';", "USER a IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
+    *("ALTER ROLE app PASSWORD '{}';", "IDENTIFIED BY '{}'", "smtp://me@a.example:{}@host"),
     "- name: DB_PASSWORD\n  value: {}",
     *("DB_PW={}", "DBPASS={}", "SSHPASS={}", "rootpw: {}", "app:{}@tcp(db:3306)/shop"),
     *(
@@ -309,3 +309,21 @@ def test_random_keys_in_random_surroundings():
         bare_keys_missed += key in mask(key)
     print(f"\nbare random keys missed: {bare_keys_missed} of {trials}")
     assert bare_keys_missed < trials / 100
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Authorization: Bearer letmein", "Authorization: Bearer @"),
+        ("Authorization: token sunshine", "Authorization: token @"),
+        ("Authorization: required", ""),
+        ("Authorization: missing header", ""),
+        ("Zq81xKp4Vn7..Ty2Lm9Rb3Zq81x", "@"),
+        ("git log a93f1c07..origin/feature/Login2^", ""),
+        ("CREATE USER a\n  identified by 'sunshine'", "CREATE USER a\n  identified by '@'"),
+        ("sql: IDENTIFIED BY 'sunshine'", "sql: IDENTIFIED BY '@'"),
+        ("no row identified by 'sunshine'", ""),
+    ],
+)
+def test_an_exception_for_plain_text_spares_no_secret(text, shown):
+    assert mask(text) == (shown.replace("@", MASK) or text)

@@ -95,3 +95,8 @@ def test_any_output_keeps_its_lines_and_loses_a_lone_value():
         shown, _ = withheld(f"{before}\nsunshine\n{after}", "")
         assert "sunshine" not in shown, seed
         assert withheld(shown, "")[0].count("\n") == shown.count("\n"), seed
+
+
+def test_a_dollar_sign_starts_a_variable_only_in_a_command():
+    assert withheld("DB=$unshine", "")[0] == f"DB={MASK}"
+    assert withheld_in('echo "DB=$DB" >> .env')[0] == 'echo "DB=$DB" >> .env'

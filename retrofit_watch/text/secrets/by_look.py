@@ -69,7 +69,9 @@ def _secrets_in(token: str) -> list[Span]:
         return []
     token = token.rstrip(".")
     if ".." in token and _RANGE.fullmatch(token):
-        return []
+        sides = re.finditer(r"(?:[^.]|(?<!\.)\.(?!\.))+", token)
+        has_a_key = any(_secrets_in(side[0].rstrip("^~")) for side in sides)
+        return [(0, len(token))] if has_a_key else []
     if "/" not in token or _is_base64(token):
         return [(0, len(token))] if _looks_generated(token) else []
     names = re.finditer(r"(?<=\?)[^/]+$|[^/.?]{32,}", token)  # a path's are short, or words

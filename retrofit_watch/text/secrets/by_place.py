@@ -38,8 +38,11 @@ PLACES = (
     ),
     Place(
         "authorization",
-        r"""authorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?(?:[a-z]{3,12}[ \t]{1,4})?"""
-        r"""(?!(?-i:[A-Za-z][a-z]{0,13})(?:[\s"'\\<.,;)]|$))([^\s"'\\<]{4,})""",
+        # After a scheme comes a credential. With no scheme, a plain word starts a sentence.
+        r"""authorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?"""
+        r"""(?:(?:bearer|token|basic|bot|(?:api)?key|negotiate|ntlm|ssws)[ \t]{1,4}"""
+        r"""|(?:[a-z]{3,12}[ \t]{1,4})?(?!(?-i:[A-Za-z][a-z]{0,13})(?:[\s"'\\<.,;)]|$)))"""
+        r"""([^\s"'\\<]{4,})""",
     ),
     Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"),
     Place("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
@@ -47,8 +50,9 @@ PLACES = (
     Place("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
     Place(
         "identified",
-        r"""(?:user|grant|@)[^\n]{1,200}?\bidentified (?:with \w{1,40} )?by """
-        r"""('[^'\n]{1,200}'|"[^"\n]{1,200}")""",
+        # SQL has it in capitals, at the start of a line, or after a user. A sentence does not.
+        r"""(?:(?=(?-i:IDENTIFIED))|(?<![^\n])[ \t]{0,40}|(?:user|grant|@)[^\n]{1,200}?)"""
+        r"""\bidentified (?:with \w{1,40} )?by ('[^'\n]{1,200}'|"[^"\n]{1,200}")""",
     ),
     _argument(
         "curl http xh",
