@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.measure import report
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.skills import rewording, steps
 from retrofit_watch.system.config import Config
 from retrofit_watch.text import masking, shell_words
 from retrofit_watch.text.secrets import by_place, names
-from retrofit_watch.triage.transfer import inputs
+from retrofit_watch.triage.transfer import import_files
 from retrofit_watch_tui.demo.script import Script
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "20"))  # for each parser
@@ -36,7 +36,7 @@ def run() -> None:
         ),
         "masking": lambda text: masking.safe(f"{next(_FRESH)} {text}", 1000),
         "rewording": lambda text: rewording.reword(
-            f"`a b {text}`", rewording.Run(f"a b {text}", f"a c {text}")
+            f"`a b {text}`", rewording.Workaround(f"a b {text}", f"a c {text}")
         ),
         "imports": _import,
     }
@@ -65,7 +65,7 @@ def _growths(parse: Callable[[str], object]) -> Iterator[tuple[float, str]]:
 
 def _seconds(parse: Callable[[str], object], text: str) -> float:
     started = time.process_time()
-    with suppress(Problem):
+    with suppress(UserError):
         parse(text)
     return time.process_time() - started
 
@@ -73,4 +73,4 @@ def _seconds(parse: Callable[[str], object], text: str) -> float:
 def _import(text: str) -> object:
     script = Script("s", "/a", 1).user(text).skill("/b/c", f"Run `./go.sh -a`.\n{text}")
     script.bash(f"./go.sh -a {text}", f"error: {text}", 1).bash(f"./go.sh {text}", text)
-    return inputs.read([str(script.say(text).write(Path.home() / "s.jsonl"))], Config())
+    return import_files.read([str(script.say(text).write(Path.home() / "s.jsonl"))], Config())

@@ -8,5 +8,5 @@ and import the rest inside the function that needs it.
 __version__ = "2.1.0"
 
 
-class Problem(Exception):
+class UserError(Exception):
     """A failure whose message tells the user the cause. Shown without a traceback."""

@@ -19,7 +19,7 @@ def pytest_xdist_auto_num_workers():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.setattr(git, "silence", git.Silence())
+    monkeypatch.setattr(git, "silence", git.UnansweredCalls())
     """A throw-away home, with nothing of the developer's own in the environment."""
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC", "CLAUDE", "GIT_", "XDG_", "RETROFIT_", "NO_COLOR")):

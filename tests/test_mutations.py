@@ -6,7 +6,7 @@ from retrofit_watch import queue
 from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs import conversation
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.index import reading
 from retrofit_watch.triage.reports import brief, evidence
 from tests.support.fuzzing import SCALE, damaged, random_session, sample_records
@@ -31,7 +31,7 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         assert not triage.update([entry]).pending[entry.id].transcript.trouble
         text = evidence.to_markdown(reading.of_file(path))
         if triage.board.pending[entry.id].cards:
-            text += brief.write(triage, Topic(entries=[entry.id]), lambda _: [])
+            text += brief.write(triage, RetroTopic(entries=[entry.id]), lambda _: [])
         messages = conversation.around(path, 10)
         text += "".join(message.heading + message.text for message in messages)
         assert not {"\x1b", "\0", "\r", "\x9b", "\ud800"} & set(text), seed

@@ -19,7 +19,7 @@ def git_does(home, monkeypatch):
     monkeypatch.setattr(asking, "TIMEOUT_SECONDS", 1)
 
     def change(line=""):
-        monkeypatch.setattr(asking, "silence", asking.Silence())
+        monkeypatch.setattr(asking, "silence", asking.UnansweredCalls())
         write(home.bin / "git", f'#!/bin/sh\n{line}\nexec {real} "$@"\n').chmod(0o755)
 
     return change

@@ -11,12 +11,12 @@ import subprocess
 import sys
 import tempfile
 
-from retrofit_watch import Problem, queue
+from retrofit_watch import UserError, queue
 from retrofit_watch.commands import options
 from retrofit_watch.commands.output import local_time, print_json, say
 from retrofit_watch.hook import state
-from retrofit_watch.review import provider, readiness
-from retrofit_watch.review.client import Client
+from retrofit_watch.model import provider, readiness
+from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.skills import discovery, kits, ownership
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.source import Source
@@ -25,7 +25,7 @@ from retrofit_watch.system import config, disk, errorlog, git, paths, settings
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.store import copies
+from retrofit_watch.triage.store import two_copies
 from retrofit_watch.triage.store.store import Store
 
 TRIAL_BYTES = 64 << 10
@@ -33,7 +33,7 @@ STORE_STUB_STATUSES = (49, 9009)  # 9009, cut to a byte in some shells
 _PRINT_VERSION = "import sys; print(sys.version.split()[0]); sys.exit(sys.version_info < (3, 9))"
 
 
-class Report:
+class DoctorReport:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.problems: list[str] = []  # what keeps the hook from doing its job
@@ -56,7 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    report = Report()
+    report = DoctorReport()
     own, projects = _config(report), list(dict.fromkeys([os.getcwd(), *discovery.projects()]))
     _hooks(report, [*projects, git.root(projects[0]) or projects[0]])
     _programs(report)
@@ -77,12 +77,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if report.problems else 0
 
 
-def _config(report: Report) -> config.Config:
+def _config(report: DoctorReport) -> config.Config:
     report.section("Config")
     path = paths.config_file()
     try:
         own = config.load()
-    except Problem as problem:
+    except UserError as problem:
         for mistake in str(problem).split("\n"):
             report.problem(mistake)
         report.note("The hook waits until this is mended. What follows assumes the defaults.")
@@ -98,7 +98,7 @@ def _config(report: Report) -> config.Config:
     return own
 
 
-def _programs(report: Report) -> None:
+def _programs(report: DoctorReport) -> None:
     report.section("Programs")
     for name, arguments, without_it in (
         ("python3", ["-I", "-S", "-c", _PRINT_VERSION], "The hook needs Python 3.9+ by that name."),
@@ -106,34 +106,34 @@ def _programs(report: Report) -> None:
     ):
         try:
             report.note(f"{name}: {_run(name, arguments)}")
-        except Problem as problem:
+        except UserError as problem:
             report.problem(f"{name} {problem}. {without_it}")
 
 
 def _run(name: str, arguments: list[str]) -> str:
     program = shutil.which(name)
     if program is None:
-        raise Problem("is not on PATH")
+        raise UserError("is not on PATH")
     try:
         done = subprocess.run(
             [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Problem(f"({program}) does not run: {disk.explain(error)}") from None
+        raise UserError(f"({program}) does not run: {disk.explain(error)}") from None
     output = done.stdout.decode("utf-8", "replace").strip()
     if done.returncode in STORE_STUB_STATUSES:
-        raise Problem(f"({program}) exits {done.returncode}: it is the Windows Store stub")
+        raise UserError(f"({program}) exits {done.returncode}: it is the Windows Store stub")
     if done.returncode or not output:
-        raise Problem(f"({program}) exits {done.returncode} and prints {output or 'nothing'}")
+        raise UserError(f"({program}) exits {done.returncode} and prints {output or 'nothing'}")
     return f"{output} ({paths.abbreviate(program)})"
 
 
-def _review(report: Report, command: str) -> bool:
+def _review(report: DoctorReport, command: str) -> bool:
     """All else works without one, so what is in its way is no problem."""
     report.section("Review")
     try:
-        version = readiness.check(Client.find(command))
-    except Problem as problem:
+        version = readiness.check(ClaudeClient.find(command))
+    except UserError as problem:
         report.note(f"cannot run: {problem}")
         return False
     recipient = provider.Recipient.of_reviews().name
@@ -141,11 +141,11 @@ def _review(report: Report, command: str) -> bool:
     return True
 
 
-def _data(report: Report, named_dirs: list[str] | None) -> None:
+def _data(report: DoctorReport, named_dirs: list[str] | None) -> None:
     report.section("Data")
     try:
         data_dirs = paths.require_data_dirs(named_dirs)
-    except Problem as problem:
+    except UserError as problem:
         report.note(str(problem))
         return
     for data_dir in data_dirs:
@@ -165,7 +165,7 @@ def _data(report: Report, named_dirs: list[str] | None) -> None:
             report.note(f"error: {error}", 2)
 
 
-def _try_writing(report: Report, folder: str, otherwise: str) -> None:
+def _try_writing(report: DoctorReport, folder: str, otherwise: str) -> None:
     """Find a disk that is full or read-only."""
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
@@ -177,19 +177,19 @@ def _try_writing(report: Report, folder: str, otherwise: str) -> None:
         report.problem(f"{name} cannot be written: {error.strerror}. {otherwise}")
 
 
-def _store(report: Report, named_dirs: list[str] | None) -> None:
+def _store(report: DoctorReport, named_dirs: list[str] | None) -> None:
     if any(map(os.path.exists, paths.store_files())):
         report.section("Store")
         report.note(paths.abbreviate(paths.store_dir()))
         _try_writing(report, paths.store_dir(), "No decision or review can be kept.")
         store = Store(named_dirs, queue.PATIENCE_SECONDS)
         store.catch_up()
-        kept = (f"a damaged file is kept as {paths.abbreviate(e)}" for e in copies.set_aside())
+        kept = (f"a damaged file is kept as {paths.abbreviate(e)}" for e in two_copies.set_aside())
         for warning in filter(None, (store.fault, *store.copies.notices, *kept)):
             report.note(f"warning: {warning}", 2)
 
 
-def _hooks(report: Report, projects: list[str]) -> None:
+def _hooks(report: DoctorReport, projects: list[str]) -> None:
     """The client's settings that keep the hook from running at all."""
     found = []
     for project in projects:
@@ -215,7 +215,7 @@ def _hooks(report: Report, projects: list[str]) -> None:
         )
 
 
-def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
+def _skills(report: DoctorReport, own: config.Config, projects: list[str]) -> None:
     groups = {
         "Your skills": discovery.personal(),
         "This project's skills": discovery.of_project(projects[0]),
@@ -236,7 +236,7 @@ def _skills(report: Report, own: config.Config, projects: list[str]) -> None:
             report.note("none found")
 
 
-def _skill(report: Report, source: Source, verdict: Watch | ownership.Ignored) -> None:
+def _skill(report: DoctorReport, source: Source, verdict: Watch | ownership.NotWatched) -> None:
     facts: Json = {"name": source.name, "source": source.key, "watched": isinstance(verdict, Watch)}
     if isinstance(verdict, Watch):
         place = f", in {paths.abbreviate(verdict.repo)}" if verdict.repo else ""

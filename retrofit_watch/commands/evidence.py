@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import os
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.commands import options
 from retrofit_watch.commands.output import print_json, say
 from retrofit_watch.runs.session import Session
-from retrofit_watch.transcript import logs
+from retrofit_watch.transcript import headless_logs
 from retrofit_watch.triage.index import reading
 from retrofit_watch.triage.reports import evidence
 
@@ -23,8 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
     target = arguments.target
     if os.path.exists(target) or target.endswith((".jsonl", ".json")):
         session = reading.of_file(os.path.abspath(target))
-        if logs.is_log(target):
-            say(logs.BLIND_SPOT)
+        if headless_logs.is_log(target):
+            say(headless_logs.BLIND_SPOT)
     else:
         session = _of_entry(target, options.data_dirs(arguments))
     if arguments.json:
@@ -37,15 +37,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _of_entry(entry_id: str, data_dirs: list[str]) -> Session:
-    from retrofit_watch.commands.opening import opened  # a transcript never opens the store
+    from retrofit_watch.commands.open_triage import opened  # a transcript never opens the store
 
     with opened(data_dirs) as triage:
-        case = triage.board.case(entry_id)
-        if case is None:
-            raise Problem(f"{entry_id} is not a file, nor an entry's id in {', '.join(data_dirs)}")
-        session = triage.evidence(case.entry)
-    if case.entry.origin:
-        say(f"these cards were imported from {case.entry.origin}")
+        entry_state = triage.board.entry_state(entry_id)
+        if entry_state is None:
+            raise UserError(
+                f"{entry_id} is not a file, nor an entry's id in {', '.join(data_dirs)}"
+            )
+        session = triage.evidence(entry_state.entry)
+    if entry_state.entry.origin:
+        say(f"these cards were imported from {entry_state.entry.origin}")
     elif not os.path.exists(session.transcript):
         say("the transcript is gone; these cards were kept from it")
     return session

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.commands import options
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.system import disk
 from retrofit_watch.text.plurals import count, entries
@@ -25,13 +25,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     path = os.path.abspath(arguments.file)
     if os.path.exists(path) and not os.path.isfile(path):
-        raise Problem(f"{path} is not a file")
+        raise UserError(f"{path} is not a file")
     # A job that never reached a hook has no data directory, and its runs matter most.
     with up_to_date(arguments.data_dir) as triage:
         export = exporting.gather(triage, arguments.since, arguments.decisions)
     content = export_file.dump(export)
     if len(content) > export_file.MAX_BYTES:
-        raise Problem(
+        raise UserError(
             f"that is over the {export_file.MAX_BYTES >> 20} MiB that `import` takes; use --since"
         )
     os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 import os
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.commands import options
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.system import config
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.transcript import logs
-from retrofit_watch.triage.transfer import importing, inputs
+from retrofit_watch.transcript import headless_logs
+from retrofit_watch.triage.transfer import import_files, importing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     named, settings = options.any_data_dirs(arguments), config.load()
     try:
-        given = inputs.read(arguments.paths, settings)
-    except Problem as problem:
-        raise Problem(f"{problem}. Nothing was imported.") from None
+        given = import_files.read(arguments.paths, settings)
+    except UserError as problem:
+        raise UserError(f"{problem}. Nothing was imported.") from None
     with up_to_date(named) as triage:
         news = importing.take_in(given.exports, triage)
         watches = triage.board.watches
@@ -34,5 +34,5 @@ def run(arguments: argparse.Namespace) -> int:
     if names := sorted({run.skill.name for run in news.runs if run.skill.id not in watches}):
         say(f"not watched here: {', '.join(names)}; `watch NAME` watches one")
     if given.has_a_log:
-        say(logs.BLIND_SPOT)
+        say(headless_logs.BLIND_SPOT)
     return 0

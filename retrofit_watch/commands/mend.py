@@ -6,17 +6,17 @@ import argparse
 from collections.abc import Iterator
 from contextlib import suppress
 
-from retrofit_watch import Problem
-from retrofit_watch.commands import asking, options
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch import UserError
+from retrofit_watch.commands import model_consent, options
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import print_json, say
 from retrofit_watch.commands.patterns import resolve
-from retrofit_watch.review.client import Client
+from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.edits import writer
 from retrofit_watch.triage.edits.proposal import Proposal
-from retrofit_watch.triage.edits.targets import Target
-from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.edits.targets import EditTarget
+from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import edit_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store import cache
@@ -55,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-copies", action="store_true", help="leave identical copies alone")
     parser.add_argument("--remark", metavar="TEXT", default="", help="with --ask or --reject")
-    asking.add_options(parser)
+    model_consent.add_options(parser)
     options.add_json(parser)
 
 
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.remark and not (arguments.ask or arguments.reject):
         arguments.misuse("--remark goes with --ask or --reject")
     with up_to_date(options.any_data_dirs(arguments)) as triage:
-        mending = Mending(triage, _id_of(arguments.pattern, triage), arguments.finding)
+        mending = Mender(triage, _id_of(arguments.pattern, triage), arguments.finding)
         if arguments.checkout:
             mending.choose(arguments.checkout)
         if arguments.undo:
@@ -103,16 +103,18 @@ def _id_of(prefix: str, triage: Triage) -> str:
     return lessons[0] if lessons else resolve(triage, prefix).id
 
 
-def _kept(mending: Mending) -> Proposal:
+def _kept(mending: Mender) -> Proposal:
     try:
         return mending.proposal()
-    except Problem as problem:
+    except UserError as problem:
         what = "finding" if mending.is_a_finding else "edit"
-        raise Problem(" ".join([f"there is no {what}. {problem}", *_other_ways(mending)])) from None
+        raise UserError(
+            " ".join([f"there is no {what}. {problem}", *_other_ways(mending)])
+        ) from None
 
 
-def _other_ways(mending: Mending) -> Iterator[str]:
-    with suppress(Problem):
+def _other_ways(mending: Mender) -> Iterator[str]:
+    with suppress(UserError):
         mending.question()
         pattern = mending.target.pattern
         is_filed = mending.is_a_finding and pattern and pattern.is_filed
@@ -121,11 +123,11 @@ def _other_ways(mending: Mending) -> Iterator[str]:
         yield "--finding files it in the kit's TODO.md."
 
 
-def _ask(mending: Mending, arguments: argparse.Namespace) -> Proposal:
+def _ask(mending: Mender, arguments: argparse.Namespace) -> Proposal:
     question = mending.question(arguments.remark, has_seen_it=bool(_shown(mending.target)))
-    client = Client.find(arguments.claude, arguments.model)
-    asking.confirm(question.sentences, arguments)
-    with asking.ending_signals(bool) as received:
+    client = ClaudeClient.find(arguments.claude, arguments.model)
+    model_consent.confirm(question.sentences, arguments)
+    with model_consent.ending_signals(bool) as received:
         reply = client.ask(question.request, question.recipient, lambda: _end_if(received))
         say(f"that cost ${reply.cost:.2f}")
         return mending.take(question, reply)
@@ -141,12 +143,12 @@ def _end_if(signals: list[int]) -> None:
 
 
 def _apply(
-    mending: Mending, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
+    mending: Mender, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
 ) -> None:
     with_copies, shown = not arguments.no_copies, _shown(mending.target)
     digests = _digests(proposal, with_copies)
     if changed := [part for part in digests if shown and shown.get(part) != digests[part]]:
-        raise Problem(
+        raise UserError(
             f"{changed[0]} has changed since the diff, so nothing was written. "
             "The same command without --apply shows it anew."
         )
@@ -155,7 +157,7 @@ def _apply(
     files = count(len(proposal.changes(with_copies)), "file")
     say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
-        with asking.ending_signals(_interrupt):  # so that the user's work is still put back
+        with model_consent.ending_signals(_interrupt):  # so that the user's work is still put back
             commit, notice = mending.commit(proposal, with_copies, str(done["message"]), True)
         done.update(commit=commit.sha)
         say(f"committed {commit}. {notice}" if notice else f"committed {commit}")
@@ -187,16 +189,16 @@ def _show(
         say(f"warning: {each}")
 
 
-def _shown(target: Target) -> dict[str, str]:
+def _shown(target: EditTarget) -> dict[str, str]:
     """The digests of the diff that was last printed, until it is applied or rejected."""
     return cache.get(_name_in_cache(target), "") or {}
 
 
-def _note_shown(target: Target, digests: dict[str, str]) -> None:
+def _note_shown(target: EditTarget, digests: dict[str, str]) -> None:
     cache.put(_name_in_cache(target), "", digests, {})
 
 
-def _name_in_cache(target: Target) -> str:
+def _name_in_cache(target: EditTarget) -> str:
     return f"{'finding' if target.is_for_a_finding else 'diff'} of {target.id}"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.commands import patterns
 from retrofit_watch.commands.history import lesson_to_json
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text import amounts
@@ -14,7 +14,7 @@ from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
-from retrofit_watch.triage.views.skill_detail import SkillDetail
+from retrofit_watch.triage.views.skill_page import SkillPage
 
 
 def show(name: str, named_dirs: list[str] | None, as_json: bool) -> None:
@@ -27,8 +27,8 @@ def show(name: str, named_dirs: list[str] | None, as_json: bool) -> None:
             _print(each)
 
 
-def _to_json(detail: SkillDetail, triage: Triage) -> Json:
-    said = lessons.Topic(skill=detail.summary.skill).decisions(triage.board)
+def _to_json(detail: SkillPage, triage: Triage) -> Json:
+    said = lessons.RetroTopic(skill=detail.summary.skill).decisions(triage.board)
     return {
         **detail.summary.as_json(),
         **vars(detail.starts),
@@ -59,11 +59,11 @@ def _to_json(detail: SkillDetail, triage: Triage) -> Json:
     }
 
 
-def _close(detail: SkillDetail) -> list[Pattern]:
+def _close(detail: SkillPage) -> list[Pattern]:
     return [each for each in detail.patterns if not each.is_far]
 
 
-def _print(detail: SkillDetail) -> None:
+def _print(detail: SkillPage) -> None:
     summary = detail.summary
     watched = "watched" if summary.is_watched else "not watched"
     print(safe_line(f"{summary.skill.name} ({summary.skill.id}), {watched}", 1000))

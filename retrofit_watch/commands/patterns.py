@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.commands import options
 from retrofit_watch.commands.history import lesson_to_json
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import local_time, print_json, print_table, say
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system.jsonl import Json
@@ -56,9 +56,9 @@ def resolve(triage: Triage, prefix: str) -> Pattern:
         board = triage.read_unwatched(board.runs)
     found = [each for each in board.patterns if prefix and each.startswith(prefix.lower())]
     if len(found) > 1:
-        raise Problem(f"the id {prefix} fits {len(found)} patterns; give more of it")
+        raise UserError(f"the id {prefix} fits {len(found)} patterns; give more of it")
     if not found:
-        raise Problem(f"no pattern has the id {prefix}; `patterns --all` lists them")
+        raise UserError(f"no pattern has the id {prefix}; `patterns --all` lists them")
     return board.patterns[found[0]]
 
 
@@ -104,7 +104,7 @@ def _act(triage: Triage, act: str, ids: list[str], arguments: argparse.Namespace
         return f"{count(len(muted), 'pattern')} unmuted"
     if act == "undo":
         if undecided := [each for each in ids if not triage.board.patterns[each].verdicts]:
-            raise Problem(f"the pattern {undecided[0]} has no verdict to take back")
+            raise UserError(f"the pattern {undecided[0]} has no verdict to take back")
         restored = entries(len(triage.reopen(ids).restored))
         return f"{count(len(ids), 'verdict')} taken back; {restored} pending again"
     receipt = triage.decide(ids, Outcome.named(arguments.outcome), arguments.note)
@@ -133,7 +133,7 @@ def _list(triage: Triage, arguments: argparse.Namespace) -> None:
         print("No pattern was seen." if arguments.all else "No pattern wants a decision.")
     if not (board.watches or board.listing.entries):
         say("no skill that ran is watched; `skills` lists them, and `watch NAME` watches one")
-    if idle := sum(not case.open for case in board.pending.values()):
+    if idle := sum(not entry_state.open for entry_state in board.pending.values()):
         say(f"pending with no open pattern: {entries(idle)}; `queue` lists them")
 
 

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(data_dirs: list[str]) -> int:
-    listing, locator = queue.read(data_dirs).complete(), files.Locator()
+    listing, locator = queue.read(data_dirs).complete(), files.TranscriptLocator()
     print_json(
         [
             {
@@ -51,7 +51,7 @@ def _list(data_dirs: list[str]) -> int:
 
 
 def _finish(data_dirs: list[str], ids: list[str], outcome: Outcome | None) -> set[str]:
-    from retrofit_watch.commands.opening import opened  # a plain listing never opens the store
+    from retrofit_watch.commands.open_triage import opened  # a plain listing never opens the store
 
     with opened(data_dirs) as triage:
         pending = triage.board.pending
@@ -65,7 +65,7 @@ def _finish(data_dirs: list[str], ids: list[str], outcome: Outcome | None) -> se
 
 
 def _restore(data_dirs: list[str], ids: list[str]) -> set[str]:
-    from retrofit_watch.commands.opening import opened
+    from retrofit_watch.commands.open_triage import opened
 
     with opened(data_dirs) as triage:
         return set(triage.restore(ids).restored)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 
 from retrofit_watch.commands import options
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import say
 from retrofit_watch.commands.patterns import resolve
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import overview
 
 
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.misuse("--check and --since go with the digest, not with a pattern")
     with up_to_date(options.any_data_dirs(arguments)) as triage:
         if arguments.pattern:
-            print(Mending(triage, resolve(triage, arguments.pattern).id).report(), end="")
+            print(Mender(triage, resolve(triage, arguments.pattern).id).report(), end="")
             return 0
         print(overview.render(triage, arguments.since), end="", flush=True)
         news = overview.news(triage.board, arguments.since) if arguments.check else []

@@ -7,21 +7,21 @@ import os
 import sys
 from contextlib import ExitStack, closing
 
-from retrofit_watch import Problem
-from retrofit_watch.commands import asking, options
-from retrofit_watch.commands.opening import up_to_date
+from retrofit_watch import UserError
+from retrofit_watch.commands import model_consent, options
+from retrofit_watch.commands.open_triage import up_to_date
 from retrofit_watch.commands.output import print_json, say
-from retrofit_watch.review.client import Client
+from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import evidence, review_words
 from retrofit_watch.triage.reviews import jobs
 from retrofit_watch.triage.reviews import plan as planning
-from retrofit_watch.triage.reviews.batch import Batch, Tally
-from retrofit_watch.triage.reviews.jobs import Job
-from retrofit_watch.triage.reviews.plan import Plan
+from retrofit_watch.triage.reviews.batch import ReviewBatch, ReviewCounts
+from retrofit_watch.triage.reviews.jobs import ReviewJob
+from retrofit_watch.triage.reviews.plan import ReviewPlan
 from retrofit_watch.triage.views import skill_list
 
 
@@ -36,20 +36,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_budget(parser)
     parser.add_argument("--again", action="store_true", help="also what was reviewed before")
     parser.add_argument("--dry-run", action="store_true", help="print what would be sent")
-    asking.add_options(parser)
+    model_consent.add_options(parser)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     paths = {os.path.realpath(e): e for e in arguments.targets if _is_a_path(e)}.values()
     names = [each for each in arguments.targets if not _is_a_path(each)]
-    plan = Plan()
+    plan = ReviewPlan()
     with ExitStack() as stack:
         if names or not paths:  # a path never opens the store
             triage = stack.enter_context(up_to_date(options.any_data_dirs(arguments)))
             topics = [topic for name in names for topic in _named(name, triage.board)]
             plan = planning.of(triage, topics, arguments.since, arguments.again)
-        plan.jobs += (Job.of_file(each, plan.recipient) for each in paths)
+        plan.jobs += (ReviewJob.of_file(each, plan.recipient) for each in paths)
         if not plan.jobs:
             say(" ".join(["nothing is waiting for a review.", *review_words.skipped(plan)]))
         return _show(plan, arguments.json) if arguments.dry_run else _send(plan, arguments)
@@ -61,18 +61,18 @@ def _is_a_path(target: str) -> bool:
     return target.endswith((".jsonl", ".json")) or bool(is_in_a_folder)
 
 
-def _named(target: str, board: Board) -> list[Topic]:
+def _named(target: str, board: Board) -> list[RetroTopic]:
     if skills := [each for each in board.runs if skill_list.answers_to(each, target)]:
-        return [Topic(skill=each) for each in skills]
+        return [RetroTopic(skill=each) for each in skills]
     ids = {each.id for each in board.listing.entries if target and each.id.startswith(target)}
     if len(ids) > 1 and target not in ids:
-        raise Problem(f"the id {target} fits {len(ids)} entries; give more of it")
+        raise UserError(f"the id {target} fits {len(ids)} entries; give more of it")
     if not ids:
-        raise Problem(f"{target} is not a skill that has run, an entry's id, or a path")
-    return [Topic(entries=[min(ids)])]
+        raise UserError(f"{target} is not a skill that has run, an entry's id, or a path")
+    return [RetroTopic(entries=[min(ids)])]
 
 
-def _show(plan: Plan, as_json: bool) -> int:
+def _show(plan: ReviewPlan, as_json: bool) -> int:
     requests, status = [], 0
     for job, request in zip(plan.jobs, jobs.requests(plan.jobs)):
         if isinstance(request, str):
@@ -89,14 +89,14 @@ def _show(plan: Plan, as_json: bool) -> int:
     return status
 
 
-def _send(plan: Plan, arguments: argparse.Namespace) -> int:
-    tally, status = Tally(0), 0
+def _send(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
+    tally, status = ReviewCounts(0), 0
     if plan.jobs:
-        client, budget = Client.find(arguments.claude, arguments.model), arguments.budget
-        asking.confirm(
+        client, budget = ClaudeClient.find(arguments.claude, arguments.model), arguments.budget
+        model_consent.confirm(
             review_words.to_be_sent(plan, plan.tokens(), budget, client.model), arguments
         )
-        batch = Batch(plan.jobs, client, budget)
+        batch = ReviewBatch(plan.jobs, client, budget)
         tally, status = batch.tally, _follow(batch)
     findings = [line_numbers.as_of_today(each) for each in tally.findings]
     if arguments.json:
@@ -112,12 +112,12 @@ def _send(plan: Plan, arguments: argparse.Namespace) -> int:
     return status or int(bool(tally.failures))
 
 
-def _follow(batch: Batch) -> int:
+def _follow(batch: ReviewBatch) -> int:
     def show(words: str) -> None:
         if sys.stderr.isatty():
             print(words.ljust(40), end="\r", file=sys.stderr, flush=True)
 
-    with asking.ending_signals(lambda: batch.stop("you ended it")) as received:
+    with model_consent.ending_signals(lambda: batch.stop("you ended it")) as received:
         show(review_words.progress(batch.tally))
         with closing(batch.run()) as steps:
             for tally in steps:
@@ -126,7 +126,7 @@ def _follow(batch: Batch) -> int:
     return 128 + received[0] if received else 0
 
 
-def _to_json(tally: Tally, findings: list[Card]) -> dict[str, object]:
+def _to_json(tally: ReviewCounts, findings: list[Card]) -> dict[str, object]:
     return {
         "reviewed": tally.reviewed,
         "failed": len(tally.failures),

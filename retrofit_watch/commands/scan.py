@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import sys
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.commands import options
-from retrofit_watch.commands.opening import opened
+from retrofit_watch.commands.open_triage import opened
 from retrofit_watch.commands.output import local_time, print_json, say, with_progress
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.text.masking import safe_line
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     with opened(options.data_dirs(arguments) if arguments.add else arguments.data_dir) as triage:
         triage.refresh()
         if triage.config_fault:
-            raise Problem(triage.config_fault)
+            raise UserError(triage.config_fault)
         now = triage.clock()
         since = now - arguments.days * 86400
         with_progress(triage.updating(since=since))

@@ -8,7 +8,7 @@ from retrofit_watch.commands import options
 from retrofit_watch.commands.output import local_time, print_json, print_table
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text import amounts
-from retrofit_watch.triage.views.kept_skill_list import ORDERS, KeptSkillList
+from retrofit_watch.triage.views.cached_skill_list import ORDERS, CachedSkillList
 
 HEADINGS = (
     "SKILL",
@@ -55,7 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _unused(named_dirs: list[str] | None, since: float, as_json: bool) -> int:
-    from retrofit_watch.commands.opening import up_to_date
+    from retrofit_watch.commands.open_triage import up_to_date
 
     with up_to_date(named_dirs) as triage:
         found = triage.unused(since)
@@ -72,9 +72,9 @@ def _unused(named_dirs: list[str] | None, since: float, as_json: bool) -> int:
 
 
 def _rows(named_dirs: list[str] | None) -> list[Json]:
-    kept = KeptSkillList(named_dirs)
+    kept = CachedSkillList(named_dirs)
     if (rows := kept.get()) is None:
-        from retrofit_watch.commands.opening import up_to_date
+        from retrofit_watch.commands.open_triage import up_to_date
         from retrofit_watch.triage.views import skill_list
 
         with up_to_date(named_dirs) as triage:

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.hook import verbs
 from retrofit_watch.system import jsonl, paths
 
@@ -19,7 +19,7 @@ def run(verb: str) -> None:
     try:
         payload = jsonl.parse(sys.stdin.buffer.read())
         if payload is None:
-            raise Problem("the payload on stdin is not a JSON object")
+            raise UserError("the payload on stdin is not a JSON object")
         reply = getattr(verbs, verb)(payload, data_dir, time.time())
         if reply:
             os.write(1, jsonl.dump(reply) + b"\n")  # unbuffered: a closed pipe fails here

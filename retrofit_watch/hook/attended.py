@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.signals import friction
-from retrofit_watch.skills import criteria
+from retrofit_watch.skills import prompts
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import counts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.hook.session import Session
+    from retrofit_watch.hook.session import HookSession
     from retrofit_watch.signals.tally import Tally
     from retrofit_watch.system.jsonl import Json
 
 NO_LESSONS = ("no new lessons", "sem licoes novas")
 
 
-def ask(session: Session, due: list[Tally]) -> Json:
+def ask(session: HookSession, due: list[Tally]) -> Json:
     """The reply that asks for a retro. The skills' counts restart."""
     labels = [tally.watch.label for tally in due]
     reply = {
@@ -41,7 +41,7 @@ def outcome_of(answer: str, skills: int) -> Outcome:
 def _request(due: list[Tally]) -> str:
     skills = [
         f"- {safe_line(tally.watch.label)} ({counts(tally.work, tally.friction)}); "
-        f"for a lesson, offer {criteria.action(tally.watch)}"
+        f"for a lesson, offer {prompts.action(tally.watch)}"
         for tally in due
     ]
     return "\n".join(
@@ -50,7 +50,7 @@ def _request(due: list[Tally]) -> str:
             *skills,
             "If nothing in this session would change one, answer in the user's language with the "
             'single line "retro <skill>: no new lessons" ("retro <skill>: sem lições novas"). '
-            f"Otherwise follow {criteria.path()}. "
+            f"Otherwise follow {prompts.path()}. "
             "Change nothing until the user says yes.",
         ]
     )

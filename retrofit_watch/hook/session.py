@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.signals.tracker import Tracker
-from retrofit_watch.transcript.events import Command, Notice, Prompt, Reply, ToolCall
-from retrofit_watch.transcript.reader import Reader
+from retrofit_watch.signals.tally import SessionTallies
+from retrofit_watch.signals.tracker import SignalTracker
+from retrofit_watch.transcript.events import Notice, Prompt, Reply, SlashCommand, ToolCall
+from retrofit_watch.transcript.reader import TranscriptReader
 from retrofit_watch.transcript.records import is_uneventful
 
 TYPE_CHECKING = False
@@ -20,10 +20,10 @@ class _OutOfTime(Exception):
     pass
 
 
-class Session:
+class HookSession:
     def __init__(self, config: Config) -> None:
-        self.ledger = Ledger(config)
-        self.tracker = Tracker(config.kits, self.ledger.is_watched)
+        self.ledger = SessionTallies(config)
+        self.tracker = SignalTracker(config.kits, self.ledger.is_watched)
         self.offset = 0
         self.latest = ""  # the newest timestamp before `offset`
         # The past is followed, to know which skill is current, but never counted. It ends at a
@@ -52,7 +52,7 @@ class Session:
             could_matter = ledger.could_matter(line, tracker)
             return could_matter and not is_uneventful(line, tracker.heeds_a_success)
 
-        reader = Reader(
+        reader = TranscriptReader(
             transcript, offset=self.offset, latest=self.latest, wanted=wanted, leave_unfinished=True
         )
         try:
@@ -75,6 +75,6 @@ class Session:
             self.last_tool, self.last_reply = event.tool, ""
         elif type(event) is Reply:
             self.last_reply = event.text
-        elif type(event) in (Prompt, Command, Notice):
+        elif type(event) in (Prompt, SlashCommand, Notice):
             self.last_tool = self.last_reply = ""
             self.answering = False

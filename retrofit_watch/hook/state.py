@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import Problem
-from retrofit_watch.hook.session import Session
+from retrofit_watch import UserError
+from retrofit_watch.hook.session import HookSession
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -48,7 +48,7 @@ _SHAPE = {
 }
 
 
-class Unusable(Problem):
+class UnusableState(UserError):
     """The state is damaged, or is another program's."""
 
 
@@ -64,18 +64,18 @@ def path_of(data_dir: str, session_id: str) -> str:
     return os.path.join(folder(data_dir), session_id + ".json")
 
 
-def load(path: str, config: Config) -> Session | None:
+def load(path: str, config: Config) -> HookSession | None:
     """The saved session; None if there is none yet."""
     try:
         saved = jsonl.parse(disk.read_bytes(path, limit=16 << 20))
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise Unusable(disk.explain(error)) from None
+        raise UnusableState(disk.explain(error)) from None
     if not saved or saved.get("format") != FORMAT or not jsonl.conforms(saved, _SHAPE):
-        raise Unusable(f"{path}: damaged, or written by another version; starting afresh")
+        raise UnusableState(f"{path}: damaged, or written by another version; starting afresh")
 
-    session = Session(config)
+    session = HookSession(config)
     for field in _PLAIN_FIELDS:
         setattr(session, field, saved[field])
     session.latest = jsonl.text(saved, "latest")  # which version 1.0 did not save
@@ -91,7 +91,7 @@ def load(path: str, config: Config) -> Session | None:
     return session
 
 
-def save(path: str, session: Session) -> None:
+def save(path: str, session: HookSession) -> None:
     ledger = session.ledger
     saved = {
         "format": FORMAT,

@@ -8,13 +8,13 @@ from retrofit_watch.queue.entry import Entry, phase_from_environment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.hook.session import Session
+    from retrofit_watch.hook.session import HookSession
 
 LOCK_SECONDS = 2.0
 
 
 def enqueue(
-    session: Session, session_id: str, transcript: str, cwd: str, data_dir: str, now: float
+    session: HookSession, session_id: str, transcript: str, cwd: str, data_dir: str, now: float
 ) -> None:
     """Queue the due skills that met friction. If that fails, their counts are already saved."""
     entry = Entry.create(
@@ -31,7 +31,7 @@ def enqueue(
     _restart_counts(session, entry)
 
 
-def settle(session: Session, data_dir: str) -> None:
+def settle(session: HookSession, data_dir: str) -> None:
     """The last Stop ended while queuing: its counts restart only if the entry arrived."""
     for entry in _entries(data_dir):
         if entry.id == session.queuing:
@@ -47,7 +47,7 @@ def _entries(data_dir: str) -> list[Entry]:
     return queue.read([data_dir]).complete().entries
 
 
-def _restart_counts(session: Session, entry: Entry) -> None:
+def _restart_counts(session: HookSession, entry: Entry) -> None:
     for skill in entry.skills:
         if tally := session.ledger.tallies.get(skill.watch.key):
             tally.restart()

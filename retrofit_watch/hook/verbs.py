@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from retrofit_watch import Problem
-from retrofit_watch.hook import policy, state
-from retrofit_watch.hook.session import Session
+from retrofit_watch import UserError
+from retrofit_watch.hook import state, when_to_ask
+from retrofit_watch.hook.session import HookSession
 from retrofit_watch.system import config, disk, jsonl
 
 TYPE_CHECKING = False
@@ -31,25 +31,30 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     if session.ledger.unanswered:
         from retrofit_watch.system import errorlog
 
-        errorlog.write(data_dir, "stop", Problem(min(session.ledger.unanswered.values())))
+        errorlog.write(data_dir, "stop", UserError(min(session.ledger.unanswered.values())))
         if caught_up and not (asked_about or any(tally.friction for tally in due)):
             return None  # nothing is saved, so the next Stop reads the same again
 
     reply = None
-    if not policy.is_attended():
+    if not when_to_ask.is_attended():
         if settings.unattended == "queue" and any(tally.friction for tally in due):
             from retrofit_watch.hook import unattended
 
             cwd = jsonl.text(payload, "cwd")
             unattended.enqueue(session, session_id, transcript, cwd, data_dir, now)
-    elif due and caught_up and not is_continuation and not policy.waits_on_user(payload, session):
+    elif (
+        due
+        and caught_up
+        and not is_continuation
+        and not when_to_ask.waits_on_user(payload, session)
+    ):
         from retrofit_watch.hook import attended
 
         reply = attended.ask(session, due)
     # Saved before the reply is printed: a request that we could not remember would come again.
     state.save(state.path_of(data_dir, session_id), session)
 
-    answer = policy.last_words(payload, session)
+    answer = when_to_ask.last_words(payload, session)
     if asked_about and is_continuation and answer:
         from retrofit_watch.hook.attended import outcome_of
         from retrofit_watch.queue import metrics
@@ -74,7 +79,7 @@ def baseline(payload: Json, data_dir: str, now: float) -> None:
 
 def pending(payload: Json, data_dir: str, now: float) -> Json | None:
     """One line for the person, and nothing for the model."""
-    if not policy.is_attended():
+    if not when_to_ask.is_attended():
         return None
     from retrofit_watch import queue
     from retrofit_watch.text.masking import safe_line
@@ -88,24 +93,24 @@ def pending(payload: Json, data_dir: str, now: float) -> Json | None:
         )
     try:
         config.load()
-    except Problem as problem:
+    except UserError as problem:
         notices.append(f"Paused, as the config cannot be read: {safe_line(str(problem), 400)}")
     return {"systemMessage": "retrofit-watch: " + " ".join(notices)} if notices else None
 
 
 def _resume(
     session_id: str, size: int, settings: config.Config, data_dir: str, now: float
-) -> Session:
+) -> HookSession:
     """The session as the last Stop left it, mended so that nothing is reported twice."""
     try:
         saved = state.load(state.path_of(data_dir, session_id), settings)
-    except state.Unusable as error:
+    except state.UnusableState as error:
         from retrofit_watch.hook import unattended
         from retrofit_watch.system import errorlog
 
         errorlog.write(data_dir, "stop", error)
-        saved = Session(settings)
-        if policy.is_attended() or unattended.has_entry(data_dir, session_id):
+        saved = HookSession(settings)
+        if when_to_ask.is_attended() or unattended.has_entry(data_dir, session_id):
             saved.forget_the_past(size)
     session = saved or _first_sight(settings, data_dir, now)
     if size < max(session.offset, session.past_offset):
@@ -117,20 +122,20 @@ def _resume(
     return session
 
 
-def _first_sight(settings: config.Config, data_dir: str, now: float) -> Session:
+def _first_sight(settings: config.Config, data_dir: str, now: float) -> HookSession:
     """A new session, and the housekeeping that is done once for each."""
     state.prune(data_dir, now)
     for warning in settings.warnings:
         from retrofit_watch.system import errorlog
 
-        errorlog.write(data_dir, "config", Problem(warning))
-    return Session(settings)
+        errorlog.write(data_dir, "config", UserError(warning))
+    return HookSession(settings)
 
 
 def _session_id(payload: Json) -> str:
     session_id = jsonl.text(payload, "session_id")
     if not session_id:
-        raise Problem('the payload has no "session_id"')
+        raise UserError('the payload has no "session_id"')
     return session_id
 
 

@@ -1,6 +1,6 @@
 """`queue.jsonl` and `done.jsonl`, which are the truth about entries, and `metrics.jsonl`."""
 
-from retrofit_watch.queue.reading import DONE, QUEUE, Listing, Reader, read, stamps
+from retrofit_watch.queue.reading import DONE, QUEUE, QueueListing, QueueReader, read, stamps
 from retrofit_watch.queue.writing import (
     PATIENCE_SECONDS,
     append,
@@ -15,8 +15,8 @@ __all__ = [
     "DONE",
     "PATIENCE_SECONDS",
     "QUEUE",
-    "Listing",
-    "Reader",
+    "QueueListing",
+    "QueueReader",
     "append",
     "append_chosen",
     "finish",

@@ -11,7 +11,7 @@ from retrofit_watch.system import disk, jsonl
 NAME = "metrics.jsonl"
 
 
-class Retro:
+class RetroMetric:
     def __init__(self, session: str, labels: list[str], outcome: Outcome | None) -> None:
         self.session = session
         # A label is `name`, `plugin (skill)` or `kit name`.
@@ -24,10 +24,10 @@ def record(data_dir: str, now: float, session: str, labels: list[str], outcome: 
     disk.append_lines(os.path.join(data_dir, NAME), [jsonl.dump(line)])
 
 
-def read(data_dirs: Iterable[str]) -> list[Retro]:
+def read(data_dirs: Iterable[str]) -> list[RetroMetric]:
     lines = (line for folder in data_dirs for line in jsonl.read_lines(os.path.join(folder, NAME)))
     return [
-        Retro(
+        RetroMetric(
             jsonl.text(retro, "session"),
             [label for label in jsonl.sequence(retro, "skills") if isinstance(label, str)],
             Outcome.named(retro.get("outcome")),

@@ -6,7 +6,7 @@ import errno
 import os
 from collections.abc import Iterable
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.system import disk, jsonl, paths
@@ -22,7 +22,7 @@ DONE = "done.jsonl"
 _END_BYTES = 4096
 
 
-class Listing:
+class QueueListing:
     """The entries of some data directories, and a message for each line that is not one."""
 
     def __init__(self) -> None:
@@ -35,30 +35,30 @@ class Listing:
     def entries(self) -> list[Entry]:
         return self.pending + self.finished
 
-    def changes_since(self, earlier: Listing) -> tuple[set[Entry], set[Entry]]:
-        """The entries that are new, and those that are gone, between two reads of one `Reader`."""
+    def changes_since(self, earlier: QueueListing) -> tuple[set[Entry], set[Entry]]:
+        """Return the entries that are new, and those that are gone, since an earlier read."""
         kept = len(earlier.finished)
         if self.finished[:kept] != earlier.finished:  # mostly, that long list has only grown
             kept = 0
         now, then = ({*each.pending, *each.finished[kept:]} for each in (self, earlier))
         return now - then, then - now
 
-    def complete(self) -> Listing:
-        """Itself, or a `Problem` if a file could not be read: a short list would be a lie."""
+    def complete(self) -> QueueListing:
+        """Itself, or a `UserError` if a file could not be read: a short list would be a lie."""
         if self.unreadable:
-            raise Problem("; ".join(self.unreadable))
+            raise UserError("; ".join(self.unreadable))
         return self
 
 
-class Reader:
+class QueueReader:
     """For a process that reads again and again. Of a file that grew, it parses only the new end."""
 
     def __init__(self, parse: Parser = jsonl.parse) -> None:
         self._parse = parse
-        self._files: dict[str, _File] = {}
+        self._files: dict[str, _QueueFile] = {}
 
-    def read(self, data_dirs: Iterable[str]) -> Listing:
-        listing = Listing()
+    def read(self, data_dirs: Iterable[str]) -> QueueListing:
+        listing = QueueListing()
         found: dict[str, dict[str, Entry]] = {QUEUE: {}, DONE: {}}
         for data_dir in data_dirs:
             for name in found:
@@ -77,12 +77,12 @@ class Reader:
         listing.finished = list(found[DONE].values())
         return listing
 
-    def _caught_up(self, path: str, data_dir: str) -> _File:
+    def _caught_up(self, path: str, data_dir: str) -> _QueueFile:
         file = self._files.pop(path, None)
         with disk.open_regular(path) as stream:
             status = os.fstat(stream.fileno())
             if file is None or not file.is_the_start_of(stream, status):
-                file = _File()
+                file = _QueueFile()
                 stream.seek(0)
             content = stream.read()
         if not file.lines and b"\0" in content[:4] and content[:4].strip(b"\0"):
@@ -100,7 +100,7 @@ class Reader:
         return file
 
 
-class _File:
+class _QueueFile:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
         self.skipped: list[str] = []
@@ -118,8 +118,8 @@ class _File:
         return stream.read(len(self.end)) == self.end
 
 
-def read(data_dirs: Iterable[str]) -> Listing:
-    return Reader().read(data_dirs)
+def read(data_dirs: Iterable[str]) -> QueueListing:
+    return QueueReader().read(data_dirs)
 
 
 def stamps(named_dirs: list[str] | None) -> dict[str, tuple[int, int]]:

@@ -6,40 +6,42 @@ import re
 
 from retrofit_watch.rules.blame import relevance
 from retrofit_watch.rules.failures import causes, fixes
-from retrofit_watch.rules.failures.complaint import Complaint
-from retrofit_watch.runs import inputs
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.matching import Match
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
+from retrofit_watch.runs import call_inputs
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.text.masking import clean, ends
 from retrofit_watch.transcript.events import TaskEnd
-from retrofit_watch.transcript.failures import Cause, Failure
+from retrofit_watch.transcript.failures import Cause, FailedResult
 
 _CHECKS = re.compile(r"test|spec\b|lint|check")
 
 
-def find(moment: Moment) -> Card | None:
-    end = moment.event
+def find(run_event: RunEvent) -> Card | None:
+    end = run_event.event
     assert isinstance(end, TaskEnd)
     if not end.has_failed:
         return None
-    output = _output(moment, end.task_id)
+    output = _output(run_event, end.task_id)
     # With no output to tell, a check that fails has most likely found a fault in the code.
-    if not output and _CHECKS.search(moment.call.command):
+    if not output and _CHECKS.search(run_event.call.command):
         return None
-    failure = Failure(f"Exit code {end.exit_status or 1}\n{output}")
-    cause, summary = causes.diagnose(failure, inputs.brief(moment.call))
-    found = Complaint(moment, cause, summary, output)
+    failure = FailedResult(f"Exit code {end.exit_status or 1}\n{output}")
+    cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
+    found = Diagnosis(run_event, cause, summary, output)
     fix = fixes.find(found)
     why = relevance.judge(found, fix)
-    if not (isinstance(why, Match) or why is Reason.KIT):
+    if not (isinstance(why, StepMatch) or why is Reason.KIT):
         return None
     text = f"{end.text}\n{output}".strip()
-    return moment.card(Kind.HIDDEN_FAILURE, Cause.IN_BACKGROUND, text, why, summary, fix=fix)
+    return run_event.card(CardKind.HIDDEN_FAILURE, Cause.IN_BACKGROUND, text, why, summary, fix=fix)
 
 
-def _output(moment: Moment, task: str) -> str:
+def _output(run_event: RunEvent, task: str) -> str:
     """The notice has none of it, but the agent may go on to read it."""
-    readings = (e for e in moment.later if task and not e.signal and task in inputs.raw(e.call))
+    readings = (
+        e for e in run_event.later if task and not e.signal and task in call_inputs.raw(e.call)
+    )
     text = next((clean(ends(each.text)) for each in readings), "")
     return re.sub(r"(?m)^ *\d+[\t→]", "", text)

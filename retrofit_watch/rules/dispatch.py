@@ -16,7 +16,7 @@ from retrofit_watch.rules import (
     objections,
 )
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.transcript.events import (
     Interrupt,
     LoadFailure,
@@ -26,7 +26,7 @@ from retrofit_watch.transcript.events import (
     ToolResult,
 )
 
-_RULES: dict[type, list[Callable[[Moment], Card | None]]] = {
+_RULES: dict[type, list[Callable[[RunEvent], Card | None]]] = {
     ToolResult: [
         failed_loads.find,
         filled_in_arguments.find,
@@ -42,8 +42,8 @@ _RULES: dict[type, list[Callable[[Moment], Card | None]]] = {
 }
 
 
-def card_at(moment: Moment) -> Card | None:
-    for find in _RULES.get(type(moment.event), ()):
-        if card := find(moment):
+def card_at(run_event: RunEvent) -> Card | None:
+    for find in _RULES.get(type(run_event.event), ()):
+        if card := find(run_event):
             return card
     return None

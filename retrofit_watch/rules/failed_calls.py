@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from retrofit_watch.rules import interrupts
 from retrofit_watch.rules.blame import relevance
-from retrofit_watch.rules.failures import complaint, fixes
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.rules.failures import diagnosis, fixes
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.signals.tracker import TOOL_ERROR
-from retrofit_watch.transcript.failures import Cause, Failure
+from retrofit_watch.transcript.failures import Cause, FailedResult
 
 
-def find(moment: Moment) -> Card | None:
-    if moment.signal != TOOL_ERROR:
+def find(run_event: RunEvent) -> Card | None:
+    if run_event.signal != TOOL_ERROR:
         return None
-    found = complaint.of_error(moment)
+    found = diagnosis.of_error(run_event)
     fix = fixes.find(found)
     why, summary = relevance.judge(found, fix), found.summary
     if found.cause is Cause.REFUSED:
-        words = Failure(found.output).users_words
-        why, summary = interrupts.explained(moment, why, summary, words)
+        words = FailedResult(found.output).users_words
+        why, summary = interrupts.explained(run_event, why, summary, words)
     is_noise = found.cause is Cause.TOOL_MECHANICS and why is Reason.NOISE
-    return moment.card(
-        Kind.TOOL_ERROR, found.cause, moment.text, why, summary, fix=fix, noise=is_noise
+    return run_event.card(
+        CardKind.TOOL_ERROR, found.cause, run_event.text, why, summary, fix=fix, noise=is_noise
     )

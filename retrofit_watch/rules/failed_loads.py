@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from retrofit_watch.rules.failures import causes
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.moment import Moment
-from retrofit_watch.transcript.failures import Failure
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.transcript.failures import FailedResult
 
 
-def find(moment: Moment) -> Card | None:
-    if not (moment.matches and moment.matches[0].reason is Reason.LOAD):
+def find(run_event: RunEvent) -> Card | None:
+    if not (run_event.matches and run_event.matches[0].reason is Reason.LOAD):
         return None
-    command, output = Failure(moment.text).failed_at_load
-    cause, summary = causes.diagnose(Failure(f"Exit code 1\n{output}"), command)
+    command, output = FailedResult(run_event.text).failed_at_load
+    cause, summary = causes.diagnose(FailedResult(f"Exit code 1\n{output}"), command)
     # A typed skill leaves no failed call, so the hook counts nothing.
-    kind = Kind.TOOL_ERROR if moment.signal else Kind.HIDDEN_FAILURE
-    return moment.card(kind, cause, moment.text, moment.matches[0], summary)
+    kind = CardKind.TOOL_ERROR if run_event.signal else CardKind.HIDDEN_FAILURE
+    return run_event.card(kind, cause, run_event.text, run_event.matches[0], summary)

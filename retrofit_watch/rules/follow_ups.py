@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from retrofit_watch.runs import requests
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs import user_requests
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.transcript.failures import Cause
 
 
-def find(moment: Moment) -> Card | None:
-    if moment.is_copy:
+def find(run_event: RunEvent) -> Card | None:
+    if run_event.is_copy:
         return None
-    if moment.retried_for:
-        summary = f'Retried with "{moment.retried_for}"'
-        return moment.card(Kind.FOLLOW_UP, Cause.FOLLOW_UP, moment.text, Reason.RETRY, summary)
-    if not moment.is_a_follow_up or len(moment.text) > requests.MAX_CHARS:
+    if run_event.retried_for:
+        summary = f'Retried with "{run_event.retried_for}"'
+        return run_event.card(
+            CardKind.FOLLOW_UP, Cause.FOLLOW_UP, run_event.text, Reason.RETRY, summary
+        )
+    if not run_event.is_a_follow_up or len(run_event.text) > user_requests.MAX_CHARS:
         return None
-    summary = f'You then ask "{moment.text}"'
-    return moment.card(Kind.FOLLOW_UP, Cause.FOLLOW_UP, moment.text, Reason.FOLLOW_UP, summary)
+    summary = f'You then ask "{run_event.text}"'
+    return run_event.card(
+        CardKind.FOLLOW_UP, Cause.FOLLOW_UP, run_event.text, Reason.FOLLOW_UP, summary
+    )

@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 from retrofit_watch.rules.blame import relevance
-from retrofit_watch.rules.failures import complaint, fixes
-from retrofit_watch.rules.failures.complaint import Complaint
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.matching import Match
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.rules.failures import diagnosis, fixes
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.transcript.failures import Cause
 
 
-def find(moment: Moment) -> Card | None:
-    if moment.goes_on or not (moment.matches or moment.is_in_task):
+def find(run_event: RunEvent) -> Card | None:
+    if run_event.goes_on or not (run_event.matches or run_event.is_in_task):
         return None
-    found = complaint.in_output(moment)
+    found = diagnosis.in_output(run_event)
     if found is None:
         return None
     fix = fixes.find(found)
     why = relevance.judge(found, fix)
-    if isinstance(why, Match) or why is Reason.KIT or (why is Reason.OWN_TASK and _is_wrong(found)):
-        kind = Kind.HIDDEN_FAILURE
-        return moment.card(kind, found.cause, moment.text, why, found.summary, fix=fix)
+    if (
+        isinstance(why, StepMatch)
+        or why is Reason.KIT
+        or (why is Reason.OWN_TASK and _is_wrong(found))
+    ):
+        kind = CardKind.HIDDEN_FAILURE
+        return run_event.card(kind, found.cause, run_event.text, why, found.summary, fix=fix)
     return None
 
 
-def _is_wrong(found: Complaint) -> bool:
+def _is_wrong(found: Diagnosis) -> bool:
     """With no tie, only a command that was itself wrong, or that did nothing but fail, counts."""
     is_wrong = found.cause is Cause.USAGE or found.is_of_a_missing_program
     is_all = found.output.strip() == found.summary and found.summary.startswith("fatal")

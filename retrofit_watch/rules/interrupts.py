@@ -5,24 +5,24 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.rules.blame import words as by_words
-from retrofit_watch.runs.card import Card, Kind, Reason
-from retrofit_watch.runs.matching import Match
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.signals import friction
 from retrofit_watch.transcript.failures import Cause
 
 _RESUMES = re.compile(r"\b(?:continu[ea]|resume|proceed|go (?:on|ahead)\b|carry on|prossiga|siga)")
 
 
-def find(moment: Moment) -> Card:
-    why = Reason.OWN_TASK if moment.is_in_task else Reason.OTHER_TASK
-    explanation = explained(moment, why, "interrupted by the user")
-    return moment.card(Kind.INTERRUPT, Cause.INTERRUPT, moment.text, *explanation)
+def find(run_event: RunEvent) -> Card:
+    why = Reason.OWN_TASK if run_event.is_in_task else Reason.OTHER_TASK
+    explanation = explained(run_event, why, "interrupted by the user")
+    return run_event.card(CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, *explanation)
 
 
 def explained(
-    stop: Moment, why: Match | Reason, summary: str, words: str = ""
-) -> tuple[Match | Reason, str]:
+    stop: RunEvent, why: StepMatch | Reason, summary: str, words: str = ""
+) -> tuple[StepMatch | Reason, str]:
     """An interrupt or a refusal, in the light of these words, or else of the next prompt."""
     said = stop
     if not words:
@@ -35,5 +35,5 @@ def explained(
             return why, summary
         if len(words) < 40 and _RESUMES.search(friction.plain(words)):
             return Reason.PAUSE, summary
-    is_tied = isinstance(why, Match) or why is Reason.KIT
+    is_tied = isinstance(why, StepMatch) or why is Reason.KIT
     return why if is_tied else by_words.find(said, words), summary

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.rules.blame import words as by_words
-from retrofit_watch.runs.card import Card, Kind
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs.card import Card, CardKind
+from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.signals import friction
 from retrofit_watch.transcript.events import Prompt, Reply
 from retrofit_watch.transcript.failures import Cause
@@ -35,20 +35,28 @@ _pushes_back = re.compile(rf"\b(?:{'|'.join(_PUSHBACK)})").search
 _concedes = re.compile("|".join(_CONCESSION)).match
 
 
-def find(moment: Moment) -> Card | None:
-    words = moment.text
-    if moment.signal:
-        return moment.card(Kind.CORRECTION, Cause.CORRECTION, words, by_words.find(moment, words))
-    is_about_the_run = moment.scene.source and moment.has_begun and not moment.is_an_answer
+def find(run_event: RunEvent) -> Card | None:
+    words = run_event.text
+    if run_event.signal:
+        return run_event.card(
+            CardKind.CORRECTION, Cause.CORRECTION, words, by_words.find(run_event, words)
+        )
+    is_about_the_run = (
+        run_event.context.source and run_event.has_begun and not run_event.is_an_answer
+    )
     if not is_about_the_run or len(words) > by_words.MAX_CHARS:
         return None
-    if _pushes_back(friction.plain(words)) or _is_conceded(moment):
-        card = moment.card(Kind.OBJECTION, Cause.OBJECTION, words, by_words.find(moment, words))
+    if _pushes_back(friction.plain(words)) or _is_conceded(run_event):
+        card = run_event.card(
+            CardKind.OBJECTION, Cause.OBJECTION, words, by_words.find(run_event, words)
+        )
         return None if card.is_far else card
     return None
 
 
-def _is_conceded(moment: Moment) -> bool:
-    said = next((each for each in moment.later if type(each.event) in (Prompt, Reply)), moment)
+def _is_conceded(run_event: RunEvent) -> bool:
+    said = next(
+        (each for each in run_event.later if type(each.event) in (Prompt, Reply)), run_event
+    )
     opening = friction.plain(said.text[:100]).lstrip(" \n*#>")
     return type(said.event) is Reply and _concedes(opening) is not None

@@ -28,14 +28,14 @@ _WORD = re.compile(r"""[^\s'"`:,;()\[\]=]+""")
 _DIGITS = re.compile(r"\d+")
 
 
-class Finder(Enum):
+class CardOrigin(Enum):
     """Who made a card. Reading a session again replaces only the rules' cards."""
 
     RULES = "rules"
     REVIEW = "review"
 
 
-class Kind(Enum):
+class CardKind(Enum):
     TOOL_ERROR = tracker.TOOL_ERROR
     INTERRUPT = tracker.INTERRUPT
     CORRECTION = tracker.CORRECTION
@@ -49,11 +49,11 @@ class Kind(Enum):
     @property
     def is_hint(self) -> bool:
         """Whether it is something that the hook cannot count."""
-        return self in (Kind.HIDDEN_FAILURE, Kind.OBJECTION, Kind.DEPARTURE)
+        return self in (CardKind.HIDDEN_FAILURE, CardKind.OBJECTION, CardKind.DEPARTURE)
 
     @property
     def is_point(self) -> bool:
-        return not self.is_hint and self not in (Kind.REVIEW, Kind.FOLLOW_UP)
+        return not self.is_hint and self not in (CardKind.REVIEW, CardKind.FOLLOW_UP)
 
 
 class Relevance(Enum):
@@ -97,7 +97,7 @@ class Reason(Enum):
         return member
 
 
-class How(Enum):
+class FixKind(Enum):
     """How a later call differed from the one that failed."""
 
     CHANGED = "changed"
@@ -111,7 +111,7 @@ class Fix:
 
     line: int
     input: str
-    how: How
+    how: FixKind
     is_probable: bool = False  # it has the same aim, but not the same target
     calls: int = 0  # since the failure, this one included
     seconds: float = 0  # since the failure, less the waits for the user
@@ -143,8 +143,8 @@ class Card:
     source: Source  # what was loaded last, which may be another skill
     version: str  # of the skill's entry file; empty where no text was recorded
 
-    finder: Finder
-    kind: Kind
+    finder: CardOrigin
+    kind: CardKind
     cause: Cause
     reason: Reason
     summary: str
@@ -181,12 +181,12 @@ class Card:
 
     @property
     def is_finding(self) -> bool:
-        return self.finder is Finder.REVIEW
+        return self.finder is CardOrigin.REVIEW
 
     @property
     def was_reworded(self) -> bool:
         """Whether a changed call passed where this one failed."""
-        return self.fix is not None and self.fix.how is How.CHANGED
+        return self.fix is not None and self.fix.how is FixKind.CHANGED
 
     @property
     def thinness(self) -> tuple[bool, ...]:
@@ -201,7 +201,7 @@ class Card:
 
     @property
     def exited_0(self) -> bool:
-        is_hidden = self.kind is Kind.HIDDEN_FAILURE and self.cause is not Cause.IN_BACKGROUND
+        is_hidden = self.kind is CardKind.HIDDEN_FAILURE and self.cause is not Cause.IN_BACKGROUND
         return is_hidden and self.is_of_a_command
 
     def belongs_to(self, watches: Iterable[Watch]) -> bool:
@@ -227,7 +227,7 @@ def as_one(of_an_event: Sequence[Card]) -> Card:
     """For people: the review's lesson, with what the rules know for certain."""
     finding, ruled = (
         next((each for each in of_an_event if each.finder is finder), None)
-        for finder in (Finder.REVIEW, Finder.RULES)
+        for finder in (CardOrigin.REVIEW, CardOrigin.RULES)
     )
     if not (finding and ruled):
         return of_an_event[0]

@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from retrofit_watch import Problem
-from retrofit_watch.runs import inputs, session_secrets
+from retrofit_watch import UserError
+from retrofit_watch.runs import call_inputs, session_secrets
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.text.masking import from_session, line_from_session
 from retrofit_watch.transcript import events
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
-from retrofit_watch.transcript.reader import Reader
+from retrofit_watch.transcript.reader import TranscriptReader
 
 MESSAGES_EACH_SIDE = 20
 LINES_PARSED_BEFORE = 1000
@@ -34,7 +34,9 @@ def around(
         pause()
         return reader.line >= line - LINES_PARSED_BEFORE
 
-    reader = Reader(file, parse=session_secrets.hidden_from(parse, file, pause), wanted=wanted)
+    reader = TranscriptReader(
+        file, parse=session_secrets.hidden_from(parse, file, pause), wanted=wanted
+    )
     before: deque[tuple[int, Event]] = deque(maxlen=MESSAGES_EACH_SIDE)
     after: list[tuple[int, Event]] = []
     try:
@@ -44,7 +46,7 @@ def around(
             if len(after) > MESSAGES_EACH_SIDE:
                 break
     except OSError as error:
-        raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+        raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
     return [
         _message(number, event, 8000 if number == line or type(event) is events.SkillText else 1200)
         for number, event in (*before, *after)
@@ -58,12 +60,12 @@ def _message(line: int, event: Event, limit: int) -> Message:
 
 def _describe(event: Event) -> tuple[str, str, str]:
     if isinstance(event, ToolCall):
-        return "call", event.tool, inputs.readable(event)
+        return "call", event.tool, call_inputs.readable(event)
     if isinstance(event, ToolResult):
         return ("error", "Failed", event.text) if event.failed else ("result", "Result", event.text)
     if isinstance(event, events.SkillText):
         return "skill", f"Skill {paths.base_name(event.folder)} loaded", event.text
-    if isinstance(event, events.Command):
+    if isinstance(event, events.SlashCommand):
         return "user", "User", f"/{event.name} {event.args}"
     if isinstance(event, events.Reply):
         return "assistant", "Claude", event.text

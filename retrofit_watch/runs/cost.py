@@ -31,7 +31,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Typical:
+class TypicalCost:
     """The median of a run, with the number of runs that it was taken over."""
 
     tokens: Optional[int]
@@ -48,11 +48,11 @@ def total(costs: Iterable[Cost]) -> Cost:
     )
 
 
-def typical(costs: Iterable[Cost]) -> Typical:
+def typical(costs: Iterable[Cost]) -> TypicalCost:
     costs = list(costs)
     tokens = [each.tokens.total for each in costs if each.tokens]
     seconds = [each.seconds for each in costs if each.seconds is not None]
-    return Typical(
+    return TypicalCost(
         round(statistics.median(tokens)) if tokens else None,
         statistics.median(seconds) if seconds else None,
         len(tokens or seconds),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Card
-from retrofit_watch.skills import files, loaded, templates, versions
+from retrofit_watch.skills import files, loaded_text, templates, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import clean, clip
 
@@ -40,7 +40,7 @@ def _lines_like(text: str, blamed: str) -> tuple[int, list[int]]:
     # Only LF ends a line of a file, though cleaning breaks one at a lone CR or U+2028 too.
     cleaned = [clean(each.rstrip()) for each in text.split("\n")]
     places = (n for n, each in enumerate(cleaned, 1) for _ in each.split("\n"))
-    lines = loaded.masked("\n".join(cleaned)).split("\n")
+    lines = loaded_text.masked("\n".join(cleaned)).split("\n")
     numbers = [n for n, each in zip(places, lines) if _is_source_of(each.strip(), blamed)]
     return files.body_start(lines), numbers
 

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Iterable
 from itertools import takewhile
 
-from retrofit_watch.runs import inputs
+from retrofit_watch.runs import call_inputs
 from retrofit_watch.runs.card import Card
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
@@ -20,7 +20,7 @@ from retrofit_watch.transcript.events import SHELLS
 
 def shown_to_pass(tool: str, given: str) -> set[str]:
     """Digest the parts of a call that its success speaks for. `given` is a command or a file."""
-    given = from_session(given, inputs.MAX_CHARS)  # as a card would have it
+    given = from_session(given, call_inputs.MAX_CHARS)  # as a card would have it
     if tool not in SHELLS:
         return {_digest([tool, base_name(given)])}
     segments = _segments(given)

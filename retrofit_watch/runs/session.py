@@ -13,7 +13,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.transcript.files import Stamps, last_written
-from retrofit_watch.transcript.job import Job
+from retrofit_watch.transcript.job_tracker import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Passage:
+class LineCoverage:
     """A run's way through one version, by the indexes of its lines."""
 
     version: str
@@ -53,7 +53,7 @@ class Run:
     record: str  # of its load, which a fork's copy shares
     version: str = ""
     is_failing: bool = False
-    passages: tuple[Passage, ...] = ()
+    passages: tuple[LineCoverage, ...] = ()
     cost: Cost = field(default_factory=Cost)
     was_typed: Optional[bool] = None  # or else the model chose it
     until: float = 0  # the last event of its task
@@ -186,10 +186,10 @@ class Session:
 def _failed_by(run: Run, findings: Iterable[Card]) -> Run:
     own = [e for e in findings if e.skill == run.skill and e.version in ("", run.version)]
 
-    def with_blames(passage: Passage) -> Passage:
+    def with_blames(passage: LineCoverage) -> LineCoverage:
         lines = {e.blame.index for e in own if e.blame and e.blame.version == passage.version}
         reached, failed = passage.reached | lines, passage.failed | lines
-        return Passage(passage.version, reached, failed, passage.unproven - lines)
+        return LineCoverage(passage.version, reached, failed, passage.unproven - lines)
 
     passages = tuple(map(with_blames, run.passages))
     return replace(run, is_failing=True, passages=passages) if own else run

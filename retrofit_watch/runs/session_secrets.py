@@ -16,13 +16,13 @@ from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.text import masking
 from retrofit_watch.text.secrets import names, skimming
 from retrofit_watch.transcript import files, texts
-from retrofit_watch.transcript.reader import Reader
+from retrofit_watch.transcript.reader import TranscriptReader
 
 BATCH_BYTES = 2 << 20
 MAX_TYPED = 2000  # characters of a prompt, beyond which it is a paste
 
 
-class Secrets:
+class SessionSecrets:
     def __init__(self) -> None:
         self._found: set[str] = set()
         self._folders: set[str] = set()
@@ -64,7 +64,7 @@ class Secrets:
                 self.note(record, len(line))
             return False
 
-        reader = Reader(path, wanted=wanted, opener=opener)
+        reader = TranscriptReader(path, wanted=wanted, opener=opener)
         with suppress(EOFError, OSError):  # whoever reads it for its events says why it cannot be
             list(reader)
 
@@ -106,7 +106,7 @@ def hidden_from(
     opener: Callable[[str], BinaryIO] = disk.open_regular,
 ) -> Parser:
     """For any file of a session."""
-    transcript, found = files.transcript_of(file), Secrets()
+    transcript, found = files.transcript_of(file), SessionSecrets()
     for path in (transcript, *files.subagents_of(transcript)):
         found.read(path, pause, parse, opener=opener)
     return found.hidden_from(parse)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from retrofit_watch.runs.follower import Follower, Spawn
-from retrofit_watch.runs.loads import Loads
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.runs.commands_and_agents import CommandAndAgentFinder
+from retrofit_watch.runs.follower import Follower, SubagentStart
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.runs.run_tracker import RunTracker
 from retrofit_watch.runs.session import Session
-from retrofit_watch.runs.texts_by_name import TextsByName
-from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.signals.walk import Walk
+from retrofit_watch.signals.session_walker import SessionWalker
+from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.skills import kits
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.identity import Skill
@@ -19,22 +19,28 @@ from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript import extras
 from retrofit_watch.transcript.events import AssistantEvent
-from retrofit_watch.transcript.extras import Extra, Listing
+from retrofit_watch.transcript.extras import ExtraEvent, SkillListing
 
 LOOKAHEAD = 40  # moments
 
 
 class Timeline:
     def __init__(
-        self, session: Session, walk: Walk, ledger: Ledger, identify: Callable[[Source], Skill]
+        self,
+        session: Session,
+        walk: SessionWalker,
+        ledger: SessionTallies,
+        identify: Callable[[Source], Skill],
     ) -> None:
-        self.loads = Loads(session, identify)
+        self.loads = RunTracker(session, identify)
         self.transcript, self.branch = session.transcript, ""
         self.offered: dict[str, int] = {}  # the size of each skill in the model's listing
         self._session, self._walk, self._ledger = session, walk, ledger
-        self._by_name = TextsByName(walk, None if session.origin else _definitions(session, ledger))
+        self._by_name = CommandAndAgentFinder(
+            walk, None if session.origin else _definitions(session, ledger)
+        )
         self._files: list[Follower] = []
-        self._spawns: dict[str, Spawn] = {}  # by the id of the call, and of its subagent
+        self._spawns: dict[str, SubagentStart] = {}  # by the id of the call, and of its subagent
 
     @property
     def follows_its_own(self) -> bool:
@@ -48,32 +54,32 @@ class Timeline:
             return True
         return extras.may_be_an_agent_setting(line)
 
-    def __iter__(self) -> Iterator[Moment]:
+    def __iter__(self) -> Iterator[RunEvent]:
         walk, files = self._walk, self._files
-        waiting: deque[Moment] = deque()
+        waiting: deque[RunEvent] = deque()
         for event, signal in walk:
             if not files or files[-1].reader is not walk.reader:
                 yield from waiting
                 waiting.clear()
                 self._open()
             tracker = walk.tracker
-            if isinstance(event, Extra):
-                self.offered.update(event.sizes if type(event) is Listing else {})
+            if isinstance(event, ExtraEvent):
+                self.offered.update(event.sizes if type(event) is SkillListing else {})
                 files[-1].see_extra(event)
                 continue
             self._ledger.observe(event, tracker, signal)
-            moment = files[-1].see(event, signal)
-            if signal and not self.branch and files[-1].scene.source:
+            run_event = files[-1].see(event, signal)
+            if signal and not self.branch and files[-1].context.source:
                 self.branch = safe_line(event.branch)
             # Only the assistant's records say that a fork copied them, and all before them.
             if tracker.in_copy and isinstance(event, AssistantEvent):
                 self.loads.all_were_copied(event)
                 for each in waiting:
                     each.is_copy = True
-            if moment:
+            if run_event:
                 if waiting:
-                    waiting[-1].next = moment
-                waiting.append(moment)
+                    waiting[-1].next = run_event
+                waiting.append(run_event)
                 if len(waiting) > LOOKAHEAD:
                     yield waiting.popleft()
         for file in files:
@@ -84,19 +90,30 @@ class Timeline:
         """A subagent begins with its parent's skill, as that was when it was started."""
         walk, files = self._walk, self._files
         known = (self._spawns[key] for key in walk.parent_keys if key in self._spawns)
-        spawn = next(known, Spawn(NOTHING, True, files[0].cwd if files else ""))
+        spawn = next(known, SubagentStart(NOTHING, True, files[0].cwd if files else ""))
         source = spawn.own or walk.inherited
-        in_sight = (spawn.pages, *(each.scene.pages for each in files))
-        own = ([page for page in each if page.run.source == source] for each in in_sight)
-        pages = next(filter(None, own), [])
+        in_sight = (spawn.files_in_context, *(each.context.files_in_context for each in files))
+        own = (
+            [loaded_file for loaded_file in each if loaded_file.run.source == source]
+            for each in in_sight
+        )
+        files_in_context = next(filter(None, own), [])
         if spawn.run:
             self.loads.go_back_to(spawn.run)
         files.append(
-            Follower(self._session, walk, self.loads, pages, spawn, self._spawns, self._by_name)
+            Follower(
+                self._session,
+                walk,
+                self.loads,
+                files_in_context,
+                spawn,
+                self._spawns,
+                self._by_name,
+            )
         )
 
 
-def _definitions(session: Session, ledger: Ledger) -> Definitions:
+def _definitions(session: Session, ledger: SessionTallies) -> Definitions:
     """Look in the kits on `PATH`, and else in the repos that the session's entries name."""
     queued = (each for each in session.watches if each.mode == "kit" and each.repo)
     found = kits.installed(ledger.kits) + [Source.of_kit(e.arg, e.repo or "") for e in queued]

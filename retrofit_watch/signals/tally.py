@@ -8,12 +8,12 @@ from retrofit_watch.signals.tracker import WORK
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system.paths import base_name
-from retrofit_watch.transcript.events import AssistantEvent, Command, ToolCall, ToolResult
+from retrofit_watch.transcript.events import AssistantEvent, SlashCommand, ToolCall, ToolResult
 from retrofit_watch.transcript.records import LOAD_HINTS, may_hold_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from retrofit_watch.signals.tracker import Tracker
+    from retrofit_watch.signals.tracker import SignalTracker
     from retrofit_watch.skills.source import Source
     from retrofit_watch.system.config import Config
     from retrofit_watch.system.jsonl import Json
@@ -43,7 +43,7 @@ class Tally:
         return {**self.watch.as_json(), "work": self.work, "friction": self.friction}
 
 
-class Ledger:
+class SessionTallies:
     def __init__(self, config: Config, verdicts: dict[Source, Watch | None] | None = None) -> None:
         self._config = config
         self.kits = config.kits
@@ -65,21 +65,21 @@ class Ledger:
                 self.unanswered[source] = cause
         return self.verdicts[source] is not None
 
-    def could_matter(self, line: bytes, tracker: Tracker) -> bool:
+    def could_matter(self, line: bytes, tracker: SignalTracker) -> bool:
         """False only for a line that cannot change the counts: until a load, most lines."""
         if self.reads_every_message(tracker):
             return may_hold_events(line)
         return any(map(line.__contains__, self._hints))
 
-    def reads_every_message(self, tracker: Tracker) -> bool:
+    def reads_every_message(self, tracker: SignalTracker) -> bool:
         return bool(self.tallies or self.findings) or not tracker.is_idle
 
-    def observe(self, event: Event, tracker: Tracker, signal: str | None) -> None:
+    def observe(self, event: Event, tracker: SignalTracker, signal: str | None) -> None:
         """Count an event's signal, and note what makes a retro needless."""
         if type(event) is ToolResult:
             if event.failed:
                 self.findings.pop(event.call_id, None)
-        elif type(event) is Command:
+        elif type(event) is SlashCommand:
             self._note_command(event.name, event.args)
         elif type(event) is ToolCall:
             self._note_call(event)

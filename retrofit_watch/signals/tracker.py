@@ -8,11 +8,11 @@ from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
     BOOKKEEPING,
     AssistantEvent,
-    Command,
     Interrupt,
     Prompt,
     Reply,
     SkillText,
+    SlashCommand,
     ToolCall,
     ToolResult,
 )
@@ -34,7 +34,7 @@ NOT_WORK = frozenset(("Skill", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode
 _TYPED = "typed"  # stands for the call id and the message id that a typed command lacks
 
 
-class Tracker:
+class SignalTracker:
     """Feed it events in order. Each signal belongs to `current`, as it stands after the event."""
 
     def __init__(
@@ -99,7 +99,7 @@ class Tracker:
             return CORRECTION if friction.is_correction(event.text) else None
         elif type(event) is Interrupt:
             return None if after_failure and event.of_tool_use else INTERRUPT
-        elif type(event) is Command:
+        elif type(event) is SlashCommand:
             self.in_copy = False
             self._watched_message = ""
             self._launched = {}

@@ -6,7 +6,7 @@ import os
 from collections.abc import Container, Iterable, Iterator
 
 from retrofit_watch.skills import files, history, layout, location, plugins
-from retrofit_watch.skills.identity import Identifier, Skill
+from retrofit_watch.skills.identity import Skill, SkillIdentifier
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, paths
@@ -17,10 +17,10 @@ def is_installed_copy(source: Source) -> bool:
     return plugins.is_the_clients(source.path)
 
 
-class Finder:
+class CloneFinder:
     """Git is asked once a repo."""
 
-    def __init__(self, identifier: Identifier) -> None:
+    def __init__(self, identifier: SkillIdentifier) -> None:
         self._identifier = identifier
         self._main_trees: dict[str, str] = {}
 

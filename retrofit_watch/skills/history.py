@@ -32,7 +32,7 @@ class Commit(NamedTuple):
         return f"{self.sha[:7]} {safe_line(self.subject)}"
 
 
-class Edit(NamedTuple):
+class FileChange(NamedTuple):
     """What one commit did to a file."""
 
     commit: Commit
@@ -78,7 +78,7 @@ def tip_at(repo: str, moment: float, branch: str) -> Commit | None:
     return next(iter(_listed(repo, "-1", *_until(moment), tip, "--")), None)
 
 
-def edits(path: str) -> list[Edit]:
+def edits(path: str) -> list[FileChange]:
     """The oldest first."""
     return _edits(path, state_of(path))
 
@@ -118,9 +118,9 @@ def diff(path: str, base: str = "HEAD", to: str = "") -> list[tuple[str, str]]:
 
 
 @lru_cache(maxsize=64)
-def _edits(path: str, _stamps: object) -> list[Edit]:
+def _edits(path: str, _stamps: object) -> list[FileChange]:
     patches = reversed(_patches(path, 0))
-    return [Edit(each, _lines(patch, "+"), _lines(patch, "-")) for each, patch in patches]
+    return [FileChange(each, _lines(patch, "+"), _lines(patch, "-")) for each, patch in patches]
 
 
 def _patches(path: str, context: int, tips: str = "HEAD") -> list[tuple[Commit, str]]:

@@ -92,7 +92,7 @@ class Skill:
         return self.home.partition("/")[0] if self.id.startswith("repo:") else ""
 
 
-class Identifier:
+class SkillIdentifier:
     """Git is asked once a repo."""
 
     def __init__(self) -> None:
@@ -168,7 +168,7 @@ def _in_plugin(real: str) -> tuple[str, str, str] | None:
 def by_path_alone(source: Source) -> Skill:
     """For another machine's, whose path must not be followed here."""
     if not source.path:
-        return Identifier().identify(source)
+        return SkillIdentifier().identify(source)
     return _with_kind(_by_path(source), source, source.name)
 
 

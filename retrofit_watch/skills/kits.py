@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable
 from functools import lru_cache
 
-from retrofit_watch.skills import files, history, loaded, plugins, versions
+from retrofit_watch.skills import files, history, loaded_text, plugins, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import MASK
@@ -77,7 +77,7 @@ def _tracked(repo: str, kind: str, _stamps: object) -> list[str]:
 @lru_cache(maxsize=256)  # a night's phases load the same few texts
 def _has_had(path: str, text: str, stamps: object) -> bool:
     def is_it(body: str) -> bool:
-        return versions.is_filled_in(loaded.masked(body) if MASK in text else body, text)
+        return versions.is_filled_in(loaded_text.masked(body) if MASK in text else body, text)
 
     return is_it(files.body_of(path)) or any(map(is_it, _earlier_bodies(path, stamps)))
 

@@ -15,7 +15,7 @@ NEVER_WATCHED_FAMILY = "skill-quality-audit"
 THIRD_PARTY_ROOTS = ("~/.agents", "~/.hermes")
 
 
-class Ignored:
+class NotWatched:
     """Why something is not watched, and the config key and value that would watch it."""
 
     def __init__(self, reason: str, remedy: tuple[str, str] | None = None) -> None:
@@ -23,7 +23,7 @@ class Ignored:
         self.remedy = remedy
 
 
-def classify(source: Source, config: Config) -> Watch | Ignored:
+def classify(source: Source, config: Config) -> Watch | NotWatched:
     if source.kind == KIT:
         return _kit(source.owner, config)
     if source.is_a_plugins_command:
@@ -33,7 +33,7 @@ def classify(source: Source, config: Config) -> Watch | Ignored:
         if isinstance(verdict, Watch) or source.kit in config.exclude:
             return verdict
     real = paths.real(source.path) if os.path.isabs(source.path) else source.path
-    return _skill(source, real, config) if real else Ignored("its path is not valid")
+    return _skill(source, real, config) if real else NotWatched("its path is not valid")
 
 
 def watch_of(source: Source, config: Config) -> Watch | None:
@@ -45,7 +45,7 @@ def is_watched_owner(owner: str, config: Config) -> bool:
     return owner.lower() in (each.lower().removeprefix("~") for each in config.owners)
 
 
-def _skill(source: Source, real: str, config: Config) -> Watch | Ignored:
+def _skill(source: Source, real: str, config: Config) -> Watch | NotWatched:
     loaded_as, file = source.name, source.at(real).entry_path
     name = loaded_as if source.is_one_file else paths.base_name(real)
     if source.kind == AGENT:
@@ -68,18 +68,18 @@ def _skill(source: Source, real: str, config: Config) -> Watch | Ignored:
 
     include = "include", name
     if reason := _third_party(real, name, repo, config):
-        return Ignored(reason, include)
+        return NotWatched(reason, include)
     if repo is None:
-        return Ignored("it is outside git", include)
+        return NotWatched("it is outside git", include)
     if not git.is_tracked(repo, file):
         complaint = git.complaint(repo)
         untracked = f"its {paths.base_name(file)} is not tracked in git"
         reason = f"git says: {complaint}" if complaint else untracked
-        return Ignored(reason, include)
+        return NotWatched(reason, include)
     return _other_owner(repo, config, include) or lean
 
 
-def _command(name: str, config: Config) -> Watch | Ignored:
+def _command(name: str, config: Config) -> Watch | NotWatched:
     plugin, _, command = name.partition(":")
     if barred := barred_by([plugin, command, name], config):
         return barred
@@ -87,30 +87,30 @@ def _command(name: str, config: Config) -> Watch | Ignored:
     if name in config.include or any(each in config.marketplaces for each in marketplaces):
         return Watch.of_plugin(plugin, plugin)
     if not marketplaces:
-        return Ignored("no installed plugin has that name", ("include", name))
+        return NotWatched("no installed plugin has that name", ("include", name))
     return _other_marketplace(marketplaces[0])
 
 
-def _kit(name: str, config: Config) -> Watch | Ignored:
+def _kit(name: str, config: Config) -> Watch | NotWatched:
     import shutil
 
     if barred := barred_by([name], config):
         return barred
     binary = shutil.which(name)
     if binary is None:
-        return Ignored(f"there is no `{name}` on PATH")
+        return NotWatched(f"there is no `{name}` on PATH")
     repo = git.root(os.path.realpath(binary))
     if repo is None:
-        return Ignored(f"{paths.abbreviate(binary)} does not lead into a git repo")
+        return NotWatched(f"{paths.abbreviate(binary)} does not lead into a git repo")
     return _other_owner(repo, config, None) or Watch("kit", f"kit {name}", name, repo)
 
 
-def barred_by(names: list[str], config: Config) -> Ignored | None:
+def barred_by(names: list[str], config: Config) -> NotWatched | None:
     for name in names:
         if name in NEVER_WATCHED or name.startswith(NEVER_WATCHED_FAMILY):
-            return Ignored("the tools that hold retros are never watched")
+            return NotWatched("the tools that hold retros are never watched")
         if name in config.exclude:
-            return Ignored('it is in "exclude"', ("include", name))
+            return NotWatched('it is in "exclude"', ("include", name))
     return None
 
 
@@ -138,15 +138,15 @@ def _third_party(real: str, name: str, repo: str | None, config: Config) -> str 
 
 def _other_owner(
     repo: str, config: Config, fallback_remedy: tuple[str, str] | None
-) -> Ignored | None:
+) -> NotWatched | None:
     owners = git.origin_owners(repo)
     if not owners:
-        return Ignored("its repo has no origin that names an owner", fallback_remedy)
+        return NotWatched("its repo has no origin that names an owner", fallback_remedy)
     if any(is_watched_owner(owner, config) for owner in owners):
         return None
-    return Ignored(f'its repo belongs to "{owners[0]}"', ("owners", owners[0]))
+    return NotWatched(f'its repo belongs to "{owners[0]}"', ("owners", owners[0]))
 
 
-def _other_marketplace(marketplace: str) -> Ignored:
+def _other_marketplace(marketplace: str) -> NotWatched:
     remedy = "marketplaces", marketplace
-    return Ignored(f'it comes from the marketplace "{marketplace}"', remedy)
+    return NotWatched(f'it comes from the marketplace "{marketplace}"', remedy)

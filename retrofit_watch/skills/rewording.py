@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.skills import templates
 from retrofit_watch.skills.templates import HOLE
 from retrofit_watch.text import shell, shell_words
@@ -38,7 +38,7 @@ _OF_ONE_SESSION = re.compile(
 
 
 @dataclass(frozen=True)
-class Run:
+class Workaround:
     """What one session did, and the values that were its alone."""
 
     failed: str
@@ -58,8 +58,8 @@ class _Word:
         return self.start + len(self.text)
 
 
-def reword(step: str, run: Run) -> str:
-    """The step with the run's fix. A `Problem` says why that cannot be done safely."""
+def reword(step: str, run: Workaround) -> str:
+    """The step with the run's fix. A `UserError` says why that cannot be done safely."""
     written, mended = _written(step), _commands(run.passed, run)
     tried = _commands(run.failed, run)
     edits: dict[tuple[int, int], str] = {}
@@ -69,8 +69,8 @@ def reword(step: str, run: Run) -> str:
             continue
         after = max(mended, key=lambda each: _likeness(before, each), default=[])
         if _likeness(before, after) < 0.5 and not len(before) == len(after) == len(mended) == 1:
-            raise Problem("The agent did without a part of this step, and did not mend it.")
-        edits.update(_Carrier(step, before, _aligned(command, before), run).edits(after))
+            raise UserError("The agent did without a part of this step, and did not mend it.")
+        edits.update(_ChangeCarrier(step, before, _aligned(command, before), run).edits(after))
     result = step
     for (start, end), text in sorted(edits.items(), reverse=True):
         if not text and end > start:  # with the space before it, or else the one after
@@ -81,16 +81,18 @@ def reword(step: str, run: Run) -> str:
         result = result[:start] + text + result[end:]
     result = re.sub(r"(?m)^[ \t]*\\\r?\n", "", result) if "\n" in step else result
     if result == step:
-        raise Problem(NO_CHANGE)
+        raise UserError(NO_CHANGE)
     if not _is_as_whole(result, step):
-        raise Problem("The fix does not fit into this line.")
+        raise UserError("The fix does not fit into this line.")
     return result
 
 
-class _Carrier:
+class _ChangeCarrier:
     """`places` has the step's word for each word of the failed call that came from it."""
 
-    def __init__(self, step: str, before: list[str], places: dict[int, _Word], run: Run) -> None:
+    def __init__(
+        self, step: str, before: list[str], places: dict[int, _Word], run: Workaround
+    ) -> None:
         self._step, self._before, self._places, self._run = step, before, places, run
         self._as_written = {before[index]: word.text for index, word in places.items()}
 
@@ -100,7 +102,7 @@ class _Carrier:
         changes = matcher.get_opcodes()
         replaced = [n for change, a, b, _, _ in changes if change == "replace" for n in range(a, b)]
         if replaced and places.keys().isdisjoint(replaced):
-            raise Problem("The agent also changed words of its own, and those may be the fix.")
+            raise UserError("The agent also changed words of its own, and those may be the fix.")
         for change, start, end, first, last in changes:
             new, own = after[first:last], [places[n] for n in range(start, end) if n in places]
             if change == "equal":
@@ -120,7 +122,7 @@ class _Carrier:
                 yield (own[0].start, own[0].end), self._carried(new, after[:first])
             elif change == "insert" and (earlier := [n for n in places if n < start]):
                 if shell_words.is_path(new[-1]) and not re.match(r"--?\w", after[last - 2]):
-                    raise Problem(f"The fix adds a file of that one task: {new[-1]}")
+                    raise UserError(f"The fix adds a file of that one task: {new[-1]}")
                 at = places[max(earlier)].end
                 yield (at, at), " " + self._carried(new, after[:first])
             elif change == "insert" and start in places:
@@ -172,16 +174,16 @@ class _Carrier:
         is_own = any(len(value) > 4 and value in text for value in self._run.own)
         is_new = any(each not in self._step + _SKILL_DIR for each in _OF_ONE_SESSION.findall(text))
         if MASK in text or "…" in text or is_own or is_sentence or is_new:
-            raise Problem(f"The fix holds a value of that one session: {text}")
+            raise UserError(f"The fix holds a value of that one session: {text}")
         if "\n" in text or "`" in text:
-            raise Problem("The fix does not fit into this line.")
+            raise UserError("The fix does not fit into this line.")
         return text
 
 
 def _refuse_if_reworded(written: str, ran: str) -> None:
     """A quoted program, such as jq's, is carried whole, and would bring the agent's additions."""
     if " " in _template(written) and _bare(written) != _bare(ran):
-        raise Problem("The agent had reworded this step before it failed.")
+        raise UserError("The agent had reworded this step before it failed.")
 
 
 def _written(step: str) -> list[list[_Word]]:
@@ -204,7 +206,7 @@ def _split(text: str, start: int, end: int) -> list[list[_Word]]:
     commands: list[list[_Word]] = [[]]
     for count, match in enumerate(_WORD.finditer(text, start, end)):
         if count > MAX_WORDS:
-            raise Problem("The command is too long to compare.")
+            raise UserError("The command is too long to compare.")
         if match[0] in _BETWEEN:
             commands.append([])
         elif not (match[0].startswith("\\") and match[0].endswith("\n")):
@@ -212,7 +214,7 @@ def _split(text: str, start: int, end: int) -> list[list[_Word]]:
     return list(filter(None, commands))
 
 
-def _commands(call: str, run: Run) -> list[list[str]]:
+def _commands(call: str, run: Workaround) -> list[list[str]]:
     """Each without that machine's folders, and the redirections that the agent added."""
     for root, name in ((run.folder, _SKILL_DIR), (run.cwd, ".")):
         call = call.replace(f"{root}/", f"{name}/") if len(root) > 1 else call

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from retrofit_watch.skills import templates, warnings
-from retrofit_watch.skills.warnings import CODE_SPAN
+from retrofit_watch.skills import negative_examples, templates
+from retrofit_watch.skills.negative_examples import CODE_SPAN
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell, shell_words
 
@@ -39,7 +39,7 @@ _PROGRAM = re.compile(r"[a-z][\w-]*|\S*/\S+")
 _PROMPT = re.compile(r"^[ \t>]*\$ ", re.MULTILINE)
 
 
-class Command(NamedTuple):
+class StepCommand(NamedTuple):
     """One simple command of a step."""
 
     words: list[str]
@@ -53,7 +53,7 @@ class Command(NamedTuple):
 class Step:
     index: int  # of its first line in the text
     lines: list[str]
-    commands: Sequence[Command] = ()
+    commands: Sequence[StepCommand] = ()
     advice: str = ""  # its words, less those that it warns against
 
     @property
@@ -102,7 +102,7 @@ class Steps:
         self._parsed: dict[int, list[Step]] = {}
         self._having: dict[str, list[Step]] = {}
         self._giving: dict[str, list[tuple[Step, str]]] = {}
-        self._running: dict[str, list[tuple[Step, Command]]] = {}
+        self._running: dict[str, list[tuple[Step, StepCommand]]] = {}
 
     def __iter__(self) -> Iterator[Step]:
         return (each for each in self.having("") if each.commands or each.paths or each.names)
@@ -122,7 +122,7 @@ class Steps:
             self._giving[name] = [(e, p) for e in plain for p in e.paths if base_name(p) == name]
         return self._giving[name]
 
-    def running(self, program: str) -> list[tuple[Step, Command]]:
+    def running(self, program: str) -> list[tuple[Step, StepCommand]]:
         """Its commands. One whose program is a placeholder goes by its next word."""
         if program not in self._running:
             code = self._code if program in self._text else ()
@@ -188,12 +188,12 @@ class Steps:
             elif block:
                 steps = [Step(0, [line.strip()], advice=line)]
             else:
-                advised = _prose(warnings.without_bad_columns(self._lines, index))
+                advised = _prose(negative_examples.without_bad_columns(self._lines, index))
                 steps = [Step(0, [line.strip()], each.commands, each.advice) for each in advised]
             self._parsed[index] = [
                 Step(index + each.index, each.lines, each.commands, each.advice)
                 for each in steps
-                if not warnings.is_a_bad_example(self._lines, index + each.index, start)
+                if not negative_examples.is_a_bad_example(self._lines, index + each.index, start)
             ]
         return self._parsed[index]
 
@@ -207,7 +207,7 @@ def program_of(words: list[str]) -> str:
     return base_name(words[0]).removesuffix(".exe")
 
 
-def _key(command: Command) -> str:
+def _key(command: StepCommand) -> str:
     words = command.words
     return "".join(words[1:2]) if templates.is_hole(words[0]) else program_of(words)
 
@@ -256,13 +256,13 @@ def _statements(block: str) -> list[Step]:
 def _prose(line: str) -> list[Step]:
     if _is_indented_code(line):
         return _statements(line)[:1]
-    advice, commands = warnings.advice_in(line), []
+    advice, commands = negative_examples.advice_in(line), []
     for span in CODE_SPAN.findall(advice):
         code = _PROMPT.sub("", span.replace("\\|", "|") if line.lstrip()[:1] == "|" else span)
         commands += _commands(shell.segments(templates.with_holes(code)))
     if "./" in advice:
         scripts = (path for path in _paths(CODE_SPAN.sub("", advice)) if path.startswith("./"))
-        commands += (Command([script], True, False) for script in scripts)
+        commands += (StepCommand([script], True, False) for script in scripts)
     return [Step(0, [line.strip()], commands, advice)]
 
 
@@ -274,10 +274,10 @@ def _is_indented_code(line: str) -> bool:
     )
 
 
-def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> list[Command]:
+def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> list[StepCommand]:
     unwrapped = map(shell_words.unwrapped, segments[: shell_words.MAX_SEGMENTS])
     return [
-        Command(
+        StepCommand(
             words := templates.words_of(each),
             shell_words.is_core(each),
             each.is_guarded,

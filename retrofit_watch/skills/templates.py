@@ -34,7 +34,7 @@ _COMMON = frozenset(
 
 
 @dataclass(frozen=True)
-class Fit:
+class TemplateFit:
     """How a call's segment differs from a template that it fits."""
 
     kept: list[str]  # the template's words that it has
@@ -83,7 +83,7 @@ def clue_to(template: list[str]) -> str:
     return max(map(_last_name, _head(template)), key=len, default="")
 
 
-def fit(template: list[str], words: list[str]) -> Fit | None:
+def fit(template: list[str], words: list[str]) -> TemplateFit | None:
     """None unless it is the same program and subcommand, with most of the same words."""
     if not (is_hole(template[0]) or is_same_program(template[0], words[0])):
         return None
@@ -105,7 +105,9 @@ def fit(template: list[str], words: list[str]) -> Fit | None:
         return None
     if not is_hole(template[0]):
         kept.insert(0, template[0])
-    found = Fit(kept, dropped, added, len(template) - 1 - len(literal), is_faithful and not dropped)
+    found = TemplateFit(
+        kept, dropped, added, len(template) - 1 - len(literal), is_faithful and not dropped
+    )
     return found if found.weight >= 2 * sum(map(weight_of, dropped)) else None
 
 

@@ -20,7 +20,7 @@ _TICKS = ("x", "X")  # other signs, such as `~`, stand for work under way
 
 
 @dataclass
-class Block:
+class TodoBlock:
     """An item, a heading or a line of prose, with the lines that go on with it."""
 
     start: int
@@ -94,7 +94,7 @@ def added_lines(before: str, after: str) -> list[str] | None:
     return added if position == len(kept) else None
 
 
-def _end_of_open_part(blocks: list[Block], lines: list[str]) -> int:
+def _end_of_open_part(blocks: list[TodoBlock], lines: list[str]) -> int:
     """Find the end of the section before the closed one, or else of all that is not closed."""
     before = list(takewhile(lambda each: not each.is_in_closed_section, blocks))
     has_a_section = any(lines[each.start].startswith("##") for each in before)
@@ -107,7 +107,7 @@ def _box_of(line: str) -> str:
     return found[1] if found else ""
 
 
-def _continues(block: Block, line: str, number: int) -> bool:
+def _continues(block: TodoBlock, line: str, number: int) -> bool:
     if line[0] in " \t":  # though a whole list can be indented
         return not is_item(line) or (bool(block.box) and _indent(line) > block.indent)
     return bool(block.box) and number == block.end and not _STARTS_A_BLOCK.match(line)
@@ -124,7 +124,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
+def _blocks(lines: list[str]) -> Iterator[TodoBlock]:
     """Split the lines. What is fenced or commented out is only an example of the format."""
     block, closer, closed_depth = None, "", 0
     for number, line in enumerate(each.removeprefix("\ufeff") for each in lines):
@@ -144,6 +144,6 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
             closer = line[:3]
         elif line.startswith("<!--") and "-->" not in line:
             closer = "-->"
-        block = Block(number, number + 1, _indent(line), _box_of(line), closed_depth > 0)
+        block = TodoBlock(number, number + 1, _indent(line), _box_of(line), closed_depth > 0)
     if block:
         yield block

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk, jsonl, paths
 
 MAX_BYTES = 1 << 20
@@ -38,14 +38,14 @@ class Config:
 
 
 def load() -> Config:
-    """Read the config. A file that cannot be understood is a `Problem`, never the defaults."""
+    """Read the config. A file that cannot be understood is a `UserError`, never the defaults."""
     path = paths.config_file()
     try:
         content = disk.read_bytes(path, MAX_BYTES)
     except FileNotFoundError:
         return Config()
     except OSError as error:
-        raise Problem(disk.explain(error)) from None
+        raise UserError(disk.explain(error)) from None
     return _validate(path, content)
 
 
@@ -55,15 +55,15 @@ def _pairs(path: str, content: bytes) -> tuple[tuple[str, object], ...]:
         pairs = json.loads(content, object_pairs_hook=tuple)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise Problem(f"{path}:{line}: not UTF-8; save the file as UTF-8") from None
+        raise UserError(f"{path}:{line}: not UTF-8; save the file as UTF-8") from None
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             return ()
-        raise Problem(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise UserError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
-        raise Problem(f"{path}:1: not valid JSON: a value is too deep or too long") from None
+        raise UserError(f"{path}:1: not valid JSON: a value is too deep or too long") from None
     if not isinstance(pairs, tuple):
-        raise Problem(f'{path}:1: must be one JSON object, such as {{"owners": ["you"]}}')
+        raise UserError(f'{path}:1: must be one JSON object, such as {{"owners": ["you"]}}')
     return pairs
 
 
@@ -81,7 +81,7 @@ def _validate(path: str, content: bytes) -> Config:
             if len(config.warnings) < 20:
                 config.warnings.append(f"{at(key)} is an unknown key; use {', '.join(KEYS)}")
         elif key in seen:
-            raise Problem(f"{at(key)} is given twice; keep one")
+            raise UserError(f"{at(key)} is given twice; keep one")
         else:
             seen.add(key)
             try:
@@ -89,7 +89,7 @@ def _validate(path: str, content: bytes) -> Config:
             except ValueError as mistake:
                 mistakes.append(f"{at(key)} {mistake}")
     if mistakes:
-        raise Problem("\n".join(mistakes + config.warnings))
+        raise UserError("\n".join(mistakes + config.warnings))
     return config
 
 

@@ -6,7 +6,7 @@ import os
 import time
 import traceback
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.text.masking import safe_line
 
@@ -16,7 +16,7 @@ MAX_BYTES = 64 << 10
 
 def describe(error: BaseException) -> str:
     """The cause and, for a bug, where it happened. Never a local variable: they hold secrets."""
-    if isinstance(error, (Problem, OSError)):
+    if isinstance(error, (UserError, OSError)):
         return safe_line(disk.explain(error), 1000)
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     trail = " > ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)

@@ -7,7 +7,7 @@ import re
 import time
 from collections.abc import MutableMapping
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 
 TIMEOUT_SECONDS = 2  # a call that takes longer is tried once more
 SLOW_FOR_SECONDS = 10  # after that, its folder is left alone for this long
@@ -40,7 +40,7 @@ _OF_ANOTHER_REPO = (
 )
 
 
-class Silence:
+class UnansweredCalls:
     """The calls of this process that git did not answer. No answer must be stored as a "no"."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Silence:
         return self._cause if self.count > count else ""
 
 
-silence = Silence()
+silence = UnansweredCalls()
 
 
 def root(path: str) -> str | None:
@@ -140,7 +140,7 @@ def demand(folder: str, *arguments: str, stdin: str = "") -> str:
     """Wait long for git's output, where nothing may be done without it."""
     status, output, errors = _call(folder, arguments, stdin, DEMAND_SECONDS)
     if status:
-        raise Problem(f"git gave no answer: {errors}")
+        raise UserError(f"git gave no answer: {errors}")
     return output
 
 

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk
 
 LONG_PATIENCE_SECONDS = 120
 
 
-class Busy(Problem):
+class LockBusy(UserError):
     """Another process has the lock."""
 
 
@@ -26,7 +26,7 @@ def locked(path: str, patience: float) -> Iterator[None]:
         deadline = time.monotonic() + patience
         while not _try_lock(descriptor):
             if time.monotonic() > deadline:
-                raise Busy(f"{path}: another process held the lock for over {patience:g} s")
+                raise LockBusy(f"{path}: another process held the lock for over {patience:g} s")
             time.sleep(0.002)
         try:
             yield
@@ -40,7 +40,7 @@ def patiently(write: Callable[[], object]) -> None:
     """Try again and again while a lock is held. This is for what would cost money to get again."""
     deadline = time.monotonic() + LONG_PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        with suppress(Busy):
+        with suppress(LockBusy):
             write()
             return
         time.sleep(0.05)  # so that our other threads get their turn

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 
 PLUGIN = "retrofit-watch"
 
@@ -67,7 +67,7 @@ def places_searched(named: list[str] | None = None) -> list[str]:
 def require_data_dirs(named: list[str] | None = None) -> list[str]:
     found = data_dirs(named)
     if not found:
-        raise Problem(
+        raise UserError(
             f"no data directory; looked for {', '.join(places_searched(named))}. "
             "Install the plugin and run one session, or pass --data-dir."
         )

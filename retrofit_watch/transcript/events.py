@@ -117,7 +117,7 @@ class Interrupt(Event):
         return "for tool use]" in self.text[:60].lower()
 
 
-class Command(Event):
+class SlashCommand(Event):
     """A typed slash command, without its slash."""
 
     __slots__ = ("args", "name")
@@ -150,7 +150,7 @@ class LoadFailure(Event):
         self.text = message
 
 
-class Excerpt(Event):
+class EventExcerpt(Event):
     """Stands for an event that is held for long, without its record, which can be huge."""
 
     __slots__ = ("text",)

@@ -17,13 +17,13 @@ _MEMORY = "\n\n# Persistent Agent Memory\n"
 _LISTED = re.compile(r"^(?=- [\w.:-]{1,200}?(?:: |$))", re.MULTILINE)
 
 
-class Extra(Event):
+class ExtraEvent(Event):
     """It is no signal, and never reaches the tracker."""
 
     __slots__ = ()
 
 
-class Body(Extra):
+class InjectedText(ExtraEvent):
     """A text that the client put before the model. It may be a command's."""
 
     __slots__ = ("call_id", "text")
@@ -34,13 +34,13 @@ class Body(Extra):
         self.call_id = text(record, "sourceToolUseID")
 
 
-class SystemPrompt(Body):
+class SystemPrompt(InjectedText):
     """The first part of the system prompt, which is the agent's text if an agent is at work."""
 
     __slots__ = ()
 
 
-class AgentSetting(Extra):
+class AgentSetting(ExtraEvent):
     """Names the agent that is the whole session, as with `--agent`. It recurs."""
 
     __slots__ = ("name",)
@@ -50,7 +50,7 @@ class AgentSetting(Extra):
         self.name = text(record, "agentSetting")
 
 
-class AgentStart(Extra):
+class AgentStart(ExtraEvent):
     """Comes before the records of a subagent's file."""
 
     __slots__ = ("name",)
@@ -60,7 +60,7 @@ class AgentStart(Extra):
         self.name = name
 
 
-class Listing(Extra):
+class SkillListing(ExtraEvent):
     """The skills and commands that the model was offered."""
 
     __slots__ = ()
@@ -80,7 +80,7 @@ class Listing(Extra):
         return {name: size for name, size in found.items() if name}
 
 
-class Thought(Extra, AssistantEvent):
+class Thought(ExtraEvent, AssistantEvent):
     """A record of a request that has neither words nor a call."""
 
     __slots__ = ()
@@ -119,13 +119,15 @@ def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
     if kind == "assistant":
         return [Thought(record)]
     if kind == "user" and record.get("isMeta"):
-        return [Body(record, "\n".join(text_blocks(mapping(record, "message").get("content"))))]
+        return [
+            InjectedText(record, "\n".join(text_blocks(mapping(record, "message").get("content"))))
+        ]
     if kind == "agent-setting":
         return [AgentSetting(record)]
     attached = mapping(record, "attachment").get("type")
     if attached == "prompt_snapshot":
         return system_prompt_of(record)
-    return [Listing(record)] if attached == "skill_listing" else []
+    return [SkillListing(record)] if attached == "skill_listing" else []
 
 
 def system_prompt_of(record: Json, _in_subagent: bool = True) -> list[Event]:

@@ -90,7 +90,7 @@ _OPENINGS = (
 )
 
 
-class Failure:
+class FailedResult:
     """A failed result, taken apart. `cause` is None where the output is a program's own."""
 
     def __init__(self, text: str, was_denied: bool = False) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Stamps = dict[str, tuple[int, int]]
 
 
-class Locator:
+class TranscriptLocator:
     """Finds a transcript, which moves between project folders as its session changes worktree.
 
     Each folder is listed once, however many transcripts are gone; so make one for each job.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.transcript import records
-from retrofit_watch.transcript.repeats import Repeats
+from retrofit_watch.transcript.repeated_records import RepeatedRecords
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_LINE_BYTES = 16 << 20
 
 
-class Reader:
+class TranscriptReader:
     """Iterate for the events; `line` and `offset` follow the record that gave the latest.
 
     `wanted` sees each line first, and spares the parser those that cannot matter. It is also the
@@ -41,7 +41,7 @@ class Reader:
         self.offset = offset
         self.line = 0
         self.skipped = 0
-        self.repeats = Repeats(path, offset, latest)
+        self.repeats = RepeatedRecords(path, offset, latest)
         self._opener = opener
         self._parse = parse
         self._events_of = events_of

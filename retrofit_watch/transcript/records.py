@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from retrofit_watch.system.jsonl import mapping, text
 from retrofit_watch.transcript.events import (
-    Command,
     Event,
     Interrupt,
     LoadFailure,
@@ -12,6 +11,7 @@ from retrofit_watch.transcript.events import (
     Prompt,
     Reply,
     SkillText,
+    SlashCommand,
     TaskEnd,
     ToolCall,
     ToolResult,
@@ -135,7 +135,7 @@ def _what_was_said(record: Json, blocks: list[str], by_human: bool) -> list[Even
         if block[: len(INTERRUPT_MARKER)].lower() == INTERRUPT_MARKER:
             events.append(Interrupt(record, block))
         elif block.startswith("<command-") and (name := _tag(block, "command-name")):
-            events.append(Command(record, name.lstrip("/"), _tag(block, "command-args")))
+            events.append(SlashCommand(record, name.lstrip("/"), _tag(block, "command-args")))
         elif by_human and _is_the_users(block):
             words.append(block)
     if words:

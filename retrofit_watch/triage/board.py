@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 
-from retrofit_watch.queue import Listing, metrics
+from retrofit_watch.queue import QueueListing, metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.runs.card import Card, Kind, by_event
+from retrofit_watch.runs.card import Card, CardKind, by_event
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
@@ -24,11 +24,11 @@ from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.patterns.ranking import Rank
 from retrofit_watch.triage.phases import Phases
-from retrofit_watch.triage.store.documents import Decision, Finished, Record
+from retrofit_watch.triage.store.documents import Decision, FinishedEntry, RecordId
 
 
 @dataclass(eq=False)
-class Case:
+class EntryState:
     """An entry, and what is known of it so far."""
 
     entry: Entry
@@ -68,20 +68,20 @@ class Case:
     @property
     def lacks_prose(self) -> bool:
         """Whether its best card is a sentence of the assistant's, which the store does not keep."""
-        is_narrated = any(each.kind is Kind.NARRATION for each in self.open[:1])
+        is_narrated = any(each.kind is CardKind.NARRATION for each in self.open[:1])
         return is_narrated and self.session is not None and self.session.lacks_prose
 
 
 @dataclass(eq=False)
 class Board:
-    listing: Listing
+    listing: QueueListing
     by_session: Mapping[str, list[Entry]]
     data_dirs: list[str]
-    live_retros: list[metrics.Retro]
+    live_retros: list[metrics.RetroMetric]
     sessions: Mapping[str, Session]
     transcripts: Mapping[str, TranscriptState]
     decisions: Mapping[str, Decision]
-    finishings: Mapping[str, Finished]  # by entry
+    finishings: Mapping[str, FinishedEntry]  # by entry
     watches: Mapping[str, Watch]  # by skill
     by_skill: InitVar[PatternsBySkill]
 
@@ -116,63 +116,69 @@ class Board:
             )
         }
         self.pattern_of = {card: each for each in self.patterns.values() for card in each.cards}
-        self._cases: dict[object, Case] = {}
-        self._unqueued: dict[str, Case] = {}
+        self._entry_states: dict[object, EntryState] = {}
+        self._unqueued: dict[str, EntryState] = {}
         self._unnamed: dict[str, list[Watch]] = {}  # by session
-        self.pending = {entry.id: self.case_for(entry) for entry in self.listing.pending}
+        self.pending = {entry.id: self.state_of_entry(entry) for entry in self.listing.pending}
 
     @cached_property
-    def finished(self) -> dict[str, Case]:
-        return {entry.id: self.case_for(entry) for entry in self.listing.finished}
+    def finished(self) -> dict[str, EntryState]:
+        return {entry.id: self.state_of_entry(entry) for entry in self.listing.finished}
 
     @cached_property
     def open_in(self) -> Mapping[Pattern, list[str]]:
         """The pending entries in which each pattern is open."""
         found: dict[Pattern, list[str]] = {pattern: [] for pattern in self.patterns.values()}
-        for case in self.pending.values():
-            for pattern in {self.pattern_of[card] for card in case.open}:
-                found[pattern].append(case.entry.id)
+        for entry_state in self.pending.values():
+            for pattern in {self.pattern_of[card] for card in entry_state.open}:
+                found[pattern].append(entry_state.entry.id)
         return found
 
     @cached_property
     def ranked_patterns(self) -> list[Pattern]:
         return sorted(self.patterns.values(), key=lambda each: (ranking.of_pattern(each), each.id))
 
-    def ranked_cases(self, newest_first: bool = False) -> list[Case]:
-        def order(case: Case) -> tuple[int, int]:
-            status = self.status_of(case.open[0]) if case.open else Status.NEW
-            return case.rank, ranking.urgency(status)
+    def ranked_entries(self, newest_first: bool = False) -> list[EntryState]:
+        def order(entry_state: EntryState) -> tuple[int, int]:
+            status = self.status_of(entry_state.open[0]) if entry_state.open else Status.NEW
+            return entry_state.rank, ranking.urgency(status)
 
-        cases = sorted(self.pending.values(), key=lambda case: case.entry.ts)[::-1]
-        return cases if newest_first else sorted(cases, key=order)
+        entry_states = sorted(self.pending.values(), key=lambda entry_state: entry_state.entry.ts)[
+            ::-1
+        ]
+        return entry_states if newest_first else sorted(entry_states, key=order)
 
-    def case(self, entry_id: str) -> Case | None:
+    def entry_state(self, entry_id: str) -> EntryState | None:
         return self.pending.get(entry_id) or self.finished.get(entry_id)
 
-    def case_for(self, entry: Entry) -> Case:
+    def state_of_entry(self, entry: Entry) -> EntryState:
         """Entries of one session and the same skills have all else in common."""
         id_, session = entry.session, self.sessions.get(entry.session)
         if session is None or session.is_outline:
-            return self._ranked(Case(entry, None, self.transcripts.get(id_)))
+            return self._ranked(EntryState(entry, None, self.transcripts.get(id_)))
         watches, also = entry.watches, self._also_shown_by(entry, session)
         alike = id_, *(each.key for each in watches), None, *(each.key for each in also)
-        if alike not in self._cases:
+        if alike not in self._entry_states:
             cards = session.cards_of([*watches, *also])
             if session.job.retry_of in self.sessions:  # the first try has what it copied
                 cards = [each for each in cards if not each.is_copy] or cards
             open_ = self.best_first(filter(self._is_open, (each[0] for each in by_event(cards))))
-            case = Case(entry, session, self.transcripts.get(id_), cards, open_, also=also)
-            self._cases[alike] = self._ranked(case)
-        case = self._cases[alike]
-        return case if case.entry is entry else replace(case, entry=entry)
+            entry_state = EntryState(
+                entry, session, self.transcripts.get(id_), cards, open_, also=also
+            )
+            self._entry_states[alike] = self._ranked(entry_state)
+        entry_state = self._entry_states[alike]
+        return entry_state if entry_state.entry is entry else replace(entry_state, entry=entry)
 
-    def case_of(self, card: Card) -> Case:
+    def entry_state_of_card(self, card: Card) -> EntryState:
         """The entry that has it, a pending one by choice. With none, one that is in no queue."""
         for entry in self.by_session.get(card.session, ()):
-            case = self.pending.get(entry.id) or self.finished[entry.id]
+            entry_state = self.pending.get(entry.id) or self.finished[entry.id]
             # The second test is for a namesake's.
-            if card.belongs_to(case.watches) and card.skill in {e.skill for e in case.cards}:
-                return case
+            if card.belongs_to(entry_state.watches) and card.skill in {
+                e.skill for e in entry_state.cards
+            }:
+                return entry_state
         if card.session not in self._unqueued:
             session = self.sessions[card.session]
             cards = session.cards + session.requests
@@ -186,7 +192,7 @@ class Board:
                 "imported_from": session.origin,
                 "skills": [self.watch_for(each).as_json() for each in skills],
             }
-            self._unqueued[card.session] = self.case_for(Entry(record))
+            self._unqueued[card.session] = self.state_of_entry(Entry(record))
         return self._unqueued[card.session]
 
     def watch_for(self, skill: Skill) -> Watch:
@@ -197,11 +203,11 @@ class Board:
         is_news = pattern.skill.id in self.watches and pattern.status.is_news
         return (is_news and pattern.is_notable) or bool(self.open_in[pattern])
 
-    def is_dealt_with(self, case: Case) -> bool:
+    def is_dealt_with(self, entry_state: EntryState) -> bool:
         """Tell whether all that is open in an entry is filed, or is mended and seen to hold."""
-        statuses = {self.pattern_of[each].status for each in case.open}
+        statuses = {self.pattern_of[each].status for each in entry_state.open}
         is_at_rest = bool(statuses) and statuses <= {Status.HOLDING, Status.FILED}
-        return is_at_rest and not case.is_partly_unread
+        return is_at_rest and not entry_state.is_partly_unread
 
     def status_of(self, card: Card) -> Status:
         """Its pattern's, except that what happened before the mend did not come back."""
@@ -228,12 +234,14 @@ class Board:
             self._unnamed[session.id] = [e.watch for e in worthy if e.watch.arg not in named]
         return self._unnamed[session.id]
 
-    def _ranked(self, case: Case) -> Case:
-        if case.open:
-            case.rank = ranking.rank_of(case.open[0], self.status_of(case.open[0]))
-        elif not case.is_partly_unread:
-            case.rank = Rank.FAR if case.cards else Rank.NO_EVIDENCE
-        return case
+    def _ranked(self, entry_state: EntryState) -> EntryState:
+        if entry_state.open:
+            entry_state.rank = ranking.rank_of(
+                entry_state.open[0], self.status_of(entry_state.open[0])
+            )
+        elif not entry_state.is_partly_unread:
+            entry_state.rank = Rank.FAR if entry_state.cards else Rank.NO_EVIDENCE
+        return entry_state
 
     def _is_open(self, card: Card) -> bool:
         is_decided = any(each.is_verdict for each in self.decisions_on.get(card.record, ()))
@@ -252,7 +260,7 @@ class Board:
             for card in session.cards_of(each.watches) if each.until is not None else ():
                 is_open = not (card.record in decided or card.is_far)
                 if is_open and max(card.at, card.found_at) <= (each.until or 0):
-                    records = frozenset([Record(card.session, card.record)])
+                    records = frozenset([RecordId(card.session, card.record)])
                     verdict = Decision(f"entry {each.entry}", each.act, each.at, card.at, records)
                     found[card.record].append(replace(verdict, outcome=each.outcome))
                     decided.add(card.record)

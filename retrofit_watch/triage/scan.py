@@ -15,7 +15,7 @@ from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills import location
 from retrofit_watch.system import disk, paths
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.running import is_running
+from retrofit_watch.triage.running_sessions import is_running
 from retrofit_watch.triage.unqueued import worth_an_entry
 
 DEFAULT_DAYS = 14

@@ -3,36 +3,44 @@
 from __future__ import annotations
 
 import os
+import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from retrofit_watch import Problem, queue
+from retrofit_watch import UserError, queue
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session
-from retrofit_watch.skills import watching
+from retrofit_watch.skills import ways_to_watch
 from retrofit_watch.skills.definitions import Definitions
+from retrofit_watch.skills.history import signs_of_change
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import jsonl
+from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.system.lock import patiently
+from retrofit_watch.transcript import files
 from retrofit_watch.triage import pruning, scan
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, lessons, verdicts
-from retrofit_watch.triage.decisions.lessons import Topic
-from retrofit_watch.triage.decisions.verdicts import Receipt
-from retrofit_watch.triage.index.reading import Pause, Reading
-from retrofit_watch.triage.index.updating import Progress
-from retrofit_watch.triage.live_board import LiveBoard
+from retrofit_watch.triage.decisions.lessons import RetroTopic
+from retrofit_watch.triage.decisions.verdicts import UndoReceipt
+from retrofit_watch.triage.index import kit_files, storing
+from retrofit_watch.triage.index.entries import QueueEntries
+from retrofit_watch.triage.index.known_skills import KnownSkills
+from retrofit_watch.triage.index.reading import Pause, SessionReading
+from retrofit_watch.triage.index.updating import Index, Progress
+from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.recovery import Recovery
 from retrofit_watch.triage.store.database import StoreFault
-from retrofit_watch.triage.store.documents import Lesson, Retro
-from retrofit_watch.triage.views import skill_detail, skill_list, unused
-from retrofit_watch.triage.views.unused import Unused
+from retrofit_watch.triage.store.documents import Lesson, RetroSession
+from retrofit_watch.triage.store.store import Store
+from retrofit_watch.triage.views import skill_list, skill_page, unused_skills
+from retrofit_watch.triage.views.unused_skills import UnusedSkill
 
 
 class Triage:
@@ -44,39 +52,74 @@ class Triage:
         *,
         clock: Callable[[], float] = time.time,
         parse: Parser = jsonl.parse,
-        queue_reader: queue.Reader | None = None,  # one that may have read the queue already
+        queue_reader: queue.QueueReader | None = None,  # one that may have read the queue already
         patience: float = queue.PATIENCE_SECONDS,
     ) -> None:
         self.named_dirs, self.clock, self.patience = named_dirs, clock, patience
-        self.live = LiveBoard(named_dirs, queue_reader or queue.Reader(parse), parse, patience)
-        self.board = self.live.board()
+        # Hold `lock` to use any of these parts.
+        self.lock = threading.RLock()
+        self.store = Store(named_dirs, patience)
+        self.entries = QueueEntries(named_dirs, queue_reader or queue.QueueReader(parse))
+        self.skills = KnownSkills(self.store)
+        self.index = Index(self.store, self.entries, self.skills, parse, self.lock)
+        self.recovery = Recovery(self.store, self.entries, patience)
+        self._patterns = PatternsBySkill(
+            self.store.versions, self.skills.locate, self.skills.locate_kit
+        )
+        self._store_loads = 0
+        # The first board has the entries alone, so that the screen can show them at once.
+        self.entries.catch_up()
+        self._board_inputs = self._inputs()
+        self.board = self._build_board()
         self._read_on_demand: set[Skill] = set()
 
     @property
     def notices(self) -> list[str]:
         """What of the store was restored, or could not be."""
-        return self.live.store.copies.notices
+        return self.store.copies.notices
 
     @property
     def store_fault(self) -> str:
-        return self.live.store.fault or self.live.fault
+        return self.store.fault or self.recovery.fault
 
     @property
     def config_fault(self) -> str:
-        return self.live.skills.config_fault
+        return self.skills.config_fault
 
     @property
     def git_fault(self) -> str:
-        fault = self.live.skills.git_fault
+        fault = self.skills.git_fault
         return fault and f"{fault}. A skill of yours there would not be watched"
 
     # Keeping up to date.
 
+    @property
+    def has_news(self) -> bool:
+        """Whether `refresh` would change anything. It looks at file times only, with no lock."""
+        parts = self.entries, self.store.copies, self.skills, self._patterns
+        return any(each.has_news for each in parts)
+
+    def stamps(self) -> dict[str, tuple[int, int]]:
+        """Return the size and time of each file behind the board, but the queue and transcripts."""
+        found = {**self.store.copies.stamps, **self.skills.owners.stamps}
+        for history in self._patterns.histories.values():
+            found.update(history.stamps)
+        # A skill's source can turn up in a repo, and a transcript can lie anywhere.
+        places = [path for repo in self.skills.repos for path in signs_of_change(repo)]
+        for session in self.store.sessions.values():
+            if session.watches and not session.transcript.startswith(paths.projects_dir()):
+                places += [session.transcript, *files.subagents_of(session.transcript)]
+        return {**{path: disk.stamp(path) for path in places}, **found}
+
     def refresh(self) -> Board:
         """Take in the queue and the store as they are now, reading no transcript."""
-        with self.live.lock:
-            self.live.catch_up()
-            self.board = self.live.board()
+        with self.lock:
+            self._catch_up()
+            if self._inputs() != self._board_inputs or self._patterns.has_news:
+                self._patterns.drop_stale()
+                inputs = self._inputs()
+                self.board = self._build_board()
+                self._board_inputs = inputs
             return self.board
 
     def update(
@@ -96,11 +139,11 @@ class Triage:
         runs_first: bool = False,
     ) -> Iterator[Progress]:
         """`update`, in steps. `refresh` shows the news."""
-        with self.live.lock:
-            self.live.catch_up()
+        with self.lock:
+            self._catch_up()
         if entries is None:
-            return self.live.index.of_everything(pause, since, runs_first)
-        return self.live.index.of_entries(entries, pause, prose)
+            return self.index.of_everything(pause, since, runs_first)
+        return self.index.of_entries(entries, pause, prose)
 
     def read_unwatched(self, skills: Collection[Skill], pause: Pause = bool) -> Board:
         """Give these skills their patterns, from their failing runs' transcripts. None is kept."""
@@ -108,14 +151,48 @@ class Triage:
         unread = [e for e in skills if e.id not in board.watches and e not in self._read_on_demand]
         runs = [run for each in unread for run in board.runs.get(each, ()) if run.is_failing]
         sessions = dict.fromkeys(run.session for run in runs)
-        self.live.index.on_demand(sessions, {run.source for run in runs}, pause)
+        self.index.on_demand(sessions, {run.source for run in runs}, pause)
         self._read_on_demand.update(run.skill for run in runs)
         return self.refresh()
 
     def prune(self) -> None:
-        with self.live.lock:
-            pruning.prune(self.live.store, self.refresh(), self.clock())
+        with self.lock:
+            pruning.prune(self.store, self.refresh(), self.clock())
             self.refresh()
+
+    def _catch_up(self) -> None:
+        """Take in what any process has written, and finish what one has left half done."""
+        store = self.store
+        store.catch_up()
+        self.entries.catch_up()
+        was_reloaded = self._store_loads != store.loads
+        if was_reloaded and any(map(storing.is_outdated, store.sessions.values())):
+            with store.writing(is_optional=True):
+                storing.redo_all(store)
+        self.recovery.run_if_needed()
+        self._store_loads = store.loads
+        self.skills.catch_up()
+        if was_reloaded and not store.unreadable:
+            kit_files.adopt(store, self.skills)
+
+    def _inputs(self) -> object:
+        """Return a value that changes whenever the board must be built again."""
+        return self.entries.listing, self.store.changes, self.index.changes, self.skills.watches
+
+    def _build_board(self) -> Board:
+        entries = self.entries
+        return Board(
+            listing=entries.listing,
+            by_session=entries.by_session,
+            data_dirs=entries.data_dirs,
+            live_retros=entries.live_retros,
+            sessions=self.index.sessions(),
+            transcripts=dict(self.index.transcripts),
+            decisions=dict(self.store.decisions),
+            finishings=dict(self.store.finished),
+            watches=self.skills.watches,
+            by_skill=self._patterns,
+        )
 
     # Asking.
 
@@ -123,17 +200,20 @@ class Triage:
         """The entry's cards, from the transcript, with the kept ones for whatever of it is gone."""
         session = self.update([entry], pause, prose=True).sessions.get(entry.session)
         if session and not session.origin:
-            self.live.index.of_forks(session, pause)
+            self.index.of_forks(session, pause)
         board = self.refresh()
-        case = board.case_for(entry)
-        trouble = case.transcript.trouble if case.transcript else ""
-        if trouble and not case.cards:
-            raise Problem(f"cannot read the transcript: {trouble}")
-        if case.session is None or (case.is_gone and not case.cards):
-            raise Problem(f"the transcript is gone: {entry.transcript or entry.session}")
-        cards, unreadable = tuple(map(self.as_of_today, case.cards)), case.session.unreadable
+        entry_state = board.state_of_entry(entry)
+        trouble = entry_state.transcript.trouble if entry_state.transcript else ""
+        if trouble and not entry_state.cards:
+            raise UserError(f"cannot read the transcript: {trouble}")
+        if entry_state.session is None or (entry_state.is_gone and not entry_state.cards):
+            raise UserError(f"the transcript is gone: {entry.transcript or entry.session}")
+        cards, unreadable = (
+            tuple(map(self.as_of_today, entry_state.cards)),
+            entry_state.session.unreadable,
+        )
         return replace(
-            case.session,
+            entry_state.session,
             cards=cards,
             requests=tuple(board.phases.retries(entry.session)),
             unreadable=unreadable + (trouble,) * bool(trouble),
@@ -148,46 +228,46 @@ class Triage:
         return line_numbers.as_of_today(card, source)
 
     def locate(self, skill: Skill) -> Source | None:
-        with self.live.lock:
-            return self.live.skills.locate(skill)
+        with self.lock:
+            return self.skills.locate(skill)
 
     def checkouts(self, skill: Skill) -> list[Source]:
-        with self.live.lock:
-            return self.live.skills.checkouts(skill)
+        with self.lock:
+            return self.skills.checkouts(skill)
 
     def locate_kit(self, skill: Skill) -> Source | None:
-        with self.live.lock:
-            return self.live.skills.locate_kit(skill)
+        with self.lock:
+            return self.skills.locate_kit(skill)
 
     def line_history(self, skill: Skill) -> LineHistory:
-        with self.live.lock:
+        with self.lock:
             runs, cards = self.board.runs.get(skill, ()), self.board.cards.get(skill, ())
-            return self.live.patterns.history(skill, runs, cards)
+            return self._patterns.history(skill, runs, cards)
 
-    def detail(self, skill: Skill, pause: Pause = bool) -> skill_detail.SkillDetail:
+    def detail(self, skill: Skill, pause: Pause = bool) -> skill_page.SkillPage:
         board = self.read_unwatched([skill], pause)
         [summary] = skill_list.named(board, skill.id)
-        return skill_detail.of(summary, board, self.line_history(skill))
+        return skill_page.of(summary, board, self.line_history(skill))
 
-    def unused(self, since: float = 0, pause: Pause = bool) -> list[Unused]:
-        with self.live.lock:
-            owners = self.live.skills.owners.copy({})
+    def unused(self, since: float = 0, pause: Pause = bool) -> list[UnusedSkill]:
+        with self.lock:
+            owners = self.skills.owners.copy({})
 
         def own(file: Source) -> Skill | None:
-            source = Definitions(self.live.skills.kits).original_of(file)
+            source = Definitions(self.skills.kits).original_of(file)
             return owners.skill_of(source) if owners.watch_of(source) else None
 
-        return unused.find(self.board, own, since, pause)
+        return unused_skills.find(self.board, own, since, pause)
 
-    def ways_to_watch(self, skill: Skill) -> list[watching.Addition]:
-        return watching.choices(skill, self.live.skills.sources_of(skill), self.locate(skill))
+    def ways_to_watch(self, skill: Skill) -> list[ways_to_watch.ConfigAddition]:
+        return ways_to_watch.choices(skill, self.skills.sources_of(skill), self.locate(skill))
 
     # Adding.
 
     def name_clone(self, skill: Skill, folder: str) -> None:
         """Say where a skill's source is. It serves for every skill of that repo."""
-        with self.live.lock:
-            self.live.skills.name_clone(skill, folder)
+        with self.lock:
+            self.skills.name_clone(skill, folder)
             self.refresh()
 
     def add(self, found: list[Entry]) -> list[Entry]:
@@ -196,56 +276,60 @@ class Triage:
         self.refresh()
         return added
 
-    def keep_review(self, found: Reading) -> None:
+    def keep_review(self, found: SessionReading) -> None:
         """Store a session's findings and reviews. If that fails, they stay in memory."""
 
         def keep() -> None:
-            with self.live.lock:
-                self.live.index.add_review(found)
+            with self.lock:
+                self.index.add_review(found)
                 self.refresh()
 
         patiently(keep)
-        if fault := self.live.store.unreadable or self.live.store.unwritable:
+        if fault := self.store.unreadable or self.store.unwritable:
             raise StoreFault(fault)
 
     # Deciding.
 
-    def decide(self, ids: Collection[str], outcome: Outcome | None, note: str = "") -> Receipt:
+    def decide(self, ids: Collection[str], outcome: Outcome | None, note: str = "") -> UndoReceipt:
         """Decide patterns, and finish the entries that have nothing else open."""
         return self.commit(
             lambda board: verdicts.decide(board, _found(board, ids), outcome, note, self.clock())
         )
 
-    def reopen(self, ids: Collection[str]) -> Receipt:
+    def reopen(self, ids: Collection[str]) -> UndoReceipt:
         return self.commit(lambda board: verdicts.reopen(board, _found(board, ids)))
 
-    def mute(self, ids: Collection[str]) -> Receipt:
+    def mute(self, ids: Collection[str]) -> UndoReceipt:
         return self.commit(lambda board: verdicts.mute(_found(board, ids), self.clock()))
 
-    def unmute(self, ids: Collection[str]) -> Receipt:
+    def unmute(self, ids: Collection[str]) -> UndoReceipt:
         return self.commit(lambda board: verdicts.unmute(_found(board, ids)))
 
-    def finish(self, entries: Collection[str], outcome: Outcome | None) -> Receipt:
+    def finish(self, entries: Collection[str], outcome: Outcome | None) -> UndoReceipt:
         return self.commit(lambda board: verdicts.finish(board, entries, outcome, self.clock()))
 
-    def restore(self, entries: Collection[str]) -> Receipt:
+    def restore(self, entries: Collection[str]) -> UndoReceipt:
         return self.commit(lambda board: verdicts.restore(board, entries))
 
-    def annotate(self, topic: Topic, note: str = "", retro: Retro | None = None) -> Receipt:
+    def annotate(
+        self, topic: RetroTopic, note: str = "", retro: RetroSession | None = None
+    ) -> UndoReceipt:
         return self.commit(lambda board: lessons.annotate(board, topic, self.clock(), note, retro))
 
-    def conclude(self, topic: Topic, outcome: Outcome | None, learned: Sequence[Lesson]) -> Receipt:
+    def conclude(
+        self, topic: RetroTopic, outcome: Outcome | None, learned: Sequence[Lesson]
+    ) -> UndoReceipt:
         return self.commit(
             lambda board: lessons.conclude(board, topic, outcome, learned, self.clock())
         )
 
-    def undo(self, receipt: Receipt) -> Receipt:
+    def undo(self, receipt: UndoReceipt) -> UndoReceipt:
         return self.commit(lambda board: verdicts.undo(board, receipt.change))
 
-    def commit(self, plan: Callable[[Board], Receipt]) -> Receipt:
+    def commit(self, plan: Callable[[Board], UndoReceipt]) -> UndoReceipt:
         """Plan on the state as it is under the lock, so that no other process's act is undone."""
-        store = self.live.store
-        with self.live.lock, store.exclusively():
+        store = self.store
+        with self.lock, store.exclusively():
             try:
                 board = self.refresh()
                 board.listing.complete()
@@ -264,5 +348,5 @@ class Triage:
 
 def _found(board: Board, ids: Collection[str]) -> list[Pattern]:
     if missing := [each for each in ids if each not in board.patterns]:
-        raise Problem(f"no pattern has the id {missing[0]}")
+        raise UserError(f"no pattern has the id {missing[0]}")
     return [board.patterns[each] for each in dict.fromkeys(ids)]

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from tests.support import stories
 from tests.support.boards import stored_bytes
@@ -329,7 +329,7 @@ def test_a_retros_lesson_with_no_pattern_is_mended_in_the_same_way(home, triage)
     lesson = Lesson(
         "pr", "pitfall", "MERGED", "A missed pull request", "list the open ones", "skill"
     )
-    triage.conclude(Topic(skill=skill), None, [lesson])
+    triage.conclude(RetroTopic(skill=skill), None, [lesson])
     id_ = home.json("skills", "pr", "--json")[0]["lessons"][0]["id"]
     edit = {"file": "SKILL.md", "old": "gh pr view", "new": "gh pr list --state open"}
     model.says({"edits": [edit], "why": WHY})

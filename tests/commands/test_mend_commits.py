@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from retrofit_watch.skills import load_time
+from retrofit_watch.skills import load_time_commands
 from retrofit_watch.triage.edits import committing
 from tests.commands.test_mend import Mend, hook
 from tests.support.home import commit, git, write
@@ -220,7 +220,7 @@ def test_what_a_load_time_command_can_run(command, run):
     texts = {"checks/a.sh": "", "facts.js": "", "tool/__main__.py": "import lib"}
     texts.update({"lib/__init__.py": "", "checks/notes.md": ""})
     commands = [command.replace("$D", '"${CLAUDE_SKILL_DIR}"')]
-    assert load_time.files_run_by(commands, list(texts), texts.get) == run
+    assert load_time_commands.files_run_by(commands, list(texts), texts.get) == run
 
 
 def test_a_shortened_id_is_never_written_into_a_skill(mend):

@@ -6,15 +6,15 @@ import threading
 
 import pytest
 
-from retrofit_watch.review.client import Client
+from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.system.lock import locked
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.reviews import plan
-from retrofit_watch.triage.reviews.batch import Batch
+from retrofit_watch.triage.reviews.batch import ReviewBatch
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.store.copies import Copies
 from retrofit_watch.triage.store.database import StoreFault
+from retrofit_watch.triage.store.two_copies import StoreFiles
 from retrofit_watch_tui.demo.script import Script
 from tests.commands.test_review import review, save, sent, waiting
 from tests.support.home import commit, write
@@ -34,7 +34,7 @@ def full_disk(monkeypatch):
     def refuse(*_):
         raise StoreFault("database or disk is full")
 
-    return lambda: monkeypatch.setattr(Copies, "write", refuse)
+    return lambda: monkeypatch.setattr(StoreFiles, "write", refuse)
 
 
 def test_a_projects_provider_is_remembered_after_its_checkout_is_gone(home, monkeypatch):
@@ -182,9 +182,9 @@ def test_an_answer_waits_for_the_stores_lock(home, model, monkeypatch):
     model.answers(finding(), until=str(home.path / "go"))
     triage = Triage(None, patience=0)
     triage.update()
-    batch = Batch(plan.of(triage).jobs, Client.find("claude"), 5)
+    batch = ReviewBatch(plan.of(triage).jobs, ClaudeClient.find("claude"), 5)
     running, was_refused = threading.Thread(target=lambda: list(batch.run())), threading.Event()
-    add = triage.live.index.add_review
+    add = triage.index.add_review
 
     def add_and_tell(found):
         try:
@@ -192,7 +192,7 @@ def test_an_answer_waits_for_the_stores_lock(home, model, monkeypatch):
         finally:
             was_refused.set()
 
-    monkeypatch.setattr(triage.live.index, "add_review", add_and_tell)
+    monkeypatch.setattr(triage.index, "add_review", add_and_tell)
     running.start()
     model.wait_for(1)
     with locked(f"{home.store}.lock", 60):
@@ -246,6 +246,9 @@ def test_a_retro_quotes_another_providers_session_only_if_its_entry_was_chosen(h
         text = brief.write(triage, topic, lambda _: [], folder=str(home.repo()))
         return "No such file" in text
 
-    assert (is_quoted(Topic(skill=skill)), is_quoted(Topic(entries=[entry]))) == (False, True)
+    assert (is_quoted(RetroTopic(skill=skill)), is_quoted(RetroTopic(entries=[entry]))) == (
+        False,
+        True,
+    )
     write(home.repo() / ".claude/settings.json", BEDROCK)
-    assert is_quoted(Topic(skill=skill))
+    assert is_quoted(RetroTopic(skill=skill))

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import config
-from retrofit_watch.triage.transfer import importing, inputs
+from retrofit_watch.triage.transfer import import_files, importing
 from retrofit_watch.triage.views import skill_list
 from retrofit_watch_tui.demo.script import Script
 from tests.support.boards import stored_bytes
@@ -173,8 +173,8 @@ def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
         )
         path = str(write(home.path / "given.json", content))
         try:
-            exports = inputs.read([path], config.load()).exports
-        except Problem:  # which is before the store is opened
+            exports = import_files.read([path], config.load()).exports
+        except UserError:  # which is before the store is opened
             outcomes.add("refused")
             continue
         shutil.rmtree(home.store.parent, ignore_errors=True)
@@ -184,7 +184,7 @@ def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
         board = triage.update()
         assert set(board.sessions) == {e.id for e in exports[0].sessions if e.runs or e.cards}, seed
         assert (triage.store_fault, triage.notices) == ("", []), seed
-        assert importing.take_in(exports, triage) == importing.Imported(), seed
+        assert importing.take_in(exports, triage) == importing.ImportCounts(), seed
         for each in skill_list.summaries(board):
             assert triage.detail(each.skill).summary.count.runs, seed
         outcomes.add("taken")

@@ -9,7 +9,7 @@ import types
 
 import pytest
 
-from retrofit_watch import Problem, queue
+from retrofit_watch import UserError, queue
 from retrofit_watch.hook import state, unattended, verbs
 from retrofit_watch.system import lock
 from tests.support.home import ATTENDED, LAUNCHER, write
@@ -101,7 +101,7 @@ def test_a_held_lock_keeps_the_counts_for_the_next_stop(home, stop_here, monkeyp
     home.data.mkdir(parents=True)
     with (
         lock.locked(str(home.data / "queue.lock"), 1),
-        pytest.raises(Problem, match="held the lock"),
+        pytest.raises(UserError, match="held the lock"),
     ):
         stop_here(script)
     stop_here(script.bash("x", status=1))

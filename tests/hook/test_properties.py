@@ -3,11 +3,11 @@
 import json
 import random
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.hook import state, verbs
-from retrofit_watch.hook.session import Session
+from retrofit_watch.hook.session import HookSession
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.signals.tally import Ledger
+from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.system import config
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session
 from tests.support.home import write
@@ -19,7 +19,7 @@ def counts(session):
 
 
 def read_whole(path):
-    session = Session(config.Config())
+    session = HookSession(config.Config())
     session.catch_up(str(path), 60)
     return session
 
@@ -35,10 +35,12 @@ def test_any_cut_into_stops_gives_the_same_signals(home, monkeypatch):
         path = home.save(script)
         content = path.read_bytes()
         with monkeypatch.context() as patch:
-            patch.setattr(Ledger, "could_matter", lambda *_: True)  # the filters change nothing
+            patch.setattr(
+                SessionTallies, "could_matter", lambda *_: True
+            )  # the filters change nothing
             patch.setattr("retrofit_watch.hook.session.is_uneventful", lambda *_: False)
             whole = counts(read_whole(path))
-        state.save(saved, Session(config.Config()))
+        state.save(saved, HookSession(config.Config()))
         for cut in [*sorted(rng.sample(range(len(content)), rng.randint(0, 30))), len(content)]:
             path.write_bytes(content[:cut])
             session = state.load(saved, config.Config())
@@ -89,6 +91,6 @@ def test_no_mutation_of_the_payload_or_the_state_repeats_an_entry(home, monkeypa
         for verb in (verbs.stop, verbs.baseline, verbs.pending):
             try:
                 verb(mutated(rng, payload), str(home.path / "scratch"), seed)
-            except Problem as problem:
+            except UserError as problem:
                 assert "session_id" in str(problem)
     assert len(home.queued()) == 1

@@ -14,7 +14,7 @@ def facts(listing):
 
 def test_any_changes_read_bit_by_bit_give_what_a_fresh_reading_does(home):
     for seed in range(20 * SCALE):
-        rng, reader = random.Random(seed), queue.Reader()
+        rng, reader = random.Random(seed), queue.QueueReader()
         folders = [home.path / f"{seed}{name}" for name in "ab"]
         for _ in range(25):
             path = rng.choice(folders) / rng.choice([queue.QUEUE, queue.DONE])

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from retrofit_watch.runs import task
+from retrofit_watch.runs import skill_task
 from retrofit_watch.text import amounts
 from tests.support import stories
 from tests.support.home import json_lines, write
@@ -267,7 +267,7 @@ def test_a_long_task_after_a_short_request_is_not_all_the_skills(home):
     for n in range(60):
         script.bash(f"echo {n}")
     home.save(script)
-    assert requests(home)["deploy"] <= 1 + task.MAX_CALLS
+    assert requests(home)["deploy"] <= 1 + skill_task.MAX_CALLS
 
 
 @pytest.mark.parametrize(("kind", "output"), [("advisor_message", 17), ("message", 10)])

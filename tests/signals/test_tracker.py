@@ -3,7 +3,7 @@
 import pytest
 
 from retrofit_watch.signals import friction
-from retrofit_watch.signals.tracker import NOT_WORK, Tracker
+from retrofit_watch.signals.tracker import NOT_WORK, SignalTracker
 from retrofit_watch.transcript.records import events_of
 
 INTERRUPTED = "[Request interrupted by user for tool use]"
@@ -11,7 +11,7 @@ INTERRUPTED = "[Request interrupted by user for tool use]"
 
 def signals(script, kits=("sdd",)):
     """`name:signal` for each signal. Whatever has "theirs" in its name is not watched."""
-    tracker = Tracker(list(kits), lambda source: "theirs" not in source.key)
+    tracker = SignalTracker(list(kits), lambda source: "theirs" not in source.key)
     found = []
     for record in script.records:
         for event in events_of(record):

@@ -38,9 +38,9 @@ def test_a_commit_is_news_to_a_board_that_is_open(home, triage, kind):
     home.save(stale(home, "a", 9000, folder=folder))
     write(repo / FILE, (repo / FILE).read_text().replace(STEP, MENDED))
     [before] = triage.update().patterns.values()
-    assert (before.mend.commit(), triage.live.has_news) == (None, False)
+    assert (before.mend.commit(), triage.has_news) == (None, False)
     commit(repo, "Mend it", NOW - 100)
-    assert triage.live.has_news
+    assert triage.has_news
     [after] = triage.refresh().patterns.values()
     assert (after.mend.at, after.mend.commit().subject) == (NOW - 100, "Mend it")
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from retrofit_watch.skills.identity import Identifier
+from retrofit_watch.skills.identity import SkillIdentifier
 from retrofit_watch.skills.source import Source
 from tests.support.home import git, write
 
@@ -11,7 +11,7 @@ INSIDE = ".claude/skills/deploy"
 
 
 def identity(folder):
-    return Identifier().identify(Source.of_skill(str(folder))).id
+    return SkillIdentifier().identify(Source.of_skill(str(folder))).id
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from retrofit_watch import Problem
-from retrofit_watch.skills.rewording import Run, reword
+from retrofit_watch import UserError
+from retrofit_watch.skills.rewording import Workaround, reword
 from retrofit_watch.text import shell
 from tests.support.fuzzing import SCALE
 
@@ -78,7 +78,7 @@ MENDS = [
 
 @pytest.mark.parametrize(("step", "failed", "passed", "expected"), MENDS)
 def test_only_the_changed_words_are_carried(step, failed, passed, expected):
-    assert reword(step, Run(failed, passed, **HERE)) == expected
+    assert reword(step, Workaround(failed, passed, **HERE)) == expected
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,10 @@ def test_only_the_changed_words_are_carried(step, failed, passed, expected):
     ],
 )
 def test_nothing_of_one_session_is_carried(added):
-    with pytest.raises(Problem, match="of that one"):
+    with pytest.raises(UserError, match="of that one"):
         reword(
-            "`tool sync all now`", Run("tool sync all now", f"tool sync all now {added}", **HERE)
+            "`tool sync all now`",
+            Workaround("tool sync all now", f"tool sync all now {added}", **HERE),
         )
 
 
@@ -118,8 +119,8 @@ def test_nothing_of_one_session_is_carried(added):
     ],
 )
 def test_a_fix_that_is_not_of_the_steps_words_is_not_offered(step, failed, passed):
-    with pytest.raises(Problem):
-        reword(step, Run(failed, passed))
+    with pytest.raises(UserError):
+        reword(step, Workaround(failed, passed))
 
 
 def test_any_fix_leaves_the_prose_and_the_quoting_whole():
@@ -149,8 +150,8 @@ def test_any_fix_leaves_the_prose_and_the_quoting_whole():
             fixed[at : at + rng.randint(0, 1)] = rng.sample(words, rng.randint(0, 2))
         failed, passed = (" ".join(each).replace("<n>", "qa") for each in (own, fixed))
         try:
-            result = reword(f"First, `{' '.join(own)}` and wait.", Run(failed, passed))
-        except Problem:
+            result = reword(f"First, `{' '.join(own)}` and wait.", Workaround(failed, passed))
+        except UserError:
             continue
         before, command, after = result.split("`")
         assert (before, after, shell.scan(command)[1]) == ("First, ", " and wait.", True), seed
@@ -163,11 +164,11 @@ def test_a_reworded_program_is_not_carried_when_other_words_go_with_it():
     program = ".items[] | select(.open) | {id, name, owner}"
     failed = f"jq --arg me \"$ME\" '{program} | select(.owner == $me)' all.json"
     passed = f"jq '{program} | select(.owner == \"sam\")' all.json"
-    with pytest.raises(Problem, match="had reworded"):
-        reword(f"jq '{program}' all.json", Run(failed, passed))
+    with pytest.raises(UserError, match="had reworded"):
+        reword(f"jq '{program}' all.json", Workaround(failed, passed))
 
 
 def test_nothing_is_carried_where_the_fix_may_lie_in_the_agents_own_words():
-    run = Run("gh api repos/x/nodes/A/replies", "gh api repos/x/nodes/B/replies --jq .id")
-    with pytest.raises(Problem, match="words of its own"):
+    run = Workaround("gh api repos/x/nodes/A/replies", "gh api repos/x/nodes/B/replies --jq .id")
+    with pytest.raises(UserError, match="words of its own"):
         reword("Reply with `gh api`.", run)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import config
 from tests.support.fuzzing import SCALE, damaged
 from tests.support.home import write
@@ -50,7 +50,7 @@ def test_the_same_config(home, content):
     ],
 )
 def test_an_ambiguous_config_is_named_with_its_line_and_cause(home, content, message):
-    with pytest.raises(Problem) as caught:
+    with pytest.raises(UserError) as caught:
         load(home, content)
     assert f"retrofit-watch.json{message}" in str(caught.value)
 
@@ -68,7 +68,7 @@ def test_any_config_gives_settings_or_a_problem_that_names_the_file(home):
         path = write(home.cfg / "retrofit-watch.json", damaged(random.Random(seed), [good], 1))
         try:
             settings = config.load().as_json()
-        except Problem as problem:
+        except UserError as problem:
             assert str(problem).startswith(f"{path}:")
         else:
             assert settings.pop("unattended") == "queue"

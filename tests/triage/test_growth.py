@@ -6,8 +6,8 @@ import pytest
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
-from retrofit_watch.triage import live_board
-from retrofit_watch.triage.patterns.status import Judge
+from retrofit_watch.triage import service
+from retrofit_watch.triage.patterns.status import StatusJudge
 from retrofit_watch.triage.views import skill_list
 from tests.support.boards import pattern
 from tests.support.home import git, record, write
@@ -33,7 +33,7 @@ def test_a_skills_statuses_are_kept_while_anothers_change(home, triage, monkeypa
     home.queue(home.failing())
     home.queue(home.script("s2").skill(home.skill("lint")).bash("lint", "error: tabs", 1))
     tabs = pattern(triage.update(), "tabs")
-    judged = counted(monkeypatch, Judge, "judge")
+    judged = counted(monkeypatch, StatusJudge, "judge")
     triage.decide([tabs.id], Outcome.NONE)
     assert [each.skill.name for _, each in judged] == ["lint"]
 
@@ -86,7 +86,7 @@ def test_the_list_of_skills_is_kept_until_one_of_its_inputs_changes(home, monkey
     home.json("skills", "--json")
     act, expected = CHANGES[change]
     act(home)
-    started = counted(monkeypatch, live_board.LiveBoard, "__init__")
+    started = counted(monkeypatch, service.Triage, "__init__")
     [row] = home.json("skills", "--json")
     assert bool(started) == (change != "nothing")
     shutil.rmtree(home.store.parent / "cache")

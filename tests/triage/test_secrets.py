@@ -8,7 +8,7 @@ from retrofit_watch.runs import conversation
 from retrofit_watch.text import masking
 from retrofit_watch.text.masking import MASK, mask
 from retrofit_watch.text.secrets import by_call
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import brief
 from retrofit_watch_tui.demo.script import Script
 from tests.support import planting
@@ -39,7 +39,10 @@ def test_any_planted_secret_stays_out_of_all_that_is_stored_or_said(home, triage
         *(["report", each.id] for each in board.patterns.values() if each.is_tied),
         *(["report"], ["patterns", "--all", "--json"], ["skills", "deploy", "--json"]),
     ]
-    topics = [Topic(skill=next(iter(board.runs))), *(Topic(entries=[e]) for e in board.pending)]
+    topics = [
+        RetroTopic(skill=next(iter(board.runs))),
+        *(RetroTopic(entries=[e]) for e in board.pending),
+    ]
     outputs = [
         *(home.run(*each).stdout.decode() for each in commands),
         *(brief.write(triage, each, lambda _: []) for each in topics),
@@ -96,9 +99,9 @@ def test_what_older_rules_stored_is_masked_again_in_both_files(home, start):
     first, second = (session := triage.update().sessions["s1"]).cards
     cards = replace(first, input="DB_PW=marmalade7 x"), replace(second, text="bad marmalade7")
     unknown = json.dumps({"kind": "new", "text": "marmalade7"})
-    with triage.live.store.writing():
+    with triage.store.writing():
         old = replace(session, rules=1, cards=cards, unknown_cards=(unknown,))
-        triage.live.store.sessions.put("s1", old)
+        triage.store.sessions.put("s1", old)
     home.transcript(script).unlink()
     assert stored_bytes(home).count(b"marmalade7") == 6
     assert pattern(start().update(), "tabs").example.text == f"bad {MASK}"

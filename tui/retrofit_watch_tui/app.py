@@ -51,7 +51,7 @@ class RetrofitWatch(App[None]):
         """`folder` is the TUI's own, for its preferences. `claude` holds the retros."""
         super().__init__()
         self._data_dirs, self._clock, self._claude = data_dirs, clock, claude
-        self._preferences, self._queue = Preferences(folder), queue.Reader(fastjson.parse)
+        self._preferences, self._queue = Preferences(folder), queue.QueueReader(fastjson.parse)
         self._pace, self._model = Pace(), model or Model(claude)
         if self._preferences.theme in self.available_themes:
             self.theme = self._preferences.theme

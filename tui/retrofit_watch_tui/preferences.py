@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.system.lock import locked
 
@@ -37,7 +37,7 @@ class Preferences:
 
     def _save(self, name: str, value: object) -> None:
         """That one alone: another TUI may have changed the other."""
-        with suppress(Problem, OSError):
+        with suppress(UserError, OSError):
             disk.make_private_dir(str(self.folder))
             with locked(self._path + ".lock", 1):
                 saved = jsonl.read_object(self._path)

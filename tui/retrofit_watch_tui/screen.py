@@ -8,16 +8,16 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import Screen
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import paths
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import review_words
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.views.skill_detail import SkillDetail
+from retrofit_watch.triage.views.skill_page import SkillPage
 from retrofit_watch_tui import keymap
 from retrofit_watch_tui.actions import adopting, editing, lookups, mending, palette, retros
 from retrofit_watch_tui.actions.desk import Desk
@@ -39,7 +39,7 @@ from retrofit_watch_tui.widgets.field import Field
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 from retrofit_watch_tui.widgets.rows import RowList
-from retrofit_watch_tui.widgets.skill_detail import Shown, SkillPane
+from retrofit_watch_tui.widgets.skill_pane import Shown, SkillPane
 from retrofit_watch_tui.widgets.status import StatusLine
 from retrofit_watch_tui.widgets.topbar import TopBar
 from retrofit_watch_tui.workers.jobs import Delivery, Jobs
@@ -103,8 +103,10 @@ class Main(Screen[None]):
         if self.skill_pane.display:
             return self.skill_pane.aim
         if view := self.detail.view:
-            return Aim(view.card.skill, self.tab.board.pattern_of.get(view.card), view, view.case)
-        return Aim(case=self.detail.case)
+            return Aim(
+                view.card.skill, self.tab.board.pattern_of.get(view.card), view, view.entry_state
+            )
+        return Aim(entry_state=self.detail.entry_state)
 
     # Keeping the screen true to the board.
 
@@ -163,17 +165,17 @@ class Main(Screen[None]):
             self.rows.border_subtitle = subtitle
         self._follow_aim()
 
-    def _show_skill(self, detail: SkillDetail, commits: dict[str, Commit]) -> None:
-        now, topic = self.triage.clock(), Topic(skill=detail.summary.skill)
+    def _show_skill(self, detail: SkillPage, commits: dict[str, Commit]) -> None:
+        now, topic = self.triage.clock(), RetroTopic(skill=detail.summary.skill)
         said = memory.of_decisions(topic.decisions(self.triage.board), now)
         self.skill_pane.present(Shown(detail, commits, said, now))
 
     def _follow_aim(self, again: bool = False) -> None:
         aim = self.aim
-        if aim.case:
+        if aim.entry_state:
             again = again or not (self.detail.surroundings or self.jobs.is_running("focus"))
             pattern = aim.pattern if self.tab is self.patterns else None
-            self.reader.focus(aim.case.entry, pattern, self.detail.add_surroundings, again)
+            self.reader.focus(aim.entry_state.entry, pattern, self.detail.add_surroundings, again)
         if self.focused is self.filter:
             self.keybar.show(WHILE_TYPING)
         else:
@@ -317,7 +319,7 @@ class Main(Screen[None]):
         keys = self.tab.chosen()
         with self.desk.reporting():
             if not (keys or self.reviews.tally):
-                raise Problem("There is nothing here to review. V reviews all that is waiting.")
+                raise UserError("There is nothing here to review. V reviews all that is waiting.")
             await self.reviews.offer(self.tab.topic(keys) if keys else None)
 
     async def action_review_all(self) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from retrofit_watch.rules.failures.complaint import Complaint
-from retrofit_watch.runs.matching import Match
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills.steps import Step
-from retrofit_watch.skills.templates import HOLE, Fit
+from retrofit_watch.skills.templates import HOLE, TemplateFit
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
@@ -16,17 +16,17 @@ from retrofit_watch.transcript.failures import Cause
 _PLAIN_WORDS = frozenset(("make", "just", "task"))
 
 
-def find(complaint: Complaint) -> Match | None:
+def find(complaint: Diagnosis) -> StepMatch | None:
     suspects = complaint.suspects
     is_named = any(complaint.mentions(base_name(each.program)) for each in suspects.values())
     if complaint.is_of_cd:
         return None
     if complaint.was_turned_down:
-        suspects, is_named = dict(enumerate(complaint.moment.segments)), True
+        suspects, is_named = dict(enumerate(complaint.run_event.segments)), True
         if complaint.cause is Cause.REFUSED and all(map(shell_words.only_looks, suspects.values())):
             return None  # the user wanted a word, and this call was in the way
     found, covered = [], set()
-    for match in complaint.moment.matches:
+    for match in complaint.run_event.matches:
         assert match.step
         for number in filter(match.fits.__contains__, suspects):
             command, fit = match.fits[number]
@@ -45,13 +45,15 @@ def find(complaint: Complaint) -> Match | None:
     return found[0] if len({each.step for each in found}) == 1 else replace(found[0], step=None)
 
 
-def _missing_runners(segment: Segment, complaint: Complaint) -> list[str]:
+def _missing_runners(segment: Segment, complaint: Diagnosis) -> list[str]:
     """Such as `python` or `uv`: without it the step fails, whatever its arguments."""
     named = filter(complaint.mentions, segment.prefix)
     return list(named) if complaint.is_of_a_missing_program else []
 
 
-def _may_be_the_agents_doing(fit: Fit, complaint: Complaint, step: Step, segment: Segment) -> bool:
+def _may_be_the_agents_doing(
+    fit: TemplateFit, complaint: Diagnosis, step: Step, segment: Segment
+) -> bool:
     if runners := _missing_runners(segment, complaint):
         return set(runners).isdisjoint(" ".join(step.lines).replace("`", " ").split())
     if any(word.startswith("-") and complaint.mentions(word) for word in fit.added):
@@ -63,7 +65,7 @@ def _may_be_the_agents_doing(fit: Fit, complaint: Complaint, step: Step, segment
     return is_its_choice and any(map(complaint.mentions, fit.added))
 
 
-def _is_itself_wrong(fit: Fit, complaint: Complaint, segment: Segment) -> bool:
+def _is_itself_wrong(fit: TemplateFit, complaint: Diagnosis, segment: Segment) -> bool:
     """`npm run build` is generic, unless there is no `npm`, no "build", or it asks for `yarn`."""
     if complaint.was_turned_down:  # for something that the skill chose, such as `--force`
         is_all_named = complaint.mentions(fit.kept[0]) and not (fit.added and len(fit.kept) == 1)
@@ -78,7 +80,7 @@ def _is_itself_wrong(fit: Fit, complaint: Complaint, segment: Segment) -> bool:
     return complaint.cause is Cause.NOT_FOUND and any(each in complaint.summary for each in quoted)
 
 
-def _refused_line(step: Step, fit: Fit, complaint: Complaint) -> int:
+def _refused_line(step: Step, fit: TemplateFit, complaint: Diagnosis) -> int:
     """In a step of several lines, that of the flag which the complaint names."""
     flags = [w.rstrip(HOLE) for w in fit.kept if w.startswith("--") and complaint.mentions(w)]
     return next((n for n, line in enumerate(step.lines) if any(e in line for e in flags)), 0)

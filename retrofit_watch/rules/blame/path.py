@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from retrofit_watch.rules.failures.complaint import Complaint
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.card import Reason
-from retrofit_watch.runs.matching import Match
-from retrofit_watch.runs.page import Page, holding
+from retrofit_watch.runs.loaded_files import LoadedFile, holding
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills import templates
 from retrofit_watch.skills.templates import HOLE
 from retrofit_watch.text import shell_words
@@ -14,26 +14,30 @@ from retrofit_watch.transcript.failures import Cause
 _REMOTES = ("origin", "upstream")  # `origin/main` is no file
 
 
-def find(complaint: Complaint) -> Match | None:
-    call, pages = complaint.call, complaint.moment.scene.pages
-    words = (word for each in complaint.moment.segments for word in each.words + each.outputs)
+def find(complaint: Diagnosis) -> StepMatch | None:
+    call, files_in_context = complaint.call, complaint.run_event.context.files_in_context
+    words = (word for each in complaint.run_event.segments for word in each.words + each.outputs)
     given = list(filter(shell_words.is_path, words))
     if complaint.cause is Cause.NOT_FOUND:
         given = list(filter(complaint.mentions, given))
-    elif not complaint.was_turned_down or (call.writes and holding(pages, call.path, call.cwd)):
+    elif not complaint.was_turned_down or (
+        call.writes and holding(files_in_context, call.path, call.cwd)
+    ):
         return None  # a refused edit of the skill itself is work on it, not with it
     for path in [call.sought] if call.sought else given[:10]:
-        for page in pages:
+        for loaded_file in files_in_context:
             # The step has the path's last name or, with a placeholder for that, the one before.
             names = templates.steps_of(path)[-2:]
-            steps = {step for name in names for step in page.steps.having(name)}
+            steps = {step for name in names for step in loaded_file.steps.having(name)}
             for step in sorted(steps, key=lambda each: each.index):
-                if any(_is_that_path(written, path, page, complaint) for written in step.paths):
-                    return Match(Reason.PATH, page, step)
+                if any(
+                    _is_that_path(written, path, loaded_file, complaint) for written in step.paths
+                ):
+                    return StepMatch(Reason.PATH, loaded_file, step)
     return None
 
 
-def _is_that_path(written: str, given: str, page: Page, complaint: Complaint) -> bool:
+def _is_that_path(written: str, given: str, loaded_file: LoadedFile, complaint: Diagnosis) -> bool:
     steps, call = templates.steps_of(written), complaint.call
     if call.tool == "Glob" and "/" in given:  # it looks for the end of a path
         return templates.is_same_path(given, f"/{written}")
@@ -44,5 +48,8 @@ def _is_that_path(written: str, given: str, page: Page, complaint: Complaint) ->
     # A bare name proves nothing about a folder that the agent chose itself, or only listed.
     if complaint.was_turned_down or any(e.program == "ls" for e in complaint.suspects.values()):
         return False
-    places = [written, *(f"{root}/{written}" for root in (call.cwd, page.loaded.source.root))]
+    places = [
+        written,
+        *(f"{root}/{written}" for root in (call.cwd, loaded_file.loaded.source.root)),
+    ]
     return templates.steps_of(given) in map(templates.steps_of, places)

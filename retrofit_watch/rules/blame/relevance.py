@@ -6,9 +6,9 @@ import re
 
 from retrofit_watch.rules.blame import command, hook, name, parameter, path, script, shell_line
 from retrofit_watch.rules.failures import causes, expected
-from retrofit_watch.rules.failures.complaint import Complaint
-from retrofit_watch.runs.card import Fix, How, Reason, Relevance
-from retrofit_watch.runs.matching import Match
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
+from retrofit_watch.runs.card import Fix, FixKind, Reason, Relevance
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.failures import Cause
 
@@ -35,21 +35,21 @@ _REPORTING = frozenset(("audit", "outdated", "checks", "--check", "--exit-status
 _LOOKING = frozenset(("cd", "ls", "stat", "find", "cat", "head", "tail", "wc"))
 
 
-def judge(complaint: Complaint, fix: Fix | None) -> Match | Reason:
+def judge(complaint: Diagnosis, fix: Fix | None) -> StepMatch | Reason:
     """A match only for a complaint that is the skill's doing."""
     why = _at_once(complaint)
     if isinstance(why, Reason) and why.relevance is Relevance.FAR:
         return why
     # If the same command passed after edits, it was right and the code was wrong.
     how = fix.how if fix and not fix.is_probable else None
-    is_the_code = causes.is_about_code(complaint.summary) and how is not How.CHANGED
-    return Reason.RED_GREEN if how is How.AFTER_EDITS or is_the_code else why
+    is_the_code = causes.is_about_code(complaint.summary) and how is not FixKind.CHANGED
+    return Reason.RED_GREEN if how is FixKind.AFTER_EDITS or is_the_code else why
 
 
-def _at_once(complaint: Complaint) -> Match | Reason:
+def _at_once(complaint: Diagnosis) -> StepMatch | Reason:
     if complaint.cause is Cause.TOOL_MECHANICS:
         return parameter.find(complaint) or Reason.NOISE
-    moment, is_circumstance = complaint.moment, _is_circumstance(complaint)
+    run_event, is_circumstance = complaint.run_event, _is_circumstance(complaint)
     match = next(filter(None, (find(complaint) for find in _BLAME)), None)
     is_bundled = match is not None and match.reason is Reason.SCRIPT
     if (complaint.cause is Cause.TEST_FAILURE and not is_bundled) or _is_a_report(complaint):
@@ -58,7 +58,7 @@ def _at_once(complaint: Complaint) -> Match | Reason:
         return Reason.EXPECTED
     if match:
         return Reason.OWN_TASK if is_circumstance else match
-    if not moment.is_in_task:
+    if not run_event.is_in_task:
         return Reason.OTHER_TASK
     if complaint.cause is Cause.BLOCKED:
         return Reason.NOISE
@@ -67,27 +67,27 @@ def _at_once(complaint: Complaint) -> Match | Reason:
     if _is_the_kits(complaint) and not is_circumstance:
         return Reason.KIT
     # Every task has these. They count only where the skill may have sent the agent there.
-    if not moment.is_close and is_circumstance:
+    if not run_event.is_close and is_circumstance:
         return Reason.CIRCUMSTANCE
-    if not moment.is_close and _is_a_look(complaint):
+    if not run_event.is_close and _is_a_look(complaint):
         return Reason.PROBE
     return Reason.OWN_TASK
 
 
-def _is_circumstance(complaint: Complaint) -> bool:
+def _is_circumstance(complaint: Diagnosis) -> bool:
     """The world's doing, even when the skill prescribed the call."""
     is_remote = complaint.cause in (Cause.NETWORK, Cause.TIMEOUT)
     return is_remote or _STATE.search(complaint.summary) is not None
 
 
-def _is_the_kits(complaint: Complaint) -> bool:
+def _is_the_kits(complaint: Diagnosis) -> bool:
     """Tell whether it is the kit's own program that failed."""
-    kit = complaint.moment.kit
+    kit = complaint.run_event.kit
     programs = {base_name(each.program) for each in complaint.suspects.values()}
     return kit is not None and programs == {kit.source.owner}
 
 
-def _is_a_report(complaint: Complaint) -> bool:
+def _is_a_report(complaint: Diagnosis) -> bool:
     """A checker that exits with its findings has done its job."""
     if not complaint.call.command or complaint.cause not in (Cause.NONZERO_EXIT, Cause.OTHER):
         return False
@@ -102,7 +102,7 @@ def _is_a_report(complaint: Complaint) -> bool:
     return complaint.output.count("\n") >= 5 and any(map(_CHECKER.search, words))
 
 
-def _is_a_look(complaint: Complaint) -> bool:
+def _is_a_look(complaint: Diagnosis) -> bool:
     """Whether it looked for a file where there was none."""
     if not complaint.call.command:
         return complaint.cause is Cause.NOT_FOUND and bool(complaint.call.path)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.runs.card import Reason
-from retrofit_watch.runs.matching import Match
-from retrofit_watch.runs.moment import Moment
-from retrofit_watch.runs.page import Page
+from retrofit_watch.runs.loaded_files import LoadedFile
+from retrofit_watch.runs.run_events import RunEvent
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.signals import friction
 from retrofit_watch.skills.steps import Step
 
@@ -33,20 +33,24 @@ _STOP_WORDS = frozenset(
 )
 
 
-def find(moment: Moment, words: str) -> Match | Reason:
+def find(run_event: RunEvent, words: str) -> StepMatch | Reason:
     """The user answers the whole turn, however long ago the skill was last touched in it."""
-    is_own, own = moment.had_no_other_task, moment.scene.own_pages
+    is_own, own = run_event.had_no_other_task, run_event.context.own_files
     untied = Reason.OWN_TASK if is_own else Reason.OTHER_TASK
     if len(words) > MAX_CHARS:
         return untied
     plain = friction.plain(words)
-    named = [page for page in moment.scene.pages if _names(plain, page.run.source.name)]
+    named = [
+        loaded_file
+        for loaded_file in run_event.context.files_in_context
+        if _names(plain, loaded_file.run.source.name)
+    ]
     if re.search(WANTS_IT_CHANGED, plain) or (is_own and _THE_SKILL.search(plain)):
         named = named or own
-    for page in named or own * is_own:
-        if step := _echoed(_phrases(plain), page):
-            return Match(Reason.WORDS, page, step)
-    return Match(Reason.WORDS, named[-1]) if named else untied
+    for loaded_file in named or own * is_own:
+        if step := _echoed(_phrases(plain), loaded_file):
+            return StepMatch(Reason.WORDS, loaded_file, step)
+    return StepMatch(Reason.WORDS, named[-1]) if named else untied
 
 
 def _names(words: str, skill: str) -> bool:
@@ -54,10 +58,10 @@ def _names(words: str, skill: str) -> bool:
     return re.search(rf"(?<!\S)/{name}\b|\b{name} skill|skill {name}\b", words) is not None
 
 
-def _echoed(phrases: set[tuple[str, str]], page: Page) -> Step | None:
+def _echoed(phrases: set[tuple[str, str]], loaded_file: LoadedFile) -> Step | None:
     """The rule that has the most of these phrases. Other lines only share the task's words."""
     best, most, firsts = None, 0, {first for first, _ in phrases}
-    for index, line in enumerate(page.text.split("\n") if phrases else ()):
+    for index, line in enumerate(loaded_file.text.split("\n") if phrases else ()):
         plain = friction.plain(line[:2000])
         is_candidate = any(map(plain.__contains__, firsts)) and _RULE.search(plain)
         if is_candidate and (shared := len(phrases & _phrases(plain))) > most:

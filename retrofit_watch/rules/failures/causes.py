@@ -6,7 +6,7 @@ import itertools
 import re
 
 from retrofit_watch.runs.card import NO_MESSAGE
-from retrofit_watch.transcript.failures import Cause, Failure
+from retrofit_watch.transcript.failures import Cause, FailedResult
 
 MAX_LINE = 400
 MAX_LINES = 2000  # from each end of an output
@@ -79,7 +79,7 @@ _SYMPTOMS = [
 ]
 
 
-def diagnose(failure: Failure, subject: str) -> tuple[Cause, str]:
+def diagnose(failure: FailedResult, subject: str) -> tuple[Cause, str]:
     """(cause, summary). `subject` names the call, for a message that does not."""
     if failure.cause is Cause.REFUSED:
         words = failure.users_words

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch.rules.failures.complaint import Complaint
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.card import NO_MESSAGE, Reason
-from retrofit_watch.runs.matching import Match
+from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.failures import Cause
 
@@ -34,15 +34,15 @@ _IS_ABSENT = re.compile(
 _ERROR_CODE = re.compile(r"\bE[A-Z]{3,15}\b(?<!ERROR)(?<!EXIT)")
 
 
-def is_probe(complaint: Complaint) -> bool:
+def is_probe(complaint: Diagnosis) -> bool:
     """Whether the call only asked a question, and the failure is the answer."""
     suspects = complaint.suspects.values()
     return complaint.cause is not Cause.USAGE and bool(suspects) and all(map(_asks, suspects))
 
 
-def is_provided_for(complaint: Complaint, match: Match) -> bool:
+def is_provided_for(complaint: Diagnosis, match: StepMatch) -> bool:
     """`|| true` does not excuse a usage error or a missing program: the step never did its job."""
-    if _is_quoted(complaint, match.page.text):
+    if _is_quoted(complaint, match.loaded_file.text):
         return True
     if complaint.cause is Cause.USAGE:
         return False
@@ -53,7 +53,7 @@ def is_provided_for(complaint: Complaint, match: Match) -> bool:
     is_hushed = complaint.summary.endswith(NO_MESSAGE) and any(e.is_guarded for e in suspects)
     if is_hushed or is_probe(complaint) or any(each.is_guarded for each, _ in match.fits.values()):
         return True
-    if not complaint.moment.signal and {each.program for each in suspects} == {"ls"}:
+    if not complaint.run_event.signal and {each.program for each in suspects} == {"ls"}:
         return match.reason is Reason.PATH  # the agent's own `ls x; …` asked whether it is there
     if complaint.cause is Cause.NOT_FOUND:  # "if it fails" does not mean "if I gave the wrong path"
         return bool(_IS_ABSENT.search(match.context))
@@ -67,7 +67,7 @@ def _asks(segment: Segment) -> bool:
     )
 
 
-def _is_quoted(complaint: Complaint, skill: str) -> bool:
+def _is_quoted(complaint: Diagnosis, skill: str) -> bool:
     """Whether the skill has this very error in its text."""
     message, output = complaint.summary.rpartition(": ")[2].strip(" .").casefold(), complaint.output
     is_its_own = "no such file" not in message and message not in complaint.call.command.casefold()

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from retrofit_watch.rules.failures import error_line
-from retrofit_watch.rules.failures.complaint import Complaint
-from retrofit_watch.runs import inputs, page
-from retrofit_watch.runs.card import Fix, How
-from retrofit_watch.runs.moment import Moment
+from retrofit_watch.rules.failures.diagnosis import Diagnosis
+from retrofit_watch.runs import call_inputs, loaded_files
+from retrofit_watch.runs.card import Fix, FixKind
+from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
-from retrofit_watch.transcript.events import Command, Prompt, ToolCall
+from retrofit_watch.transcript.events import Prompt, SlashCommand, ToolCall
 from retrofit_watch.transcript.failures import Cause
 
 WINDOW_CALLS = 10
@@ -28,41 +28,43 @@ _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
 _ONLY_ASKS = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
-def find(complaint: Complaint) -> Fix | None:
-    unchanged, probable, most = How.ON_RETRY, None, 0.0
-    for number, later in enumerate(itertools.islice(calls_after(complaint.moment), WINDOW_CALLS)):
+def find(complaint: Diagnosis) -> Fix | None:
+    unchanged, probable, most = FixKind.ON_RETRY, None, 0.0
+    for number, later in enumerate(
+        itertools.islice(calls_after(complaint.run_event), WINDOW_CALLS)
+    ):
         call = later.call
         if not later.has_passed:
             continue
         if _has_same_target(complaint, call):
             if _got_past(complaint, later):
-                how = unchanged if _is_unchanged(complaint.call, call) else How.CHANGED
-                return complaint.moment.fixed_by(later, how)
+                how = unchanged if _is_unchanged(complaint.call, call) else FixKind.CHANGED
+                return complaint.run_event.fixed_by(later, how)
         elif call.writes:
-            if not page.holding(later.scene.pages, call.file, call.cwd):
-                unchanged = How.AFTER_EDITS
+            if not loaded_files.holding(later.context.files_in_context, call.file, call.cwd):
+                unchanged = FixKind.AFTER_EDITS
         elif number < PROBABLE_WINDOW_CALLS:
             likeness = _likeness(complaint, call)
             if likeness > most and _got_past(complaint, later):
                 probable, most = later, likeness
-    return complaint.moment.fixed_by(probable, How.CHANGED, True) if probable else None
+    return complaint.run_event.fixed_by(probable, FixKind.CHANGED, True) if probable else None
 
 
-def calls_after(failed: Moment) -> Iterator[Moment]:
+def calls_after(failed: RunEvent) -> Iterator[RunEvent]:
     """Those of the same turn that were made with the failure in sight."""
     for each in failed.later:
-        if type(each.event) in (Prompt, Command):
+        if type(each.event) in (Prompt, SlashCommand):
             return
         if each.called_at > failed.line:
             yield each
 
 
-def _got_past(complaint: Complaint, later: Moment) -> bool:
+def _got_past(complaint: Diagnosis, later: RunEvent) -> bool:
     output, command = later.text, later.call.command
     return not (command and (complaint.summary in output or error_line.find(output, command)))
 
 
-def _has_same_target(complaint: Complaint, later: ToolCall) -> bool:
+def _has_same_target(complaint: Diagnosis, later: ToolCall) -> bool:
     failed = complaint.call
     if failed.command:
         return _repeats(failed.command, later)
@@ -102,12 +104,12 @@ def _covers(failed: Segment, later: Segment) -> bool:
 def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
     """Apart from how its output is trimmed or redirected."""
     if not (failed.command and later.command):
-        return inputs.raw(failed) == inputs.raw(later)
+        return call_inputs.raw(failed) == call_inputs.raw(later)
     before, after = (shell_words.without_plumbing(each.command) for each in (failed, later))
     return before == after
 
 
-def _likeness(complaint: Complaint, later: ToolCall) -> float:
+def _likeness(complaint: Diagnosis, later: ToolCall) -> float:
     """The share of their words that the two have in common; 0 if the later has another aim."""
     failed = complaint.call
     if failed.tool != later.tool or complaint.cause in _NO_ARGUMENT_HELPS:
@@ -121,7 +123,7 @@ def _likeness(complaint: Complaint, later: ToolCall) -> float:
     return shared if kept >= 0.5 else 0
 
 
-def _enough(complaint: Complaint, later: str, tokens: int) -> float:
+def _enough(complaint: Diagnosis, later: str, tokens: int) -> float:
     """The share of its words that this command must keep, to have the failed one's aim."""
     never, core = 2, shell_words.core(complaint.call.command)
     wanted = list(filter(shell_words.is_core, complaint.suspects.values())) or core
@@ -172,7 +174,7 @@ def _aim(segment: Segment) -> tuple[str, ...]:
 
 
 def _tokens(call: ToolCall) -> set[str]:
-    return _tokens_in(call.command) or set(_TOKEN.findall(call.path or inputs.raw(call)))
+    return _tokens_in(call.command) or set(_TOKEN.findall(call.path or call_inputs.raw(call)))
 
 
 @lru_cache(maxsize=256)  # each call is weighed against several

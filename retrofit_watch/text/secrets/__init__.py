@@ -14,15 +14,15 @@ from retrofit_watch.text.secrets.values import Span
 MIN_CHARS = 4
 MAX_DEPTH = 4  # of strings within strings
 
-Finder = Callable[[str, str], Iterable[Span]]  # of a text, which it also gets in lower case
+SecretFinder = Callable[[str, str], Iterable[Span]]  # of a text, which it also gets in lower case
 
-_FINDERS: tuple[Finder, ...] = tuple(
+_FINDERS: tuple[SecretFinder, ...] = tuple(
     each.find for each in (by_name, by_column, by_place, by_look, by_shape)
 )
 
 
 def find(
-    text: str, finders: Iterable[Finder] = _FINDERS, depth: int = MAX_DEPTH
+    text: str, finders: Iterable[SecretFinder] = _FINDERS, depth: int = MAX_DEPTH
 ) -> Iterator[tuple[Span, str]]:
     """Each one's place in the text, and its value with any escaping undone. They can overlap."""
     if len(text) < MIN_CHARS:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from retrofit_watch.text.secrets import by_look, names, values
-from retrofit_watch.text.secrets.names import Says
+from retrofit_watch.text.secrets.names import NameHint
 from retrofit_watch.text.secrets.values import Span
 
 MAX_HEADINGS = 2000  # characters
@@ -37,7 +37,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
 
 
 def _in_tables(text: str, lower: str) -> Iterator[Span]:
-    cell, columns = _CELLS[0], list[Says]()
+    cell, columns = _CELLS[0], list[NameHint]()
     for line in _LINE.finditer(text):
         if columns and _RULE.fullmatch(line[1]):
             continue
@@ -51,18 +51,20 @@ def _in_tables(text: str, lower: str) -> Iterator[Span]:
             cell, columns = next((each for each in fitting if each[1]), (cell, []))
 
 
-def _columns(line: str, cell: re.Pattern[str]) -> list[Says]:
+def _columns(line: str, cell: re.Pattern[str]) -> list[NameHint]:
     """Read a line as headings. It is empty unless all are names, and one of them a secret's."""
     headings = [each.strip(" \"'`*") for each in cell.findall(line)]
     if len(headings) < 2 or not all(map(_HEADING.fullmatch, headings)):
         return []
     is_code = line.rstrip().endswith((",", ";", "(")) or line.count("(") != line.count(")")
-    said = [names.says(e.replace(" ", "_")) if e.count(" ") < 3 else Says.NOTHING for e in headings]
-    return said if set(said) != {Says.NOTHING} and not is_code else []
+    said = [
+        names.says(e.replace(" ", "_")) if e.count(" ") < 3 else NameHint.NOTHING for e in headings
+    ]
+    return said if set(said) != {NameHint.NOTHING} and not is_code else []
 
 
 def _secrets_in(
-    row: str, offset: int, cell: re.Pattern[str], columns: list[Says]
+    row: str, offset: int, cell: re.Pattern[str], columns: list[NameHint]
 ) -> list[Span] | None:
     """Find them in one row. None if it is no row of this table."""
     cells = list(cell.finditer(row))
@@ -71,16 +73,16 @@ def _secrets_in(
     found = []
     for each, says in zip(cells, columns):
         value = each[1].strip(" \"'`")
-        if says is not Says.NOTHING and _is_a_secret(value, says):
+        if says is not NameHint.NOTHING and _is_a_secret(value, says):
             start = offset + each.start(1) + each[1].index(value)
             found.append((start, start + len(value)))
     return found
 
 
-def _is_a_secret(value: str, says: Says) -> bool:
+def _is_a_secret(value: str, says: NameHint) -> bool:
     if values.is_a_stand_in(value) or names.is_one(value):
         return False
-    if says is Says.MAYBE:
+    if says is NameHint.MAYBE:
         return by_look.could_be_a_key(value) and len(value) >= 16
-    is_one_word = says is Says.PASSWORD and " " not in value and len(value) > 3
+    is_one_word = says is NameHint.PASSWORD and " " not in value and len(value) > 3
     return is_one_word or not values.is_plain(value)

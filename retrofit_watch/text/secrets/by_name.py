@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.secrets import by_look, names, values
-from retrofit_watch.text.secrets.names import Says
+from retrofit_watch.text.secrets.names import NameHint
 from retrofit_watch.text.secrets.values import GAP, Span
 
 LONG_WORD = 200  # characters
@@ -62,7 +62,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
         while at != -1:
             if link := _LINK.match(lower, at):
                 pair = _Pair(text, link)
-                span = pair.says is not Says.NOTHING and pair.value_span()
+                span = pair.says is not NameHint.NOTHING and pair.value_span()
                 if span and pair.holds_a_secret(*span):
                     yield span
                 if span and span[1] - at > LONG_WORD and " " not in text[at : span[1]]:
@@ -99,7 +99,7 @@ class _Pair:
                 return at, at + len(content)
         if below := _BELOW.match(text, at):
             return below.span(2) if below[2] else values.span_at(text, below.end())
-        if self.says is Says.PASSWORD and self._is_a_line_of_settings():
+        if self.says is NameHint.PASSWORD and self._is_a_line_of_settings():
             line = text[at : at + 200].partition("\n")[0].partition(" #")[0].rstrip()
             if line.replace(" ", "").isalnum():  # several words
                 return at, at + len(line)
@@ -115,11 +115,11 @@ class _Pair:
             return False
         if not self._is_assigned(is_quoted):
             return self._follows_its_name(value, end)
-        if self.says is Says.MAYBE or _PATH.match(value):
+        if self.says is NameHint.MAYBE or _PATH.match(value):
             return by_look.could_be_a_key(value) and (self._link == "=" or len(value) >= 16)
         if value.isdecimal():  # `PASS=12 FAIL=3` counts
-            return self.says is Says.PASSWORD or len(value) > (5 if len(self._name) < 6 else 3)
-        if _is_prose(value) or (self.says is Says.SECRET and _A_SETTING.fullmatch(value)):
+            return self.says is NameHint.PASSWORD or len(value) > (5 if len(self._name) < 6 else 3)
+        if _is_prose(value) or (self.says is NameHint.SECRET and _A_SETTING.fullmatch(value)):
             return False
         if is_quoted or self._kind in ("element", "field"):
             return True
@@ -132,7 +132,7 @@ class _Pair:
         is_a_bare_word = self._name.isalpha() and self._name[1:].islower()
         is_an_argument = self._kind == "comma" or (self._kind == "gap" and not is_a_bare_word)
         if not (self.says.is_sure and is_an_argument):
-            return self.says is Says.PASSWORD and by_look.could_be_a_key(value)
+            return self.says is NameHint.PASSWORD and by_look.could_be_a_key(value)
         is_code = _CODE.match(self._text, end - len(value), end + 1) or names.is_one(value)
         is_a_place = _PATH.match(value) or shell_words.is_path(value) or "=" in value.rstrip("=")
         return len(value) > 5 and not (is_code or is_a_place or values.is_plain(value))
@@ -155,7 +155,7 @@ class _Pair:
             return True
         if self._kind != "sign" or self._link == "=":
             return False
-        if self.says is Says.PASSWORD:
+        if self.says is NameHint.PASSWORD:
             return after[:1] == " " and after[1:].islower() and not self._is_a_line_of_settings()
         return not (after[:1] in "\n\r\\\"'" or len(value) > 15)
 

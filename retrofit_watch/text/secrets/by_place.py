@@ -11,7 +11,7 @@ from retrofit_watch.text.secrets import values
 from retrofit_watch.text.secrets.values import GAP, Span
 
 
-class Place(NamedTuple):
+class SecretPlace(NamedTuple):
     words: str  # each match holds one of these; looking for them is far faster than the pattern
     pattern: str  # case-blind; its one group is the secret
 
@@ -21,22 +21,24 @@ _UNQUOTED = r"""(?:[^\s"'\\]|\\(?![nrt"'\\\n])){1,200}"""
 _WORD = rf"""("[^"\n]{{1,200}}"|'[^'\n]{{1,200}}'|(?![<|;&-]){_UNQUOTED})"""
 
 
-def _argument(programs: str, lead: str, secret: str = _WORD) -> Place:
+def _argument(programs: str, lead: str, secret: str = _WORD) -> SecretPlace:
     """A password that one of these programs takes after `lead`, in which a space is any gap."""
     program = rf"(?<![\w-])(?:{'|'.join(programs.split())})[\w.-]{{0,12}}(?=\s)"
-    return Place(programs, rf"{program}{_SAME_COMMAND}\s(?-i:{lead.replace(' ', GAP)}){secret}")
+    return SecretPlace(
+        programs, rf"{program}{_SAME_COMMAND}\s(?-i:{lead.replace(' ', GAP)}){secret}"
+    )
 
 
 PLACES = (
-    Place("://", r"://[^\s:/]{0,200}:(?!\d{1,5}(?:/|\s))([^\s\"]{1,200})(?=@[\w\[])"),
-    Place("://", r"://([\w-]{20,200})(?=@)"),
-    Place("oracle:", r"\boracle:\w{1,10}:\w{1,60}/([^\s@]{1,200})@"),
-    Place("@tcp( @unix( @(", r"(?<=\w):([^\s:\"']{1,200})@(?:tcp|unix)?\("),
-    Place(
+    SecretPlace("://", r"://[^\s:/]{0,200}:(?!\d{1,5}(?:/|\s))([^\s\"]{1,200})(?=@[\w\[])"),
+    SecretPlace("://", r"://([\w-]{20,200})(?=@)"),
+    SecretPlace("oracle:", r"\boracle:\w{1,10}:\w{1,60}/([^\s@]{1,200})@"),
+    SecretPlace("@tcp( @unix( @(", r"(?<=\w):([^\s:\"']{1,200})@(?:tcp|unix)?\("),
+    SecretPlace(
         "hooks.slack /api/webhooks/",
         r"(?:hooks\.slack\.com/services/|discord\w{0,3}\.com/api/webhooks/)([\w/-]+)",
     ),
-    Place(
+    SecretPlace(
         "authorization",
         # After a scheme comes a credential. With no scheme, a plain word starts a sentence.
         r"""authorization["']?[ \t]{0,4}[:=][ \t]{0,4}["']?"""
@@ -44,11 +46,15 @@ PLACES = (
         r"""|(?:[a-z]{3,12}[ \t]{1,4})?(?!(?-i:[A-Za-z][a-z]{0,13})(?:[\s"'\\<.,;)]|$)))"""
         r"""([^\s"'\\<]{4,})""",
     ),
-    Place("bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"),
-    Place("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
-    Place(".env", r"\.env(?:\.(?!example)\w+)?[:-](?:\d+[:-])?(?:export )?\w+=(\S+)"),  # by grep
-    Place("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
-    Place(
+    SecretPlace(
+        "bearer", r"\bbearer[ \t]{1,4}(?![a-z]{1,14}(?:=|(?![\w~+/=-]|\.\w)))([\w.~+/=-]{6,})"
+    ),
+    SecretPlace("basic", r"\bbasic[ \t]{1,4}(?=[a-z0-9+/]{0,64}[0-9+=])([a-z0-9+/]{12,}={0,2})"),
+    SecretPlace(
+        ".env", r"\.env(?:\.(?!example)\w+)?[:-](?:\d+[:-])?(?:export )?\w+=(\S+)"
+    ),  # by grep
+    SecretPlace("cookie:", r"""\bcookie:[ \t]{0,4}(?=[\w.-]{1,60}=)([^\n"']+)"""),
+    SecretPlace(
         "identified",
         # SQL has it in capitals, at the start of a line, or after a user. A sentence does not.
         r"""(?:(?=(?-i:IDENTIFIED))|(?<![^\n])[ \t]{0,40}|(?:user|grant|@)[^\n]{1,200}?)"""
@@ -61,7 +67,7 @@ PLACES = (
     ),
     _argument("mysql mariadb 7z rar unrar", "-p"),
     _argument("login mongo cqlsh twine unlock-keychain create-keychain iscsiadm", "-p(?: |=)"),
-    Place("sshpass", rf"\bsshpass{GAP}-p(?:{GAP})?{_WORD}"),
+    SecretPlace("sshpass", rf"\bsshpass{GAP}-p(?:{GAP})?{_WORD}"),
     _argument("sqlcmd bcp isql zip unzip mosquitto_ ipmitool", "-P(?: )?"),
     _argument("redis-cli valkey-cli", "(?:-a|AUTH|auth) "),
     _argument("ldap add-generic-password add-internet-password", "-w "),
@@ -74,7 +80,7 @@ PLACES = (
     _argument("rabbitmqctl", r"(?:add_user|change_password) \S{1,100} "),
     _argument("secret", r"set \w{1,100} (?:-b|--body)(?: |=)"),
     _argument("convertto-securestring", "(?:-String )?"),
-    Place(
+    SecretPlace(
         "-stdin sudo chpasswd --with-token",
         rf"""\b(?:echo|printf)(?: -n| ["']?%s["']?)?{GAP}{_WORD}(?=[ \t]{{0,4}}\|{_SAME_COMMAND}"""
         r"(?:--password-stdin|--with-token|sudo (?-i:-S)|chpasswd))",

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from retrofit_watch.text.secrets import names
-from retrofit_watch.text.secrets.names import Says
+from retrofit_watch.text.secrets.names import NameHint
 from retrofit_watch.text.secrets.values import Span
 
 BEFORE, AFTER = 80, 40  # characters in which a word that speaks of secrets can lie
@@ -51,7 +51,7 @@ def find_near_a_clue(text: str, lower: str) -> Iterator[Span]:
         start, end = word.span()
         before = "\n".join(lower[max(0, start - BEFORE) : start].split("\n")[-3:])
         after = lower[end : end + AFTER].partition("\n")[0]
-        if _SPEAKS_OF_ONE.search(f"{before} {after}") and names.says(word[0]) is Says.NOTHING:
+        if _SPEAKS_OF_ONE.search(f"{before} {after}") and names.says(word[0]) is NameHint.NOTHING:
             yield start, end
 
 

@@ -30,7 +30,7 @@ _ESCAPE = re.compile(
 )
 
 
-class Undone(NamedTuple):
+class UnescapedText(NamedTuple):
     text: str
     places: list[int]  # of the characters that were escaped
     shifts: list[int]  # how much longer the original is after so many of them
@@ -39,7 +39,7 @@ class Undone(NamedTuple):
         return index + self.shifts[bisect.bisect_left(self.places, index)]
 
 
-def undo(text: str) -> Undone | None:
+def undo(text: str) -> UnescapedText | None:
     """None if nothing is escaped."""
     places, shifts = [], [0]
 
@@ -51,4 +51,4 @@ def undo(text: str) -> Undone | None:
         return chr(int(escape[escape.lastindex], 10 if escape[4] else 16))
 
     plain = _ESCAPE.sub(character, text)
-    return Undone(plain, places, shifts) if places else None
+    return UnescapedText(plain, places, shifts) if places else None

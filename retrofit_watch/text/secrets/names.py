@@ -7,7 +7,7 @@ from enum import Enum
 from functools import lru_cache
 
 
-class Says(Enum):
+class NameHint(Enum):
     PASSWORD = "password"  # a person may have chosen it, so it can be any word or number
     SECRET = "secret"
     MAYBE = "maybe"  # as `key` does: the value must look the part too
@@ -15,7 +15,7 @@ class Says(Enum):
 
     @property
     def is_sure(self) -> bool:
-        return self in (Says.PASSWORD, Says.SECRET)
+        return self in (NameHint.PASSWORD, NameHint.SECRET)
 
 
 # A name that says anything has one of these in it.
@@ -28,10 +28,16 @@ STEMS = (
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\.")
 _MEANINGS = (  # of one word, which may have others glued to its front
-    (Says.PASSWORD, re.compile(r".*(?:passw(?:or)?d|passphrase|passcode|senha|pwd?)|psk|mnemonic")),
-    (Says.SECRET, re.compile(r".*(?:secret|token|(?<!by)(?<!com)pass|cred(?:ential)?s?)|pat|dsn")),
-    (Says.SECRET, re.compile(r"salt|pepper|t?otp")),
-    (Says.MAYBE, re.compile(r".*(?:keys?|auth|sig|signature|sid|access|hmac|cookie)")),
+    (
+        NameHint.PASSWORD,
+        re.compile(r".*(?:passw(?:or)?d|passphrase|passcode|senha|pwd?)|psk|mnemonic"),
+    ),
+    (
+        NameHint.SECRET,
+        re.compile(r".*(?:secret|token|(?<!by)(?<!com)pass|cred(?:ential)?s?)|pat|dsn"),
+    ),
+    (NameHint.SECRET, re.compile(r"salt|pepper|t?otp")),
+    (NameHint.MAYBE, re.compile(r".*(?:keys?|auth|sig|signature|sid|access|hmac|cookie)")),
 )
 _KIND_OF_KEY = re.compile(
     r"(?:api|access|secret|private|account|license|signing|encryption|master|app|auth)[_.-]?key$"
@@ -46,19 +52,23 @@ _ABOUT_ONE = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def says(name: str) -> Says:
+def says(name: str) -> NameHint:
     """By the last word of it that says anything, and by the words after that."""
     words = [each.lower() for each in _WORD.findall(name.strip("."))]
     for index in reversed(range(len(words))):
         meaning = next((each for each, word in _MEANINGS if word.fullmatch(words[index])), None)
-        if meaning is Says.MAYBE and _KIND_OF_KEY.search(name):
-            meaning = Says.SECRET
+        if meaning is NameHint.MAYBE and _KIND_OF_KEY.search(name):
+            meaning = NameHint.SECRET
         if meaning:
             rest = words[index + 1 :]
             if any(map(_ABOUT_ONE.match, rest)):
-                return Says.NOTHING
-            return meaning if not rest or name.isupper() or meaning is Says.PASSWORD else Says.MAYBE
-    return Says.NOTHING
+                return NameHint.NOTHING
+            return (
+                meaning
+                if not rest or name.isupper() or meaning is NameHint.PASSWORD
+                else NameHint.MAYBE
+            )
+    return NameHint.NOTHING
 
 
 def is_one(word: str) -> bool:

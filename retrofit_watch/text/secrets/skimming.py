@@ -45,7 +45,7 @@ _skimmed_file = lru_cache(maxsize=256)(_skimmed)  # sessions load and read the s
 
 
 @lru_cache(maxsize=2048)  # agents repeat their commands
-def _found(text: str, *finders: secrets.Finder) -> list[str]:
+def _found(text: str, *finders: secrets.SecretFinder) -> list[str]:
     found = secrets.find(_COLOUR.sub("", text), finders)
     return [value for _, value in found if by_value.is_distinctive(value)]
 

@@ -9,15 +9,15 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from retrofit_watch import Problem, queue
+from retrofit_watch import UserError, queue
 from retrofit_watch.triage.store.database import StoreFault
-from retrofit_watch.triage.store.documents import Change
+from retrofit_watch.triage.store.documents import StoreChange
 from retrofit_watch.triage.store.store import Store
 
 _ANNOUNCED = ""  # its key; there is one at most
 
 
-def commit(store: Store, change: Change, data_dirs: list[str], patience: float) -> None:
+def commit(store: Store, change: StoreChange, data_dirs: list[str], patience: float) -> None:
     if not (change.finish or change.restore):
         apply(store, change)
         return
@@ -25,8 +25,8 @@ def commit(store: Store, change: Change, data_dirs: list[str], patience: float) 
         store.intents.put(_ANNOUNCED, change)
     try:
         move(change, data_dirs, patience)
-    except (Problem, OSError):
-        with suppress(Problem, OSError):  # then the next command settles it
+    except (UserError, OSError):
+        with suppress(UserError, OSError):  # then the next command settles it
             if recover(store, patience):
                 return
         raise
@@ -48,11 +48,11 @@ def recover(store: Store, patience: float) -> bool:
     is_committed = has_finished or any(each.entry in pending for each in change.restore)
     if is_committed:
         move(change, data_dirs, patience)
-    apply(store, change if is_committed else Change())
+    apply(store, change if is_committed else StoreChange())
     return is_committed
 
 
-def move(change: Change, data_dirs: list[str], patience: float) -> None:
+def move(change: StoreChange, data_dirs: list[str], patience: float) -> None:
     if change.finish:
         outcomes = {each.entry: each.outcome for each in change.finish}
         queue.finish(data_dirs, outcomes, change.finish[0].at, patience)
@@ -60,7 +60,7 @@ def move(change: Change, data_dirs: list[str], patience: float) -> None:
         queue.restore(data_dirs, [each.entry for each in change.restore], patience)
 
 
-def apply(store: Store, change: Change) -> None:
+def apply(store: Store, change: StoreChange) -> None:
     """Store it, in place of any announcement."""
     with store.writing():
         if store.intents:

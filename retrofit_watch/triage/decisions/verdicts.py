@@ -8,19 +8,25 @@ from dataclasses import dataclass, replace
 
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.text.masking import safe
-from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.store.documents import Change, Decision, Finished, Record, Role
+from retrofit_watch.triage.store.documents import (
+    Decision,
+    DecisionKind,
+    FinishedEntry,
+    RecordId,
+    StoreChange,
+)
 from retrofit_watch.triage.store.store import Store
 
 MAX_NOTE = 4000
 
 
 @dataclass(frozen=True)
-class Receipt:
+class UndoReceipt:
     """What an act did. `Triage.undo` takes it back."""
 
-    change: Change
+    change: StoreChange
     undecided: int = 0  # entries that another pattern keeps pending
     unread: int = 0  # entries that a file which could not be read keeps pending
 
@@ -38,67 +44,74 @@ def new_id() -> str:
 
 
 def decision_on(pattern: Pattern, act: str, now: float) -> Decision:
-    records = frozenset(Record(card.session, card.record) for card in pattern.cards)
+    records = frozenset(RecordId(card.session, card.record) for card in pattern.cards)
     return Decision(new_id(), act, now, pattern.last_seen, records)
 
 
 def decide(
     board: Board, patterns: Sequence[Pattern], outcome: Outcome | None, note: str, now: float
-) -> Receipt:
+) -> UndoReceipt:
     """Decide the patterns, and finish each entry that has nothing else open or unread."""
     act, note = new_id(), safe(note, MAX_NOTE).strip()
     add = [replace(decision_on(each, act, now), outcome=outcome, note=note) for each in patterns]
     chosen = set(patterns)
     finish, undecided, unread = [], 0, 0
-    for case in board.pending.values():
-        if any(board.pattern_of[card] in chosen for card in case.cards):
-            if any(board.pattern_of[card] not in chosen for card in case.open):
+    for entry_state in board.pending.values():
+        if any(board.pattern_of[card] in chosen for card in entry_state.cards):
+            if any(board.pattern_of[card] not in chosen for card in entry_state.open):
                 undecided += 1
-            elif case.is_partly_unread:
+            elif entry_state.is_partly_unread:
                 unread += 1
             else:
-                overall = _strongest([outcome, *_outcomes_so_far(board, case)])
-                finish.append(_finished(case, act, now, overall, None))
-    return Receipt(Change(tuple(add), finish=tuple(finish)), undecided, unread)
+                overall = _strongest([outcome, *_outcomes_so_far(board, entry_state)])
+                finish.append(_finished(entry_state, act, now, overall, None))
+    return UndoReceipt(StoreChange(tuple(add), finish=tuple(finish)), undecided, unread)
 
 
-def finish(board: Board, ids: Collection[str], outcome: Outcome | None, now: float) -> Receipt:
+def finish(board: Board, ids: Collection[str], outcome: Outcome | None, now: float) -> UndoReceipt:
     """Finish the entries. The verdict is on all that is still open in them."""
-    cases = [board.pending[each] for each in dict.fromkeys(ids) if each in board.pending]
-    act, chosen = new_id(), set(cases)
+    entry_states = [board.pending[each] for each in dict.fromkeys(ids) if each in board.pending]
+    act, chosen = new_id(), set(entry_states)
     last_left: dict[str, int] = {}
-    for case in board.pending.values():
-        if case not in chosen:
-            session = case.entry.session
-            last_left[session] = max(case.entry.ts, last_left.get(session, 0))
+    for entry_state in board.pending.values():
+        if entry_state not in chosen:
+            session = entry_state.entry.session
+            last_left[session] = max(entry_state.entry.ts, last_left.get(session, 0))
 
-    def until(case: Case) -> float:
-        if last_left.get(case.entry.session, 0) > case.entry.ts:
-            return case.entry.ts + 1  # what came later is for the session's next entry
-        return max([now, *(card.at for card in case.cards)])
+    def until(entry_state: EntryState) -> float:
+        if last_left.get(entry_state.entry.session, 0) > entry_state.entry.ts:
+            return entry_state.entry.ts + 1  # what came later is for the session's next entry
+        return max([now, *(card.at for card in entry_state.cards)])
 
-    entries = [_finished(case, act, now, outcome, until(case)) for case in cases]
-    return Receipt(Change(finish=tuple(entries)))
+    entries = [
+        _finished(entry_state, act, now, outcome, until(entry_state))
+        for entry_state in entry_states
+    ]
+    return UndoReceipt(StoreChange(finish=tuple(entries)))
 
 
-def restore(board: Board, ids: Collection[str]) -> Receipt:
+def restore(board: Board, ids: Collection[str]) -> UndoReceipt:
     """Make entries pending again, and take back the verdicts on their cards."""
     entries = [board.finished[each].entry for each in dict.fromkeys(ids) if each in board.finished]
-    return Receipt(_restoring(entries, board.decisions, board.finishings))
+    return UndoReceipt(_restoring(entries, board.decisions, board.finishings))
 
 
-def mute(patterns: Sequence[Pattern], now: float) -> Receipt:
+def mute(patterns: Sequence[Pattern], now: float) -> UndoReceipt:
     """They count as noise from then on, in every session."""
     act = new_id()
-    mutes = (replace(decision_on(e, act, now), role=Role.MUTE) for e in patterns if not e.mutes)
-    return Receipt(Change(add=tuple(mutes)))
+    mutes = (
+        replace(decision_on(e, act, now), role=DecisionKind.MUTE) for e in patterns if not e.mutes
+    )
+    return UndoReceipt(StoreChange(add=tuple(mutes)))
 
 
-def unmute(patterns: Sequence[Pattern]) -> Receipt:
-    return Receipt(Change(remove=tuple(each for pattern in patterns for each in pattern.mutes)))
+def unmute(patterns: Sequence[Pattern]) -> UndoReceipt:
+    return UndoReceipt(
+        StoreChange(remove=tuple(each for pattern in patterns for each in pattern.mutes))
+    )
 
 
-def reopen(board: Board, patterns: Sequence[Pattern]) -> Receipt:
+def reopen(board: Board, patterns: Sequence[Pattern]) -> UndoReceipt:
     """Take back the latest verdict on each pattern, and the lessons that came with it."""
     latest = [
         verdict
@@ -109,7 +122,7 @@ def reopen(board: Board, patterns: Sequence[Pattern]) -> Receipt:
     return _taking_back(board, latest, ())
 
 
-def undo(board: Board, change: Change) -> Receipt:
+def undo(board: Board, change: StoreChange) -> UndoReceipt:
     """Take back one act, and nothing that another process has done since."""
     finished = board.finishings
     own = [
@@ -118,21 +131,21 @@ def undo(board: Board, change: Change) -> Receipt:
         if each.entry in board.finished and finished.get(each.entry, each) == each
     ]
     receipt = _taking_back(board, change.add, own)
-    return Receipt(replace(receipt.change, add=change.remove))
+    return UndoReceipt(replace(receipt.change, add=change.remove))
 
 
-def following(store: Store, entries: Collection[Entry], pending: Container[Entry]) -> Change:
+def following(store: Store, entries: Collection[Entry], pending: Container[Entry]) -> StoreChange:
     """What it takes to agree with these entries: other programs write `done.jsonl` too."""
     noted = store.finished
     news = [e for e in entries if e not in pending and not _is_noted(e, noted.get(e.id))]
     back = [each for each in entries if each in pending and each.id in noted]
-    change = _restoring(back, store.decisions, noted) if back else Change()
+    change = _restoring(back, store.decisions, noted) if back else StoreChange()
     return replace(change, finish=tuple(map(_finished_elsewhere, news)))
 
 
 def _restoring(
-    entries: Sequence[Entry], decisions: Mapping[str, Decision], noted: Mapping[str, Finished]
-) -> Change:
+    entries: Sequence[Entry], decisions: Mapping[str, Decision], noted: Mapping[str, FinishedEntry]
+) -> StoreChange:
     restored = [noted.get(entry.id) or _finished_elsewhere(entry) for entry in entries]
     sessions, leaving = {each.session for each in restored}, {entry.id for entry in entries}
     staying = {each.act for each in noted.values() if each.entry not in leaving}
@@ -144,12 +157,12 @@ def _restoring(
             remove.append(verdict)
             if rest and verdict.act not in emptied:
                 add.append(replace(verdict, records=rest))
-    return Change(tuple(add), tuple(remove), restore=tuple(restored))
+    return StoreChange(tuple(add), tuple(remove), restore=tuple(restored))
 
 
 def _taking_back(
-    board: Board, decisions: Sequence[Decision], entries: Iterable[Finished]
-) -> Receipt:
+    board: Board, decisions: Sequence[Decision], entries: Iterable[FinishedEntry]
+) -> UndoReceipt:
     """Without these verdicts, the entries that they helped to finish have something open again."""
     stored, remove = board.decisions, {}
     restore = {each.entry: each for each in entries}
@@ -167,28 +180,30 @@ def _taking_back(
     for each in board.finishings.values():
         if each.session in reopened and (each.until is None or each.act in acts):
             restore[each.entry] = each
-    return Receipt(Change(remove=tuple(remove.values()), restore=tuple(restore.values())))
+    return UndoReceipt(StoreChange(remove=tuple(remove.values()), restore=tuple(restore.values())))
 
 
-def _is_noted(entry: Entry, noted: Finished | None) -> bool:
+def _is_noted(entry: Entry, noted: FinishedEntry | None) -> bool:
     return noted is not None and (noted.at, noted.outcome) == (entry.done_ts, entry.outcome)
 
 
 def _finished(
-    case: Case, act: str, now: float, outcome: Outcome | None, until: float | None
-) -> Finished:
-    entry, watches = case.entry, tuple(case.watches)
-    return Finished(entry.id, entry.session, entry.data_dir, watches, act, int(now), outcome, until)
+    entry_state: EntryState, act: str, now: float, outcome: Outcome | None, until: float | None
+) -> FinishedEntry:
+    entry, watches = entry_state.entry, tuple(entry_state.watches)
+    return FinishedEntry(
+        entry.id, entry.session, entry.data_dir, watches, act, int(now), outcome, until
+    )
 
 
-def _finished_elsewhere(entry: Entry) -> Finished:
+def _finished_elsewhere(entry: Entry) -> FinishedEntry:
     """Entries finished in one second with one outcome are taken for one act."""
     at, outcome = entry.done_ts, entry.outcome
-    return _finished(Case(entry), f"{at} {outcome and outcome.value}", at, outcome, at + 1)
+    return _finished(EntryState(entry), f"{at} {outcome and outcome.value}", at, outcome, at + 1)
 
 
-def _outcomes_so_far(board: Board, case: Case) -> list[Outcome | None]:
-    decisions = (board.decisions_on.get(each.record, ()) for each in case.cards)
+def _outcomes_so_far(board: Board, entry_state: EntryState) -> list[Outcome | None]:
+    decisions = (board.decisions_on.get(each.record, ()) for each in entry_state.cards)
     return [each.outcome for listed in decisions for each in listed if each.is_verdict]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.line_numbers import line_in
 from retrofit_watch.skills import rewording
@@ -13,24 +13,24 @@ from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits import revisions
-from retrofit_watch.triage.edits.sources import Sources
-from retrofit_watch.triage.edits.targets import Target
-from retrofit_watch.triage.store.documents import Author, Edit
+from retrofit_watch.triage.edits.editable_files import EditableFiles
+from retrofit_watch.triage.edits.targets import EditTarget
+from retrofit_watch.triage.store.documents import Edit, EditAuthor
 
 
-def propose(target: Target, board: Board, sources: Sources) -> Edit:
-    """A `Problem` says why there is none."""
+def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
+    """A `UserError` says why there is none."""
     # What a review calls the fix has the same aim, but need not be the same step reworded.
     cards = target.pattern.ruled if target.pattern else []
     fixed = [each for each in reversed(cards) if _is_usable(each)]
     if not fixed:
-        raise Problem("No run showed a fix that could be copied into the skill.")
+        raise UserError("No run showed a fix that could be copied into the skill.")
     read = cache(sources.read)
     named = ((each, each.blame.file) for each in fixed if each.blame)
     places = {card: (name, line_in(card, read(name).text)) for card, name in named}
     name, line = next((each for each in places.values() if each[1]), ("", None))
     if line is None:
-        raise Problem("The line has changed since those runs.")
+        raise UserError("The line has changed since those runs.")
     on_it = [each for each in fixed if places[each] == (name, line)]
     lines = read(name).text.split("\n")
     start, end = _statement(lines, line)
@@ -43,7 +43,7 @@ def propose(target: Target, board: Board, sources: Sources) -> Edit:
     runs = f"{len(sessions)} of {count(len(failed), 'run')} that failed"
     why = f"{change if gained else f'Drop `{lost}`'}. That passed in {runs}."
     after = "\n".join([*lines[:start], new, *lines[end:]])
-    return Edit(Author.RULES, tuple(revisions.between(read(name), after)), safe_line(why))
+    return Edit(EditAuthor.RULES, tuple(revisions.between(read(name), after)), safe_line(why))
 
 
 def _only_in(text: str, other: str) -> str:
@@ -74,7 +74,7 @@ def _agreed(step: str, cards: list[Card], board: Board) -> dict[str, set[str]]:
         session = board.sessions[card.session]
         assert card.fix and card.blame
         branch = "" if session.branch in ("master", "develop") else session.branch
-        run = rewording.Run(
+        run = rewording.Workaround(
             card.input,
             card.fix.input,
             session.cwd,
@@ -83,11 +83,11 @@ def _agreed(step: str, cards: list[Card], board: Board) -> dict[str, set[str]]:
         )
         try:
             found.setdefault(rewording.reword(step, run), set()).add(card.session)
-        except Problem as problem:
+        except UserError as problem:
             reasons.append(str(problem))
     if len(found) > 1:
         shown = " or ".join(safe_line(each, 90) for each in list(found)[:2])
-        raise Problem(f"The runs' fixes disagree: {shown}")
+        raise UserError(f"The runs' fixes disagree: {shown}")
     if not found:
-        raise Problem(reasons[0])
+        raise UserError(reasons[0])
     return found

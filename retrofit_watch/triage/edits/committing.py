@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.system import disk, git, programs
 from retrofit_watch.text.masking import safe
-from retrofit_watch.triage.edits import commits
-from retrofit_watch.triage.edits.users_work import UsersWork
+from retrofit_watch.triage.edits import commit_checks
+from retrofit_watch.triage.edits.uncommitted_work import UncommittedWork
 
 TIME_LIMIT_SECONDS = 600  # a hook may run the tests
 SECONDS_TO_END = 5
@@ -26,21 +26,21 @@ _OPTIONS = "--quiet", "--only", "--edit", "--no-status", "--no-verbose", "--clea
 _STOPPED = "retrofit-watch stopped the commit: "
 
 
-class Made(NamedTuple):
+class CommitResult(NamedTuple):
     commit: Commit
     notice: str  # of the user's files that had to be put back
 
 
-def make(files: Sequence[str], message: str, lends_terminal: bool) -> Made:
-    """A `Problem` has git's own words. With no terminal, a hook that asks fails at once."""
+def make(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResult:
+    """A `UserError` has git's own words. With no terminal, a hook that asks fails at once."""
     repo = git.root(files[0]) or ""
-    names = list(map(commits.name_in_repo, files))
+    names = list(map(commit_checks.name_in_repo, files))
     branch, base = _branch(repo), git.demand(repo, "rev-parse", "HEAD").strip()
     try:
-        work = UsersWork(repo, names)
+        work = UncommittedWork(repo, names)
         failure = _run_git(repo, names, message, work, lends_terminal)
     except OSError as error:
-        raise Problem(disk.explain(error)) from None
+        raise UserError(disk.explain(error)) from None
     try:
         made = _commits_since(repo, base, branch)
         changed = _changed(repo, base, made[0].sha) if made else []
@@ -53,11 +53,11 @@ def make(files: Sequence[str], message: str, lends_terminal: bool) -> Made:
             notice = work.leave_as_it_is("another commit has followed")
         else:
             notice = work.put_back(changed if made else [])
-    except Problem as problem:
-        raise Problem(work.leave_as_it_is(str(problem))) from None
+    except UserError as problem:
+        raise UserError(work.leave_as_it_is(str(problem))) from None
     if not made:
-        raise Problem(f"{failure or 'a hook took it back.'} {notice}".strip())
-    return Made(made[0], notice)
+        raise UserError(f"{failure or 'a hook took it back.'} {notice}".strip())
+    return CommitResult(made[0], notice)
 
 
 def _branch(repo: str) -> str:
@@ -77,7 +77,7 @@ def _changed(repo: str, base: str, commit: str) -> list[str]:
     return [each for each in listed.split("\0") if each]
 
 
-def _guard(names: Sequence[str], work: UsersWork) -> str:
+def _guard(names: Sequence[str], work: UncommittedWork) -> str:
     """Write a script for git to run as its editor, which is after the hooks and before the commit.
 
     It fails if they have added a new file or the user's work, or have taken the edit out.
@@ -96,7 +96,7 @@ def _guard(names: Sequence[str], work: UsersWork) -> str:
 
 
 def _run_git(
-    repo: str, names: Sequence[str], message: str, work: UsersWork, lends_terminal: bool
+    repo: str, names: Sequence[str], message: str, work: UncommittedWork, lends_terminal: bool
 ) -> str:
     """Return why it failed, if it did."""
     environment = {**programs.environment(), "GIT_EDITOR": _guard(names, work)}

@@ -14,10 +14,10 @@ from retrofit_watch.skills import ownership
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
-from retrofit_watch.triage.edits import commits
-from retrofit_watch.triage.edits.revisions import Revision
-from retrofit_watch.triage.edits.sources import CODEC, File
-from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.edits import commit_checks
+from retrofit_watch.triage.edits.editable_files import CODEC, EditableFile
+from retrofit_watch.triage.edits.revisions import FileRevision
+from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.store.documents import Decision, Edit
 
@@ -44,9 +44,9 @@ class Hunk:
 
 @dataclass(frozen=True)
 class Proposal:
-    target: Target
+    target: EditTarget
     edit: Edit
-    revisions: list[Revision]
+    revisions: list[FileRevision]
     history: LineHistory
     runs: Sequence[Run]
     config: Config
@@ -55,7 +55,7 @@ class Proposal:
     not_kept_for: str = ""  # why a draft that was paid for is only in memory
 
     @cached_property
-    def copies(self) -> list[Revision]:
+    def copies(self) -> list[FileRevision]:
         """Of the same files, where their repo tracks any that are identical and the user's."""
         if self.barred_by or self.edit.is_a_finding:
             return []
@@ -66,9 +66,9 @@ class Proposal:
     @cached_property
     def branch(self) -> str:
         """As it was when the diff was shown."""
-        return commits.branch_of(self.revisions[0].file.path)
+        return commit_checks.branch_of(self.revisions[0].file.path)
 
-    def changes(self, with_copies: bool) -> list[Revision]:
+    def changes(self, with_copies: bool) -> list[FileRevision]:
         return self.revisions + (self.copies if with_copies else [])
 
     @property
@@ -129,7 +129,7 @@ class Proposal:
         """Unified, with its paths from the top of the repo."""
         lines: list[str] = []
         for each in self.changes(with_copies):
-            name = commits.name_in_repo(each.file.path) or each.file.name
+            name = commit_checks.name_in_repo(each.file.path) or each.file.name
             before, after = (_as_in_a_patch(each.file, e) for e in (each.file.text, each.after))
             lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
         return "".join(
@@ -137,11 +137,11 @@ class Proposal:
         )
 
 
-def _lines(revision: Revision) -> list[list[str]]:
+def _lines(revision: FileRevision) -> list[list[str]]:
     return [revision.file.masked(e).splitlines() for e in (revision.file.text, revision.after)]
 
 
-def _as_in_a_patch(file: File, text: str) -> list[str]:
+def _as_in_a_patch(file: EditableFile, text: str) -> list[str]:
     """Mask the lines, but keep their CRLF and a byte order mark, or the patch would not apply."""
     written, shown = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (text, file.masked(text)))
     if len(written) != len(shown):
@@ -152,7 +152,7 @@ def _as_in_a_patch(file: File, text: str) -> list[str]:
     return [own if each == masked else masked for own, each, masked in zip(written, plain, shown)]
 
 
-def _copies(revision: Revision, config: Config) -> Iterator[Revision]:
+def _copies(revision: FileRevision, config: Config) -> Iterator[FileRevision]:
     file, repo = revision.file, git.root(revision.file.path)
     name = re.sub(r"[*?\[\\]", r"\\\g<0>", os.path.basename(file.path))
     listed = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{name}") if repo else ""

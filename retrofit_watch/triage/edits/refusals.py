@@ -7,10 +7,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from retrofit_watch import Problem
-from retrofit_watch.skills import files, load_time, todo
+from retrofit_watch import UserError
+from retrofit_watch.skills import files, load_time_commands, todo
 from retrofit_watch.text.masking import MASK, SHORTENED, clean
-from retrofit_watch.triage.edits.sources import File
+from retrofit_watch.triage.edits.editable_files import EditableFile
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
 _DESCRIPTION = re.compile(r"^description:(?: .*)?\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
@@ -28,34 +28,36 @@ _IGNORABLE = re.compile(
 )
 
 
-def check_for_secrets(given: Replacement, file: File) -> None:
+def check_for_secrets(given: Replacement, file: EditableFile) -> None:
     quoted = given.new.count(MASK) if file.takes_findings else 0  # a finding may quote an error
     if MASK in file.masked(given.old) or file.masked(given.new).count(MASK) > quoted:
-        raise Problem("It holds a secret, or a masked value.")
+        raise UserError("It holds a secret, or a masked value.")
     if not file.takes_findings and any(e not in file.text for e in SHORTENED.findall(given.new)):
-        raise Problem("It holds a shortened id, which is a masked value.")
+        raise UserError("It holds a shortened id, which is a masked value.")
 
 
-def check(file: File, splices: Sequence[Splice], after: str) -> None:
+def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
     before, name = file.text, file.name
     added = {each for splice in splices for each in set(splice.new) - set(splice.old)} - set("\n\t")
     is_stray = re.findall(r"\r(?!\n)", after) > re.findall(r"\r(?!\n)", before)
     if is_stray or any(map(_is_unseen, added - {"\r"})):
-        raise Problem(f"It puts a character in {name} that a diff does not show.")
+        raise UserError(f"It puts a character in {name} that a diff does not show.")
     if re.search("[\udc80-\udcff]", before) and not all(map(str.isascii, added)):
-        raise Problem(f"{name} is not UTF-8, so only ASCII can be added to it.")
+        raise UserError(f"{name} is not UTF-8, so only ASCII can be added to it.")
     if file.takes_findings and todo.added_lines(before, after) is None:
-        raise Problem(f"It changes or removes a line of {name}, and a finding only adds lines.")
+        raise UserError(f"It changes or removes a line of {name}, and a finding only adds lines.")
     if not _shows_as_it_is(file, splices, after):
-        raise Problem("It adds, changes or uncovers a secret, so its diff would not be true.")
+        raise UserError("It adds, changes or uncovers a secret, so its diff would not be true.")
     if file.runs_at_load:
-        raise Problem(f"It edits {name}, which a command runs whenever the skill loads.")
+        raise UserError(f"It edits {name}, which a command runs whenever the skill loads.")
     if not file.is_loaded:
         return
-    if Counter(load_time.commands_in(after)) - Counter(load_time.commands_in(before)):
-        raise Problem(f"It adds a command to {name} that would run whenever the skill loads.")
+    if Counter(load_time_commands.commands_in(after)) - Counter(
+        load_time_commands.commands_in(before)
+    ):
+        raise UserError(f"It adds a command to {name} that would run whenever the skill loads.")
     if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
-        raise Problem(f"It changes the frontmatter of {name}, beyond its description.")
+        raise UserError(f"It changes the frontmatter of {name}, beyond its description.")
 
 
 def without_unseen(text: str) -> str:
@@ -66,7 +68,7 @@ def _is_unseen(character: str) -> bool:
     return unicodedata.category(character) in _UNSEEN or bool(_IGNORABLE.match(character))
 
 
-def _shows_as_it_is(file: File, splices: Sequence[Splice], after: str) -> bool:
+def _shows_as_it_is(file: EditableFile, splices: Sequence[Splice], after: str) -> bool:
     """The diff is of the masked texts, so these must differ by the splices and nothing else."""
     if file.takes_findings:
         shown = todo.added_lines(file.masked(file.text), file.masked(after))

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import takewhile
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.skills import todo
 from retrofit_watch.triage.edits import refusals
-from retrofit_watch.triage.edits.sources import File, Sources
+from retrofit_watch.triage.edits.editable_files import EditableFile, EditableFiles
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
 MAX_REPLACEMENTS = 20
@@ -20,10 +20,10 @@ MAX_CHARS = 20_000  # of one text
 
 
 @dataclass(frozen=True)
-class Revision:
+class FileRevision:
     """What becomes of one file."""
 
-    file: File
+    file: EditableFile
     splices: tuple[Splice, ...]  # in the order of the file
 
     @cached_property
@@ -36,33 +36,33 @@ class Revision:
         pairs = zip(self.file.text.split("\n"), self.after.split("\n"))
         return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs)) + 1
 
-    def of_copy(self, name: str, path: str) -> Revision:
+    def of_copy(self, name: str, path: str) -> FileRevision:
         return replace(self, file=replace(self.file, name=name, path=path))
 
 
-def of(replacements: Sequence[Replacement], sources: Sources) -> list[Revision]:
-    """A `Problem` says why the edit is refused."""
+def of(replacements: Sequence[Replacement], sources: EditableFiles) -> list[FileRevision]:
+    """A `UserError` says why the edit is refused."""
     sizes = (len(text) for each in replacements for text in (each.old, each.new))
     if len(replacements) > MAX_REPLACEMENTS or max(sizes, default=0) > MAX_CHARS:
-        raise Problem(
+        raise UserError(
             f"It is over the limit of {MAX_REPLACEMENTS} texts of {MAX_CHARS} characters."
         )
-    found: dict[str, tuple[File, list[Splice]]] = {}  # by path: two names can be one file
+    found: dict[str, tuple[EditableFile, list[Splice]]] = {}  # by path: two names can be one file
     for each in replacements:
         file = sources.read(each.file)
         found.setdefault(file.path or file.name, (file, []))[1].append(_placed(each, file))
-    revisions = [Revision(file, tuple(sorted(own))) for file, own in found.values()]
+    revisions = [FileRevision(file, tuple(sorted(own))) for file, own in found.values()]
     for revision in revisions:
         for first, second in zip(revision.splices, revision.splices[1:]):
             if first.at + len(first.old) > second.at:
-                raise Problem(f"Two of its changes to {revision.file.name} overlap.")
+                raise UserError(f"Two of its changes to {revision.file.name} overlap.")
         refusals.check(revision.file, revision.splices, revision.after)
     if changed := [each for each in revisions if each.after != each.file.text]:
         return changed
-    raise Problem("It changes nothing.")
+    raise UserError("It changes nothing.")
 
 
-def between(file: File, after: str) -> list[Replacement]:
+def between(file: EditableFile, after: str) -> list[Replacement]:
     """Whole lines, with as many around them as it takes to stand in the file only once."""
     text = file.text.replace("\r\n", "\n")
     old, new = (each.splitlines(True) for each in (text, after.replace("\r\n", "\n")))
@@ -87,7 +87,7 @@ def unspliced(text: str, splices: Sequence[Splice]) -> str:
     return text
 
 
-def _placed(given: Replacement, file: File) -> Splice:
+def _placed(given: Replacement, file: EditableFile) -> Splice:
     """With the line ends that the file has there."""
     refusals.check_for_secrets(given, file)
     old, new = (each.replace("\r\n", "\n") for each in (given.old, given.new))
@@ -97,8 +97,8 @@ def _placed(given: Replacement, file: File) -> Splice:
     wanted = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     found = wanted.search(file.text) if old else None
     if found is None:
-        raise Problem(f"{file.name} does not have the text that it replaces.")
+        raise UserError(f"{file.name} does not have the text that it replaces.")
     if wanted.search(file.text, found.start() + 1):
-        raise Problem(f"{file.name} has the text that it replaces more than once.")
+        raise UserError(f"{file.name} has the text that it replaces more than once.")
     end = re.compile(r"\r?\n").search(file.text, found.start()) or re.search(r"\r\n", file.text)
     return Splice(found.start(), found[0], new.replace("\n", end[0] if end else "\n"))

@@ -8,14 +8,14 @@ from retrofit_watch.queue.entry import Entry
 from retrofit_watch.system import disk, paths
 
 
-class Entries:
+class QueueEntries:
     """Its lists and maps are replaced, never changed, so that a board can keep them."""
 
-    def __init__(self, named_dirs: list[str] | None, reader: queue.Reader) -> None:
+    def __init__(self, named_dirs: list[str] | None, reader: queue.QueueReader) -> None:
         self.data_dirs: list[str] = []
-        self.listing = queue.Listing()
+        self.listing = queue.QueueListing()
         self.by_session: dict[str, list[Entry]] = {}  # the pending ones first
-        self.live_retros: list[metrics.Retro] = []
+        self.live_retros: list[metrics.RetroMetric] = []
         self.unchecked: set[Entry] = set()  # new, and yet to be compared with the decisions
         self._named_dirs, self._reader = named_dirs, reader
         self._stamps: object = None

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable
 from functools import cache
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import files, kits, location, ownership
-from retrofit_watch.skills.clones import Finder
-from retrofit_watch.skills.identity import Identifier, Skill
+from retrofit_watch.skills.clones import CloneFinder
+from retrofit_watch.skills.identity import Skill, SkillIdentifier
 from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, git, paths
@@ -27,7 +27,7 @@ class KnownSkills:
         self.kits: list[Source] = []  # those whose repos are here
         self.repos: list[str] = []  # that the user named, a session ran in, or we were started in
         self._store = store
-        self._finder = Finder(Identifier())
+        self._finder = CloneFinder(SkillIdentifier())
         self._repo_of = cache(location.enclosing_repo)
         self._met: dict[Source, Skill] = {}  # in sessions that are not yet stored
         self._locations: dict[Skill, tuple[object, Source | None]] = {}
@@ -53,7 +53,7 @@ class KnownSkills:
             self._config_stamp, self.config_fault = disk.stamp(paths.config_file()), ""
             try:
                 self.owners = Owners(config.load(), {})
-            except Problem as problem:  # the last verdicts stand
+            except UserError as problem:  # the last verdicts stand
                 self.config_fault = str(problem)
         elif self._seen == (store.changes, len(self._met)) and not self.git_fault:
             return
@@ -109,10 +109,10 @@ class KnownSkills:
 
     def name_clone(self, skill: Skill, folder: str) -> None:
         if skill.owning_kit and self.locate_kit(skill) in self.kits:
-            raise Problem(f"A kit is edited where `{skill.owning_kit}` on PATH leads.")
+            raise UserError(f"A kit is edited where `{skill.owning_kit}` on PATH leads.")
         real = paths.real(os.path.expanduser(folder.strip().strip("'\""))) or ""
         if not os.path.isdir(real):
-            raise Problem(f"{folder} is not a folder.")
+            raise UserError(f"{folder} is not a folder.")
         for root in filter(None, (git.root(real), real)):
             if next(self._finder.within(skill, [root]), None):
                 with self._store.writing():
@@ -120,7 +120,7 @@ class KnownSkills:
                         if next(self._finder.within(skill, [other]), None):
                             self._store.clones.remove(other)
                     return self._store.clones.put(root, True)
-        raise Problem(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
+        raise UserError(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
 
     def _is_in_its_kit(self, file: Source) -> bool:
         its_kits = (kit for kit in self.kits if kit.owner == file.kit)

@@ -6,7 +6,7 @@ import os
 import shutil
 
 from retrofit_watch.skills import history, location, ownership
-from retrofit_watch.skills.identity import Identifier, Skill
+from retrofit_watch.skills.identity import Skill, SkillIdentifier
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import disk, git, paths
@@ -19,7 +19,7 @@ class Owners:
         self.config = config
         self.known = known  # what was learned while a folder was there
         self.stamps: dict[str, tuple[int, int]] = {}  # of the files that the verdicts came from
-        self._identifier = Identifier()
+        self._identifier = SkillIdentifier()
         self._identified: dict[Source, Skill] = {}
         self._verdicts: dict[Source, Watch | None] = {}
         self._by_skill: dict[str, Watch] = {}

@@ -7,15 +7,15 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from retrofit_watch import Problem
-from retrofit_watch.review import provider
+from retrofit_watch import UserError
+from retrofit_watch.model import provider
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs import line_numbers, session_secrets
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session, Version
-from retrofit_watch.runs.session_secrets import Secrets
-from retrofit_watch.signals.tally import Ledger
-from retrofit_watch.signals.walk import Walk
+from retrofit_watch.runs.session_secrets import SessionSecrets
+from retrofit_watch.signals.session_walker import SessionWalker
+from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.skills import identity, plugins
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -23,8 +23,8 @@ from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import config, disk, git, jsonl, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.system.jsonl import Json, Parser
-from retrofit_watch.transcript import extras, files, logs, texts
-from retrofit_watch.transcript.job import JobFacts
+from retrofit_watch.transcript import extras, files, headless_logs, texts
+from retrofit_watch.transcript.job_tracker import JobTracker
 from retrofit_watch.transcript.records import SKILL_MARKER, may_hold_events, may_open_a_skill
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 Pause = Callable[[], object]  # called often while reading; it may sleep, or raise to cancel
 
 
-class Reading(NamedTuple):
+class SessionReading(NamedTuple):
     session: Session
     versions: dict[str, Version]  # those that its runs and cards name
 
@@ -52,9 +52,11 @@ class SessionReader:
     also: Container[Source] = ()  # sources whose cards are wanted though they are not watched
     parse: Parser = jsonl.parse
 
-    def read(self, session: Session, pause: Pause = bool, everything: bool = False) -> Reading:
+    def read(
+        self, session: Session, pause: Pause = bool, everything: bool = False
+    ) -> SessionReading:
         """With `everything`, also the friction that met no skill."""
-        secrets = Secrets()
+        secrets = SessionSecrets()
         found = self._read(session, pause, everything, secrets)
         read = found.session
         shown = [*read.cards, *read.requests, *found.versions.values()]
@@ -64,12 +66,12 @@ class SessionReader:
         return found
 
     def _read(
-        self, session: Session, pause: Pause, everything: bool, secrets: Secrets | None
-    ) -> Reading:
+        self, session: Session, pause: Pause, everything: bool, secrets: SessionSecrets | None
+    ) -> SessionReading:
         """It notes the session's `secrets`, unless they are known and hidden already."""
         from retrofit_watch.rules import dispatch, follow_ups  # slow, and seldom needed
 
-        job, ledger, records = JobFacts(), self._ledger(session), 0
+        job, ledger, records = JobTracker(), self._ledger(session), 0
         silences = git.silence.count
         opened: set[str] = set()  # the files in which the agent may follow a skill with no load
         has_subagents = len(session.stamps) > 1
@@ -112,13 +114,13 @@ class SessionReader:
             opener = _opener_of(session)
             walk, timeline = self._follow(session, ledger, parse, wanted, opener)
             found, asked = list[Card](), list[Card]()
-            for moment in timeline:
-                found += filter(None, [dispatch.card_at(moment)])
-                asked += filter(None, [follow_ups.find(moment)])
+            for run_event in timeline:
+                found += filter(None, [dispatch.card_at(run_event)])
+                asked += filter(None, [follow_ups.find(run_event)])
         except OSError as error:
-            raise Problem(disk.explain(error)) from None
+            raise UserError(disk.explain(error)) from None
         if not records and (walk.skipped_lines or everything):
-            raise Problem(f"{session.transcript}: no line of it is a JSON record in UTF-8")
+            raise UserError(f"{session.transcript}: no line of it is a JSON record in UTF-8")
         runs = timeline.loads.runs(found)
         if secrets and (runs or session.watches):
             for path, lines in passed_over.items():
@@ -154,7 +156,13 @@ class SessionReader:
             offered=timeline.offered,
             is_provisional=bool(git.silence.since(silences)),
         )
-        return Reading(read, {page.version.id: page.version for page in timeline.loads.pages})
+        return SessionReading(
+            read,
+            {
+                loaded_file.version.id: loaded_file.version
+                for loaded_file in timeline.loads.files_in_context
+            },
+        )
 
     def outline(self, session: Session) -> Session:
         """Its runs alone, from the few lines that load a skill."""
@@ -175,19 +183,19 @@ class SessionReader:
         _, found = self._follow(session, self._ledger(session), parse, wanted, opener)
         return found
 
-    def _ledger(self, session: Session) -> Ledger:
-        ledger = Ledger(self.config)
+    def _ledger(self, session: Session) -> SessionTallies:
+        ledger = SessionTallies(self.config)
         ledger.kits = sorted({*ledger.kits, *(w.arg for w in session.watches if w.mode == "kit")})
         return ledger
 
     def _follow(
         self,
         session: Session,
-        ledger: Ledger,
+        ledger: SessionTallies,
         parse: Parser,
         wanted: Callable[[bytes], bool],
         opener: Callable[[str], BinaryIO],
-    ) -> tuple[Walk, Timeline]:
+    ) -> tuple[SessionWalker, Timeline]:
         from retrofit_watch.runs.timeline import Timeline
 
         def is_watched(source: Source) -> bool:
@@ -199,7 +207,7 @@ class SessionReader:
             is_watched(source)  # also one that failed to load, which the walk never asks about
             return self.identify(source)
 
-        walk = Walk(session.transcript, ledger.kits, is_watched, parse, wanted, opener)
+        walk = SessionWalker(session.transcript, ledger.kits, is_watched, parse, wanted, opener)
         return walk, Timeline(session, walk, ledger, identify)
 
 
@@ -209,8 +217,8 @@ def of_file(path: str) -> Session:
     reader = SessionReader(config.load())
     try:
         session = reader.read(session, everything=True).session
-    except Problem as problem:
-        raise Problem(f"cannot read the transcript: {problem}") from None
+    except UserError as problem:
+        raise UserError(f"cannot read the transcript: {problem}") from None
     return replace(session, cards=tuple(map(line_numbers.as_of_today, session.cards)))
 
 
@@ -227,7 +235,7 @@ def _covering(source: Source, session: Session) -> Watch | None:
 
 def _opener_of(session: Session) -> Callable[[str], BinaryIO]:
     path = session.transcript
-    return logs.Log(path).open if logs.is_log(path) else disk.open_regular
+    return headless_logs.HeadlessLog(path).open if headless_logs.is_log(path) else disk.open_regular
 
 
 def _only_loads(path: str) -> BinaryIO:

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from retrofit_watch.review import provider
-from retrofit_watch.skills import files, history, loaded, location, versions
+from retrofit_watch.model import provider
+from retrofit_watch.skills import files, history, loaded_text, location, versions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
@@ -70,7 +70,7 @@ def _bodies(path: str) -> Iterator[str]:
 
 
 def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
-    written = Wording(loaded.masked(body))
+    written = Wording(loaded_text.masked(body))
     restored = (replace(each, text=versions.as_written(each.text, body)) for each in ran)
     return bool(body.strip()) and any(map(written.matches, restored))
 

@@ -8,13 +8,15 @@ from dataclasses import replace
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.index import versions
-from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.store.documents import record_of_skill
 from retrofit_watch.triage.store.store import Store
 
 
 def in_session(store: Store, session: Session, renamed: Mapping[Skill, Skill]) -> None:
-    moved = Reading(session.with_skills(lambda skill: renamed.get(skill, skill)), store.versions)
+    moved = SessionReading(
+        session.with_skills(lambda skill: renamed.get(skill, skill)), store.versions
+    )
     store.sessions.put(session.id, versions.placed(store, moved))
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from retrofit_watch.runs.card import Card, Kind, fingerprint
+from retrofit_watch.runs.card import Card, CardKind, fingerprint
 from retrofit_watch.text import withholding
 from retrofit_watch.text.masking import hide, one_line, shortened
 from retrofit_watch.text.secrets import by_call
 from retrofit_watch.text.shell_words import without_messages
-from retrofit_watch.transcript.failures import Failure
+from retrofit_watch.transcript.failures import FailedResult
 
 
 def without_prose(card: Card) -> Card:
     """The card without anything that the assistant wrote in sentences; itself, if it has none."""
     text, summary = card.text, card.summary
-    if card.kind is Kind.NARRATION:
+    if card.kind is CardKind.NARRATION:
         text = summary = card.quote
     elif card.tool and not card.is_of_a_command:
         text = text.partition("\n")[0]  # it can echo its input, or a subagent's report
@@ -48,7 +48,7 @@ def redone(kept: Card, mask: Callable[[str], str]) -> Card:
         return shortened(mask(text))
 
     card = _with_inputs(kept, hidden, hidden(kept.text), hidden(kept.summary))
-    cause, summary, blame, failure = card.cause, card.summary, card.blame, Failure(card.text)
+    cause, summary, blame, failure = card.cause, card.summary, card.blame, FailedResult(card.text)
     if blame:
         text = mask(blame.text)
         blame = replace(blame, text=text, values=tuple(v for v in blame.values if v in text))

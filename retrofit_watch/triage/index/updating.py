@@ -14,10 +14,10 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import settings
 from retrofit_watch.system.jsonl import Parser
 from retrofit_watch.transcript import files
-from retrofit_watch.triage.index import keeping, kit_files, parallel, removed_checkouts, transcripts
-from retrofit_watch.triage.index.entries import Entries
+from retrofit_watch.triage.index import kit_files, parallel, removed_checkouts, storing, transcripts
+from retrofit_watch.triage.index.entries import QueueEntries
 from retrofit_watch.triage.index.known_skills import KnownSkills
-from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
+from retrofit_watch.triage.index.reading import Pause, SessionReader, SessionReading
 from retrofit_watch.triage.index.transcripts import TranscriptState
 from retrofit_watch.triage.store.store import Store
 
@@ -33,7 +33,7 @@ class Index:
     def __init__(
         self,
         store: Store,
-        entries: Entries,
+        entries: QueueEntries,
         skills: KnownSkills,
         parse: Parser,
         lock: AbstractContextManager[object],
@@ -89,23 +89,23 @@ class Index:
     def on_demand(self, ids: Iterable[str], sources: Collection[Source], pause: Pause) -> None:
         """The cards of skills that are not watched, for this process alone."""
         self._visited.update(sources)
-        locator, sessions = files.Locator(), self.sessions()
+        locator, sessions = files.TranscriptLocator(), self.sessions()
         local = (sessions[each] for each in ids if not sessions[each].origin)
         found = ((each.id, locator.locate(each.transcript, each.id)) for each in local)
         for _ in self._read([self._to_read(id_, path) for id_, path in found if path], pause, True):
             pass
 
-    def add_review(self, found: Reading) -> None:
+    def add_review(self, found: SessionReading) -> None:
         store, id_ = self._store, found.session.id
         with store.writing(is_optional=True):
-            before, news = store.sessions[id_], keeping.add_review(store, found)
+            before, news = store.sessions[id_], storing.add_review(store, found)
         stood_for, full = self._unstored.get(id_, (None, before))
         if stood_for is before:
             self._unstored[id_] = store.sessions[id_], full.with_reviews_of(news)
 
     def _of_entries(self, entries: Sequence[Entry], pause: Pause) -> list[Session]:
         """The pending ones first, and of those the newest."""
-        locator, found = files.Locator(), []
+        locator, found = files.TranscriptLocator(), []
         ordered = sorted(entries, key=lambda each: (bool(each.done_ts), -each.ts))
         for id_, entry in {each.session: each for each in ordered}.items():
             pause()
@@ -156,7 +156,7 @@ class Index:
         if not sessions:
             return
         yield Progress(0, len(sessions))
-        read, saved, unsaved = 0, time.monotonic(), list[parallel.Result[Reading]]()
+        read, saved, unsaved = 0, time.monotonic(), list[parallel.Result[SessionReading]]()
         with closing(parallel.read(self.reader().read, sessions, pause)) as batches:
             for batch in batches:
                 unsaved += batch
@@ -166,12 +166,12 @@ class Index:
                     saved, unsaved = time.monotonic(), []
                 yield Progress(read, len(sessions))
 
-    def _keep(self, results: list[parallel.Result[Reading]], in_full: bool) -> None:
+    def _keep(self, results: list[parallel.Result[SessionReading]], in_full: bool) -> None:
         store = self._store
         with self._lock, store.writing(is_optional=True):
-            anchored = keeping.anchors(store)
+            anchored = storing.anchors(store)
             for session, reading in results:
-                if not isinstance(reading, Reading):
+                if not isinstance(reading, SessionReading):
                     self._note(session.id, TranscriptState(trouble=reading))
                     continue
                 kept = store.sessions.get(session.id)
@@ -180,7 +180,7 @@ class Index:
                     session.transcript
                 )
                 if not is_stale and (in_full or self._is_due(session)):
-                    full = keeping.keep(store, reading, anchored)
+                    full = storing.keep(store, reading, anchored)
                     self._unstored.pop(session.id, None)
                     if in_full:
                         self._unstored[session.id] = store.sessions[session.id], full

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retrofit_watch.runs.card import Blame, Card
-from retrofit_watch.runs.session import Passage, Run, Session, Version, merged
+from retrofit_watch.runs.session import LineCoverage, Run, Session, Version, merged
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.store.store import Store
 
 
-class _Place(NamedTuple):
+class _StoredVersion(NamedTuple):
     version: str
     moved: dict[int, int] | None = None  # where the text's lines are there, if anywhere else
 
@@ -22,19 +22,21 @@ class _Place(NamedTuple):
         return frozenset(lines if moved is None else (moved[n] for n in lines if n in moved))
 
 
-def placed(store: Store, reading: Reading) -> Session:
+def placed(store: Store, reading: SessionReading) -> Session:
     """Its session, naming stored versions only. Those that are new are added."""
-    places: dict[tuple[Skill, str], _Place] = {}
+    places: dict[tuple[Skill, str], _StoredVersion] = {}
 
-    def place(skill: Skill, version: str) -> _Place:
+    def place(skill: Skill, version: str) -> _StoredVersion:
         if (skill, version) not in places:
             given = reading.versions.get(version)
-            places[skill, version] = _place(store, skill, given) if given else _Place("")
+            places[skill, version] = _place(store, skill, given) if given else _StoredVersion("")
         return places[skill, version]
 
-    def passage(skill: Skill, given: Passage) -> Passage:
+    def passage(skill: Skill, given: LineCoverage) -> LineCoverage:
         found = place(skill, given.version)
-        return Passage(found.version, *map(found.of, (given.reached, given.failed, given.unproven)))
+        return LineCoverage(
+            found.version, *map(found.of, (given.reached, given.failed, given.unproven))
+        )
 
     def run(given: Run) -> Run:
         passages = tuple(passage(given.skill, each) for each in given.passages)
@@ -56,7 +58,7 @@ def placed(store: Store, reading: Reading) -> Session:
     return replace(session, runs=merged(map(run, session.runs)), cards=cards, requests=requests)
 
 
-def _place(store: Store, skill: Skill, given: Version) -> _Place:
+def _place(store: Store, skill: Skill, given: Version) -> _StoredVersion:
     """Two loads of one version differ by what the client substituted in each."""
     new = Version.of(skill.id, _file_in(skill, given.file), given.wording, given.is_whole)
     if new.id not in store.versions:
@@ -64,9 +66,9 @@ def _place(store: Store, skill: Skill, given: Version) -> _Place:
             if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):
                 lines = new.wording.aligned(known.wording)
                 if lines is not None:
-                    return _Place(known.id, lines)
+                    return _StoredVersion(known.id, lines)
         store.versions.put(new.id, new)
-    return _Place(new.id)
+    return _StoredVersion(new.id)
 
 
 def _file_in(skill: Skill, name: str) -> str:

@@ -12,7 +12,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.patterns import follow_ups, grouping, kit_decisions
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.patterns.status import Judge
+from retrofit_watch.triage.patterns.status import StatusJudge
 from retrofit_watch.triage.store.documents import Decision
 
 
@@ -70,7 +70,7 @@ class PatternsBySkill:
             local = {each.session for each in runs if not sessions[each.session].origin}
             recurring = follow_ups.recurring(asked, local, decisions_on)
             patterns = grouping.group(cards, recurring, decisions_on, inherited, history)
-            judge = Judge(
+            judge = StatusJudge(
                 runs, sessions, decisions_on, history, kit_runs, partial(self._locate_kit, skill)
             )
             for pattern in patterns:

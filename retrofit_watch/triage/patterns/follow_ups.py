@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Sequence
 
-from retrofit_watch.runs import requests
+from retrofit_watch.runs import user_requests
 from retrofit_watch.runs.card import Card, Reason
 
 MIN_RUNS = 3
@@ -26,8 +26,8 @@ def recurring(
     for card in reversed(originals.values()):
         by_words.setdefault(_words_of(card), []).append(card)
     groups: dict[str, list[Card]] = {}
-    names: dict[requests.Likeness, str] = {}  # by those of each group's commonest wording
-    alike = {words: requests.likenesses(words) for words in by_words}
+    names: dict[user_requests.RequestDigest, str] = {}  # by those of each group's commonest wording
+    alike = {words: user_requests.likenesses(words) for words in by_words}
     whole = {each[0] for each in alike.values()}
     for words in sorted(by_words, key=lambda each: -len(by_words[each])):
         # In a short request, another word in the place of one asks for something else.
@@ -54,4 +54,4 @@ def _recurs(cards: list[Card], ran: set[str]) -> bool:
 def _words_of(card: Card) -> tuple[str, ...]:
     """Split a request. A runner's has the name of its mission, which has a date or a number."""
     is_a_retry = card.reason is Reason.RETRY
-    return requests.words_of(_WITH_A_DIGIT.sub("0", card.text) if is_a_retry else card.text)
+    return user_requests.words_of(_WITH_A_DIGIT.sub("0", card.text) if is_a_retry else card.text)

@@ -6,9 +6,9 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
+from retrofit_watch.triage.patterns.line_history import LineHistory, TrackedLine
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.store.documents import Decision, Role
+from retrofit_watch.triage.store.documents import Decision, DecisionKind
 
 
 def group(
@@ -20,7 +20,10 @@ def group(
 ) -> list[Pattern]:
     """`follow_ups` are grouped already. `inherited` are decisions that were made on other cards."""
     cards = sorted(cards, key=lambda each: (each.at, each.session))
-    namer, groups = _Namer(cards, follow_ups, history), {k: list(v) for k, v in follow_ups.items()}
+    namer, groups = (
+        _PatternKeys(cards, follow_ups, history),
+        {k: list(v) for k, v in follow_ups.items()},
+    )
     for card in cards:
         groups.setdefault(namer.name_of(card), []).append(card)
     _rejoin_outdated(groups)
@@ -30,20 +33,20 @@ def group(
         found = {each.id: each for card in members for each in decisions_on.get(card.record, ())}
         found.update((each.id, each) for card in members for each in inherited.get(card, ()))
         decisions = sorted(found.values(), key=lambda each: each.at)
-        verdicts, mutes, notes = ([e for e in decisions if e.role is role] for role in Role)
+        verdicts, mutes, notes = ([e for e in decisions if e.role is role] for role in DecisionKind)
         patterns.append(
             Pattern(id_.hexdigest()[:12], members, trails.get(name), verdicts, mutes, notes)
         )
     return patterns
 
 
-class _Namer:
+class _PatternKeys:
     """A finding joins the pattern that it names, or a rule's on its event, or that of its line."""
 
     def __init__(
         self, oldest_first: Sequence[Card], named: Mapping[str, list[Card]], history: LineHistory
     ) -> None:
-        self.lines: dict[Trail, str] = {}
+        self.lines: dict[TrackedLine, str] = {}
         self._trails = {e: history.trail_of(e.blame) for e in oldest_first if e.blame}
         self._names = {card: name for name, cards in named.items() for card in cards}
         ruled = [each for each in oldest_first if not each.is_finding]

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from retrofit_watch.runs.card import Blame
 from retrofit_watch.runs.session import Version
-from retrofit_watch.skills import files, history, loaded, versions
+from retrofit_watch.skills import files, history, loaded_text, versions
 from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.system import disk, git
 
@@ -22,7 +22,7 @@ MAX_COMPARED = 300  # lines, and characters of each
 
 
 @dataclass(eq=False)
-class Trail:
+class TrackedLine:
     """One line. A key is a wording of it without what the client substitutes; "" is its absence."""
 
     file: str
@@ -47,7 +47,7 @@ class LineHistory:
         self._today: dict[str, str | None] = {}
         self._changed_at: dict[str, float] = {}
         self._put_back: dict[tuple[str, float], bool] = {}
-        self._trails: dict[str, Trail] = {}
+        self._trails: dict[str, TrackedLine] = {}
 
     @cached_property
     def location(self) -> Source | None:
@@ -138,15 +138,15 @@ class LineHistory:
         keys = self.keys_in(_as_loaded(content.removeprefix("\ufeff").split("\n"), is_entry=True))
         return next((each for each in self.versions if self._is_that_version(keys, each)), None)
 
-    def line_today(self, trail: Trail) -> int | None:
+    def line_today(self, trail: TrackedLine) -> int | None:
         keys = self.keys_today(trail.file) or []
         return keys.index(trail.today) + 1 if trail.today and trail.today in keys else None
 
-    def trail_of(self, blame: Blame) -> Trail:
+    def trail_of(self, blame: Blame) -> TrackedLine:
         """Ask for the oldest blame first: a trail leads forwards."""
         key = self.key_of(blame)
         if key not in self._trails:
-            trail = self._follow(Trail(blame.file, [key]), blame.version)
+            trail = self._follow(TrackedLine(blame.file, [key]), blame.version)
             # An old copy may have been met after the line was rewritten.
             known = next((self._trails[each] for each in trail.keys if each in self._trails), trail)
             if known is not trail:
@@ -160,7 +160,7 @@ class LineHistory:
         own = list(filter(None, self.keys_of(version)))
         return version in self.versions and list(filter(None, keys)) == own
 
-    def _follow(self, trail: Trail, start: str) -> Trail:
+    def _follow(self, trail: TrackedLine, start: str) -> TrackedLine:
         key = trail.keys[0]
         last = self.keys_of(start) or [key]
         is_later = False
@@ -195,7 +195,7 @@ class LineHistory:
 
 def _as_loaded(lines: list[str], is_entry: bool) -> str:
     start = files.body_start(lines) if is_entry else 0
-    return "\n" * start + loaded.masked("\n".join(each.rstrip() for each in lines[start:]))
+    return "\n" * start + loaded_text.masked("\n".join(each.rstrip() for each in lines[start:]))
 
 
 def _rewritten(key: str, before: list[str], after: list[str]) -> str:

@@ -22,14 +22,14 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.triage.patterns import failing_words
-from retrofit_watch.triage.patterns.filing import Filing
-from retrofit_watch.triage.patterns.line_history import LineHistory, Trail
+from retrofit_watch.triage.patterns.filed_findings import Filing
+from retrofit_watch.triage.patterns.line_history import LineHistory, TrackedLine
 from retrofit_watch.triage.store.documents import Edit
 
 MAX_COMPLAINTS = 10  # of one wording
 
 
-class What(Enum):
+class MendKind(Enum):
     LINE = "line"
     SCRIPT = "script"
     SKILL = "skill"
@@ -38,7 +38,7 @@ class What(Enum):
 
 @dataclass(frozen=True)
 class Mend:
-    what: What
+    what: MendKind
     at: float
     path: str  # the file or folder that changed, if it is on this machine
     is_in: Callable[[Run], bool]
@@ -60,10 +60,10 @@ class Mend:
         return since[-1] if since else None
 
 
-def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | None:
+def of_line(trail: TrackedLine, failures: list[Card], history: LineHistory) -> Mend | None:
     """`failures` are those that blame the line, the oldest first."""
     same = _alike(trail, failures, history)
-    trail = Trail(
+    trail = TrackedLine(
         trail.file,
         [same[key] for key in trail.keys],
         {version: same[key] for version, key in trail.in_version.items()},
@@ -98,10 +98,10 @@ def of_line(trail: Trail, failures: list[Card], history: LineHistory) -> Mend | 
     def is_in(run: Run) -> bool:
         return any(trail.in_version.get(each.version) == latest for each in run.passages)
 
-    return Mend(What.LINE, at, path, is_in, frozenset(e for e in same if same[e] == latest))
+    return Mend(MendKind.LINE, at, path, is_in, frozenset(e for e in same if same[e] == latest))
 
 
-def _alike(trail: Trail, failures: list[Card], history: LineHistory) -> dict[str, str]:
+def _alike(trail: TrackedLine, failures: list[Card], history: LineHistory) -> dict[str, str]:
     """For each wording, the first that has the same words where it fails, or where it last did."""
     same, last = {"": ""}, list[Card]()
     blamed: dict[str, dict[str, Card]] = {}
@@ -122,13 +122,17 @@ def _alike(trail: Trail, failures: list[Card], history: LineHistory) -> dict[str
     return same
 
 
-def _first_run(trail: Trail, key: str, history: LineHistory) -> float:
+def _first_run(trail: TrackedLine, key: str, history: LineHistory) -> float:
     versions = (version for version, each in trail.in_version.items() if each == key)
     return min((history.first_run(each) for each in versions), default=float("inf"))
 
 
 def _date_by_file(
-    born: dict[str, float], trail: Trail, path: str, history: LineHistory, same: dict[str, str]
+    born: dict[str, float],
+    trail: TrackedLine,
+    path: str,
+    history: LineHistory,
+    same: dict[str, str],
 ) -> None:
     """A wording is as old as its commit, however late a stale copy of it ran."""
     today, committed = trail.today or "", None
@@ -170,7 +174,7 @@ def of_script(
                 at = history.changed_at(path) if disk.modified(path) > first_seen else 0
                 bundled = name if root == source.path else ""
                 is_mended = at > first_seen and not history.was_put_back(path, first_seen)
-                return _by_time(What.SCRIPT, at, path, bundled) if is_mended else None
+                return _by_time(MendKind.SCRIPT, at, path, bundled) if is_mended else None
     return None
 
 
@@ -201,10 +205,10 @@ def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend 
         found.append(_by_version(newer[latest], "", {latest}))
     if source and folder and (at := history.changed_at(folder)) > last_seen:
         if not found:
-            return _by_time(What.SKILL, at, folder, history.entry)
+            return _by_time(MendKind.SKILL, at, folder, history.entry)
         if at > max(found[0].at, history.changed_at(source.entry_path)):  # another file, since
             had_text = found[0].is_in
-            return Mend(What.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
+            return Mend(MendKind.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
     return next(iter(found), None)
 
 
@@ -219,7 +223,7 @@ def of_edit(edit: Edit, history: LineHistory) -> Mend | None:
     is_there = all(e.new.strip() in text for e in edit.replacements if e.file == name)
     if not is_there:
         return None
-    mend = _by_time(What.SKILL, edit.applied_at, path, name)
+    mend = _by_time(MendKind.SKILL, edit.applied_at, path, name)
     words = ["".join(history.keys_in(each.new)) for each in edit.replacements if each.file == name]
 
     def is_in(run: Run) -> bool:
@@ -237,7 +241,7 @@ def of_closing(filing: Filing, earlier: Mend | None) -> Mend:
     at = filing.closed_at
     if earlier and earlier.at >= int(filing.filed_at):
         return Mend(earlier.what, at, earlier.path, lambda e: e.at >= at and earlier.is_in(e))
-    return Mend(What.FINDING, at, filing.path, lambda run: run.at >= at)
+    return Mend(MendKind.FINDING, at, filing.path, lambda run: run.at >= at)
 
 
 def _is_behind(version: str, history: LineHistory, path: str) -> bool:
@@ -248,10 +252,10 @@ def _is_behind(version: str, history: LineHistory, path: str) -> bool:
 
 
 def _by_version(at: float, path: str, versions: set[str]) -> Mend:
-    return Mend(What.SKILL, at, path, lambda run: run.version in versions)
+    return Mend(MendKind.SKILL, at, path, lambda run: run.version in versions)
 
 
-def _by_time(what: What, at: float, path: str, bundled: str) -> Mend:
+def _by_time(what: MendKind, at: float, path: str, bundled: str) -> Mend:
     """A later run has it, unless it ran from a copy whose file differs, or is the client's."""
 
     def is_in(run: Run) -> bool:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from retrofit_watch.runs.card import Card, Finder, Kind, Relevance, as_one, by_event
-from retrofit_watch.runs.cost import Typical
-from retrofit_watch.runs.requests import words_of
+from retrofit_watch.runs.card import Card, CardKind, CardOrigin, Relevance, as_one, by_event
+from retrofit_watch.runs.cost import TypicalCost
 from retrofit_watch.runs.session import Run
+from retrofit_watch.runs.user_requests import words_of
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.triage.patterns.filing import Filing
-from retrofit_watch.triage.patterns.line_history import Trail
+from retrofit_watch.triage.patterns.filed_findings import Filing
+from retrofit_watch.triage.patterns.line_history import TrackedLine
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.store.documents import Decision
 
@@ -38,7 +38,7 @@ class Status(Enum):
 
 
 @dataclass(frozen=True)
-class Count:
+class RunCount:
     """Some runs, and how many of them failed."""
 
     runs: int
@@ -49,7 +49,7 @@ class Count:
 class Pattern:
     id: str
     cards: list[Card]  # the oldest first
-    trail: Trail | None  # its line, if one is blamed
+    trail: TrackedLine | None  # its line, if one is blamed
     verdicts: list[Decision]  # the oldest first, as are the next two
     mutes: list[Decision]
     notes: list[Decision]
@@ -58,10 +58,10 @@ class Pattern:
     status: Status = Status.NEW
     filing: Filing | None = None  # the latest finding in its kit's `TODO.md`
     mend: Mend | None = None  # the latest, unless that is spent
-    before_mend: Count | None = None  # the runs that reached its step; with no mend, all of them
-    since_mend: Count | None = None
-    typical_before: Typical | None = None  # a run of the skill without the mend, and with it
-    typical_since: Typical | None = None
+    before_mend: RunCount | None = None  # the runs that reached its step; with no mend, all of them
+    since_mend: RunCount | None = None
+    typical_before: TypicalCost | None = None  # a run of the skill without the mend, and with it
+    typical_since: TypicalCost | None = None
     line_has_changed: bool = False  # since it last failed, but not in the words that did
     passed_before: int = 0  # the runs that passed between its last failure and the mend
     returns: list[Card] = field(default_factory=list)  # in runs that had the mend
@@ -96,7 +96,7 @@ class Pattern:
 
     @cached_property
     def _best(self) -> Card:
-        if self.cards[0].kind is Kind.FOLLOW_UP:  # in its commonest wording
+        if self.cards[0].kind is CardKind.FOLLOW_UP:  # in its commonest wording
             texts = Counter(each.text for each in self.originals)
             words = Counter(map(words_of, texts.elements()))
             return max(self.originals, key=lambda e: (words[words_of(e.text)], texts[e.text], e.at))
@@ -123,8 +123,10 @@ class Pattern:
         return min(found, key=lambda each: each.thinness, default=None)
 
     @property
-    def found_by(self) -> list[Finder]:
-        return [finder for finder in Finder if any(each.finder is finder for each in self.cards)]
+    def found_by(self) -> list[CardOrigin]:
+        return [
+            finder for finder in CardOrigin if any(each.finder is finder for each in self.cards)
+        ]
 
     @property
     def is_filed(self) -> bool:
@@ -151,7 +153,9 @@ class Pattern:
     @property
     def is_notable(self) -> bool:
         """It is tied to the skill, or recurs too often in the skill's task to be chance."""
-        is_asked_for = self.cards[0].kind is Kind.FOLLOW_UP  # which is no pattern until it recurs
+        is_asked_for = (
+            self.cards[0].kind is CardKind.FOLLOW_UP
+        )  # which is no pattern until it recurs
         return self.is_tied or is_asked_for or (not self.is_far and len(self.sessions) >= RECURRING)
 
     @property

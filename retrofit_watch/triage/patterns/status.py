@@ -6,20 +6,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs import same_call
-from retrofit_watch.runs.card import Card, Finder
+from retrofit_watch.runs.card import Card, CardOrigin
 from retrofit_watch.runs.cost import typical
 from retrofit_watch.runs.session import Run, Session, costs_by_session
 from retrofit_watch.skills.source import Source
-from retrofit_watch.triage.patterns import filing, mends
+from retrofit_watch.triage.patterns import filed_findings, mends
 from retrofit_watch.triage.patterns.line_history import LineHistory
-from retrofit_watch.triage.patterns.mends import Mend, What
-from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
-from retrofit_watch.triage.store.documents import Decision, Edit, Fate
+from retrofit_watch.triage.patterns.mends import Mend, MendKind
+from retrofit_watch.triage.patterns.pattern import Pattern, RunCount, Status
+from retrofit_watch.triage.store.documents import Decision, Edit, EditState
 
 SAME_MOMENT = 2  # seconds, by which a file's or a commit's time can be before its writing
 
 
-class Judge:
+class StatusJudge:
     """Of one skill's patterns."""
 
     def __init__(
@@ -46,14 +46,14 @@ class Judge:
         if pattern.is_filed:
             pattern.status = Status.FILED
 
-    def _filing(self, pattern: Pattern) -> filing.Filing | None:
+    def _filing(self, pattern: Pattern) -> filed_findings.Filing | None:
         findings = [each for each in _applied(pattern) if each.is_a_finding]
         if not findings:
             return None
         kit = self._locate_kit()
         if kit:
             self._history.depend_on(kit.entry_path)
-        return filing.follow(
+        return filed_findings.follow(
             kit.entry_path if kit else "", findings[-1].mark, findings[-1].applied_at
         )
 
@@ -79,13 +79,13 @@ class Judge:
         stale = (self._run_of(each) for each in met if each in again and not self._had(mend, each))
         before = [run for run in self._runs if run.at <= mend.at and not mend.is_in(run)]
         earlier = {each for each in met if self._run_of(each).at <= mend.at}
-        witnesses = self._kit_runs if mend.what is What.FINDING else self._runs
+        witnesses = self._kit_runs if mend.what is MendKind.FINDING else self._runs
         since = self._count(pattern, filter(mend.is_in, witnesses), returns, mend)
         pattern.mend, pattern.returns, pattern.since_mend = mend, returns, since
         pattern.before_mend = self._count(pattern, before, earlier.difference(returns))
         last_failure = max((each.at for each in earlier.difference(returns)), default=mend.at)
         quiet = self._count(pattern, (run for run in before if run.at > last_failure), (), mend)
-        if mend.what is not What.FINDING:
+        if mend.what is not MendKind.FINDING:
             pattern.typical_before = typical(costs_by_session(before))
             pattern.typical_since = typical(costs_by_session(filter(mend.is_in, self._runs)))
         pattern.passed_before = quiet.runs - quiet.failing
@@ -134,7 +134,7 @@ class Judge:
         return latest
 
     def _had(self, mend: Mend, card: Card) -> bool:
-        if mend.what is What.FINDING:  # a program is read at each call, however old the session
+        if mend.what is MendKind.FINDING:  # a program is read at each call, however old the session
             return card.at >= mend.at
         if mend.keys and card.blame and not card.is_finding:
             return self._history.key_of(card.blame) in mend.keys
@@ -150,18 +150,24 @@ class Judge:
         runs: Iterable[Run],
         cards: Iterable[Card],
         since: Mend | None = None,
-    ) -> Count:
+    ) -> RunCount:
         """Those that reached the step; `since` a mend, to a known end. With no step, all."""
         trail, runs = pattern.trail, list(runs)
         failing = {each.session for each in cards if each.session}
         reached = self._reviewed(pattern, runs, since) if pattern.finding else set()
-        if Finder.RULES not in pattern.found_by:  # no rule would see it fail
-            return Count(len(reached | failing), len(failing))
+        if CardOrigin.RULES not in pattern.found_by:  # no rule would see it fail
+            return RunCount(len(reached | failing), len(failing))
         has_a_step = trail and pattern.is_at_a_step and not (since and "" in since.keys)
-        if since and pattern.skill.owning_kit and (since.what is What.FINDING or not has_a_step):
-            return Count(len(failing | reached | self._made_the_call(pattern, runs)), len(failing))
+        if (
+            since
+            and pattern.skill.owning_kit
+            and (since.what is MendKind.FINDING or not has_a_step)
+        ):
+            return RunCount(
+                len(failing | reached | self._made_the_call(pattern, runs)), len(failing)
+            )
         if not (trail and has_a_step):
-            return Count(len(failing.union(run.session for run in runs)), len(failing))
+            return RunCount(len(failing.union(run.session for run in runs)), len(failing))
         lines = {
             version: {n for n, each in enumerate(self._history.keys_of(version)) if each == key}
             for version, key in trail.in_version.items()
@@ -173,7 +179,7 @@ class Judge:
                 if own := lines.get(passage.version, set()) & taken:
                     reached.add(run.session)
                     failing.update([run.session] if own & passage.failed else [])
-        return Count(len(reached | failing), len(failing))
+        return RunCount(len(reached | failing), len(failing))
 
     def _made_the_call(self, pattern: Pattern, runs: list[Run]) -> set[str]:
         """Find the sessions in which a call that had failed was seen to pass."""
@@ -196,5 +202,7 @@ class Judge:
 
 
 def _applied(pattern: Pattern) -> list[Edit]:
-    edits = (each.edit for each in pattern.notes if each.edit and each.edit.fate is Fate.APPLIED)
+    edits = (
+        each.edit for each in pattern.notes if each.edit and each.edit.fate is EditState.APPLIED
+    )
     return sorted(edits, key=lambda each: each.applied_at)

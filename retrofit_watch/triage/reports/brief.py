@@ -7,25 +7,25 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from retrofit_watch import Problem
-from retrofit_watch.review.provider import Recipient
+from retrofit_watch import UserError
+from retrofit_watch.model.provider import Recipient
 from retrofit_watch.runs import conversation
 from retrofit_watch.runs.card import Card, Reason
-from retrofit_watch.skills import criteria, history
+from retrofit_watch.skills import history, prompts
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import one_line, safe
 from retrofit_watch.text.plurals import count, counts
-from retrofit_watch.transcript.files import Locator
-from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.transcript.files import TranscriptLocator
+from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
-from retrofit_watch.triage.reviews.jobs import Job
+from retrofit_watch.triage.reviews.jobs import ReviewJob
 from retrofit_watch.triage.service import Triage
 
 MAX_PATTERNS = 20
@@ -63,21 +63,23 @@ the lesson is about, if there is one. Write the file again if the user changes y
 """
 
 
-Notes = Callable[[Case], Sequence[str]]  # what lies around a session, as Markdown sentences
+Notes = Callable[[EntryState], Sequence[str]]  # what lies around a session, as Markdown sentences
 
 
-def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool, folder: str = "") -> str:
+def write(
+    triage: Triage, topic: RetroTopic, notes: Notes, pause: Pause = bool, folder: str = ""
+) -> str:
     """Write all but `REPORTING`, whose file is not known until the retro starts in `folder`."""
     board = triage.read_unwatched([topic.skill] if topic.skill else [], pause)
-    patterns, cases = topic.patterns_on(board), topic.cases_on(board)
-    named = {case.entry.session for case in cases}
-    writer = _Writer(triage, board, notes, pause, Recipient.in_folder(folder), named)
-    noise = [each for case in cases for each in case.cards if each.is_far]
+    patterns, entry_states = topic.patterns_on(board), topic.cases_on(board)
+    named = {entry_state.entry.session for entry_state in entry_states}
+    writer = _BriefWriter(triage, board, notes, pause, Recipient.in_folder(folder), named)
+    noise = [each for entry_state in entry_states for each in entry_state.cards if each.is_far]
     met = [topic.skill, *(each.skill for each in patterns), *(each.skill for each in noise)]
     skills = dict.fromkeys(filter(None, met))
     if not skills:
-        raise Problem("There is no evidence to hold a retro on.")
-    rules = criteria.read(criteria.RETRO)
+        raise UserError("There is no evidence to hold a retro on.")
+    rules = prompts.read(prompts.RETRO)
     blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.skill, skills))]
     blocks += ["# Patterns"] if patterns else []
     for pattern in patterns[:MAX_PATTERNS]:
@@ -89,7 +91,7 @@ def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool, folde
     if noise:
         summaries = list(dict.fromkeys(each.summary for each in noise))[:MAX_PATTERNS]
         blocks += ["# Noise and other tasks", fenced("\n".join(summaries))]
-    if own := Topic(entries=topic.entries, skill=topic.skill).decisions(board):
+    if own := RetroTopic(entries=topic.entries, skill=topic.skill).decisions(board):
         shown = {each.id for pattern in patterns for each in pattern.verdicts + pattern.notes}
         earlier = list(_earlier(lessons.learned(each for each in own if each.id not in shown)))
         blocks += ["# Earlier lessons and notes", "\n".join(earlier)] if earlier else []
@@ -99,7 +101,7 @@ def write(triage: Triage, topic: Topic, notes: Notes, pause: Pause = bool, folde
 
 
 @dataclass(frozen=True)
-class _Writer:
+class _BriefWriter:
     triage: Triage
     board: Board
     notes: Notes
@@ -108,7 +110,7 @@ class _Writer:
     named: set[str]  # the sessions whose entries the user chose
 
     def skill(self, skill: Skill) -> str:
-        source, action = self.triage.locate(skill), criteria.action(self.board.watch_for(skill))
+        source, action = self.triage.locate(skill), prompts.action(self.board.watch_for(skill))
         place = "Its source is not on this machine."
         if source and is_installed_copy(source):
             place = f"Only an installed copy is here, in {code(source.path)}. Never edit that."
@@ -155,14 +157,14 @@ class _Writer:
     def latest_runs(self, skill: Skill) -> Iterator[str]:
         yield f"# The latest runs of {code(skill.name)}"
         yield "Look for a step that is missing, and for a wrong answer that exits 0."
-        locator, shown = Locator(), 0
+        locator, shown = TranscriptLocator(), 0
         for run in {each.session: each for each in self.board.runs.get(skill, ())[::-1]}.values():
             session = self.board.sessions[run.session]
             path = None if session.origin else locator.locate(session.transcript, session.id)
             if path and shown < MAX_RUNS and self._may_quote(session.id):
                 found, skills = replace(session, transcript=path), frozenset([skill])
-                job = Job(found, self.recipient, skills, self.triage)
-                with suppress(Problem):
+                job = ReviewJob(found, self.recipient, skills, self.triage)
+                with suppress(UserError):
                     digest = job.draft(self.pause).digest
                     # The skill's source is at hand, and the retro reads that.
                     text = digest.events() if self.triage.locate(skill) or shown else digest.text()
@@ -175,9 +177,9 @@ class _Writer:
         return session in self.named or not self.recipient.others_in(self.board.sessions[session])
 
     def _example(self, kept: Card) -> Iterator[str]:
-        case, card = self.board.case_of(kept), self.triage.as_of_today(kept)
-        entry, around = case.entry, []
-        with suppress(Problem):  # then the kept card serves
+        entry_state, card = self.board.entry_state_of_card(kept), self.triage.as_of_today(kept)
+        entry, around = entry_state.entry, []
+        with suppress(UserError):  # then the kept card serves
             full = self.triage.evidence(entry, self.pause).cards
             card = next((e for e in full if (e.record, e.kind) == (card.record, card.kind)), card)
             if not (entry.origin or card.is_orphan):
@@ -185,13 +187,13 @@ class _Writer:
         facts = [f"It ran in {code(entry.cwd)}."] if entry.cwd else []
         facts += [f"It was imported from {code(entry.origin)}."] if entry.origin else []
         facts += [f"It was the phase {code(entry.phase)}."] if entry.phase else []
-        if job := case.session and card_words.job(case.session.job):
+        if job := entry_state.session and card_words.job(entry_state.session.job):
             facts.append(f"The job: {code(job)}.")
         facts += (
             f"{code(e.watch.label)}: {counts(e.work, e.friction)}." for e in entry.skills if e.work
         )
         yield f"### Example: session {code(entry.session)}, line {card.line}, {_day(card.at)}"
-        yield "\n".join(f"- {fact}" for fact in (*facts, *self.notes(case)))
+        yield "\n".join(f"- {fact}" for fact in (*facts, *self.notes(entry_state)))
         if kept.reason is not Reason.RETRY:
             yield from evidence.retries(self.board.phases.retries(entry.session))
         yield from evidence.body(self.board.pattern_of[kept].told(card))
@@ -210,7 +212,7 @@ def _mend(mend: Mend) -> list[str]:
     return [heading, fenced(diff)] if diff else []
 
 
-def _earlier(learned: list[lessons.Learned]) -> Iterator[str]:
+def _earlier(learned: list[lessons.AcceptedLesson]) -> Iterator[str]:
     for each in learned[-MAX_PATTERNS:]:
         kind = "lesson" if each.lesson or each.outcome else "note"
         evidence = (

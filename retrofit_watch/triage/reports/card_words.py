@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from retrofit_watch.runs.card import Card, How, Kind, Reason
+from retrofit_watch.runs.card import Card, CardKind, FixKind, Reason
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import repeated
-from retrofit_watch.transcript.failures import Cause, Failure
-from retrofit_watch.transcript.job import Job
+from retrofit_watch.transcript.failures import Cause, FailedResult
+from retrofit_watch.transcript.job_tracker import Job
 
 _CAUSES = {
     Cause.NOT_FOUND: "not found",
@@ -59,9 +59,9 @@ _REASONS = {
     Reason.OTHER_TASK: "the session had moved on to another task",
 }
 _PASSES = {
-    How.CHANGED: "Passed later",
-    How.AFTER_EDITS: "The same call passed after edits",
-    How.ON_RETRY: "The same call passed on a retry",
+    FixKind.CHANGED: "Passed later",
+    FixKind.AFTER_EDITS: "The same call passed after edits",
+    FixKind.ON_RETRY: "The same call passed on a retry",
 }
 
 
@@ -81,7 +81,7 @@ def cause(card: Card) -> str:
 def folded(cards: Iterable[Card]) -> str:
     """`edit before read ×2, "instead of"`."""
     names = Counter(
-        (card.kind is Kind.TOOL_ERROR and Failure(card.text).mechanics) or cause(card)
+        (card.kind is CardKind.TOOL_ERROR and FailedResult(card.text).mechanics) or cause(card)
         for card in cards
     )
     return ", ".join(repeated(name, times) for name, times in names.items())

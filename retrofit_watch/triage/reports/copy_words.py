@@ -11,7 +11,7 @@ from retrofit_watch.skills.source import AGENT, Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.patterns.mends import Mend, What
+from retrofit_watch.triage.patterns.mends import Mend, MendKind
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 
 
@@ -23,7 +23,7 @@ def still_to_update(pattern: Pattern, board: Board) -> list[str]:
 
 def _stale_copies(pattern: Pattern, board: Board) -> list[str]:
     """Name the repos in which a kit's file has run, and whose copy of it lacks the mend."""
-    if not (pattern.skill.kit and pattern.mend and pattern.mend.what is not What.FINDING):
+    if not (pattern.skill.kit and pattern.mend and pattern.mend.what is not MendKind.FINDING):
         return []
     sessions = (board.sessions[run.session] for run in board.runs.get(pattern.skill, ()))
     folders = {each.cwd for each in sessions if not each.origin}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from retrofit_watch.runs.cost import Typical, total
+from retrofit_watch.runs.cost import TypicalCost, total
 from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.views.skill_detail import Starts
+from retrofit_watch.triage.views.skill_page import StartCounts
 
 
-def of_a_run(typical: Typical) -> str:
+def of_a_run(typical: TypicalCost) -> str:
     tokens = amounts.tokens(typical.tokens)
     return " and ".join(
         filter(None, (tokens and f"{tokens} tokens", amounts.duration(typical.seconds)))
@@ -21,7 +21,7 @@ def of_a_run(typical: Typical) -> str:
 
 def in_all(runs: Sequence[Run]) -> str:
     cost = total(costs_by_session(runs))
-    return of_a_run(Typical(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
+    return of_a_run(TypicalCost(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
 
 
 def lost(pattern: Pattern) -> str:
@@ -35,12 +35,12 @@ def of_mend(pattern: Pattern) -> list[str]:
     if not (before and since and before.runs and since.runs):
         return []
     if before.tokens is None or since.tokens is None:  # compare like with like
-        before, since = (Typical(None, each.seconds, each.runs) for each in (before, since))
+        before, since = (TypicalCost(None, each.seconds, each.runs) for each in (before, since))
     sides = (f"{of_a_run(each)} ({count(each.runs, 'run')})" for each in (before, since))
     return ["A typical run took {} before the mend, and {} since.".format(*sides)]
 
 
-def starts(counts: Starts) -> str:
+def starts(counts: StartCounts) -> str:
     """Say how its runs began."""
     parts = (
         (counts.typed, "typed by you"),

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from retrofit_watch import Problem
-from retrofit_watch.review.provider import Recipient
-from retrofit_watch.review.request import TEXT, Request, list_of, object_of
+from retrofit_watch import UserError
+from retrofit_watch.model.provider import Recipient
+from retrofit_watch.model.request import TEXT, ModelRequest, list_of, object_of
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import criteria
+from retrofit_watch.skills import prompts
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words, withholding
 from retrofit_watch.text.markdown import code, fenced
@@ -19,10 +19,10 @@ from retrofit_watch.text.masking import clean, hide, mask, safe_line
 from retrofit_watch.text.secrets import by_call
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.edits.sources import Sources
-from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.edits.editable_files import EditableFiles
+from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.reports import evidence, status_words
-from retrofit_watch.triage.store.documents import Edit, Fate
+from retrofit_watch.triage.store.documents import Edit, EditState
 
 MAX_EXAMPLES = 3
 MAX_FILE_BYTES = 160_000  # of all the files together
@@ -30,14 +30,14 @@ MAX_OTHER_BYTES = 40_000  # of those that nothing in the lesson points to
 
 SCHEMA = object_of(edits=list_of(object_of(file=TEXT, old=TEXT, new=TEXT)), why=TEXT)
 _FATES = {
-    Fate.REJECTED: "rejected",
-    Fate.UNDONE: "applied, and then undone",
-    Fate.APPLIED: "applied",
-    Fate.PROPOSED: "never applied, and no longer fits the files",
+    EditState.REJECTED: "rejected",
+    EditState.UNDONE: "applied, and then undone",
+    EditState.APPLIED: "applied",
+    EditState.PROPOSED: "never applied, and no longer fits the files",
 }
 
 
-def fit_for(recipient: Recipient, target: Target, board: Board) -> Target:
+def fit_for(recipient: Recipient, target: EditTarget, board: Board) -> EditTarget:
     """Leave out the cards of sessions that were made with another provider."""
     if target.pattern is None:
         return target
@@ -46,12 +46,14 @@ def fit_for(recipient: Recipient, target: Target, board: Board) -> Target:
     cards = [each for each in pattern.cards if not others[each.session]]
     if not cards:
         made_with = ", ".join(sorted(set().union(*others.values())))
-        raise Problem(f"Its sessions were made with {made_with}, so none goes to {recipient.name}.")
+        raise UserError(
+            f"Its sessions were made with {made_with}, so none goes to {recipient.name}."
+        )
     fit = replace(pattern, cards=cards, returns=[e for e in pattern.returns if e in cards])
     return replace(target, pattern=fit, summary=fit.lead.summary)
 
 
-def examples_of(target: Target) -> list[Card]:
+def examples_of(target: EditTarget) -> list[Card]:
     """The best, and first a time that it came back."""
     pattern = target.pattern
     if pattern is None:
@@ -61,13 +63,13 @@ def examples_of(target: Target) -> list[Card]:
 
 
 def build(
-    target: Target,
+    target: EditTarget,
     examples: Sequence[Card],
-    sources: Sources,
+    sources: EditableFiles,
     earlier: Sequence[Edit],
     remark: str,
     plain_item: str = "",
-) -> Request:
+) -> ModelRequest:
     """Build the request. For a finding, `plain_item` is the one that needs no model."""
     blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
     if target.pattern:
@@ -84,16 +86,16 @@ def build(
         blocks += ["# Earlier edits", *(e for edit in earlier for e in _earlier(edit, target))]
     blocks += _files("\n".join(blocks), examples, sources)
     text = hide("\n\n".join(blocks), sources.secrets)
-    return Request(
-        criteria.read(criteria.FINDING if target.is_for_a_finding else criteria.MEND),
+    return ModelRequest(
+        prompts.read(prompts.FINDING if target.is_for_a_finding else prompts.MEND),
         text + "\n",
         SCHEMA,
     )
 
 
-def _earlier(edit: Edit, target: Target) -> Iterator[str]:
+def _earlier(edit: Edit, target: EditTarget) -> Iterator[str]:
     cards = target.pattern.originals if target.pattern else ()
-    is_back = edit.fate is Fate.APPLIED and any(each.at > edit.applied_at for each in cards)
+    is_back = edit.fate is EditState.APPLIED and any(each.at > edit.applied_at for each in cards)
     is_back &= not (target.pattern and target.pattern.old_copies and not target.pattern.returns)
     fate = "applied, and the trouble came back" if is_back else _FATES.get(edit.fate, "rejected")
     yield f"## One that was {fate}" if edit.replacements else "## A time that none was proposed"
@@ -106,7 +108,7 @@ def _earlier(edit: Edit, target: Target) -> Iterator[str]:
         yield f"The author's remark on it: {code(edit.remark, 4000)}"
 
 
-def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[str]:
+def _files(lesson: str, examples: Sequence[Card], sources: EditableFiles) -> Iterator[str]:
     """Give the blamed ones, then those that the lesson names, then what else there is room for.
 
     A file that git does not track is left out, unless a run read it or ran it.
@@ -125,7 +127,7 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
         is_wanted, text = name in wanted, None
         # A hidden file, such as `.env`, is sent only where the lesson is about it.
         if is_wanted or (spare > 0 and not paths.base_name(name).startswith(".")):
-            with suppress(Problem):
+            with suppress(UserError):
                 text = sources.read(name).text
         size = len((text or "").encode("utf-8", "replace"))
         if text is None or "\0" in text or size > (room if is_wanted else min(room, spare)):
@@ -138,7 +140,7 @@ def _files(lesson: str, examples: Sequence[Card], sources: Sources) -> Iterator[
     if not wanted or wanted[0] in left_out:
         sources.read(first[-1])  # which says why, if it cannot be read
         limit = f"is missing, or over the {MAX_FILE_BYTES // 1000} KB that can be sent"
-        raise Problem(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
+        raise UserError(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
 

@@ -6,26 +6,26 @@ import re
 import textwrap
 from collections.abc import Callable
 
-from retrofit_watch.review.request import Request
+from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line, shortened
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage import running
+from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits.proposal import Proposal
-from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.reports import status_words
-from retrofit_watch.triage.store.documents import Author, Edit
+from retrofit_watch.triage.store.documents import Edit, EditAuthor
 
 MAX_SUBJECT = 72
 QUOTED_WORDS = 4  # so many in a row are a quote
 
 _QUOTE = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\w)'[^']+'(?!\w)""")
 _AUTHORS = {
-    Author.RULES: "From the runs' own fix",
-    Author.MODEL: "Drafted by a model",
-    Author.USER: "As you edited it",
+    EditAuthor.RULES: "From the runs' own fix",
+    EditAuthor.MODEL: "Drafted by a model",
+    EditAuthor.USER: "As you edited it",
 }
 
 
@@ -33,7 +33,7 @@ def author(edit: Edit) -> str:
     return "Written with no model" if edit.is_a_plain_item else _AUTHORS[edit.author]
 
 
-def to_be_sent(target: Target, request: Request, recipient: str) -> str:
+def to_be_sent(target: EditTarget, request: ModelRequest, recipient: str) -> str:
     of_the_skill = f"the files of {target.skill.name}"
     files = f"the kit's {KIT_FINDINGS}" if target.is_for_a_finding else of_the_skill
     return (
@@ -63,7 +63,7 @@ def place(proposal: Proposal) -> str:
 def running_phases(proposal: Proposal, board: Board, now: float) -> str:
     """Warn that a phase is running, if the edit goes to its kit's checkout."""
     kit = proposal.target.skill.owning_kit
-    folders = running.phases_of(kit, board, now) if kit and not proposal.barred_by else []
+    folders = running_sessions.phases_of(kit, board, now) if kit and not proposal.barred_by else []
     places = safe_line(", ".join(paths.checkout_name(each) or "a repo" for each in folders), 200)
     return places and (
         f"A phase of {kit} seems to be running in {places}. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Iterator
 
-from retrofit_watch.runs.card import Card, Kind
+from retrofit_watch.runs.card import Card, CardKind
 from retrofit_watch.skills import location
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import mask
@@ -13,7 +13,7 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.edits import refusals
-from retrofit_watch.triage.edits.targets import Target
+from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports.scrubbing import scrubbed
@@ -22,7 +22,7 @@ from retrofit_watch.triage.service import Triage
 MAX_LESSONS = 5
 
 
-def render(target: Target, triage: Triage) -> str:
+def render(target: EditTarget, triage: Triage) -> str:
     """Write the item. What came from a session is in backticks, so that it stays text."""
     pattern, lines = target.pattern, []
     summary = target.summary
@@ -69,5 +69,5 @@ def _evidence(card: Card) -> Iterator[str]:
         yield f"{worked}: {code(card.fix.input)}"
     elif card.fix:
         yield "The same call passed later."
-    elif card.kind is not Kind.FOLLOW_UP:
+    elif card.kind is not CardKind.FOLLOW_UP:
         yield "No verified fix."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 
-from retrofit_watch.runs.card import Card, Kind, Reason
+from retrofit_watch.runs.card import Card, CardKind, Reason
 from retrofit_watch.skills.source import AGENT
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.reports import card_words
@@ -45,7 +45,7 @@ _SAID = {
 def sentence(card: Card) -> str:
     if card.reason is Reason.RETRY:
         return "Its phases keep being retried for the same reason."
-    if card.is_finding or card.kind is Kind.FOLLOW_UP:
+    if card.is_finding or card.kind is CardKind.FOLLOW_UP:
         return card.summary
     if card.is_far:
         return f"Probably no lesson: {card_words.reason(card)}."

@@ -7,13 +7,13 @@ import math
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.reviews import past_requests
-from retrofit_watch.triage.reviews.batch import Tally
-from retrofit_watch.triage.reviews.plan import Plan
+from retrofit_watch.triage.reviews.batch import ReviewCounts
+from retrofit_watch.triage.reviews.plan import ReviewPlan
 
 MAX_REPOS = 8
 
 
-def to_be_sent(plan: Plan, tokens: int, budget: float, model: str) -> list[str]:
+def to_be_sent(plan: ReviewPlan, tokens: int, budget: float, model: str) -> list[str]:
     repos = plan.repos
     more = [f"{len(repos) - MAX_REPOS} more"] if len(repos) > MAX_REPOS else []
     of = f" of {safe_line(', '.join(repos[:MAX_REPOS] + more), 600)}" if repos else ""
@@ -27,23 +27,23 @@ def to_be_sent(plan: Plan, tokens: int, budget: float, model: str) -> list[str]:
     return sentences + skipped(plan)
 
 
-def _covers(plan: Plan, tokens: int, budget: float, model: str) -> str:
+def _covers(plan: ReviewPlan, tokens: int, budget: float, model: str) -> str:
     sessions = math.ceil(budget / past_requests.cost_of(tokens // len(plan.jobs), model))
     if sessions >= len(plan.jobs):
         return f"should cover {'it' if len(plan.jobs) == 1 else f'all {len(plan.jobs)}'}"
     return f"covers about {count(sessions, 'session')}, the likeliest lessons first"
 
 
-def skipped(plan: Plan) -> list[str]:
+def skipped(plan: ReviewPlan) -> list[str]:
     reasons = ", ".join(f"{number} {why.value}" for why, number in plan.skipped.items())
     return [f"Skipped: {reasons}."] if reasons else []
 
 
-def progress(tally: Tally) -> str:
+def progress(tally: ReviewCounts) -> str:
     return f"reviewed {tally.reviewed} of {tally.total} · ${tally.cost:.2f}"
 
 
-def outcome(tally: Tally) -> str:
+def outcome(tally: ReviewCounts) -> str:
     """With a failure, it never reads as if there were no lessons."""
     sessions = f"{tally.reviewed} of {count(tally.total, 'session')}"
     sure = sum(each.is_tied for each in tally.findings)

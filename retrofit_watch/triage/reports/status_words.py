@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from retrofit_watch.runs.card import Finder, Kind
+from retrofit_watch.runs.card import CardKind, CardOrigin
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.patterns.mends import What
-from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
+from retrofit_watch.triage.patterns.mends import MendKind
+from retrofit_watch.triage.patterns.pattern import Pattern, RunCount, Status
 from retrofit_watch.triage.reports import copy_words
 
 CHANGED = "; the line has changed, but not the words that failed"
@@ -17,12 +17,14 @@ def name_of(status: Status) -> str:
     return "old copy ran" if status is Status.OLD_COPY else status.value.replace("_", " ")
 
 
-def failed(tally: Count) -> str:
+def failed(tally: RunCount) -> str:
     return f"{tally.failing} of {count(tally.runs, 'run')}"
 
 
-def _met_it(pattern: Pattern, tally: Count) -> str:
-    return f"{failed(tally)} {'led to it' if pattern.example.kind is Kind.FOLLOW_UP else 'failed'}"
+def _met_it(pattern: Pattern, tally: RunCount) -> str:
+    return (
+        f"{failed(tally)} {'led to it' if pattern.example.kind is CardKind.FOLLOW_UP else 'failed'}"
+    )
 
 
 def status(pattern: Pattern) -> str:
@@ -39,7 +41,7 @@ def status(pattern: Pattern) -> str:
     if pattern.status is Status.OLD_COPY:
         return f"Old copy: {count(len(pattern.old_copies), 'run')} failed without the mend"
     stopped = f"; it had stopped {count(pattern.passed_before, 'run')} before" * pattern.had_stopped
-    if not since.runs and pattern.mend and pattern.mend.what is What.FINDING:
+    if not since.runs and pattern.mend and pattern.mend.what is MendKind.FINDING:
         return "Mended: its item is closed, and no run has been seen to pass that call since"
     if not since.runs:
         return f"Mended: no run has been seen to pass the step since{stopped}"
@@ -68,8 +70,8 @@ def to_prove(pattern: Pattern, board: Board) -> list[str]:
         return []
     run = "the next run that takes this step" if pattern.is_at_a_step else "the skill's next run"
     has_calls = pattern.skill.owning_kit and any(each.tool for each in pattern.cards)
-    if has_calls and (pattern.mend.what is What.FINDING or not pattern.is_at_a_step):
+    if has_calls and (pattern.mend.what is MendKind.FINDING or not pattern.is_at_a_step):
         run = "the next run that makes the same call"
-    needs_a_review = Finder.RULES not in pattern.found_by
+    needs_a_review = CardOrigin.RULES not in pattern.found_by
     proof = "A review of the skill's next run" if needs_a_review else run.capitalize()
     return [f"{proof} will show whether it holds.", *copy_words.still_to_update(pattern, board)]

@@ -8,16 +8,16 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem
-from retrofit_watch.review.client import POLL_SECONDS, Call, Client
-from retrofit_watch.review.reply import Reply
+from retrofit_watch import UserError
+from retrofit_watch.model.client import POLL_SECONDS, ClaudeClient, ClaudeProcess
+from retrofit_watch.model.reply import ModelReply
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
-from retrofit_watch.system.lock import Busy, locked
+from retrofit_watch.system.lock import LockBusy, locked
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reviews import past_requests
-from retrofit_watch.triage.reviews.jobs import Draft, Job
+from retrofit_watch.triage.reviews.jobs import PreparedRequest, ReviewJob
 from retrofit_watch.triage.store.database import StoreFault
 
 SIDE_BY_SIDE = 4
@@ -25,7 +25,7 @@ MAX_FAILURES_IN_A_ROW = 5
 
 
 @dataclass
-class Tally:
+class ReviewCounts:
     total: int
     reviewed: int = 0
     failures: list[tuple[str, str]] = field(default_factory=list)  # a session, and why
@@ -43,12 +43,12 @@ class _Stopped(Exception):
     """While a session was being read."""
 
 
-class Batch:
-    def __init__(self, jobs: Sequence[Job], client: Client, budget: float) -> None:
-        self.tally = Tally(len(jobs))
+class ReviewBatch:
+    def __init__(self, jobs: Sequence[ReviewJob], client: ClaudeClient, budget: float) -> None:
+        self.tally = ReviewCounts(len(jobs))
         self._client, self._budget = client, budget
         self._waiting = list(jobs)
-        self._running: dict[Call, tuple[Job, Draft]] = {}
+        self._running: dict[ClaudeProcess, tuple[ReviewJob, PreparedRequest]] = {}
         self._is_over = False
         self._failures_in_a_row = 0
         self._costs: list[float] = []  # of the requests so far
@@ -57,13 +57,13 @@ class Batch:
         """At once, from any thread."""
         self.tally.stopped_by, self._is_over = why, True
 
-    def run(self, pause: Pause = bool) -> Generator[Tally, None, None]:
+    def run(self, pause: Pause = bool) -> Generator[ReviewCounts, None, None]:
         """A step for each answer. However it ends, no child is left, and no answer is lost."""
         with ExitStack() as stack:
             try:
                 if any(each.triage for each in self._waiting):
                     stack.enter_context(locked(os.path.join(paths.store_dir(), "review.lock"), 0))
-            except Problem:  # both would pay for the same sessions
+            except UserError:  # both would pay for the same sessions
                 self.stop("another review is running")
             stack.callback(self._end_children)
             stack.callback(self._collect)
@@ -79,7 +79,7 @@ class Batch:
         for call in self._running:
             call.close()
 
-    def _next(self) -> Job | None:
+    def _next(self) -> ReviewJob | None:
         """Sessions that share a skill go in order, so that each knows the earlier findings."""
         if self.tally.stopped_by or not self._has_room():
             return None
@@ -117,13 +117,13 @@ class Batch:
                     return True
             except _Stopped:
                 return False
-            except Problem as problem:
+            except UserError as problem:
                 self._fail(job, problem)
                 return True
             try:
                 self._running[self._client.start(draft.request, job.recipient)] = job, draft
-            except Problem as problem:
-                self._take(job, draft, Reply(failure=str(problem), is_hopeless=True))
+            except UserError as problem:
+                self._take(job, draft, ModelReply(failure=str(problem), is_hopeless=True))
         return job is not None
 
     def _collect(self) -> bool:
@@ -134,7 +134,7 @@ class Batch:
             del self._running[call]
         return bool(answered)
 
-    def _take(self, job: Job, draft: Draft, reply: Reply) -> None:
+    def _take(self, job: ReviewJob, draft: PreparedRequest, reply: ModelReply) -> None:
         tally = self.tally
         tally.cost += reply.cost
         self._costs += [reply.cost] * bool(reply.cost)
@@ -142,26 +142,26 @@ class Batch:
             past_requests.note_cost(reply.cost, self._client.model)
         try:
             if reply.answer is None:
-                raise Problem(reply.failure)
+                raise UserError(reply.failure)
             checked = job.check(draft, reply.answer)
             tally.dropped += checked.dropped
             tally.findings += checked.findings  # to be shown even if they cannot be kept
             job.keep(draft, checked)
-        except Problem as problem:
+        except UserError as problem:
             self._fail(job, problem)
             self._failures_in_a_row += 1
-            if reply.is_hopeless or isinstance(problem, (StoreFault, Busy)):
+            if reply.is_hopeless or isinstance(problem, (StoreFault, LockBusy)):
                 tally.stopped_by = str(problem)  # those that run are paid for, and may end
         else:
             tally.reviewed, self._failures_in_a_row = tally.reviewed + 1, 0
         tally.stopped_by = tally.stopped_by or self._why_no_more(reply)
 
-    def _fail(self, job: Job, problem: Problem) -> None:
+    def _fail(self, job: ReviewJob, problem: UserError) -> None:
         self.tally.failures.append((job.session.id, str(problem)))
         if job.triage:
             past_requests.note_failure(job.session.id)
 
-    def _why_no_more(self, reply: Reply) -> str:
+    def _why_no_more(self, reply: ModelReply) -> str:
         if not self._waiting:
             return ""
         if self.tally.cost >= self._budget:

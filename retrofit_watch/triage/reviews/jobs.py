@@ -8,12 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from retrofit_watch import Problem
-from retrofit_watch.review import checking, request
-from retrofit_watch.review.checking import Checked
-from retrofit_watch.review.digest import Digest, Known
-from retrofit_watch.review.provider import Recipient
-from retrofit_watch.review.request import Request
+from retrofit_watch import UserError
+from retrofit_watch.model import request
+from retrofit_watch.model.provider import Recipient
+from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Review, Session
 from retrofit_watch.skills.identity import Skill
@@ -22,16 +20,19 @@ from retrofit_watch.system.jsonl import Json
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.index import parallel
-from retrofit_watch.triage.index.reading import Pause, Reading, SessionReader
+from retrofit_watch.triage.index.reading import Pause, SessionReader, SessionReading
+from retrofit_watch.triage.reviews import answer_checks
+from retrofit_watch.triage.reviews.answer_checks import CheckedAnswer
+from retrofit_watch.triage.reviews.digest import Digest, KnownPattern
 from retrofit_watch.triage.service import Triage
 
 
 @dataclass(frozen=True)
-class Draft:
+class PreparedRequest:
     """What is sent, and what the answer is checked against."""
 
     digest: Digest
-    known: list[Known]
+    known: list[KnownPattern]
 
     @property
     def is_empty(self) -> bool:
@@ -39,12 +40,12 @@ class Draft:
         return not self.digest.items
 
     @property
-    def request(self) -> Request:
+    def request(self) -> ModelRequest:
         return request.for_review(self.digest.text(self.known))
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class ReviewJob:
     session: Session
     recipient: Recipient
     skills: frozenset[Skill] = frozenset()  # of a file, none: it is all that the file loads
@@ -52,11 +53,11 @@ class Job:
     read_until: float = 0  # by an earlier review, of it or of the session that it is a fork of
 
     @classmethod
-    def of_file(cls, path: str, recipient: Recipient) -> Job:
+    def of_file(cls, path: str, recipient: Recipient) -> ReviewJob:
         try:
             disk.open_regular(path).close()
         except OSError as error:
-            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+            raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
         path, cwd = os.path.abspath(path), files.working_folder(path)
         return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd), recipient)
 
@@ -66,26 +67,26 @@ class Job:
         today = self.triage.refresh().sessions.get(self.session.id) if self.triage else None
         return today is not None and today.reviews != self.session.reviews
 
-    def draft(self, pause: Pause = bool) -> Draft:
+    def draft(self, pause: Pause = bool) -> PreparedRequest:
         return self._drafter().draft(self.session, pause)
 
-    def _drafter(self) -> _Drafter:
+    def _drafter(self) -> _RequestPreparer:
         """With the patterns as they are now, which an earlier answer may have added to."""
         if self.triage is None:
-            return _Drafter(SessionReader(config.load()), self.skills, [])
+            return _RequestPreparer(SessionReader(config.load()), self.skills, [])
         board, id_ = self.triage.refresh(), self.session.id
         of_forks = (each for each in board.phases.retries(id_) if each.session != id_)
         others_in = self.recipient.others_in
         retries = [each.text for each in of_forks if not others_in(board.sessions[each.session])]
-        reader = self.triage.live.index.reader()
+        reader = self.triage.index.reader()
         known = _known(board, self.session, self.recipient)
-        return _Drafter(reader, self.skills, known, retries, self.read_until)
+        return _RequestPreparer(reader, self.skills, known, retries, self.read_until)
 
-    def check(self, draft: Draft, answer: Json) -> Checked:
+    def check(self, draft: PreparedRequest, answer: Json) -> CheckedAnswer:
         now = self.triage.clock() if self.triage else time.time()
-        return checking.check(answer, draft.digest, draft.known, self.session.cards, now)
+        return answer_checks.check(answer, draft.digest, draft.known, self.session.cards, now)
 
-    def keep(self, draft: Draft, checked: Checked) -> None:
+    def keep(self, draft: PreparedRequest, checked: CheckedAnswer) -> None:
         if self.triage is None:
             return
         session, now = self.session, self.triage.clock()
@@ -97,35 +98,35 @@ class Job:
             reviews.append(Review(skill, now, session.written, passed, spared))
         cards = tuple(checked.findings)
         found = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
-        versions = {each.version.id: each.version for each in draft.digest.pages}
-        self.triage.keep_review(Reading(found, versions))
+        versions = {each.version.id: each.version for each in draft.digest.files_in_context}
+        self.triage.keep_review(SessionReading(found, versions))
 
 
 @dataclass(frozen=True)
-class _Drafter:
+class _RequestPreparer:
     """It needs nothing of the store, so any process can run it."""
 
     reader: SessionReader
     skills: frozenset[Skill]
-    known: list[Known]
+    known: list[KnownPattern]
     retries: Sequence[str] = ()
     read_until: float = 0
 
-    def draft(self, session: Session, pause: Pause) -> Draft:
+    def draft(self, session: Session, pause: Pause) -> PreparedRequest:
         try:
             timeline = self.reader.timeline(session, pause)
             digest = Digest(timeline, self._is_wanted, self.retries, self.read_until)
         except OSError as error:
-            raise Problem(f"cannot read the transcript: {disk.explain(error)}") from None
+            raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
         if not digest.runs:
-            raise Problem("its transcript has no run of a skill")
-        return Draft(digest, self.known)
+            raise UserError("its transcript has no run of a skill")
+        return PreparedRequest(digest, self.known)
 
     def _is_wanted(self, skill: Skill) -> bool:
         return not self.skills or skill in self.skills
 
 
-def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str | None]:
+def requests(jobs: Sequence[ReviewJob], pause: Pause = bool) -> list[ModelRequest | str | None]:
     """What each would send now, if anything, or why it cannot. Many are built on all the cores."""
     work = partial(_request, {each.session.transcript: each._drafter() for each in jobs})
     batches = parallel.read(work, [each.session for each in jobs], pause)
@@ -133,16 +134,18 @@ def requests(jobs: Sequence[Job], pause: Pause = bool) -> list[Request | str | N
     return [found[each.session.transcript] for each in jobs]
 
 
-def _request(drafters: dict[str, _Drafter], session: Session, pause: Pause) -> Request | None:
+def _request(
+    drafters: dict[str, _RequestPreparer], session: Session, pause: Pause
+) -> ModelRequest | None:
     draft = drafters[session.transcript].draft(session, pause)
     return None if draft.is_empty else draft.request
 
 
-def _passed(checked: Checked, skill: Skill) -> tuple[str, ...]:
+def _passed(checked: CheckedAnswer, skill: Skill) -> tuple[str, ...]:
     return tuple(each.record for each in checked.passed if each.skill == skill)
 
 
-def _known(board: Board, session: Session, recipient: Recipient) -> list[Known]:
+def _known(board: Board, session: Session, recipient: Recipient) -> list[KnownPattern]:
     """The mends that this run can prove come first, so that there is room for them."""
     skills, found = {each.skill for each in session.runs}, []
 
@@ -155,5 +158,5 @@ def _known(board: Board, session: Session, recipient: Recipient) -> list[Known]:
         if example := next((each for each in best if each and may_be_sent(each)), None):
             runs = (each for each in session.runs if each.skill == pattern.skill)
             is_mended = pattern.finding and pattern.mend and any(map(pattern.mend.is_in, runs))
-            found.append(Known(pattern.id, example, bool(is_mended)))
+            found.append(KnownPattern(pattern.id, example, bool(is_mended)))
     return sorted(found, key=lambda each: not each.is_mended)

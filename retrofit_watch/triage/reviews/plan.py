@@ -8,26 +8,26 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from retrofit_watch import Problem
-from retrofit_watch.review.provider import Recipient
-from retrofit_watch.review.request import Request
+from retrofit_watch import UserError
+from retrofit_watch.model.provider import Recipient
+from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
-from retrofit_watch.transcript.files import Locator
-from retrofit_watch.triage import running
+from retrofit_watch.transcript.files import TranscriptLocator
+from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reviews import past_requests
-from retrofit_watch.triage.reviews.jobs import Job, requests
+from retrofit_watch.triage.reviews.jobs import ReviewJob, requests
 from retrofit_watch.triage.service import Triage
 
 MEASURED = 20  # digests; the rest are taken to be like them
 
 
-class Skip(Enum):
+class SkipReason(Enum):
     REVIEWED = "already reviewed"
     RUNNING = "still running"
     OTHER_PROVIDER = "made with another model provider"
@@ -35,10 +35,10 @@ class Skip(Enum):
 
 
 @dataclass
-class Plan:
+class ReviewPlan:
     recipient: Recipient = field(default_factory=Recipient.of_reviews)
-    jobs: list[Job] = field(default_factory=list)
-    skipped: Counter[Skip] = field(default_factory=Counter)
+    jobs: list[ReviewJob] = field(default_factory=list)
+    skipped: Counter[SkipReason] = field(default_factory=Counter)
 
     @property
     def repos(self) -> list[str]:
@@ -53,27 +53,29 @@ class Plan:
 
     def tokens(self, pause: Pause = bool) -> int:
         sample = requests(self.jobs[:: -(-len(self.jobs) // MEASURED) or 1], pause)
-        sizes = [each.tokens for each in sample if isinstance(each, Request)]
+        sizes = [each.tokens for each in sample if isinstance(each, ModelRequest)]
         return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
 
-    def first_request(self, pause: Pause = bool) -> Request:
+    def first_request(self, pause: Pause = bool) -> ModelRequest:
         """One transcript that cannot be read does not hold up the others."""
         for job in self.jobs[:-1]:
-            with suppress(Problem):
+            with suppress(UserError):
                 return job.draft(pause).request
         return self.jobs[-1].draft(pause).request
 
 
-def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bool = False) -> Plan:
+def of(
+    triage: Triage, topics: Iterable[RetroTopic] = (), since: float = 0, again: bool = False
+) -> ReviewPlan:
     """With no topic, the watched skills' runs. The likeliest lessons come first."""
-    board, plan, locator = triage.refresh(), Plan(), Locator()
+    board, plan, locator = triage.refresh(), ReviewPlan(), TranscriptLocator()
     if triage.store_fault:
-        raise Problem(f"{triage.store_fault}. A review's findings could not be kept.")
+        raise UserError(f"{triage.store_fault}. A review's findings could not be kept.")
     topics = list(topics)
-    named = {case.entry.session for each in topics for case in each.cases_on(board)}
+    named = {entry_state.entry.session for each in topics for entry_state in each.cases_on(board)}
     pending = {each.session for each in board.listing.pending}
     wanted = _wanted(board, topics)
-    plan.skipped[Skip.NO_TRANSCRIPT] = len(named - wanted.keys())
+    plan.skipped[SkipReason.NO_TRANSCRIPT] = len(named - wanted.keys())
     for session in _in_order([board.sessions[id_] for id_ in wanted], pending):
         id_ = session.id
         skills = _skills(session, board, wanted[id_], id_ in named or id_ in pending)
@@ -81,17 +83,17 @@ def of(triage: Triage, topics: Iterable[Topic] = (), since: float = 0, again: bo
             continue
         unread = frozenset(each for each in skills if again or not session.is_reviewed_for(each))
         if not unread:
-            plan.skipped[Skip.REVIEWED] += 1
+            plan.skipped[SkipReason.REVIEWED] += 1
         elif session.origin or not (path := locator.locate(session.transcript, id_)):
-            plan.skipped[Skip.NO_TRANSCRIPT] += 1
-        elif id_ not in named and running.is_running(session, triage.clock()):
-            plan.skipped[Skip.RUNNING] += 1
+            plan.skipped[SkipReason.NO_TRANSCRIPT] += 1
+        elif id_ not in named and running_sessions.is_running(session, triage.clock()):
+            plan.skipped[SkipReason.RUNNING] += 1
         elif id_ not in named and plan.recipient.others_in(session):
-            plan.skipped[Skip.OTHER_PROVIDER] += 1
+            plan.skipped[SkipReason.OTHER_PROVIDER] += 1
         else:
             until = 0 if again else min(_read_until(session, each, board) for each in unread)
             found = replace(session, transcript=path)
-            plan.jobs.append(Job(found, plan.recipient, unread, triage, until))
+            plan.jobs.append(ReviewJob(found, plan.recipient, unread, triage, until))
     plan.skipped = +plan.skipped
     return plan
 
@@ -122,12 +124,12 @@ def _read_until(session: Session, skill: Skill, board: Board) -> float:
     return 0
 
 
-def _wanted(board: Board, topics: Collection[Topic]) -> dict[str, set[Skill]]:
+def _wanted(board: Board, topics: Collection[RetroTopic]) -> dict[str, set[Skill]]:
     """By session, with the skills that were asked for, which may not be watched."""
     found: dict[str, set[Skill]] = {} if topics else {id_: set() for id_ in board.sessions}
     for topic in topics:
-        for case in topic.cases_on(board):
-            found.setdefault(case.entry.session, set())
+        for entry_state in topic.cases_on(board):
+            found.setdefault(entry_state.entry.session, set())
         patterns = (board.patterns[each] for each in topic.patterns if each in board.patterns)
         met = [(card.session, card.skill) for each in patterns for card in each.originals]
         ran = board.runs.get(topic.skill, ()) if topic.skill else ()

@@ -24,7 +24,7 @@ MAX_NUMBER = 1 << 63
 LAST_MOMENT = 1 << 32  # every float is a time
 
 
-class Unknown(ValueError):
+class UnknownValue(ValueError):
     """A word, such as a card's kind, that only another release knows."""
 
 
@@ -89,7 +89,7 @@ def _member(kind: type[Enum], word: str) -> Enum:
     try:
         return kind(word)
     except ValueError:
-        raise Unknown(word) from None
+        raise UnknownValue(word) from None
 
 
 def _below(limit: int, number: Any) -> Any:

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk, paths
 
 FORMAT = 4  # as `PRAGMA user_version` has it
@@ -31,16 +31,16 @@ _SCHEMA = f"""
 """
 
 
-class StoreFault(Problem):
+class StoreFault(UserError):
     """The store cannot be read or written."""
 
 
-class Damaged(StoreFault):
+class DamagedStore(StoreFault):
     """A file holds something that we did not write."""
 
 
 @dataclass
-class Content:
+class DatabaseContent:
     path: str
     format: int = 0
     revision: int = -1
@@ -48,8 +48,8 @@ class Content:
     is_sound: bool = False
 
 
-def read(path: str) -> Content:
-    content = Content(path)
+def read(path: str) -> DatabaseContent:
+    content = DatabaseContent(path)
     try:
         with opened(path) as db:
             [(content.format,)] = db.execute("PRAGMA user_version")
@@ -65,7 +65,7 @@ def read(path: str) -> Content:
             content.revision = _revision(db)
             is_cut = os.path.getsize(path) % 512  # SQLite would fill its last page with zeros
             content.is_sound = is_whole and not is_cut and passes_its_check(db)
-    except Damaged:
+    except DamagedStore:
         pass
     return content
 
@@ -117,7 +117,7 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(path, PATIENCE_SECONDS)) as db:
             yield db
     except FileNotFoundError:
-        raise Damaged(f"{name} is missing") from None
+        raise DamagedStore(f"{name} is missing") from None
     except OSError as error:
         raise StoreFault(f"{name}: {error.strerror}") from None
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -128,11 +128,11 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
             and not is_about_it
         ):
             raise StoreFault(f"{name}: {error}") from None
-        raise Damaged(f"{name} is damaged") from None
+        raise DamagedStore(f"{name} is damaged") from None
 
 
 def _revision(db: sqlite3.Connection) -> int:
     numbers = [each for (each,) in db.execute("SELECT * FROM revision") if type(each) is int]
     if len(numbers) != 1:
-        raise Damaged("the revision is missing")
+        raise DamagedStore("the revision is missing")
     return numbers[0]

@@ -10,19 +10,19 @@ from retrofit_watch.skills.watch import Watch
 
 
 @dataclass(frozen=True, order=True)
-class Record:
+class RecordId:
     """One record of a transcript. A fork's copy has the same `id` in another session."""
 
     session: str
     id: str
 
 
-def record_of_skill(skill: Skill) -> Record:
+def record_of_skill(skill: Skill) -> RecordId:
     """A skill has no record in a transcript, so this stands for it."""
-    return Record("", f"skill {skill.id}")
+    return RecordId("", f"skill {skill.id}")
 
 
-class Role(Enum):
+class DecisionKind(Enum):
     VERDICT = "verdict"
     MUTE = "mute"
     NOTE = "note"  # words, a retro or an edit, which decide nothing
@@ -42,20 +42,20 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Retro:
+class RetroSession:
     """A session that the TUI launched, and the folder that it ran in."""
 
     session: str
     folder: str
 
 
-class Author(Enum):
+class EditAuthor(Enum):
     RULES = "rules"
     MODEL = "model"
     USER = "user"
 
 
-class Fate(Enum):
+class EditState(Enum):
     PROPOSED = "proposed"
     DECLINED = "declined"  # the model said that the skill is not the place
     REJECTED = "rejected"
@@ -81,7 +81,7 @@ class Splice:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenFile:
     """Enough to take an edit back, without the file's text, which can hold a secret."""
 
     path: str
@@ -92,14 +92,14 @@ class Written:
 
 @dataclass(frozen=True)
 class Edit:
-    author: Author
+    author: EditAuthor
     replacements: tuple[Replacement, ...]
     why: str
-    fate: Fate = Fate.PROPOSED
+    fate: EditState = EditState.PROPOSED
     remark: str = ""  # the user's, on turning it down
     is_replaced: bool = False  # by a later edit
     applied_at: float = 0
-    written: tuple[Written, ...] = ()
+    written: tuple[WrittenFile, ...] = ()
     verdict: str = ""  # the act that applying it was
     mark: str = ""  # of a finding: the words by which its item in the kit's `TODO.md` is known
 
@@ -110,7 +110,7 @@ class Edit:
     @property
     def is_a_plain_item(self) -> bool:
         """Whether it is the finding that needs no model."""
-        return self.is_a_finding and self.author is Author.RULES
+        return self.is_a_finding and self.author is EditAuthor.RULES
 
 
 @dataclass(frozen=True)
@@ -125,21 +125,21 @@ class Decision:
     act: str  # shared by all that one key or one command decided
     at: float
     last_seen: float  # the time of the newest of its records
-    records: frozenset[Record]
-    role: Role = Role.VERDICT
+    records: frozenset[RecordId]
+    role: DecisionKind = DecisionKind.VERDICT
     outcome: Optional[Outcome] = None
     note: str = ""
     lessons: tuple[Lesson, ...] = ()
-    retro: Optional[Retro] = None
+    retro: Optional[RetroSession] = None
     edit: Optional[Edit] = None
 
     @property
     def mutes(self) -> bool:
-        return self.role is Role.MUTE
+        return self.role is DecisionKind.MUTE
 
     @property
     def is_verdict(self) -> bool:
-        return self.role is Role.VERDICT
+        return self.role is DecisionKind.VERDICT
 
     @property
     def needs_its_cards(self) -> bool:
@@ -148,7 +148,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedEntry:
     """The store's note of a line in `done.jsonl`, which outlasts an uninstall."""
 
     entry: str
@@ -164,13 +164,13 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class Change:
+class StoreChange:
     """All that one act does. It happens whole or not at all."""
 
     add: tuple[Decision, ...] = ()
     remove: tuple[Decision, ...] = ()
-    finish: tuple[Finished, ...] = ()
-    restore: tuple[Finished, ...] = ()
+    finish: tuple[FinishedEntry, ...] = ()
+    restore: tuple[FinishedEntry, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.add or self.remove or self.finish or self.restore)

@@ -20,9 +20,9 @@ from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.system.lock import locked
 from retrofit_watch.triage.store import codec
-from retrofit_watch.triage.store.copies import Copies
 from retrofit_watch.triage.store.database import Name, Rows, StoreFault
-from retrofit_watch.triage.store.documents import Change, Decision, Finished
+from retrofit_watch.triage.store.documents import Decision, FinishedEntry, StoreChange
+from retrofit_watch.triage.store.two_copies import StoreFiles
 
 T = TypeVar("T")
 
@@ -53,11 +53,11 @@ class Store:
         self.sources = _table(Skill)  # which skill a loaded folder was, for when the folder is gone
         self.clones = _table(bool)  # the checkouts that the user has named
         self.decisions = _table(Decision)
-        self.finished = _table(Finished)  # by entry
-        self.intents = _table(Change)  # see `decisions.journal`
+        self.finished = _table(FinishedEntry)  # by entry
+        self.intents = _table(StoreChange)  # see `decisions.journal`
         self._tables = {name: each for name, each in vars(self).items() if isinstance(each, Table)}
 
-        self.copies = Copies(data_dirs)
+        self.copies = StoreFiles(data_dirs)
         self.unreadable = ""  # why the tables are empty, if the files cannot be read
         self.unwritable = ""  # why some sessions are in memory only
         self.loads = self.changes = 0  # how often others, and anyone, changed the tables
@@ -148,7 +148,7 @@ def decode_session(document: Json) -> Session:
     for each in (*document["cards"], *map(json.loads, document.get("unknown_cards", ()))):
         try:
             cards.append(codec.decode(Card, each))
-        except codec.Unknown:
+        except codec.UnknownValue:
             unknown.append(json.dumps(each))
     session = codec.decode(Session, {**document, "cards": [], "unknown_cards": unknown})
     return replace(session, cards=tuple(cards))

@@ -5,13 +5,13 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Session, Version
 from retrofit_watch.system import jsonl
 from retrofit_watch.text.masking import safe
 from retrofit_watch.triage.store import codec
-from retrofit_watch.triage.store.documents import Decision, Finished
+from retrofit_watch.triage.store.documents import Decision, FinishedEntry
 from retrofit_watch.triage.store.store import decode_session
 
 FORMAT = "retrofit-watch export"
@@ -25,7 +25,7 @@ class Export:
     sessions: list[Session] = field(default_factory=list)
     versions: list[Version] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
-    finished: list[Finished] = field(default_factory=list)
+    finished: list[FinishedEntry] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
 
 
@@ -39,7 +39,7 @@ def from_json(document: Any) -> Export:
     """It is foreign, so every text is masked again. Raises one of `codec.MALFORMED`."""
     version = document["version"]
     if version > VERSION:
-        raise Problem(
+        raise UserError(
             f"a newer retrofit-watch wrote this export (format {version}); upgrade to import it"
         )
     if version != VERSION:
@@ -52,7 +52,7 @@ def from_json(document: Any) -> Export:
         list(map(decode_session, parts["sessions"])),
         codec.decode(list[Version], parts["versions"]),
         codec.decode(list[Decision], parts["decisions"]),
-        codec.decode(list[Finished], parts["finished"]),
+        codec.decode(list[FinishedEntry], parts["finished"]),
         [Entry({**each}) for each in parts["entries"]],
     )
 
@@ -65,7 +65,7 @@ def load(content: bytes) -> Export:
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
-        raise Problem("the export is cut short or damaged") from None
+        raise UserError("the export is cut short or damaged") from None
     return from_json(document)
 
 

@@ -34,7 +34,7 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
     entries += scan.unseen(missed, board.data_dirs)
     export.entries = [each for each in entries if each.session in wanted]
     used = {version for each in export.sessions for version in _versions_of(each)}
-    export.versions = [each for id_, each in triage.live.store.versions.items() if id_ in used]
+    export.versions = [each for id_, each in triage.store.versions.items() if id_ in used]
     return export
 
 

@@ -12,17 +12,17 @@ from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.decisions.lessons import record_of_entry
-from retrofit_watch.triage.index import keeping, kit_files
-from retrofit_watch.triage.index.reading import Reading
+from retrofit_watch.triage.index import kit_files, storing
+from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.store.documents import Edit, Fate, record_of_skill
+from retrofit_watch.triage.store.documents import Edit, EditState, record_of_skill
 from retrofit_watch.triage.store.store import Store
-from retrofit_watch.triage.transfer import foreign, joining
+from retrofit_watch.triage.transfer import foreign_paths, skill_matching
 from retrofit_watch.triage.transfer.export_file import Export
 
 
 @dataclass
-class Imported:
+class ImportCounts:
     """What was news."""
 
     runs: list[Run] = field(default_factory=list)
@@ -30,17 +30,17 @@ class Imported:
     entries: list[Entry] = field(default_factory=list)
 
 
-def take_in(exports: list[Export], triage: Triage) -> Imported:
-    store, news = triage.live.store, Imported()
+def take_in(exports: list[Export], triage: Triage) -> ImportCounts:
+    store, news = triage.store, ImportCounts()
     offered: dict[str, list[Entry]] = {}  # for each session, those that came with its best copy
-    with triage.live.lock, store.exclusively():
+    with triage.lock, store.exclusively():
         triage.refresh()
         with store.writing():
             for export in exports:
                 skills = _skills(export, triage)
                 news.decisions += _add_decisions(export, skills, store)
                 offered.update(_add_sessions(export, skills, store, news))
-        kit_files.adopt(store, triage.live.skills)
+        kit_files.adopt(store, triage.skills)
         reviewed = (each.id for export in exports for each in export.sessions if each.reviews)
         _requeue({**{id_: [] for id_ in reviewed}, **offered}, triage, news)
         _finish([each for export in exports for each in export.entries if each.done_ts], triage)
@@ -60,9 +60,10 @@ def _skills(export: Export, triage: Triage) -> dict[Skill, Skill]:
     ran: dict[Skill, set[str]] = {card.skill: set() for e in export.sessions for card in e.cards}
     for run in (run for each in export.sessions for run in each.runs):
         ran.setdefault(run.skill, set()).update(texts.keys() & {run.version})
-    live = triage.live
     return {
-        skill: joining.ours(skill, [texts[each] for each in versions], live.skills, live.store)
+        skill: skill_matching.ours(
+            skill, [texts[each] for each in versions], triage.skills, triage.store
+        )
         for skill, versions in ran.items()
     }
 
@@ -81,25 +82,34 @@ def _add_decisions(export: Export, skills: dict[Skill, Skill], store: Store) -> 
 
 def _progress(edit: Edit) -> tuple[float, ...]:
     """How far it has come. One that is written here stays, so that it can be taken back."""
-    ends = edit.fate is Fate.REJECTED, edit.fate is Fate.UNDONE, edit.fate is Fate.APPLIED
+    ends = (
+        edit.fate is EditState.REJECTED,
+        edit.fate is EditState.UNDONE,
+        edit.fate is EditState.APPLIED,
+    )
     return bool(edit.written), edit.applied_at, *ends, edit.is_replaced
 
 
 def _add_sessions(
-    export: Export, skills: dict[Skill, Skill], store: Store, news: Imported
+    export: Export, skills: dict[Skill, Skill], store: Store, news: ImportCounts
 ) -> dict[str, list[Entry]]:
     """A session of this machine gains only reviews. An imported one may have gone on."""
-    versions, anchored = {each.id: each for each in export.versions}, keeping.anchors(store)
+    versions, anchored = {each.id: each for each in export.versions}, storing.anchors(store)
     offered: dict[str, list[Entry]] = {}
     for given in (each for each in export.sessions if each.runs or each.cards):
-        kept, session = store.sessions.get(given.id), foreign.with_skills(given, skills.__getitem__)
+        kept, session = (
+            store.sessions.get(given.id),
+            foreign_paths.with_skills(given, skills.__getitem__),
+        )
         if kept is None or (kept.origin and _richness(session) > _richness(kept)):
             known = {(run.skill, run.record) for run in (kept.runs if kept else ())}
-            added = keeping.keep(store, Reading(session, versions), anchored)
+            added = storing.keep(store, SessionReading(session, versions), anchored)
             news.runs += (run for run in added.runs if (run.skill, run.record) not in known)
         elif session.reviews:  # the poorer copy may be the one that was reviewed
             cards = session.cards if kept.origin else tuple(_new_findings(session, kept))
-            keeping.add_review(store, Reading(replace(session, runs=(), cards=cards), versions))
+            storing.add_review(
+                store, SessionReading(replace(session, runs=(), cards=cards), versions)
+            )
         elif not given.id:  # cards that belong to no session
             known_cards = {card.record for card in kept.cards}
             more = tuple(card for card in session.cards if card.record not in known_cards)
@@ -114,7 +124,7 @@ def _add_sessions(
 
 def _new_findings(imported: Session, local: Session) -> Iterator[Card]:
     known = {each.record for each in local.cards if each.is_finding}
-    return (each for each in keeping.findings_here(imported, local) if each.record not in known)
+    return (each for each in storing.findings_here(imported, local) if each.record not in known)
 
 
 def _richness(session: Session) -> tuple[float, ...]:
@@ -122,7 +132,7 @@ def _richness(session: Session) -> tuple[float, ...]:
     return session.written, len(session.runs), sum(e.fix is not None for e in cards), len(cards)
 
 
-def _requeue(offered: dict[str, list[Entry]], triage: Triage, news: Imported) -> None:
+def _requeue(offered: dict[str, list[Entry]], triage: Triage, news: ImportCounts) -> None:
     """An entry that came with a poorer copy of its session gives way, unless it has a note."""
     board, entries, stale = triage.refresh(), [], list[str]()
     for id_, given in offered.items():

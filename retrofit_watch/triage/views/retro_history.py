@@ -10,7 +10,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.board import Board, Case
+from retrofit_watch.triage.board import Board, EntryState
 
 
 @dataclass(frozen=True)
@@ -19,20 +19,22 @@ class SkillRecord:
     retros: Counter[Outcome | None]  # None counts what was finished with no retro
 
 
-def last_done_first(board: Board) -> list[Case]:
-    return sorted(board.finished.values(), key=lambda case: case.entry.done_ts)[::-1]
+def last_done_first(board: Board) -> list[EntryState]:
+    return sorted(board.finished.values(), key=lambda entry_state: entry_state.entry.done_ts)[::-1]
 
 
 def records(board: Board) -> list[SkillRecord]:
     """The busiest skill first. One verdict is one retro, however many entries it finished."""
     acts: dict[Skill, dict[object, Outcome | None]] = {}
     by_watch = _skills_by_watch(board)
-    for case in board.finished.values():
-        noted = board.finishings.get(case.entry.id)
-        for watch in case.entry.watches:
-            met = [each.skill for each in case.cards if each.belongs_to([watch])]
+    for entry_state in board.finished.values():
+        noted = board.finishings.get(entry_state.entry.id)
+        for watch in entry_state.entry.watches:
+            met = [each.skill for each in entry_state.cards if each.belongs_to([watch])]
             for skill in met or [by_watch.get(watch.key) or _stand_in(watch.arg, watch)]:
-                acts.setdefault(skill, {})[noted.act if noted else case] = case.entry.outcome
+                acts.setdefault(skill, {})[noted.act if noted else entry_state] = (
+                    entry_state.entry.outcome
+                )
     for retro in board.live_retros:
         for name in retro.args:  # it knows no more of a skill than its name
             namesakes = [skill for skill in acts if skill.name.removeprefix("kit ") == name]

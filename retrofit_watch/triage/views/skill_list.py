@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.runs import cost
-from retrofit_watch.runs.cost import Typical
+from retrofit_watch.runs.cost import TypicalCost
 from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.patterns.pattern import Count, Pattern, Status
+from retrofit_watch.triage.patterns.pattern import Pattern, RunCount, Status
 
 _URGENCY = (
     Status.CAME_BACK,
@@ -26,11 +26,11 @@ _URGENCY = (
 
 
 @dataclass(frozen=True)
-class Summary:
+class SkillSummary:
     skill: Skill
     is_watched: bool
     runs: Sequence[Run]  # the oldest first; a session has one for each version that it loaded
-    count: Count
+    count: RunCount
     is_outline: bool  # some of those runs are yet to be read, so none is known to have passed
     concerns: list[Pattern]  # its tied patterns that are not at rest, the most urgent first
 
@@ -39,7 +39,7 @@ class Summary:
         return self.runs[-1].at
 
     @cached_property
-    def typical(self) -> Typical:
+    def typical(self) -> TypicalCost:
         return cost.typical(costs_by_session(self.runs))
 
     def as_json(self) -> dict[str, object]:
@@ -67,20 +67,20 @@ def cost_to_json(runs: Iterable[Run]) -> dict[str, object]:
     }
 
 
-def count(runs: Iterable[Run]) -> Count:
+def count(runs: Iterable[Run]) -> RunCount:
     failed: dict[str, bool] = {}
     for run in runs:
         failed[run.session] = failed.get(run.session, False) or run.is_failing
-    return Count(len(failed), sum(failed.values()))
+    return RunCount(len(failed), sum(failed.values()))
 
 
-def summaries(board: Board) -> list[Summary]:
+def summaries(board: Board) -> list[SkillSummary]:
     concerns: dict[Skill, list[Pattern]] = {}
     for pattern in board.ranked_patterns:
         if pattern.skill.id in board.watches and pattern.is_tied and pattern.status in _URGENCY:
             concerns.setdefault(pattern.skill, []).append(pattern)
     found = [
-        Summary(
+        SkillSummary(
             skill,
             skill.id in board.watches,
             runs,
@@ -101,10 +101,10 @@ def answers_to(skill: Skill, name: str) -> bool:
     return name.lstrip("/@") in names and not name.startswith(other_kinds_mark)
 
 
-def named(board: Board, name: str) -> list[Summary]:
+def named(board: Board, name: str) -> list[SkillSummary]:
     found = [each for each in summaries(board) if answers_to(each.skill, name)]
     if not found:
-        raise Problem(f"no skill named {name} has run; `skills` lists those that have")
+        raise UserError(f"no skill named {name} has run; `skills` lists those that have")
     return found
 
 
@@ -112,6 +112,6 @@ def _urgency(pattern: Pattern) -> int:
     return _URGENCY.index(pattern.status)
 
 
-def _order(each: Summary) -> tuple[object, ...]:
+def _order(each: SkillSummary) -> tuple[object, ...]:
     urgency = _urgency(each.concerns[0]) if each.concerns else len(_URGENCY)
     return not each.is_watched, urgency, -each.count.failing, -each.last_run, each.skill.id

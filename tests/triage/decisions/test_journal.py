@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from retrofit_watch import Problem, queue
+from retrofit_watch import UserError, queue
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import disk
 from retrofit_watch.system.lock import locked
@@ -57,7 +57,7 @@ def test_and_an_undo(home, start, monkeypatch, module, step, happens):
 def test_a_queue_that_stays_locked_costs_the_whole_decision(home, start):
     queue_three(home)
     triage = start(patience=0.01)
-    with locked(str(home.data / "queue.lock"), 1), pytest.raises(Problem, match="held the lock"):
+    with locked(str(home.data / "queue.lock"), 1), pytest.raises(UserError, match="held the lock"):
         decide(triage, "deploy.sh", Outcome.LESSONS)
     assert (status(start()), home.done()) == ("new", [])
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.store.documents import Lesson
 from tests.support.boards import pattern, queue_three, stored_bytes
@@ -54,7 +54,7 @@ def test_a_result_is_read_masked_and_without_terminal_codes(home, form):
 )
 def test_any_other_result_is_a_problem(home, content):
     path = home.path / "result.json"
-    with pytest.raises(Problem, match="retro"):
+    with pytest.raises(UserError, match="retro"):
         lessons.read(str(path if content is None else write(path, content)))
 
 
@@ -63,8 +63,10 @@ def test_a_lesson_stays_with_its_pattern_and_its_entry_and_goes_with_the_verdict
 ):
     queue_three(home)
     board = triage.update()
-    script, tabs = (Topic(patterns=[pattern(board, each).id]) for each in ("deploy.sh", "tabs"))
-    entry = Topic(entries=[home.queued()[-1]["id"]])
+    script, tabs = (
+        RetroTopic(patterns=[pattern(board, each).id]) for each in ("deploy.sh", "tabs")
+    )
+    entry = RetroTopic(entries=[home.queued()[-1]["id"]])
     triage.conclude(entry, Outcome.LESSONS, [LESSON])
     assert [words(start(), each) for each in (script, entry, tabs)] == [
         ["A lost script. Fix: ops/"]
@@ -79,8 +81,8 @@ def test_a_lesson_stays_with_its_pattern_and_its_entry_and_goes_with_the_verdict
 
 def test_a_note_decides_nothing_and_needs_no_card(home, start, triage):
     home.enqueue(record("gone:1"))
-    triage.annotate(Topic(entries=["gone:1"]), "try DB_PASSWORD=hunter2")
-    assert words(start(), Topic(entries=["gone:1"])) == ["try DB_PASSWORD=[masked]"]
+    triage.annotate(RetroTopic(entries=["gone:1"]), "try DB_PASSWORD=hunter2")
+    assert words(start(), RetroTopic(entries=["gone:1"])) == ["try DB_PASSWORD=[masked]"]
     assert (len(home.queued()), b"hunter2" in stored_bytes(home)) == (1, False)
 
 
@@ -89,7 +91,7 @@ def test_the_brief_has_one_example_for_many_copies_and_what_was_tried(home, star
     for number in range(12):
         home.queue(stale(home, f"s{number}", 9000 + number))
     triage = start(clock=lambda: NOW - 8000)
-    topic = Topic(patterns=list(triage.update().patterns))
+    topic = RetroTopic(patterns=list(triage.update().patterns))
     triage.conclude(topic, Outcome.LESSONS, [LESSON])
     home.skill(text=MENDED, at=NOW - 7000)
     home.save(mended(home, "back", 5000, "error: unknown flag: --env"))
@@ -112,7 +114,7 @@ def test_a_skills_brief_shows_both_ends_of_what_exited_0(home, triage):
         script.bash("./scripts/deploy.sh --env qa", f"FIRST token=abc123xyz{' x' * 9000} LAST")
     )
     [skill] = triage.update().runs
-    text = brief.write(triage, Topic(skill=skill), lambda _: [])
+    text = brief.write(triage, RetroTopic(skill=skill), lambda _: [])
     assert "-> FIRST token=[masked]" in text
     assert "x LAST" in text
     assert text.count(" x") < 500

@@ -18,8 +18,12 @@ def test_a_muted_pattern_is_noise_from_then_on_until_unmuted(home, start):
     start().mute([muted])
     home.queue(home.failing("later"))
     triage = start()
-    cases = triage.update().pending.values()
-    assert [case.entry.session for case in cases if not case.rank.is_hopeless] == ["more"]
+    entry_states = triage.update().pending.values()
+    assert [
+        entry_state.entry.session
+        for entry_state in entry_states
+        if not entry_state.rank.is_hopeless
+    ] == ["more"]
     assert not triage.board.wants_a_decision(triage.board.patterns[muted])
     receipt = triage.unmute([muted])
     assert len(triage.board.open_in[triage.board.patterns[muted]]) == 4

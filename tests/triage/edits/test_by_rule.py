@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from retrofit_watch import Problem
-from retrofit_watch.triage import running
-from retrofit_watch.triage.mending import Mending
+from retrofit_watch import UserError
+from retrofit_watch.triage import running_sessions
+from retrofit_watch.triage.mending import Mender
 from tests.support.home import git, write
 from tests.support.saving import FORMS
 from tests.support.stories import STEP, stale
@@ -17,7 +17,7 @@ def file(home):
 
 def mending_of(triage):
     [id_] = triage.update().patterns
-    return Mending(triage, id_)
+    return Mender(triage, id_)
 
 
 def propose(triage):
@@ -46,14 +46,14 @@ def test_only_those_bytes_change_and_they_can_be_taken_back(home, triage, file, 
 def test_fixes_that_disagree(home, triage, file):
     home.save(stale(home, "a", 9000))
     home.save(stale(home, "b", 8000, "./bin/deploy.sh --env qa"))
-    with pytest.raises(Problem, match="disagree"):
+    with pytest.raises(UserError, match="disagree"):
         propose(triage)
 
 
 def test_a_line_that_has_changed(home, triage, file):
     home.save(stale(home, "a", 9000))
     write(file, STEP.replace("--env", "--to"))
-    with pytest.raises(Problem, match="line has changed"):
+    with pytest.raises(UserError, match="line has changed"):
         propose(triage)
 
 
@@ -63,7 +63,7 @@ def test_no_link_leads_the_patch_out_of_the_skill(home, triage, file):
     outside = write(home.path / "outside.md", file.read_text())
     file.unlink()
     file.symlink_to(outside)
-    with pytest.raises(Problem):
+    with pytest.raises(UserError):
         propose(triage)
 
 
@@ -71,11 +71,11 @@ def test_a_session_is_running_in_a_checkout_until_it_exits_or_goes_quiet(home):
     repo, now = str(home.repo()), time.time()
     script = home.script(started=now - 60).user("go")
     home.save(script)
-    assert running.is_running_in(repo, now)
-    assert not running.is_running_in(repo, now + 900)
-    assert not running.is_running_in(str(home.repo("proj2")), now)
+    assert running_sessions.is_running_in(repo, now)
+    assert not running_sessions.is_running_in(repo, now + 900)
+    assert not running_sessions.is_running_in(str(home.repo("proj2")), now)
     home.save(script.add("cost-state"))
-    assert not running.is_running_in(repo, now)
+    assert not running_sessions.is_running_in(repo, now)
 
 
 @pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("# Deploy", "# De\u2028\x85ploy")])

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from retrofit_watch.triage.edits import revisions
-from retrofit_watch.triage.edits.sources import File
+from retrofit_watch.triage.edits.editable_files import EditableFile
 from tests.support.fuzzing import SCALE
 from tests.support.home import commit, write
 from tests.support.model import Model
@@ -137,7 +137,7 @@ def test_any_change_of_a_text_can_be_told_as_replacements_and_taken_back():
             for each in lines
             for e in rng.choices([each] * 9 + ["c"], k=rng.choice([0, 1, 1, 1, 2]))
         ]
-        file, after = File("x", "", end.join(["top", *lines])), end.join(["top", *changed])
+        file, after = EditableFile("x", "", end.join(["top", *lines])), end.join(["top", *changed])
         if after != file.text:
             [revision] = revisions.of(revisions.between(file, after), Only())
             assert revision.after == after, seed

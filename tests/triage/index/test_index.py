@@ -6,14 +6,14 @@ import shutil
 import pytest
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.triage.index import keeping
+from retrofit_watch.triage.index import storing
 from tests.support.boards import failing_with, stored_bytes
 from tests.support.home import DEPLOY, git, record, write
 
 
 def inputs(triage):
-    [case] = triage.update().pending.values()
-    return [card.input for card in case.cards]
+    [entry_state] = triage.update().pending.values()
+    return [card.input for card in entry_state.cards]
 
 
 def test_cards_are_kept_private_with_no_prose_and_no_secret(home, start):
@@ -39,15 +39,15 @@ def test_a_slower_reading_of_the_same_files_does_not_take_the_prose_away(home, s
     next(slower)
     triage.update([Entry(home.queued()[0])], prose=True)
     list(slower)
-    [case] = triage.refresh().pending.values()
-    assert case.cards[1].summary == "PROSE: ./scripts/deploy.sh does not exist."
+    [entry_state] = triage.refresh().pending.values()
+    assert entry_state.cards[1].summary == "PROSE: ./scripts/deploy.sh does not exist."
 
 
 def test_a_card_comes_back_from_the_store_as_it_went_in(home, start):
     home.queue(home.failing().bash("./ops/deploy.sh").user("no, wait"))
     live = start().evidence(Entry(home.queued()[0])).cards
-    [case] = start().refresh().pending.values()
-    assert [vars(start().as_of_today(each)) for each in case.cards] == list(map(vars, live))
+    [entry_state] = start().refresh().pending.values()
+    assert [vars(start().as_of_today(each)) for each in entry_state.cards] == list(map(vars, live))
 
 
 def test_a_second_start_reads_only_what_changed(home, start, parsed):
@@ -78,7 +78,7 @@ def test_new_rules_mask_kept_cards_again_and_the_old_text_goes(
     home.transcript(script).unlink()
     if uninstalled:
         shutil.rmtree(home.data)
-    monkeypatch.setattr(keeping, "mask", lambda text: text.replace("sesame", "[masked]"))
+    monkeypatch.setattr(storing, "mask", lambda text: text.replace("sesame", "[masked]"))
     upgrade()
     [found] = start().update().patterns.values()
     assert found.example.summary == "error: [masked] is wrong"

@@ -3,7 +3,7 @@
 import pytest
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from tests.support.home import commit, git, write
 from tests.support.kit import CRASH, MENDED_PUBLISHER, TODO, pattern, retry
@@ -177,7 +177,7 @@ def test_a_retros_lesson_for_a_kit_is_filed(home, kit, triage, has_a_pattern):
     entry = home.queue(script.bash("sdd status").say("I used a queue instead of a timer."))
     triage.update()
     lesson = Lesson("sdd", "pitfall", "127", "A phase that stalls", "ask first", "TODO.md")
-    triage.conclude(Topic(entries=[entry]), Outcome.LESSONS, [lesson])
+    triage.conclude(RetroTopic(entries=[entry]), Outcome.LESSONS, [lesson])
     [id_] = [each["id"] for each in home.json("history", "--json")[0]["lessons"]]
     assert home.run("mend", id_, "--apply").returncode == 0
     assert "A phase that stalls. Fix: ask first" in kit.todo.read_text()

@@ -62,9 +62,11 @@ def test_entries_rank_by_their_best_open_point(home, triage):
     home.queue(start("real").bash("lint", "error: tabs", 1))
     home.queue(start("noise").tool("Edit", error=UNREAD, file_path="/a"))
     home.enqueue(record("gone:1"), record("unreadable:1", transcript=str(home.path)))
-    assert {case.rank for case in triage.refresh().pending.values()} == {Rank.NEAR}
-    cases = triage.update().ranked_cases()
-    assert [(case.entry.session, case.rank.is_hopeless) for case in cases] == [
+    assert {entry_state.rank for entry_state in triage.refresh().pending.values()} == {Rank.NEAR}
+    entry_states = triage.update().ranked_entries()
+    assert [
+        (entry_state.entry.session, entry_state.rank.is_hopeless) for entry_state in entry_states
+    ] == [
         *((name, False) for name in ("blamed", "fixed", "real", "unreadable")),
         *((name, True) for name in ("noise", "gone")),
     ]
@@ -82,5 +84,5 @@ def test_what_came_back_ranks_above_what_is_widespread(home, start):
         )
         home.queue(script.bash("tool sync", "boom", 1))
     board = triage.update()
-    assert board.ranked_cases()[0].entry.session == "again"
+    assert board.ranked_entries()[0].entry.session == "again"
     assert board.ranked_patterns[0] is pattern(board, "deploy.sh")

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.patterns.pattern import Count, Status
+from retrofit_watch.triage.patterns.pattern import RunCount, Status
 from retrofit_watch.triage.reports import copy_words
 from tests.support import stories
 from tests.support.home import commit, git, write
@@ -41,17 +41,17 @@ def test_mended_then_holding_then_back_however_it_was_finished(home, start, fail
     mend(home)
     assert failed().status is Status.MENDED
     home.save(loading(home, "elsewhere", 6000, MENDED).bash("ls"))
-    assert (failed().status, failed().since_mend) == (Status.MENDED, Count(0, 0))
+    assert (failed().status, failed().since_mend) == (Status.MENDED, RunCount(0, 0))
     home.save(mended(home, "c", 5000))
     now = failed()
     assert (now.status, now.before_mend, now.since_mend) == (
         Status.HOLDING,
-        Count(2, 2),
-        Count(1, 0),
+        RunCount(2, 2),
+        RunCount(1, 0),
     )
     home.save(mended(home, "d", 4000, "error: unknown flag: --env"))
     now = failed()
-    assert (now.id, now.status, now.since_mend) == (first.id, Status.CAME_BACK, Count(2, 1))
+    assert (now.id, now.status, now.since_mend) == (first.id, Status.CAME_BACK, RunCount(2, 1))
     assert "unknown flag" in now.example.summary
 
 
@@ -79,7 +79,7 @@ def test_a_worktree_that_is_behind_is_an_old_copy(home, failed):
     home.save(mended(home, "c", 6000))
     home.save(stale(home, "d", 5000, folder=tree / ".claude/skills/deploy"))
     found = failed()
-    assert (found.status, found.since_mend) == (Status.OLD_COPY, Count(1, 0))
+    assert (found.status, found.since_mend) == (Status.OLD_COPY, RunCount(1, 0))
     assert "The worktree ~/job ran" in copy_words.old_copies(found, failed.board)[0]
 
 
@@ -104,5 +104,5 @@ def test_counts_and_the_verdict_outlive_the_transcripts(home, failed):
     failed()
     for path in (home.cfg / "projects/-proj").iterdir():
         path.unlink()
-    assert (failed().before_mend, failed().since_mend) == (Count(2, 2), Count(1, 0))
+    assert (failed().before_mend, failed().since_mend) == (RunCount(2, 2), RunCount(1, 0))
     assert all(map(failed.board.is_dealt_with, failed.board.pending.values()))

@@ -8,7 +8,7 @@ import pytest
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage import scan
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.reviews import plan
 from tests.support.boards import MISSING, pattern
@@ -76,11 +76,18 @@ def test_near_cards_that_it_did_not_pick_are_folded_until_more_happens(home, tri
     entry = home.queue(script)
     assert len(triage.update().pending[entry].open) == 1
     answer(triage, "s1")
-    case = triage.board.pending[entry]
-    assert (case.is_reviewed, case.open, case.rank.is_hopeless) == (True, [], True)
+    entry_state = triage.board.pending[entry]
+    assert (entry_state.is_reviewed, entry_state.open, entry_state.rank.is_hopeless) == (
+        True,
+        [],
+        True,
+    )
     home.save(script.bash("pack", "error: no space", 1))
-    case = triage.update().pending[entry]
-    assert (case.is_reviewed, [each.summary for each in case.open]) == (False, ["error: no space"])
+    entry_state = triage.update().pending[entry]
+    assert (entry_state.is_reviewed, [each.summary for each in entry_state.open]) == (
+        False,
+        ["error: no space"],
+    )
     assert waiting(triage) == ["s1"]
 
 
@@ -199,7 +206,7 @@ def test_they_are_exported_and_survive_a_richer_copy_with_none(
 def test_the_brief_of_a_whole_skill_has_the_same_digest(home, triage):
     home.save(misled(home))
     events = answer(triage, "s1", finding()).partition("# Events")[2].strip()
-    text = brief.write(triage, Topic(skill=the_pattern(triage).skill), lambda _: [])
+    text = brief.write(triage, RetroTopic(skill=the_pattern(triage).skill), lambda _: [])
     assert MERGED in events and events in text and ADVICE in text
 
 
@@ -288,9 +295,9 @@ def test_an_imported_one_gets_its_file_once_the_transcript_turns_up(home, triage
     shutil.rmtree(home.store.parent)
     assert home.run("import", tmp_path / "runs.json").returncode == 0
     in_a_subagent = replace(the_pattern(triage).finding, file="agent-a1.jsonl", record="other")
-    with triage.live.store.writing():
-        kept = triage.live.store.sessions["s1"]
-        triage.live.store.sessions.put("s1", replace(kept, cards=(*kept.cards, in_a_subagent)))
+    with triage.store.writing():
+        kept = triage.store.sessions["s1"]
+        triage.store.sessions.put("s1", replace(kept, cards=(*kept.cards, in_a_subagent)))
     home.save(script)
     subagent = write(path.with_suffix("") / "subagents/agent-a1.jsonl", "")
     assert sorted(e.file for e in the_pattern(triage).cards) == [str(path), str(subagent)]

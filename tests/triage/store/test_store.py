@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.runs.card import Finder
+from retrofit_watch.runs.card import CardOrigin
 from retrofit_watch.runs.session import Review
-from retrofit_watch.triage.decisions.lessons import Topic
-from retrofit_watch.triage.store import codec, copies, database
+from retrofit_watch.triage.decisions.lessons import RetroTopic
+from retrofit_watch.triage.store import codec, database, two_copies
 from retrofit_watch.triage.store.documents import Lesson
 from tests.support.boards import decide, pattern, queue_three, status, stored_bytes
 from tests.support.home import write
@@ -49,9 +49,11 @@ def precious(home, start):
     triage = start()
     board = triage.update()
     triage.mute([pattern(board, "tabs").id])
-    triage.annotate(Topic(entries=[home.queued()[0]["id"]]), "a note")
+    triage.annotate(RetroTopic(entries=[home.queued()[0]["id"]]), "a note")
     lesson = Lesson("deploy", "pitfall", "127", "A lost script", "ops/", "skill")
-    triage.conclude(Topic(patterns=[pattern(board, "deploy.sh").id]), Outcome.LESSONS, [lesson])
+    triage.conclude(
+        RetroTopic(patterns=[pattern(board, "deploy.sh").id]), Outcome.LESSONS, [lesson]
+    )
     home.queue(home.failing("pending").bash("fmt", "error: wide", 1))
     triage.update()
     shutil.rmtree(home.cfg / "projects")
@@ -61,7 +63,7 @@ def precious(home, start):
 
 def everything(triage):
     triage.update()
-    store = triage.live.store
+    store = triage.store
     tables = (store.sessions, store.versions, store.sources, store.decisions, store.finished)
     return [codec.encode(dict(each)) for each in tables]
 
@@ -82,7 +84,7 @@ def test_any_one_file_can_be_damaged_and_the_next_command_has_it_all(home, start
         assert (again, everything(start())) == (answers, before), file
         restored = f"{file.name} was damaged; restored 7 decisions and 5 sessions from triage."
         assert (restored.encode() in told) == (file.suffix == ".db"), file
-    assert copies.set_aside() == []
+    assert two_copies.set_aside() == []
 
 
 @pytest.mark.parametrize("name", ["triage.db", "triage.copy.db"])
@@ -102,7 +104,7 @@ def test_any_one_page_can_be_zeroed_and_then_the_other_file_lost(home, start, pr
 def test_damage_is_mended_under_a_process_that_is_open(home, triage, precious):
     before = everything(triage)
     write(home.store, b"")
-    triage.annotate(Topic(entries=[home.queued()[0]["id"]]), "after the damage")
+    triage.annotate(RetroTopic(entries=[home.queued()[0]["id"]]), "after the damage")
     assert "restored" in triage.notices[0]
     assert len(everything(triage)[3]) == len(before[3]) + 1
 
@@ -116,7 +118,7 @@ def test_with_both_files_damaged_what_is_left_of_each_is_saved_and_both_are_kept
         contents.append(file.read_bytes().replace(words, words.upper()))
         write(file, contents[-1])
     assert everything(start()) == before
-    assert sorted(Path(each).read_bytes() for each in copies.set_aside()) == sorted(contents)
+    assert sorted(Path(each).read_bytes() for each in two_copies.set_aside()) == sorted(contents)
 
 
 def test_a_file_from_a_backup_gives_way_to_the_newer_one_and_is_kept(home, start):
@@ -125,7 +127,7 @@ def test_a_file_from_a_backup_gives_way_to_the_newer_one_and_is_kept(home, start
     write(home.store, backup)
     triage = start()
     assert pattern(triage.update(), "deploy.sh").verdicts[0].note == "it moved"
-    assert ("out of date" in triage.notices[0], len(copies.set_aside())) == (True, 1)
+    assert ("out of date" in triage.notices[0], len(two_copies.set_aside())) == (True, 1)
 
 
 @pytest.mark.parametrize("field", ["kind", "cause"])
@@ -146,10 +148,10 @@ def test_a_card_that_another_release_made_is_passed_over_alone_and_kept(home, st
 
 
 def test_reading_a_session_again_replaces_only_what_the_rules_made(home, start):
-    store = start().live.store
+    store = start().store
     with store.writing():
         session = store.sessions["plain"]
-        found = replace(session.cards[0], finder=Finder.REVIEW, summary="A step is missing")
+        found = replace(session.cards[0], finder=CardOrigin.REVIEW, summary="A step is missing")
         stale = replace(session.cards[0], record="no rule finds this any more")
         cards, reviews = (*session.cards, found, stale), (Review(found.skill, 1, 1),)
         store.sessions.put("plain", replace(session, cards=cards, reviews=reviews))
@@ -164,7 +166,7 @@ def test_reading_a_session_again_replaces_only_what_the_rules_made(home, start):
 
 def test_deleted_text_is_gone_from_every_file_though_another_process_reads(home, start):
     reader, writer = start(), start()
-    receipt = writer.annotate(Topic(entries=[home.queued()[0]["id"]]), "a private thought")
+    receipt = writer.annotate(RetroTopic(entries=[home.queued()[0]["id"]]), "a private thought")
     reader.refresh()
     assert stored_bytes(home).count(b"a private thought") == 2
     writer.undo(receipt)
@@ -198,12 +200,14 @@ def test_a_newer_store_says_upgrade_and_is_left_alone(home, start):
     before = stored_bytes(home)
     (home.cfg / "projects/-proj/plain.jsonl").unlink()
     triage = start()
-    cases = {case.entry.session: case for case in triage.update().pending.values()}
+    entry_states = {
+        entry_state.entry.session: entry_state for entry_state in triage.update().pending.values()
+    }
     assert "upgrade" in triage.store_fault
-    assert "upgrade" in cases["plain"].transcript.trouble
-    assert not cases["plain"].rank.is_hopeless, "its cards may be in that store"
-    assert cases["more"].open
-    with pytest.raises(Problem, match="upgrade"):
+    assert "upgrade" in entry_states["plain"].transcript.trouble
+    assert not entry_states["plain"].rank.is_hopeless, "its cards may be in that store"
+    assert entry_states["more"].open
+    with pytest.raises(UserError, match="upgrade"):
         decide(triage, "deploy.sh")
     assert (home.done(), stored_bytes(home)) == ([], before)
 
@@ -211,7 +215,7 @@ def test_a_newer_store_says_upgrade_and_is_left_alone(home, start):
 def test_a_store_upgraded_while_it_is_open_is_not_written(home, triage):
     found = pattern(triage.update(), "deploy.sh")
     alter(home.store, "PRAGMA user_version = 99")
-    with pytest.raises(Problem, match="upgrade"):
+    with pytest.raises(UserError, match="upgrade"):
         triage.decide([found.id], None)
     assert home.done() == []
 
@@ -220,7 +224,7 @@ def test_with_no_way_to_write_a_decision_is_whole_or_absent(home, start):
     refusal = "CREATE TRIGGER no BEFORE INSERT ON documents BEGIN SELECT RAISE(FAIL, 'full'); END"
     alter(home.store, refusal)
     triage = start()
-    with pytest.raises(Problem, match="full"):
+    with pytest.raises(UserError, match="full"):
         decide(triage, "deploy.sh", Outcome.LESSONS)
     assert (home.done(), status(triage)) == ([], "new")
 

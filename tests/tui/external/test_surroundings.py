@@ -62,8 +62,8 @@ def test_the_phases_commits_and_mission(home, triage):
     commit(repo, "Secnod", GIT_REFLOG_ACTION=PHASE)
     git(repo, "commit", "--amend", "--allow-empty", "-m", "Second", GIT_REFLOG_ACTION=PHASE)
     home.stop(script, {"GIT_REFLOG_ACTION": PHASE})
-    [case] = triage.update().pending.values()
-    facts = surroundings.gather(case, triage, bool).facts
+    [entry_state] = triage.update().pending.values()
+    facts = surroundings.gather(entry_state, triage, bool).facts
     assert [value[8:] for label, value in facts if label == "Phase made"] == ["Second", "First"]
     assert "Mission" not in dict(facts)
 
@@ -74,7 +74,7 @@ def test_the_phases_commits_and_mission(home, triage):
     ):
         write(repo / ".sdd" / file, "")
     write(repo / "docs/handoffs/cart/plan.md", "")
-    found = surroundings.gather(case, triage, bool)
+    found = surroundings.gather(entry_state, triage, bool)
     assert dict(found.facts)["Mission"] == "cart"
     for place in (".sdd/logs/cart/pipeline.log", "docs/handoffs/cart/"):
         assert f"{repo}/{place}" in "\n".join(found.notes())

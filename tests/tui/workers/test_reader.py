@@ -10,7 +10,7 @@ def test_an_entry_that_a_decision_took_in_is_still_read(home, monkeypatch):
         entry = home.queue(home.script("late").skill(home.skill()).bash("lint", "error: tabs", 1))
         triage = user.main.triage
         triage.mute(list(triage.board.patterns))
-        assert not triage.live.has_news
+        assert not triage.has_news
         user.until(lambda: triage.board.pending[entry].cards)
         assert [each.summary for each in triage.board.pending[entry].open] == ["error: tabs"]
 

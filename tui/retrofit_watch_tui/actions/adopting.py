@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from retrofit_watch import Problem
-from retrofit_watch.skills import watching
+from retrofit_watch import UserError
+from retrofit_watch.skills import ways_to_watch
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
@@ -21,14 +21,14 @@ _MEANINGS = {
 async def watch(desk: Desk, reader: Reader, skill: Skill | None) -> None:
     triage = desk.triage
     if skill is None:
-        raise Problem("Choose a skill in Skills (4) first.")
+        raise UserError("Choose a skill in Skills (4) first.")
     if skill.id in triage.board.watches:
-        raise Problem(f"{skill.name} is watched already.")
+        raise UserError(f"{skill.name} is watched already.")
     ways = {_MEANINGS[e.key][0].format(safe_line(e.value)): e for e in triage.ways_to_watch(skill)}
 
     def chosen(label: str) -> None:
         before = triage.board.watches
-        watching.add([ways[label]])
+        ways_to_watch.add([ways[label]])
         reader.adopted.update(triage.refresh().watches.keys() - before.keys())
         reader.index(again=True)
         desk.status.say(f"Watching {skill.name}. s queues the findings of its past runs.")
@@ -47,7 +47,7 @@ def queue_missed(
     def add() -> None:
         with desk.changing():
             if not reader.found:
-                raise Problem("There is no missed session to queue.")
+                raise UserError("There is no missed session to queue.")
             added, reader.found = desk.triage.add(reader.found), []
             desk.status.say(f"Queued {count(len(added), 'session')}.")
             then()

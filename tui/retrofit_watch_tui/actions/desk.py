@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from textual.app import App, SuspendNotSupported
 from textual.screen import Screen
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.index.reading import Pause
@@ -37,7 +37,7 @@ class Desk:
     def reporting(self) -> Iterator[None]:
         try:
             yield
-        except (Problem, OSError) as error:
+        except (UserError, OSError) as error:
             self.status.say(safe_line(disk.explain(error), 500), warn=True)
 
     @contextmanager
@@ -82,8 +82,8 @@ class Desk:
             with self.app.suspend():
                 try:  # `suspend` does not resume after an exception
                     return terminal.run(launch)
-                except Problem as problem:
+                except UserError as problem:
                     failure = problem
         except SuspendNotSupported:
-            failure = Problem("This terminal cannot be lent to another program.")
+            failure = UserError("This terminal cannot be lent to another program.")
         raise failure

@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.skills import clones, files, history
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.edits import commits
+from retrofit_watch.triage.edits import commit_checks
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.chooser import Chooser
@@ -31,15 +31,15 @@ async def edit(desk: Desk, aim: Aim) -> None:
 async def changes(desk: Desk, aim: Aim) -> None:
     """Since the session or, with none under the cursor, since the skill's last run."""
     runs = desk.triage.board.runs.get(aim.skill, []) if aim.skill else []
-    since = aim.case.entry.ts if aim.case else runs[-1].at if runs else 0
+    since = aim.entry_state.entry.ts if aim.entry_state else runs[-1].at if runs else 0
 
     def read(source: Source, _: Pause) -> list[tuple[str, str]]:
         base = history.tip_at(source.path, since, "")
         if base is None:
-            raise Problem("Git has no history of this skill from the time of the session.")
+            raise UserError("Git has no history of this skill from the time of the session.")
         if patches := history.diff(source.path, base.sha):
             return patches
-        raise Problem("The skill has not changed since the session.")
+        raise UserError("The skill has not changed since the session.")
 
     def show(patches: list[tuple[str, str]]) -> None:
         desk.app.push_screen(
@@ -68,15 +68,15 @@ async def with_source(
     """
     triage, skill = desk.triage, aim.skill
     source = triage.locate(skill) if skill else None
-    if skill is None and aim.case:
-        entry = aim.case.entry
+    if skill is None and aim.entry_state:
+        entry = aim.entry_state.entry
         source = next(filter(None, (clones.by_name(w, entry.cwd) for w in entry.watches)), None)
     if source and not clones.is_installed_copy(source):
         if inspect.isawaitable(done := then(source)):
             await done
         return
     if skill is None or not skill.id.startswith(("plugin:", "repo:")):
-        raise Problem("The skill's source was not found on this machine.")
+        raise UserError("The skill's source was not found on this machine.")
 
     async def named(folder: str) -> None:
         if otherwise and not folder:
@@ -101,7 +101,7 @@ async def choose_checkout(desk: Desk, skill: Skill, then: Callable[[str], object
     """Offer the known clones and worktrees that have the skill, and a folder of the user's own."""
     roots = (git.root(each.path) or each.root for each in desk.triage.checkouts(skill))
     by_name = {safe_line(paths.abbreviate(root), 400): root for root in roots}
-    choices = {name: commits.branch_of(root) or "no branch" for name, root in by_name.items()}
+    choices = {name: commit_checks.branch_of(root) or "no branch" for name, root in by_name.items()}
     heading = f"Which checkout of {skill.home}?"
 
     def chosen(name: str) -> object:
@@ -123,7 +123,7 @@ def reworded(desk: Desk, message: str) -> str:
 
 def in_editor(desk: Desk, file: str, line: int | None) -> None:
     if status := desk.lend_terminal(editor.launch(file, line)):
-        raise Problem(f"The editor ended with status {status}.")
+        raise UserError(f"The editor ended with status {status}.")
 
 
 def _edit(desk: Desk, aim: Aim, source: Source) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.runs import conversation
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import evidence
 from retrofit_watch_tui.actions.desk import Desk
 from retrofit_watch_tui.dialogs.preview import Preview
@@ -20,10 +20,10 @@ from retrofit_watch_tui.workers import fastjson
 
 def show_conversation(desk: Desk, view: CardView) -> None:
     card = view.card
-    if view.case.entry.origin:
-        raise Problem("This run was imported, and its conversation was not.")
-    if view.case.is_gone or card.is_orphan:
-        raise Problem("The transcript is gone, and the conversation with it.")
+    if view.entry_state.entry.origin:
+        raise UserError("This run was imported, and its conversation was not.")
+    if view.entry_state.is_gone or card.is_orphan:
+        raise UserError("The transcript is gone, and the conversation with it.")
 
     def read(pause: Pause) -> list[conversation.Message]:
         return conversation.around(card.file, card.line, pause, fastjson.parse)
@@ -39,14 +39,16 @@ def show_conversation(desk: Desk, view: CardView) -> None:
 def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
     def write(pause: Pause) -> str:
         texts, records = [], tab.records(keys)
-        for case in tab.cases(keys, pause):
+        for entry_state in tab.entry_states(keys, pause):
             pause()
-            if case.session:
-                chosen = (each for each in case.cards if records is None or each.record in records)
+            if entry_state.session:
+                chosen = (
+                    each for each in entry_state.cards if records is None or each.record in records
+                )
                 cards = tuple(map(desk.triage.as_of_today, chosen))
-                texts.append(evidence.to_markdown(replace(case.session, cards=cards)))
+                texts.append(evidence.to_markdown(replace(entry_state.session, cards=cards)))
         if not texts:
-            raise Problem("There is no evidence to copy.")
+            raise UserError("There is no evidence to copy.")
         return "\n".join(texts)
 
     tab = copy(tab)  # with the board that it has now
@@ -55,7 +57,7 @@ def copy_evidence(desk: Desk, tab: Tab, keys: Sequence[str]) -> None:
 
 def copy_report(desk: Desk, id_: str | None) -> None:
     if id_ is None:
-        raise Problem("There is no pattern here to report.")
+        raise UserError("There is no pattern here to report.")
 
     def show(report: str) -> None:
         def copy_it(_key: str) -> None:
@@ -63,7 +65,7 @@ def copy_report(desk: Desk, id_: str | None) -> None:
 
         desk.app.push_screen(Preview("A report for the skill's author", report, "Copy", copy_it))
 
-    desk.errand(lambda _: Mending(desk.triage, id_).report(), show)
+    desk.errand(lambda _: Mender(desk.triage, id_).report(), show)
 
 
 def _copy(desk: Desk, write: Callable[[Pause], str], what: str, command: str) -> None:

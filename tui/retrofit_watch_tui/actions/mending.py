@@ -4,20 +4,19 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from retrofit_watch import Problem
-from retrofit_watch.review.reply import Reply
+from retrofit_watch import UserError
+from retrofit_watch.model.reply import ModelReply
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage import running
-from retrofit_watch.triage.decisions.lessons import Topic
-from retrofit_watch.triage.edits import commits, targets
-from retrofit_watch.triage.edits.committing import Made
+from retrofit_watch.triage import running_sessions
+from retrofit_watch.triage.decisions.lessons import RetroTopic
+from retrofit_watch.triage.edits import commit_checks, targets
+from retrofit_watch.triage.edits.committing import CommitResult
+from retrofit_watch.triage.edits.editable_files import CODEC
 from retrofit_watch.triage.edits.proposal import Proposal
-from retrofit_watch.triage.edits.sources import CODEC
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch.triage.mending import Mending
-from retrofit_watch.triage.mending import Question as Asked
+from retrofit_watch.triage.mending import EditRequest, Mender
 from retrofit_watch.triage.reports import edit_words
 from retrofit_watch_tui.actions import editing, lookups
 from retrofit_watch_tui.actions.desk import Desk
@@ -36,20 +35,20 @@ DRAFTING, COMMITTING = "drafting", "committing"
 
 def refuse_while_committing(desk: Desk) -> None:
     if desk.jobs.is_running(COMMITTING):
-        raise Problem("git is still committing the last edit.")
+        raise UserError("git is still committing the last edit.")
 
 
 async def begin(desk: Desk, aim: Aim, tab: Tab, as_finding: bool | None = None) -> None:
     """On a pattern; where there is none, on a lesson of a retro."""
     if as_finding and aim.skill and not aim.skill.owning_kit:
-        raise Problem(f"{aim.skill.label} is not part of a kit. p mends it.")
+        raise UserError(f"{aim.skill.label} is not part of a kit. p mends it.")
     if aim.pattern:
         await _Mender(desk, tab, aim.pattern.id, aim, as_finding).begin()
     else:
-        await of_lessons(desk, tab, tab.topic(keys) if (keys := tab.chosen()) else Topic())
+        await of_lessons(desk, tab, tab.topic(keys) if (keys := tab.chosen()) else RetroTopic())
 
 
-async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
+async def of_lessons(desk: Desk, tab: Tab, topic: RetroTopic) -> None:
     found = targets.of_lessons(desk.triage.refresh(), topic)
     by_words = {one_line(each.summary): each for each in found}
 
@@ -59,7 +58,7 @@ async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
         await _Mender(desk, tab, target.id, aim, as_finding=is_a_kits).begin()
 
     if not found:
-        raise Problem("There is no lesson here to mend.")
+        raise UserError("There is no lesson here to mend.")
     if len(by_words) == 1:
         return await chosen(*by_words)
     choices = {words: each.skill.name for words, each in by_words.items()}
@@ -69,7 +68,7 @@ async def of_lessons(desk: Desk, tab: Tab, topic: Topic) -> None:
 class _Mender:
     def __init__(self, desk: Desk, tab: Tab, id_: str, aim: Aim, as_finding: bool | None) -> None:
         self._desk, self._tab, self._aim = desk, tab, aim
-        self._mending = Mending(desk.triage, id_, as_finding)
+        self._mending = Mender(desk.triage, id_, as_finding)
 
     async def begin(self) -> None:
         refuse_while_committing(self._desk)
@@ -82,7 +81,7 @@ class _Mender:
     async def _offer(self) -> None:
         try:
             proposal = self._mending.proposal()
-        except Problem as problem:
+        except UserError as problem:
             applied = self._mending.target.standing_edit
             await (self._offer_to_undo(applied.why) if applied else self._ask("", str(problem)))
         else:
@@ -109,11 +108,13 @@ class _Mender:
         message = message or self._mending.message(proposal)
         now = desk.triage.clock()
         busy = edit_words.running_phases(proposal, desk.triage.board, now)
-        if not busy and path and running.is_running_in(git.root(path) or path, now):
+        if not busy and path and running_sessions.is_running_in(git.root(path) or path, now):
             busy = "A session seems to be running in this checkout."
 
         def obstacle(with_copies: bool) -> str:
-            return commits.obstacle([each.file.path for each in proposal.changes(with_copies)])
+            return commit_checks.obstacle(
+                [each.file.path for each in proposal.changes(with_copies)]
+            )
 
         async def answered(answer: tuple[str, bool]) -> None:
             key, with_copies = answer
@@ -158,18 +159,18 @@ class _Mender:
         if finished:
             done += f"; {entries(len(finished))} done"
 
-        def commit(_pause: Pause) -> Made | Problem:
+        def commit(_pause: Pause) -> CommitResult | UserError:
             try:
                 return mending.commit(proposal, with_copies, message, lends_terminal=False)
-            except Problem as problem:
+            except UserError as problem:
                 return problem
 
-        def tell(made: Made | Problem) -> None:
+        def tell(made: CommitResult | UserError) -> None:
             desk.on_change()
             is_busy = isinstance(desk.app.screen, Dialog) or isinstance(desk.app.focused, Field)
-            if isinstance(made, Problem) and is_busy:
+            if isinstance(made, UserError) and is_busy:
                 desk.status.say(safe_line(str(made), 500), warn=True, stays=True)
-            elif isinstance(made, Problem):
+            elif isinstance(made, UserError):
                 desk.status.say(f"{done}. It is not committed.", warn=True)
                 blocks = [[line(str(made), WARNING)]]
                 desk.app.push_screen(
@@ -197,7 +198,7 @@ class _Mender:
         try:
             is_same = edited == [each.after for each in proposal.revisions]
             await self._show(proposal if is_same else self._mending.rework(proposal, edited))
-        except Problem as problem:
+        except UserError as problem:
             blocks, answers = [[line(str(problem))]], {"e": "Go on editing", "escape": "Discard it"}
             then = desk.afterwards(
                 lambda key: self._rework(proposal, edited) if key == "e" else self._show(proposal)
@@ -209,7 +210,7 @@ class _Mender:
     async def _ask(self, remark: str, why_none: str = "") -> None:
         desk = self._desk
         if desk.jobs.is_running(DRAFTING):
-            raise Problem("claude is still drafting an edit.")
+            raise UserError("claude is still drafting an edit.")
         asked, skill = self._mending.question(remark), self._mending.target.skill
         sentences = [safe_line(why_none, 600)] * bool(why_none) + desk.model.caveats(
             asked.sentences
@@ -227,22 +228,22 @@ class _Mender:
             others["w"] = "Checkout"
         await desk.open(consent.dialog(heading, sentences, asked.request, then, others))
 
-    async def _send(self, asked: Asked) -> None:
+    async def _send(self, asked: EditRequest) -> None:
         desk, client = self._desk, self._desk.model.client()
 
-        def draft(pause: Pause) -> tuple[Proposal | Problem, float]:
-            reply = Reply()
+        def draft(pause: Pause) -> tuple[Proposal | UserError, float]:
+            reply = ModelReply()
             try:
                 reply = client.ask(asked.request, asked.recipient, pause)
                 return self._mending.take(asked, reply), reply.cost
-            except Problem as problem:
+            except UserError as problem:
                 return problem, reply.cost
 
-        def tell(result: tuple[Proposal | Problem, float]) -> None:
+        def tell(result: tuple[Proposal | UserError, float]) -> None:
             drafted, cost = result
             # A diff that opened by itself could take a key that was meant for the list.
             is_awaited = waiting.action_close()
-            if isinstance(drafted, Problem):
+            if isinstance(drafted, UserError):
                 desk.status.say(f"{drafted} (${cost:.2f})", warn=True, stays=True)
             elif is_awaited or drafted.not_kept_for:
                 desk.status.say(f"That cost ${cost:.2f}.")

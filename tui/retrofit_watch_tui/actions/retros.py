@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import git
-from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.board import EntryState
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.service import Triage
@@ -38,8 +38,8 @@ def _hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> No
     program, triage, topic = claude.find(command), desk.triage, tab.topic(keys)
 
     def prepare(pause: Pause) -> tuple[str, str, str]:
-        def notes(case: Case) -> list[str]:
-            return surroundings.gather(case, triage, pause).notes()
+        def notes(entry_state: EntryState) -> list[str]:
+            return surroundings.gather(entry_state, triage, pause).notes()
 
         folder = claude.working_folder(_folders(topic, triage))
         return _name(topic, triage), folder, brief.write(triage, topic, notes, pause, folder)
@@ -51,7 +51,7 @@ def _hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> No
             status = desk.lend_terminal(sitting.launch)
             try:
                 result = lessons.read(sitting.result)
-            except Problem as problem:
+            except UserError as problem:
                 result = str(problem)
         if claude.can_resume(sitting.retro):
             with desk.reporting():
@@ -73,10 +73,10 @@ def _hold(desk: Desk, command: str, tab: Tab, keys: list[str], title: str) -> No
     desk.status.say("Writing the brief…")
 
 
-def resume(desk: Desk, command: str, topic: Topic) -> None:
+def resume(desk: Desk, command: str, topic: RetroTopic) -> None:
     held = [each.retro for each in topic.decisions(desk.triage.board) if each.retro]
     if not held:
-        raise Problem("No retro on this has left a transcript. r holds one.")
+        raise UserError("No retro on this has left a transcript. r holds one.")
     desk.lend_terminal(claude.resume(claude.find(command), held[-1]))
 
 
@@ -90,26 +90,30 @@ async def note(desk: Desk, tab: Tab, keys: list[str], title: str) -> None:
     await desk.open(Prompt("A note", title, desk.afterwards(keep)))
 
 
-def _name(topic: Topic, triage: Triage) -> str:
-    names = [watch.label for case in topic.cases_on(triage.board) for watch in case.entry.watches]
+def _name(topic: RetroTopic, triage: Triage) -> str:
+    names = [
+        watch.label
+        for entry_state in topic.cases_on(triage.board)
+        for watch in entry_state.entry.watches
+    ]
     skills = [topic.skill] if topic.skill else [e.skill for e in topic.patterns_on(triage.board)]
     return ", ".join(dict.fromkeys(names or (each.name for each in skills)))
 
 
-def _skills(topic: Topic, triage: Triage) -> list[Skill]:
+def _skills(topic: RetroTopic, triage: Triage) -> list[Skill]:
     """List those that a retro is on, the one with the likeliest lesson first."""
     of_patterns = (each.skill for each in topic.patterns_on(triage.board))
     return list(dict.fromkeys(filter(None, (topic.skill, *of_patterns))))
 
 
-def _folders(topic: Topic, triage: Triage) -> Iterator[str]:
+def _folders(topic: RetroTopic, triage: Triage) -> Iterator[str]:
     """Yield the first skill's own clone, and then where it ran. Never another skill's repo."""
     board, first = triage.board, _skills(topic, triage)[:1]
     for skill in first:
         if (source := triage.locate(skill)) and not is_installed_copy(source):
             yield git.root(source.path) or source.root
     args = {board.watch_for(skill).arg for skill in first}
-    examples = (board.case_of(each.example) for each in topic.patterns_on(board))
-    for case in (*topic.cases_on(board), *examples):
-        yield from (e.repo or "" for e in case.entry.watches if e.arg in args or not first)
-        yield from (case.entry.repo, case.entry.cwd)
+    examples = (board.entry_state_of_card(each.example) for each in topic.patterns_on(board))
+    for entry_state in (*topic.cases_on(board), *examples):
+        yield from (e.repo or "" for e in entry_state.entry.watches if e.arg in args or not first)
+        yield from (entry_state.entry.repo, entry_state.entry.cwd)

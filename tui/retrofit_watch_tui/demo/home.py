@@ -10,7 +10,7 @@ from pathlib import Path
 
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.demo import kit, sessions, skills, stand_in
@@ -83,5 +83,5 @@ def _review(moment: float, before: float) -> None:
 
 def _finish_all(outcome: Outcome, moment: float) -> None:
     triage = Triage(clock=lambda: moment)
-    topic = Topic(entries=list(triage.update().pending))
+    topic = RetroTopic(entries=list(triage.update().pending))
     triage.conclude(topic, outcome, [sessions.LESSON] * (outcome is Outcome.LESSONS))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from retrofit_watch.review.request import Request
+from retrofit_watch.model.request import ModelRequest
 from retrofit_watch_tui.dialogs.question import Question
 from retrofit_watch_tui.dialogs.reading import Reading
 from retrofit_watch_tui.render.text import MUTED, line
@@ -11,7 +11,7 @@ from retrofit_watch_tui.render.text import MUTED, line
 def dialog(
     heading: str,
     sentences: Sequence[str],
-    first: Request,
+    first: ModelRequest,
     then: Callable[[str], object],
     others: Mapping[str, str] | None = None,
 ) -> Question:

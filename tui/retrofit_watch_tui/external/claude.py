@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from retrofit_watch import Problem
-from retrofit_watch.review.client import Client
+from retrofit_watch import UserError
+from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.skills import plugins
 from retrofit_watch.system import disk, paths
 from retrofit_watch.system.lock import locked
-from retrofit_watch.transcript.files import Locator
+from retrofit_watch.transcript.files import TranscriptLocator
 from retrofit_watch.triage.reports import brief
-from retrofit_watch.triage.store.documents import Retro
+from retrofit_watch.triage.store.documents import RetroSession
 from retrofit_watch_tui.external import terminal
 
 _PREFIX, _IN_USE = "retrofit-watch-", "in-use.lock"
@@ -28,15 +28,15 @@ _WIDENS_A_GRANT = re.compile(r"[*?\[\]{}(),!]")
 
 def find(command: str) -> list[str]:
     try:
-        return Client.find(command).program
-    except Problem as problem:
-        raise Problem(f"{problem} Meanwhile, y copies the evidence.") from None
+        return ClaudeClient.find(command).program
+    except UserError as problem:
+        raise UserError(f"{problem} Meanwhile, y copies the evidence.") from None
 
 
 @dataclass(frozen=True)
 class Sitting:
     launch: terminal.Launch
-    retro: Retro
+    retro: RetroSession
     result: str  # the one file that it may write unasked
 
 
@@ -61,17 +61,17 @@ def retro(claude: list[str], name: str, folder: str, text: str) -> Iterator[Sitt
             f"Read the brief at {path} and hold the retro that it asks for.",
         ]
         yield Sitting(
-            terminal.Launch(argv, folder, _UNWATCHED), Retro(session, folder), str(result)
+            terminal.Launch(argv, folder, _UNWATCHED), RetroSession(session, folder), str(result)
         )
 
 
-def can_resume(held: Retro) -> bool:
-    return Locator().locate("", held.session) is not None
+def can_resume(held: RetroSession) -> bool:
+    return TranscriptLocator().locate("", held.session) is not None
 
 
-def resume(claude: list[str], held: Retro) -> terminal.Launch:
+def resume(claude: list[str], held: RetroSession) -> terminal.Launch:
     if not can_resume(held):
-        raise Problem("That retro's transcript is gone.")
+        raise UserError("That retro's transcript is gone.")
     argv = [*claude, "--resume", held.session, *_ASKING_MODE]
     return terminal.Launch(argv, working_folder([held.folder]), _UNWATCHED)
 
@@ -84,11 +84,11 @@ def working_folder(candidates: Iterable[str]) -> str:
 
 def remove_abandoned_briefs() -> None:
     """Those of a TUI that was killed. A live one holds its folder's lock."""
-    with suppress(Problem):
+    with suppress(UserError):
         for folder in paths.children(_temporary_root()):
             lock = os.path.join(folder, _IN_USE)
             if os.path.basename(folder).startswith(_PREFIX) and os.path.isfile(lock):
-                with suppress(Problem, OSError):
+                with suppress(UserError, OSError):
                     with locked(lock, 0):
                         pass
                     shutil.rmtree(folder)
@@ -104,7 +104,7 @@ def _temporary_root() -> str:
             and ".claude" not in Path(real).parts
         ):
             return folder
-    raise Problem("Set TMPDIR to a folder with no brackets, commas or wildcards in its path.")
+    raise UserError("Set TMPDIR to a folder with no brackets, commas or wildcards in its path.")
 
 
 def _as_rule(path: Path) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import paths, programs
 from retrofit_watch_tui.external import terminal
 
@@ -28,7 +28,7 @@ def launch(file: str, line: int | None) -> terminal.Launch:
     program = next(filter(None, found), None)
     if program is None:
         missing = f"The editor `{chosen}` was not found." if chosen else "No editor was found."
-        raise Problem(f"{missing} Set $VISUAL or $EDITOR.")
+        raise UserError(f"{missing} Set $VISUAL or $EDITOR.")
     words = _syntax_of(program) if line else ["{file}"]
     place = [each.format(file=file, line=line) for each in words]
     return terminal.Launch([*program, *place], os.path.dirname(file))

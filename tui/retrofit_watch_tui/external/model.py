@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from retrofit_watch.commands.options import DEFAULT_BUDGET
 
 if TYPE_CHECKING:
-    from retrofit_watch.review.client import Client
+    from retrofit_watch.model.client import ClaudeClient
 
 
 @dataclass(frozen=True)
@@ -16,10 +16,10 @@ class Model:
     budget: float = DEFAULT_BUDGET
     is_made_up: bool = False  # the demo's stand-in
 
-    def client(self) -> "Client":
-        from retrofit_watch.review.client import Client
+    def client(self) -> "ClaudeClient":
+        from retrofit_watch.model.client import ClaudeClient
 
-        return Client.find(self.command, self.name)
+        return ClaudeClient.find(self.command, self.name)
 
     def caveats(self, sentences: list[str]) -> list[str]:
         """What a dialog says before a request, made true of the demo."""

@@ -8,7 +8,7 @@ from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.views.skill_detail import SkillDetail
+from retrofit_watch.triage.views.skill_page import SkillPage
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Provenance:
     mends: dict[str, Commit] = field(default_factory=dict)  # by pattern
 
 
-def of_versions(detail: SkillDetail) -> dict[str, Commit]:
+def of_versions(detail: SkillPage) -> dict[str, Commit]:
     """A text that was committed twice goes by the last commit before its first run."""
     source, found = detail.history.location, dict[str, Commit]()
     if source is None or is_installed_copy(source):

@@ -12,7 +12,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.board import EntryState
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
@@ -58,10 +58,10 @@ class Surroundings:
 
 
 def gather(
-    case: Case, triage: Triage, pause: Pause, pattern: Pattern | None = None
+    entry_state: EntryState, triage: Triage, pause: Pause, pattern: Pattern | None = None
 ) -> Surroundings:
     """`pattern` is one whose line's origin is wanted too."""
-    entry, board = case.entry, triage.board
+    entry, board = entry_state.entry, triage.board
     found = Surroundings(entry.id)
     if mission := board.phases.mission(entry, look_again=True):
         name = os.path.basename(mission)
@@ -69,15 +69,17 @@ def gather(
         places = [f"{mission}/pipeline.log", f"{entry.repo or entry.cwd}/docs/handoffs/{name}/"]
         found.mission_files = list(filter(os.path.exists, places))
     if repo := git.root(entry.repo or entry.cwd):
-        found.facts += _checkout(repo, entry, case.session.branch if case.session else "")
-    for each in case.cards:
+        found.facts += _checkout(
+            repo, entry, entry_state.session.branch if entry_state.session else ""
+        )
+    for each in entry_state.cards:
         pause()
         if each.skill not in found.skills and (source := triage.locate(each.skill)):
             found.skills[each.skill] = _today(source, entry.ts)
         if each.blame and each.blame.text not in found.blamed_lines:
             blame = triage.as_of_today(each).blame
             found.blamed_lines[each.blame.text] = blame.line if blame else None
-    own = board.case_for(entry).cards
+    own = board.state_of_entry(entry).cards
     found.provenance.mends = provenance.of_mends(dict.fromkeys(board.pattern_of[e] for e in own))
     if pattern:
         found.provenance.brought = provenance.of_line(pattern, triage.line_history(pattern.skill))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
-from retrofit_watch import Problem
+from retrofit_watch import UserError
 from retrofit_watch.system import disk, programs
 
 ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -32,7 +32,7 @@ def run(launch: Launch) -> int:
         try:
             child = subprocess.Popen(launch.argv, cwd=launch.cwd, env=environment)
         except (OSError, ValueError) as error:
-            raise Problem(f"Could not start it: {disk.explain(error)}") from None
+            raise UserError(f"Could not start it: {disk.explain(error)}") from None
         with _passing_on_the_end(child):
             return child.wait()
 

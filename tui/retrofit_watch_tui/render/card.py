@@ -5,13 +5,13 @@ import os
 from textual.content import Content
 
 from retrofit_watch.rules.failures import causes
-from retrofit_watch.runs.card import MAX_TEXT, Card, How, Kind, Reason
+from retrofit_watch.runs.card import MAX_TEXT, Card, CardKind, FixKind, Reason
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.transcript.failures import Cause, Failure
+from retrofit_watch.transcript.failures import Cause, FailedResult
 from retrofit_watch.triage.reports import card_words, lesson_words
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.render import memory
@@ -44,7 +44,7 @@ def draw(
     view: CardView, position: str, standing: Standing | None, context: Surroundings | None
 ) -> Block:
     card = view.told
-    if context and context.entry_id != view.case.entry.id:
+    if context and context.entry_id != view.entry_state.entry.id:
         context = None
     lesson = Content.styled(lesson_words.sentence(card), MUTED if card.is_far else "bold")
     lesson += Content.styled(f" ({BY_THE_MODEL})" * card.is_finding, MUTED)
@@ -70,10 +70,10 @@ def retry(prompt: str) -> Block:
 
 
 def _place(view: CardView) -> str:
-    session, card = view.case.session, view.card
+    session, card = view.entry_state.session, view.card
     is_in_main_file = session is None or card.file == session.transcript
     times = f"{view.times} times, " * (view.times > 1)
-    can_open = not (view.case.is_gone or view.case.entry.origin or card.is_orphan)
+    can_open = not (view.entry_state.is_gone or view.entry_state.entry.origin or card.is_orphan)
     return f"{times}{'' if is_in_main_file else 'subagent '}line {card.line}{' (enter)' * can_open}"
 
 
@@ -88,13 +88,13 @@ def _call(card: Card, view: CardView) -> str:
 def _what_happened(card: Card) -> Block:
     if card.is_finding:
         return _what_the_model_quoted(card)
-    if card.kind is Kind.NARRATION:
+    if card.kind is CardKind.NARRATION:
         return [line(headline(card), "italic")]
-    if card.kind in (Kind.CORRECTION, Kind.OBJECTION, Kind.FOLLOW_UP):
+    if card.kind in (CardKind.CORRECTION, CardKind.OBJECTION, CardKind.FOLLOW_UP):
         return [line(clip(card.text, MAX_RETRY if card.reason is Reason.RETRY else 600), lead="> ")]
-    if card.kind in (Kind.INTERRUPT, Kind.DEPARTURE):
+    if card.kind in (CardKind.INTERRUPT, CardKind.DEPARTURE):
         return [line(card.summary)]
-    failure = Failure(card.text)
+    failure = FailedResult(card.text)
     output = [
         text
         for text in failure.output.split("\n")
@@ -150,7 +150,7 @@ def _what_to_change(view: CardView) -> Block:
     card, fix, pattern = view.told, view.told.fix, view.pattern
     is_mended = pattern and pattern.mend and not pattern.returns
     body, source = [line(card.advice)] * bool(card.advice), BY_THE_MODEL * bool(card.advice)
-    if fix and fix.how is How.CHANGED and fix.input:
+    if fix and fix.how is FixKind.CHANGED and fix.input:
         passed = f"{'may have worked' if fix.is_probable else 'worked'} at line {fix.line}"
         body += [line(f"This {passed}:", MUTED)] * bool(body)
         before, after = (_shortened(text, view) for text in (card.input, fix.input))
@@ -158,7 +158,7 @@ def _what_to_change(view: CardView) -> Block:
         source = source or passed
     elif fix:
         body.append(line(f"{card_words.fix(card)}.", MUTED))
-    elif card.kind is Kind.FOLLOW_UP and not is_mended:
+    elif card.kind is CardKind.FOLLOW_UP and not is_mended:
         way = "F files it; there, p drafts an edit" if card.skill.kit else "p drafts the edit"
         way = "F files it" if card.skill.kind == KIT else way
         body.append(line(f"Make it a step of the {card.skill.kind}. {way}."))
@@ -171,7 +171,10 @@ def _what_to_change(view: CardView) -> Block:
 
 def _shortened(text: str, view: CardView) -> str:
     if not view.card.is_of_a_command:
-        inside = safe_line(view.case.session.cwd if view.case.session else "", 1000) + os.sep
+        inside = (
+            safe_line(view.entry_state.session.cwd if view.entry_state.session else "", 1000)
+            + os.sep
+        )
         text = paths.abbreviate(text.removeprefix(inside) if len(inside) > 1 else text)
     elif len(text) > MAX_INPUT // 2:  # a long message would push the error out of sight
         text = shell_words.without_messages(text)

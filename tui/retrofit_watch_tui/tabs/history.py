@@ -8,7 +8,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.masking import one_line
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import retro_history
 from retrofit_watch_tui.tabs import ages, entry, phase
@@ -24,9 +24,11 @@ class HistoryTab(Tab):
     order = "last done first"
 
     def keys(self, query: Query) -> list[str]:
-        cases = retro_history.last_done_first(self.board)
+        entry_states = retro_history.last_done_first(self.board)
         return [
-            c.entry.id for c in cases if not query or query.matches(c.entry, c.cards, self.board)
+            c.entry.id
+            for c in entry_states
+            if not query or query.matches(c.entry, c.cards, self.board)
         ]
 
     def row(self, key: str) -> Row:
@@ -40,11 +42,14 @@ class HistoryTab(Tab):
         )
 
     def subject(self, key: str) -> Subject:
-        case, now = self.board.finished[key], self.triage.clock()
-        subject = entry.subject(case, self.board, now)
-        when, outcome = ages.ago(case.entry.done_ts, now), VERDICTS[case.entry.outcome]
+        entry_state, now = self.board.finished[key], self.triage.clock()
+        subject = entry.subject(entry_state, self.board, now)
+        when, outcome = (
+            ages.ago(entry_state.entry.done_ts, now),
+            VERDICTS[entry_state.entry.outcome],
+        )
         intro = [f"Done {when}, with {outcome}. u restores it."]
-        return replace(subject, intro=intro + ([] if case.cards else subject.intro[:2]))
+        return replace(subject, intro=intro + ([] if entry_state.cards else subject.intro[:2]))
 
     def record(self) -> list[tuple[str, Counter[Outcome | None]]]:
         """Namesakes are told apart by their homes."""
@@ -60,8 +65,8 @@ class HistoryTab(Tab):
             for skill, retros in ((each.skill, each.retros) for each in records)
         ]
 
-    def topic(self, keys: Sequence[str]) -> Topic:
-        return Topic(entries=keys)
+    def topic(self, keys: Sequence[str]) -> RetroTopic:
+        return RetroTopic(entries=keys)
 
     def pattern_ids(self, aim: Aim) -> list[str]:
         return []

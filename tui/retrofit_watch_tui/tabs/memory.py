@@ -9,7 +9,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.patterns.mends import What
+from retrofit_watch.triage.patterns.mends import MendKind
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.reports import copy_words, cost_words, status_words
 from retrofit_watch.triage.store.documents import Decision
@@ -76,7 +76,7 @@ def of_mend(pattern: Pattern, now: float) -> list[Moment]:
         return []
     at = pattern.mend.at
     what = pattern.mend.what
-    words = "the finding was closed" if what is What.FINDING else f"the {what.value} was mended"
+    words = "the finding was closed" if what is MendKind.FINDING else f"the {what.value} was mended"
     return [Moment(at, ages.short(at, now), words, pattern.id)]
 
 

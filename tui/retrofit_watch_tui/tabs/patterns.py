@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
 from retrofit_watch.text.plurals import count, entries
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
@@ -32,7 +32,7 @@ class PatternsTab(Tab):
 
     @property
     def figure(self) -> str:
-        if not all(case.is_read for case in self.board.pending.values()):
+        if not all(entry_state.is_read for entry_state in self.board.pending.values()):
             return ""
         return str(sum(each.is_notable for each in self._waiting()))
 
@@ -91,7 +91,7 @@ class PatternsTab(Tab):
         shown = [self._view(each, pattern) for each in (best, *others)]
         return Subject(
             title=title,
-            cases=[each.case for each in shown],
+            entry_states=[each.entry_state for each in shown],
             cards=shown[:1],
             folded=shown[1:],
             fold_label=f"{count(len(pattern.sessions) - 1, 'more session')} (n)",
@@ -99,8 +99,8 @@ class PatternsTab(Tab):
             timeline=memory.of_pattern(pattern, now),
         )
 
-    def topic(self, keys: Sequence[str]) -> Topic:
-        return Topic(patterns=keys)
+    def topic(self, keys: Sequence[str]) -> RetroTopic:
+        return RetroTopic(patterns=keys)
 
     def records(self, keys: Sequence[str]) -> set[str]:
         return {each.record for key in keys for each in self.board.patterns[key].cards}
@@ -130,7 +130,7 @@ class PatternsTab(Tab):
 
     def when_empty(self) -> list[str]:
         pending = self.board.pending.values()
-        if not all(case.is_read for case in pending):
+        if not all(entry_state.is_read for entry_state in pending):
             return ["Reading the transcripts…"]
         if not pending:
             return ["No patterns.", "A pattern is one thing that goes wrong in one of your skills."]
@@ -142,7 +142,8 @@ class PatternsTab(Tab):
 
     def _fits(self, pattern: Pattern, query: Query) -> bool:
         return any(
-            query.matches(self.board.case_of(s).entry, [s], self.board) for s in pattern.cards
+            query.matches(self.board.entry_state_of_card(s).entry, [s], self.board)
+            for s in pattern.cards
         )
 
     def _waiting(self) -> list[Pattern]:
@@ -168,7 +169,12 @@ class PatternsTab(Tab):
         return latest > self.triage.clock() - RECENT_MEND_DAYS * ages.DAY
 
     def _view(self, card: Card, pattern: Pattern) -> CardView:
-        case = self.board.case_of(card)
-        captions = phase.caption(case.entry, self.board, self.triage.clock()), entry.job(case)
+        entry_state = self.board.entry_state_of_card(card)
+        captions = (
+            phase.caption(entry_state.entry, self.board, self.triage.clock()),
+            entry.job(entry_state),
+        )
         times = next((len(e) for e in pattern.sessions if e[0].session == card.session), 1)
-        return CardView(case, card, times, (" · ".join(filter(None, captions)),), False, pattern)
+        return CardView(
+            entry_state, card, times, (" · ".join(filter(None, captions)),), False, pattern
+        )

@@ -5,7 +5,7 @@ import os
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.running import is_running
+from retrofit_watch.triage.running_sessions import is_running
 from retrofit_watch_tui.tabs import ages, names
 
 

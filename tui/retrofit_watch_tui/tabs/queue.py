@@ -7,7 +7,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.preferences import Preferences
@@ -34,41 +34,47 @@ class QueueTab(Tab):
         return str(len(self.board.pending))
 
     def keys(self, query: Query) -> list[str]:
-        cases = self.board.ranked_cases(self._preferences.newest_first)
+        entry_states = self.board.ranked_entries(self._preferences.newest_first)
         return [
-            c.entry.id for c in cases if not query or query.matches(c.entry, c.cards, self.board)
+            c.entry.id
+            for c in entry_states
+            if not query or query.matches(c.entry, c.cards, self.board)
         ]
 
     def settled(self, keys: Iterable[str]) -> set[str]:
         """Choose those with no lesson, no evidence, or nothing left to do."""
-        cases = (self.board.pending[key] for key in keys)
-        return {c.entry.id for c in cases if c.rank.is_hopeless or self.board.is_dealt_with(c)}
+        entry_states = (self.board.pending[key] for key in keys)
+        return {
+            c.entry.id for c in entry_states if c.rank.is_hopeless or self.board.is_dealt_with(c)
+        }
 
     def row(self, key: str) -> Row:
-        case, now = self.board.pending[key], self.triage.clock()
-        name, where = phase.heading(case.entry, self.board)
+        entry_state, now = self.board.pending[key], self.triage.clock()
+        name, where = phase.heading(entry_state.entry, self.board)
         return replace(
-            of_unread(case.entry, now),
+            of_unread(entry_state.entry, now),
             name=name,
             where=where,
-            note=entry.note(case, self.board),
-            trend=entry.mark(case, self.board, now),
-            flag=entry.flag(case, self.board, now),
-            quiet=case.rank.is_hopeless,
-            status=entry.status(case, self.board),
+            note=entry.note(entry_state, self.board),
+            trend=entry.mark(entry_state, self.board, now),
+            flag=entry.flag(entry_state, self.board, now),
+            quiet=entry_state.rank.is_hopeless,
+            status=entry.status(entry_state, self.board),
         )
 
     def subject(self, key: str) -> Subject:
         return entry.subject(self.board.pending[key], self.board, self.triage.clock())
 
-    def topic(self, keys: Sequence[str]) -> Topic:
-        return Topic(entries=keys)
+    def topic(self, keys: Sequence[str]) -> RetroTopic:
+        return RetroTopic(entries=keys)
 
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
     ) -> str:
         done = len(
-            self.did(keys[0], self.triage.conclude(Topic(entries=keys), outcome, learned)).finished
+            self.did(
+                keys[0], self.triage.conclude(RetroTopic(entries=keys), outcome, learned)
+            ).finished
         )
         return f"{entries(done)} done. u undoes it." if done else "That was already done elsewhere."
 

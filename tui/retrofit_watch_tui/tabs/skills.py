@@ -7,13 +7,13 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.decisions.lessons import Topic
+from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Status
 from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import skill_list
-from retrofit_watch.triage.views.skill_list import Summary
-from retrofit_watch.triage.views.unused import Unused
+from retrofit_watch.triage.views.skill_list import SkillSummary
+from retrofit_watch.triage.views.unused_skills import UnusedSkill
 from retrofit_watch_tui.tabs import ages, entry, memory
 from retrofit_watch_tui.tabs.query import Query
 from retrofit_watch_tui.tabs.row import Row
@@ -27,7 +27,7 @@ ABOUT_UNWATCHED = (
 )
 NEVER_RAN = DIVIDER + "never ran"
 ABOUT_UNUSED = "Claude was offered these and never used them. Each description takes up context."
-ORDERS: dict[str, Callable[[Summary], float]] = {
+ORDERS: dict[str, Callable[[SkillSummary], float]] = {
     "most in need first": lambda _: 0,
     "most failing first": lambda each: -each.count.failing,
     "most tokens first": lambda each: -(each.typical.tokens or 0),
@@ -39,12 +39,12 @@ class SkillsTab(Tab):
     name = "Skills"
     order = "most in need first"
     is_loading = True
-    unused: Sequence[Unused] = ()
+    unused: Sequence[UnusedSkill] = ()
     _shows_tokens = False
-    _summed: tuple[Board | None, dict[str, Summary]] = (None, {})
+    _summed: tuple[Board | None, dict[str, SkillSummary]] = (None, {})
 
     @property
-    def summaries(self) -> dict[str, Summary]:
+    def summaries(self) -> dict[str, SkillSummary]:
         if self._summed[0] is not self.board:
             self._summed = self.board, {e.skill.id: e for e in skill_list.summaries(self.board)}
         return self._summed[1]
@@ -67,7 +67,7 @@ class SkillsTab(Tab):
         idle = [NEVER_RAN] * (has_idle and not query.is_about_cards)
         return [*own, *idle, *[UNWATCHED] * bool((own or idle) and others), *others]
 
-    def _fits(self, each: Summary, query: Query) -> bool:
+    def _fits(self, each: SkillSummary, query: Query) -> bool:
         statuses = [pattern.status.value for pattern in each.concerns]
         traits = [pattern.relevance.value for pattern in each.concerns]
         traits += ("blamed" for pattern in each.concerns if pattern.trail)
@@ -108,8 +108,8 @@ class SkillsTab(Tab):
             return Subject("Not watched", [], list(ABOUT_UNWATCHED))
         return Subject("Never ran", [], [ABOUT_UNUSED, *map(_never_ran, self.unused)])
 
-    def topic(self, keys: Sequence[str]) -> Topic:
-        return Topic(skill=self.summaries[keys[0]].skill)
+    def topic(self, keys: Sequence[str]) -> RetroTopic:
+        return RetroTopic(skill=self.summaries[keys[0]].skill)
 
     def chosen(self) -> list[str]:
         return [self.cursor] if self.cursor in self.summaries else []
@@ -136,7 +136,7 @@ class SkillsTab(Tab):
         return ["No skill has run.", "Each one that a session loads is counted here, line by line."]
 
 
-def _never_ran(each: Unused) -> str:
+def _never_ran(each: UnusedSkill) -> str:
     size = count(each.listing_chars, "character")
     return f"{each.skill.label}\n  {size} in each of {count(each.offered, 'session')}"
 

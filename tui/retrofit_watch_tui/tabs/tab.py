@@ -9,12 +9,12 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.text.plurals import entries
-from retrofit_watch.triage.board import Case
-from retrofit_watch.triage.decisions.lessons import Topic
-from retrofit_watch.triage.decisions.verdicts import Receipt
-from retrofit_watch.triage.edits.commits import NotYet
+from retrofit_watch.triage.board import EntryState
+from retrofit_watch.triage.decisions.lessons import RetroTopic
+from retrofit_watch.triage.decisions.verdicts import UndoReceipt
+from retrofit_watch.triage.edits.commit_checks import CommitNotReady
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch.triage.mending import Mending
+from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
@@ -26,14 +26,14 @@ DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fol
 
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
 # An edit that was applied goes by the id of what it mended.
-Acts = list[tuple[str, Receipt | str]]
+Acts = list[tuple[str, UndoReceipt | str]]
 
 
 @dataclass(frozen=True)
 class CardView:
     """A card in its place on screen."""
 
-    case: Case = field(compare=False)
+    entry_state: EntryState = field(compare=False)
     card: Card
     times: int = 1
     captions: tuple[str, ...] = ()
@@ -52,7 +52,7 @@ class Aim:
     skill: Skill | None = None
     pattern: Pattern | None = None
     view: CardView | None = None
-    case: Case | None = None
+    entry_state: EntryState | None = None
     place: tuple[str, int] | None = None  # a step's file and line
 
 
@@ -61,7 +61,7 @@ class Subject:
     """What the right-hand pane shows for a row."""
 
     title: str
-    cases: list[Case] = field(compare=False)
+    entry_states: list[EntryState] = field(compare=False)
     intro: list[str] = field(default_factory=list)
     job: str = ""
     retries: list[str] = field(default_factory=list)  # the prompts that its phase was retried with
@@ -118,7 +118,7 @@ class Tab(ABC):
         """Pass on the user's verdict, and say what it did."""
 
     @abstractmethod
-    def topic(self, keys: Sequence[str]) -> Topic:
+    def topic(self, keys: Sequence[str]) -> RetroTopic:
         """What a retro or a note on these rows is about."""
 
     def keys_offered(self, aim: Aim) -> list[str]:
@@ -130,13 +130,14 @@ class Tab(ABC):
             "p": can_mend and not (aim.skill and aim.skill.kind == KIT),
             "F": can_mend and aim.skill and aim.skill.owning_kit,
             "r": aim.skill,
-            "v": aim.skill and not (aim.case and (aim.case.is_reviewed or aim.case.is_gone)),
+            "v": aim.skill
+            and not (aim.entry_state and (aim.entry_state.is_reviewed or aim.entry_state.is_gone)),
             "l": aim.skill,
             "d": self.is_on_an_item,
             "m": self.pattern_ids(aim),
             "f": not self.is_on_an_item and self.cursor,
             "/": self.cursor,
-            "enter": aim.view and not aim.view.case.is_gone,
+            "enter": aim.view and not aim.view.entry_state.is_gone,
             "e": aim.skill,
             "R": any(each.retro for each in said),
             "t": self.is_on_an_item,
@@ -162,11 +163,11 @@ class Tab(ABC):
         """Those of all the rows that can be acted on, whatever is filtered or folded."""
         return self.keys(Query(""))
 
-    def cases(self, keys: Sequence[str], pause: Pause) -> list[Case]:
-        found: dict[Case, None] = {}
+    def entry_states(self, keys: Sequence[str], pause: Pause) -> list[EntryState]:
+        found: dict[EntryState, None] = {}
         for key in keys:
             pause()
-            found.update(dict.fromkeys(self.subject(key).cases))
+            found.update(dict.fromkeys(self.subject(key).entry_states))
         return list(found)
 
     def records(self, keys: Sequence[str]) -> set[str] | None:
@@ -204,8 +205,8 @@ class Tab(ABC):
         # Also if it can never be taken back, or it would bar the way.
         self._acts[:] = [each for each in before if each[1] != id_]
         try:
-            restored = Mending(self.triage, id_).undo().restored
-        except NotYet:
+            restored = Mender(self.triage, id_).undo().restored
+        except CommitNotReady:
             self._acts[:] = before
             raise
         return self._undone("".join(rows[-1:]), restored, "The edit is taken back")
@@ -219,7 +220,7 @@ class Tab(ABC):
     def applied(self, id_: str) -> None:
         self._acts.append((self.cursor or "", id_))
 
-    def did(self, row: str, receipt: Receipt) -> Receipt:
+    def did(self, row: str, receipt: UndoReceipt) -> UndoReceipt:
         if receipt.change:
             self._acts.append((row, receipt))
         return receipt

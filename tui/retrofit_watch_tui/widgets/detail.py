@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual.content import Content
 from textual.message import Message
 
-from retrofit_watch.triage.board import Case
+from retrofit_watch.triage.board import EntryState
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.render import card as card_layout
 from retrofit_watch_tui.render import memory, text
@@ -42,8 +42,8 @@ class Detail(Pane):
         return self.cards[self._index] if self.cards else next(iter(self.subject.folded), None)
 
     @property
-    def case(self) -> Case | None:
-        return self.view.case if self.view else next(iter(self.subject.cases), None)
+    def entry_state(self) -> EntryState | None:
+        return self.view.entry_state if self.view else next(iter(self.subject.entry_states), None)
 
     def present(self, key: str | None, subject: Subject) -> None:
         """Show a row's subject. More news of the same row keeps the reader's place."""

@@ -12,8 +12,8 @@ from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.index.updating import Progress
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.views.skill_detail import SkillDetail
-from retrofit_watch.triage.views.unused import Unused
+from retrofit_watch.triage.views.skill_page import SkillPage
+from retrofit_watch.triage.views.unused_skills import UnusedSkill
 from retrofit_watch_tui.external import claude, provenance, surroundings
 from retrofit_watch_tui.external.surroundings import Surroundings
 from retrofit_watch_tui.workers.jobs import Jobs
@@ -25,7 +25,7 @@ INDEX_SECONDS = 15  # between looks at the history, which sessions go on writing
 class Reader:
     def __init__(self, triage: Triage, jobs: Jobs, on_news: Callable[[], object]) -> None:
         self.found: list[Entry] = []  # by `scan`, and not yet queued
-        self.unused: list[Unused] = []
+        self.unused: list[UnusedSkill] = []
         self.adopted: set[str] = set()  # the skills whose whole past `scan` looks at
         self.found_for: set[str] = set()  # as it was when `found` was
         self.progress: Progress | None = None
@@ -44,7 +44,7 @@ class Reader:
     def is_behind(self) -> bool:
         """Another job may have taken in a new entry, and with it the news, and not read it."""
         triage = self._triage
-        return triage.live.has_news or triage.board.listing is not self._swept_listing
+        return triage.has_news or triage.board.listing is not self._swept_listing
 
     def focus(
         self,
@@ -68,12 +68,12 @@ class Reader:
             board = triage.update([entry] if entry.data_dir else [], pause, prose=True)
             if board is not before:
                 yield None
-            yield surroundings.gather(board.case_for(entry), triage, pause, pattern)
+            yield surroundings.gather(board.state_of_entry(entry), triage, pause, pattern)
 
         self._jobs.stream("focus", read, lambda found: receive(found) if found else self._on_news())
 
     def open_skill(
-        self, skill: Skill, receive: Callable[[SkillDetail, dict[str, Commit]], object]
+        self, skill: Skill, receive: Callable[[SkillPage, dict[str, Commit]], object]
     ) -> None:
         """Again for each new board, but never in place of a reading of the same skill."""
         triage = self._triage
@@ -82,7 +82,7 @@ class Reader:
             return
         self._opened = skill, triage.board
 
-        def read(pause: Pause) -> Iterator[tuple[SkillDetail, dict[str, Commit]]]:
+        def read(pause: Pause) -> Iterator[tuple[SkillPage, dict[str, Commit]]]:
             pause()
             detail = triage.detail(skill, pause)
             yield detail, self._commits.get(skill, {})
@@ -116,7 +116,11 @@ class Reader:
         while unread := self._unread(board):
             self._swept.update(entry.id for entry in unread)
             yield from self._in_batches(triage.updating(unread, pause))
-            narrated = [case.entry for case in triage.board.pending.values() if case.lacks_prose]
+            narrated = [
+                entry_state.entry
+                for entry_state in triage.board.pending.values()
+                if entry_state.lacks_prose
+            ]
             yield from self._in_batches(triage.updating(narrated, pause, prose=True))
             board = triage.board
         self._swept_listing = board.listing

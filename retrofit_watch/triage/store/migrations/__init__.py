@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 
 from retrofit_watch.system import disk, jsonl
 from retrofit_watch.system.jsonl import Json
-from retrofit_watch.triage.store.database import Content, Rows
+from retrofit_watch.triage.store.database import DatabaseContent, Rows
 
 FORMAT_2 = 1  # as its `PRAGMA user_version` has it
 
 
 @dataclass
-class Migrated:
+class MigrationResult:
     rows: Rows  # all of the store's
     has_whole_main: bool = False  # all of the old `triage.db` is in them
     spent: list[str] = field(default_factory=list)  # files and folders that they replace
@@ -30,9 +30,11 @@ class Migrated:
                 os.rmdir(path)
 
 
-def run(main: Content, rows: Rows, data_dirs: list[str] | None, is_old: bool) -> Migrated:
+def run(
+    main: DatabaseContent, rows: Rows, data_dirs: list[str] | None, is_old: bool
+) -> MigrationResult:
     """It writes nothing, so a process that is killed before the store has the rows loses none."""
-    found, folder = Migrated(rows), _format_1_folder()
+    found, folder = MigrationResult(rows), _format_1_folder()
     has_format_1 = any(
         os.path.exists(f"{folder}/{name}") for name in ("decisions.json", "evidence")
     )
@@ -41,7 +43,7 @@ def run(main: Content, rows: Rows, data_dirs: list[str] | None, is_old: bool) ->
     from retrofit_watch.triage.store.migrations import format1, format2, format3, keyed_decisions
 
     documents: dict[str, dict[str, Json]] = defaultdict(dict)
-    keyed: list[keyed_decisions.Keyed] = []
+    keyed: list[keyed_decisions.KeyedDecision] = []
     if main.format == FORMAT_2:
         found.has_whole_main = format2.read(main.path, documents, keyed)
     for (table, key), body in rows.items():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills.identity import Identifier
+from retrofit_watch.skills.identity import SkillIdentifier
 from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import disk, jsonl, paths
 from retrofit_watch.system.jsonl import Json
@@ -16,16 +16,19 @@ from retrofit_watch.transcript import files
 from retrofit_watch.triage.store import codec
 from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch.triage.store.migrations import format2
-from retrofit_watch.triage.store.migrations.keyed_decisions import Keyed
+from retrofit_watch.triage.store.migrations.keyed_decisions import KeyedDecision
 
 
 def read(
-    folder: str, entries: list[Entry], documents: dict[str, dict[str, Json]], keyed: list[Keyed]
+    folder: str,
+    entries: list[Entry],
+    documents: dict[str, dict[str, Json]],
+    keyed: list[KeyedDecision],
 ) -> tuple[list[str], list[str]]:
     """Add its documents. Returns the files that can go, and a message for each that must stay."""
     decisions, evidence = (os.path.join(folder, name) for name in ("decisions.json", "evidence"))
     by_file = {os.path.join(evidence, _file_of(each)): each for each in entries}
-    spent, faults, identifier = [], [], Identifier()
+    spent, faults, identifier = [], [], SkillIdentifier()
     for path in filter(os.path.exists, (decisions, *paths.children(evidence))):
         try:
             saved = jsonl.parse(disk.read_bytes(path)) or {}
@@ -50,7 +53,7 @@ def _file_of(entry: Entry) -> str:
     return hashlib.sha256(entry.id.encode("utf-8", "surrogatepass")).hexdigest()[:32] + ".json"
 
 
-def _decisions(saved: Json, written: float) -> Iterator[Keyed]:
+def _decisions(saved: Json, written: float) -> Iterator[KeyedDecision]:
     def made(name: str, at: float, **fields: object) -> Json:
         id_ = f"format 1 {name}"
         document = {"id": id_, "act": id_, "at": at, "last_seen": 0, "records": [], **fields}
@@ -58,21 +61,23 @@ def _decisions(saved: Json, written: float) -> Iterator[Keyed]:
 
     for key, mute in saved["muted"].items():
         decision = made(f"mute {key}", written, role="mute")
-        yield Keyed(decision, key, None, str(mute["skill"]), str(mute["title"]))
+        yield KeyedDecision(decision, key, None, str(mute["skill"]), str(mute["title"]))
     for key, lesson in saved["lessons"].items():
         fields = {"last_seen": lesson["last_seen"], "outcome": "lessons"}
-        yield Keyed(made(f"lesson {key}", lesson["ts"], **fields), key)
+        yield KeyedDecision(made(f"lesson {key}", lesson["ts"], **fields), key)
     for entry, outcomes in saved["decided"].items():
         for key, outcome in outcomes.items():
             at = saved["lessons"].get(key, {}).get("ts", written)
-            yield Keyed(made(f"{entry} {key}", at, outcome=outcome), key, entry.rpartition(":")[0])
+            yield KeyedDecision(
+                made(f"{entry} {key}", at, outcome=outcome), key, entry.rpartition(":")[0]
+            )
 
 
 def _add_cards(
     saved: Json,
     entry: Entry | None,
     written: float,
-    identifier: Identifier,
+    identifier: SkillIdentifier,
     documents: dict[str, dict[str, Json]],
 ) -> None:
     """Each keeps its old `key` for the decisions to find it by."""

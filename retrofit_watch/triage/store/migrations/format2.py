@@ -11,7 +11,7 @@ from retrofit_watch.runs.session import Version
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.triage.store import codec, database
-from retrofit_watch.triage.store.migrations.keyed_decisions import Keyed
+from retrofit_watch.triage.store.migrations.keyed_decisions import KeyedDecision
 
 _DECISION = ("id", "act", "at", "last_seen", "records", "outcome", "role", "note")
 _FINISHED = ("entry", "session", "data_dir", "watches", "act", "at", "outcome", "until")
@@ -19,7 +19,7 @@ _SAME_IN_A_CARD = ("file", "line", "at", "record", "kind", "cause", "summary", "
 _REASONS = {"flag": "step", "departed": "step"}
 
 
-def read(path: str, documents: dict[str, dict[str, Json]], keyed: list[Keyed]) -> bool:
+def read(path: str, documents: dict[str, dict[str, Json]], keyed: list[KeyedDecision]) -> bool:
     """Add its documents. False if it is damaged, and only a part could be read."""
     is_whole = False
 
@@ -31,13 +31,13 @@ def read(path: str, documents: dict[str, dict[str, Json]], keyed: list[Keyed]) -
                     yield [
                         e.decode("utf-8", "surrogatepass") if type(e) is bytes else e for e in row
                     ]
-        except database.Damaged:
+        except database.DamagedStore:
             is_whole = False
 
-    with suppress(database.Damaged), database.opened(path) as db:
+    with suppress(database.DamagedStore), database.opened(path) as db:
         is_whole = database.passes_its_check(db)
-    store = _Store(documents, keyed)
-    for table in _Store.TABLES:
+    store = _Format2Reader(documents, keyed)
+    for table in _Format2Reader.TABLES:
         for row in rows(table):
             try:
                 getattr(store, table)(*row)
@@ -46,7 +46,7 @@ def read(path: str, documents: dict[str, dict[str, Json]], keyed: list[Keyed]) -
     return is_whole
 
 
-class _Store:
+class _Format2Reader:
     """A method for each table, which takes one row."""
 
     TABLES = (
@@ -54,7 +54,7 @@ class _Store:
         *("decisions", "finished", "intents", "format1_keys"),
     )
 
-    def __init__(self, documents: dict[str, dict[str, Json]], keyed: list[Keyed]) -> None:
+    def __init__(self, documents: dict[str, dict[str, Json]], keyed: list[KeyedDecision]) -> None:
         self._documents: dict[str, dict[str, Any]] = documents
         self._keyed = keyed
         self._skills: dict[str, Json] = {}
@@ -119,7 +119,7 @@ class _Store:
             listed.remove(own)
         if decision := self._documents["decisions"].pop(id_, None):
             name, title = (own["skill"]["name"], own["summary"]) if own else ("", "")
-            self._keyed.append(Keyed(decision, key, session, name, title))
+            self._keyed.append(KeyedDecision(decision, key, session, name, title))
 
 
 def export(document: Json) -> Json:

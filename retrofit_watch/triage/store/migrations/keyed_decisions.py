@@ -9,13 +9,13 @@ from typing import NamedTuple
 from retrofit_watch import queue
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.skills import files, location
-from retrofit_watch.skills.identity import Identifier
+from retrofit_watch.skills.identity import SkillIdentifier
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import paths
 from retrofit_watch.system.jsonl import Json
 
 
-class Keyed(NamedTuple):
+class KeyedDecision(NamedTuple):
     decision: Json
     key: str
     session: str | None = None  # if it was on one entry only
@@ -27,7 +27,9 @@ def entries(data_dirs: list[str] | None) -> list[Entry]:
     return queue.read(paths.data_dirs(data_dirs)).entries
 
 
-def attach(keyed: list[Keyed], listed: list[Entry], documents: dict[str, dict[str, Json]]) -> None:
+def attach(
+    keyed: list[KeyedDecision], listed: list[Entry], documents: dict[str, dict[str, Json]]
+) -> None:
     by_key: dict[str, list[Json]] = {}
     for card in (card for each in documents["sessions"].values() for card in each["cards"]):
         by_key.setdefault(card.pop("key", ""), []).append(card)
@@ -48,12 +50,14 @@ def attach(keyed: list[Keyed], listed: list[Entry], documents: dict[str, dict[st
         decision["records"] = [{"session": session, "id": id_} for session, id_ in sorted(records)]
 
 
-def _stand_ins(keyed: Keyed, listed: list[Entry], sources: dict[str, Json]) -> Iterator[Json]:
+def _stand_ins(
+    keyed: KeyedDecision, listed: list[Entry], sources: dict[str, Json]
+) -> Iterator[Json]:
     """A card of no session, in place of those that were pruned. Later ones join its pattern.
 
     An unblamed pattern's key is its cards' fingerprint, and a blamed one's is made from its line.
     """
-    decision, identifier = keyed.decision, Identifier()
+    decision, identifier = keyed.decision, SkillIdentifier()
     if keyed.skill:
         known = [Source.from_key(e) for e, skill in sources.items() if skill["name"] == keyed.skill]
         found = known + [e for entry in listed for e in _sources(entry) if e.name == keyed.skill]
