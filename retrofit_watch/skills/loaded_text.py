@@ -1,4 +1,4 @@
-"""A skill's text as one session loaded it."""
+"""Holds the text that a session loaded for a skill, and works out what was substituted in it."""
 
 from __future__ import annotations
 
@@ -19,53 +19,52 @@ _ARGUMENT = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 
 @lru_cache(maxsize=64)  # many sessions load the same few texts
 def masked(text: str) -> str:
+    """Cut a skill's text to `MAX_CHARS`, and mask its secrets."""
     return safe(text[:MAX_CHARS], 2 * MAX_CHARS)
 
 
 class LoadedText:
-    """`surroundings` are the session's ids and folders, which the client may have put in."""
+    """A skill's text as one session loaded it, with the values that the client may have put in."""
 
     def __init__(
         self, source: Source, text: str, args: str, surroundings: list[str], is_local: bool = True
     ) -> None:
-        self.is_local = is_local  # another machine's folder is never looked for here
+        self.is_local = is_local  # false for another machine's load, whose files are never read
         self.source = source
         body, trailer, _ = text[:MAX_CHARS].partition(TRAILER)
         self.text = body.strip("\n")
         self.args = "" if trailer else args.strip()
-        self.surroundings = surroundings
+        self.surroundings = surroundings  # the session's ids and folders
 
     @cached_property
     def wording(self) -> Wording:
-        """Masked, so that it can be stored."""
-        today = files.body_of(self.source.entry_path) if self.is_local else ""
-        text = versions.as_written(self.text, today)
-        for given in filter(None, (self.args, *self.arguments)):
-            text = text.replace(given, shortened(given))
+        """The text and its substituted values, masked so that they can be stored."""
+        current_body = files.body_of(self.source.entry_path) if self.is_local else ""
+        text = versions.as_written(self.text, current_body)
+        for argument in (self.args, *self.arguments):
+            if argument:
+                text = text.replace(argument, shortened(argument))
         return Wording.of(masked(text), self.values)
 
     @property
     def plugin_root(self) -> str:
-        """Empty unless the skill is in the client's copy of a plugin."""
-        found = _PLUGIN_ROOT.match(self.source.path)
-        return found[0] if found else ""
+        """The root of the installed plugin copy that holds the skill, or "" if none does."""
+        match = _PLUGIN_ROOT.match(self.source.path)
+        return match[0] if match else ""
 
     @cached_property
     def arguments(self) -> list[str]:
-        """What the client puts for `$0`, `$1` and so on."""
+        """The arguments that the client substitutes for `$0`, `$1` and so on."""
         return ["".join(groups) for groups in _ARGUMENT.findall(self.args[:2000])[:10]]
 
     @cached_property
     def values(self) -> list[str]:
-        """All that the client may have substituted, masked as the text around it will be."""
+        """Every value that the client may have substituted, masked as the text around it is."""
         plugin_root = re.split(r"[/\\]skills[/\\][^/\\]+$", self.source.path)[0]
-        data = _PLUGIN_DATA.findall(self.text)[:1] if "plugins" in self.text else []
-        values = [
-            self.source.path,
-            plugin_root,
-            *data,
-            *self.surroundings,
-            *map(shortened, (self.args, *self.arguments)),
-        ]
-        slashed = [value.replace("\\", "/") for value in values if "\\" in value]
-        return [safe(value, MAX_CHARS) for value in values + slashed]
+        values = [self.source.path, plugin_root]
+        if "plugins" in self.text and (data_folder := _PLUGIN_DATA.search(self.text)):
+            values.append(data_folder[0])
+        values += self.surroundings
+        values += [shortened(argument) for argument in (self.args, *self.arguments)]
+        with_slashes = [value.replace("\\", "/") for value in values if "\\" in value]
+        return [safe(value, MAX_CHARS) for value in values + with_slashes]

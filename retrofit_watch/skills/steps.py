@@ -1,4 +1,4 @@
-"""A skill's steps: the lines of its files that prescribe a command, a path or a tool.
+"""Finds a skill's steps: the lines of its files that prescribe a command, a path or a tool.
 
 Most lines of a long skill never matter to a run, so a line is parsed when a call first has one of
 its words, and only once however many versions have it.
@@ -20,14 +20,15 @@ from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell, shell_words
 
 MAX_LINE = 2000
-MAX_CANDIDATES = 300  # for one command
-CONTEXT_LINES = 4
-MAX_ABOVE = 40  # lines from a step to its heading
+MAX_CANDIDATES = 300  # the most commands that one call is compared with
+CONTEXT_LINES = 4  # how many lines after a step count as its context
+MAX_ABOVE = 40  # how many lines above a step are searched for its heading
 
 _SHELLS = frozenset(
     ("", "bash", "sh", "shell", "zsh", "console", "terminal", "powershell", "pwsh", "!")
 )
 _FENCE = re.compile(r"[\s>]*(?:[-*] |\d+\. )?(`{3,}|~{3,})\s*([\w!-]*)[^`]*$")
+_HEADING_OR_NUMBERED_ITEM = re.compile(r"#{2,} |\d+\. ")
 _TOKEN = re.compile(r"[\w./~:@+\x01-]+")
 _NAME = re.compile(
     r"""\bmcp__[\w-]{1,100}|(?<![\w/.:-])[a-z][\w-]{1,40}:[a-z][\w-]{1,60}"""
@@ -42,231 +43,297 @@ _PROMPT = re.compile(r"^[ \t>]*\$ ", re.MULTILINE)
 class StepCommand(NamedTuple):
     """One simple command of a step."""
 
-    words: list[str]
-    is_core: bool
-    is_guarded: bool
-    offset: int = 0  # its line within the step
-    clue: str = ""  # in any call that fits it
+    words: list[str]  # with a hole for each placeholder
+    is_core: bool  # whether it does the work, unlike `cd` or `| tail`
+    is_guarded: bool  # whether its failure is provided for, as by `||`
+    offset: int = 0  # the index of its line within the step
+    clue: str = ""  # text that every call which fits this command contains
 
 
 @dataclass(eq=False)
 class Step:
-    index: int  # of its first line in the text
+    """A line or a shell statement of a skill, which may prescribe a command, a path or a tool."""
+
+    index: int  # the index of its first line in the text
     lines: list[str]
     commands: Sequence[StepCommand] = ()
-    advice: str = ""  # its words, less those that it warns against
+    advice: str = ""  # its text, without the parts that it warns against
 
     @property
     def span(self) -> range:
+        """The indexes of the step's lines in the text."""
         return range(self.index, self.index + len(self.lines))
 
     @cached_property
     def paths(self) -> list[str]:
-        return _paths(self.advice)
+        """The paths that the step recommends."""
+        return _find_paths(self.advice)
 
     @cached_property
     def names(self) -> list[str]:
-        """Maybe of a tool, an agent type or a skill."""
+        """The words of the step that may name a tool, an agent type or a skill."""
         return _NAME.findall(self.advice)
 
     @property
     def prescribes(self) -> bool:
-        """Whether it plainly gives a command, a path or a tool. Backticks hold much else."""
-        return (
-            any(
-                each.is_core and each.words[1:] and _PROGRAM.fullmatch(each.words[0])
-                for each in self.commands
-            )
-            or any("/" in path and "." in path for path in self.paths)
-            or any(name.startswith("mcp__") for name in self.names)
-        )
+        """Whether the step plainly gives a command, a path or a tool."""
+        # The test is strict because backticks hold much else.
+        for command in self.commands:
+            if command.is_core and len(command.words) > 1 and _PROGRAM.fullmatch(command.words[0]):
+                return True
+        if any("/" in path and "." in path for path in self.paths):
+            return True
+        return any(name.startswith("mcp__") for name in self.names)
 
 
 class _Block(NamedTuple):
-    """The lines between two fences."""
+    """The lines between two code fences."""
 
-    start: int
-    end: int
+    start: int  # the index of the line after the opening fence
+    end: int  # the index of the closing fence
     is_shell: bool
 
 
 class Steps:
-    """The steps of one text. Iterate for all of them."""
+    """The steps of one text, parsed on demand. Iterating yields all of them."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._lines = [line.rstrip()[:MAX_LINE] for line in text.split("\n")]
-        self._blocks: dict[int, _Block] = {}  # by each of their lines, the fences too
-        for block in _blocks(self._lines):
-            self._blocks.update(dict.fromkeys(range(block.start - 1, block.end + 1), block))
-        self._parsed: dict[int, list[Step]] = {}
-        self._having: dict[str, list[Step]] = {}
-        self._giving: dict[str, list[tuple[Step, str]]] = {}
-        self._running: dict[str, list[tuple[Step, StepCommand]]] = {}
+        self._block_by_line: dict[int, _Block] = {}  # a block's fences count as its lines
+        for block in _find_blocks(self._lines):
+            self._block_by_line.update(dict.fromkeys(range(block.start - 1, block.end + 1), block))
+        self._steps_by_line: dict[int, list[Step]] = {}
+        self._steps_by_word: dict[str, list[Step]] = {}
+        self._paths_by_name: dict[str, list[tuple[Step, str]]] = {}
+        self._commands_by_program: dict[str, list[tuple[Step, StepCommand]]] = {}
 
     def __iter__(self) -> Iterator[Step]:
-        return (each for each in self.having("") if each.commands or each.paths or each.names)
+        return (step for step in self.having("") if step.commands or step.paths or step.names)
 
     def having(self, word: str) -> list[Step]:
-        if word not in self._having:
-            lines = enumerate(self._lines) if word in self._text else ()
-            places = {self._start_of(n): None for n, line in lines if word in line}
-            found = (step for index in places for step in self._around(index))
-            self._having[word] = [step for step in found if word in step.advice]
-        return self._having[word]
+        """Return the steps whose advice contains `word`."""
+        if word not in self._steps_by_word:
+            steps = []
+            if word in self._text:
+                indexes = [index for index, line in enumerate(self._lines) if word in line]
+                for start in dict.fromkeys(map(self._find_parse_start, indexes)):
+                    steps += [step for step in self._get_steps_at(start) if word in step.advice]
+            self._steps_by_word[word] = steps
+        return self._steps_by_word[word]
 
     def giving(self, name: str) -> list[tuple[Step, str]]:
-        """The paths with this last name. A command's path is reached by that command alone."""
-        if name not in self._giving:
-            plain = (e for e in self.having(name) if not any(c.words[1:] for c in e.commands))
-            self._giving[name] = [(e, p) for e in plain for p in e.paths if base_name(p) == name]
-        return self._giving[name]
+        """Return each path whose last component is `name`, with the step that gives the path.
+
+        A step that has a command with arguments is left out, since only that command reaches it.
+        """
+        if name not in self._paths_by_name:
+            matches = []
+            for step in self.having(name):
+                if not any(len(command.words) > 1 for command in step.commands):
+                    matches += [(step, path) for path in step.paths if base_name(path) == name]
+            self._paths_by_name[name] = matches
+        return self._paths_by_name[name]
 
     def running(self, program: str) -> list[tuple[Step, StepCommand]]:
-        """Its commands. One whose program is a placeholder goes by its next word."""
-        if program not in self._running:
-            code = self._code if program in self._text else ()
-            places = [index for index, text in code if program in text]
-            steps = (step for index in places for step in self._around(index))
-            found = [(s, each) for s in steps for each in s.commands if _key(each) == program]
-            self._running[program] = found[:MAX_CANDIDATES]
-        return self._running[program]
+        """Return each command that runs `program`, with its step.
+
+        A command whose program is a placeholder is looked up by its next word.
+        """
+        if program not in self._commands_by_program:
+            matches = []
+            if program in self._text:
+                for index, code in self._code_snippets:
+                    if program not in code:
+                        continue
+                    for step in self._get_steps_at(index):
+                        for command in step.commands:
+                            if _get_lookup_key(command) == program:
+                                matches.append((step, command))
+            self._commands_by_program[program] = matches[:MAX_CANDIDATES]
+        return self._commands_by_program[program]
 
     def context_of(self, step: Step) -> str:
-        """The step, the line before it, and the next few that follow it or its block."""
-        lines, first, last = self._lines, step.span.start, step.span.stop
-        before = [line for line in lines[max(0, first - 3) : first] if not _FENCE.match(line)]
-        following = lines[last : last + 2]
-        if block := self._blocks.get(first):
-            following[1:] = lines[block.end + 1 : block.end + 1 + 3 * CONTEXT_LINES]
-        after = itertools.takewhile(
-            lambda line: not re.match(r"#{2,} |\d+\. ", line), filter(None, following)
-        )
-        previous = list(filter(None, before))[-1:]
-        return "\n".join([*previous, *step.lines[:30], *itertools.islice(after, CONTEXT_LINES)])
+        """Return a step's text, with the line before it and a few lines after it or its block."""
+        start, stop = step.span.start, step.span.stop
+        above = self._lines[max(0, start - 3) : start]
+        before = [line for line in above if line and not _FENCE.match(line)]
+
+        below = self._lines[stop : stop + 2]
+        if block := self._block_by_line.get(start):
+            past_fence = block.end + 1
+            below = below[:1] + self._lines[past_fence : past_fence + 3 * CONTEXT_LINES]
+        after = []
+        for line in below:
+            if _HEADING_OR_NUMBERED_ITEM.match(line):
+                break
+            if line:
+                after.append(line)
+        return "\n".join([*before[-1:], *step.lines[:30], *after[:CONTEXT_LINES]])
 
     def lead_in(self, step: Step) -> str:
-        """What says where or when a step applies: its heading, the line before it, and itself."""
-        block = self._blocks.get(step.index)
-        above = range(block.start - 1 if block else step.index)[::-1]
-        prose = [
-            self._lines[n] for n in above[:MAX_ABOVE] if n not in self._blocks and self._lines[n]
+        """Return a step's text, after its heading and the lines that introduce the step.
+
+        Those lines say where or when the step applies.
+        """
+        block = self._block_by_line.get(step.index)
+        top = block.start - 1 if block else step.index
+        prose_above = [  # the nearest line comes first
+            self._lines[index]
+            for index in reversed(range(max(0, top - MAX_ABOVE), top))
+            if index not in self._block_by_line and self._lines[index]
         ]
-        heading = next((each for each in prose if each.startswith("#")), "")
-        before = self._lines[max(block.start, step.index - 1) : step.index] if block else []
-        is_led = prose and (block or prose[0].rstrip("*").endswith(":"))
-        return "\n".join([heading, *prose[: bool(is_led)], *before, *step.lines])
+        heading = next((line for line in prose_above if line.startswith("#")), "")
+        lines = [heading]
+        if prose_above and (block or prose_above[0].rstrip("*").endswith(":")):
+            lines.append(prose_above[0])
+        if block and step.index > block.start:
+            lines.append(self._lines[step.index - 1])
+        return "\n".join(lines + step.lines)
 
     @cached_property
-    def _code(self) -> list[tuple[int, str]]:
-        """Each place that can hold a command, with the text that would."""
-        found = []
+    def _code_snippets(self) -> list[tuple[int, str]]:
+        """Each piece of the text that can hold a command, with the index of its first line."""
+        snippets = []
         for index, line in enumerate(self._lines):
-            if block := self._blocks.get(index):
+            if block := self._block_by_line.get(index):
                 if block.is_shell and index == block.start:
-                    found.append((index, "\n".join(self._lines[index : block.end])))
+                    snippets.append((index, "\n".join(self._lines[index : block.end])))
             elif "./" in line or _is_indented_code(line):
-                found.append((index, line))
+                snippets.append((index, line))
             elif "`" in line:
-                found.append((index, " ".join(CODE_SPAN.findall(line))))
-        return found
+                snippets.append((index, " ".join(CODE_SPAN.findall(line))))
+        return snippets
 
-    def _start_of(self, index: int) -> int:
-        """A shell's block is parsed whole."""
-        block = self._blocks.get(index)
+    def _find_parse_start(self, index: int) -> int:
+        """Return the index at which to parse a line: its own, or the first of its shell block."""
+        block = self._block_by_line.get(index)
         return block.start if block and block.is_shell else index
 
-    def _around(self, index: int) -> list[Step]:
-        """The step on this line, or every step of the shell's block that starts there."""
-        block = self._blocks.get(index)
-        if block and not block.start <= index < block.end:
+    def _get_steps_at(self, index: int) -> list[Step]:
+        """Return the step on a line, or every step of the shell block that starts there."""
+        block = self._block_by_line.get(index)
+        if block and not block.start <= index < block.end:  # the line is a fence
             return []
-        if index not in self._parsed:
-            line, start = self._lines[index], block.start if block else None
-            if block and block.is_shell:
-                steps = _statements("\n".join(self._lines[index : block.end]))
-            elif block:
-                steps = [Step(0, [line.strip()], advice=line)]
-            else:
-                advised = _prose(negative_examples.without_bad_columns(self._lines, index))
-                steps = [Step(0, [line.strip()], each.commands, each.advice) for each in advised]
-            self._parsed[index] = [
-                Step(index + each.index, each.lines, each.commands, each.advice)
-                for each in steps
-                if not negative_examples.is_a_bad_example(self._lines, index + each.index, start)
-            ]
-        return self._parsed[index]
+        if index not in self._steps_by_line:
+            self._steps_by_line[index] = self._parse_at(index, block)
+        return self._steps_by_line[index]
+
+    def _parse_at(self, index: int, block: _Block | None) -> list[Step]:
+        """Parse a line, or the shell block that starts there, and leave out bad examples."""
+        line = self._lines[index]
+        if block and block.is_shell:
+            parsed = _parse_shell("\n".join(self._lines[index : block.end]))
+        elif block:
+            parsed = [Step(0, [line.strip()], advice=line)]
+        else:
+            advised = _parse_prose(negative_examples.without_bad_columns(self._lines, index))
+            parsed = [Step(0, [line.strip()], step.commands, step.advice) for step in advised]
+        block_start = block.start if block else None
+        return [
+            Step(index + step.index, step.lines, step.commands, step.advice)
+            for step in parsed
+            if not negative_examples.is_a_bad_example(self._lines, index + step.index, block_start)
+        ]
 
 
 @lru_cache(maxsize=64)  # many sessions load the same few skills
 def of(text: str) -> Steps:
+    """Return the steps of a skill's text, reusing what was already parsed of the same text."""
     return Steps(text)
 
 
 def program_of(words: list[str]) -> str:
+    """Return the name of a command's program, without its folder or `.exe`."""
     return base_name(words[0]).removesuffix(".exe")
 
 
-def _key(command: StepCommand) -> str:
+def _get_lookup_key(command: StepCommand) -> str:
+    """Return a command's program, or its next word if the program is a placeholder."""
     words = command.words
-    return "".join(words[1:2]) if templates.is_hole(words[0]) else program_of(words)
+    if not templates.is_hole(words[0]):
+        return program_of(words)
+    return words[1] if len(words) > 1 else ""
 
 
-def _blocks(lines: list[str]) -> Iterator[_Block]:
-    start, fence, is_shell = 0, "", False
+def _find_blocks(lines: list[str]) -> Iterator[_Block]:
+    """Yield the fenced code blocks. A block that is never closed runs to the end of the text."""
+    start = 0
+    open_fence = ""
+    is_shell = False
     for index, line in enumerate(lines):
-        found = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        if found and not fence:
-            start, fence, is_shell = index + 1, found[1], found[2].lower() in _SHELLS
-        elif found and found[1].startswith(fence) and not found[2]:
+        match = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        if not match:
+            continue
+        fence, language = match.groups()
+        if not open_fence:
+            start = index + 1
+            open_fence = fence
+            is_shell = language.lower() in _SHELLS
+        elif fence.startswith(open_fence) and not language:
             yield _Block(start, index, is_shell)
-            fence = ""
-    if fence:
+            open_fence = ""
+    if open_fence:
         yield _Block(start, len(lines), is_shell)
 
 
 @lru_cache(maxsize=2048)
-def _statements(block: str) -> list[Step]:
-    """A step for each statement, which may take several lines."""
-    lines, code = block.split("\n"), templates.with_holes(_PROMPT.sub("", block))
+def _parse_shell(block: str) -> list[Step]:
+    """Parse shell code into a step for each statement, which may take several lines."""
+    lines = block.split("\n")
+    code = templates.with_holes(_PROMPT.sub("", block))
     segments, is_balanced = shell.scan(code)
-    if not is_balanced and len(lines) > 1:  # it is not all shell: an apostrophe, perhaps
-        singly = ((n, step) for n, line in enumerate(lines) for step in _statements(line))
-        return [Step(n, step.lines, step.commands, step.advice) for n, step in singly]
-    starts = list(itertools.accumulate(len(line) + 1 for line in code.split("\n")))
-    statements: dict[int, list[shell.Segment]] = {}
-    for segment in segments:
-        statements.setdefault(segment.statement, []).append(segment)
-    by_line: dict[int, list[shell.Segment]] = {}
-    for same in statements.values():
-        first = min(bisect.bisect(starts, min(each.start for each in same)), len(lines) - 1)
-        by_line.setdefault(first, []).extend(each for each in same if each.words)
-    firsts = sorted(by_line)
     steps = []
-    for first, following in zip(firsts, [*firsts[1:], len(lines)]):
-        own = [line.strip() for line in lines[first:following]]
-        while len(own) > 1 and (not own[-1] or own[-1].startswith("#")):
-            own.pop()
-        commands = _commands(by_line[first], starts[first : first + len(own) - 1])
-        steps.append(Step(first, own, commands, " ".join(own)))
+    if not is_balanced and len(lines) > 1:
+        # The block is not all shell (it may hold an apostrophe), so each line is parsed alone.
+        for index, line in enumerate(lines):
+            for step in _parse_shell(line):
+                steps.append(Step(index, step.lines, step.commands, step.advice))
+        return steps
+
+    line_ends = list(itertools.accumulate(len(line) + 1 for line in code.split("\n")))
+    by_statement: dict[int, list[shell.Segment]] = {}
+    for segment in segments:
+        by_statement.setdefault(segment.statement, []).append(segment)
+    by_first_line: dict[int, list[shell.Segment]] = {}
+    for statement in by_statement.values():
+        offset = min(segment.start for segment in statement)
+        first = min(bisect.bisect(line_ends, offset), len(lines) - 1)
+        with_words = [segment for segment in statement if segment.words]
+        by_first_line.setdefault(first, []).extend(with_words)
+
+    first_lines = sorted(by_first_line)
+    for first, next_first in zip(first_lines, [*first_lines[1:], len(lines)]):
+        step_lines = [line.strip() for line in lines[first:next_first]]
+        while len(step_lines) > 1 and (not step_lines[-1] or step_lines[-1].startswith("#")):
+            step_lines.pop()
+        last = first + len(step_lines) - 1
+        commands = _build_commands(by_first_line[first], line_ends[first:last])
+        steps.append(Step(first, step_lines, commands, " ".join(step_lines)))
     return steps
 
 
 @lru_cache(maxsize=8192)
-def _prose(line: str) -> list[Step]:
+def _parse_prose(line: str) -> list[Step]:
+    """Parse a line that lies outside any fenced block into at most one step."""
     if _is_indented_code(line):
-        return _statements(line)[:1]
-    advice, commands = negative_examples.advice_in(line), []
-    for span in CODE_SPAN.findall(advice):
-        code = _PROMPT.sub("", span.replace("\\|", "|") if line.lstrip()[:1] == "|" else span)
-        commands += _commands(shell.segments(templates.with_holes(code)))
+        return _parse_shell(line)[:1]
+    advice = negative_examples.advice_in(line)
+    commands = []
+    for code in CODE_SPAN.findall(advice):
+        if line.lstrip().startswith("|"):  # a table's row escapes its pipes
+            code = code.replace("\\|", "|")
+        template = templates.with_holes(_PROMPT.sub("", code))
+        commands += _build_commands(shell.segments(template))
     if "./" in advice:
-        scripts = (path for path in _paths(CODE_SPAN.sub("", advice)) if path.startswith("./"))
-        commands += (StepCommand([script], True, False) for script in scripts)
+        for path in _find_paths(CODE_SPAN.sub("", advice)):
+            if path.startswith("./"):
+                commands.append(StepCommand([path], is_core=True, is_guarded=False))
     return [Step(0, [line.strip()], commands, advice)]
 
 
 def _is_indented_code(line: str) -> bool:
+    """Tell whether a line is indented as code, and looks like no list item, row or sentence."""
     return (
         line.startswith(("    ", "\t"))
         and line.lstrip()[:1] not in "-*+|>0123456789`"
@@ -274,23 +341,38 @@ def _is_indented_code(line: str) -> bool:
     )
 
 
-def _commands(segments: list[shell.Segment], line_ends: Sequence[int] = ()) -> list[StepCommand]:
-    unwrapped = map(shell_words.unwrapped, segments[: shell_words.MAX_SEGMENTS])
-    return [
-        StepCommand(
-            words := templates.words_of(each),
-            shell_words.is_core(each),
-            each.is_guarded,
-            bisect.bisect(line_ends, each.start),
-            templates.clue_to(words),
+def _build_commands(
+    segments: list[shell.Segment], line_ends: Sequence[int] = ()
+) -> list[StepCommand]:
+    """Turn a step's shell segments into commands, skipping any that starts with a flag.
+
+    `line_ends` holds the offset at which each of the step's lines ends, except for the last.
+    """
+    commands = []
+    for segment in map(shell_words.unwrapped, segments[: shell_words.MAX_SEGMENTS]):
+        if segment.program.startswith("-"):
+            continue
+        words = templates.words_of(segment)
+        commands.append(
+            StepCommand(
+                words,
+                is_core=shell_words.is_core(segment),
+                is_guarded=segment.is_guarded,
+                offset=bisect.bisect(line_ends, segment.start),
+                clue=templates.clue_to(words),
+            )
         )
-        for each in unwrapped
-        if not each.program.startswith("-")
-    ]
+    return commands
 
 
-def _paths(text: str) -> list[str]:
-    tokens = (token.rstrip(".:") for token in _TOKEN.findall(templates.with_holes(text)))
-    # `@docs/style.md` is how the client is told to include a file; `@scope/name` is a package.
-    found = (each.removeprefix("@") if "." in each else each for each in tokens)
-    return list(filter(shell_words.is_path, found))[:50]
+def _find_paths(text: str) -> list[str]:
+    """Return the first 50 paths in a text, with a hole for each placeholder."""
+    paths = []
+    for token in _TOKEN.findall(templates.with_holes(text)):
+        token = token.rstrip(".:")
+        # `@docs/style.md` is how the client is told to include a file; `@scope/name` is a package.
+        if "." in token:
+            token = token.removeprefix("@")
+        if shell_words.is_path(token):
+            paths.append(token)
+    return paths[:50]

@@ -1,4 +1,4 @@
-"""A command as a skill writes it, with holes for the agent to fill, and how well a call fits it."""
+"""Measures how well a call fits a template: a skill's command, with holes for its placeholders."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
 
-HOLE = "\x01"
+HOLE = "\x01"  # stands in a template for text that the agent fills in
 MAX_WORDS = 60
 
 _PLACEHOLDER = re.compile(
@@ -35,13 +35,13 @@ _COMMON = frozenset(
 
 @dataclass(frozen=True)
 class TemplateFit:
-    """How a call's segment differs from a template that it fits."""
+    """The differences between a command that ran and a template that it fits."""
 
-    kept: list[str]  # the template's words that it has
-    dropped: list[str]
-    added: list[str]
-    holes: int
-    is_faithful: bool  # nothing was dropped, and no quoted program was reworked
+    kept: list[str]  # the template's words that the command has
+    dropped: list[str]  # the template's words that the command lacks
+    added: list[str]  # the command's words that the template lacks
+    holes: int  # how many of the template's arguments are holes
+    is_faithful: bool  # whether nothing was dropped, and no quoted program was reworked
 
     @property
     def is_only_filled(self) -> bool:
@@ -50,113 +50,148 @@ class TemplateFit:
 
     @cached_property
     def weight(self) -> int:
+        """The total weight of the words that were kept."""
         return sum(map(weight_of, self.kept))
 
     @cached_property
     def rarity(self) -> int:
-        """How much of it an agent would not have typed unprompted. A flag alone proves little."""
-        rare = [w for w in self.kept if w not in _COMMON and len(w.replace(HOLE, "")) > 2]
-        return sum(weight_of(word) * (1 if word.startswith("-") else 2) for word in rare)
+        """A score for the kept words that an agent would not have typed unprompted."""
+        score = 0
+        for word in self.kept:
+            if word not in _COMMON and len(word.replace(HOLE, "")) > 2:
+                factor = 1 if word.startswith("-") else 2  # a flag alone proves little
+                score += factor * weight_of(word)
+        return score
 
 
 def with_holes(code: str) -> str:
+    """Replace each placeholder in `code`, such as `<file>` or `$NAME`, with a hole."""
     return _PLACEHOLDER.sub(HOLE, code)
 
 
 def words_of(segment: Segment) -> list[str]:
-    """A number or a sentence is an example of what to put there."""
+    """Return a segment's words as a template, with holes for numbers, sentences and `$(…)`.
+
+    A number or a sentence in a skill is only an example of what to put there.
+    """
     words = (word.replace("$()", HOLE) for word in segment.words[:MAX_WORDS])
     return [HOLE if word.isdecimal() else without_sentence(word) for word in words]
 
 
 def weight_of(word: str) -> int:
-    """A quoted program counts for more than a word."""
-    return min(1 + len(_TOKEN.findall(word)) // 4, 5) if _is_quoted(word) else 1
+    """Return how much a word counts in a fit: 1, or up to 5 for a quoted program."""
+    if not _is_quoted(word):
+        return 1
+    return min(1 + len(_TOKEN.findall(word)) // 4, 5)
 
 
 def is_hole(word: str) -> bool:
+    """Tell whether a word holds nothing but holes and the separators `/`, `.` and `#`."""
     return not word.strip(HOLE + "/.#")
 
 
 def clue_to(template: list[str]) -> str:
-    """Text that any call which fits has in it. Most calls are ruled out by looking for it."""
-    return max(map(_last_name, _head(template)), key=len, default="")
+    """Return text that every call which fits the template contains.
+
+    Looking for that text rules out most calls cheaply.
+    """
+    return max(map(_find_literal_ending, _find_subcommand(template)), key=len, default="")
 
 
 def fit(template: list[str], words: list[str]) -> TemplateFit | None:
-    """None unless it is the same program and subcommand, with most of the same words."""
-    if not (is_hole(template[0]) or is_same_program(template[0], words[0])):
+    """Compare a command's words with a template, and return how they differ.
+
+    Return None unless both have the same program and subcommand, and most of the same words.
+    """
+    program = template[0]
+    is_any_program = is_hole(program)
+    if not (is_any_program or is_same_program(program, words[0])):
         return None
-    head = _head(template)
-    literal = [word for word in template[1:] if not is_hole(word)]
-    added, kept, dropped = words[1:MAX_WORDS], [], []
+    subcommand = _find_subcommand(template)
+    if is_any_program and not subcommand:
+        return None
+
+    literals = [word for word in template[1:] if not is_hole(word)]
+    added = words[1:MAX_WORDS]
+    kept = []
+    dropped = []
     is_faithful = True
-    for word in literal:
-        at = next((n for n, given in enumerate(added) if is_same_word(word, given)), None)
-        if at is None:
-            dropped.append(word)
-        else:
-            kept.append(word)
-            is_faithful &= not _is_quoted(word) or fills(
-                "".join(word.split()), "".join(added[at].split())
-            )
-            del added[at]
-    if any(word in dropped for word in head) or (is_hole(template[0]) and not head):
+    for literal in literals:
+        position = _find_same_word(literal, added)
+        if position is None:
+            dropped.append(literal)
+            is_faithful = False
+            continue
+        kept.append(literal)
+        actual = added.pop(position)
+        if _is_quoted(literal) and not fills("".join(literal.split()), "".join(actual.split())):
+            is_faithful = False
+    if any(word in dropped for word in subcommand):
         return None
-    if not is_hole(template[0]):
-        kept.insert(0, template[0])
-    found = TemplateFit(
-        kept, dropped, added, len(template) - 1 - len(literal), is_faithful and not dropped
-    )
-    return found if found.weight >= 2 * sum(map(weight_of, dropped)) else None
+
+    if not is_any_program:
+        kept.insert(0, program)
+    holes = len(template) - 1 - len(literals)
+    result = TemplateFit(kept, dropped, added, holes, is_faithful)
+    if result.weight < 2 * sum(map(weight_of, dropped)):
+        return None
+    return result
 
 
-def is_same_program(written: str, given: str) -> bool:
-    bare = given.removesuffix(".exe")
-    return is_same_word(written, bare) or (written.isalpha() and written == paths.base_name(bare))
+def is_same_program(written: str, actual: str) -> bool:
+    """Tell whether a call ran the program that a template names, perhaps by its full path."""
+    actual = actual.removesuffix(".exe")
+    if is_same_word(written, actual):
+        return True
+    return written.isalpha() and written == paths.base_name(actual)
 
 
-def is_same_word(written: str, given: str) -> bool:
-    if written == given:
+def is_same_word(written: str, actual: str) -> bool:
+    """Tell whether a call's word matches a template's, allowing for holes, paths and rewording."""
+    if written == actual:
         return True
     if _is_quoted(written):
         tokens = set(_TOKEN.findall(written))
-        return len(tokens) > 1 and len(tokens & set(_TOKEN.findall(given))) >= 0.7 * len(tokens)
-    if "/" not in written and (HOLE in written or not ("/" in given or "\\" in given)):
-        return HOLE in written and fills(written, given)
-    return is_same_path(written, given)
+        return len(tokens) > 1 and len(tokens & set(_TOKEN.findall(actual))) >= 0.7 * len(tokens)
+    if "/" in written:
+        return is_same_path(written, actual)
+    if HOLE in written:
+        return fills(written, actual)
+    return ("/" in actual or "\\" in actual) and is_same_path(written, actual)
 
 
-def is_same_path(written: str, given: str) -> bool:
-    """A hole stands for one step of a path, or at its start for the folder that it lies in."""
-    if _last_name(written) not in given:
+def is_same_path(written: str, actual: str) -> bool:
+    """Tell whether a path that a call used matches a path that a skill wrote.
+
+    A hole stands for one component or, at the start of the path, for any folder.
+    """
+    if _find_literal_ending(written) not in actual:
         return False
-    wanted, steps = (
-        steps_of(written),
-        steps_of(given.partition("?")[0] if "?" not in written else given),
-    )
-    is_rooted = bool(wanted) and wanted[0] == HOLE
-    is_absolute = given.startswith(("/", "~", "$")) or given[1:2] == ":"
-    if is_rooted:
-        wanted = wanted[1:]
-    if is_rooted or is_absolute:
-        steps = steps[-len(wanted) :]
-    if len(steps) == len(wanted) + 1 and HOLE in wanted:  # as `<repo>` stands for `owner/name`
-        at = wanted.index(HOLE)
-        wanted = (
-            [*wanted[:at], HOLE, *wanted[at:]]
-            if at + 1 < len(wanted) and wanted[at + 1] != HOLE
-            else wanted
-        )
-    return bool(wanted) and len(steps) == len(wanted) and all(map(fills, wanted, steps))
+    written_parts = steps_of(written)
+    actual_parts = steps_of(actual if "?" in written else actual.partition("?")[0])
+    starts_with_hole = bool(written_parts) and written_parts[0] == HOLE
+    is_absolute = actual.startswith(("/", "~", "$")) or actual[1:2] == ":"
+    if starts_with_hole:
+        written_parts = written_parts[1:]
+    if not written_parts:
+        return False
+    if starts_with_hole or is_absolute:
+        actual_parts = actual_parts[-len(written_parts) :]
+    if len(actual_parts) == len(written_parts) + 1 and HOLE in written_parts:
+        # One hole can stand for two components, as `<repo>` does for `owner/name`.
+        after_hole = written_parts.index(HOLE) + 1
+        if after_hole < len(written_parts) and written_parts[after_hole] != HOLE:
+            written_parts.insert(after_hole, HOLE)
+    return len(actual_parts) == len(written_parts) and all(map(fills, written_parts, actual_parts))
 
 
 def steps_of(path: str) -> list[str]:
+    """Split a path into its components, leaving out `.` and `~`."""
     return [part for part in paths.parts(path) if part not in (".", "~")]
 
 
 def fills(template: str, text: str) -> bool:
-    """Whether the text is the template with its holes filled."""
+    """Tell whether `text` is the template with its holes filled."""
     first, *rest = template.split(HOLE)
     if not rest or not text.startswith(first):
         return text == template
@@ -169,30 +204,48 @@ def fills(template: str, text: str) -> bool:
     return text[position:].endswith(rest[-1])
 
 
-@lru_cache(maxsize=4096)  # the words of the skills in use
-def _last_name(written: str) -> str:
-    """What any path that fits this one has in it."""
-    return "".join(steps_of(written)[-1:]).rpartition(HOLE)[2]
+def _find_same_word(written: str, words: list[str]) -> int | None:
+    """Return the index of the first of `words` that matches a template's word, if any does."""
+    for index, word in enumerate(words):
+        if is_same_word(written, word):
+            return index
+    return None
+
+
+@lru_cache(maxsize=4096)  # enough for the words of the skills in use
+def _find_literal_ending(written: str) -> str:
+    """Return a path's last component from its last hole on. Every matching path contains that."""
+    parts = steps_of(written)
+    return parts[-1].rpartition(HOLE)[2] if parts else ""
 
 
 def _is_quoted(word: str) -> bool:
+    """Tell whether a word has a space or a line break, and so must have been in quotes."""
     return " " in word or "\n" in word
 
 
-def _head(template: list[str]) -> list[str]:
-    """The subcommand, and what it is aimed at: the words before the first flag or hole."""
-    head = []
+def _find_subcommand(template: list[str]) -> list[str]:
+    """Return a template's subcommand and its target: the words before the first flag or hole."""
+    words = []
     for word in template[1:4]:
         if word.startswith("-") or is_hole(word) or _is_quoted(word):
             break
-        head.append(word)
+        words.append(word)
         if shell_words.is_path(word):
             break
-    return head
+    return words
 
 
 def without_sentence(word: str) -> str:
-    if " " not in word or _SYMBOL.search(word.partition("=")[2] or word):
+    """Replace a quoted sentence with a hole, keeping any `name=` before it.
+
+    Any other word, such as a quoted program, is returned unchanged.
+    """
+    if " " not in word:
         return word
-    name, equals, _ = word.partition("=")
-    return f"{name}={HOLE}" if equals and " " not in name else HOLE
+    name, equals, value = word.partition("=")
+    if _SYMBOL.search(value or word):
+        return word
+    if equals and " " not in name:
+        return f"{name}={HOLE}"
+    return HOLE

@@ -1,4 +1,4 @@
-"""Whether two loads are one version: the same text, but for what the client substituted.
+"""Tells whether two loads of a skill are the same text, apart from what the client substituted.
 
 A loaded text does not say where it was filled in. After `/deploy staging`, one "staging" may be
 the argument and another the author's word. So a load keeps the values that may have been put in,
@@ -18,10 +18,10 @@ MAX_VALUES = 20
 TRAILER = "\n\nARGUMENTS: "
 
 UNFILLED = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d|\$\{CLAUDE_\w{1,30}\}")
-# What the transcript has no record of: a load-time command's output, and the client's variables.
+# The transcript has no record of a load-time command's output, or of the client's variables.
 _UNRECORDED = re.compile(r"!`[^`\n]{1,1000}`|```!\n.{1,4000}?```|\$\{CLAUDE_\w{1,30}\}", re.DOTALL)
 PLACEHOLDER = re.compile(f"({_UNRECORDED.pattern}|{UNFILLED.pattern})", re.DOTALL)
-_ANCHOR_CHARS = 40
+_ANCHOR_CHARS = 40  # how much text on each side of a placeholder is used to find its place
 
 
 @dataclass(frozen=True)
@@ -33,32 +33,45 @@ class Wording:
 
     @classmethod
     def of(cls, text: str, candidates: Iterable[str]) -> Wording:
+        """Build a wording whose values are the candidates that occur in `text`."""
         values = []
         for value in dict.fromkeys(candidates):
-            if "\n" in value:  # no author's word, and it would put the lines out of step
+            if "\n" in value:
+                # A value of several lines is not the author's, and would shift the line numbers.
                 text = text.replace(value, "")
             elif value.strip() and value in text:
                 values.append(value)
         return cls(text, tuple(values[:MAX_VALUES]))
 
     def matches(self, other: Wording) -> bool:
+        """Tell whether the two wordings are the same version."""
         return self.text == other.text or self.aligned(other) is not None
 
     def aligned(self, other: Wording) -> dict[int, int] | None:
-        """If the two are one version: for each line that has words, its index in the other."""
+        """Map the index of each line that has words to the index of the same line in `other`.
+
+        Return None if the two wordings are different versions.
+        """
         values = {*self.values, *other.values}
-        ours, theirs = (keys(each.text, values) for each in (self, other))
-        if list(filter(None, ours)) != list(filter(None, theirs)):
+        lines = _index_nonempty_keys(self.text, values)
+        other_lines = _index_nonempty_keys(other.text, values)
+        if list(lines.values()) != list(other_lines.values()):
             return None
-        return dict(zip(*([n for n, key in enumerate(each) if key] for each in (ours, theirs))))
+        return dict(zip(lines, other_lines))
 
 
 def keys(text: str, values: Iterable[str]) -> list[str]:
-    """Each line without these values, the places for them, and its spacing."""
+    """Return a key to compare each line by: the line without `values`, placeholders or spacing."""
     return without(text, values).replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
 
 
+def _index_nonempty_keys(text: str, values: Iterable[str]) -> dict[int, str]:
+    """Return the key of each line that has words, by the line's index."""
+    return {index: key for index, key in enumerate(keys(text, values)) if key}
+
+
 def without(text: str, values: Iterable[str]) -> str:
+    """Remove `values`, and the placeholders that the client fills with values, from a text."""
     text = UNFILLED.sub("", text)
     for value in sorted(values, key=lambda value: (-len(value), value)):
         text = text.replace(value, "")
@@ -66,31 +79,39 @@ def without(text: str, values: Iterable[str]) -> str:
 
 
 def is_filled_in(written: str, loaded: str) -> bool:
-    """Tell whether a loaded text is the written one, but for its spacing and its placeholders."""
-    pieces = (" ".join(each.split()) for each in PLACEHOLDER.split(written)[::2])
+    """Tell whether a loaded text equals the written text, apart from spacing and placeholders."""
+    literals = (" ".join(piece.split()) for piece in PLACEHOLDER.split(written)[::2])
     body = " ".join(loaded.partition(TRAILER)[0].split())
-    return bool(body) and templates.fills(templates.HOLE.join(pieces), body)
+    return bool(body) and templates.fills(templates.HOLE.join(literals), body)
 
 
 def as_written(loaded: str, source: str) -> str:
-    """The loaded text, with its load-time commands and variables back in place of their output.
+    """Put a loaded text's load-time commands and variables back in place of their output.
 
-    Only the skill's file shows where they were. Each is found by the text on either side of it,
-    so this also works when the file has changed elsewhere since.
+    Only `source`, the text of the skill's file, shows where they were. Each is found by the text
+    on either side of it, so this also works when the file has changed elsewhere since.
     """
     if not _UNRECORDED.search(source):
         return loaded
-    loaded += "\n"  # which was trimmed, if the last command printed nothing
+    loaded += "\n"  # the last line break was trimmed if the last command printed nothing
+    # Literal text is at the even indexes, and placeholders are at the odd ones.
     pieces = PLACEHOLDER.split(source.replace("\r\n", "\n").strip())
-    restored, position = [], 0
+    restored = []
+    position = 0
     for index in range(1, len(pieces), 2):
-        before, after = pieces[index - 1][-_ANCHOR_CHARS:], pieces[index + 1][:_ANCHOR_CHARS]
+        before = pieces[index - 1][-_ANCHOR_CHARS:]
+        placeholder = pieces[index]
+        after = pieces[index + 1][:_ANCHOR_CHARS]
         start = loaded.find(before, position)
-        is_last = index + 2 == len(pieces) and not after
-        end = len(loaded) if is_last else loaded.find(after, start + len(before))
-        if start != -1 and end != -1:
-            start += len(before)
-            is_output = _UNRECORDED.fullmatch(pieces[index])
-            restored += [loaded[position:start], pieces[index] if is_output else loaded[start:end]]
-            position = end
-    return "".join([*restored, loaded[position:]])
+        if start == -1:
+            continue
+        start += len(before)
+        ends_the_text = index + 2 == len(pieces) and not after
+        end = len(loaded) if ends_the_text else loaded.find(after, start)
+        if end == -1:
+            continue
+        restored.append(loaded[position:start])
+        restored.append(placeholder if _UNRECORDED.fullmatch(placeholder) else loaded[start:end])
+        position = end
+    restored.append(loaded[position:])
+    return "".join(restored)
