@@ -1,1 +1,1 @@
-"""Text that is not ours: masking it, quoting it, and reading shell commands."""
+"""Masks and quotes untrusted text, formats amounts, and parses shell commands."""

@@ -1,4 +1,4 @@
-"""Foreign text in Markdown, inside a fence or a code span that it cannot close."""
+"""Puts untrusted text in a Markdown fence or code span that the text cannot close."""
 
 from __future__ import annotations
 
@@ -8,16 +8,17 @@ from retrofit_watch.text.masking import safe_line
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max(3, _longest_ticks(text) + 1)
+    """Wrap the text in a code fence that is longer than any run of backticks in the text."""
+    fence = "`" * max(3, _longest_backtick_run(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def code(text: str, limit: int = 400) -> str:
-    """One line of foreign text, as inline code."""
+    """Format untrusted text as one masked line of inline code."""
     line = safe_line(text, limit)
-    ticks = "`" * (_longest_ticks(line) + 1)
+    ticks = "`" * (_longest_backtick_run(line) + 1)
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
 
 
-def _longest_ticks(text: str) -> int:
+def _longest_backtick_run(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)

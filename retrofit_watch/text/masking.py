@@ -1,4 +1,4 @@
-"""Makes foreign text safe to show or store: no terminal codes, no secrets, a bounded size."""
+"""Makes untrusted text safe to show or store: no terminal codes, no secrets, a bounded size."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from retrofit_watch.text.secrets import by_value
 from retrofit_watch.text.secrets.values import Span
 
 MASK = "[masked]"
+# Matches what is left of a long id after it has been shortened.
 SHORTENED = re.compile(r"[0-9a-fA-F]{8}…")
 MAX_MASKED_CHARS = 200_000
-MAX_KNOWN = 1000  # secrets that are looked for by their value
+MAX_KNOWN = 1000  # the most secrets that `hide` looks for
 
 _TERMINAL_CODES = re.compile(
     r"""(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,8}[@-~]                      # colours, cursor moves
@@ -25,11 +26,14 @@ _TERMINAL_CODES = re.compile(
     re.VERBOSE,
 )
 _LINE_BREAKS = re.compile(r"\r\n?|[\x85\u2028\u2029]")
-_PARAGRAPH = re.compile(r"(\n\n)(?=\S{1,80} )")  # of words: no secret goes on into one
+# Matches the blank line before a paragraph of words. No secret continues across such a break.
+_PARAGRAPH_BREAK = re.compile(r"(\n\n)(?=\S{1,80} )")
+# Matches 20 or more hex digits, or a UUID. Group 1 is set only for a UUID.
 _HEX_RUN = re.compile(r"(?i)[0-9a-f]{8}(?:[0-9a-f]{12,}|((?:-[0-9a-f]{4}){4}[0-9a-f]{8}))")
-# What a UUID that is part of a file's path has before it in its word, or after it.
+# These two match what comes before, and what comes after, a UUID that is part of a file's path.
 _FOLDERS = re.compile(r"[/\\](?![nrt]\Z)[\w.-]*\Z")
 _REST_OF_A_PATH = re.compile(r"[\w-]*(?:\.[a-z]\w{0,5}\b|/\w|\\(?![nrt]\b)\w)")
+# Matches text that ends inside a URL or an API route.
 _URL = re.compile(
     r"""(?:(?<!file)://|(?<![\w/\\.-])(?:[\w-]+\.)+[a-z]{2,}/|localhost[:/]|(?:URL|BASE|HOST|API)\}?/"""
     r"""|(?:GET|POST|PUT|PATCH|DELETE) /|(?<![\w.~])/(?:api|v\d)/)[^\s"']*\Z"""
@@ -38,87 +42,114 @@ _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
 def safe(text: str, limit: int) -> str:
-    """Cleaned, masked, and only then clipped: a secret cut in two would not be recognised."""
+    """Remove terminal codes, mask secrets, and clip the text to `limit` characters.
+
+    Clipping comes last, because a secret that is cut in two would not be recognised.
+    """
     return clip(mask(clean(ends(text))), limit)
 
 
 def safe_line(text: str, limit: int = 200) -> str:
-    """`safe`, on one line."""
+    """Remove terminal codes, mask secrets, and fit the text on one line of `limit` characters."""
     if len(text) < 12 and len(text) <= limit and text.isascii() and text.isalnum():
-        return text  # a tool's name, mostly: too short to be a secret by its form
+        return text  # This is usually a tool's name, and is too short to look like a secret.
     return one_line(safe(text, MAX_MASKED_CHARS), limit)
 
 
 def from_session(text: str, limit: int) -> str:
-    """Make a session's text `safe`, and shorten its long ids, since any of them may be a key."""
+    """Clean, mask and clip a session's text, and shorten its long ids, which may be keys."""
     return clip(shortened(mask(clean(ends(text)))), limit)
 
 
 def line_from_session(text: str, limit: int = 200) -> str:
+    """Clean and mask a session's text, shorten its long ids, and fit it on one line."""
     return one_line(from_session(text, MAX_MASKED_CHARS), limit)
 
 
 def shortened(text: str) -> str:
-    """Cut each long run of hex digits, and each UUID outside a file's path, to its first eight."""
+    """Cut each long run of hex digits, and each UUID outside a file's path, to eight digits."""
 
-    def cut(run: re.Match[str]) -> str:
-        before = text[max(0, run.start() - 300) : run.start()]
-        is_in_a_path = run[1] and (
-            _FOLDERS.search(before) or _REST_OF_A_PATH.match(text, run.end())
+    def shorten(hex_run: re.Match[str]) -> str:
+        before = text[max(0, hex_run.start() - 300) : hex_run.start()]
+        is_uuid = hex_run[1] is not None
+        is_uuid_in_path = is_uuid and (
+            _FOLDERS.search(before) or _REST_OF_A_PATH.match(text, hex_run.end())
         )
-        return run[0] if is_in_a_path and not _URL.search(before) else f"{run[0][:8]}…"
+        if is_uuid_in_path and not _URL.search(before):
+            return hex_run[0]
+        return f"{hex_run[0][:8]}…"
 
-    return _HEX_RUN.sub(cut, text)
+    return _HEX_RUN.sub(shorten, text)
 
 
 def one_line(safe_text: str, limit: int = 200) -> str:
+    """Collapse the whitespace of already masked text, and clip it to `limit` characters."""
     return clip(" ".join(safe_text.split()), limit)
 
 
 def clean(text: str) -> str:
-    """The text without anything that a terminal would act on."""
+    """Return the text without anything that a terminal would act on."""
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
-    return _SURROGATES.sub("\ufffd", _LINE_BREAKS.sub("\n", _TERMINAL_CODES.sub("", text)))
+    text = _TERMINAL_CODES.sub("", text)
+    text = _LINE_BREAKS.sub("\n", text)
+    return _SURROGATES.sub("\ufffd", text)
 
 
 def mask(text: str) -> str:
-    paragraphs = list(map(_masked, _PARAGRAPH.split(text)))
-    found = {value for _, values in paragraphs for value in values}
-    return hide("".join(each for each, _ in paragraphs), found)
+    """Replace each secret in the text with `MASK`, including bare repeats of its value."""
+    paragraphs = []
+    secret_values: set[str] = set()
+    for paragraph in _PARAGRAPH_BREAK.split(text):
+        masked, values = _mask_paragraph(paragraph)
+        paragraphs.append(masked)
+        secret_values.update(values)
+    return hide("".join(paragraphs), secret_values)
 
 
 def secrets_in(text: str) -> set[str]:
-    """Those that `hide` should take out of other texts."""
-    return {value for each in _PARAGRAPH.split(text) for value in _masked(each)[1]}
+    """Return the secrets in the text that are distinctive enough to `hide` in other texts."""
+    secret_values: set[str] = set()
+    for paragraph in _PARAGRAPH_BREAK.split(text):
+        _, values = _mask_paragraph(paragraph)
+        secret_values.update(values)
+    return secret_values
 
 
 def hide(text: str, known: Collection[str]) -> str:
-    """Mask these secrets, however they are escaped."""
+    """Mask the known secrets wherever they occur in the text, however they are escaped."""
     if not known:
         return text
     finder = partial(by_value.find, list(islice(known, MAX_KNOWN)))
-    return _covered(text, (span for span, _ in secrets.find(text, [finder])))
+    return _mask_spans(text, (span for span, _ in secrets.find(text, [finder])))
 
 
-@lru_cache(maxsize=4096)  # a skill's versions share most of their paragraphs
-def _masked(text: str) -> tuple[str, list[str]]:
-    found = list(secrets.find(text))
-    values = [value for _, value in found if by_value.is_distinctive(value)]
-    return _covered(text, (span for span, _ in found)), values
+@lru_cache(maxsize=4096)  # A skill's versions share most of their paragraphs.
+def _mask_paragraph(text: str) -> tuple[str, list[str]]:
+    """Return the masked paragraph, and the distinctive secrets that it held."""
+    findings = list(secrets.find(text))
+    values = [value for _, value in findings if by_value.is_distinctive(value)]
+    return _mask_spans(text, (span for span, _ in findings)), values
 
 
-def _covered(text: str, spans: Iterable[Span]) -> str:
-    pieces, position = list[str](), 0
+def _mask_spans(text: str, spans: Iterable[Span]) -> str:
+    """Replace the spans with `MASK`. Spans that touch or overlap share one mask."""
+    pieces: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if start > position or not pieces:
-            pieces += text[position:start], MASK
+            pieces.append(text[position:start])
+            pieces.append(MASK)
         position = max(position, end)
-    return "".join([*pieces, text[position:]])
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 def clip(text: str, limit: int) -> str:
-    """Cut out the middle: an error's start says what ran, and its end what went wrong."""
+    """Shorten the text to `limit` characters by cutting out its middle.
+
+    An error's start says what ran, and its end says what went wrong.
+    """
     if len(text) <= limit:
         return text
     gap = "\n[…]\n" if "\n" in text else " … "
@@ -127,9 +158,10 @@ def clip(text: str, limit: int) -> str:
 
 
 def ends(text: str) -> str:
-    """Both ends of a huge text, without the words that the cuts fall in."""
+    """Keep only the two ends of a text that is too long to mask, dropping any word that is cut."""
     if len(text) <= MAX_MASKED_CHARS:
         return text
     half = MAX_MASKED_CHARS // 2
-    head, tail = text[:half].rsplit(None, 1), text[-half:].split(None, 1)
+    head = text[:half].rsplit(None, 1)
+    tail = text[-half:].split(None, 1)
     return "\n".join([*head[:-1], "[…]", *tail[1:]])

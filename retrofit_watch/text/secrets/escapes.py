@@ -1,6 +1,7 @@
-"""Undoes one level of the escaping of JSON, a shell, XML or a URL, and remembers the way back.
+"""Undoes one level of JSON, shell, XML or URL escaping, and maps offsets back to the original.
 
-What a tool puts before each line of a file goes too, as do the quotes between arguments.
+It also removes the prefix that a tool puts on each line of a file, and the quotes between the
+arguments in a list.
 """
 
 from __future__ import annotations
@@ -9,8 +10,9 @@ import bisect
 import re
 from typing import NamedTuple
 
+# Maps each fixed escape to the character that it stands for.
 _NAMED = {
-    **{f"\\{each}": each for each in "\"'\\/"},
+    **{f"\\{character}": character for character in "\"'\\/"},
     "\\n": "\n",
     "\\r": "\r",
     "\\t": "\t",
@@ -22,6 +24,8 @@ _NAMED = {
     "&lt;": "<",
     "&gt;": ">",
 }
+# Matches a fixed escape, a character's code (groups 1 to 3 in hex, group 4 in decimal), a line
+# break with a line number or a diff's mark after it, or the `", "` between two arguments.
 _ESCAPE = re.compile(
     "|".join(map(re.escape, _NAMED))
     + r"|\\u([0-9a-fA-F]{4})|%([02-7][0-9a-fA-F])|&#x([0-9a-fA-F]{1,4});|&#([0-9]{1,4});"
@@ -31,24 +35,32 @@ _ESCAPE = re.compile(
 
 
 class UnescapedText(NamedTuple):
-    text: str
-    places: list[int]  # of the characters that were escaped
-    shifts: list[int]  # how much longer the original is after so many of them
+    """A text with one level of escaping undone."""
 
-    def origin(self, index: int) -> int:
+    text: str
+    places: list[int]  # the indexes in `text` of the characters that were escaped
+    shifts: list[int]  # `shifts[n]` is how much longer the original is after n escapes
+
+    def original_index(self, index: int) -> int:
+        """Convert an index in the unescaped text to the index in the original text."""
         return index + self.shifts[bisect.bisect_left(self.places, index)]
 
 
 def undo(text: str) -> UnescapedText | None:
-    """None if nothing is escaped."""
-    places, shifts = [], [0]
+    """Undo one level of escaping in the text. Return None if nothing is escaped."""
+    places = []
+    shifts = [0]
 
-    def character(escape: re.Match[str]) -> str:
+    def unescape(escape: re.Match[str]) -> str:
+        """Return the one character that replaces an escape, and record its place."""
         places.append(escape.start() - shifts[-1])
         shifts.append(shifts[-1] + len(escape[0]) - 1)
-        if escape.lastindex is None:
-            return _NAMED.get(escape[0], "\n" if escape[0][0] == "\n" else " ")
-        return chr(int(escape[escape.lastindex], 10 if escape[4] else 16))
+        if escape.lastindex is not None:
+            base = 10 if escape[4] else 16
+            return chr(int(escape[escape.lastindex], base))
+        if escape[0] in _NAMED:
+            return _NAMED[escape[0]]
+        return "\n" if escape[0][0] == "\n" else " "
 
-    plain = _ESCAPE.sub(character, text)
-    return UnescapedText(plain, places, shifts) if places else None
+    unescaped = _ESCAPE.sub(unescape, text)
+    return UnescapedText(unescaped, places, shifts) if places else None
