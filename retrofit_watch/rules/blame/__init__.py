@@ -1,1 +1,1 @@
-"""The ways in which a card is tied to a line of a skill. A wrong blame is worse than none."""
+"""Ties a card to a line of a skill, cautiously, since a wrong blame is worse than none."""

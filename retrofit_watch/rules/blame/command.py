@@ -1,4 +1,4 @@
-"""The command that failed is one that the skill gives."""
+"""Blames the step of a skill that gives the command which failed."""
 
 from __future__ import annotations
 
@@ -13,74 +13,112 @@ from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.failures import Cause
 
+# These programs are also English words, so an error that has one need not mean the program.
 _PLAIN_WORDS = frozenset(("make", "just", "task"))
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    suspects = complaint.suspects
-    is_named = any(complaint.mentions(base_name(each.program)) for each in suspects.values())
-    if complaint.is_of_cd:
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the step that gives the failed command, unless the agent's own changes may be at fault.
+
+    The match has no step if the skill is to blame but the line is not known.
+    """
+    if diagnosis.is_cd_error:
         return None
-    if complaint.was_turned_down:
-        suspects, is_named = dict(enumerate(complaint.run_event.segments)), True
-        if complaint.cause is Cause.REFUSED and all(map(shell_words.only_looks, suspects.values())):
-            return None  # the user wanted a word, and this call was in the way
-    found, covered = [], set()
-    for match in complaint.run_event.matches:
+    if diagnosis.was_turned_down:
+        suspects = dict(enumerate(diagnosis.run_event.segments))
+        is_read_only = all(map(shell_words.only_looks, suspects.values()))
+        if diagnosis.cause is Cause.REFUSED and is_read_only:
+            return None  # The user wanted to say something, and this call was in the way.
+        is_any_suspect_enough = True
+    else:
+        suspects = diagnosis.suspects
+        is_any_suspect_enough = any(
+            diagnosis.mentions(base_name(segment.program)) for segment in suspects.values()
+        )
+    blamed = []
+    from_skill = set()  # the indexes of the suspects that the agent took from the skill
+    for match in diagnosis.run_event.matches:
         assert match.step
-        for number in filter(match.fits.__contains__, suspects):
-            command, fit = match.fits[number]
-            if _may_be_the_agents_doing(fit, complaint, match.step, suspects[number]):
+        for index, segment in suspects.items():
+            if index not in match.fits:
                 continue
-            covered.add(number)
-            if match.is_distinctive or _is_itself_wrong(fit, complaint, suspects[number]):
-                offset = _refused_line(match.step, fit, complaint) or command.offset
-                step, fits = None if match.has_a_twin else match.step, {number: (command, fit)}
-                found.append(replace(match, step=step, offset=offset, fits=fits))
-    if not found or is_named:
-        return next(iter(found), None)
-    # Any of the suspects may have failed, so all must be the skill's; and which is not known.
-    if len(covered) < len(suspects):
+            command, fit = match.fits[index]
+            if _may_be_agents_fault(fit, diagnosis, match.step, segment):
+                continue
+            from_skill.add(index)
+            if match.is_distinctive or _is_step_itself_wrong(fit, diagnosis, segment):
+                offset = _find_rejected_flag_line(match.step, fit, diagnosis) or command.offset
+                step = None if match.has_a_twin else match.step
+                fits = {index: (command, fit)}
+                blamed.append(replace(match, step=step, offset=offset, fits=fits))
+    if not blamed:
         return None
-    return found[0] if len({each.step for each in found}) == 1 else replace(found[0], step=None)
+    if is_any_suspect_enough:
+        return blamed[0]
+    # Any of the suspects may have failed, so all of them must come from the skill.
+    if len(from_skill) < len(suspects):
+        return None
+    if len({match.step for match in blamed}) == 1:
+        return blamed[0]
+    return replace(blamed[0], step=None)
 
 
-def _missing_runners(segment: Segment, complaint: Diagnosis) -> list[str]:
-    """Such as `python` or `uv`: without it the step fails, whatever its arguments."""
-    named = filter(complaint.mentions, segment.prefix)
-    return list(named) if complaint.is_of_a_missing_program else []
+def _find_missing_runners(segment: Segment, diagnosis: Diagnosis) -> list[str]:
+    """Return the segment's launchers, such as `python` or `uv`, that the error says are missing.
+
+    Without its launcher a step fails, whatever its arguments are.
+    """
+    if not diagnosis.is_of_a_missing_program:
+        return []
+    return [word for word in segment.prefix if diagnosis.mentions(word)]
 
 
-def _may_be_the_agents_doing(
-    fit: TemplateFit, complaint: Diagnosis, step: Step, segment: Segment
+def _may_be_agents_fault(
+    fit: TemplateFit, diagnosis: Diagnosis, step: Step, segment: Segment
 ) -> bool:
-    if runners := _missing_runners(segment, complaint):
-        return set(runners).isdisjoint(" ".join(step.lines).replace("`", " ").split())
-    if any(word.startswith("-") and complaint.mentions(word) for word in fit.added):
+    """Tell whether the failure may come from words that the agent added to the step or dropped."""
+    if runners := _find_missing_runners(segment, diagnosis):
+        step_words = " ".join(step.lines).replace("`", " ").split()
+        return set(runners).isdisjoint(step_words)
+    if any(word.startswith("-") and diagnosis.mentions(word) for word in fit.added):
         return True
-    if fit.dropped and (complaint.cause is Cause.USAGE or len(fit.kept) <= 2 * len(fit.dropped)):
-        return not any(map(complaint.mentions, fit.kept[1:]))
-    # The skill cannot know that the ticket which the agent put in its placeholder is not there.
-    is_its_choice = not fit.is_only_filled or complaint.cause is Cause.NOT_FOUND
-    return is_its_choice and any(map(complaint.mentions, fit.added))
+    if fit.dropped and (diagnosis.cause is Cause.USAGE or len(fit.kept) <= 2 * len(fit.dropped)):
+        return not any(map(diagnosis.mentions, fit.kept[1:]))
+    # The skill cannot know that a ticket which the agent put in its placeholder does not exist.
+    is_agents_choice = not fit.is_only_filled or diagnosis.cause is Cause.NOT_FOUND
+    return is_agents_choice and any(map(diagnosis.mentions, fit.added))
 
 
-def _is_itself_wrong(fit: TemplateFit, complaint: Diagnosis, segment: Segment) -> bool:
-    """`npm run build` is generic, unless there is no `npm`, no "build", or it asks for `yarn`."""
-    if complaint.was_turned_down:  # for something that the skill chose, such as `--force`
-        is_all_named = complaint.mentions(fit.kept[0]) and not (fit.added and len(fit.kept) == 1)
-        return fit.is_faithful and (fit.rarity > 0 or is_all_named)
-    if complaint.is_of_a_missing_program:
-        return complaint.mentions(fit.kept[0]) or bool(_missing_runners(segment, complaint))
-    if any(map(complaint.mentions, shell_words.rivals_of(fit.kept[0]) - _PLAIN_WORDS)):
+def _is_step_itself_wrong(fit: TemplateFit, diagnosis: Diagnosis, segment: Segment) -> bool:
+    """Tell whether the error points at the step's own words, even though the command is generic.
+
+    `npm run build` is to blame only if `npm` or "build" is missing, or the error asks for `yarn`.
+    """
+    program = fit.kept[0]
+    arguments = fit.kept[1:]
+    if diagnosis.was_turned_down:
+        # The call must have been turned down for something that the skill chose, such as `--force`.
+        agent_chose_all_arguments = fit.added and not arguments
+        is_named = diagnosis.mentions(program) and not agent_chose_all_arguments
+        return fit.is_faithful and (fit.rarity > 0 or is_named)
+    if diagnosis.is_of_a_missing_program:
+        return diagnosis.mentions(program) or bool(_find_missing_runners(segment, diagnosis))
+    if any(map(diagnosis.mentions, shell_words.rivals_of(program) - _PLAIN_WORDS)):
         return True
-    if complaint.cause is Cause.USAGE:
-        return any(map(complaint.mentions, fit.kept[1:]))
-    quoted = (f"{quote}{word}{quote}" for word in fit.kept[1:] for quote in "'\"")
-    return complaint.cause is Cause.NOT_FOUND and any(each in complaint.summary for each in quoted)
+    if diagnosis.cause is Cause.USAGE:
+        return any(map(diagnosis.mentions, arguments))
+    if diagnosis.cause is Cause.NOT_FOUND:
+        summary = diagnosis.summary
+        return any(f"'{word}'" in summary or f'"{word}"' in summary for word in arguments)
+    return False
 
 
-def _refused_line(step: Step, fit: TemplateFit, complaint: Diagnosis) -> int:
-    """In a step of several lines, that of the flag which the complaint names."""
-    flags = [w.rstrip(HOLE) for w in fit.kept if w.startswith("--") and complaint.mentions(w)]
-    return next((n for n, line in enumerate(step.lines) if any(e in line for e in flags)), 0)
+def _find_rejected_flag_line(step: Step, fit: TemplateFit, diagnosis: Diagnosis) -> int:
+    """Return the offset of the step's first line with a flag that the error names, or else 0."""
+    flags = [
+        word.rstrip(HOLE) for word in fit.kept if word.startswith("--") and diagnosis.mentions(word)
+    ]
+    for offset, line in enumerate(step.lines):
+        if any(flag in line for flag in flags):
+            return offset
+    return 0

@@ -1,4 +1,4 @@
-"""A hook of the skill's own plugin blocked the call."""
+"""Blames a skill when a hook of its own plugin blocked the call."""
 
 from __future__ import annotations
 
@@ -10,12 +10,21 @@ from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.transcript.failures import FailedResult
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    """The message does not say which plugin's hook it is, so the skill's own must have the file."""
-    file = FailedResult(complaint.output).plugin_hook
-    for loaded_file in complaint.run_event.context.files_in_context[:1] if file else ():
-        root = loaded_file.loaded.plugin_root
-        can_tell = loaded_file.loaded.is_local and os.path.isdir(root)
-        if root and (not can_tell or os.path.exists(os.path.join(root, file))):
-            return StepMatch(Reason.HOOK, loaded_file)
-    return None
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Match the latest loaded file if a hook of its plugin blocked the call.
+
+    The message does not name the hook's plugin. So where the plugin's folder can be checked, that
+    folder must contain the hook's file.
+    """
+    hook_file = FailedResult(diagnosis.output).plugin_hook
+    files_in_context = diagnosis.run_event.context.files_in_context
+    if not (hook_file and files_in_context):
+        return None
+    latest = files_in_context[0]
+    root = latest.loaded.plugin_root
+    if not root:
+        return None
+    can_check = latest.loaded.is_local and os.path.isdir(root)
+    if can_check and not os.path.exists(os.path.join(root, hook_file)):
+        return None
+    return StepMatch(Reason.HOOK, latest)

@@ -1,4 +1,4 @@
-"""A tool, an agent type or a skill that the skill names is not there, or turned the call down."""
+"""Blames a skill that names a tool, an agent type or a skill which is missing or refused."""
 
 from __future__ import annotations
 
@@ -10,19 +10,24 @@ from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.transcript.failures import Cause
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    call = complaint.call
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the step that names the tool, agent type or skill that was missing or turned down."""
+    call = diagnosis.call
     name = call.agent_type or call.skill or call.tool
-    is_special = name != call.tool or name.startswith("mcp__")
-    is_missing = complaint.cause is Cause.NOT_FOUND and complaint.mentions(name)
-    is_refused = is_special and (complaint.was_turned_down or complaint.cause is Cause.USAGE)
-    if call.command or not (is_missing or is_refused) or parameter.refused_in(complaint):
+    is_built_in_tool = name == call.tool and not name.startswith("mcp__")
+    is_missing = diagnosis.cause is Cause.NOT_FOUND and diagnosis.mentions(name)
+    is_refused = not is_built_in_tool and (
+        diagnosis.was_turned_down or diagnosis.cause is Cause.USAGE
+    )
+    if call.command or not (is_missing or is_refused):
         return None
-    context = complaint.run_event.context
-    match = step_matching.of_name(context.files_in_context, name)
-    # The client spells a plugin's agents and skills `plugin:name`, so this was one of its own.
-    if is_missing and context.skill.plugin and name.startswith(f"{context.skill.plugin[1]}:"):
-        return match or next(
-            (StepMatch(Reason.NAME, loaded_file) for loaded_file in context.own_files), None
-        )
-    return match
+    if parameter.find_rejected_parameter(diagnosis):
+        return None
+    context = diagnosis.run_event.context
+    if match := step_matching.of_name(context.files_in_context, name):
+        return match
+    # Claude Code spells a plugin's agents and skills `plugin:name`.
+    plugin = context.skill.plugin
+    if is_missing and plugin and name.startswith(f"{plugin[1]}:") and context.own_files:
+        return StepMatch(Reason.NAME, context.own_files[0])
+    return None

@@ -1,4 +1,4 @@
-"""An MCP tool does not take a parameter that the skill gives for it."""
+"""Blames a skill that gives an MCP tool a parameter which the tool does not take."""
 
 from __future__ import annotations
 
@@ -9,31 +9,42 @@ from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs import step_matching
 from retrofit_watch.runs.step_matching import StepMatch
 
-_IS_REFUSED = re.compile(
-    r"(?i)unknown|unexpected|unrecogni[sz]ed|not (?:allowed|permitted)|invalid"
-)
+_REJECTION = re.compile(r"(?i)unknown|unexpected|unrecogni[sz]ed|not (?:allowed|permitted)|invalid")
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    """The line that gives it: the first from the tool's own on. With none, it is the agent's."""
-    name = refused_in(complaint)
-    tool = name and step_matching.of_name(
-        complaint.run_event.context.files_in_context, complaint.call.tool
-    )
-    if not (tool and tool.step):
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the step that gives the rejected parameter, preferring the first from the tool's on.
+
+    If no step gives the parameter, it was the agent's own idea, and the result is None.
+    """
+    name = find_rejected_parameter(diagnosis)
+    if not name:
         return None
-    steps = [each for each in tool.loaded_file.steps.having(name) if _has(each.advice, name)]
-    if later := [each for each in steps if each.index >= tool.step.index]:
-        return replace(tool, step=later[0])
-    return replace(tool, step=None if steps[1:] else steps[0]) if steps else None
+    files_in_context = diagnosis.run_event.context.files_in_context
+    tool_match = step_matching.of_name(files_in_context, diagnosis.call.tool)
+    if not (tool_match and tool_match.step):
+        return None
+    candidates = tool_match.loaded_file.steps.having(name)
+    steps = [step for step in candidates if _has_word(step.advice, name)]
+    if not steps:
+        return None
+    for step in steps:
+        if step.index >= tool_match.step.index:
+            return replace(tool_match, step=step)
+    return replace(tool_match, step=steps[0] if len(steps) == 1 else None)
 
 
-def refused_in(complaint: Diagnosis) -> str:
-    said = complaint.output[:1000]
-    if not (complaint.call.tool.startswith("mcp__") and _IS_REFUSED.search(said)):
+def find_rejected_parameter(diagnosis: Diagnosis) -> str:
+    """Return the name of the call's parameter that an MCP tool rejected, or "" if there is none."""
+    message = diagnosis.output[:1000]
+    if not (diagnosis.call.tool.startswith("mcp__") and _REJECTION.search(message)):
         return ""
-    return next((each for each in complaint.call.input if _has(said, each)), "")
+    for name in diagnosis.call.input:
+        if _has_word(message, name):
+            return name
+    return ""
 
 
-def _has(text: str, name: str) -> bool:
-    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None
+def _has_word(text: str, word: str) -> bool:
+    """Tell whether the text has the word, other than as part of a longer name."""
+    return re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) is not None

@@ -1,4 +1,4 @@
-"""A path that the skill gives is not there, or is out of bounds."""
+"""Blames a skill that gives a path which is missing or out of bounds."""
 
 from __future__ import annotations
 
@@ -11,45 +11,56 @@ from retrofit_watch.skills.templates import HOLE
 from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
 
-_REMOTES = ("origin", "upstream")  # `origin/main` is no file
+_REMOTES = ("origin", "upstream")  # `origin/main` is a branch, not a file.
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    call, files_in_context = complaint.call, complaint.run_event.context.files_in_context
-    words = (word for each in complaint.run_event.segments for word in each.words + each.outputs)
-    given = list(filter(shell_words.is_path, words))
-    if complaint.cause is Cause.NOT_FOUND:
-        given = list(filter(complaint.mentions, given))
-    elif not complaint.was_turned_down or (
-        call.writes and holding(files_in_context, call.path, call.cwd)
-    ):
-        return None  # a refused edit of the skill itself is work on it, not with it
-    for path in [call.sought] if call.sought else given[:10]:
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the first step that gives a path which the call did not find, or was denied."""
+    call = diagnosis.call
+    files_in_context = diagnosis.run_event.context.files_in_context
+    if diagnosis.cause is not Cause.NOT_FOUND:
+        if not diagnosis.was_turned_down:
+            return None
+        if call.writes and holding(files_in_context, call.path, call.cwd):
+            return None  # Editing the skill itself is work on the skill, not a use of it.
+    for path in _list_suspect_paths(diagnosis):
+        # A step has the path's last name, or the one before if it has a placeholder for the last.
+        names = templates.steps_of(path)[-2:]
         for loaded_file in files_in_context:
-            # The step has the path's last name or, with a placeholder for that, the one before.
-            names = templates.steps_of(path)[-2:]
             steps = {step for name in names for step in loaded_file.steps.having(name)}
-            for step in sorted(steps, key=lambda each: each.index):
-                if any(
-                    _is_that_path(written, path, loaded_file, complaint) for written in step.paths
-                ):
-                    return StepMatch(Reason.PATH, loaded_file, step)
+            for step in sorted(steps, key=lambda step: step.index):
+                for written in step.paths:
+                    if _is_same_path(written, path, loaded_file, diagnosis):
+                        return StepMatch(Reason.PATH, loaded_file, step)
     return None
 
 
-def _is_that_path(written: str, given: str, loaded_file: LoadedFile, complaint: Diagnosis) -> bool:
-    steps, call = templates.steps_of(written), complaint.call
-    if call.tool == "Glob" and "/" in given:  # it looks for the end of a path
-        return templates.is_same_path(given, f"/{written}")
-    if sum(HOLE not in step for step in steps) > 1:
-        is_its_folder = HOLE in steps[-1] and templates.is_same_path("/".join(steps[:-1]), given)
-        is_it = is_its_folder or templates.is_same_path(written, given)
-        return is_it and steps[0] not in _REMOTES
+def _list_suspect_paths(diagnosis: Diagnosis) -> list[str]:
+    """Return the paths in the call that may have caused the failure, ten at most."""
+    if diagnosis.call.sought:
+        return [diagnosis.call.sought]
+    paths = []
+    for segment in diagnosis.run_event.segments:
+        paths += [word for word in segment.words + segment.outputs if shell_words.is_path(word)]
+    if diagnosis.cause is Cause.NOT_FOUND:
+        paths = [path for path in paths if diagnosis.mentions(path)]
+    return paths[:10]
+
+
+def _is_same_path(written: str, used: str, loaded_file: LoadedFile, diagnosis: Diagnosis) -> bool:
+    """Tell whether a path that is written in the skill is the path that the call used."""
+    call = diagnosis.call
+    if call.tool == "Glob" and "/" in used:  # A Glob looks for the end of a path.
+        return templates.is_same_path(used, f"/{written}")
+    parts = templates.steps_of(written)
+    if sum(HOLE not in part for part in parts) > 1:
+        is_its_folder = HOLE in parts[-1] and templates.is_same_path("/".join(parts[:-1]), used)
+        is_match = is_its_folder or templates.is_same_path(written, used)
+        return is_match and parts[0] not in _REMOTES
     # A bare name proves nothing about a folder that the agent chose itself, or only listed.
-    if complaint.was_turned_down or any(e.program == "ls" for e in complaint.suspects.values()):
+    if diagnosis.was_turned_down:
         return False
-    places = [
-        written,
-        *(f"{root}/{written}" for root in (call.cwd, loaded_file.loaded.source.root)),
-    ]
-    return templates.steps_of(given) in map(templates.steps_of, places)
+    if any(segment.program == "ls" for segment in diagnosis.suspects.values()):
+        return False
+    places = [written, f"{call.cwd}/{written}", f"{loaded_file.loaded.source.root}/{written}"]
+    return templates.steps_of(used) in map(templates.steps_of, places)

@@ -1,33 +1,53 @@
-"""A failure inside a script that comes with the skill is that of the step which ran it."""
+"""Blames a failure inside a skill's bundled script on the step that ran the script."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs import loaded_files
 from retrofit_watch.runs.card import Reason
+from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills.steps import program_of
 from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    files_in_context = complaint.run_event.context.files_in_context
-    for segment in () if complaint.is_of_cd else complaint.suspects.values():
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the step that ran a bundled script, if the failure came from inside that script."""
+    if diagnosis.is_cd_error:
+        return None
+    files_in_context = diagnosis.run_event.context.files_in_context
+    for segment in diagnosis.suspects.values():
         script, *arguments = segment.words
-        found = shell_words.is_path(script) and loaded_files.holding(
-            files_in_context, script, complaint.call.cwd
-        )
-        was_misused = complaint.cause is Cause.USAGE and any(map(complaint.mentions, arguments))
-        never_ran = complaint.cause is Cause.NOT_FOUND and complaint.mentions(script)
-        if found and not (was_misused or never_ran):
-            main, _ = found
-            steps = {
-                StepMatch(Reason.SCRIPT, each, step, command.offset): set(command.words[1:])
-                for each in files_in_context
-                for step, command in each.steps.running(program_of(segment.words))
-                if each.run.source == main.run.source
-            }
-            unknown = StepMatch(Reason.SCRIPT, main)
-            return max(steps, key=lambda each: len(steps[each] & {*arguments}), default=unknown)
+        if not shell_words.is_path(script):
+            continue
+        holder = loaded_files.holding(files_in_context, script, diagnosis.call.cwd)
+        was_misused = diagnosis.cause is Cause.USAGE and any(map(diagnosis.mentions, arguments))
+        never_ran = diagnosis.cause is Cause.NOT_FOUND and diagnosis.mentions(script)
+        if holder and not (was_misused or never_ran):
+            main_file, _ = holder
+            return _find_closest_step(files_in_context, main_file, segment.words)
     return None
+
+
+def _find_closest_step(
+    files_in_context: Sequence[LoadedFile], main_file: LoadedFile, words: list[str]
+) -> StepMatch:
+    """Find the step of `main_file`'s skill that runs this script with the most of its arguments.
+
+    If no step runs the script, the match has only `main_file`.
+    """
+    arguments = set(words[1:])
+    best = StepMatch(Reason.SCRIPT, main_file)
+    most_shared = -1
+    for loaded_file in files_in_context:
+        if loaded_file.run.source != main_file.run.source:
+            continue
+        for step, command in loaded_file.steps.running(program_of(words)):
+            shared = len(arguments.intersection(command.words[1:]))
+            if shared > most_shared:
+                best = StepMatch(Reason.SCRIPT, loaded_file, step, command.offset)
+                most_shared = shared
+    return best

@@ -1,4 +1,4 @@
-"""The shell names the line of a script that it could not run, and the skill has that line."""
+"""Blames a skill that contains the line which the shell says it could not run."""
 
 from __future__ import annotations
 
@@ -9,17 +9,23 @@ from retrofit_watch.skills import templates
 from retrofit_watch.skills.steps import Step
 
 
-def find(complaint: Diagnosis) -> StepMatch | None:
-    """Also a line with no command in it, such as an assignment."""
-    span = complaint.line_named
-    ran = complaint.call.command[span.start : span.stop].strip()
-    for loaded_file in complaint.run_event.context.files_in_context if len(ran) > 5 else ():
-        lines = enumerate(map(str.strip, loaded_file.text.split("\n")))
-        found = [
+def find(diagnosis: Diagnosis) -> StepMatch | None:
+    """Find the skill's line that the shell's error points to, even a bare assignment.
+
+    The match has no step if several lines of the skill fit.
+    """
+    span = diagnosis.failed_line_span
+    failed_line = diagnosis.call.command[span.start : span.stop].strip()
+    if len(failed_line) <= 5:
+        return None
+    for loaded_file in diagnosis.run_event.context.files_in_context:
+        lines = map(str.strip, loaded_file.text.split("\n"))
+        steps = [
             Step(index, [line])
-            for index, line in lines
-            if line[:4] == ran[:4] and templates.fills(templates.with_holes(line), ran)
+            for index, line in enumerate(lines)
+            if line[:4] == failed_line[:4]
+            and templates.fills(templates.with_holes(line), failed_line)
         ]
-        if found:
-            return StepMatch(Reason.STEP, loaded_file, None if found[1:] else found[0])
+        if steps:
+            return StepMatch(Reason.STEP, loaded_file, steps[0] if len(steps) == 1 else None)
     return None

@@ -1,4 +1,4 @@
-"""The user's words name a skill, or take up a rule of the one at work."""
+"""Blames a skill when the user's words name it or repeat one of its rules."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.signals import friction
 from retrofit_watch.skills.steps import Step
 
-MAX_CHARS = 600  # a longer prompt is a new brief, whatever words it holds
+MAX_CHARS = 600  # A longer prompt is a new task, whatever words it holds.
 
+# Matches a request to change the skill, such as "add this to the skill", in English or Portuguese.
 WANTS_IT_CHANGED = (
     r"(?:(?:add|put) (?:it|this|that) (?:to|in)|update|fix) (?:the|this) (?:\w+ ){0,2}?skill\b"
     r"|(?:(?:adicion|coloc|coloqu|inclu)\w* (?:\w+ )?n[ao]|(?:atualiz|corri[gj])\w* [ao]) skill\b"
 )
 _THE_SKILL = re.compile(r"\b(?:the|this|a|na|da) skill\b")
+# Matches a word that marks a line as a rule.
 _RULE = re.compile(
     r"\b(?:never|always|must|don't|do not|avoid|mandatory|nunca|sempre|deve|evite)\b"
 )
@@ -34,42 +36,65 @@ _STOP_WORDS = frozenset(
 
 
 def find(run_event: RunEvent, words: str) -> StepMatch | Reason:
-    """The user answers the whole turn, however long ago the skill was last touched in it."""
-    is_own, own = run_event.had_no_other_task, run_event.context.own_files
-    untied = Reason.OWN_TASK if is_own else Reason.OTHER_TASK
+    """Find the skill or the rule that the user's words refer to, or else return the card's reason.
+
+    The user answers the whole turn, so it does not matter how long ago the skill was last used.
+    """
+    is_own_task = run_event.had_no_other_task
+    own_files = run_event.context.own_files
+    fallback = Reason.OWN_TASK if is_own_task else Reason.OTHER_TASK
     if len(words) > MAX_CHARS:
-        return untied
+        return fallback
     plain = friction.plain(words)
-    named = [
+    named_files = [
         loaded_file
         for loaded_file in run_event.context.files_in_context
-        if _names(plain, loaded_file.run.source.name)
+        if _has_skill_name(plain, loaded_file.run.source.name)
     ]
-    if re.search(WANTS_IT_CHANGED, plain) or (is_own and _THE_SKILL.search(plain)):
-        named = named or own
-    for loaded_file in named or own * is_own:
-        if step := _echoed(_phrases(plain), loaded_file):
+    is_about_the_skill = re.search(WANTS_IT_CHANGED, plain) or (
+        is_own_task and _THE_SKILL.search(plain)
+    )
+    if is_about_the_skill and not named_files:
+        named_files = own_files
+    candidates = named_files
+    if is_own_task and not candidates:
+        candidates = own_files
+    for loaded_file in candidates:
+        if step := _find_echoed_rule(_extract_phrases(plain), loaded_file):
             return StepMatch(Reason.WORDS, loaded_file, step)
-    return StepMatch(Reason.WORDS, named[-1]) if named else untied
+    return StepMatch(Reason.WORDS, named_files[-1]) if named_files else fallback
 
 
-def _names(words: str, skill: str) -> bool:
+def _has_skill_name(words: str, skill: str) -> bool:
+    """Tell whether the words name the skill, as "/name", "name skill" or "skill name"."""
     name = re.escape(skill)
     return re.search(rf"(?<!\S)/{name}\b|\b{name} skill|skill {name}\b", words) is not None
 
 
-def _echoed(phrases: set[tuple[str, str]], loaded_file: LoadedFile) -> Step | None:
-    """The rule that has the most of these phrases. Other lines only share the task's words."""
-    best, most, firsts = None, 0, {first for first, _ in phrases}
-    for index, line in enumerate(loaded_file.text.split("\n") if phrases else ()):
+def _find_echoed_rule(phrases: set[tuple[str, str]], loaded_file: LoadedFile) -> Step | None:
+    """Find the rule in the file that has the most of these phrases.
+
+    Lines that are not rules are skipped, since they share only the task's words.
+    """
+    if not phrases:
+        return None
+    first_words = {first for first, _ in phrases}
+    best = None
+    most_shared = 0
+    for index, line in enumerate(loaded_file.text.split("\n")):
         plain = friction.plain(line[:2000])
-        is_candidate = any(map(plain.__contains__, firsts)) and _RULE.search(plain)
-        if is_candidate and (shared := len(phrases & _phrases(plain))) > most:
-            best, most = Step(index, [line.strip()]), shared
+        if not (any(map(plain.__contains__, first_words)) and _RULE.search(plain)):
+            continue
+        shared = len(phrases & _extract_phrases(plain))
+        if shared > most_shared:
+            best = Step(index, [line.strip()])
+            most_shared = shared
     return best
 
 
-def _phrases(text: str) -> set[tuple[str, str]]:
-    """Pairs of neighbouring words that carry meaning, without a plural's `s`."""
-    words = [None if w in _STOP_WORDS else w.removesuffix("s") for w in _WORD.findall(text)]
+def _extract_phrases(text: str) -> set[tuple[str, str]]:
+    """Return the pairs of neighbouring words that are not stop words, without a plural's `s`."""
+    words = [
+        None if word in _STOP_WORDS else word.removesuffix("s") for word in _WORD.findall(text)
+    ]
     return {(first, second) for first, second in zip(words, words[1:]) if first and second}

@@ -1,1 +1,1 @@
-"""What the rules about calls share: why one failed, what fixed it, and whether that is news."""
+"""Works out why a call failed, what fixed it, and whether the failure was expected."""

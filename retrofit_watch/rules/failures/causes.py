@@ -1,23 +1,25 @@
-"""Why a call failed, and the one line that says so."""
+"""Finds why a call failed, and the one line of its output that says so."""
 
 from __future__ import annotations
 
-import itertools
 import re
 
 from retrofit_watch.runs.card import NO_MESSAGE
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
 MAX_LINE = 400
-MAX_LINES = 2000  # from each end of an output
+MAX_LINES = 2000  # the lines that are read from each end of an output
 
+# Matches the line by which a test runner reports one failed test.
 _TEST_VERDICT = re.compile(
     r"FAILED \S+::|--- FAIL: |FAIL:? +\S|test \S+ \.\.\. FAILED|not ok \d|● \S.* › |\(fail\) "
     r"|(?:FAIL|ERROR): test|\d+\) \S.* (?:FAILED|›)|rspec \./"
 )
-# The last lines of most test runners: "12 tests, 1 failure", or "Failed: 1, Passed: 10".
+# Matches the total that most test runners end with: "12 tests, 1 failure" or "Failed: 1".
 _FAILURE_COUNT = re.compile(r"\b[1-9]\d* fail(?:ed|ures?|ing)?\b(?!:)|\bFail(?:ures|ed): +[1-9]")
-_OF_TESTS = re.compile(r"\b(?:[Tt]ests?|examples?|specs?|Passed)\b|^\d+ fail(?:ing)?$")
+# Matches a sign that such a total counts tests.
+_ABOUT_TESTS = re.compile(r"\b(?:[Tt]ests?|examples?|specs?|Passed)\b|^\d+ fail(?:ing)?$")
+# Matches framing: a ruled line, a warning, a hint, a stack frame or a closing summary.
 _BANNER = re.compile(
     r"[=_*#~-]{3}|==> |\W*$|Traceback |usage:|(?:npm )?(?:warn(?:ing)?|notice)\b|note:|hint:"
     r"|\d+ (?:passed|failed)|npm (?:error|ERR!)(?: (?:code|errno|syscall|path|A complete) |$)"
@@ -27,13 +29,17 @@ _BANNER = re.compile(
     re.IGNORECASE,
 )
 _EXCEPTION = re.compile(r"(?:E +)?[\w.]{0,100}(?:Error|Exception)\b(?::|$| \[)")
+# Matches a label such as `error:`, `FATAL` or a cross.
 _LABELLED = re.compile(
     r"(?i:\b(?:error|erro|fatal|panic|failed)(?:\[\w+\]| [A-Z]+\d+)?[:!])"
     r"|^\W{0,3}(?:ERROR|FATAL)\b|^[✗✘✖❌] "
 )
-_EVERY_LINE = re.compile(r"(?:\w+ )?(?i:error|err!) ")
+# Matches a label that a tool repeats on every line of a message, such as `npm error`.
+_REPEATED_LABEL = re.compile(r"(?:\w+ )?(?i:error|err!) ")
+# Matches a place in a source file, such as `app.py:12:5`.
 _LOCATED = re.compile(r"[^\s:(]{1,200}\.\w{1,5}(?::\d+(?::\d+)?|\(\d+,\d+\)):? ")
 _COMPILER = re.compile(r"error(?:\[E\d+\]| (?:TS|CS)\d+):")
+# Matches a word that is typical of an error message.
 _COMPLAINT = re.compile(
     r"\b(?:errors?|cannot|can't|could not|couldn't|unable to|failed|invalid|missing|must"
     r"|unexpected|unknown|illegal|rejected|refus(?:ed|ing)|forbidden|ignored|conflict|deprecated"
@@ -41,7 +47,7 @@ _COMPLAINT = re.compile(
     r"|falh(?:a|ou)|inválid[oa]|não foi possível)\b",
     re.IGNORECASE,
 )
-# What a program's own words say of the cause; the first that fits.
+# Pairs each cause with the words by which programs report it. The first that matches wins.
 _SYMPTOMS = [
     (cause, re.compile(words))
     for cause, words in (
@@ -80,27 +86,30 @@ _SYMPTOMS = [
 
 
 def diagnose(failure: FailedResult, subject: str) -> tuple[Cause, str]:
-    """(cause, summary). `subject` names the call, for a message that does not."""
+    """Return a failure's cause and a one-line summary.
+
+    `subject` names the call, and goes in the summary when the message alone would say too little.
+    """
     if failure.cause is Cause.REFUSED:
         words = failure.users_words
         return Cause.REFUSED, f"refused: {words}" if words else f"refused {subject}"
     if failure.cause:
-        is_bare = failure.reason.rstrip(".").endswith(("does not exist", "requires approval"))
-        return (
-            failure.cause,
-            f"{failure.reason.rstrip('.')}: {subject}" if is_bare else failure.reason,
-        )
+        reason = failure.reason.rstrip(".")
+        if reason.endswith(("does not exist", "requires approval")):
+            return failure.cause, f"{reason}: {subject}"
+        return failure.cause, failure.reason
 
     fallback = Cause.OTHER if failure.status is None else Cause.NONZERO_EXIT
-    every = lines_of(failure.output)
-    if verdict := failed_tests(every):
+    all_lines = lines_of(failure.output)
+    if verdict := failed_tests(all_lines):
         return Cause.TEST_FAILURE, verdict
-    lines = [line for line in every if not is_banner(line)]
-    if summary := _telling_line(lines):
+    lines = [line for line in all_lines if not is_banner(line)]
+    if summary := _find_summary_line(lines):
         by_status = {126: Cause.PERMISSION_DENIED, 127: Cause.NOT_FOUND}.get(failure.status or 0)
         return symptom_in(summary) or by_status or fallback, summary
-    if usage := next((line for line in every if line.lower().startswith("usage:")), None):
-        return Cause.USAGE, usage
+    for line in all_lines:
+        if line.lower().startswith("usage:"):
+            return Cause.USAGE, line
     if lines and failure.status is None:
         return fallback, lines[0]
     if lines and any(map(str.isalpha, lines[-1])):
@@ -110,12 +119,18 @@ def diagnose(failure: FailedResult, subject: str) -> tuple[Cause, str]:
 
 
 def failed_tests(lines: list[str]) -> str | None:
-    """The first test that failed, or else the runner's count of them."""
-    counts = (e for e in lines[-20:] if _FAILURE_COUNT.search(e) and _OF_TESTS.search(e))
-    return next(filter(_TEST_VERDICT.match, lines), None) or next(counts, None)
+    """Return the line that reports the first failed test, or else the count of failed tests."""
+    for line in lines:
+        if _TEST_VERDICT.match(line):
+            return line
+    for line in lines[-20:]:
+        if _FAILURE_COUNT.search(line) and _ABOUT_TESTS.search(line):
+            return line
+    return None
 
 
 def lines_of(output: str) -> list[str]:
+    """Split an output into stripped, clipped lines, keeping only the ends of a long output."""
     lines = output.split("\n")
     if len(lines) > 2 * MAX_LINES:
         lines = lines[:MAX_LINES] + lines[-MAX_LINES:]
@@ -123,42 +138,59 @@ def lines_of(output: str) -> list[str]:
 
 
 def is_banner(line: str) -> bool:
-    """Whether a line of output is framing, which never says what went wrong."""
+    """Tell whether a line of output is only framing, which never says what went wrong."""
     return _BANNER.match(line.strip()[:MAX_LINE]) is not None
 
 
 def is_complaint(line: str) -> bool:
+    """Tell whether a line reads like an error message."""
     return bool(_LABELLED.search(line) or symptom_in(line) or _COMPLAINT.search(line))
 
 
 def is_exception(line: str) -> bool:
+    """Tell whether a line starts with the name of an exception, such as `KeyError:`."""
     return _EXCEPTION.match(line) is not None
 
 
 def is_about_code(summary: str) -> bool:
-    """Whether a compiler or a linter says this of a source file."""
+    """Tell whether a summary is a compiler's or a linter's message about a source file."""
     return bool(_LOCATED.match(summary) or _COMPILER.search(summary))
 
 
 def symptom_in(line: str) -> Cause | None:
+    """Return the cause that a line's words point to, such as `NOT_FOUND` for "no such file"."""
     line = line.lower()
-    return next((cause for cause, words in _SYMPTOMS if words.search(line)), None)
-
-
-def _telling_line(lines: list[str]) -> str | None:
-    """A traceback ends with its cause; compilers and tools begin with theirs."""
-    for line in reversed(lines):
-        if is_exception(line) and not line.startswith("Error"):
-            return line.removeprefix("E ").strip()
-    for tells in (_LABELLED.search, symptom_in, _LOCATED.match, _COMPLAINT.search):
-        for index, line in enumerate(lines):
-            if tells(line):
-                return line if tells is _LABELLED.search else _opening(lines[: index + 1])
+    for cause, pattern in _SYMPTOMS:
+        if pattern.search(line):
+            return cause
     return None
 
 
-def _opening(lines: list[str]) -> str:
-    """Where each line of a message has the same label, the first says it and the rest advise."""
-    label = _EVERY_LINE.match(lines[-1])
-    own = itertools.takewhile(lambda line: label and line.startswith(label[0]), reversed(lines))
-    return [lines[-1], *own][-1]
+def _find_summary_line(lines: list[str]) -> str | None:
+    """Find the line that best says what went wrong.
+
+    A traceback ends with its cause, while compilers and other tools begin with theirs.
+    """
+    for line in reversed(lines):
+        if is_exception(line) and not line.startswith("Error"):
+            return line.removeprefix("E ").strip()
+    for line in lines:
+        if _LABELLED.search(line):
+            return line
+    for shows_error in (symptom_in, _LOCATED.match, _COMPLAINT.search):
+        for index, line in enumerate(lines):
+            if shows_error(line):
+                return _find_message_start(lines, index)
+    return None
+
+
+def _find_message_start(lines: list[str], index: int) -> str:
+    """Return the first line of the message that `lines[index]` belongs to.
+
+    Where every line of a message has the same label, the first gives the error and the rest advise.
+    """
+    label = _REPEATED_LABEL.match(lines[index])
+    if label:
+        while index > 0 and lines[index - 1].startswith(label[0]):
+            index -= 1
+    return lines[index]

@@ -1,8 +1,9 @@
-"""What a call complained of, and which part of it did. Not masked: it never leaves the rules."""
+"""Describes a call's error, and finds which part of the call caused it."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +19,8 @@ from retrofit_watch.transcript.events import ToolCall, ToolResult
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
 _TURNED_DOWN = (Cause.REFUSED, Cause.PERMISSION_DENIED, Cause.BLOCKED_BY_HOOK, Cause.BLOCKED)
-_SHELL_SAYS = re.compile(
+# Matches a shell's error, such as `bash: line 3: …`. The groups are the line number and the rest.
+_SHELL_ERROR = re.compile(
     r"(?:\(eval\)|[\w/]*sh)(?:: eval|: -c|:[a-z]+)?:(?: line)? ?(\d{1,4}): (.*)"
 )
 _MISSING_PROGRAM = re.compile(
@@ -28,11 +30,16 @@ _MISSING_PROGRAM = re.compile(
 
 @dataclass(eq=False)
 class Diagnosis:
+    """A failed call, with the cause and the summary of its error.
+
+    Its texts are not masked, because a diagnosis never leaves the rules.
+    """
+
     run_event: RunEvent
     cause: Cause
-    summary: str
+    summary: str  # the one line that says what went wrong
     output: str
-    was_turned_down: bool = False  # the call never ran, so any part of it may be why
+    was_turned_down: bool = False  # whether the call never ran, so that any part of it may be why
 
     @property
     def call(self) -> ToolCall:
@@ -40,62 +47,81 @@ class Diagnosis:
 
     @property
     def is_of_a_missing_program(self) -> bool:
+        """Whether the error says that a program was not found."""
         return _MISSING_PROGRAM.search(self.summary) is not None
 
     @property
-    def is_of_cd(self) -> bool:
-        """After a `cd` that failed, nothing ran."""
+    def is_cd_error(self) -> bool:
+        """Whether the error comes from `cd`, in which case nothing after the `cd` ran."""
         return re.search(r"\bcd:(?:\d+:)? ", self.summary) is not None
 
     @cached_property
-    def line_named(self) -> range:
-        """Where the line that the shell names is in a command of several; empty with none."""
-        said, lines = _SHELL_SAYS.match(self.summary), self.call.command.split("\n")
-        index = int(said[1]) - 1 if said and lines[1:] else -1
-        if not (said and 0 <= index < len(lines)):
+    def failed_line_span(self) -> range:
+        """The offsets, in a multi-line command, of the line that the shell's error gives by number.
+
+        The range is empty if the error gives no such line.
+        """
+        error = _SHELL_ERROR.match(self.summary)
+        lines = self.call.command.split("\n")
+        if not error or len(lines) == 1:
             return range(0)
-        # The client wraps the command, so the number is wrong if it speaks of another line's words.
-        quoted = [each for each in said[2].split(": ") if each and each in self.call.command]
-        if quoted and not any(each in lines[index] for each in quoted):
+        index = int(error[1]) - 1
+        if not 0 <= index < len(lines):
             return range(0)
-        start = sum(len(each) + 1 for each in lines[:index])
+        # Claude Code wraps the command, so the number is wrong if the error quotes another line.
+        quoted = [part for part in error[2].split(": ") if part and part in self.call.command]
+        if quoted and not any(part in lines[index] for part in quoted):
+            return range(0)
+        start = sum(len(line) + 1 for line in lines[:index])
         return range(start, start + len(lines[index]))
 
     @cached_property
     def suspects(self) -> dict[int, Segment]:
-        """The segments that may have failed, by their place: those that it names, or else any."""
+        """The segments that may have failed, by their index in the command.
 
-        def speaks(each: Segment) -> bool:
-            programs = [*(word for word in each.prefix if word.isalnum()), each.program]
-            return any(self.mentions(base_name(word)) for word in programs)
-
-        def is_quoted(each: Segment) -> bool:
-            telling = [w for w in each.words[1:] if w.startswith("--") or shell_words.is_path(w)]
-            return any(map(self.mentions, [*telling, *each.outputs]))
-
+        They are the segments that the error points to, or else those that do real work.
+        """
         segments = dict(enumerate(self.run_event.segments))
-        if self.line_named:
-            return {n: each for n, each in segments.items() if each.start in self.line_named}
-        speakers = {n: each for n, each in segments.items() if speaks(each)}
-        quoted = {n: each for n, each in (speakers or segments).items() if is_quoted(each)}
-        core = {n: each for n, each in segments.items() if shell_words.is_core(each)}
-        if not self.run_event.has_passed and core:  # the status is that of the last statement
-            last = core[max(core)].statement
-            core = {n: each for n, each in core.items() if each.statement == last}
-        return quoted or speakers or core
+        if span := self.failed_line_span:
+            return _select(segments, lambda segment: segment.start in span)
+        named = _select(segments, self._mentions_program)
+        if quoted := _select(named or segments, self._mentions_argument):
+            return quoted
+        if named:
+            return named
+        core = _select(segments, shell_words.is_core)
+        if core and not self.run_event.has_passed:
+            # The exit status is that of the last statement.
+            last_statement = core[max(core)].statement
+            return _select(core, lambda segment: segment.statement == last_statement)
+        return core
 
     def mentions(self, word: str) -> bool:
-        """Whether the program's words hold this one. A summary of ours only quotes the call."""
+        """Tell whether the error's summary has this word, other than as part of a longer name."""
         if self.summary.endswith(NO_MESSAGE):
-            return False
+            return False  # We wrote this summary ourselves, and it only quotes the call.
         word = word.removeprefix("./")
-        word = word.partition("=")[0] if word.startswith("-") else word
+        if word.startswith("-"):
+            word = word.partition("=")[0]
         if not word or word not in self.summary:
             return False
         return re.search(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", self.summary) is not None
 
+    def _mentions_program(self, segment: Segment) -> bool:
+        """Tell whether the error names the segment's program or one of its launchers."""
+        launchers = [word for word in segment.prefix if word.isalnum()]
+        return any(self.mentions(base_name(word)) for word in [*launchers, segment.program])
+
+    def _mentions_argument(self, segment: Segment) -> bool:
+        """Tell whether the error quotes one of the segment's long flags, paths or output files."""
+        arguments = [
+            word for word in segment.words[1:] if word.startswith("--") or shell_words.is_path(word)
+        ]
+        return any(map(self.mentions, arguments + segment.outputs))
+
 
 def of_error(run_event: RunEvent) -> Diagnosis:
+    """Diagnose a call that returned an error."""
     assert isinstance(run_event.event, ToolResult)
     failure = FailedResult(clean(ends(run_event.text)), run_event.event.was_denied)
     cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
@@ -104,13 +130,22 @@ def of_error(run_event: RunEvent) -> Diagnosis:
 
 
 def in_output(run_event: RunEvent) -> Diagnosis | None:
-    """That of a command which exited 0."""
-    line = (
-        error_line.find(run_event.text, run_event.call.command) if run_event.call.command else None
-    )
+    """Diagnose a command that exited 0 but printed an error. Return None if it printed none."""
+    if not run_event.call.command:
+        return None
+    line = error_line.find(run_event.text, run_event.call.command)
     if line is None:
         return None
     output = clean(ends(run_event.text))
-    is_of_tests = causes.failed_tests(causes.lines_of(output)) is not None
-    cause = Cause.TEST_FAILURE if is_of_tests else causes.symptom_in(line)
-    return Diagnosis(run_event, cause or Cause.OTHER, line, output)
+    if causes.failed_tests(causes.lines_of(output)) is not None:
+        cause = Cause.TEST_FAILURE
+    else:
+        cause = causes.symptom_in(line) or Cause.OTHER
+    return Diagnosis(run_event, cause, line, output)
+
+
+def _select(
+    segments: dict[int, Segment], is_wanted: Callable[[Segment], bool]
+) -> dict[int, Segment]:
+    """Return the segments that pass the test, under the same indexes."""
+    return {index: segment for index, segment in segments.items() if is_wanted(segment)}

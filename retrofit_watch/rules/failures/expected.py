@@ -1,4 +1,4 @@
-"""Failures that are no news: a probe's, or one that the skill expects and goes on to handle."""
+"""Recognises harmless failures: a probe's answer, or a failure that the skill expects."""
 
 from __future__ import annotations
 
@@ -10,68 +10,88 @@ from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.failures import Cause
 
-# Programs whose exit status is their answer.
+# The exit status of these programs is their answer.
 _ASKING = frozenset(
     ("test", "[", "[[", "which", "command", "type", "grep", "rg", "pgrep", "diff", "cmp", "where")
 )
+# These words make any command a question.
 _QUESTIONS = frozenset(
     ("whoami", "--version", "--help", "--verify", "--exit-code", "--quiet", "--is-ancestor")
 )
 
+# Matches the start of a condition, in English or Portuguese.
 _IF = r"\b(?:if|when|unless|in case|should|se|caso|quando)\b[^.\n]{0,80}?"
-_FAILS = re.compile(
+# Matches a skill's words that allow for a failure, such as "if it fails" or "fall back".
+_ALLOWS_FAILURE = re.compile(
     rf"{_IF}\b(?:fails?|failed|errors?|non-?zero|not (?:logged|authenticated|work))\b"
     rf"|{_IF}\b(?:falhar?|falhe|der erro)\b|\b(?:pode|deve) falhar"
     r"|\b(?:on|in case of) (?:failure|error)|\bexpected:? (?:fail|error|404)"
     r"|\b(?:may|might|will|must|should|expected to) (?:fail|error)|\bfall(?:s|ing)? ?back\b",
     re.IGNORECASE,
 )
-_IS_ABSENT = re.compile(
+# Matches a skill's words that allow for something missing, such as "if it exists" or "optional".
+_ALLOWS_ABSENCE = re.compile(
     rf"{_IF}\b(?:missing|absent|exists?|present|not found|(?:un)?available|installed)\b"
     rf"|{_IF}\b(?:exist[ai]r?|houver)\b|\b(?:optional(?:ly)?|if any|whether|opcional)\b",
     re.IGNORECASE,
 )
+# Matches a code such as `ENOENT`.
 _ERROR_CODE = re.compile(r"\bE[A-Z]{3,15}\b(?<!ERROR)(?<!EXIT)")
 
 
-def is_probe(complaint: Diagnosis) -> bool:
-    """Whether the call only asked a question, and the failure is the answer."""
-    suspects = complaint.suspects.values()
-    return complaint.cause is not Cause.USAGE and bool(suspects) and all(map(_asks, suspects))
-
-
-def is_provided_for(complaint: Diagnosis, match: StepMatch) -> bool:
-    """`|| true` does not excuse a usage error or a missing program: the step never did its job."""
-    if _is_quoted(complaint, match.loaded_file.text):
-        return True
-    if complaint.cause is Cause.USAGE:
+def is_probe(diagnosis: Diagnosis) -> bool:
+    """Tell whether the call only asked a question, and the failure is the answer."""
+    suspects = diagnosis.suspects.values()
+    if diagnosis.cause is Cause.USAGE or not suspects:
         return False
-    if complaint.is_of_a_missing_program:
-        is_optional = re.search(r"(?i)\bif\b[^.\n]{0,80}\b(?:installed|available)", match.context)
-        return is_probe(complaint) or bool(is_optional)
-    suspects = complaint.suspects.values()
-    is_hushed = complaint.summary.endswith(NO_MESSAGE) and any(e.is_guarded for e in suspects)
-    if is_hushed or is_probe(complaint) or any(each.is_guarded for each, _ in match.fits.values()):
+    return all(map(_is_question, suspects))
+
+
+def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
+    """Tell whether the matched skill expects this failure, or the command guards against it.
+
+    `|| true` does not excuse a usage error or a missing program, since the step never did its job.
+    """
+    if _is_error_in_skill(diagnosis, match.loaded_file.text):
         return True
-    if not complaint.run_event.signal and {each.program for each in suspects} == {"ls"}:
-        return match.reason is Reason.PATH  # the agent's own `ls x; …` asked whether it is there
-    if complaint.cause is Cause.NOT_FOUND:  # "if it fails" does not mean "if I gave the wrong path"
-        return bool(_IS_ABSENT.search(match.context))
-    return complaint.cause is not Cause.REFUSED and bool(_FAILS.search(match.context))
+    if diagnosis.cause is Cause.USAGE:
+        return False
+    if diagnosis.is_of_a_missing_program:
+        is_optional = re.search(r"(?i)\bif\b[^.\n]{0,80}\b(?:installed|available)", match.context)
+        return is_probe(diagnosis) or bool(is_optional)
+    suspects = diagnosis.suspects.values()
+    is_silenced = diagnosis.summary.endswith(NO_MESSAGE) and any(
+        segment.is_guarded for segment in suspects
+    )
+    is_step_guarded = any(command.is_guarded for command, _ in match.fits.values())
+    if is_silenced or is_step_guarded or is_probe(diagnosis):
+        return True
+    if not diagnosis.run_event.signal and {segment.program for segment in suspects} == {"ls"}:
+        # The agent's own `ls x; …` only asked whether the path exists.
+        return match.reason is Reason.PATH
+    if diagnosis.cause is Cause.NOT_FOUND:
+        # A skill's "if it fails" does not mean "if I gave the wrong path".
+        return bool(_ALLOWS_ABSENCE.search(match.context))
+    return diagnosis.cause is not Cause.REFUSED and bool(_ALLOWS_FAILURE.search(match.context))
 
 
-def _asks(segment: Segment) -> bool:
+def _is_question(segment: Segment) -> bool:
+    """Tell whether the segment answers a question by its exit status, as `test` or `which` does."""
     words = segment.words
     return (
         words[0] in _ASKING or not _QUESTIONS.isdisjoint(words) or words[1:3] == ["auth", "status"]
     )
 
 
-def _is_quoted(complaint: Diagnosis, skill: str) -> bool:
-    """Whether the skill has this very error in its text."""
-    message, output = complaint.summary.rpartition(": ")[2].strip(" .").casefold(), complaint.output
-    is_its_own = "no such file" not in message and message not in complaint.call.command.casefold()
-    if len(message.split()) >= 3 and is_its_own and message in skill.casefold():
+def _is_error_in_skill(diagnosis: Diagnosis, skill_text: str) -> bool:
+    """Tell whether the skill's text quotes this error's message or its code."""
+    message = diagnosis.summary.rpartition(": ")[2].strip(" .").casefold()
+    is_specific = (
+        len(message.split()) >= 3
+        and "no such file" not in message
+        and message not in diagnosis.call.command.casefold()
+    )
+    if is_specific and message in skill_text.casefold():
         return True
-    codes = _ERROR_CODE.findall(output[:20_000])
-    return any(code in skill and f"code {code}" in output for code in codes)
+    codes = _ERROR_CODE.findall(diagnosis.output[:20_000])
+    return any(code in skill_text and f"code {code}" in diagnosis.output for code in codes)

@@ -1,4 +1,4 @@
-"""What came after a failure: the same call passing, or a changed one with the same aim."""
+"""Finds what fixed a failure: the same call passing, or a changed call with the same aim."""
 
 from __future__ import annotations
 
@@ -18,171 +18,230 @@ from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import Prompt, SlashCommand, ToolCall
 from retrofit_watch.transcript.failures import Cause
 
-WINDOW_CALLS = 10
-PROBABLE_WINDOW_CALLS = 6
-ALIKE = 0.7  # the share of a call's words that another keeps
+WINDOW_CALLS = 10  # the later calls that are searched for a fix
+PROBABLE_WINDOW_CALLS = 6  # the later calls that are searched for a probable fix
+ALIKE = 0.7  # the share of a failed command's words that an unrelated program must keep
+_UNREACHABLE_SHARE = 2  # a share that no command can keep
 
+# Matches a run of letters and digits.
 _TOKEN = re.compile(r"[^\W_]+")
 _NO_QUOTING = str.maketrans("", "", "\"'\\")
+# Changing a call's arguments does not fix a failure with one of these causes.
 _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
+# A command with one of these words does no real work, so it is not a probable fix.
 _ONLY_ASKS = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
-def find(complaint: Diagnosis) -> Fix | None:
-    unchanged, probable, most = FixKind.ON_RETRY, None, 0.0
-    for number, later in enumerate(
-        itertools.islice(calls_after(complaint.run_event), WINDOW_CALLS)
-    ):
+def find(diagnosis: Diagnosis) -> Fix | None:
+    """Find the later call that fixed the failure.
+
+    A passing call with the same target is a sure fix. Otherwise the most similar passing call is a
+    probable fix.
+    """
+    kind_if_unchanged = FixKind.ON_RETRY
+    probable = None
+    best_likeness = 0.0
+    later_calls = itertools.islice(calls_after(diagnosis.run_event), WINDOW_CALLS)
+    for index, later in enumerate(later_calls):
         call = later.call
         if not later.has_passed:
             continue
-        if _has_same_target(complaint, call):
-            if _got_past(complaint, later):
-                how = unchanged if _is_unchanged(complaint.call, call) else FixKind.CHANGED
-                return complaint.run_event.fixed_by(later, how)
+        if _has_same_target(diagnosis, call):
+            if _is_error_gone(diagnosis, later):
+                kind = kind_if_unchanged if _is_unchanged(diagnosis.call, call) else FixKind.CHANGED
+                return diagnosis.run_event.fixed_by(later, kind)
         elif call.writes:
             if not loaded_files.holding(later.context.files_in_context, call.file, call.cwd):
-                unchanged = FixKind.AFTER_EDITS
-        elif number < PROBABLE_WINDOW_CALLS:
-            likeness = _likeness(complaint, call)
-            if likeness > most and _got_past(complaint, later):
-                probable, most = later, likeness
-    return complaint.run_event.fixed_by(probable, FixKind.CHANGED, True) if probable else None
+                kind_if_unchanged = FixKind.AFTER_EDITS
+        elif index < PROBABLE_WINDOW_CALLS:
+            likeness = _measure_likeness(diagnosis, call)
+            if likeness > best_likeness and _is_error_gone(diagnosis, later):
+                probable = later
+                best_likeness = likeness
+    if probable is None:
+        return None
+    return diagnosis.run_event.fixed_by(probable, FixKind.CHANGED, is_probable=True)
 
 
 def calls_after(failed: RunEvent) -> Iterator[RunEvent]:
-    """Those of the same turn that were made with the failure in sight."""
-    for each in failed.later:
-        if type(each.event) in (Prompt, SlashCommand):
+    """Yield the calls of the same turn that the agent made after it had seen the failure."""
+    for later in failed.later:
+        if type(later.event) in (Prompt, SlashCommand):
             return
-        if each.called_at > failed.line:
-            yield each
+        if later.called_at > failed.line:
+            yield later
 
 
-def _got_past(complaint: Diagnosis, later: RunEvent) -> bool:
-    output, command = later.text, later.call.command
-    return not (command and (complaint.summary in output or error_line.find(output, command)))
+def _is_error_gone(diagnosis: Diagnosis, later: RunEvent) -> bool:
+    """Tell whether a later call that passed printed neither the same error nor a new error."""
+    command = later.call.command
+    if not command:
+        return True
+    return diagnosis.summary not in later.text and not error_line.find(later.text, command)
 
 
-def _has_same_target(complaint: Diagnosis, later: ToolCall) -> bool:
-    failed = complaint.call
+def _has_same_target(diagnosis: Diagnosis, later: ToolCall) -> bool:
+    """Tell whether a later call has the failed call's command, file or input."""
+    failed = diagnosis.call
     if failed.command:
-        return _repeats(failed.command, later)
+        return _is_repeat(failed.command, later)
     if failed.tool != later.tool and not (failed.writes and later.writes):
         return False
     if not failed.path:
         return failed.input == later.input
-    if complaint.cause is Cause.NOT_FOUND:
+    if diagnosis.cause is Cause.NOT_FOUND:
         return base_name(failed.path) == base_name(later.path)
     return failed.path == later.path
 
 
-def _repeats(command: str, later: ToolCall) -> bool:
-    wanted = shell_words.core(command)
+def _is_repeat(command: str, later: ToolCall) -> bool:
+    """Tell whether a later call redoes all the work of a failed command."""
+    failed_segments = shell_words.core(command)
     if later.command and command.translate(_NO_QUOTING) == later.command.translate(_NO_QUOTING):
         return True
     if later.writes:
-        is_heredoc = [segment.words for segment in wanted] == [["cat"]]
-        return is_heredoc and base_name(later.file) in map(base_name, wanted[0].outputs)
-    if not wanted or not all(base_name(each.program) in later.command for each in wanted):
+        is_heredoc = [segment.words for segment in failed_segments] == [["cat"]]
+        return is_heredoc and base_name(later.file) in map(base_name, failed_segments[0].outputs)
+    has_all_programs = all(
+        base_name(segment.program) in later.command for segment in failed_segments
+    )
+    if not failed_segments or not has_all_programs:
         return command == later.command
-    offered = shell_words.core(later.command)
-    return all(any(_covers(segment, other) for other in offered) for segment in wanted)
+    later_segments = shell_words.core(later.command)
+    for failed_segment in failed_segments:
+        if not any(_is_covered_by(failed_segment, segment) for segment in later_segments):
+            return False
+    return True
 
 
-def _covers(failed: Segment, later: Segment) -> bool:
-    """The same program, with none of the failed arguments dropped."""
-    before, after = (list(map(base_name, each.words)) for each in (failed, later))
-    if before == ["cat"]:  # its target is where it writes
-        was, now = (list(map(base_name, each.outputs)) for each in (failed, later))
-        return after == before and was == now
-    if len(before) == 1 and not shell_words.is_path(failed.program):
-        return [word for word in after if not word.startswith("-")] == before  # not `make clean`
-    return before[0] == after[0] and set(before) <= set(after)
+def _is_covered_by(failed: Segment, later: Segment) -> bool:
+    """Tell whether a later segment runs the same program, with none of the arguments dropped."""
+    failed_words = [base_name(word) for word in failed.words]
+    later_words = [base_name(word) for word in later.words]
+    if failed_words == ["cat"]:  # The target of a bare `cat` is the file that it writes.
+        failed_outputs = [base_name(file) for file in failed.outputs]
+        later_outputs = [base_name(file) for file in later.outputs]
+        return later_words == failed_words and later_outputs == failed_outputs
+    if len(failed_words) == 1 and not shell_words.is_path(failed.program):
+        # Only flags may be added to a bare program: `make clean` does not repeat `make`.
+        return [word for word in later_words if not word.startswith("-")] == failed_words
+    return failed_words[0] == later_words[0] and set(failed_words) <= set(later_words)
 
 
 def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
-    """Apart from how its output is trimmed or redirected."""
+    """Tell whether two calls are the same, apart from how their output is trimmed or redirected."""
     if not (failed.command and later.command):
         return call_inputs.raw(failed) == call_inputs.raw(later)
-    before, after = (shell_words.without_plumbing(each.command) for each in (failed, later))
-    return before == after
+    failed_words = shell_words.without_plumbing(failed.command)
+    later_words = shell_words.without_plumbing(later.command)
+    return failed_words == later_words
 
 
-def _likeness(complaint: Diagnosis, later: ToolCall) -> float:
-    """The share of their words that the two have in common; 0 if the later has another aim."""
-    failed = complaint.call
-    if failed.tool != later.tool or complaint.cause in _NO_ARGUMENT_HELPS:
+def _measure_likeness(diagnosis: Diagnosis, later: ToolCall) -> float:
+    """Return the share of words common to the failed and later calls, or 0 if their aims differ."""
+    failed = diagnosis.call
+    if failed.tool != later.tool or diagnosis.cause in _NO_ARGUMENT_HELPS:
         return 0
-    tokens, theirs = _tokens(failed), _tokens(later)
-    kept, shared = (len(tokens & theirs) / max(len(each), 1) for each in (tokens, tokens | theirs))
+    failed_tokens = _tokenize_call(failed)
+    later_tokens = _tokenize_call(later)
+    common_count = len(failed_tokens & later_tokens)
+    kept_share = common_count / max(len(failed_tokens), 1)
+    likeness = common_count / max(len(failed_tokens | later_tokens), 1)
     if failed.command:
-        return shared if kept >= _enough(complaint, later.command, len(tokens)) else 0
-    if failed.path and _name_words(failed).isdisjoint(_name_words(later)):
-        return 0  # another file is another aim, unless it has much the same name
-    return shared if kept >= 0.5 else 0
+        required_share = _choose_required_share(diagnosis, later.command, len(failed_tokens))
+        return likeness if kept_share >= required_share else 0
+    if failed.path and _tokenize_file_name(failed).isdisjoint(_tokenize_file_name(later)):
+        return 0  # Another file is another aim, unless it has much the same name.
+    return likeness if kept_share >= 0.5 else 0
 
 
-def _enough(complaint: Diagnosis, later: str, tokens: int) -> float:
-    """The share of its words that this command must keep, to have the failed one's aim."""
-    never, core = 2, shell_words.core(complaint.call.command)
-    wanted = list(filter(shell_words.is_core, complaint.suspects.values())) or core
-    offered = [each for each in shell_words.core(later) if _ONLY_ASKS.isdisjoint(each.words)]
-    if not (wanted and offered):
-        return never
-    aims, wanted_aims = set(map(_aim, offered)), list(map(_aim, wanted))
-    if aims.issuperset(wanted_aims):
-        if all(_asks_something_else(wanted[-1], each) for each in offered):
-            return never
-        return 0.2 if min(map(len, wanted_aims)) > 1 else 0.5
-    if _aim(core[0]) in aims.difference(wanted_aims):
-        return 0.2  # the same source, through another filter
-    if len(offered) > len(core):
-        return never
-    # Another subcommand in place of one that the program does not know, or another program.
-    is_unknown = any(complaint.mentions(word) for aim in wanted_aims for word in aim[1:])
-    if is_unknown and complaint.cause in (Cause.USAGE, Cause.NOT_FOUND):
+def _choose_required_share(diagnosis: Diagnosis, later_command: str, token_count: int) -> float:
+    """Return the share of the failed command's words that a later one must keep to count as a fix.
+
+    `token_count` is the number of distinct words in the failed command.
+    """
+    failed_core = shell_words.core(diagnosis.call.command)
+    suspects = [segment for segment in diagnosis.suspects.values() if shell_words.is_core(segment)]
+    failed_segments = suspects or failed_core
+    later_segments = [
+        segment
+        for segment in shell_words.core(later_command)
+        if _ONLY_ASKS.isdisjoint(segment.words)
+    ]
+    if not (failed_segments and later_segments):
+        return _UNREACHABLE_SHARE
+    failed_aims = [_extract_aim(segment) for segment in failed_segments]
+    later_aims = {_extract_aim(segment) for segment in later_segments}
+    if later_aims.issuperset(failed_aims):
+        if all(_is_different_query(failed_segments[-1], segment) for segment in later_segments):
+            return _UNREACHABLE_SHARE
+        all_have_subcommands = all(len(aim) > 1 for aim in failed_aims)
+        return 0.2 if all_have_subcommands else 0.5
+    if _extract_aim(failed_core[0]) in later_aims.difference(failed_aims):
+        return 0.2  # The later command reads the same source through another filter.
+    if len(later_segments) > len(failed_core):
+        return _UNREACHABLE_SHARE
+    # The fix may replace a subcommand that the program does not know, or the program itself.
+    is_subcommand_named = any(diagnosis.mentions(word) for aim in failed_aims for word in aim[1:])
+    if is_subcommand_named and diagnosis.cause in (Cause.USAGE, Cause.NOT_FOUND):
         return 0.5
-    programs = {aim[0] for aim in aims}
-    if not programs.isdisjoint(aim[0] for aim in wanted_aims):
-        return never
-    if programs & shell_words.rivals_of(wanted_aims[0][0]):
+    later_programs = {aim[0] for aim in later_aims}
+    if not later_programs.isdisjoint(aim[0] for aim in failed_aims):
+        return _UNREACHABLE_SHARE
+    if later_programs & shell_words.rivals_of(failed_aims[0][0]):
         return 0.5
-    only_looks = [all(map(shell_words.only_looks, each)) for each in (wanted, offered)]
-    return ALIKE if tokens > 3 and only_looks != [False, True] else never
+    failed_only_looks = all(map(shell_words.only_looks, failed_segments))
+    later_only_looks = all(map(shell_words.only_looks, later_segments))
+    if token_count <= 3 or (later_only_looks and not failed_only_looks):
+        return _UNREACHABLE_SHARE
+    return ALIKE
 
 
-def _asks_something_else(failed: Segment, later: Segment) -> bool:
-    """All is the same but its query or program, of which next to nothing is left."""
-    changed = [(old, new) for old, new in zip(failed.words, later.words) if old != new]
-    if len(failed.words) != len(later.words) or len(changed) != 1 or " " not in changed[0][0]:
+def _is_different_query(failed: Segment, later: Segment) -> bool:
+    """Tell whether two segments differ only in one query or inline program, almost wholly new."""
+    if len(failed.words) != len(later.words):
         return False
-    before, after = (set(_TOKEN.findall(each)) for each in changed[0])
-    return 4 * len(before & after) < len(before)
+    changes = [(old, new) for old, new in zip(failed.words, later.words) if old != new]
+    if len(changes) != 1:
+        return False
+    old_query, new_query = changes[0]
+    if " " not in old_query:
+        return False
+    old_tokens = set(_TOKEN.findall(old_query))
+    new_tokens = set(_TOKEN.findall(new_query))
+    return 4 * len(old_tokens & new_tokens) < len(old_tokens)
 
 
-def _aim(segment: Segment) -> tuple[str, ...]:
-    """The program and its subcommands."""
-    aim, words = [base_name(segment.program)], segment.words[1:]
-    while words[:1] in (["-C"], ["-c"]) and words[2:]:
-        words = words[2:]
-    for word in words[:2]:
+def _extract_aim(segment: Segment) -> tuple[str, ...]:
+    """Return the segment's program and up to two subcommands, such as `("gh", "pr", "view")`."""
+    aim = [base_name(segment.program)]
+    arguments = segment.words[1:]
+    while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
+        arguments = arguments[2:]
+    for word in arguments[:2]:
         if not word.replace("-", "").isalpha() or word.startswith("-"):
             break
         aim.append(word)
     return tuple(aim)
 
 
-def _tokens(call: ToolCall) -> set[str]:
-    return _tokens_in(call.command) or set(_TOKEN.findall(call.path or call_inputs.raw(call)))
+def _tokenize_call(call: ToolCall) -> set[str]:
+    """Return the words of a call's command, or else of its path, or else of its whole input."""
+    if tokens := _tokenize_command(call.command):
+        return tokens
+    return set(_TOKEN.findall(call.path or call_inputs.raw(call)))
 
 
-@lru_cache(maxsize=256)  # each call is weighed against several
-def _tokens_in(command: str) -> set[str]:
-    """Without its messages for people. A query or a program is what the call is about."""
+@lru_cache(maxsize=256)  # Each call is compared with several others.
+def _tokenize_command(command: str) -> set[str]:
+    """Return the words of a command's core segments, without prose such as a commit message.
+
+    A query or an inline program is kept, since that is what the call is about.
+    """
     segments = shell_words.core(shell_words.without_messages(command))
-    return set(_TOKEN.findall(" ".join(word for each in segments for word in each.words)))
+    return set(_TOKEN.findall(" ".join(word for segment in segments for word in segment.words)))
 
 
-def _name_words(call: ToolCall) -> set[str]:
+def _tokenize_file_name(call: ToolCall) -> set[str]:
+    """Return the lower-case words in the name of a call's file, before its extension."""
     return set(_TOKEN.findall(base_name(call.path).rpartition(".")[0].lower()))
