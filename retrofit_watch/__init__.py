@@ -9,4 +9,4 @@ __version__ = "2.1.0"
 
 
 class UserError(Exception):
-    """A failure whose message tells the user the cause. Shown without a traceback."""
+    """A failure whose message tells the user the cause, and is shown without a traceback."""

@@ -8,8 +8,9 @@ HOOK_VERBS = ("stop", "baseline", "pending")
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run a hook verb or a command, and return the exit status."""
     arguments = sys.argv[1:] if argv is None else argv
-    # Before argparse: it is slow to import, and its exit status 2 would block the session's stop.
+    # Hooks avoid argparse: it is slow to import, and its status 2 would block the session's stop.
     if arguments and arguments[0] in HOOK_VERBS:
         from retrofit_watch import hook
 

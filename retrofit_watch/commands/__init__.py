@@ -1,4 +1,4 @@
-"""The commands that people and the skill run: one module a verb, and one error handler."""
+"""The commands that people and the skill run, with one module per verb and one error handler."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from retrofit_watch.commands.options import add_data_dir
 from retrofit_watch.commands.output import say
 from retrofit_watch.system import errorlog
 
-# Each has a module of its name, with `configure(parser)` and `run(arguments)`.
+# The help text of each verb. A verb has a module of the same name, which defines
+# `configure(parser)` and `run(arguments)`.
 VERBS = {
     "queue": "list the pending entries as JSON, finish them, or undo that",
     "evidence": "show what went wrong in a session, secrets masked",
@@ -33,17 +34,20 @@ VERBS = {
 
 
 def run(argv: list[str]) -> int:
+    """Run the command that `argv` names, report any error, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        arguments = _parser(argv[:1]).parse_args(argv)
+        arguments = _build_parser(argv[:1]).parse_args(argv)
         status: int = arguments.run(arguments)
         sys.stdout.flush()
     except SystemExit as exit_:
-        # Under the client, status 2 from a hook would block the session's stop.
-        return 0 if not exit_.code else 1 if os.environ.get("CLAUDE_PLUGIN_ROOT") else 2
-    except BrokenPipeError:  # `| head`
+        if not exit_.code:
+            return 0
+        # Under Claude Code, status 2 from a hook would block the session's stop.
+        return 1 if os.environ.get("CLAUDE_PLUGIN_ROOT") else 2
+    except BrokenPipeError:  # The reader has closed the pipe, as `| head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
@@ -54,8 +58,8 @@ def run(argv: list[str]) -> int:
     return status
 
 
-def _parser(chosen: list[str]) -> argparse.ArgumentParser:
-    """Only the chosen verb's module is imported."""
+def _build_parser(chosen_verbs: list[str]) -> argparse.ArgumentParser:
+    """Build the argument parser, importing and configuring only the chosen verbs' modules."""
     parser = argparse.ArgumentParser(
         prog="retrofit-watch",
         description="What went wrong in your Claude Code skills. The screen: retrofit-watch-tui.",
@@ -64,8 +68,9 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     verbs = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, purpose in VERBS.items():
         command = verbs.add_parser(name, help=purpose, description=purpose)
-        if name in chosen:
-            module = import_module(f"{__name__}.{name}{'_' * iskeyword(name)}")
+        if name in chosen_verbs:
+            module_name = f"{name}_" if iskeyword(name) else name
+            module = import_module(f"{__name__}.{module_name}")
             module.configure(command)
             add_data_dir(command)
             command.set_defaults(run=module.run, misuse=command.error)

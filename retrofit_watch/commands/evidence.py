@@ -1,4 +1,4 @@
-"""`evidence`: the friction points of a transcript, or of an entry."""
+"""The `evidence` command shows the friction points of a transcript or of an entry."""
 
 from __future__ import annotations
 
@@ -15,18 +15,20 @@ from retrofit_watch.triage.reports import evidence
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `evidence` to its parser."""
     parser.add_argument("target", metavar="ID|TRANSCRIPT")
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print what went wrong in one session, as Markdown or JSON, and return the exit status."""
     target = arguments.target
     if os.path.exists(target) or target.endswith((".jsonl", ".json")):
         session = reading.of_file(os.path.abspath(target))
         if headless_logs.is_log(target):
             say(headless_logs.BLIND_SPOT)
     else:
-        session = _of_entry(target, options.data_dirs(arguments))
+        session = _load_entry_session(target, options.require_data_dirs(arguments))
     if arguments.json:
         print_json(evidence.to_json(session))
         for cause in session.unreadable:
@@ -36,10 +38,12 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _of_entry(entry_id: str, data_dirs: list[str]) -> Session:
-    from retrofit_watch.commands.open_triage import opened  # a transcript never opens the store
+def _load_entry_session(entry_id: str, data_dirs: list[str]) -> Session:
+    """Return an entry's session, and tell the user if its transcript is not on this machine."""
+    # This is imported late because reading a transcript by its path never opens the store.
+    from retrofit_watch.commands.open_triage import open_triage
 
-    with opened(data_dirs) as triage:
+    with open_triage(data_dirs) as triage:
         entry_state = triage.board.entry_state(entry_id)
         if entry_state is None:
             raise UserError(

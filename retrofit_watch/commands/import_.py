@@ -1,4 +1,4 @@
-"""`import`: runs from another machine."""
+"""The `import` command takes in runs from another machine."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 
 from retrofit_watch import UserError
 from retrofit_watch.commands import options
-from retrofit_watch.commands.open_triage import up_to_date
+from retrofit_watch.commands.open_triage import open_updated_triage
 from retrofit_watch.commands.output import say
 from retrofit_watch.system import config
 from retrofit_watch.text.plurals import count, entries
@@ -16,23 +16,28 @@ from retrofit_watch.triage.transfer import import_files, importing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `import` to its parser."""
     parser.add_argument("paths", nargs="+", metavar="PATH", type=os.path.expanduser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    named, settings = options.any_data_dirs(arguments), config.load()
+    """Import the named files, say what was new in them, and return the exit status."""
+    named_dirs = options.optional_data_dirs(arguments)
+    settings = config.load()
     try:
-        given = import_files.read(arguments.paths, settings)
+        contents = import_files.read(arguments.paths, settings)
     except UserError as problem:
         raise UserError(f"{problem}. Nothing was imported.") from None
-    with up_to_date(named) as triage:
-        news = importing.take_in(given.exports, triage)
+    with open_updated_triage(named_dirs) as triage:
+        added = importing.take_in(contents.exports, triage)
         watches = triage.board.watches
-    decisions = f" and {count(news.decisions, 'decision')}" * bool(news.decisions)
-    runs = count(len(news.runs), "new run")
-    say(f"imported {runs}{decisions}; queued {entries(len(news.entries))}")
-    if names := sorted({run.skill.name for run in news.runs if run.skill.id not in watches}):
-        say(f"not watched here: {', '.join(names)}; `watch NAME` watches one")
-    if given.has_a_log:
+    summary = count(len(added.runs), "new run")
+    if added.decisions:
+        summary += f" and {count(added.decisions, 'decision')}"
+    say(f"imported {summary}; queued {entries(len(added.entries))}")
+    unwatched = sorted({run.skill.name for run in added.runs if run.skill.id not in watches})
+    if unwatched:
+        say(f"not watched here: {', '.join(unwatched)}; `watch NAME` watches one")
+    if contents.has_a_log:
         say(headless_logs.BLIND_SPOT)
     return 0

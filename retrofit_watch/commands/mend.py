@@ -1,16 +1,15 @@
-"""`mend`: the edit for a lesson, as a diff; and asking for, applying, committing or undoing it."""
+"""The `mend` command shows a lesson's edit as a diff, or drafts, applies, commits or undoes it."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
 from contextlib import suppress
 
 from retrofit_watch import UserError
 from retrofit_watch.commands import model_consent, options
-from retrofit_watch.commands.open_triage import up_to_date
+from retrofit_watch.commands.open_triage import open_updated_triage
 from retrofit_watch.commands.output import print_json, say
-from retrofit_watch.commands.patterns import resolve
+from retrofit_watch.commands.patterns import find_pattern
 from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.edits import writer
@@ -21,7 +20,8 @@ from retrofit_watch.triage.reports import edit_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store import cache
 
-ACTS = {
+# The help text of each action's flag.
+ACTIONS = {
     "ask": "have your own claude draft the edit",
     "apply": "write the edit, with no question",
     "undo": "take back an edit that is not committed",
@@ -30,10 +30,11 @@ ACTS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `mend` to its parser."""
     parser.add_argument("pattern", metavar="PATTERN", help="the id of a pattern, or of a lesson")
-    acts = parser.add_mutually_exclusive_group()
-    for act, does in ACTS.items():
-        acts.add_argument(f"--{act}", action="store_true", help=does)
+    actions = parser.add_mutually_exclusive_group()
+    for action, help_text in ACTIONS.items():
+        actions.add_argument(f"--{action}", action="store_true", help=help_text)
     kinds = parser.add_mutually_exclusive_group()
     kinds.add_argument(
         "--finding",
@@ -60,149 +61,186 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Show a pattern's or lesson's edit, do what the flags ask, and return the exit status."""
     if arguments.commit and not arguments.apply:
         arguments.misuse("--commit goes with --apply")
     if arguments.message is not None and not (arguments.commit and arguments.message.strip()):
         arguments.misuse("--message goes with --commit, and needs some words")
     if arguments.remark and not (arguments.ask or arguments.reject):
         arguments.misuse("--remark goes with --ask or --reject")
-    with up_to_date(options.any_data_dirs(arguments)) as triage:
-        mending = Mender(triage, _id_of(arguments.pattern, triage), arguments.finding)
+    with open_updated_triage(options.optional_data_dirs(arguments)) as triage:
+        mender = Mender(triage, _resolve_id(arguments.pattern, triage), arguments.finding)
         if arguments.checkout:
-            mending.choose(arguments.checkout)
+            mender.choose(arguments.checkout)
         if arguments.undo:
-            restored = mending.undo().restored
+            restored = mender.undo().restored
             say(f"the edit is taken back; {entries(len(restored))} pending again")
             if arguments.json:
-                print_json({"pattern": mending.id, "undone": True, "restored": restored})
+                print_json({"pattern": mender.id, "undone": True, "restored": restored})
             return 0
-        proposal = _ask(mending, arguments) if arguments.ask else _kept(mending)
-        message = arguments.message or mending.message(proposal)
-        done: dict[str, object] = {"applied": False, "commit": None, "message": message}
-        busy = edit_words.running_phases(proposal, triage.board, triage.clock())
-        if busy and not arguments.reject:  # before anything is written
-            say(f"warning: {busy}")
+        proposal = _request_draft(mender, arguments) if arguments.ask else _require_proposal(mender)
+        message = arguments.message or mender.message(proposal)
+        result: dict[str, object] = {"applied": False, "commit": None, "message": message}
+        phase_warning = edit_words.running_phases(proposal, triage.board, triage.clock())
+        if phase_warning and not arguments.reject:  # The warning must come before any write.
+            say(f"warning: {phase_warning}")
         try:
             if arguments.apply:
-                _apply(mending, proposal, arguments, done)
-                pattern = mending.target.pattern
-                for each in status_words.to_prove(pattern, triage.board) if pattern else ():
-                    say(each)
+                _apply(mender, proposal, arguments, result)
+                pattern = mender.target.pattern
+                if pattern:
+                    for sentence in status_words.to_prove(pattern, triage.board):
+                        say(sentence)
             elif arguments.reject:
-                mending.reject(proposal, arguments.remark)
+                mender.reject(proposal, arguments.remark)
                 say("the edit is rejected")
         finally:
-            if done["applied"] or not arguments.apply:
-                _show(proposal, arguments, done, busy)
+            if result["applied"] or not arguments.apply:
+                _print_proposal(proposal, arguments, result, phase_warning)
     return 1 if proposal.not_kept_for else 0
 
 
-def _id_of(prefix: str, triage: Triage) -> str:
-    decisions = triage.board.decisions.values()
-    lessons = [each.id for each in decisions if each.lessons and each.id == prefix]
-    return lessons[0] if lessons else resolve(triage, prefix).id
+def _resolve_id(prefix: str, triage: Triage) -> str:
+    """Return `prefix` if it is a lesson's whole id, or else the id of the pattern that it names."""
+    for decision in triage.board.decisions.values():
+        if decision.lessons and decision.id == prefix:
+            return decision.id
+    return find_pattern(triage, prefix).id
 
 
-def _kept(mending: Mender) -> Proposal:
+def _require_proposal(mender: Mender) -> Proposal:
+    """Return the edit that needs no new draft, or raise a `UserError` that says how to get one."""
     try:
-        return mending.proposal()
+        return mender.proposal()
     except UserError as problem:
-        what = "finding" if mending.is_a_finding else "edit"
-        raise UserError(
-            " ".join([f"there is no {what}. {problem}", *_other_ways(mending)])
-        ) from None
+        kind = "finding" if mender.is_a_finding else "edit"
+        sentences = [f"there is no {kind}. {problem}", *_suggest_flags(mender)]
+        raise UserError(" ".join(sentences)) from None
 
 
-def _other_ways(mending: Mender) -> Iterator[str]:
+def _suggest_flags(mender: Mender) -> list[str]:
+    """Return a sentence for each flag that could produce an edit where there is none."""
+    suggestions = []
     with suppress(UserError):
-        mending.question()
-        pattern = mending.target.pattern
-        is_filed = mending.is_a_finding and pattern and pattern.is_filed
-        yield f"--ask has claude {'note that it has recurred' if is_filed else 'draft one'}."
-    if mending.target.skill.owning_kit and not mending.is_a_finding:
-        yield "--finding files it in the kit's TODO.md."
+        mender.question()  # This raises if claude cannot be asked.
+        pattern = mender.target.pattern
+        if mender.is_a_finding and pattern and pattern.is_filed:
+            suggestions.append("--ask has claude note that it has recurred.")
+        else:
+            suggestions.append("--ask has claude draft one.")
+    if mender.target.skill.owning_kit and not mender.is_a_finding:
+        suggestions.append("--finding files it in the kit's TODO.md.")
+    return suggestions
 
 
-def _ask(mending: Mender, arguments: argparse.Namespace) -> Proposal:
-    question = mending.question(arguments.remark, has_seen_it=bool(_shown(mending.target)))
+def _request_draft(mender: Mender, arguments: argparse.Namespace) -> Proposal:
+    """Get the user's consent, have their `claude` draft the edit, and return the draft."""
+    question = mender.question(
+        arguments.remark, has_seen_it=bool(_load_shown_digests(mender.target))
+    )
     client = ClaudeClient.find(arguments.claude, arguments.model)
     model_consent.confirm(question.sentences, arguments)
-    with model_consent.ending_signals(bool) as received:
-        reply = client.ask(question.request, question.recipient, lambda: _end_if(received))
+    with model_consent.catch_stop_signals() as received:
+        reply = client.ask(
+            question.request, question.recipient, lambda: _interrupt_if_signalled(received)
+        )
         say(f"that cost ${reply.cost:.2f}")
-        return mending.take(question, reply)
+        return mender.take(question, reply)
 
 
-def _interrupt() -> None:
+def _raise_interrupt() -> None:
     raise KeyboardInterrupt
 
 
-def _end_if(signals: list[int]) -> None:
+def _interrupt_if_signalled(signals: list[int]) -> None:
+    """Raise `KeyboardInterrupt` if any signal has been received."""
     if signals:
         raise KeyboardInterrupt
 
 
 def _apply(
-    mending: Mender, proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object]
+    mender: Mender, proposal: Proposal, arguments: argparse.Namespace, result: dict[str, object]
 ) -> None:
-    with_copies, shown = not arguments.no_copies, _shown(mending.target)
-    digests = _digests(proposal, with_copies)
-    if changed := [part for part in digests if shown and shown.get(part) != digests[part]]:
-        raise UserError(
-            f"{changed[0]} has changed since the diff, so nothing was written. "
-            "The same command without --apply shows it anew."
-        )
-    finished = mending.apply(proposal, with_copies, arguments.commit).finished
-    done.update(applied=True, finished=finished)
+    """Write the edit, commit it if `--commit` was given, and record each step in `result`.
+
+    Nothing is written if the edit or a file has changed since the diff was last printed.
+    """
+    with_copies = not arguments.no_copies
+    shown_digests = _load_shown_digests(mender.target)
+    for part, digest in _compute_digests(proposal, with_copies).items():
+        if shown_digests and shown_digests.get(part) != digest:
+            raise UserError(
+                f"{part} has changed since the diff, so nothing was written. "
+                "The same command without --apply shows it anew."
+            )
+    finished = mender.apply(proposal, with_copies, arguments.commit).finished
+    result.update(applied=True, finished=finished)
     files = count(len(proposal.changes(with_copies)), "file")
     say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
-        with model_consent.ending_signals(_interrupt):  # so that the user's work is still put back
-            commit, notice = mending.commit(proposal, with_copies, str(done["message"]), True)
-        done.update(commit=commit.sha)
+        # A signal becomes an exception, so that the user's uncommitted work is still put back.
+        with model_consent.catch_stop_signals(_raise_interrupt):
+            commit, notice = mender.commit(proposal, with_copies, str(result["message"]), True)
+        result.update(commit=commit.sha)
         say(f"committed {commit}. {notice}" if notice else f"committed {commit}")
 
 
-def _show(
-    proposal: Proposal, arguments: argparse.Namespace, done: dict[str, object], busy: str
+def _print_proposal(
+    proposal: Proposal, arguments: argparse.Namespace, result: dict[str, object], phase_warning: str
 ) -> None:
-    edit, with_copies = proposal.edit, not arguments.no_copies
-    diff, cautions = proposal.diff(with_copies), edit_words.cautions(proposal)
+    """Print the edit as a diff or as JSON, with its cautions, and remember what was shown."""
+    edit = proposal.edit
+    with_copies = not arguments.no_copies
+    diff = proposal.diff(with_copies)
+    cautions = edit_words.cautions(proposal)
     if arguments.json:
-        parts = {"pattern": proposal.target.id, "by": edit.author.value, "why": edit.why}
-        files = [each.file.path or each.file.name for each in proposal.changes(with_copies)]
-        edits = list(map(vars, edit.replacements))
-        warnings = [*cautions, busy] if busy else cautions
-        shown = {"edits": edits, "diff": diff, "files": files, "cautions": warnings}
-        print_json({**parts, "finding": edit.is_a_finding, **shown, **done})
+        changes = proposal.changes(with_copies)
+        print_json(
+            {
+                "pattern": proposal.target.id,
+                "by": edit.author.value,
+                "why": edit.why,
+                "finding": edit.is_a_finding,
+                "edits": [vars(replacement) for replacement in edit.replacements],
+                "diff": diff,
+                "files": [change.file.path or change.file.name for change in changes],
+                "cautions": [*cautions, phase_warning] if phase_warning else cautions,
+                **result,
+            }
+        )
     else:
         print(diff, end="", flush=True)
-    is_open = not (arguments.apply or arguments.reject)
-    _note_shown(proposal.target, _digests(proposal, with_copies) if is_open else {})
-    if is_open:
+    if arguments.apply or arguments.reject:
+        _save_shown_digests(proposal.target, {})
+    else:
+        _save_shown_digests(proposal.target, _compute_digests(proposal, with_copies))
         say(f"{edit_words.author(edit)}: {edit.why} {edit_words.effect(proposal)}")
-        report = f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author."
-        say(report if proposal.barred_by else f"--apply writes it in {edit_words.place(proposal)}")
-        if not proposal.barred_by:
-            say(f"--commit would say: {done['message']}")
-    for each in cautions:
-        say(f"warning: {each}")
+        if proposal.barred_by:
+            say(f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author.")
+        else:
+            say(f"--apply writes it in {edit_words.place(proposal)}")
+            say(f"--commit would say: {result['message']}")
+    for caution in cautions:
+        say(f"warning: {caution}")
 
 
-def _shown(target: EditTarget) -> dict[str, str]:
-    """The digests of the diff that was last printed, until it is applied or rejected."""
-    return cache.get(_name_in_cache(target), "") or {}
+def _load_shown_digests(target: EditTarget) -> dict[str, str]:
+    """Return the digests of the diff that was last printed, unless it was applied or rejected."""
+    return cache.get(_make_cache_name(target), "") or {}
 
 
-def _note_shown(target: EditTarget, digests: dict[str, str]) -> None:
-    cache.put(_name_in_cache(target), "", digests, {})
+def _save_shown_digests(target: EditTarget, digests: dict[str, str]) -> None:
+    """Store the digests of the diff that was printed, for a later `--apply` to check."""
+    cache.put(_make_cache_name(target), "", digests, {})
 
 
-def _name_in_cache(target: EditTarget) -> str:
+def _make_cache_name(target: EditTarget) -> str:
+    """Return the name under which the digests of a target's diff are cached."""
     return f"{'finding' if target.is_for_a_finding else 'diff'} of {target.id}"
 
 
-def _digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:
-    texts = {each.file.path: each.file.text for each in proposal.changes(with_copies)}
+def _compute_digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:
+    """Return a digest of each file that the edit changes, by path, and one of the edit."""
+    texts = {change.file.path: change.file.text for change in proposal.changes(with_copies)}
     texts["the edit"] = ascii(proposal.edit.replacements)
     return {part: writer.digest(text) for part, text in texts.items()}

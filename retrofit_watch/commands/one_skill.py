@@ -1,11 +1,11 @@
-"""`skills NAME`: one skill, line by line."""
+"""The `skills NAME` command shows one skill's versions, steps and patterns."""
 
 from __future__ import annotations
 
 from retrofit_watch.commands import patterns
 from retrofit_watch.commands.history import lesson_to_json
-from retrofit_watch.commands.open_triage import up_to_date
-from retrofit_watch.commands.output import local_time, print_json, print_table
+from retrofit_watch.commands.open_triage import open_updated_triage
+from retrofit_watch.commands.output import format_local_time, print_json, print_table
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import safe_line
@@ -18,29 +18,32 @@ from retrofit_watch.triage.views.skill_page import SkillPage
 
 
 def show(name: str, named_dirs: list[str] | None, as_json: bool) -> None:
-    with up_to_date(named_dirs) as triage:
-        triage.read_unwatched([each.skill for each in skill_list.named(triage.board, name)])
-        found = [triage.detail(each.skill) for each in skill_list.named(triage.board, name)]
+    """Print the details of every skill that has this name, as tables or as JSON."""
+    with open_updated_triage(named_dirs) as triage:
+        triage.read_unwatched([summary.skill for summary in skill_list.named(triage.board, name)])
+        details = [triage.detail(summary.skill) for summary in skill_list.named(triage.board, name)]
         if as_json:
-            print_json([_to_json(each, triage) for each in found])
-        for each in () if as_json else found:
-            _print(each)
+            print_json([_skill_to_json(detail, triage) for detail in details])
+        else:
+            for detail in details:
+                _print_skill(detail)
 
 
-def _to_json(detail: SkillPage, triage: Triage) -> Json:
-    said = lessons.RetroTopic(skill=detail.summary.skill).decisions(triage.board)
+def _skill_to_json(detail: SkillPage, triage: Triage) -> Json:
+    """Return a skill's summary, versions, steps, patterns and lessons as one JSON object."""
+    decisions = lessons.RetroTopic(skill=detail.summary.skill).decisions(triage.board)
     return {
         **detail.summary.as_json(),
         **vars(detail.starts),
         "versions": [
             {
-                "id": e.id,
-                "first_run": int(e.first_run),
-                "last_run": int(e.last_run),
-                **vars(e.count),
-                **skill_list.cost_to_json(e.runs),
+                "id": release.id,
+                "first_run": int(release.first_run),
+                "last_run": int(release.last_run),
+                **vars(release.count),
+                **skill_list.cost_to_json(release.runs),
             }
-            for e in detail.releases
+            for release in detail.releases
         ],
         "steps": [
             {
@@ -49,52 +52,56 @@ def _to_json(detail: SkillPage, triage: Triage) -> Json:
                 "text": "\n".join(step.lines),
                 "ran": step.count.runs,
                 "failed": step.count.failing,
-                "pattern": step.pattern and step.pattern.id,
+                "pattern": step.pattern.id if step.pattern else None,
             }
             for page in detail.pages
             for step in page.steps
         ],
-        "patterns": [patterns.to_json(each, triage) for each in _close(detail)],
-        "lessons": list(map(lesson_to_json, lessons.learned(said))),
+        "patterns": [patterns.to_json(pattern, triage) for pattern in _list_near_patterns(detail)],
+        "lessons": [lesson_to_json(lesson) for lesson in lessons.learned(decisions)],
     }
 
 
-def _close(detail: SkillPage) -> list[Pattern]:
-    return [each for each in detail.patterns if not each.is_far]
+def _list_near_patterns(detail: SkillPage) -> list[Pattern]:
+    """Return a skill's patterns, leaving out the ones that are far from the skill."""
+    return [pattern for pattern in detail.patterns if not pattern.is_far]
 
 
-def _print(detail: SkillPage) -> None:
+def _print_skill(detail: SkillPage) -> None:
+    """Print a skill's totals, then tables of its versions, its steps and its patterns."""
     summary = detail.summary
     watched = "watched" if summary.is_watched else "not watched"
     print(safe_line(f"{summary.skill.name} ({summary.skill.id}), {watched}", 1000))
-    in_all = cost_words.in_all(summary.runs)
-    facts = [
-        f"{status_words.failed(summary.count)} failed",
-        cost_words.starts(detail.starts),
-        in_all and f"{in_all} in all",
-    ]
-    print("; ".join(filter(None, facts)) + "\n")
+    facts = [f"{status_words.failed(summary.count)} failed"]
+    if starts := cost_words.starts(detail.starts):
+        facts.append(starts)
+    if total_cost := cost_words.in_all(summary.runs):
+        facts.append(f"{total_cost} in all")
+    print("; ".join(facts) + "\n")
     if detail.releases:
         rows = [
             (
-                each.id,
-                local_time(each.first_run),
-                local_time(each.last_run),
-                status_words.failed(each.count),
-                amounts.tokens(each.typical.tokens),
-                amounts.duration(each.typical.seconds),
+                release.id,
+                format_local_time(release.first_run),
+                format_local_time(release.last_run),
+                status_words.failed(release.count),
+                amounts.tokens(release.typical.tokens),
+                amounts.duration(release.typical.seconds),
             )
-            for each in detail.releases
+            for release in detail.releases
         ]
         print_table(("VERSION", "FIRST RUN", "LAST RUN", "FAILING", "TOKENS/RUN", "TIME/RUN"), rows)
         print()
-    for page in (each for each in detail.pages if each.steps):
+    for page in detail.pages:
+        if not page.steps:
+            continue
         name = safe_line(page.path or f"{page.file}, as last loaded", 1000)
         steps = [
-            (s.count.runs, s.count.failing, s.line, safe_line(s.lines[0], 120)) for s in page.steps
+            (step.count.runs, step.count.failing, step.line, safe_line(step.lines[0], 120))
+            for step in page.steps
         ]
         print_table(("RAN", "FAILED", "LINE", name), steps)
         print()
-    if listed := _close(detail):
-        patterns.print_patterns(listed)
+    if near_patterns := _list_near_patterns(detail):
+        patterns.print_patterns(near_patterns)
         print()

@@ -1,4 +1,4 @@
-"""How a command gets the triage service, and tells the user what is wrong with its files."""
+"""Opens the triage service for a command, and tells the user what is wrong with its files."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from retrofit_watch import UserError
-from retrofit_watch.commands.output import say, with_progress
+from retrofit_watch.commands.output import run_with_progress, say
 from retrofit_watch.triage.service import Triage
 
 
 @contextmanager
-def opened(named_dirs: list[str] | None) -> Iterator[Triage]:
-    """For a command that can do its job without the store."""
-    gc.set_threshold(50_000)  # nearly all that it makes lives until it ends
+def open_triage(named_dirs: list[str] | None) -> Iterator[Triage]:
+    """Open the triage service, and print its notices and warnings afterwards.
+
+    Use this for a command that can do its job even if the store is unreadable.
+    """
+    # Nearly every object that a command makes lives until it ends, so collecting gains little.
+    gc.set_threshold(50_000)
     triage = Triage(named_dirs)
     triage.board.listing.complete()
     try:
@@ -22,17 +26,22 @@ def opened(named_dirs: list[str] | None) -> Iterator[Triage]:
     finally:
         for notice in triage.notices:
             say(notice)
-    for fault in filter(None, (triage.store_fault, triage.git_fault)):
-        say(f"warning: {fault}")
+    for fault in (triage.store_fault, triage.git_fault):
+        if fault:
+            say(f"warning: {fault}")
 
 
 @contextmanager
-def up_to_date(named_dirs: list[str] | None) -> Iterator[Triage]:
-    """For a command whose answer would be wrong without the store."""
-    with opened(named_dirs) as triage:
+def open_updated_triage(named_dirs: list[str] | None) -> Iterator[Triage]:
+    """Open the triage service, read what is new in the transcripts, and prune the store.
+
+    Use this for a command whose answer would be wrong without the store. It raises `UserError` if
+    the store or the config cannot be read.
+    """
+    with open_triage(named_dirs) as triage:
         steps = triage.updating()
         if fault := triage.store.unreadable or triage.config_fault:
             raise UserError(fault)
-        with_progress(steps)
+        run_with_progress(steps)
         triage.prune()
         yield triage

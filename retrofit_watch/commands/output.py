@@ -1,4 +1,4 @@
-"""What commands print: results to stdout, and everything else to stderr."""
+"""Prints the commands' output: results to stdout, and everything else to stderr."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from retrofit_watch.text.masking import safe_line
 
 
 def say(message: str) -> None:
+    """Print a message to stderr as one line, with the program's name and with secrets masked."""
     print(f"retrofit-watch: {safe_line(message, 2000)}", file=sys.stderr)
 
 
@@ -19,22 +20,25 @@ def print_json(value: object) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    """The last column takes what room it needs."""
-    table = [headings, *([safe_line(str(cell), 400) for cell in row] for row in rows)]
+    """Print rows under their headings with secrets masked, each column as wide as it needs."""
+    table = [headings]
+    for cells in rows:
+        table.append([safe_line(str(cell), 400) for cell in cells])
     widths = [max(map(len, column)) for column in zip(*table)]
     for row in table:
         print("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())
 
 
-def local_time(moment: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+def format_local_time(timestamp: float) -> str:
+    """Format a Unix time as a local date and time, to the minute."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))
 
 
-def with_progress(steps: Iterable[tuple[int, int]]) -> None:
-    """Take the steps, counting them where a person can see it."""
-    is_watched = sys.stderr.isatty()
+def run_with_progress(steps: Iterable[tuple[int, int]]) -> None:
+    """Run the steps to their end, showing a count of them if stderr is a terminal."""
+    is_terminal = sys.stderr.isatty()
     for read, total in steps:
-        if is_watched:
+        if is_terminal:
             print(f"reading {read}/{total}", end="\r", file=sys.stderr, flush=True)
-    if is_watched:
+    if is_terminal:
         print(" " * 30, end="\r", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""`review`: the user's own `claude` reads sessions for the lessons that no rule can see."""
+"""The `review` command has the user's `claude` read sessions for lessons that no rule can see."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 
 from retrofit_watch import UserError
 from retrofit_watch.commands import model_consent, options
-from retrofit_watch.commands.open_triage import up_to_date
+from retrofit_watch.commands.open_triage import open_updated_triage
 from retrofit_watch.commands.output import print_json, say
 from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.runs import line_numbers
@@ -26,6 +26,7 @@ from retrofit_watch.triage.views import skill_list
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `review` to its parser."""
     parser.add_argument(
         "targets",
         nargs="*",
@@ -41,30 +42,46 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths = {os.path.realpath(e): e for e in arguments.targets if _is_a_path(e)}.values()
-    names = [each for each in arguments.targets if not _is_a_path(each)]
+    """Review the targets, or with `--dry-run` print the requests, and return the exit status."""
+    paths: dict[str, str] = {}  # by real path, so that no file is reviewed twice
+    names = []
+    for target in arguments.targets:
+        if _is_a_path(target):
+            paths[os.path.realpath(target)] = target
+        else:
+            names.append(target)
     plan = ReviewPlan()
     with ExitStack() as stack:
-        if names or not paths:  # a path never opens the store
-            triage = stack.enter_context(up_to_date(options.any_data_dirs(arguments)))
-            topics = [topic for name in names for topic in _named(name, triage.board)]
+        if names or not paths:  # Reviewing only paths never opens the store.
+            triage = stack.enter_context(open_updated_triage(options.optional_data_dirs(arguments)))
+            topics = [topic for name in names for topic in _find_topics(name, triage.board)]
             plan = planning.of(triage, topics, arguments.since, arguments.again)
-        plan.jobs += (ReviewJob.of_file(each, plan.recipient) for each in paths)
+        for path in paths.values():
+            plan.jobs.append(ReviewJob.of_file(path, plan.recipient))
         if not plan.jobs:
             say(" ".join(["nothing is waiting for a review.", *review_words.skipped(plan)]))
-        return _show(plan, arguments.json) if arguments.dry_run else _send(plan, arguments)
+        if arguments.dry_run:
+            return _print_requests(plan, arguments.json)
+        return _send_requests(plan, arguments)
 
 
 def _is_a_path(target: str) -> bool:
-    """A bare name is a skill's, even beside a script of that name."""
-    is_in_a_folder = os.path.dirname(target) and os.path.isfile(target)
-    return target.endswith((".jsonl", ".json")) or bool(is_in_a_folder)
+    """Tell whether a target is a file's path rather than a skill's name or an entry's id."""
+    if target.endswith((".jsonl", ".json")):
+        return True
+    # A bare name means a skill, even if the current folder has a script of that name.
+    return bool(os.path.dirname(target)) and os.path.isfile(target)
 
 
-def _named(target: str, board: Board) -> list[RetroTopic]:
-    if skills := [each for each in board.runs if skill_list.answers_to(each, target)]:
-        return [RetroTopic(skill=each) for each in skills]
-    ids = {each.id for each in board.listing.entries if target and each.id.startswith(target)}
+def _find_topics(target: str, board: Board) -> list[RetroTopic]:
+    """Return a topic for each skill named `target`, or else for the entry whose id it starts.
+
+    Raise `UserError` if the target fits nothing, or is the start of several ids.
+    """
+    skills = [skill for skill in board.runs if skill_list.answers_to(skill, target)]
+    if skills:
+        return [RetroTopic(skill=skill) for skill in skills]
+    ids = {entry.id for entry in board.listing.entries if target and entry.id.startswith(target)}
     if len(ids) > 1 and target not in ids:
         raise UserError(f"the id {target} fits {len(ids)} entries; give more of it")
     if not ids:
@@ -72,8 +89,10 @@ def _named(target: str, board: Board) -> list[RetroTopic]:
     return [RetroTopic(entries=[min(ids)])]
 
 
-def _show(plan: ReviewPlan, as_json: bool) -> int:
-    requests, status = [], 0
+def _print_requests(plan: ReviewPlan, as_json: bool) -> int:
+    """Print the requests without sending them. Return 1 if any could not be built, else 0."""
+    requests = []
+    status = 0
     for job, request in zip(plan.jobs, jobs.requests(plan.jobs)):
         if isinstance(request, str):
             say(f"{job.session.id}: {request}")
@@ -82,42 +101,49 @@ def _show(plan: ReviewPlan, as_json: bool) -> int:
             requests.append({"session": job.session.id, **vars(request)})
     if as_json:
         print_json(requests)
-    for number, each in enumerate(() if as_json else requests):
-        if not number:
-            print(f"===== The prompt of each request =====\n{each['prompt']}\n")
-        print(f"===== Session {each['session']} =====\n{each['digest']}")
+    elif requests:
+        print(f"===== The prompt of each request =====\n{requests[0]['prompt']}\n")
+        for fields in requests:
+            print(f"===== Session {fields['session']} =====\n{fields['digest']}")
     return status
 
 
-def _send(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
-    tally, status = ReviewCounts(0), 0
+def _send_requests(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
+    """Get the user's consent, run the reviews, print the findings, and return the exit status."""
+    tally = ReviewCounts(0)
+    signal_status = 0
     if plan.jobs:
-        client, budget = ClaudeClient.find(arguments.claude, arguments.model), arguments.budget
-        model_consent.confirm(
-            review_words.to_be_sent(plan, plan.tokens(), budget, client.model), arguments
-        )
-        batch = ReviewBatch(plan.jobs, client, budget)
-        tally, status = batch.tally, _follow(batch)
-    findings = [line_numbers.as_of_today(each) for each in tally.findings]
+        client = ClaudeClient.find(arguments.claude, arguments.model)
+        sentences = review_words.to_be_sent(plan, plan.tokens(), arguments.budget, client.model)
+        model_consent.confirm(sentences, arguments)
+        batch = ReviewBatch(plan.jobs, client, arguments.budget)
+        tally = batch.tally
+        signal_status = _run_batch(batch)
+    findings = [line_numbers.as_of_today(card) for card in tally.findings]
     if arguments.json:
-        print_json(_to_json(tally, findings))
+        print_json(_results_to_json(tally, findings))
     else:
-        print("".join(map(_described, findings)), end="")
+        print("".join(_format_finding(card) for card in findings), end="")
     sys.stdout.flush()
-    for session, why in tally.failures:
-        if why != tally.stopped_by:
-            say(f"{session}: {why}")
+    for session, reason in tally.failures:
+        if reason != tally.stopped_by:
+            say(f"{session}: {reason}")
     if plan.jobs:
         say(review_words.outcome(tally))
-    return status or int(bool(tally.failures))
+    if signal_status:
+        return signal_status
+    return 1 if tally.failures else 0
 
 
-def _follow(batch: ReviewBatch) -> int:
+def _run_batch(batch: ReviewBatch) -> int:
+    """Run a batch, showing progress. Return 0, or 128 plus the signal that stopped it."""
+
     def show(words: str) -> None:
+        """Overwrite the progress line, if stderr is a terminal."""
         if sys.stderr.isatty():
             print(words.ljust(40), end="\r", file=sys.stderr, flush=True)
 
-    with model_consent.ending_signals(lambda: batch.stop("you ended it")) as received:
+    with model_consent.catch_stop_signals(lambda: batch.stop("you ended it")) as received:
         show(review_words.progress(batch.tally))
         with closing(batch.run()) as steps:
             for tally in steps:
@@ -126,24 +152,33 @@ def _follow(batch: ReviewBatch) -> int:
     return 128 + received[0] if received else 0
 
 
-def _to_json(tally: ReviewCounts, findings: list[Card]) -> dict[str, object]:
+def _results_to_json(tally: ReviewCounts, findings: list[Card]) -> dict[str, object]:
+    """Return the counts and findings of a batch as the object that `--json` prints."""
     return {
         "reviewed": tally.reviewed,
         "failed": len(tally.failures),
         "left": tally.left,
         "dropped": tally.dropped,
         "cost_usd": round(tally.cost, 6),
-        "findings": [{"session": e.session, **evidence.card_to_json(e)} for e in findings],
+        "findings": [{"session": card.session, **evidence.card_to_json(card)} for card in findings],
     }
 
 
-def _described(card: Card) -> str:
-    blame = card.blame
-    place = f" · {blame.file}" + f":{blame.line}" * bool(blame.line) if blame else ""
-    lines = [
-        f"{card.skill.name}{place} · {'sure' if card.is_tied else 'not sure'}",
-        card.summary,
-        card.advice and f"What to change: {card.advice}",
-        f"Session {card.session}, line {card.line}" + f": {card.quote}" * bool(card.quote),
-    ]
-    return "\n  ".join(filter(None, lines)) + "\n\n"
+def _format_finding(card: Card) -> str:
+    """Format a finding as a paragraph: its skill and place, summary, advice and evidence."""
+    heading = card.skill.name
+    if card.blame:
+        heading += f" · {card.blame.file}"
+        if card.blame.line:
+            heading += f":{card.blame.line}"
+    heading += " · sure" if card.is_tied else " · not sure"
+    lines = [heading]
+    if card.summary:
+        lines.append(card.summary)
+    if card.advice:
+        lines.append(f"What to change: {card.advice}")
+    citation = f"Session {card.session}, line {card.line}"
+    if card.quote:
+        citation += f": {card.quote}"
+    lines.append(citation)
+    return "\n  ".join(lines) + "\n\n"

@@ -1,4 +1,4 @@
-"""`scan`: the sessions that the hook could not see."""
+"""The `scan` command finds the failing sessions that the hook could not see."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import sys
 
 from retrofit_watch import UserError
 from retrofit_watch.commands import options
-from retrofit_watch.commands.open_triage import opened
-from retrofit_watch.commands.output import local_time, print_json, say, with_progress
+from retrofit_watch.commands.open_triage import open_triage
+from retrofit_watch.commands.output import format_local_time, print_json, run_with_progress, say
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
@@ -16,9 +16,10 @@ from retrofit_watch.triage import scan
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `scan` to its parser."""
     parser.add_argument(
         "--days",
-        type=_days,
+        type=_parse_days,
         default=scan.DEFAULT_DAYS,
         metavar="N",
         help="how far back (default: %(default)s)",
@@ -29,40 +30,51 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with opened(options.data_dirs(arguments) if arguments.add else arguments.data_dir) as triage:
+    """List the recent failing sessions, queue them if asked, and return the exit status."""
+    named_dirs = options.require_data_dirs(arguments) if arguments.add else arguments.data_dir
+    with open_triage(named_dirs) as triage:
         triage.refresh()
         if triage.config_fault:
             raise UserError(triage.config_fault)
         now = triage.clock()
         since = now - arguments.days * 86400
-        with_progress(triage.updating(since=since))
+        run_with_progress(triage.updating(since=since))
         board = triage.refresh()
-        found = scan.find(board, now, arguments.days, arguments.all)
-        found = triage.add(found) if arguments.add else scan.unseen(found, board.data_dirs)
+        candidates = scan.find(board, now, arguments.days, arguments.all)
+        if arguments.add:
+            new_entries = triage.add(candidates)
+        else:
+            new_entries = scan.unseen(candidates, board.data_dirs)
     if arguments.json:
-        print_json([entry.record for entry in found])
+        print_json([entry.record for entry in new_entries])
     else:
-        for entry in found:
-            print(_described(entry))
+        for entry in new_entries:
+            print(_format_entry(entry))
     sys.stdout.flush()
-    recent = [each for each in board.sessions.values() if each.touched >= since]
-    troubles = [each.trouble for each in board.transcripts.values() if each.trouble]
-    for cause in (*troubles, *(cause for each in recent for cause in each.unreadable)):
-        say(f"could not read {cause}")
-    advice = "; --add queues them" if found and not arguments.add else ""
-    did = "queued" if arguments.add else "found"
-    say(f"{did} {len(found)} of {count(len(recent), 'session')}{advice}")
+    recent_sessions = [session for session in board.sessions.values() if session.touched >= since]
+    for transcript in board.transcripts.values():
+        if transcript.trouble:
+            say(f"could not read {transcript.trouble}")
+    for session in recent_sessions:
+        for cause in session.unreadable:
+            say(f"could not read {cause}")
+    advice = "; --add queues them" if new_entries and not arguments.add else ""
+    verb = "queued" if arguments.add else "found"
+    say(f"{verb} {len(new_entries)} of {count(len(recent_sessions), 'session')}{advice}")
     return 0
 
 
-def _described(entry: Entry) -> str:
-    skills = "; ".join(f"{e.watch.label} ({count(e.friction, 'problem')})" for e in entry.skills)
-    return (
-        f"{local_time(entry.ts)}  {safe_line(skills, 400)}\n  {safe_line(entry.transcript, 1000)}"
+def _format_entry(entry: Entry) -> str:
+    """Format an entry as two lines: its time and skills, then its transcript's path."""
+    skills = "; ".join(
+        f"{tally.watch.label} ({count(tally.friction, 'problem')})" for tally in entry.skills
     )
+    heading = f"{format_local_time(entry.ts)}  {safe_line(skills, 400)}"
+    return f"{heading}\n  {safe_line(entry.transcript, 1000)}"
 
 
-def _days(text: str) -> int:
+def _parse_days(text: str) -> int:
+    """Parse the value of `--days`, which must be a whole number from 1 to 99,999."""
     if not (text.isdecimal() and 0 < int(text) < 100_000):
         raise argparse.ArgumentTypeError("must be a whole number of days, 1 or more")
     return int(text)

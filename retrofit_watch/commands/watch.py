@@ -1,12 +1,12 @@
-"""`watch`: adds to the config."""
+"""The `watch` command adds skills, owners and marketplaces to the config."""
 
 from __future__ import annotations
 
 import argparse
 import os
 
-from retrofit_watch.commands.open_triage import opened
-from retrofit_watch.commands.output import say, with_progress
+from retrofit_watch.commands.open_triage import open_triage
+from retrofit_watch.commands.output import run_with_progress, say
 from retrofit_watch.skills import location, ways_to_watch
 from retrofit_watch.skills.ways_to_watch import ConfigAddition
 from retrofit_watch.system import config, paths
@@ -15,53 +15,76 @@ from retrofit_watch.triage.views import skill_list
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of `watch` to its parser."""
     parser.add_argument(
-        "names", nargs="*", type=_name, metavar="NAME", help="a skill, as `skills` lists it"
+        "names", nargs="*", type=_parse_name, metavar="NAME", help="a skill, as `skills` lists it"
     )
     for flag, meaning in (
         ("--owner", "the skills in this user's or organisation's repos"),
         ("--marketplace", "the plugins of this marketplace"),
     ):
         parser.add_argument(
-            flag, action="append", default=[], type=_name, metavar="X", help=meaning
+            flag, action="append", default=[], type=_parse_name, metavar="X", help=meaning
         )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Add the names to the config, say which were new, and return the exit status."""
     if not (arguments.names or arguments.owner or arguments.marketplace):
         arguments.misuse("name a skill, an --owner or a --marketplace")
-    config.load()  # a mistake in it is told before any reading
-    additions = [ConfigAddition("owners", each) for each in arguments.owner]
-    additions += (ConfigAddition("marketplaces", each) for each in arguments.marketplace)
+    config.load()  # This reports a mistake in the config before any transcript is read.
+    additions = [ConfigAddition("owners", owner) for owner in arguments.owner]
+    for marketplace in arguments.marketplace:
+        additions.append(ConfigAddition("marketplaces", marketplace))
     if arguments.names:
-        with opened(arguments.data_dir) as triage:
-            with_progress(triage.updating())
-            additions += (each for name in arguments.names for each in _for(name, triage))
-    news = ways_to_watch.add(additions)
-    for each in dict.fromkeys(additions):
-        state = "added to" if each in news else "already in"
-        say(f'{each.value}: {state} "{each.key}" in {paths.abbreviate(paths.config_file())}')
+        with open_triage(arguments.data_dir) as triage:
+            run_with_progress(triage.updating())
+            for name in arguments.names:
+                additions += _choose_additions(name, triage)
+    added = ways_to_watch.add(additions)
+    config_file = paths.abbreviate(paths.config_file())
+    for addition in dict.fromkeys(additions):
+        state = "added to" if addition in added else "already in"
+        say(f'{addition.value}: {state} "{addition.key}" in {config_file}')
     return 0
 
 
-def _for(name: str, triage: Triage) -> list[ConfigAddition]:
-    """A plugin's name stands for those of its skills that have run."""
+def _choose_additions(name: str, triage: Triage) -> list[ConfigAddition]:
+    """Return what the config needs in order to watch the skills of this name.
+
+    A plugin's name stands for those of its skills that have run.
+    """
     board = triage.refresh()
-    skills = [each for each in board.runs if skill_list.answers_to(each, name)]
-    skills = skills or [each for each in board.runs if each.plugin and each.plugin[1] == name]
+    skills = [skill for skill in board.runs if skill_list.answers_to(skill, name)]
     if not skills:
-        plugin, _, folder = name.removeprefix("/").rpartition(":")
-        # A plugin's skill goes by its folder, and its command by both names.
-        names = [paths.base_name(folder), *([f"{plugin}:{folder}"] if plugin else [])]
-        additions = [ways_to_watch.by_name(each, plugin) for each in names]
-        say(f"no skill named {name} has run yet")
-        is_a_skill = any(os.path.isdir(each.path) for each in location.candidates(names[-1], ""))
-        return additions[:1] if is_a_skill else additions
-    ways = (triage.ways_to_watch(each) for each in skills)
-    return [min(each, key=lambda way: way.key != "include") for each in ways]
+        skills = [skill for skill in board.runs if skill.plugin and skill.plugin[1] == name]
+    if not skills:
+        return _guess_additions(name)
+    additions = []
+    for skill in skills:
+        ways = triage.ways_to_watch(skill)
+        # "include" is preferred, because it watches nothing but this skill.
+        ways_by_name = [way for way in ways if way.key == "include"]
+        additions.append(ways_by_name[0] if ways_by_name else ways[0])
+    return additions
 
 
-def _name(text: str) -> str:
+def _guess_additions(name: str) -> list[ConfigAddition]:
+    """Say that no skill of this name has run, and return the additions that would watch it."""
+    plugin, _, folder = name.removeprefix("/").rpartition(":")
+    # A plugin's skill is known by its folder's name, and its command as `plugin:name` too.
+    spellings = [paths.base_name(folder)]
+    if plugin:
+        spellings.append(f"{plugin}:{folder}")
+    additions = [ways_to_watch.by_name(spelling, plugin) for spelling in spellings]
+    say(f"no skill named {name} has run yet")
+    candidates = location.candidates(spellings[-1], "")
+    is_a_skill = any(os.path.isdir(candidate.path) for candidate in candidates)
+    return additions[:1] if is_a_skill else additions
+
+
+def _parse_name(text: str) -> str:
+    """Return a name without its surrounding space, rejecting an empty name or a comma."""
     if not text.strip() or "," in text:
         raise argparse.ArgumentTypeError("must be one name, with no comma")
     return text.strip()

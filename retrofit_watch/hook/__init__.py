@@ -1,4 +1,4 @@
-"""The verbs that Claude Code runs. Whatever goes wrong is logged, and the session goes on."""
+"""Runs the hook verbs for Claude Code, logging any failure so that the session goes on."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from retrofit_watch.system import jsonl, paths
 
 
 def run(verb: str) -> None:
-    """Read the payload from stdin, and print the reply if there is one."""
+    """Run a hook verb on the payload from stdin, and print its reply if there is one."""
     if os.environ.get("RETROFIT_WATCH") == "off":
         return
     data_dir = paths.hook_data_dir()
@@ -22,7 +22,8 @@ def run(verb: str) -> None:
             raise UserError("the payload on stdin is not a JSON object")
         reply = getattr(verbs, verb)(payload, data_dir, time.time())
         if reply:
-            os.write(1, jsonl.dump(reply) + b"\n")  # unbuffered: a closed pipe fails here
+            # The write is unbuffered, so that a closed pipe fails here and is logged.
+            os.write(1, jsonl.dump(reply) + b"\n")
     except (Exception, KeyboardInterrupt) as error:
         from retrofit_watch.system import errorlog
 

@@ -1,4 +1,4 @@
-"""With a person there, ask for the retro now, and note how it went."""
+"""Asks for a retro in a session where a person is present, and works out how it ended."""
 
 from __future__ import annotations
 
@@ -17,29 +17,34 @@ if TYPE_CHECKING:
 NO_LESSONS = ("no new lessons", "sem licoes novas")
 
 
-def ask(session: HookSession, due: list[Tally]) -> Json:
-    """The reply that asks for a retro. The skills' counts restart."""
+def request_retro(session: HookSession, due: list[Tally]) -> Json:
+    """Return the hook reply that asks for a retro on the due skills, and restart their counts."""
     labels = [tally.watch.label for tally in due]
     reply = {
         "systemMessage": f"retrofit-watch: a short retro on {safe_line(', '.join(labels))}",
-        "hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": _request(due)},
+        "hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": _write_request(due)},
     }
     for tally in due:
         tally.restart()
-    session.answering, session.asked_about = True, labels
+    session.answering = True
+    session.asked_about = labels
     return reply
 
 
-def outcome_of(answer: str, skills: int) -> Outcome:
-    """`none` when the answer says so of every skill, or says nothing else."""
+def outcome_of(answer: str, skill_count: int) -> Outcome:
+    """Tell from Claude's answer to a retro whether it found lessons.
+
+    The outcome is `NONE` if the answer says "no new lessons" of every skill, or says nothing else.
+    """
     text = friction.plain(answer).replace("ç", "c").replace("õ", "o").replace("\u0327", "")
     lines = [line for line in text.split("\n") if line.strip()]
-    verdicts = sum(any(phrase in line for phrase in NO_LESSONS) for line in lines)
-    return Outcome.NONE if verdicts >= min(skills, len(lines)) else Outcome.LESSONS
+    no_lesson_lines = sum(any(phrase in line for phrase in NO_LESSONS) for line in lines)
+    return Outcome.NONE if no_lesson_lines >= min(skill_count, len(lines)) else Outcome.LESSONS
 
 
-def _request(due: list[Tally]) -> str:
-    skills = [
+def _write_request(due: list[Tally]) -> str:
+    """Write the instructions that ask Claude for a retro on the due skills."""
+    skill_lines = [
         f"- {safe_line(tally.watch.label)} ({counts(tally.work, tally.friction)}); "
         f"for a lesson, offer {prompts.action(tally.watch)}"
         for tally in due
@@ -47,7 +52,7 @@ def _request(due: list[Tally]) -> str:
     return "\n".join(
         [
             "retrofit-watch: hold a short retro on the user's own skills that worked here.",
-            *skills,
+            *skill_lines,
             "If nothing in this session would change one, answer in the user's language with the "
             'single line "retro <skill>: no new lessons" ("retro <skill>: sem lições novas"). '
             f"Otherwise follow {prompts.path()}. "

@@ -1,4 +1,7 @@
-"""`sessions/<id>.json`: a session between two Stops. Offsets, names and counts; no text."""
+"""Saves and loads `sessions/<id>.json`, the state of a session between two Stops.
+
+The file holds offsets, names and counts, but no text from the transcript.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,8 @@ FORMAT = "retrofit-watch session 1"
 KEEP_SECONDS = 14 * 86400
 
 _NULL = type(None)
-_WATCH = {"label": str, "mode": str, "arg": str, "repo": (str, _NULL)}
+_WATCH_SHAPE = {"label": str, "mode": str, "arg": str, "repo": (str, _NULL)}
+# The attributes of a `HookSession` that are saved as they are, with their shapes.
 _PLAIN_FIELDS = {
     "offset": int,
     "past_offset": int,
@@ -41,31 +45,33 @@ _SHAPE = {
         "launched": {str: [str, str]},
         "watched_message": str,
     },
-    "verdicts": {str: (_WATCH, _NULL)},
-    "tallies": [{**_WATCH, "work": int, "friction": int, "retros": int}],
+    "verdicts": {str: (_WATCH_SHAPE, _NULL)},
+    "tallies": [{**_WATCH_SHAPE, "work": int, "friction": int, "retros": int}],
     "retrofitted": [str],
     "findings": {str: str},
 }
 
 
 class UnusableState(UserError):
-    """The state is damaged, or is another program's."""
+    """A session's state file is unreadable or damaged, or was written by another program."""
 
 
-def folder(data_dir: str) -> str:
+def _sessions_dir(data_dir: str) -> str:
+    """Return the folder that holds the sessions' state files."""
     return os.path.join(data_dir, "sessions")
 
 
-def path_of(data_dir: str, session_id: str) -> str:
+def file_path(data_dir: str, session_id: str) -> str:
+    """Return the path of a session's state file. An id that is unsafe as a name is hashed."""
     if not paths.is_plain_name(session_id):
         import hashlib
 
         session_id = hashlib.sha256(jsonl.dump(session_id)).hexdigest()
-    return os.path.join(folder(data_dir), session_id + ".json")
+    return os.path.join(_sessions_dir(data_dir), session_id + ".json")
 
 
 def load(path: str, config: Config) -> HookSession | None:
-    """The saved session; None if there is none yet."""
+    """Return the saved session, or None if there is none. Raise `UnusableState` if it is bad."""
     try:
         saved = jsonl.parse(disk.read_bytes(path, limit=16 << 20))
     except FileNotFoundError:
@@ -78,13 +84,15 @@ def load(path: str, config: Config) -> HookSession | None:
     session = HookSession(config)
     for field in _PLAIN_FIELDS:
         setattr(session, field, saved[field])
-    session.latest = jsonl.text(saved, "latest")  # which version 1.0 did not save
+    session.latest = jsonl.text(saved, "latest")  # Version 1.0 did not save this field.
     session.tracker.restore(saved["tracker"])
     ledger = session.ledger
     for key, watch in saved["verdicts"].items():
-        ledger.verdicts[Source.from_key(key)] = watch and _watch(watch)
+        ledger.verdicts[Source.from_key(key)] = _watch_from_json(watch) if watch else None
     for counts in saved["tallies"]:
-        tally = Tally(_watch(counts), counts["work"], counts["friction"], counts["retros"])
+        tally = Tally(
+            _watch_from_json(counts), counts["work"], counts["friction"], counts["retros"]
+        )
         ledger.tallies[tally.watch.key] = tally
     ledger.retrofitted = saved["retrofitted"]
     ledger.findings = saved["findings"]
@@ -92,6 +100,7 @@ def load(path: str, config: Config) -> HookSession | None:
 
 
 def save(path: str, session: HookSession) -> None:
+    """Write a session's state to its file atomically."""
     ledger = session.ledger
     saved = {
         "format": FORMAT,
@@ -99,11 +108,13 @@ def save(path: str, session: HookSession) -> None:
         "latest": session.latest,
         "tracker": session.tracker.as_json(),
         "verdicts": {
-            source.key: watch and watch.as_json()
+            source.key: watch.as_json() if watch else None
             for source, watch in ledger.verdicts.items()
             if source not in ledger.unanswered
         },
-        "tallies": [{**each.as_json(), "retros": each.retros} for each in ledger.tallies.values()],
+        "tallies": [
+            {**tally.as_json(), "retros": tally.retros} for tally in ledger.tallies.values()
+        ],
         "retrofitted": ledger.retrofitted,
         "findings": ledger.findings,
     }
@@ -112,15 +123,17 @@ def save(path: str, session: HookSession) -> None:
 
 
 def prune(data_dir: str, now: float) -> None:
-    for path in paths.children(folder(data_dir)):
+    """Delete the state files that have not been written for `KEEP_SECONDS`."""
+    for path in paths.children(_sessions_dir(data_dir)):
         if disk.modified(path) < now - KEEP_SECONDS:
             disk.remove(path)
 
 
 def last_run(data_dir: str) -> float:
-    """When the hook last saved a session here; 0 if it never has."""
-    return max(map(disk.modified, paths.children(folder(data_dir))), default=0)
+    """Return when the hook last saved a session in this directory, or 0 if it never has."""
+    return max(map(disk.modified, paths.children(_sessions_dir(data_dir))), default=0)
 
 
-def _watch(saved: Json) -> Watch:
+def _watch_from_json(saved: Json) -> Watch:
+    """Build a `Watch` from its saved fields."""
     return Watch(saved["mode"], saved["label"], saved["arg"], saved["repo"])

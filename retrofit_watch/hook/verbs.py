@@ -1,4 +1,4 @@
-"""`stop`, `baseline` and `pending`: each takes the client's payload and may return a reply."""
+"""The hook verbs `stop`, `baseline` and `pending`, which turn a payload into a reply or None."""
 
 from __future__ import annotations
 
@@ -14,18 +14,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
-READ_SECONDS = 5.0  # of the 10 that the client allows
+READ_SECONDS = 5.0  # Claude Code allows the whole hook 10 seconds.
 
 
 def stop(payload: Json, data_dir: str, now: float) -> Json | None:
-    session_id = _session_id(payload)
-    transcript = _transcript(payload)
+    """Count the transcript's new lines when a turn ends, and ask for or queue any due retro.
+
+    Return the reply that asks for a retro, or None. If the turn answered an earlier request, record
+    the outcome.
+    """
+    session_id = _require_session_id(payload)
+    transcript = _get_transcript_path(payload)
     if not os.path.exists(transcript):
         return None
     settings = config.load()
-    session = _resume(session_id, disk.stamp(transcript)[0], settings, data_dir, now)
+    transcript_size, _ = disk.stamp(transcript)
+    session = _resume_session(session_id, transcript_size, settings, data_dir, now)
     caught_up = session.catch_up(transcript, READ_SECONDS)
-    asked_about, session.asked_about = session.asked_about, []
+    asked_about = session.asked_about
+    session.asked_about = []
     is_continuation = payload.get("stop_hook_active") is True
     due = session.ledger.due()
     if session.ledger.unanswered:
@@ -33,7 +40,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
 
         errorlog.write(data_dir, "stop", UserError(min(session.ledger.unanswered.values())))
         if caught_up and not (asked_about or any(tally.friction for tally in due)):
-            return None  # nothing is saved, so the next Stop reads the same again
+            return None  # Nothing is saved, so the next Stop reads the same lines again.
 
     reply = None
     if not when_to_ask.is_attended():
@@ -46,31 +53,33 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
         due
         and caught_up
         and not is_continuation
-        and not when_to_ask.waits_on_user(payload, session)
+        and not when_to_ask.is_waiting_for_user(payload, session)
     ):
         from retrofit_watch.hook import attended
 
-        reply = attended.ask(session, due)
-    # Saved before the reply is printed: a request that we could not remember would come again.
-    state.save(state.path_of(data_dir, session_id), session)
+        reply = attended.request_retro(session, due)
+    # The state is saved before the reply is printed, because a forgotten request would come again.
+    state.save(state.file_path(data_dir, session_id), session)
 
-    answer = when_to_ask.last_words(payload, session)
+    answer = when_to_ask.get_last_message(payload, session)
     if asked_about and is_continuation and answer:
         from retrofit_watch.hook.attended import outcome_of
         from retrofit_watch.queue import metrics
 
-        metrics.record(data_dir, now, session_id, asked_about, outcome_of(answer, len(asked_about)))
+        outcome = outcome_of(answer, len(asked_about))
+        metrics.record(data_dir, now, session_id, asked_about, outcome)
     return reply
 
 
 def baseline(payload: Json, data_dir: str, now: float) -> None:
-    """On a resume or a fork of a session that we never saw, rule out what came before."""
-    state_path = state.path_of(data_dir, _session_id(payload))
+    """Keep the earlier turns of a resumed or forked session from counting, if it is new to us."""
+    state_path = state.file_path(data_dir, _require_session_id(payload))
     if os.path.exists(state_path):
         return
-    session = _first_sight(config.Config(), data_dir, now)
-    if size := disk.stamp(_transcript(payload))[0]:
-        session.forget_the_past(size)
+    session = _start_session(config.Config(), data_dir, now)
+    transcript_size, _ = disk.stamp(_get_transcript_path(payload))
+    if transcript_size:
+        session.ignore_existing_lines(transcript_size)
     else:
         second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now))
         session.past_time = f"{second}.{int(now % 1 * 1000):03}Z"
@@ -78,7 +87,10 @@ def baseline(payload: Json, data_dir: str, now: float) -> None:
 
 
 def pending(payload: Json, data_dir: str, now: float) -> Json | None:
-    """One line for the person, and nothing for the model."""
+    """Return a reply that tells the user of pending retros or a broken config, or else None.
+
+    The reply is one line for the person, and adds nothing to the model's context.
+    """
     if not when_to_ask.is_attended():
         return None
     from retrofit_watch import queue
@@ -86,9 +98,10 @@ def pending(payload: Json, data_dir: str, now: float) -> Json | None:
     from retrofit_watch.text.plurals import count
 
     notices = []
-    if waiting := len(queue.read([data_dir]).pending):
+    pending_count = len(queue.read([data_dir]).pending)
+    if pending_count:
         notices.append(
-            f"{count(waiting, 'retro')} pending. "
+            f"{count(pending_count, 'retro')} pending. "
             "Open retrofit-watch-tui, or type /retrofit-watch:retrofit-watch pending."
         )
     try:
@@ -98,12 +111,16 @@ def pending(payload: Json, data_dir: str, now: float) -> Json | None:
     return {"systemMessage": "retrofit-watch: " + " ".join(notices)} if notices else None
 
 
-def _resume(
-    session_id: str, size: int, settings: config.Config, data_dir: str, now: float
+def _resume_session(
+    session_id: str, transcript_size: int, settings: config.Config, data_dir: str, now: float
 ) -> HookSession:
-    """The session as the last Stop left it, mended so that nothing is reported twice."""
+    """Load the session as the last Stop left it, or start a new one.
+
+    Recover from a damaged state file, a transcript that shrank or an interrupted queuing, so that
+    nothing is reported twice.
+    """
     try:
-        saved = state.load(state.path_of(data_dir, session_id), settings)
+        saved = state.load(state.file_path(data_dir, session_id), settings)
     except state.UnusableState as error:
         from retrofit_watch.hook import unattended
         from retrofit_watch.system import errorlog
@@ -111,19 +128,19 @@ def _resume(
         errorlog.write(data_dir, "stop", error)
         saved = HookSession(settings)
         if when_to_ask.is_attended() or unattended.has_entry(data_dir, session_id):
-            saved.forget_the_past(size)
-    session = saved or _first_sight(settings, data_dir, now)
-    if size < max(session.offset, session.past_offset):
-        session.forget_the_past(size)
+            saved.ignore_existing_lines(transcript_size)
+    session = saved or _start_session(settings, data_dir, now)
+    if transcript_size < max(session.offset, session.past_offset):
+        session.ignore_existing_lines(transcript_size)
     if session.queuing:
         from retrofit_watch.hook import unattended
 
-        unattended.settle(session, data_dir)
+        unattended.recover_queuing(session, data_dir)
     return session
 
 
-def _first_sight(settings: config.Config, data_dir: str, now: float) -> HookSession:
-    """A new session, and the housekeeping that is done once for each."""
+def _start_session(settings: config.Config, data_dir: str, now: float) -> HookSession:
+    """Return a new session, after pruning old state files and logging the config's warnings."""
     state.prune(data_dir, now)
     for warning in settings.warnings:
         from retrofit_watch.system import errorlog
@@ -132,12 +149,14 @@ def _first_sight(settings: config.Config, data_dir: str, now: float) -> HookSess
     return HookSession(settings)
 
 
-def _session_id(payload: Json) -> str:
+def _require_session_id(payload: Json) -> str:
+    """Return the payload's session id, or raise `UserError` if it has none."""
     session_id = jsonl.text(payload, "session_id")
     if not session_id:
         raise UserError('the payload has no "session_id"')
     return session_id
 
 
-def _transcript(payload: Json) -> str:
+def _get_transcript_path(payload: Json) -> str:
+    """Return the payload's transcript path with `~` expanded, or "" if it has none."""
     return os.path.expanduser(jsonl.text(payload, "transcript_path"))

@@ -1,4 +1,4 @@
-"""Is a person there, and is this the moment to ask them?"""
+"""Decides whether a person is present, and whether this is the moment to ask for a retro."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def is_attended() -> bool:
-    """When in doubt, no: a needless entry costs less than a paid turn."""
+    """Tell from the environment whether a person is present in the session.
+
+    An unknown value counts as no, because a needless entry costs less than a paid turn.
+    """
     if os.environ.get("RETROFIT_WATCH") == "force":
         return True
     if attended := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED"):
@@ -25,14 +28,15 @@ def is_attended() -> bool:
     return not entrypoint or entrypoint in ATTENDED_ENTRYPOINTS
 
 
-def last_words(payload: Json, session: HookSession) -> str:
+def get_last_message(payload: Json, session: HookSession) -> str:
+    """Return Claude's last message, from the payload or else from the transcript."""
     return jsonl.text(payload, "last_assistant_message") or session.last_reply
 
 
-def waits_on_user(payload: Json, session: HookSession) -> bool:
-    """Whether the turn ended on a question or a plan, which a retro would push out of sight."""
+def is_waiting_for_user(payload: Json, session: HookSession) -> bool:
+    """Tell whether the turn ended on a question or a plan, which a retro would hide."""
     return (
-        last_words(payload, session).rstrip().endswith("?")
+        get_last_message(payload, session).rstrip().endswith("?")
         or session.last_tool in QUESTION_TOOLS
         or payload.get("permission_mode") == "plan"
     )

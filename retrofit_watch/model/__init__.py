@@ -1,1 +1,1 @@
-"""The second finder: a model reads a session's digest, and its answer is checked word for word."""
+"""Sends requests to a model through the user's own `claude`, and reads its replies."""

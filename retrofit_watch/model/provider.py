@@ -1,7 +1,7 @@
-"""Who gets a request, and whether a session was made with someone else.
+"""Works out which provider gets a request, and whether a session was made with another.
 
-The client's own rules for its settings are many, and change. So we work out one recipient, name it
-to the user, and then tell the client to use that one.
+Claude Code's own rules for its settings are many, and they change. So we work out one recipient,
+name it to the user, and then tell Claude Code to use that one.
 """
 
 from __future__ import annotations
@@ -16,9 +16,11 @@ from retrofit_watch.skills import location
 from retrofit_watch.system import jsonl, paths, settings
 from retrofit_watch.text.masking import safe_line
 
-ANTHROPIC, SOME_GATEWAY = "Anthropic", "a gateway"
+ANTHROPIC = "Anthropic"
+SOME_GATEWAY = "a gateway"
 
-# By its `CLAUDE_CODE_USE_…`: its name, and the `ANTHROPIC_…_BASE_URL` that moves it.
+# The key is the X of the `CLAUDE_CODE_USE_X` that selects a cloud. The value is the cloud's name,
+# and the Y of the `ANTHROPIC_Y_BASE_URL` that overrides its address.
 _CLOUDS = {
     "BEDROCK": ("Amazon Bedrock", "BEDROCK"),
     "MANTLE": ("Amazon Bedrock", "BEDROCK_MANTLE"),
@@ -27,85 +29,113 @@ _CLOUDS = {
     "ANTHROPIC_AWS": ("Claude on AWS", "AWS"),
     "ANTHROPIC_GOOGLE_CLOUD": ("Claude on Google Cloud", "GOOGLE_CLOUD"),
 }
-_CHOOSERS = (
+# The environment variables that decide where Claude Code sends a request.
+_ROUTING_VARIABLES = (
     "ANTHROPIC_BASE_URL",
     *(f"CLAUDE_CODE_USE_{cloud}" for cloud in _CLOUDS),
     *(f"ANTHROPIC_{address}_BASE_URL" for _, address in _CLOUDS.values()),
 )
-# As a transcript names them, in lower case.
-_ROUTES = {
+# The name of each provider, by the name that a transcript gives it, in lower case.
+_PROVIDERS_BY_ROUTE = {
     **{cloud.replace("_", "").lower(): name for cloud, (name, _) in _CLOUDS.items()},
     "anthropic": ANTHROPIC,
     "firstparty": ANTHROPIC,
     "customendpoint": SOME_GATEWAY,
 }
 _HOST = re.compile(r"(?:\w+://)?(?:[^/]*@)?([^/?#]*)")
-_OWN_HOSTS = (".amazonaws.com", ".googleapis.com", ".azure.com")
+_CLOUD_DOMAINS = (".amazonaws.com", ".googleapis.com", ".azure.com")
 
 
 @dataclass(frozen=True)
 class Recipient:
+    """The provider or gateway that Claude Code sends requests to."""
+
     name: str
     is_a_gateway: bool
-    variables: Mapping[str, str]  # all that the settings give, and so its credentials too
+    variables: Mapping[str, str]  # the routing variables and the settings' `env`, credentials too
 
     @property
     def choice(self) -> dict[str, str]:
-        """Give a value to every variable that says where the client sends."""
-        return {key: self.variables[key] for key in _CHOOSERS}
+        """The value of every variable that decides where Claude Code sends, with "" if unset."""
+        return {key: self.variables[key] for key in _ROUTING_VARIABLES}
 
     @classmethod
     def of_reviews(cls) -> Recipient:
-        return _chosen_in("")
+        """Return the recipient of reviews and drafts, which ignore every project's settings."""
+        return _find_recipient("")
 
     @classmethod
     def in_folder(cls, folder: str) -> Recipient:
-        """Find that of a session which starts there, and so obeys that project's settings."""
-        return _chosen_in(folder)
+        """Return the recipient of a session that starts in `folder` and obeys its settings."""
+        return _find_recipient(folder)
 
     def others_in(self, session: Session) -> set[str]:
-        """Name the session's providers that are not this one. An unnamed gateway may be any."""
-        return _of_session(session) - {self.name, SOME_GATEWAY if self.is_a_gateway else ""}
+        """Return the names of the providers that a session used, other than this recipient.
+
+        An unnamed gateway could be any gateway, so it is left out if this recipient is one.
+        """
+        own_names = {self.name, SOME_GATEWAY if self.is_a_gateway else ""}
+        return _find_session_providers(session) - own_names
 
 
 def of_project(cwd: str) -> str:
-    """Name the one that a project's own settings choose; empty if they choose none."""
-    for folder in filter(os.path.isabs, dict.fromkeys((cwd, location.project_of(cwd)))):
-        own = (each for each in settings.given("env", folder) if each.is_a_projects)
-        if any(type(e.value) is dict and e.value.keys() & _CHOOSERS for e in own):
-            return _chosen_in(folder).name
+    """Return the name of the provider that a project's own settings choose, or "" if none."""
+    for folder in dict.fromkeys((cwd, location.project_of(cwd))):
+        if not os.path.isabs(folder):
+            continue
+        for setting in settings.find_all("env", folder):
+            if not setting.is_from_project or type(setting.value) is not dict:
+                continue
+            if any(variable in setting.value for variable in _ROUTING_VARIABLES):
+                return _find_recipient(folder).name
     return ""
 
 
-def _of_session(session: Session) -> set[str]:
-    """Name those that its transcript says. The project's settings stand in, or name the gateway."""
-    named = {_ROUTES.get(each.lower(), each) for each in session.routes}
-    projects = session.projects_provider
-    if projects is None:
-        projects = of_project(session.cwd)
-    if named <= {SOME_GATEWAY} and projects and (not named or projects not in _ROUTES.values()):
-        return {projects}
-    return named
+def _find_session_providers(session: Session) -> set[str]:
+    """Return the names of the providers that a session used, according to its transcript.
+
+    The project's settings stand in if the transcript names none, and can name an unnamed gateway.
+    """
+    providers = {_PROVIDERS_BY_ROUTE.get(route.lower(), route) for route in session.routes}
+    project_provider = session.projects_provider
+    if project_provider is None:
+        project_provider = of_project(session.cwd)
+    if project_provider:
+        project_has_gateway = project_provider not in _PROVIDERS_BY_ROUTE.values()
+        if not providers or (providers == {SOME_GATEWAY} and project_has_gateway):
+            return {project_provider}
+    return providers
 
 
-def _chosen_in(project: str) -> Recipient:
-    given = [each.value for each in settings.given("env", project)]
-    given.append(jsonl.read_object(paths.client_state_file()).get("env"))
-    tables = [each for each in reversed(given) if type(each) is dict]
-    from_files = {
-        key: "" if value is None else str(value) for table in tables for key, value in table.items()
-    }
-    values = {**{key: os.environ.get(key, "") for key in _CHOOSERS}, **from_files}
+def _find_recipient(project: str) -> Recipient:
+    """Return the recipient that the environment and the settings choose.
+
+    `project` is the folder whose settings also apply, or "" to leave out every project's.
+    """
+    values = _read_variables(project)
     for cloud, (name, address) in _CLOUDS.items():
         if values[f"CLAUDE_CODE_USE_{cloud}"].strip().lower() in ("1", "true", "yes", "on"):
-            host = _host(values[f"ANTHROPIC_{address}_BASE_URL"])
-            is_a_gateway = bool(host) and not host.endswith(_OWN_HOSTS)
+            host = _parse_host(values[f"ANTHROPIC_{address}_BASE_URL"])
+            is_a_gateway = bool(host) and not host.endswith(_CLOUD_DOMAINS)
             return Recipient(f"{name} at {host}" if is_a_gateway else name, is_a_gateway, values)
-    host = _host(values["ANTHROPIC_BASE_URL"])
+    host = _parse_host(values["ANTHROPIC_BASE_URL"])
     is_a_gateway = host not in ("", "api.anthropic.com")
     return Recipient(host if is_a_gateway else ANTHROPIC, is_a_gateway, values)
 
 
-def _host(url: str) -> str:
-    found = _HOST.match(url.strip())
-    return safe_line(found[1].lower()) if found else ""
+def _read_variables(project: str) -> dict[str, str]:
+    """Return the environment's routing variables, overlaid with the `env` of each settings file."""
+    tables = [setting.value for setting in settings.find_all("env", project)]
+    tables.append(jsonl.read_object(paths.client_state_file()).get("env"))
+    values = {key: os.environ.get(key, "") for key in _ROUTING_VARIABLES}
+    for table in reversed(tables):  # The file with the highest priority is applied last.
+        if type(table) is dict:
+            for key, value in table.items():
+                values[key] = "" if value is None else str(value)
+    return values
+
+
+def _parse_host(url: str) -> str:
+    """Return a URL's host and port in lower case, without any user name or password."""
+    match = _HOST.match(url.strip())
+    return safe_line(match[1].lower()) if match else ""

@@ -1,4 +1,7 @@
-"""What `claude -p` printed. Neither its status nor its `is_error` says whether it answered."""
+"""Reads what `claude -p` printed.
+
+Neither its exit status nor its `is_error` says whether it answered.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +15,11 @@ from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.masking import clean, safe_line
 
-MAX_WORDS = 400  # characters of the client's
+MAX_MESSAGE_CHARS = 400  # the most of Claude Code's error message that is kept
 
-_OF_A_RESULT = "structured_output", "total_cost_usd", "is_error"
-# No login, no credit, no such model, or a limit: the next request would end in the same way.
+# The keys by which a result is recognised, the most telling first.
+_RESULT_KEYS = "structured_output", "total_cost_usd", "is_error"
+# These mean no login, no credit, no such model, or a limit, so the next request would fail too.
 _HOPELESS_STATUSES = (401, 402, 403, 404, 429)
 _HOPELESS_WORDS = re.compile(
     r"(?i)not logged in|run /login|credit balance|hit your .{0,30}limit|usage limit|unknown option"
@@ -24,40 +28,62 @@ _HOPELESS_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class ModelReply:
-    answer: Json | None = None  # foreign, and not yet checked
-    failure: str = ""  # why there is none
-    cost: float = 0  # in dollars; 0 if the client does not say
-    is_hopeless: bool = False
+    """A model's answer or the reason why there is none, and what the request cost."""
+
+    answer: Json | None = None  # the model's JSON, which is untrusted and not yet checked
+    failure: str = ""  # why there is no answer
+    cost: float = 0  # the cost in dollars, or 0 if Claude Code does not say
+    is_hopeless: bool = False  # whether the next request would fail in the same way
 
 
 def of(status: int, output: bytes, errors: bytes) -> ModelReply:
-    result = _result_in(output.decode("utf-8", "replace"))
+    """Build a reply from the exit status, stdout and stderr of `claude -p`."""
+    result = _find_result(output.decode("utf-8", "replace"))
     if result is None:
-        said = safe_line((errors.strip() or output).decode("utf-8", "replace"), MAX_WORDS)
-        advice = " (this Claude Code is too old: update it)" * ("unknown option" in said)
-        failure = f"claude exited with status {status} and no result: {said or 'it said nothing'}"
-        return ModelReply(failure=failure + advice, is_hopeless=bool(_HOPELESS_WORDS.search(said)))
-    given: Any = result.get("total_cost_usd")
-    cost = float(given) if type(given) in (int, float) and 0 < given < 1e6 else 0
+        message = safe_line(
+            (errors.strip() or output).decode("utf-8", "replace"), MAX_MESSAGE_CHARS
+        )
+        advice = " (this Claude Code is too old: update it)" if "unknown option" in message else ""
+        failure = (
+            f"claude exited with status {status} and no result: {message or 'it said nothing'}"
+        )
+        return ModelReply(
+            failure=failure + advice, is_hopeless=bool(_HOPELESS_WORDS.search(message))
+        )
+    reported_cost: Any = result.get("total_cost_usd")
+    cost = (
+        float(reported_cost)
+        if type(reported_cost) in (int, float) and 0 < reported_cost < 1e6
+        else 0
+    )
     if isinstance(answer := result.get("structured_output"), dict):
         return ModelReply(answer, cost=cost)
     if not result.get("is_error"):
         return ModelReply(
             failure="the model answered in prose, not in the form asked for", cost=cost
         )
-    words = [jsonl.text(result, "result"), *map(str, jsonl.sequence(result, "errors"))]
-    said = safe_line(" ".join(words), MAX_WORDS) or "claude gave no reason"
+    message_parts = [jsonl.text(result, "result"), *map(str, jsonl.sequence(result, "errors"))]
+    message = safe_line(" ".join(message_parts), MAX_MESSAGE_CHARS) or "claude gave no reason"
     is_refused = result.get("api_error_status") in _HOPELESS_STATUSES
-    return ModelReply(None, said, cost, is_refused or bool(_HOPELESS_WORDS.search(said)))
+    is_hopeless = is_refused or bool(_HOPELESS_WORDS.search(message))
+    return ModelReply(failure=message, cost=cost, is_hopeless=is_hopeless)
 
 
-def _result_in(output: str) -> Json | None:
-    """Find the client's JSON among what it or a wrapper prints around it."""
-    found: list[Json] = []
-    output, end = clean(output), 0
-    for start in re.finditer(r"^[^{\n]*(?=\{)", output, re.MULTILINE):
-        if start.end() >= end:
+def _find_result(output: str) -> Json | None:
+    """Find Claude Code's JSON result among whatever it or a wrapper prints around it."""
+    output = clean(output)
+    documents: list[Json] = []
+    parsed_to = 0
+    for line_prefix in re.finditer(r"^[^{\n]*(?=\{)", output, re.MULTILINE):
+        start = line_prefix.end()
+        if start >= parsed_to:
             with suppress(ValueError, RecursionError):
-                document, end = json.JSONDecoder(strict=False).raw_decode(output, start.end())
-                found.append(document)
-    return max(found[::-1], key=lambda each: [key in each for key in _OF_A_RESULT], default=None)
+                document, parsed_to = json.JSONDecoder(strict=False).raw_decode(output, start)
+                documents.append(document)
+    # The document that looks most like a result wins, and the last of them if there is a tie.
+    return max(reversed(documents), key=_rank_as_result, default=None)
+
+
+def _rank_as_result(document: Json) -> list[bool]:
+    """Return a sort key that says which of a result's keys a document has."""
+    return [key in document for key in _RESULT_KEYS]

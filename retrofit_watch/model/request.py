@@ -1,4 +1,4 @@
-"""What a model is asked: a prompt, a text to read, and the form of the answer."""
+"""Builds the requests that are sent to a model, and the JSON schemas of their answers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from retrofit_watch.skills import prompts
 from retrofit_watch.system.jsonl import Json
 
-BYTES_A_TOKEN = 3  # of commands, paths and prose together
+BYTES_PER_TOKEN = 3  # the average for a mix of commands, paths and prose
 
 TEXT: Json = {"type": "string"}
 TEXT_OR_NULL: Json = {"type": ["string", "null"]}
@@ -15,17 +15,20 @@ TEXT_OR_NULL: Json = {"type": ["string", "null"]}
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """A system prompt, a text for the model to read, and the JSON schema of its answer."""
+
     prompt: str
     digest: str
     schema: Json
 
     @property
     def tokens(self) -> int:
-        """Roughly."""
-        return len((self.prompt + self.digest).encode()) // BYTES_A_TOKEN
+        """A rough estimate of the tokens in the prompt and the digest."""
+        return len((self.prompt + self.digest).encode()) // BYTES_PER_TOKEN
 
 
 def object_of(**fields: Json) -> Json:
+    """Return the JSON schema of an object that has exactly these fields."""
     return {
         "type": "object",
         "properties": fields,
@@ -35,10 +38,12 @@ def object_of(**fields: Json) -> Json:
 
 
 def list_of(items: Json) -> Json:
+    """Return the JSON schema of an array whose items have this schema."""
     return {"type": "array", "items": items}
 
 
 def for_review(digest: str) -> ModelRequest:
+    """Build the request that asks a model to review a session's digest."""
     finding = object_of(
         skill=TEXT,
         event=TEXT,
@@ -51,7 +56,7 @@ def for_review(digest: str) -> ModelRequest:
         sure={"type": "boolean"},
         same_as=TEXT_OR_NULL,
     )
-    went = {"type": "string", "enum": ["passed", "failed", "not_reached"]}
-    mend = object_of(pattern=TEXT, went=went, event=TEXT_OR_NULL)
+    step_outcome = {"type": "string", "enum": ["passed", "failed", "not_reached"]}
+    mend = object_of(pattern=TEXT, went=step_outcome, event=TEXT_OR_NULL)
     schema = object_of(findings=list_of(finding), mends=list_of(mend))
     return ModelRequest(prompts.read(prompts.REVIEW), digest, schema)

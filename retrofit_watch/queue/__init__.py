@@ -1,4 +1,4 @@
-"""`queue.jsonl` and `done.jsonl`, which are the truth about entries, and `metrics.jsonl`."""
+"""Reads and writes `queue.jsonl` and `done.jsonl`, the record of entries, and `metrics.jsonl`."""
 
 from retrofit_watch.queue.reading import DONE, QUEUE, QueueListing, QueueReader, read, stamps
 from retrofit_watch.queue.writing import (

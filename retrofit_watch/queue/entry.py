@@ -1,4 +1,4 @@
-"""A queue entry: a session whose friction awaits a decision."""
+"""Defines a queue entry, which is a session whose friction awaits a decision."""
 
 from __future__ import annotations
 
@@ -15,14 +15,18 @@ if TYPE_CHECKING:
 
 
 class Outcome(Enum):
-    """How a retro ended. What was finished with no retro has no outcome."""
+    """The way that a retro ended. An entry that was finished with no retro has no outcome."""
 
     LESSONS = "lessons"
     NONE = "none"
 
     @classmethod
     def named(cls, word: object) -> Outcome | None:
-        return next((outcome for outcome in cls if outcome.value == word), None)
+        """Return the outcome whose value is `word`, or None if there is no such outcome."""
+        for outcome in cls:
+            if outcome.value == word:
+                return outcome
+        return None
 
 
 class Entry:
@@ -46,8 +50,12 @@ class Entry:
         phase: str | None,
         tallies: list[Tally],
         now: float,
-        repo: str | None = None,  # for a working directory that is gone
+        repo: str | None = None,
     ) -> Entry:
+        """Build a new entry for a session, with an id made from the session and the time.
+
+        `repo` is used only if `cwd` is in no repo, as when that folder is gone.
+        """
         from retrofit_watch.system import git
 
         return cls(
@@ -65,6 +73,7 @@ class Entry:
 
     @property
     def session(self) -> str:
+        """The session's id, taken from the entry's id if the line does not give it."""
         return jsonl.text(self.record, "session") or self.id.rpartition(":")[0] or self.id
 
     @property
@@ -81,12 +90,12 @@ class Entry:
 
     @property
     def origin(self) -> str:
-        """Where it was imported from; empty for a session of this machine."""
+        """The place that the entry was imported from, or "" for a session of this machine."""
         return jsonl.text(self.record, "imported_from")
 
     @property
     def phase(self) -> str:
-        """`sdd:<step>:<8 hex>`, or empty."""
+        """The kit phase that the session ran, as `sdd:<step>:<8 hex>`, or "" if none."""
         return jsonl.text(self.record, "phase")
 
     @property
@@ -97,6 +106,7 @@ class Entry:
 
     @property
     def skills(self) -> list[Tally]:
+        """The work and friction of each skill in the entry."""
         skills = jsonl.sequence(self.record, "skills")
         return [tally_of(skill) for skill in skills if isinstance(skill, dict)]
 
@@ -106,6 +116,7 @@ class Entry:
 
     @property
     def done_ts(self) -> int:
+        """The Unix time at which the entry was finished, or 0 if none is recorded."""
         return jsonl.number(self.record, "done_ts")
 
     @property
@@ -114,12 +125,15 @@ class Entry:
 
 
 def phase_from_environment() -> str | None:
+    """Return the kit phase that `GIT_REFLOG_ACTION` names, or None if it names none."""
     label = os.environ.get("GIT_REFLOG_ACTION", "")
     return label if label.startswith("sdd:") else None
 
 
 def tally_of(skill: Json) -> Tally:
-    label, arg = jsonl.text(skill, "label"), jsonl.text(skill, "arg")
+    """Build a tally from one item of an entry's `skills`, tolerating missing fields."""
+    label = jsonl.text(skill, "label")
+    arg = jsonl.text(skill, "arg")
     repo = jsonl.text(skill, "repo") or None
     watch = Watch(jsonl.text(skill, "mode"), label or arg, arg or label, repo)
     return Tally(watch, jsonl.number(skill, "work"), jsonl.number(skill, "friction"))

@@ -1,4 +1,4 @@
-"""Listing the entries. One is pending when the queue has it and `done.jsonl` does not."""
+"""Lists the entries. An entry is pending when the queue has it and `done.jsonl` does not."""
 
 from __future__ import annotations
 
@@ -19,17 +19,17 @@ if TYPE_CHECKING:
 
 QUEUE = "queue.jsonl"
 DONE = "done.jsonl"
-_END_BYTES = 4096
+_TAIL_BYTES = 4096
 
 
 class QueueListing:
-    """The entries of some data directories, and a message for each line that is not one."""
+    """The entries of some data directories, with messages about what could not be read."""
 
     def __init__(self) -> None:
         self.pending: list[Entry] = []
         self.finished: list[Entry] = []
-        self.skipped: list[str] = []
-        self.unreadable: list[str] = []  # whole files
+        self.skipped: list[str] = []  # a message for each line that is not an entry
+        self.unreadable: list[str] = []  # a message for each file that could not be read
 
     @property
     def entries(self) -> list[Entry]:
@@ -37,111 +37,145 @@ class QueueListing:
 
     def changes_since(self, earlier: QueueListing) -> tuple[set[Entry], set[Entry]]:
         """Return the entries that are new, and those that are gone, since an earlier read."""
-        kept = len(earlier.finished)
-        if self.finished[:kept] != earlier.finished:  # mostly, that long list has only grown
-            kept = 0
-        now, then = ({*each.pending, *each.finished[kept:]} for each in (self, earlier))
-        return now - then, then - now
+        # The finished list is long and has usually only grown, so its unchanged start is skipped.
+        unchanged = len(earlier.finished)
+        if self.finished[:unchanged] != earlier.finished:
+            unchanged = 0
+        current = {*self.pending, *self.finished[unchanged:]}
+        previous = {*earlier.pending, *earlier.finished[unchanged:]}
+        return current - previous, previous - current
 
     def complete(self) -> QueueListing:
-        """Itself, or a `UserError` if a file could not be read: a short list would be a lie."""
+        """Return this listing, or raise `UserError` if a file could not be read.
+
+        A listing that silently lacked some entries would mislead.
+        """
         if self.unreadable:
             raise UserError("; ".join(self.unreadable))
         return self
 
 
 class QueueReader:
-    """For a process that reads again and again. Of a file that grew, it parses only the new end."""
+    """A reader for repeated use, which parses only the new end of a file that has grown."""
 
     def __init__(self, parse: Parser = jsonl.parse) -> None:
         self._parse = parse
         self._files: dict[str, _QueueFile] = {}
 
     def read(self, data_dirs: Iterable[str]) -> QueueListing:
+        """List the pending and finished entries of the data directories."""
         listing = QueueListing()
-        found: dict[str, dict[str, Entry]] = {QUEUE: {}, DONE: {}}
+        entries_by_file: dict[str, dict[str, Entry]] = {QUEUE: {}, DONE: {}}
         for data_dir in data_dirs:
-            for name in found:
+            for name in entries_by_file:
                 path = os.path.join(data_dir, name)
                 try:
-                    file = self._files[path] = self._caught_up(path, data_dir)
+                    file = self._read_file(path, data_dir)
                 except FileNotFoundError:
                     continue
                 except OSError as error:
                     listing.unreadable.append(disk.explain(error))
                     continue
+                self._files[path] = file
                 listing.skipped += file.skipped
-                earlier = found[name]  # of two with one id, the first counts
-                found[name] = {**earlier, **file.entries, **earlier} if earlier else file.entries
-        listing.pending = [each for each in found[QUEUE].values() if each.id not in found[DONE]]
-        listing.finished = list(found[DONE].values())
+                # If two entries share an id, the first keeps both its place and its value.
+                earlier = entries_by_file[name]
+                entries_by_file[name] = (
+                    {**earlier, **file.entries, **earlier} if earlier else file.entries
+                )
+        listing.pending = [
+            entry
+            for entry in entries_by_file[QUEUE].values()
+            if entry.id not in entries_by_file[DONE]
+        ]
+        listing.finished = list(entries_by_file[DONE].values())
         return listing
 
-    def _caught_up(self, path: str, data_dir: str) -> _QueueFile:
+    def _read_file(self, path: str, data_dir: str) -> _QueueFile:
+        """Return a file's entries, parsing only the new lines if it has merely grown."""
         file = self._files.pop(path, None)
         with disk.open_regular(path) as stream:
             status = os.fstat(stream.fileno())
-            if file is None or not file.is_the_start_of(stream, status):
+            if file is None or not file.seek_to_new_part(stream, status):
                 file = _QueueFile()
                 stream.seek(0)
             content = stream.read()
-        if not file.lines and b"\0" in content[:4] and content[:4].strip(b"\0"):
-            raise OSError(errno.EILSEQ, "saved as UTF-16; save the file as UTF-8", path)
-        lines = (content if file.lines else content.removeprefix(jsonl.BOM)).split(b"\n")
-        for number, line in enumerate(lines, file.lines + 1):
-            entry = entry_on(line, data_dir, self._parse) if line else None
+        text = content
+        if file.line_count == 0:
+            if b"\0" in content[:4] and content[:4].strip(b"\0"):
+                raise OSError(errno.EILSEQ, "saved as UTF-16; save the file as UTF-8", path)
+            text = content.removeprefix(jsonl.BOM)
+        lines = text.split(b"\n")
+        for number, line in enumerate(lines, file.line_count + 1):
+            entry = parse_entry(line, data_dir, self._parse) if line else None
             if entry is not None:
                 file.entries.setdefault(entry.id, entry)
             elif line.strip():
-                file.skipped.append(f"{path}:{number}: {_fault(line)}")
-        file.lines += len(lines) - 1
+                file.skipped.append(f"{path}:{number}: {_explain_bad_line(line)}")
+        file.line_count += len(lines) - 1
         file.size += len(content)
-        file.end, file.status = (file.end + content[-_END_BYTES:])[-_END_BYTES:], status
+        file.tail = (file.tail + content[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        file.status = status
         return file
 
 
 class _QueueFile:
-    def __init__(self) -> None:
-        self.entries: dict[str, Entry] = {}
-        self.skipped: list[str] = []
-        self.lines = self.size = 0
-        self.end = b""
-        self.status: os.stat_result | None = None
+    """The part of a `queue.jsonl` or `done.jsonl` that has been read so far."""
 
-    def is_the_start_of(self, stream: BinaryIO, status: os.stat_result) -> bool:
-        """If so, the stream is left where the new part starts."""
-        if not (self.status and self.end.endswith(b"\n") and status.st_ino == self.status.st_ino):
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}  # by id
+        self.skipped: list[str] = []  # a message for each line that is not an entry
+        self.line_count = 0
+        self.size = 0  # how many bytes have been read
+        self.tail = b""  # the last bytes read, by which a rewritten file is noticed
+        self.status: os.stat_result | None = None  # the file's status at the last read
+
+    def seek_to_new_part(self, stream: BinaryIO, status: os.stat_result) -> bool:
+        """Move the stream past what was read. Return False if the file must be read anew."""
+        if not (self.status and self.tail.endswith(b"\n") and status.st_ino == self.status.st_ino):
             return False
         if status.st_size == self.size and status.st_mtime_ns != self.status.st_mtime_ns:
             return False
-        stream.seek(self.size - len(self.end))
-        return stream.read(len(self.end)) == self.end
+        stream.seek(self.size - len(self.tail))
+        return stream.read(len(self.tail)) == self.tail
 
 
 def read(data_dirs: Iterable[str]) -> QueueListing:
+    """List the pending and finished entries of the data directories, reading each file whole."""
     return QueueReader().read(data_dirs)
 
 
 def stamps(named_dirs: list[str] | None) -> dict[str, tuple[int, int]]:
-    """What changes whenever an entry or a live retro does."""
-    names = (QUEUE, DONE, metrics.NAME)
-    files = (os.path.join(each, name) for each in paths.data_dirs(named_dirs) for name in names)
-    return {file: disk.stamp(file) for file in files}
+    """Return the size and modification time of each queue, done and metrics file, by path.
+
+    The result changes whenever an entry or a live retro does.
+    """
+    stamps_by_path = {}
+    for data_dir in paths.data_dirs(named_dirs):
+        for name in (QUEUE, DONE, metrics.NAME):
+            path = os.path.join(data_dir, name)
+            stamps_by_path[path] = disk.stamp(path)
+    return stamps_by_path
 
 
-def entry_on(line: bytes, data_dir: str = "", parse: Parser = jsonl.parse) -> Entry | None:
+def parse_entry(line: bytes, data_dir: str = "", parse: Parser = jsonl.parse) -> Entry | None:
+    """Return the entry on a line, or None unless it is a UTF-8 JSON object with an id."""
     entry = Entry(parse(line) or {}, data_dir)
     return entry if entry.id and _is_utf8(line) else None
 
 
-def _fault(line: bytes) -> str:
+def _explain_bad_line(line: bytes) -> str:
+    """Explain why a line is not an entry."""
     if not _is_utf8(line) or b"\0" in line:
         return "not UTF-8; save the file as UTF-8"
     return "not a JSON object on one line" if jsonl.parse(line) is None else 'no "id" string'
 
 
 def _is_utf8(line: bytes) -> bool:
-    """A transcript's stray byte is replaced, but an entry's would name another file."""
+    """Tell whether a line is valid UTF-8.
+
+    A stray byte in a transcript is replaced, but in an entry that would name another file.
+    """
     try:
         line.decode()
     except UnicodeDecodeError:

@@ -1,1 +1,1 @@
-"""The machine: paths, atomic files, the lock, git, the config and the error log."""
+"""Deals with the machine: paths, atomic files, the lock, git, the config and the error log."""

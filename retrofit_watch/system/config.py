@@ -1,4 +1,4 @@
-"""`retrofit-watch.json`: which skills are the user's own."""
+"""Reads `retrofit-watch.json`, which says which skills are the user's own."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ KEYS = (*DEFAULT_LISTS, "unattended")
 
 
 class Config:
-    """The settings in force. `warnings` names what the file holds and the settings ignore."""
+    """The settings in force, with `warnings` about any unknown keys in the file."""
 
     def __init__(self) -> None:
         self.owners = DEFAULT_LISTS["owners"]
@@ -38,7 +38,10 @@ class Config:
 
 
 def load() -> Config:
-    """Read the config. A file that cannot be understood is a `UserError`, never the defaults."""
+    """Read the config, or return the defaults if there is no file.
+
+    A file that cannot be understood raises `UserError`, and never gives the defaults.
+    """
     path = paths.config_file()
     try:
         content = disk.read_bytes(path, MAX_BYTES)
@@ -46,10 +49,11 @@ def load() -> Config:
         return Config()
     except OSError as error:
         raise UserError(disk.explain(error)) from None
-    return _validate(path, content)
+    return _parse_config(path, content)
 
 
-def _pairs(path: str, content: bytes) -> tuple[tuple[str, object], ...]:
+def _parse_pairs(path: str, content: bytes) -> tuple[tuple[str, object], ...]:
+    """Parse the config into its keys and values, or raise a `UserError` that names the line."""
     try:
         # Objects become tuples of pairs, so that a key given twice can be seen.
         pairs = json.loads(content, object_pairs_hook=tuple)
@@ -67,39 +71,47 @@ def _pairs(path: str, content: bytes) -> tuple[tuple[str, object], ...]:
     return pairs
 
 
-def _validate(path: str, content: bytes) -> Config:
-    def at(key: str) -> str:
-        before, found, _ = content.rpartition(jsonl.dump(key))
+def _parse_config(path: str, content: bytes) -> Config:
+    """Build a `Config` from the file's content, or raise a `UserError` that lists its mistakes."""
+
+    def cite_key(key: str) -> str:
+        """Return `path:line: "key"` for a message, without the line if the key is not found."""
+        before, match, _ = content.rpartition(jsonl.dump(key))
+        if not match:
+            return f"{path}: {json.dumps(key)}"
         line = before.count(b"\n") + 1
-        return f"{path}{f':{line}' if found else ''}: {json.dumps(key)}"
+        return f"{path}:{line}: {json.dumps(key)}"
 
     config = Config()
     mistakes = []
     seen = set()
-    for key, value in _pairs(path, content):
+    for key, value in _parse_pairs(path, content):
         if key not in KEYS:
             if len(config.warnings) < 20:
-                config.warnings.append(f"{at(key)} is an unknown key; use {', '.join(KEYS)}")
+                config.warnings.append(f"{cite_key(key)} is an unknown key; use {', '.join(KEYS)}")
         elif key in seen:
-            raise UserError(f"{at(key)} is given twice; keep one")
+            raise UserError(f"{cite_key(key)} is given twice; keep one")
         else:
             seen.add(key)
             try:
-                setattr(config, key, _switch(value) if key == "unattended" else _names(value))
+                parsed = _parse_unattended(value) if key == "unattended" else _parse_names(value)
+                setattr(config, key, parsed)
             except ValueError as mistake:
-                mistakes.append(f"{at(key)} {mistake}")
+                mistakes.append(f"{cite_key(key)} {mistake}")
     if mistakes:
         raise UserError("\n".join(mistakes + config.warnings))
     return config
 
 
-def _switch(value: object) -> str:
+def _parse_unattended(value: object) -> str:
+    """Return the value of `unattended` as "queue" or "off", or raise `ValueError`."""
     if isinstance(value, str) and value.strip().lower() in ("queue", "off"):
         return value.strip().lower()
     raise ValueError('must be "queue" or "off"')
 
 
-def _names(value: object) -> list[str]:
+def _parse_names(value: object) -> list[str]:
+    """Return a string or a list of strings as a list of trimmed names, or raise `ValueError`."""
     if isinstance(value, str):
         if "," in value:
             raise ValueError('is one string with a comma; write a list, such as ["a", "b"]')

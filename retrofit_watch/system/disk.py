@@ -1,4 +1,4 @@
-"""Opening, replacing and appending to files: never blocking, never torn, always private."""
+"""Opens, replaces and appends to files without blocking or tearing, and keeps them private."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def open_descriptor(path: str, flags: int) -> int:
-    """Open a regular file. Anything else, or a name that no file can have, is an `OSError`."""
+    """Open a regular file's descriptor. Raise `OSError` for anything else or an invalid path."""
     try:
         descriptor = os.open(path, flags | _FLAGS, 0o600)
     except ValueError:
@@ -28,10 +28,12 @@ def open_descriptor(path: str, flags: int) -> int:
 
 
 def open_regular(path: str) -> BinaryIO:
+    """Open a regular file for reading bytes. Raise `OSError` for anything else."""
     return open(open_descriptor(path, os.O_RDONLY), "rb", buffering=1 << 16)
 
 
 def read_bytes(path: str, limit: int | None = None) -> bytes:
+    """Return a regular file's content. Raise `OSError` if it has more than `limit` bytes."""
     with open_regular(path) as file:
         if limit is not None and os.fstat(file.fileno()).st_size > limit:
             raise OSError(errno.EFBIG, f"larger than the limit of {limit >> 20} MiB", path)
@@ -39,6 +41,7 @@ def read_bytes(path: str, limit: int | None = None) -> bytes:
 
 
 def make_private_dir(path: str) -> None:
+    """Create a folder and any missing parents, so that only the user can open them."""
     if not os.path.isdir(path):
         parent = os.path.dirname(os.path.abspath(path))
         if not os.path.exists(parent) and parent != os.path.abspath(path):
@@ -47,7 +50,10 @@ def make_private_dir(path: str) -> None:
 
 
 def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None = None) -> None:
-    """Swap in new content, so that a reader or a crash finds the old file or the new one."""
+    """Replace a file atomically, so that a reader or a crash finds the old or the new content.
+
+    `durable` syncs the content to disk first. Without `mode`, only the user can read the file.
+    """
     temporary = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         with open(open_descriptor(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL), "wb") as file:
@@ -64,7 +70,7 @@ def replace(path: str, content: bytes, *, durable: bool = True, mode: int | None
 
 
 def rewrite(path: str, content: bytes) -> None:
-    """`replace` for a file of the user's: a link stays a link, and the permissions stay too."""
+    """Replace a user's file atomically, keeping its permissions and following a symbolic link."""
     real = os.path.realpath(path)
     mode = stat.S_IMODE(os.stat(real).st_mode) if os.path.exists(real) else None
     if mode is not None and not mode & stat.S_IWUSR:
@@ -73,23 +79,27 @@ def rewrite(path: str, content: bytes) -> None:
 
 
 def _rename(source: str, target: str) -> None:
-    """Windows refuses while a reader has the target open, which is never for long."""
+    """Rename `source` over `target`, retrying briefly if permission is denied.
+
+    Windows refuses while a reader has the target open, which is never for long.
+    """
     for _ in range(20):
         try:
-            return os.replace(source, target)
+            os.replace(source, target)
+            return
         except PermissionError:
             time.sleep(0.01)
-    return os.replace(source, target)
+    os.replace(source, target)
 
 
 def append_lines(path: str, lines: list[bytes]) -> None:
-    """Add lines, on a line of their own even if an earlier writer died halfway through one."""
+    """Append lines to a file, starting a new line if an earlier writer died halfway through one."""
     with open(open_descriptor(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), "r+b") as file:
-        torn = False
+        is_torn = False
         if file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
-            torn = file.read(1) != b"\n"
-        file.write((b"\n" if torn else b"") + b"".join(line + b"\n" for line in lines))
+            is_torn = file.read(1) != b"\n"
+        file.write((b"\n" if is_torn else b"") + b"".join(line + b"\n" for line in lines))
         file.flush()
         os.fsync(file.fileno())
 
@@ -103,12 +113,15 @@ def remove(path: str) -> None:
 
 
 def modified(path: str) -> float:
-    """When a file was last written; 0 if it is not there."""
+    """Return the Unix time at which a file was last written, or 0 if it is not there."""
     return stamp(path)[1] / 1e9
 
 
 def stamp(path: str) -> tuple[int, int]:
-    """Size and modification time in nanoseconds: what changes when the file does."""
+    """Return a file's size and modification time in nanoseconds, or zeros if it is not there.
+
+    The pair changes when the file does.
+    """
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -117,7 +130,7 @@ def stamp(path: str) -> tuple[int, int]:
 
 
 def explain(error: Exception) -> str:
-    """An error as a person would say it: `path: cause`, with no errno."""
+    """Describe an error for the user, as `path: cause` with no errno where it names a file."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

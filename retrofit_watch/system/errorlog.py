@@ -1,4 +1,4 @@
-"""`errors.log`: one masked line a failure, with the oldest dropped as it fills."""
+"""Keeps `errors.log`, which has one masked line per failure and drops the oldest as it fills."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ MAX_BYTES = 64 << 10
 
 
 def describe(error: BaseException) -> str:
-    """The cause and, for a bug, where it happened. Never a local variable: they hold secrets."""
+    """Describe an error in one masked line that gives its cause and, for a bug, its place.
+
+    Local variables are never included, because they can hold secrets.
+    """
     if isinstance(error, (UserError, OSError)):
         return safe_line(disk.explain(error), 1000)
     frames = traceback.extract_tb(error.__traceback__)[-4:]
@@ -24,6 +27,7 @@ def describe(error: BaseException) -> str:
 
 
 def write(data_dir: str, verb: str, error: BaseException) -> None:
+    """Append an error to the log, dropping the older half if it is full. Ignore a failed write."""
     path = os.path.join(data_dir, NAME)
     line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {verb}: {describe(error)}".encode()
     try:
@@ -35,9 +39,10 @@ def write(data_dir: str, verb: str, error: BaseException) -> None:
             disk.replace(path, recent)
         disk.append_lines(path, [line])
     except OSError:
-        pass  # there is nowhere left to say it
+        pass  # There is nowhere left to report this failure.
 
 
 def latest(data_dir: str, count: int) -> list[str]:
+    """Return the last `count` lines of the log, with secrets masked."""
     lines = jsonl.read_lines(os.path.join(data_dir, NAME))[-count:]
     return [safe_line(line.decode("utf-8", "replace"), 400) for line in lines]

@@ -1,4 +1,4 @@
-"""The questions that the core asks of git, and whether git answered them."""
+"""Runs git for the core, and keeps track of the calls that git did not answer."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from collections.abc import MutableMapping
 
 from retrofit_watch import UserError
 
-TIMEOUT_SECONDS = 2  # a call that takes longer is tried once more
-SLOW_FOR_SECONDS = 10  # after that, its folder is left alone for this long
-DEMAND_SECONDS = 60
+TIMEOUT_SECONDS = 2  # A call that takes longer is tried once more.
+SLOW_FOR_SECONDS = 10  # After a second timeout, the folder is left alone for this long.
+DEMAND_SECONDS = 60  # the time limit for a call whose answer is essential
 
-_TOO_SLOW = -1000  # in place of a status
-_SAYS_NO = ("config", "symbolic-ref", "grep")  # by status 1
+_TOO_SLOW = -1000  # This stands for the exit status of a call that timed out.
+_YES_OR_NO_COMMANDS = ("config", "symbolic-ref", "grep")  # For these commands, status 1 means "no".
 # These failures are answers: there is no such commit, or no such place in the repo.
-_IS_AN_ANSWER = re.compile(r"bad revision|unknown revision|bad object HEAD|outside repository")
+_NOT_FOUND_ERRORS = re.compile(r"bad revision|unknown revision|bad object HEAD|outside repository")
 
 # scheme://[user@]host[:port]/PATH or [user@]host:PATH
 _REMOTE = re.compile(
@@ -32,26 +32,42 @@ _SPELLINGS = (
     (r"^([^/]+)/(?:bitbucket/|stash/)?scm/(?=[^/]+/[^/]+$)", r"\1/"),  # Bitbucket Data Center
     (r"^([^/]+)/~", r"\1/"),  # SourceHut, Launchpad, and personal repos on Bitbucket
 )
-# What would point git at another repo. `GIT_CONFIG_*` stays: a container trusts a repo by it.
-_OF_ANOTHER_REPO = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
-    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_PREFIX", "GIT_CONFIG"),
-    *("GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_CEILING_DIRECTORIES"),
+# These variables would point git at another repo. `GIT_CONFIG_*` is not listed, because a
+# container uses it to trust a repo.
+_REPO_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_PREFIX",
+    "GIT_CONFIG",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_CEILING_DIRECTORIES",
 )
 
 
 class UnansweredCalls:
-    """The calls of this process that git did not answer. No answer must be stored as a "no"."""
+    """A count of this process's calls that git did not answer.
+
+    Callers check it, because the lack of an answer must never be stored as a "no".
+    """
 
     def __init__(self) -> None:
-        self.count, self._cause = 0, ""
-        self.slow_until: dict[str, float] = {}  # by folder
+        self.count = 0
+        self._cause = ""  # why the latest of these calls got no answer
+        self.slow_until: dict[str, float] = {}  # when each slow folder may be tried again
 
     def note(self, cause: str) -> None:
-        self.count, self._cause = self.count + 1, cause
+        """Count one more unanswered call, and remember its cause."""
+        self.count += 1
+        self._cause = cause
 
     def since(self, count: int) -> str:
-        """Give the cause of the latest, if there has been one since the count stood there."""
+        """Return the latest unanswered call's cause if the total has passed `count`, or else ""."""
         return self._cause if self.count > count else ""
 
 
@@ -59,7 +75,7 @@ silence = UnansweredCalls()
 
 
 def root(path: str) -> str | None:
-    """The top of the working tree that holds a path."""
+    """Return the top folder of the working tree that holds an absolute path, or None."""
     if not os.path.isabs(path) or not os.path.exists(path):
         return None
     folder = os.path.realpath(path)
@@ -73,46 +89,57 @@ def root(path: str) -> str | None:
 
 
 def folders(repo: str) -> list[str]:
-    """Where git keeps a checkout's own state and, for a linked worktree, its repo's."""
+    """Return the folders where git keeps a checkout's state and, for a worktree, its repo's."""
     marker = os.path.join(repo, ".git")
     if os.path.isdir(marker):
         return [marker]
-    listed = run(repo, "rev-parse", "--git-dir", "--git-common-dir") or ""
-    return [os.path.join(repo, each) for each in listed.split("\n") if each]
+    output = run(repo, "rev-parse", "--git-dir", "--git-common-dir") or ""
+    return [os.path.join(repo, git_dir) for git_dir in output.split("\n") if git_dir]
 
 
 def origin(repo: str) -> str:
-    """Its URL after `insteadOf`, which can hold a password; empty if there is none."""
-    url = run(repo, "ls-remote", "--get-url", "origin")  # this only reads the config
+    """Return the URL of the remote `origin` after `insteadOf`, or "" if there is none.
+
+    The URL can hold a password.
+    """
+    url = run(repo, "ls-remote", "--get-url", "origin")  # This only reads the config.
     return "" if url in (None, "origin") else str(url)
 
 
 def address(url: str) -> str:
-    """`host/owner/name` from any spelling of a remote; empty for a local path."""
+    """Return `host/owner/name` for any spelling of a remote's URL, or "" for a local path."""
     remote = _REMOTE.fullmatch(url.strip())
     if remote is None:
         return ""
-    found = f"{remote[1] or remote[2]}/{remote[3].strip('/').removesuffix('.git')}"
-    for spelling, plain in _SPELLINGS:
-        found = re.sub(spelling, plain, found, flags=re.IGNORECASE)
-    return found
+    normalised = f"{remote[1] or remote[2]}/{remote[3].strip('/').removesuffix('.git')}"
+    for spelling, replacement in _SPELLINGS:
+        normalised = re.sub(spelling, replacement, normalised, flags=re.IGNORECASE)
+    return normalised
 
 
 def origin_owners(repo: str) -> list[str]:
-    """The owner; and the one in the URL as written, where `insteadOf` leads to a mirror."""
-    urls = (origin(repo), run(repo, "config", "--get", "remote.origin.url") or "")
-    steps = (address(url).split("/") for url in urls)
-    return [each[1] for each in steps if len(each) > 2]
+    """Return the owner in the URL of `origin`, both after `insteadOf` and as it is written.
+
+    The two can differ where `insteadOf` leads to a mirror.
+    """
+    effective_url = origin(repo)
+    written_url = run(repo, "config", "--get", "remote.origin.url") or ""
+    owners = []
+    for url in (effective_url, written_url):
+        parts = address(url).split("/")
+        if len(parts) > 2:
+            owners.append(parts[1])
+    return owners
 
 
 def complaint(repo: str) -> str:
-    """Git's own reason for not answering about this repo; empty if it has none."""
-    status, _, errors = _ask(repo, ("rev-parse", "--git-dir"))
+    """Return git's reason for not answering about a repo, or "" if it does answer."""
+    status, _, errors = _call_with_retry(repo, ("rev-parse", "--git-dir"))
     return errors if status else ""
 
 
 def branch(repo: str) -> str:
-    """Name the one that is checked out; empty if none is."""
+    """Return the name of the branch that is checked out, or "" if none is."""
     return run(repo, "symbolic-ref", "--quiet", "--short", "HEAD") or ""
 
 
@@ -121,23 +148,31 @@ def is_tracked(repo: str, file: str) -> bool:
 
 
 def worktrees(repo: str) -> list[str]:
-    """Every working tree of the repo, the main one first."""
+    """Return the real path of every working tree of a repo, the main one first."""
     lines = (run(repo, "worktree", "list", "--porcelain") or "").split("\n")
     listed = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
     return [os.path.realpath(path) for path in listed or [repo]]
 
 
 def run(folder: str, *arguments: str, stdin: str = "") -> str | None:
-    """Git's output. None if it says no, or gives no answer, which `silence` then counts."""
-    status, output, errors = _ask(folder, arguments, stdin)
-    says_no = _IS_AN_ANSWER.search(errors) or (status == 1 and arguments[0] in _SAYS_NO)
+    """Run git in a folder and return its stripped output, or None if it says no or fails.
+
+    A failure inside a repo that is not a plain "no" is counted in `silence`.
+    """
+    status, output, errors = _call_with_retry(folder, arguments, stdin)
+    says_no = _NOT_FOUND_ERRORS.search(errors) or (
+        status == 1 and arguments[0] in _YES_OR_NO_COMMANDS
+    )
     if status and not says_no and root(folder):
         silence.note(f"git gave no answer in {folder}: {errors}")
     return None if status else output.strip()
 
 
 def demand(folder: str, *arguments: str, stdin: str = "") -> str:
-    """Wait long for git's output, where nothing may be done without it."""
+    """Run git with a long time limit and return its output, or raise `UserError` if it fails.
+
+    Use this where nothing may be done without the answer.
+    """
     status, output, errors = _call(folder, arguments, stdin, DEMAND_SECONDS)
     if status:
         raise UserError(f"git gave no answer: {errors}")
@@ -145,16 +180,26 @@ def demand(folder: str, *arguments: str, stdin: str = "") -> str:
 
 
 def forget_inherited_repo(environment: MutableMapping[str, str]) -> None:
-    """Started from a git hook or alias, git would otherwise answer for that repo alone."""
-    for name in _OF_ANOTHER_REPO:
+    """Remove from `environment` the variables that tie git to one repo.
+
+    A process started from a git hook or alias inherits them, and git would answer for that repo.
+    """
+    for name in _REPO_VARIABLES:
         environment.pop(name, None)
 
 
-def _ask(folder: str, arguments: tuple[str, ...], stdin: str = "") -> tuple[int, str, str]:
+def _call_with_retry(
+    folder: str, arguments: tuple[str, ...], stdin: str = ""
+) -> tuple[int, str, str]:
+    """Call git, retrying once after a timeout, and return its status, output and first error.
+
+    After two timeouts, calls in that folder fail at once for `SLOW_FOR_SECONDS`.
+    """
     if time.monotonic() >= silence.slow_until.get(folder, 0):
         for _ in range(2):
-            if (done := _call(folder, arguments, stdin, TIMEOUT_SECONDS))[0] != _TOO_SLOW:
-                return done
+            status, output, errors = _call(folder, arguments, stdin, TIMEOUT_SECONDS)
+            if status != _TOO_SLOW:
+                return status, output, errors
         silence.slow_until[folder] = time.monotonic() + SLOW_FOR_SECONDS
     return _TOO_SLOW, "", f"git took over {TIMEOUT_SECONDS} s"
 
@@ -162,15 +207,18 @@ def _ask(folder: str, arguments: tuple[str, ...], stdin: str = "") -> tuple[int,
 def _call(
     folder: str, arguments: tuple[str, ...], stdin: str, seconds: float
 ) -> tuple[int, str, str]:
-    """Return its status, its output and the first line of its errors."""
+    """Run git once, and return its exit status, its output and the first line of its errors."""
     import subprocess
 
-    # A partial clone would otherwise fetch, and store, what it lacks.
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    environment["LC_ALL"] = "C"
+    environment = {
+        **os.environ,
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_NO_LAZY_FETCH": "1",  # A partial clone would otherwise fetch and store what it lacks.
+        "LC_ALL": "C",
+    }
     forget_inherited_repo(environment)
     try:
-        done = subprocess.run(
+        result = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", *arguments],
             cwd=folder,
             env=environment,
@@ -182,8 +230,7 @@ def _call(
         return -1, "", "git could not be run"
     except subprocess.TimeoutExpired:
         return _TOO_SLOW, "", f"git took over {seconds} s"
-    output, errors = (
-        each.decode("utf-8", "surrogateescape") for each in (done.stdout, done.stderr)
-    )
-    first = errors.strip().partition("\n")[0].removeprefix("fatal: ")
-    return done.returncode, output, first or f"its status was {done.returncode}"
+    output = result.stdout.decode("utf-8", "surrogateescape")
+    errors = result.stderr.decode("utf-8", "surrogateescape")
+    first_error = errors.strip().partition("\n")[0].removeprefix("fatal: ")
+    return result.returncode, output, first_error or f"its status was {result.returncode}"

@@ -1,4 +1,4 @@
-"""An exclusive lock between processes, taken before the file that it guards is opened."""
+"""Provides an exclusive lock between processes, to take before opening the file that it guards."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ class LockBusy(UserError):
 
 @contextmanager
 def locked(path: str, patience: float) -> Iterator[None]:
-    """Hold the lock, waiting at most `patience` seconds. The system frees it if we die."""
+    """Hold the lock file at `path`, or raise `LockBusy` after waiting `patience` seconds.
+
+    The system frees the lock if this process dies.
+    """
     descriptor = disk.open_descriptor(path, os.O_RDWR | os.O_CREAT)
     try:
         deadline = time.monotonic() + patience
@@ -37,17 +40,21 @@ def locked(path: str, patience: float) -> Iterator[None]:
 
 
 def patiently(write: Callable[[], object]) -> None:
-    """Try again and again while a lock is held. This is for what would cost money to get again."""
+    """Call `write`, retrying for up to `LONG_PATIENCE_SECONDS` while it raises `LockBusy`.
+
+    Use this to save something that would cost money to get again.
+    """
     deadline = time.monotonic() + LONG_PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with suppress(LockBusy):
             write()
             return
-        time.sleep(0.05)  # so that our other threads get their turn
+        time.sleep(0.05)  # This gives our other threads their turn.
     write()
 
 
 def _try_lock(descriptor: int) -> bool:
+    """Try to lock an open file without waiting, and tell whether that succeeded."""
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -63,7 +70,10 @@ def _try_lock(descriptor: int) -> bool:
 
 
 def _unlock(descriptor: int) -> None:
-    """Closing the file frees a `flock`; Windows may take its time unless it is told."""
+    """Release the lock on Windows, which may be slow to do so unless it is told.
+
+    Elsewhere, closing the file frees the lock.
+    """
     if sys.platform == "win32":
         import msvcrt
 

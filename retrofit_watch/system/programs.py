@@ -1,4 +1,4 @@
-"""Finding one of the user's programs, and the environment to start it in."""
+"""Finds the user's programs, and builds the environment to start them in."""
 
 from __future__ import annotations
 
@@ -9,7 +9,10 @@ import sys
 
 
 def find(command: str) -> list[str] | None:
-    """A command as the user wrote it, with its program resolved; None if there is none."""
+    """Split a command into words, with its program as an absolute path, or return None.
+
+    None means that the command is empty or malformed, or that its program was not found.
+    """
     try:
         words = [command] if os.path.isfile(command) else split(command, os.name == "nt")
     except ValueError:
@@ -21,21 +24,25 @@ def find(command: str) -> list[str] | None:
 
 
 def split(command: str, on_windows: bool) -> list[str]:
-    """There a backslash is a path's, and escapes nothing."""
+    """Split a command into words as a shell would.
+
+    On Windows a backslash is part of a path, and escapes nothing.
+    """
     lexer = shlex.shlex(command, posix=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     if on_windows:
         lexer.escape = ""
     return list(lexer)
 
 
 def environment() -> dict[str, str]:
-    """Ours, without the virtual environment that only we should run in."""
-    found = dict(os.environ)
-    venv = found.get("VIRTUAL_ENV")
+    """Return our environment variables, without the virtual environment that we run in."""
+    variables = dict(os.environ)
+    venv = variables.get("VIRTUAL_ENV")
     if venv and os.path.realpath(venv) == os.path.realpath(sys.prefix):
-        del found["VIRTUAL_ENV"]
+        del variables["VIRTUAL_ENV"]
         scripts = {os.path.join(venv, name) for name in ("bin", "Scripts")}
-        folders = found.get("PATH", "").split(os.pathsep)
-        found["PATH"] = os.pathsep.join(each for each in folders if each not in scripts)
-    return found
+        folders = variables.get("PATH", "").split(os.pathsep)
+        variables["PATH"] = os.pathsep.join(folder for folder in folders if folder not in scripts)
+    return variables

@@ -1,4 +1,4 @@
-"""Claude Code's own settings, which any of several files can hold."""
+"""Reads Claude Code's own settings, which any of several files can hold."""
 
 from __future__ import annotations
 
@@ -18,30 +18,47 @@ _MANAGED = {
 
 
 class Setting(NamedTuple):
+    """The value that one settings file gives to a key."""
+
     value: Any
     file: str
-    is_a_projects: bool = False
+    is_from_project: bool = False  # whether the file is in a project's own `.claude` folder
 
     @property
     def is_managed(self) -> bool:
+        """Whether the file is one that an administrator manages."""
         return self.file.startswith(_MANAGED)
 
 
-def given(key: str, project: str = "") -> Iterator[Setting]:
-    """Its value in each file that has it, the one in force first."""
+def find_all(key: str, project: str = "") -> Iterator[Setting]:
+    """Yield a key's value from each settings file that has it, starting with the one in force.
+
+    A project's own files are read only if `project` is an absolute path.
+    """
     drop_ins = paths.children(os.path.join(_MANAGED, "managed-settings.d"))
-    files = [path for path in reversed(drop_ins) if path.endswith(".json")]
-    files.append(os.path.join(_MANAGED, "managed-settings.json"))
-    users = os.path.join(paths.config_dir(), "settings.json")
-    own = [os.path.join(project, ".claude", f"settings{each}.json") for each in (".local", "")]
-    for file in (*files, *own * os.path.isabs(project), users):
+    managed_files = [path for path in reversed(drop_ins) if path.endswith(".json")]
+    managed_files.append(os.path.join(_MANAGED, "managed-settings.json"))
+    project_files = []
+    if os.path.isabs(project):
+        project_files.append(os.path.join(project, ".claude", "settings.local.json"))
+        project_files.append(os.path.join(project, ".claude", "settings.json"))
+    user_file = os.path.join(paths.config_dir(), "settings.json")
+    for file in (*managed_files, *project_files, user_file):
         document = jsonl.read_object(file)
         if key in document:
-            yield Setting(document[key], file, file in own and file != users)
+            is_from_project = file in project_files and file != user_file
+            yield Setting(document[key], file, is_from_project)
 
 
 def retention_days(project: str = "") -> int:
-    """How long transcripts last. A start in any folder cleans up all, so the shorter counts."""
-    found = (next(given("cleanupPeriodDays", each), None) for each in ("", project))
-    days = (jsonl.number({"": each.value}, "") if each else 0 for each in found)
-    return min(each or DEFAULT_RETENTION_DAYS for each in days)
+    """Return how many days Claude Code keeps transcripts.
+
+    Of the periods in force inside and outside the project, the shorter counts, because a start in
+    any folder cleans up every project's transcripts.
+    """
+    periods = []
+    for folder in ("", project):
+        setting = next(find_all("cleanupPeriodDays", folder), None)
+        days = jsonl.number({"days": setting.value}, "days") if setting else 0
+        periods.append(days or DEFAULT_RETENTION_DAYS)
+    return min(periods)
