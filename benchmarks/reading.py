@@ -12,23 +12,24 @@ from benchmarks.measure import JSON_LOOP, Timed, compare, peak_mib, report, self
 TUI = """
 import os, sys
 from retrofit_watch.triage.service import Triage
-from retrofit_watch_tui.tabs import entry, patterns
-from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs import entry_display, patterns
+from retrofit_watch_tui.tabs.filter_query import FilterQuery
 from retrofit_watch_tui.workers import fastjson
-from retrofit_watch_tui.workers.pace import Pace, tune_interpreter
+from retrofit_watch_tui.workers.throttle import WorkerThrottle, tune_interpreter
 tune_interpreter()
 os.environ["CLAUDE_CONFIG_DIR"] = sys.argv[1]
-triage, pause = Triage([sys.argv[2]], parse=fastjson.parse), Pace().checkpoint(lambda: False)
+triage = Triage([sys.argv[2]], parse=fastjson.parse)
+pause = WorkerThrottle().make_pause(lambda: False)
 """
 # All that the screen needs: read, explain, mask, keep, and collapse into cards.
 EVIDENCE = """
 board = triage.update(pause=pause, prose=True)
-assert [entry.subject(case, board, 0).cards for case in board.pending.values()][0]
+assert [entry_display.details(case, board, 0).cards for case in board.pending.values()][0]
 """
 RANKED = "triage.update(pause=pause)\n"
 PATTERNS = """
 tab = patterns.PatternsTab(triage, [])
-assert [tab.subject(key) for key in tab.keys(Query(""))]
+assert [tab.details(key) for key in tab.row_keys(FilterQuery(""))]
 """
 
 

@@ -21,7 +21,7 @@ async def settle(pilot):
     main, deadline = await main_screen(pilot), time.monotonic() + 60
     await pilot.pause(0)
     while not (main.jobs.are_idle and main.reader.has_started):
-        assert time.monotonic() < deadline, main.detail.text
+        assert time.monotonic() < deadline, main.cards_pane.text
         await pilot.pause(0.005)
     await pilot.pause(0)
 
@@ -49,7 +49,7 @@ class User:
 
     @property
     def detail(self):
-        return self.main.detail.text
+        return self.main.cards_pane.text
 
     @property
     def dialog(self):

@@ -2,7 +2,7 @@
 
 import time
 
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.demo.home import demo_home
 from tests.support.boards import queue_three
 from tests.support.old_files import install_format_1
@@ -27,8 +27,8 @@ def test_the_demos_37_sessions_take_a_key_for_each_pattern_and_six_more():
         assert len(user.keys) == 37
         shown = ""
         user.press("2")
-        patterns = int(user.main.tab.figure)
-        while user.main.tab.figure != "0" and user.presses < 20:
+        patterns = int(user.main.tab.count_label)
+        while user.main.tab.count_label != "0" and user.presses < 20:
             shown += user.detail
             user.press("d")
         user.press("f", "a", "d", "A", "d")
@@ -64,7 +64,7 @@ def test_one_retro_covers_the_pattern_and_nothing_else(home, monkeypatch):
 
     queue_three(home)
     home.program("claude", "")
-    monkeypatch.setattr(Desk, "lend_terminal", lend_terminal)
+    monkeypatch.setattr(ActionContext, "lend_terminal", lend_terminal)
     with opened() as user:
         user.press("2", "r", "escape")
         assert home.outcomes() == {}

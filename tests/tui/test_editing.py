@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.demo.home import demo_home
 from tests.support.home import commit, git, write
 from tests.support.model import Model
@@ -103,12 +103,12 @@ def test_o_leaves_the_copies_alone(home, file):
 def test_e_opens_the_edit_and_not_the_file_and_a_refusal_loses_none_of_it(file, monkeypatch):
     changes = [("name: deploy", "name: other"), ("name: other", "name: deploy")]
 
-    def edit(_desk, launch):
+    def edit(_context, launch):
         copy = Path(launch.argv[-1])
         write(copy, copy.read_text().replace(*changes.pop(0)).replace("<name>", "<env>"))
 
     monkeypatch.setenv("EDITOR", "true")
-    monkeypatch.setattr(Desk, "lend_terminal", edit)
+    monkeypatch.setattr(ActionContext, "lend_terminal", edit)
     with opened() as user:
         user.press("p", "e")
         assert "frontmatter" in user.dialog
@@ -156,12 +156,12 @@ def test_a_draft_that_comes_while_the_user_works_on_opens_nothing(home, file):
 
 
 def test_an_editor_that_fails_leaves_the_proposal_as_it_was(file, monkeypatch):
-    def abandon(_desk, launch):
+    def abandon(_context, launch):
         write(Path(launch.argv[-1]), file.read_text() + "Abandoned.\n")
         return 1
 
     monkeypatch.setenv("EDITOR", "true")
-    monkeypatch.setattr(Desk, "lend_terminal", abandon)
+    monkeypatch.setattr(ActionContext, "lend_terminal", abandon)
     with opened() as user:
         user.press("p", "e")
         assert "ended with status 1" in user.status

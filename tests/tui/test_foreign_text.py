@@ -23,7 +23,7 @@ MARKUP = " ".join(HOSTILE_TEXT[:6])
 
 
 def queue_with(home, text):
-    """An entry with the text in every field that reaches the screen."""
+    """Queue an entry with the text in every field that reaches the screen."""
     script = home.script(gitBranch=text).user(text).skill("/skills/deploy", f"Run ./go.sh {text}")
     script.bash(f"./go.sh {text}", f"./go.sh: not found {text}", 1).tool(text, error=text, a=text)
     skills = [{"label": text, "arg": "deploy", "mode": "lean", "friction": 2}]
@@ -40,7 +40,7 @@ def test_markup_is_shown_as_typed(home):
         user.press("enter")
         assert user.dialog.count(MARKUP) >= 5
         user.press("escape", "2", "m", "1", "d", "3")
-        assert MARKUP in user.main.detail.subject.title
+        assert MARKUP in user.main.cards_pane.details.title
 
 
 def test_escape_sequences_never_reach_the_terminal(home):

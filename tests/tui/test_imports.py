@@ -29,5 +29,5 @@ def test_the_tabs_import_neither_textual_nor_git():
 def test_the_first_rows_need_neither_triage_nor_git():
     code = "import sys, retrofit_watch_tui.cli, retrofit_watch_tui.app; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "retrofit_watch_tui.opening" in loaded
+    assert "retrofit_watch_tui.startup_screen" in loaded
     assert not {"git", "sqlite3", "retrofit_watch.triage", "retrofit_watch.rules"} & set(loaded)

@@ -134,7 +134,7 @@ def test_n_steps_through_the_points_then_the_noise_and_enter_shows_the_conversat
         seen = []
         for key in "nnnN":
             user.press(key)
-            seen.append(user.main.detail.view.card.input)
+            seen.append(user.main.cards_pane.view.card.input)
         assert seen == ["b", "/a", "./scripts/deploy.sh", "/a"]
         user.press("enter")
         text = user.dialog

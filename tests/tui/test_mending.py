@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.external import clipboard
 from tests.support import stories
 from tests.support.home import git, write
@@ -17,10 +17,10 @@ LESSON = {"skill": "deploy", "kind": "pitfall", "prevents": "A lost [b]script", 
 
 @pytest.fixture
 def launches(home, monkeypatch):
-    """What was given the terminal. A retro leaves a transcript and one lesson."""
+    """Record each command that gets the terminal. A retro leaves a transcript and one lesson."""
     seen = []
 
-    def lend(_desk, launch):
+    def lend(_context, launch):
         seen.append(launch.argv[1:])
         if "--session-id" in launch.argv:
             brief, result = (Path(each[6:-1]) for each in launch.argv[-4:-2])
@@ -31,7 +31,7 @@ def launches(home, monkeypatch):
 
     home.program("claude", "")
     monkeypatch.setenv("EDITOR", "true")
-    monkeypatch.setattr(Desk, "lend_terminal", lend)
+    monkeypatch.setattr(ActionContext, "lend_terminal", lend)
     return seen
 
 
@@ -151,7 +151,9 @@ def test_the_checkout_and_the_message_are_chosen_on_the_diff(home, mendable, mon
     tree = home.path / "tree"
     git(home.repo(), "worktree", "add", "-b", "feature", tree)
     monkeypatch.setenv("EDITOR", "true")
-    monkeypatch.setattr(Desk, "lend_terminal", lambda _, e: not write(Path(e.argv[-1]), "Mine\n"))
+    monkeypatch.setattr(
+        ActionContext, "lend_terminal", lambda _, e: not write(Path(e.argv[-1]), "Mine\n")
+    )
     with opened() as user:
         user.press("p")
         assert "~/proj, on main" in user.dialog and "Mend deploy: use" in user.dialog

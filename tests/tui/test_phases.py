@@ -2,7 +2,7 @@
 
 import pytest
 
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from tests.support import stories
 from tests.support.home import write
 from tests.support.kit import CRASH, GATE, MENDED_PUBLISHER, TODO, Kit, retry
@@ -108,7 +108,9 @@ def test_a_retro_on_a_plugins_skill_asks_for_its_clone(home, kit, monkeypatch, t
     home.queue(script.bash("./scripts/deploy.sh --env qa", MISSING, 127))
     home.program("claude", "")
     launched = []
-    monkeypatch.setattr(Desk, "lend_terminal", lambda _, launch: launched.append(launch.cwd) or 0)
+    monkeypatch.setattr(
+        ActionContext, "lend_terminal", lambda _, launch: launched.append(launch.cwd) or 0
+    )
     with opened() as user:
         user.press("r")
         assert launched == []

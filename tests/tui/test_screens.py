@@ -12,12 +12,12 @@ import pytest
 from retrofit_watch.system import paths
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.app import RetrofitWatch
-from retrofit_watch_tui.demo import stand_in
+from retrofit_watch_tui.demo import fake_claude
 from retrofit_watch_tui.demo.home import demo_home
 from retrofit_watch_tui.demo.sessions import LESSON
-from retrofit_watch_tui.dialogs import verdict as dialog
-from retrofit_watch_tui.external.model import Model
-from retrofit_watch_tui.widgets.field import Field
+from retrofit_watch_tui.dialogs import retro_verdict
+from retrofit_watch_tui.external.model_settings import ModelSettings
+from retrofit_watch_tui.widgets.text_field import TextField
 from tests.support.home import ROOT
 from tests.tui.driving import settle
 
@@ -72,7 +72,11 @@ def light(app):
 
 
 def verdict(app):
-    app.push_screen(dialog.verdict(app.main.detail.subject.title, 0, [LESSON], bool))
+    app.push_screen(
+        retro_verdict.verdict_dialog(
+            app.main.cards_pane.details.title, 0, [LESSON], lambda _key: None
+        )
+    )
 
 
 @dataclass
@@ -129,12 +133,12 @@ SCENES = {
 
 @pytest.mark.parametrize("name", SCENES)
 def test_scene(snap_compare, demo, name, monkeypatch):
-    monkeypatch.setattr(Field, "_toggle_cursor", lambda _: None)  # or it would blink
+    monkeypatch.setattr(TextField, "_toggle_cursor", lambda _: None)  # or it would blink
     scene = SCENES[name]
     if scene.before:
         scene.before()
     app = RetrofitWatch(
-        None, demo, "claude-code", lambda: NOW, Model(stand_in.COMMAND, is_made_up=True)
+        None, demo, "claude-code", lambda: NOW, ModelSettings(fake_claude.COMMAND, is_made_up=True)
     )
 
     async def play(pilot):

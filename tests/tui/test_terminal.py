@@ -126,11 +126,11 @@ def test_with_no_git_the_repo_is_left_out(home, entry):
 
 def test_a_crash_shows_no_transcript_text_and_exits_1(home, entry):
     sabotage = (
-        "import retrofit_watch_tui.widgets.detail as d\n"
+        "import retrofit_watch_tui.widgets.cards_pane as d\n"
         "def step(self, by):\n"
         "    local = 'PRIVATE' + ' WORDS'\n"
         "    raise KeyError('password=' + 'hunter2')\n"
-        "d.Detail.step = step\n"
+        "d.CardsPane.step = step\n"
     )
     with Terminal([*TUI[:2], sabotage + TUI[2]]) as terminal:
         terminal.expect("$ ./scripts/deploy.sh")

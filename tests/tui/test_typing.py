@@ -7,7 +7,7 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.demo.home import demo_home
 from retrofit_watch_tui.keymap import KEYS
 from tests.support.fuzzing import SCALE
@@ -33,7 +33,7 @@ NAMES = {"/": "slash", "?": "question_mark", "[": "left_square_bracket"}
 @pytest.mark.parametrize("seed", range(2 * SCALE))
 def test_any_typing_is_survived(monkeypatch, home, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(Desk, "lend_terminal", lambda *_: 0)
+    monkeypatch.setattr(ActionContext, "lend_terminal", lambda *_: 0)
     monkeypatch.setenv("EDITOR", "true")
 
     async def hammer(app):

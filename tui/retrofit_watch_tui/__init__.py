@@ -1,1 +1,4 @@
-"""The terminal interface: drawing, keys, threads, preferences and outside programs. No triage."""
+"""The terminal interface: drawing, keys, threads, preferences and outside programs.
+
+It holds no rule of triage.
+"""

@@ -10,13 +10,14 @@ from contextlib import ExitStack
 from retrofit_watch import __version__
 from retrofit_watch.commands.options import add_budget, add_data_dir, add_model
 from retrofit_watch.system import git
-from retrofit_watch_tui.external.model import Model
+from retrofit_watch_tui.external.model_settings import ModelSettings
 from retrofit_watch_tui.external.terminal import ENDING_SIGNALS
-from retrofit_watch_tui.workers.pace import tune_interpreter
+from retrofit_watch_tui.workers.throttle import tune_interpreter
 
 
 def main(argv: list[str] | None = None) -> int:
-    arguments = _parse(argv)
+    """Run the TUI, and return the exit status."""
+    arguments = _parse_arguments(argv)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         print(
             "retrofit-watch-tui: this needs a terminal. For scripts, use `retrofit-watch queue`.",
@@ -33,23 +34,24 @@ def main(argv: list[str] | None = None) -> int:
         signal.signal(number, lambda received, _: sys.exit(128 + received))
 
     with ExitStack() as stack:
-        claude, folder = arguments.claude or "claude", default_folder()
-        model = Model(claude, arguments.model, arguments.budget)
+        claude = arguments.claude or "claude"
+        folder = default_folder()
+        model = ModelSettings(claude, arguments.model, arguments.budget)
         if arguments.demo:
-            from retrofit_watch_tui.demo import stand_in
+            from retrofit_watch_tui.demo import fake_claude
             from retrofit_watch_tui.demo.home import demo_home
 
             folder = stack.enter_context(demo_home(time.time()))
-            model = Model(stand_in.COMMAND, budget=arguments.budget, is_made_up=True)
-            claude = arguments.claude or stand_in.COMMAND
+            model = ModelSettings(fake_claude.COMMAND, budget=arguments.budget, is_made_up=True)
+            claude = arguments.claude or fake_claude.COMMAND
         app = RetrofitWatch(arguments.data_dir, folder, claude, model=model)
         for number in ENDING_SIGNALS:
-            signal.signal(number, lambda received, _: app.end_for(received))
+            signal.signal(number, lambda received, _: app.exit_on_signal(received))
         app.run()
     return app.return_code or 0
 
 
-def _parse(argv: list[str] | None) -> argparse.Namespace:
+def _parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="retrofit-watch-tui",
         description="See what went wrong in your Claude Code skills, and mend it.",

@@ -1,4 +1,4 @@
-"""The theme and the order, remembered between runs."""
+"""Remembers the theme and the queue's order between runs."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,11 +14,12 @@ _DEFAULTS = {"format": FORMAT, "theme": "", "newest_first": False}
 
 
 def default_folder() -> Path:
+    """Return the folder in which the TUI keeps its own files."""
     return user_data_path("retrofit-watch", appauthor=False)
 
 
 class Preferences:
-    """A file that cannot be used costs only the remembering."""
+    """The saved theme and order. If their file is unusable, changes last only for this run."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -36,7 +37,7 @@ class Preferences:
         self._save("newest_first", self.newest_first)
 
     def _save(self, name: str, value: object) -> None:
-        """That one alone: another TUI may have changed the other."""
+        """Write one preference and leave the rest, since another TUI may have changed them."""
         with suppress(UserError, OSError):
             disk.make_private_dir(str(self.folder))
             with locked(self._path + ".lock", 1):

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 from retrofit_watch_tui.workers import jobs
-from retrofit_watch_tui.workers.pace import Pace
+from retrofit_watch_tui.workers.throttle import WorkerThrottle
 
 
 def test_a_replaced_jobs_result_is_never_delivered(monkeypatch):
@@ -9,7 +9,7 @@ def test_a_replaced_jobs_result_is_never_delivered(monkeypatch):
     posted, received = [], []
     owner = SimpleNamespace(post_message=posted.append, run_worker=lambda body, *_, **__: body())
     monkeypatch.setattr(jobs, "get_current_worker", lambda: SimpleNamespace(is_cancelled=False))
-    runner = jobs.Jobs(owner, Pace())
+    runner = jobs.BackgroundJobs(owner, WorkerThrottle())
     runner.run("focus", lambda _: "stale", received.append)
     runner.run("focus", lambda _: "fresh", received.append)
     for message in posted:

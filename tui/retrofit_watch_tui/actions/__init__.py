@@ -1,1 +1,1 @@
-"""What the keys do beyond the lists. Each raises a `Problem` that says why it cannot."""
+"""The keys' actions beyond the lists. An action that cannot be done raises a `UserError`."""

@@ -1,4 +1,7 @@
-"""`e` and `c`: both on the author's own clone, never on a copy that an update replaces."""
+"""Opens a skill in the editor (`e`), shows its changes (`c`), and asks where its clone is.
+
+Both keys work on the author's own clone, never on a copy that an update replaces.
+"""
 
 import inspect
 import os
@@ -14,26 +17,32 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.edits import commit_checks
-from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch_tui.actions.desk import Desk
-from retrofit_watch_tui.dialogs.chooser import Chooser
-from retrofit_watch_tui.dialogs.prompt import Prompt
-from retrofit_watch_tui.dialogs.reading import Reading
+from retrofit_watch_tui.actions.action_context import ActionContext
+from retrofit_watch_tui.dialogs.choice import ChoiceDialog
+from retrofit_watch_tui.dialogs.text_input import TextInputDialog
+from retrofit_watch_tui.dialogs.text_view import TextViewDialog
 from retrofit_watch_tui.external import editor
-from retrofit_watch_tui.render import pages
-from retrofit_watch_tui.tabs.tab import Aim
+from retrofit_watch_tui.render import git_diff
+from retrofit_watch_tui.tabs.tab import CursorTarget
 
 
-async def edit(desk: Desk, aim: Aim) -> None:
-    await with_source(desk, aim, lambda source: _edit(desk, aim, source))
+async def edit(context: ActionContext, target: CursorTarget) -> None:
+    """Open the skill under the cursor in the user's editor."""
+    await with_source(context, target, lambda source: _open_at_line(context, target, source))
 
 
-async def changes(desk: Desk, aim: Aim) -> None:
-    """Since the session or, with none under the cursor, since the skill's last run."""
-    runs = desk.triage.board.runs.get(aim.skill, []) if aim.skill else []
-    since = aim.entry_state.entry.ts if aim.entry_state else runs[-1].at if runs else 0
+async def show_changes(context: ActionContext, target: CursorTarget) -> None:
+    """Show the skill's diff since the session under the cursor, or else since its last run."""
+    runs = context.triage.board.runs.get(target.skill, []) if target.skill else []
+    since: float
+    if target.entry_state:
+        since = target.entry_state.entry.ts
+    elif runs:
+        since = runs[-1].at
+    else:
+        since = 0.0
 
-    def read(source: Source, _: Pause) -> list[tuple[str, str]]:
+    def read_patches(source: Source) -> list[tuple[str, str]]:
         base = history.tip_at(source.path, since, "")
         if base is None:
             raise UserError("Git has no history of this skill from the time of the session.")
@@ -42,48 +51,53 @@ async def changes(desk: Desk, aim: Aim) -> None:
         raise UserError("The skill has not changed since the session.")
 
     def show(patches: list[tuple[str, str]]) -> None:
-        desk.app.push_screen(
-            Reading("Changes since the session", [pages.diff(*e) for e in patches])
-        )
+        blocks = [git_diff.patch_block(file, patch) for file, patch in patches]
+        context.app.push_screen(TextViewDialog("Changes since the session", blocks))
 
-    await with_source(
-        desk, aim, lambda source: desk.errand(lambda pause: read(source, pause), show)
-    )
+    def start(source: Source) -> None:
+        context.run_foreground_job(lambda _pause: read_patches(source), show)
+
+    await with_source(context, target, start)
 
 
-def has_a_clone(desk: Desk, skill: Skill) -> bool:
+def has_a_clone(context: ActionContext, skill: Skill) -> bool:
     """Tell whether a skill is the user's own and is in a repo, which they can be asked for."""
-    return skill.id in desk.triage.board.watches and skill.id.startswith(("plugin:", "repo:"))
+    return skill.id in context.triage.board.watches and skill.id.startswith(("plugin:", "repo:"))
 
 
 async def with_source(
-    desk: Desk,
-    aim: Aim,
+    context: ActionContext,
+    target: CursorTarget,
     then: Callable[[Source], object],
     otherwise: Callable[[], object] | None = None,
 ) -> None:
-    """Where no clone is known, the user names one. It is remembered.
+    """Call `then` with the skill's source, first asking for its clone if none is known.
 
-    With `otherwise`, they may go on without one.
+    The answer is remembered. If `otherwise` is given, the user may name no clone, and `otherwise`
+    is called instead.
     """
-    triage, skill = desk.triage, aim.skill
+    triage = context.triage
+    skill = target.skill
     source = triage.locate(skill) if skill else None
-    if skill is None and aim.entry_state:
-        entry = aim.entry_state.entry
-        source = next(filter(None, (clones.by_name(w, entry.cwd) for w in entry.watches)), None)
+    if skill is None and target.entry_state:
+        entry = target.entry_state.entry
+        for watch in entry.watches:
+            source = clones.by_name(watch, entry.cwd)
+            if source:
+                break
     if source and not clones.is_installed_copy(source):
-        if inspect.isawaitable(done := then(source)):
-            await done
+        if inspect.isawaitable(result := then(source)):
+            await result
         return
     if skill is None or not skill.id.startswith(("plugin:", "repo:")):
         raise UserError("The skill's source was not found on this machine.")
 
-    async def named(folder: str) -> None:
+    async def on_folder_named(folder: str) -> None:
         if otherwise and not folder:
             otherwise()
             return
         triage.name_clone(skill, folder)
-        await with_source(desk, aim, then)
+        await with_source(context, target, then)
 
     why = (
         "Only its installed copy is here, and an update replaces that."
@@ -94,46 +108,61 @@ async def with_source(
     if otherwise:
         question += " Leave it empty to go on without one."
     heading = f"The source of {skill.name}"
-    await desk.open(Prompt(heading, question, desk.afterwards(named), otherwise is not None))
+    await context.open(
+        TextInputDialog(
+            heading, question, context.dialog_callback(on_folder_named), otherwise is not None
+        )
+    )
 
 
-async def choose_checkout(desk: Desk, skill: Skill, then: Callable[[str], object]) -> None:
-    """Offer the known clones and worktrees that have the skill, and a folder of the user's own."""
-    roots = (git.root(each.path) or each.root for each in desk.triage.checkouts(skill))
+async def choose_checkout(
+    context: ActionContext, skill: Skill, then: Callable[[str], object]
+) -> None:
+    """Ask which clone or worktree of the skill to use, and pass its folder to `then`.
+
+    The user may also type a folder that is not listed.
+    """
+    roots = (git.root(source.path) or source.root for source in context.triage.checkouts(skill))
     by_name = {safe_line(paths.abbreviate(root), 400): root for root in roots}
     choices = {name: commit_checks.branch_of(root) or "no branch" for name, root in by_name.items()}
     heading = f"Which checkout of {skill.home}?"
 
-    def chosen(name: str) -> object:
+    def on_choice(name: str) -> object:
         if name in by_name:
             return then(by_name[name])
-        return desk.open(Prompt(heading, "Its folder. It is remembered.", desk.afterwards(then)))
+        return context.open(
+            TextInputDialog(heading, "Its folder. It is remembered.", context.dialog_callback(then))
+        )
 
-    await desk.open(Chooser(heading, {**choices, "Another folder": ""}, desk.afterwards(chosen)))
+    await context.open(
+        ChoiceDialog(heading, {**choices, "Another folder": ""}, context.dialog_callback(on_choice))
+    )
 
 
-def reworded(desk: Desk, message: str) -> str:
-    """Let the user edit a commit's message."""
+def edit_commit_message(context: ActionContext, message: str) -> str:
+    """Let the user edit a commit's message, and return the new text."""
     with tempfile.TemporaryDirectory(prefix="retrofit-watch-message-") as folder:
         file = Path(folder, "COMMIT_EDITMSG")
         file.write_text(message + "\n", "utf-8")
-        in_editor(desk, str(file), None)
+        open_in_editor(context, str(file), None)
         return file.read_text("utf-8-sig", "replace").strip()
 
 
-def in_editor(desk: Desk, file: str, line: int | None) -> None:
-    if status := desk.lend_terminal(editor.launch(file, line)):
+def open_in_editor(context: ActionContext, file: str, line: int | None) -> None:
+    """Open a file at a line in the user's editor, and wait until the editor ends."""
+    if status := context.lend_terminal(editor.launch(file, line)):
         raise UserError(f"The editor ended with status {status}.")
 
 
-def _edit(desk: Desk, aim: Aim, source: Source) -> None:
-    name, number = aim.place or (None, None)
-    if aim.view and (blame := line_numbers.as_of_today(aim.view.card, source).blame):
+def _open_at_line(context: ActionContext, target: CursorTarget, source: Source) -> None:
+    """Open the blamed line or the current step in the editor, or else the skill's main file."""
+    name, number = target.place or (None, None)
+    if target.view and (blame := line_numbers.as_of_today(target.view.card, source).blame):
         name, number = blame.file, blame.line
-        if number is None and aim.skill and aim.pattern and aim.pattern.trail:
-            number = desk.triage.line_history(aim.skill).line_today(aim.pattern.trail)
+        if number is None and target.skill and target.pattern and target.pattern.trail:
+            number = context.triage.line_history(target.skill).line_today(target.pattern.trail)
     file = files.inside(source, name) if name else None
     if file and os.path.isfile(file):
-        in_editor(desk, file, number)
+        open_in_editor(context, file, number)
     else:
-        in_editor(desk, source.entry_path, None)
+        open_in_editor(context, source.entry_path, None)

@@ -1,7 +1,6 @@
-"""`p` and `F`: from a card to a mend or a filed finding, by way of its diff."""
+"""Mends a skill (`p`) or files a finding (`F`), after showing the diff."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from retrofit_watch import UserError
@@ -18,224 +17,288 @@ from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import EditRequest, Mender
 from retrofit_watch.triage.reports import edit_words
-from retrofit_watch_tui.actions import editing, lookups
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions import copying, editing
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.dialogs import consent
-from retrofit_watch_tui.dialogs.chooser import Chooser
+from retrofit_watch_tui.dialogs.choice import ChoiceDialog
 from retrofit_watch_tui.dialogs.dialog import Dialog
-from retrofit_watch_tui.dialogs.diff import Diff
-from retrofit_watch_tui.dialogs.prompt import Prompt
-from retrofit_watch_tui.dialogs.question import Question
+from retrofit_watch_tui.dialogs.diff import DiffDialog
+from retrofit_watch_tui.dialogs.question import QuestionDialog
+from retrofit_watch_tui.dialogs.text_input import TextInputDialog
 from retrofit_watch_tui.render.text import WARNING, line
-from retrofit_watch_tui.tabs.tab import Aim, Tab
-from retrofit_watch_tui.widgets.field import Field
+from retrofit_watch_tui.tabs.tab import CursorTarget, Tab
+from retrofit_watch_tui.widgets.text_field import TextField
 
-DRAFTING, COMMITTING = "drafting", "committing"
+DRAFTING = "drafting"
+COMMITTING = "committing"
 
 
-def refuse_while_committing(desk: Desk) -> None:
-    if desk.jobs.is_running(COMMITTING):
+def refuse_while_committing(context: ActionContext) -> None:
+    if context.jobs.is_running(COMMITTING):
         raise UserError("git is still committing the last edit.")
 
 
-async def begin(desk: Desk, aim: Aim, tab: Tab, as_finding: bool | None = None) -> None:
-    """On a pattern; where there is none, on a lesson of a retro."""
-    if as_finding and aim.skill and not aim.skill.owning_kit:
-        raise UserError(f"{aim.skill.label} is not part of a kit. p mends it.")
-    if aim.pattern:
-        await _Mender(desk, tab, aim.pattern.id, aim, as_finding).begin()
+async def begin(
+    context: ActionContext, target: CursorTarget, tab: Tab, as_finding: bool | None = None
+) -> None:
+    """Start to mend the pattern under the cursor or, if there is none, a lesson of a retro."""
+    if as_finding and target.skill and not target.skill.owning_kit:
+        raise UserError(f"{target.skill.label} is not part of a kit. p mends it.")
+    if target.pattern:
+        await _MendFlow(context, tab, target.pattern.id, target, as_finding).begin()
     else:
-        await of_lessons(desk, tab, tab.topic(keys) if (keys := tab.chosen()) else RetroTopic())
+        keys = tab.chosen_rows()
+        await mend_a_lesson(context, tab, tab.topic(keys) if keys else RetroTopic())
 
 
-async def of_lessons(desk: Desk, tab: Tab, topic: RetroTopic) -> None:
-    found = targets.of_lessons(desk.triage.refresh(), topic)
-    by_words = {one_line(each.summary): each for each in found}
-
-    async def chosen(words: str) -> None:
-        target = by_words[words]
-        aim, is_a_kits = Aim(target.skill, target.pattern), bool(target.skill.owning_kit)
-        await _Mender(desk, tab, target.id, aim, as_finding=is_a_kits).begin()
-
-    if not found:
+async def mend_a_lesson(context: ActionContext, tab: Tab, topic: RetroTopic) -> None:
+    """Start to mend one of the topic's lessons, asking which if there are several."""
+    lessons = targets.of_lessons(context.triage.refresh(), topic)
+    if not lessons:
         raise UserError("There is no lesson here to mend.")
-    if len(by_words) == 1:
-        return await chosen(*by_words)
-    choices = {words: each.skill.name for words, each in by_words.items()}
-    return await desk.open(Chooser("Which lesson?", choices, desk.afterwards(chosen)))
+    by_summary = {one_line(lesson.summary): lesson for lesson in lessons}
+
+    async def mend(summary: str) -> None:
+        lesson = by_summary[summary]
+        target = CursorTarget(lesson.skill, lesson.pattern)
+        as_finding = bool(lesson.skill.owning_kit)
+        await _MendFlow(context, tab, lesson.id, target, as_finding).begin()
+
+    if len(by_summary) == 1:
+        [only_summary] = by_summary
+        await mend(only_summary)
+    else:
+        choices = {summary: lesson.skill.name for summary, lesson in by_summary.items()}
+        await context.open(ChoiceDialog("Which lesson?", choices, context.dialog_callback(mend)))
 
 
-class _Mender:
-    def __init__(self, desk: Desk, tab: Tab, id_: str, aim: Aim, as_finding: bool | None) -> None:
-        self._desk, self._tab, self._aim = desk, tab, aim
-        self._mending = Mender(desk.triage, id_, as_finding)
+class _MendFlow:
+    """The dialogs that lead from one pattern or lesson to an applied edit or a filed finding."""
+
+    def __init__(
+        self,
+        context: ActionContext,
+        tab: Tab,
+        id_: str,
+        target: CursorTarget,
+        as_finding: bool | None,
+    ) -> None:
+        self._context = context
+        self._tab = tab
+        self._target = target
+        self._mender = Mender(context.triage, id_, as_finding)
 
     async def begin(self) -> None:
-        refuse_while_committing(self._desk)
-        skill = self._mending.target.skill
-        if editing.has_a_clone(self._desk, skill):
-            await editing.with_source(self._desk, Aim(skill), lambda _: self._offer())
+        """Ask for the skill's clone if it is needed and unknown, and then propose an edit."""
+        refuse_while_committing(self._context)
+        skill = self._mender.target.skill
+        if editing.has_a_clone(self._context, skill):
+            await editing.with_source(self._context, CursorTarget(skill), lambda _: self._propose())
         else:
-            await self._offer()
+            await self._propose()
 
-    async def _offer(self) -> None:
+    async def _propose(self) -> None:
+        """Show the proposed edit. If there is none, offer to undo the last or to draft one."""
         try:
-            proposal = self._mending.proposal()
+            proposal = self._mender.proposal()
         except UserError as problem:
-            applied = self._mending.target.standing_edit
-            await (self._offer_to_undo(applied.why) if applied else self._ask("", str(problem)))
+            applied = self._mender.target.standing_edit
+            if applied:
+                await self._offer_to_undo(applied.why)
+            else:
+                await self._ask_for_draft("", str(problem))
         else:
-            await self._show(proposal)
+            await self._show_diff(proposal)
 
     async def _offer_to_undo(self, why: str) -> None:
-        async def answered(key: str) -> None:
-            if key == "u":
-                self._desk.status.say(self._tab.undo_edit(self._mending.id))
-            elif key == "a":
-                await self._ask("")
+        """Say that an edit is applied already, and offer to take it back or ask for another."""
 
-        heading, again = "This is mended already", "Ask for another edit"
-        if self._mending.is_a_finding:
-            heading, again = "This is filed already", "Have claude note that it recurred"
+        async def on_answer(key: str) -> None:
+            if key == "u":
+                self._context.status.say(self._tab.undo_edit(self._mender.id))
+            elif key == "a":
+                await self._ask_for_draft("")
+
+        if self._mender.is_a_finding:
+            heading = "This is filed already"
+            again = "Have claude note that it recurred"
+        else:
+            heading = "This is mended already"
+            again = "Ask for another edit"
         answers = {"u": "Take it back", "a": again, "escape": "Back"}
-        then = self._desk.afterwards(answered)
-        await self._desk.open(Question(heading, [[line(why)]], answers, then))
+        then = self._context.dialog_callback(on_answer)
+        await self._context.open(QuestionDialog(heading, [[line(why)]], answers, then))
 
     # The diff.
 
-    async def _show(self, proposal: Proposal, message: str = "") -> None:
-        desk, path = self._desk, proposal.revisions[0].file.path
-        message = message or self._mending.message(proposal)
-        now = desk.triage.clock()
-        busy = edit_words.running_phases(proposal, desk.triage.board, now)
+    async def _show_diff(self, proposal: Proposal, message: str = "") -> None:
+        """Open the diff, and act on the user's answer. `message` replaces the commit message."""
+        context = self._context
+        path = proposal.revisions[0].file.path
+        message = message or self._mender.message(proposal)
+        now = context.triage.clock()
+        busy = edit_words.running_phases(proposal, context.triage.board, now)
         if not busy and path and running_sessions.is_running_in(git.root(path) or path, now):
             busy = "A session seems to be running in this checkout."
 
         def obstacle(with_copies: bool) -> str:
             return commit_checks.obstacle(
-                [each.file.path for each in proposal.changes(with_copies)]
+                [revision.file.path for revision in proposal.changes(with_copies)]
             )
 
-        async def answered(answer: tuple[str, bool]) -> None:
+        async def on_answer(answer: tuple[str, bool]) -> None:
             key, with_copies = answer
             if key in ("enter", "c"):
                 self._apply(proposal, with_copies, message if key == "c" else "")
             elif key == "m":
-                await self._show(proposal, editing.reworded(desk, message))
+                await self._show_diff(proposal, editing.edit_commit_message(context, message))
             elif key == "w":
-                await editing.choose_checkout(desk, proposal.target.skill, self._move_to)
+                await editing.choose_checkout(context, proposal.target.skill, self._use_checkout)
             elif key == "a" and proposal.edit.is_a_plain_item:  # there is nothing to turn down
-                await self._ask("")
+                await self._ask_for_draft("")
             elif key == "p":
-                await _Mender(desk, self._tab, self._mending.id, self._aim, False).begin()
+                await _MendFlow(context, self._tab, self._mender.id, self._target, False).begin()
             elif key == "a":
-                heading, question = "Ask claude for another edit", "What should be different?"
-                await desk.open(Prompt(heading, question, desk.afterwards(self._ask), True))
+                dialog = TextInputDialog(
+                    "Ask claude for another edit",
+                    "What should be different?",
+                    context.dialog_callback(self._ask_for_draft),
+                    may_be_empty=True,
+                )
+                await context.open(dialog)
             elif key == "e":
-                await self._rework(proposal, [each.after for each in proposal.revisions])
+                await self._edit_by_hand(
+                    proposal, [revision.after for revision in proposal.revisions]
+                )
             elif key == "x":
-                self._tab.did(self._tab.cursor or "", self._mending.reject(proposal))
+                self._tab.record_decision(self._tab.cursor or "", self._mender.reject(proposal))
                 again = "F" if proposal.edit.is_a_finding else "p"
-                desk.status.say(
+                context.status.say(
                     f"Rejected. {again} asks claude for another; u brings this one back."
                 )
             elif key == "Y":
-                lookups.copy_report(desk, self._mending.id)
+                copying.copy_report(context, self._mender.id)
 
-        await desk.open(Diff(proposal, message, busy, obstacle, desk.afterwards(answered)))
+        await context.open(
+            DiffDialog(proposal, message, busy, obstacle, context.dialog_callback(on_answer))
+        )
 
-    async def _move_to(self, checkout: str) -> None:
-        self._mending.choose(checkout)
-        await self._offer()
+    async def _use_checkout(self, checkout: str) -> None:
+        """Propose the edit again, in another checkout."""
+        self._mender.choose(checkout)
+        await self._propose()
 
     def _apply(self, proposal: Proposal, with_copies: bool, message: str) -> None:
-        """With a message, commit it too."""
-        desk, mending, to_commit = self._desk, self._mending, bool(message)
-        finished = mending.apply(proposal, with_copies, to_commit).finished
-        self._tab.applied(mending.id)
+        """Write the edit, and commit it in the background if there is a commit message."""
+        should_commit = bool(message)
+        finished = self._mender.apply(proposal, with_copies, should_commit).finished
+        self._tab.record_edit(self._mender.id)
         name = safe_line(paths.base_name(proposal.revisions[0].file.path))
-        verb = "Filed in" if mending.is_a_finding else "Mended"
-        done = f"{verb} {name}:{proposal.revisions[0].first_line}"
+        verb = "Filed in" if self._mender.is_a_finding else "Mended"
+        summary = f"{verb} {name}:{proposal.revisions[0].first_line}"
         if finished:
-            done += f"; {entries(len(finished))} done"
+            summary += f"; {entries(len(finished))} done"
 
         def commit(_pause: Pause) -> CommitResult | UserError:
             try:
-                return mending.commit(proposal, with_copies, message, lends_terminal=False)
+                return self._mender.commit(proposal, with_copies, message, lends_terminal=False)
             except UserError as problem:
                 return problem
 
-        def tell(made: CommitResult | UserError) -> None:
-            desk.on_change()
-            is_busy = isinstance(desk.app.screen, Dialog) or isinstance(desk.app.focused, Field)
-            if isinstance(made, UserError) and is_busy:
-                desk.status.say(safe_line(str(made), 500), warn=True, stays=True)
-            elif isinstance(made, UserError):
-                desk.status.say(f"{done}. It is not committed.", warn=True)
-                blocks = [[line(str(made), WARNING)]]
-                desk.app.push_screen(
-                    Question("The commit failed", blocks, {"escape": "Back"}, bool)
-                )
-            else:
-                said = f"{done}. Committed as {made.commit}"
-                desk.status.say(f"{made.notice} {said}".strip(), warn=bool(made.notice))
+        if should_commit:
+            self._context.jobs.run(
+                COMMITTING, commit, lambda result: self._report_commit(result, summary)
+            )
+            self._context.status.say(f"{summary}. Committing…")
+        else:
+            self._context.status.say(f"{summary}. Not committed; u undoes it.")
 
-        if to_commit:
-            desk.jobs.run(COMMITTING, commit, tell)
-        desk.status.say(
-            f"{done}. " + ("Committing…" if to_commit else "Not committed; u undoes it.")
-        )
+    def _report_commit(self, result: CommitResult | UserError, summary: str) -> None:
+        """Say how the commit went. A failure opens a dialog, unless that would take typed keys."""
+        context = self._context
+        context.on_change()
+        if not isinstance(result, UserError):
+            report = f"{summary}. Committed as {result.commit}"
+            context.status.say(f"{result.notice} {report}".strip(), warn=bool(result.notice))
+        elif isinstance(context.app.screen, Dialog) or isinstance(context.app.focused, TextField):
+            context.status.say(safe_line(str(result), 500), warn=True, stays=True)
+        else:
+            context.status.say(f"{summary}. It is not committed.", warn=True)
+            blocks = [[line(str(result), WARNING)]]
+            context.app.push_screen(QuestionDialog("The commit failed", blocks, {"escape": "Back"}))
 
-    async def _rework(self, proposal: Proposal, texts: list[str]) -> None:
-        """In the editor, on copies. Nothing of the skill is written until the diff is accepted."""
-        desk, edited = self._desk, []
+    async def _edit_by_hand(self, proposal: Proposal, texts: list[str]) -> None:
+        """Open `texts` in the editor as temporary files, and show the diff that results.
+
+        Nothing of the skill is written until the diff is accepted.
+        """
+        context = self._context
+        edited = []
         with tempfile.TemporaryDirectory(prefix="retrofit-watch-edit-") as folder:
             for revision, text in zip(proposal.revisions, texts, strict=True):
                 copy = Path(folder, paths.base_name(revision.file.name))
                 copy.write_bytes(text.encode(*CODEC))
-                editing.in_editor(desk, str(copy), revision.first_line)
+                editing.open_in_editor(context, str(copy), revision.first_line)
                 edited.append(copy.read_bytes().decode(*CODEC))
         try:
-            is_same = edited == [each.after for each in proposal.revisions]
-            await self._show(proposal if is_same else self._mending.rework(proposal, edited))
+            is_same = edited == [revision.after for revision in proposal.revisions]
+            await self._show_diff(proposal if is_same else self._mender.rework(proposal, edited))
         except UserError as problem:
-            blocks, answers = [[line(str(problem))]], {"e": "Go on editing", "escape": "Discard it"}
-            then = desk.afterwards(
-                lambda key: self._rework(proposal, edited) if key == "e" else self._show(proposal)
+            blocks = [[line(str(problem))]]
+            answers = {"e": "Go on editing", "escape": "Discard it"}
+            then = context.dialog_callback(
+                lambda key: (
+                    self._edit_by_hand(proposal, edited)
+                    if key == "e"
+                    else self._show_diff(proposal)
+                )
             )
-            await desk.open(Question("That edit is refused", blocks, answers, then))
+            await context.open(QuestionDialog("That edit is refused", blocks, answers, then))
 
     # The model.
 
-    async def _ask(self, remark: str, why_none: str = "") -> None:
-        desk = self._desk
-        if desk.jobs.is_running(DRAFTING):
+    async def _ask_for_draft(self, remark: str, why_no_proposal: str = "") -> None:
+        """Ask for consent to have the model draft an edit, passing on the user's `remark`."""
+        context = self._context
+        if context.jobs.is_running(DRAFTING):
             raise UserError("claude is still drafting an edit.")
-        asked, skill = self._mending.question(remark), self._mending.target.skill
-        sentences = [safe_line(why_none, 600)] * bool(why_none) + desk.model.caveats(
-            asked.sentences
-        )
-        acts: dict[str, Callable[[], object]] = {
-            "enter": lambda: self._send(asked),
-            "e": lambda: editing.edit(desk, self._aim),
-            "w": lambda: editing.choose_checkout(desk, skill, self._move_to),
-        }
-        then = desk.afterwards(lambda key: acts.get(str(key), bool)())
-        heading, others = "Have claude draft the edit", {"e": "Edit it yourself"}
-        if self._mending.is_a_finding:
-            heading, others = "Have claude write the finding", {}
-        elif desk.triage.checkouts(skill)[1:]:
-            others["w"] = "Checkout"
-        await desk.open(consent.dialog(heading, sentences, asked.request, then, others))
+        edit_request = self._mender.question(remark)
+        skill = self._mender.target.skill
+        sentences = context.model.with_demo_notice(edit_request.sentences)
+        if why_no_proposal:
+            sentences = [safe_line(why_no_proposal, 600), *sentences]
 
-    async def _send(self, asked: EditRequest) -> None:
-        desk, client = self._desk, self._desk.model.client()
+        async def on_answer(key: str) -> None:
+            if key == "enter":
+                await self._send_request(edit_request)
+            elif key == "e":
+                await editing.edit(context, self._target)
+            elif key == "w":
+                await editing.choose_checkout(context, skill, self._use_checkout)
+
+        other_answers = {}
+        if self._mender.is_a_finding:
+            heading = "Have claude write the finding"
+        else:
+            heading = "Have claude draft the edit"
+            other_answers["e"] = "Edit it yourself"
+            if len(context.triage.checkouts(skill)) > 1:
+                other_answers["w"] = "Checkout"
+        then = context.dialog_callback(on_answer)
+        await context.open(
+            consent.consent_dialog(heading, sentences, edit_request.request, then, other_answers)
+        )
+
+    async def _send_request(self, edit_request: EditRequest) -> None:
+        """Have the model draft the edit on a thread, and show its diff if the user has waited."""
+        context = self._context
+        client = context.model.client()
 
         def draft(pause: Pause) -> tuple[Proposal | UserError, float]:
             reply = ModelReply()
             try:
-                reply = client.ask(asked.request, asked.recipient, pause)
-                return self._mending.take(asked, reply), reply.cost
+                reply = client.ask(edit_request.request, edit_request.recipient, pause)
+                return self._mender.take(edit_request, reply), reply.cost
             except UserError as problem:
                 return problem, reply.cost
 
@@ -244,20 +307,20 @@ class _Mender:
             # A diff that opened by itself could take a key that was meant for the list.
             is_awaited = waiting.action_close()
             if isinstance(drafted, UserError):
-                desk.status.say(f"{drafted} (${cost:.2f})", warn=True, stays=True)
+                context.status.say(f"{drafted} (${cost:.2f})", warn=True, stays=True)
             elif is_awaited or drafted.not_kept_for:
-                desk.status.say(f"That cost ${cost:.2f}.")
-                desk.app.call_next(self._show, drafted)
+                context.status.say(f"That cost ${cost:.2f}.")
+                context.app.call_next(self._show_diff, drafted)
             else:
                 what, key = ("finding", "F") if drafted.edit.is_a_finding else ("edit", "p")
                 news = f"The {what} for {drafted.target.skill.name} is drafted."
-                desk.status.say(f"{news} {key} on its card shows it.", stays=True)
+                context.status.say(f"{news} {key} on its card shows it.", stays=True)
 
-        waiting = Question(
+        waiting = QuestionDialog(
             "Drafting",
             [[line("claude is drafting the edit. This can take a minute.")]],
             {"escape": "Go on working meanwhile", "x": "Cancel it"},
-            lambda key: desk.jobs.cancel(DRAFTING) if key == "x" else None,
+            lambda key: context.jobs.cancel(DRAFTING) if key == "x" else None,
         )
-        await desk.open(waiting)
-        desk.jobs.run(DRAFTING, draft, tell)
+        await context.open(waiting)
+        context.jobs.run(DRAFTING, draft, tell)

@@ -1,4 +1,4 @@
-"""`v` and `V`: a review, which is asked for in a dialog and then runs behind the screen."""
+"""Asks for consent to a review (`v` and `V`), and then runs it in the background."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,89 +11,109 @@ from retrofit_watch.triage.reports import review_words
 from retrofit_watch.triage.reviews import plan as planning
 from retrofit_watch.triage.reviews.batch import ReviewBatch, ReviewCounts
 from retrofit_watch.triage.reviews.plan import ReviewPlan, SkipReason
-from retrofit_watch_tui.actions.desk import Desk
+from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.dialogs import consent
-from retrofit_watch_tui.dialogs.question import Question
+from retrofit_watch_tui.dialogs.question import QuestionDialog
 from retrofit_watch_tui.render.text import line
 
 JOB = "review"
 
 
-class Reviews:
-    """One runs at a time."""
+class ReviewRunner:
+    """The starter and stopper of reviews, of which one runs at a time."""
 
-    def __init__(self, desk: Desk, on_news: Callable[[], object]) -> None:
-        self._desk, self._on_news = desk, on_news
+    def __init__(self, context: ActionContext, on_news: Callable[[], object]) -> None:
+        self._context = context
+        self._on_news = on_news
         self._batch: ReviewBatch | None = None
 
     @property
     def tally(self) -> ReviewCounts | None:
-        return self._batch.tally if self._batch and self._desk.jobs.is_running(JOB) else None
+        """The counts of the running review, or None if no review is running."""
+        return self._batch.tally if self._batch and self._context.jobs.is_running(JOB) else None
 
     async def offer(self, topic: RetroTopic | None) -> None:
-        """Of a selection, or else of all that is waiting. While one runs, to stop it."""
+        """Offer to review the topic, or with None all that is waiting.
+
+        If a review is running, offer to stop it instead.
+        """
         if self.tally:
-            return await self._offer_to_stop(self.tally)
-        desk, client = self._desk, self._desk.model.client()
+            await self._offer_to_stop(self.tally)
+            return
+        context = self._context
+        client = context.model.client()
 
         def ask(prepared: tuple[ReviewPlan, list[str], ModelRequest]) -> None:
-            plan, sentences, first = prepared
-            desk.status.say("")
+            plan, sentences, first_request = prepared
+            context.status.say("")
 
-            def answered(key: str) -> None:
+            def on_answer(key: str) -> None:
                 if key == "enter":
                     self._start(plan, client)
 
-            desk.app.push_screen(consent.dialog("Review", sentences, first, answered))
+            context.app.push_screen(
+                consent.consent_dialog("Review", sentences, first_request, on_answer)
+            )
 
-        desk.errand(lambda pause: self._prepare(topic, client.model, pause), ask)
-        desk.status.say("Working out what would be sent…")
-        return None
+        context.run_foreground_job(lambda pause: self._prepare(topic, client.model, pause), ask)
+        context.status.say("Working out what would be sent…")
 
     def _prepare(
         self, topic: RetroTopic | None, model: str, pause: Pause
     ) -> tuple[ReviewPlan, list[str], ModelRequest]:
-        triage, topics = self._desk.triage, [topic] if topic else []
-        entries = [each.entry for each in topic.cases_on(triage.board)] if topic else []
+        """Return the review's plan, the sentences that describe it, and its first request."""
+        triage = self._context.triage
+        topics = [topic] if topic else []
+        entries = (
+            [entry_state.entry for entry_state in topic.cases_on(triage.board)] if topic else []
+        )
         triage.update(entries or None, pause)
-        plan, again = planning.of(triage, topics), list[str]()
+        plan = planning.of(triage, topics)
+        notices = []
         if topic and not plan.jobs and plan.skipped[SkipReason.REVIEWED]:
-            plan, again = planning.of(triage, topics, again=True), ["This was reviewed already."]
+            plan = planning.of(triage, topics, again=True)
+            notices.append("This was reviewed already.")
         if not plan.jobs:
             raise UserError(
                 " ".join(["Nothing is waiting for a review.", *review_words.skipped(plan)])
             )
         sentences = review_words.to_be_sent(
-            plan, plan.tokens(pause), self._desk.model.budget, model
+            plan, plan.tokens(pause), self._context.model.budget, model
         )
-        return plan, again + self._desk.model.caveats(sentences), plan.first_request(pause)
+        return (
+            plan,
+            notices + self._context.model.with_demo_notice(sentences),
+            plan.first_request(pause),
+        )
 
     def _start(self, plan: ReviewPlan, client: ClaudeClient) -> None:
-        desk = self._desk
-        batch = self._batch = ReviewBatch(plan.jobs, client, desk.model.budget)
+        """Run the plan on a thread, and report the outcome when it ends."""
+        context = self._context
+        batch = self._batch = ReviewBatch(plan.jobs, client, context.model.budget)
 
-        def ended() -> None:
-            tally, said = batch.tally, review_words.outcome(batch.tally)
+        def report_outcome() -> None:
+            tally = batch.tally
+            outcome = review_words.outcome(tally)
             causes = [why for _, why in tally.failures[:1] if why != tally.stopped_by]
-            desk.status.say(" ".join([said, *causes]), warn=bool(tally.failures), stays=True)
-            desk.on_change()
+            context.status.say(" ".join([outcome, *causes]), warn=bool(tally.failures), stays=True)
+            context.on_change()
 
         def run(pause: Pause) -> Iterator[ReviewCounts]:
-            return batch.run(desk.jobs.pace.only_in_lulls(pause))
+            return batch.run(context.jobs.throttle.only_when_idle(pause))
 
-        desk.jobs.stream(JOB, run, lambda _: self._on_news(), then=ended)
-        desk.status.say("Reviewing. You can go on working; v stops it.")
+        context.jobs.stream(JOB, run, lambda _: self._on_news(), then=report_outcome)
+        context.status.say("Reviewing. You can go on working; v stops it.")
         self._on_news()
 
     async def _offer_to_stop(self, tally: ReviewCounts) -> None:
-        def answered(key: str) -> None:
+        def on_answer(key: str) -> None:
             if key == "enter" and self._batch:
                 self._batch.stop("you stopped it")
 
-        said = (
+        sentences = (
             f"So far: {review_words.progress(tally)}.",
             "What was answered is kept, and the next review goes on from there.",
         )
         answers = {"enter": "Stop it", "escape": "Let it run"}
-        blocks = [[line(each)] for each in said]
-        await self._desk.open(Question("A review is running", blocks, answers, answered))
+        blocks = [[line(sentence)] for sentence in sentences]
+        await self._context.open(QuestionDialog("A review is running", blocks, answers, on_answer))

@@ -13,22 +13,25 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.service import Triage
-from retrofit_watch_tui.demo import kit, sessions, skills, stand_in
-from retrofit_watch_tui.demo.world import World
+from retrofit_watch_tui.demo import fake_claude, kit, sessions, skills
+from retrofit_watch_tui.demo.builder import DemoBuilder
 from retrofit_watch_tui.tabs.ages import DAY
 
-_USERS_OWN = ("CLAUDE_", "GIT_", "XDG_", "RETROFIT_")
+_USER_VARIABLE_PREFIXES = ("CLAUDE_", "GIT_", "XDG_", "RETROFIT_")
 
 
 @contextmanager
 def demo_home(now: float) -> Iterator[Path]:
-    """Yields the folder for the TUI's own files, which is inside the demo's home too."""
+    """Build the demo in a temporary home, and point the environment at it for the block.
+
+    Yield the folder for the TUI's own files, which is inside that home too.
+    """
     original = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="retrofit-watch-demo-") as folder:
         home = Path(folder).resolve()
         try:
             for name in original:
-                if name.startswith(_USERS_OWN):
+                if name.startswith(_USER_VARIABLE_PREFIXES):
                     del os.environ[name]
             os.environ.update(
                 HOME=str(home),
@@ -37,7 +40,7 @@ def demo_home(now: float) -> Iterator[Path]:
                 PATH=os.pathsep.join([str(home / "code/sdd/bin"), original.get("PATH", "")]),
                 CLAUDE_CODE_SESSION_ATTENDED="0",
             )
-            _populate(World(home, now))
+            _populate(DemoBuilder(home, now))
             del os.environ["CLAUDE_CODE_SESSION_ATTENDED"]
             yield home / "tui"
         finally:
@@ -45,43 +48,49 @@ def demo_home(now: float) -> Iterator[Path]:
             os.environ.update(original)
 
 
-def _populate(world: World) -> None:
+def _populate(demo: DemoBuilder) -> None:
+    """Play all the demo's sessions, edits, phases and reviews."""
     for story, project, days_ago, outcome in sessions.FINISHED:
-        world.stop(story(world, world.session(project, days_ago)))
-        _finish_all(Outcome(outcome), world.now - (days_ago - 1) * DAY)
+        demo.stop(story(demo, demo.session(project, days_ago)))
+        _finish_all(Outcome(outcome), demo.now - (days_ago - 1) * DAY)
     metrics.record(
-        str(world.data_dir), world.now - DAY, world.new_session_id(), ["deploy"], Outcome.NONE
+        str(demo.data_dir), demo.now - DAY, demo.new_session_id(), ["deploy"], Outcome.NONE
     )
-    world.edit_skill("ticket", skills.TICKET_REWORDED, "Use the new label", 32)
-    world.edit_skill("migrate", skills.MIGRATE_MENDED, "Name the config file", 5)
-    world.edit_plugin(skills.CODEREVIEW_MENDED, "The style guide moved", 4)
+    demo.edit_skill("ticket", skills.TICKET_REWORDED, "Use the new label", 32)
+    demo.edit_skill("migrate", skills.MIGRATE_MENDED, "Name the config file", 5)
+    demo.edit_plugin(skills.CODEREVIEW_MENDED, "The style guide moved", 4)
 
     for story, project, days_ago in sessions.PENDING:
-        script = story(world, world.session(project, days_ago))
-        transcript = world.stop(script)
+        script = story(demo, demo.session(project, days_ago))
+        transcript = demo.stop(script)
         if days_ago > 30:
             transcript.unlink()  # as the client does
         if story is sessions.corrected:
-            fork = script.fork(world.new_session_id(), script.now + 600)
-            world.stop(sessions.moved_script(world, fork))
+            fork = script.fork(demo.new_session_id(), script.now + 600)
+            demo.stop(sessions.moved_script(demo, fork))
     for story, project, days_ago in sessions.UNQUEUED:
-        world.save(story(world, world.session(project, days_ago)))
+        demo.save(story(demo, demo.session(project, days_ago)))
     for phase in kit.PHASES:
-        world.run_phase(phase)
-    _review(world.now - DAY / 2, before=world.now - 5 * DAY)
+        demo.run_phase(phase)
+    _review_older_runs(demo.now - DAY / 2, before=demo.now - 5 * DAY)
 
 
-def _review(moment: float, before: float) -> None:
-    """The older runs, with made-up answers. The newer ones are left for the user to try."""
+def _review_older_runs(moment: float, before: float) -> None:
+    """Review the runs of the ten days up to `before`, with made-up answers.
+
+    The newer runs are left for the user to try.
+    """
     triage = Triage(clock=lambda: moment)
     triage.update()
     for job in plan.of(triage).jobs[::-1]:
         if before - 10 * DAY < job.session.written < before:
             draft = job.draft()
-            job.keep(draft, job.check(draft, stand_in.review(draft.request.digest)))
+            job.keep(draft, job.check(draft, fake_claude.review(draft.request.digest)))
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:
+    """Mark every pending entry as done, at `moment`."""
     triage = Triage(clock=lambda: moment)
     topic = RetroTopic(entries=list(triage.update().pending))
-    triage.conclude(topic, outcome, [sessions.LESSON] * (outcome is Outcome.LESSONS))
+    learned = [sessions.LESSON] if outcome is Outcome.LESSONS else []
+    triage.conclude(topic, outcome, learned)

@@ -1,4 +1,4 @@
-"""The demo's kit, which runs each phase of a mission as a headless agent, and its phases."""
+"""Defines the demo's kit, which runs each phase of a mission as a headless agent."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ Run `./scripts/check-gates.sh --all` before you push.
 AGENTS = {"sdd-executor": EXECUTOR, "sdd-qa": QA, "sdd-publisher": PUBLISHER}
 COMMANDS = {"sdd-plan": "# Plan a mission\n\nStart it with `sdd new $ARGUMENTS`.\n"}
 AGENT_OF_STEP = {"EXEC": "sdd-executor", "QA": "sdd-qa", "PR": "sdd-publisher"}
-LINKED = "billing"  # the other projects have copies
+LINKED = "billing"  # the project whose agents are links to the kit's; the others have copies
 TODO = """\
 # TODO
 
@@ -41,16 +41,19 @@ TODO = """\
 """
 
 
-class Phase(NamedTuple):
+class DemoPhase(NamedTuple):
+    """One headless run of the kit."""
+
     story: Callable[[Script], Script]
     step: str
     project: str
     mission: str
     days_ago: float
-    gate: str = ""  # why it was retried
+    gate: str = ""  # why the phase's gate failed, if it did and the phase was retried
 
 
 def moved_gates(script: Script) -> Script:
+    """Play a phase whose agent names a script that has moved."""
     missing = "bash: ./scripts/check-gates.sh: No such file or directory"
     script.bash("./scripts/check-gates.sh --all", missing, 127)
     script.bash("./ops/check-gates.sh --all", "All gates pass.")
@@ -58,42 +61,49 @@ def moved_gates(script: Script) -> Script:
 
 
 def crash(script: Script) -> Script:
+    """Play a phase in which the kit's own program crashes."""
     script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
     return script.say("The criteria hold, but I could not run the gate.").exit()
 
 
 def out_of_budget(script: Script) -> Script:
+    """Play a phase that meets the crash, and is then cut off by its budget."""
     script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
     return script.bash("grep -rn SPEC_DIR .", "docs/setup.md:14").exit(over_budget=True)
 
 
 def clean(script: Script) -> Script:
+    """Play a phase in which nothing goes wrong."""
     script.bash("sdd next", "task 4 of 6").bash("pytest", "14 passed in 0.81s")
     return script.say("Task 4 is finished.").exit()
 
 
 def passing_remark(script: Script) -> Script:
+    """Play a clean phase whose last words only sound like a workaround."""
     script.bash("sdd next", "task 5 of 6")
     return script.say("I used a queue instead of a timer, and task 5 is finished.").exit()
 
 
-def retried(script: Script, phase: Phase) -> Script:
+def retried(script: Script, phase: DemoPhase) -> Script:
+    """Play the retry of a phase whose gate failed."""
     script.user(f"The gate of {phase.step} failed in {phase.mission}: {phase.gate}. Fix that.")
     script.tool("Write", "Created.", file_path=f"{script.cwd}/docs/handoffs/{phase.mission}/qa.md")
     return script.say("The report is written.").exit()
 
 
-RETRIES, REFUNDS, SEARCH = "20261201-retries", "20261214-refunds", "20261221-search"
+RETRIES = "20261201-retries"
+REFUNDS = "20261214-refunds"
+SEARCH = "20261221-search"
 NO_REPORT = "the report is not in docs/handoffs"
 PHASES = [
-    Phase(clean, "EXEC", "shop-api", RETRIES, 21.2),
-    Phase(crash, "QA", "shop-api", RETRIES, 21.1, NO_REPORT),
-    Phase(moved_gates, "PR", "shop-api", RETRIES, 21),
-    Phase(passing_remark, "EXEC", "billing", REFUNDS, 8.2),
-    Phase(crash, "QA", "billing", REFUNDS, 8.1, NO_REPORT),
-    Phase(moved_gates, "PR", "billing", REFUNDS, 8),
-    Phase(clean, "EXEC", "storefront", SEARCH, 1.5),
-    Phase(out_of_budget, "QA", "storefront", SEARCH, 1.4),
-    Phase(crash, "QA", "storefront", SEARCH, 0.35, NO_REPORT),
-    Phase(moved_gates, "PR", "storefront", SEARCH, 0.3),
+    DemoPhase(clean, "EXEC", "shop-api", RETRIES, 21.2),
+    DemoPhase(crash, "QA", "shop-api", RETRIES, 21.1, NO_REPORT),
+    DemoPhase(moved_gates, "PR", "shop-api", RETRIES, 21),
+    DemoPhase(passing_remark, "EXEC", "billing", REFUNDS, 8.2),
+    DemoPhase(crash, "QA", "billing", REFUNDS, 8.1, NO_REPORT),
+    DemoPhase(moved_gates, "PR", "billing", REFUNDS, 8),
+    DemoPhase(clean, "EXEC", "storefront", SEARCH, 1.5),
+    DemoPhase(out_of_budget, "QA", "storefront", SEARCH, 1.4),
+    DemoPhase(crash, "QA", "storefront", SEARCH, 0.35, NO_REPORT),
+    DemoPhase(moved_gates, "PR", "storefront", SEARCH, 0.3),
 ]

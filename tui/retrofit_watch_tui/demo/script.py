@@ -13,18 +13,23 @@ from typing import Any
 
 
 class Script:
-    """Each step returns the script, so that steps chain. A record takes `pace` seconds."""
+    """A transcript under construction. Most methods return it, so that calls chain.
+
+    Each record takes `pace` seconds.
+    """
 
     def __init__(self, session: str, cwd: str, started: float, **fields: Any) -> None:
         self.session = session
         self.cwd = cwd
-        self.now, self.pace = started, 1
+        self.now = started
+        self.pace = 1
         self.records: list[dict[str, Any]] = []
-        self.usage: dict[str, int] = {}  # of each request from here on
+        self.usage: dict[str, int] = {}  # the token counts of each request from here on
         self.subagents: dict[str, Script] = {}
         self._fields = {"entrypoint": "sdk-cli", "gitBranch": "main", **fields}
 
     def add(self, kind: str, **fields: Any) -> Script:
+        """Add a record of this type, with the fields that every record has."""
         self.now += self.pace
         self.records.append(
             {
@@ -40,51 +45,60 @@ class Script:
         return self
 
     def user(self, content: Any, **fields: Any) -> Script:
+        """Add a user's message."""
         return self.add("user", message={"role": "user", "content": content}, **fields)
 
     def assistant(self, block: dict[str, Any], message: str = "") -> Script:
+        """Add one block of the assistant's message, whose id is `message` or else a new one."""
         body = {"id": message or self._new_id("msg_"), "role": "assistant", "content": [block]}
         return self.add("assistant", message={**body, "usage": self.usage} if self.usage else body)
 
     def say(self, prose: str) -> Script:
+        """Add the assistant's words."""
         return self.assistant({"type": "text", "text": prose})
 
     def request(self, tool: str, arguments: dict[str, Any], message: str = "") -> str:
-        """A tool call that has no result yet. Returns its id."""
+        """Add a tool call that has no result yet, and return its id."""
         call = self._new_id("toolu_")
         self.assistant({"type": "tool_use", "id": call, "name": tool, "input": arguments}, message)
         return call
 
     def result(self, call: str, output: str = "", failed: bool = False, **fields: Any) -> Script:
+        """Add the result of the tool call whose id is `call`."""
         block = {"tool_use_id": call, "type": "tool_result", "content": output, "is_error": failed}
         return self.user([block], **fields)
 
     def tool(self, name: str, output: str = "", error: str = "", **arguments: Any) -> Script:
+        """Add a tool call and its result, which is a failure if `error` is given."""
         return self.result(self.request(name, arguments), error or output, bool(error))
 
     def bash(self, command: str, output: str = "", status: int = 0) -> Script:
+        """Add a shell command, with its output and exit status."""
         error = f"Exit code {status}\n{output}".strip() if status else ""
         return self.tool("Bash", output, error, command=command)
 
     def typed(self, name: str, args: str = "") -> Script:
+        """Add a slash command that the user typed."""
         return self.user(
             f"<command-name>/{name}</command-name>\n<command-args>{args}</command-args>"
         )
 
     def instructions(self, folder: Path | str, text: str = "", **fields: Any) -> Script:
+        """Add the message in which the client gives a skill's folder and text."""
         body = f"Base directory for this skill: {folder}\n\n{text}"
         return self.user([{"type": "text", "text": body}], isMeta=True, **fields)
 
     def skill(
         self, folder: Path | str, text: str = "", name: str = "", message: str = ""
     ) -> Script:
+        """Add a call of the Skill tool, and the text that it loads."""
         name = name or Path(folder).name
         call = self.request("Skill", {"skill": name}, message)
         self.result(call, f"Launching skill: {name}")
         return self.instructions(folder, text, sourceToolUseID=call)
 
     def command(self, name: str, text: str, args: str = "") -> Script:
-        """One of `.claude/commands`, typed."""
+        """Add a typed command of `.claude/commands`, and its text."""
         return self.typed(name, args).user([{"type": "text", "text": text}], isMeta=True)
 
     def agent(self, name: str, prompt: str, text: str = "") -> Script:
@@ -104,38 +118,47 @@ class Script:
         return self
 
     def offer(self, **descriptions: str) -> Script:
+        """Add the listing of the skills that the model may use."""
         lines = "\n".join(f"- {name}: {words}" for name, words in descriptions.items())
         return self.add("attachment", attachment={"type": "skill_listing", "content": lines})
 
     def wait(self, seconds: float) -> Script:
+        """Move the clock on before the next record."""
         self.now += seconds
         return self
 
     def subagent(
         self, agent: str, task: str, kind: str = "general-purpose", text: str = ""
     ) -> Script:
-        """Start a subagent, and return its script. One of `.claude/agents` has a text."""
+        """Start a subagent, and return its transcript. Only a custom agent has a `text`."""
         call = self.request("Agent", {"subagent_type": kind, "prompt": task})
         script = Script(f"{self.session}-{agent}", self.cwd, self.now, isSidechain=True)
-        self.subagents[agent], script.usage = script.user(task), self.usage
+        script.user(task)
+        script.usage = self.usage
+        self.subagents[agent] = script
         if text:
             script.add("attachment", attachment={"type": "prompt_snapshot", "systemPrompt": [text]})
         self.result(call, "Done.", toolUseResult={"agentId": agent})
         return script
 
     def fork(self, session: str, started: float) -> Script:
+        """Return a new session that starts with copies of this one's records, as a fork does."""
         fork = Script(session, self.cwd, started, **self._fields)
         fork.usage = self.usage
-        for record in (each for each in self.records if each["type"] != "cost-state"):
+        for record in self.records:
+            if record["type"] == "cost-state":
+                continue
             origin = record.get("requestSessionId", self.session)
             mark = {"requestSessionId": origin} if record["type"] == "assistant" else {}
             fork.records.append({**record, "sessionId": session, **mark})
         return fork
 
     def write(self, path: Path) -> Path:
+        """Write the transcript and its subagents' transcripts, and return `path`."""
         path.parent.mkdir(parents=True, exist_ok=True)
         lines = (
-            json.dumps(e, ensure_ascii=False, separators=(",", ":")) + "\n" for e in self.records
+            json.dumps(record, ensure_ascii=False, separators=(",", ":")) + "\n"
+            for record in self.records
         )
         path.write_bytes("".join(lines).encode())
         os.utime(path, (self.now, self.now))

@@ -90,4 +90,5 @@ OFFERED = {
 
 
 def skill_file(name: str, text: str) -> str:
+    """Return a skill's text under frontmatter, with its heading as the description."""
     return f"---\nname: {name}\ndescription: {text.splitlines()[0].lstrip('# ')}.\n---\n{text}"

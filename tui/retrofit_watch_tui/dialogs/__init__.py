@@ -1,1 +1,1 @@
-"""What opens over the main screen."""
+"""The dialogs that open over the main screen."""

@@ -1,4 +1,4 @@
-"""What every dialog has in common: it answers before the next key is looked at."""
+"""The base class of the dialogs."""
 
 import inspect
 from collections.abc import Callable
@@ -10,17 +10,25 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[None], Generic[T]):
-    """`dismiss` would queue its callback behind the keys typed ahead, and may run twice."""
+    """A modal screen that passes its answer to `then` before the next key is handled.
 
-    def __init__(self, then: Callable[[T], object] = bool) -> None:
+    Textual's `dismiss` would queue its callback behind the keys typed ahead, and may run twice.
+    """
+
+    def __init__(self, then: Callable[[T], object] | None = None) -> None:
         super().__init__()
         self._then = then
 
     def action_close(self) -> bool:
+        """Close the dialog if it is the top screen, and tell whether it was."""
         if is_open := self.app.screen is self:
             self.app.pop_screen()
         return is_open
 
     async def answer(self, result: T) -> None:
-        if self.action_close() and inspect.isawaitable(done := self._then(result)):
-            await done
+        """Close the dialog and pass on the result, unless the dialog is closed already."""
+        was_open = self.action_close()
+        if was_open and self._then:
+            outcome = self._then(result)
+            if inspect.isawaitable(outcome):
+                await outcome

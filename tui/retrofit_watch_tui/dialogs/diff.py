@@ -1,4 +1,4 @@
-"""The one screen on which an edit is read, and accepted or not."""
+"""Shows a proposed edit, for the user to accept or reject."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -9,18 +9,18 @@ from textual.content import Content
 
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch_tui.dialogs.dialog import Dialog
-from retrofit_watch_tui.keymap import Offer, in_order
-from retrofit_watch_tui.render import edit as layout
+from retrofit_watch_tui.keymap import FooterKey, priority_bindings
+from retrofit_watch_tui.render import proposed_edit
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 
-_WRITING = ("enter", "c")
+_KEYS_THAT_WRITE = ("enter", "c")
 
 
-class Diff(Dialog[tuple[str, bool]]):
-    """It answers with the key, and whether the copies go along."""
+class DiffDialog(Dialog[tuple[str, bool]]):
+    """A diff that answers with the key pressed, and whether to change identical copies too."""
 
-    BINDINGS: ClassVar[list[BindingType]] = in_order(
+    BINDINGS: ClassVar[list[BindingType]] = priority_bindings(
         *((key, f"choose('{key}')") for key in ("enter", "escape", *"cmaepxowY"))
     )
 
@@ -32,14 +32,20 @@ class Diff(Dialog[tuple[str, bool]]):
         obstacle: Callable[[bool], str],
         then: Callable[[tuple[str, bool]], object],
     ) -> None:
-        """`message` is that of its commit, and `busy` warns of running sessions.
+        """Show the proposal with its commit `message`. `busy` warns of running sessions.
 
-        `obstacle` says why it could not be committed, with or without the copies.
+        `obstacle` returns why the edit could not be committed, with or without the copies.
         """
         super().__init__(then)
-        self._proposal, self._busy, self._obstacle_to = proposal, busy, obstacle
-        self._pane, self._keys, self._message = Pane(), KeyBar(), message
-        self._with_copies, self._obstacle, self._is_read = True, "", False
+        self._proposal = proposal
+        self._message = message
+        self._busy = busy
+        self._find_obstacle = obstacle
+        self._pane = Pane()
+        self._keys = KeyBar()
+        self._with_copies = True
+        self._obstacle = ""
+        self._is_read = False  # whether the diff's end has been on screen
 
     @property
     def _can_commit(self) -> bool:
@@ -48,46 +54,61 @@ class Diff(Dialog[tuple[str, bool]]):
     def compose(self) -> ComposeResult:
         verb = "File a finding on" if self._proposal.edit.is_a_finding else "Mend"
         self._pane.border_title = Content(f"{verb} {self._proposal.target.skill.name}")
-        yield from (self._pane, self._keys)
+        yield self._pane
+        yield self._keys
 
     def on_mount(self) -> None:
         self._draw()
-        self.watch(self._pane, "scroll_y", self._follow, init=False)
+        self.watch(self._pane, "scroll_y", self._update_keys, init=False)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._follow)
+        self.call_after_refresh(self._update_keys)
 
     async def action_choose(self, key: str) -> None:
-        self._follow()
+        """Act on a key if it is on offer. A key that writes first pages to the diff's end."""
+        self._update_keys()
         if key not in (*self._labels(), *self._keys_in_the_text()):
             return
         if key == "o":
             self._with_copies = not self._with_copies
             self._draw()
-        elif key in _WRITING and not self._is_read:  # nothing is written unseen
-            self._pane.read_on()
+        elif key in _KEYS_THAT_WRITE and not self._is_read:  # nothing is written unseen
+            self._pane.scroll_one_page()
         else:
             await self.answer((key, self._with_copies))
 
     def _draw(self) -> None:
-        proposal, with_copies = self._proposal, self._with_copies
-        self._obstacle = "" if proposal.barred_by else self._obstacle_to(with_copies)
-        blocks = layout.blocks(proposal, with_copies, self._busy, self._obstacle)
+        proposal = self._proposal
+        with_copies = self._with_copies
+        self._obstacle = "" if proposal.barred_by else self._find_obstacle(with_copies)
+        blocks = proposed_edit.blocks(proposal, with_copies, self._busy, self._obstacle)
         if self._can_commit:
-            blocks.append(layout.commit_message(self._message))
+            blocks.append(proposed_edit.commit_message(self._message))
         self._pane.show(blocks)
-        self._follow()
+        self._update_keys()
 
-    def _follow(self) -> None:
+    def _update_keys(self) -> None:
+        """Note whether the diff has been read to its end, and redraw the footer."""
         self._is_read |= self._pane.shows_its_end
         labels = self._labels().items()
-        self._keys.show([Offer(k.replace("escape", "esc"), e, f"choose('{k}')") for k, e in labels])
+        self._keys.show(
+            [
+                FooterKey(key.replace("escape", "esc"), label, f"choose('{key}')")
+                for key, label in labels
+            ]
+        )
 
     def _keys_in_the_text(self) -> list[str]:
         """List the keys that the pane names, for which the bar has no room."""
-        return ["m"] * self._can_commit + ["w"] * layout.can_move(self._proposal)
+        keys = []
+        if self._can_commit:
+            keys.append("m")
+        if proposed_edit.can_move(self._proposal):
+            keys.append("w")
+        return keys
 
     def _labels(self) -> dict[str, str]:
+        """Return the footer's label for each key that is on offer."""
         if self._proposal.barred_by:
             return {
                 "Y": "Copy a report for its author",
@@ -95,15 +116,16 @@ class Diff(Dialog[tuple[str, bool]]):
                 "x": "Reject",
                 "escape": "Back",
             }
-        edit, skill = self._proposal.edit, self._proposal.target.skill
+        edit = self._proposal.edit
+        skill = self._proposal.target.skill
         labels = {
             "enter": "Apply" if self._is_read else "Read on",
-            "c": "Commit" * (not self._obstacle),
+            "c": "" if self._obstacle else "Commit",
             "a": "Ask claude" if edit.is_a_plain_item else "Ask again",
             "e": "Edit",
             "p": f"Mend the {skill.kind}" if edit.is_a_finding and skill.kit else "",
             "x": "Reject",
-            "o": "Copies" * bool(self._proposal.copies),
+            "o": "Copies" if self._proposal.copies else "",
             "escape": "Back",
         }
         return {key: label for key, label in labels.items() if label}

@@ -1,4 +1,4 @@
-"""Something to read, and a few keys that answer it."""
+"""Asks a question that is answered with one key."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
@@ -9,16 +9,16 @@ from textual.containers import Vertical
 from textual.content import Content
 
 from retrofit_watch_tui.dialogs.dialog import Dialog
-from retrofit_watch_tui.keymap import Offer, in_order
+from retrofit_watch_tui.keymap import FooterKey, priority_bindings
 from retrofit_watch_tui.render.text import Block
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 
 
-class Question(Dialog[str]):
-    """It answers with the key that was pressed."""
+class QuestionDialog(Dialog[str]):
+    """A text with a few keys below it, which answers with the key that was pressed."""
 
-    BINDINGS: ClassVar[list[BindingType]] = in_order(
+    BINDINGS: ClassVar[list[BindingType]] = priority_bindings(
         *((key, f"choose('{key}')") for key in ("enter", "escape", *"aeslpux"))
     )
 
@@ -27,24 +27,30 @@ class Question(Dialog[str]):
         heading: str,
         blocks: Sequence[Block],
         answers: dict[str, str],
-        then: Callable[[str], object],
+        then: Callable[[str], object] | None = None,
         asides: Mapping[str, Callable[[], object]] | None = None,
     ) -> None:
-        """`answers` has a label for each key, `escape` too. The keys of `asides` leave it open."""
+        """Offer `answers`, which has a label for each key, including `escape`.
+
+        A key in `asides` calls its function, and leaves the dialog open.
+        """
         super().__init__(then)
-        self._heading, self._blocks, self._answers = heading, blocks, answers
+        self._heading = heading
+        self._blocks = blocks
+        self._answers = answers
         self._asides = asides or {}
 
     def compose(self) -> ComposeResult:
         pane = Pane()
         pane.show(self._blocks)
-        offers = [
-            Offer(key.replace("escape", "esc"), label, f"choose('{key}')")
+        footer_keys = [
+            FooterKey(key.replace("escape", "esc"), label, f"choose('{key}')")
             for key, label in self._answers.items()
         ]
         with Vertical(classes="box") as box:
             box.border_title = Content(self._heading)
-            yield from (pane, KeyBar(offers))
+            yield pane
+            yield KeyBar(footer_keys)
 
     async def action_choose(self, key: str) -> None:
         if key in self._asides:

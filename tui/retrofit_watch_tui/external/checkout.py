@@ -1,4 +1,4 @@
-"""The checkout that a session ran in: its branch, and what its reflog says. Read-only."""
+"""Reads the branch and the reflog of the checkout that a session ran in, changing nothing."""
 
 import shutil
 
@@ -7,30 +7,36 @@ from retrofit_watch.text.masking import safe_line
 
 
 def branch(repo: str) -> str | None:
-    """Empty when none is checked out, and None when git does not answer."""
-    name = _ask(repo, "rev_parse", "--symbolic-full-name", "HEAD")
-    return name and safe_line(name.removeprefix("HEAD").removeprefix("refs/heads/"))
+    """Return the checked-out branch: empty if there is none, and None if git does not answer."""
+    name = _run_git(repo, "rev_parse", "--symbolic-full-name", "HEAD")
+    if not name:
+        return name
+    return safe_line(name.removeprefix("HEAD").removeprefix("refs/heads/"))
 
 
-def made_by(repo: str, action: str) -> list[Commit]:
-    """The commits that were made with this `GIT_REFLOG_ACTION`, the newest first."""
-    shape = "--format=%gs%x00%H%x00%ct%x00%s%x00%P %at"
-    steps = _ask(repo, "log", "--walk-reflogs", "--branches", "--no-show-signature", shape) or ""
+def commits_made_by(repo: str, action: str) -> list[Commit]:
+    """List the commits that were made with this `GIT_REFLOG_ACTION`, the newest first."""
+    log_format = "--format=%gs%x00%H%x00%ct%x00%s%x00%P %at"
+    reflog = (
+        _run_git(repo, "log", "--walk-reflogs", "--branches", "--no-show-signature", log_format)
+        or ""
+    )
     # An amended commit and its replacement have the same parents and author date.
     commits: dict[str, Commit] = {}
-    for line in steps.split("\n"):
+    for line in reflog.split("\n"):
         if action in line.partition("\0")[0] and "\0" in line:
             message, sha, at, subject, origin = line.split("\0")
-            said = message.partition(": ")[2]
-            if said and subject.startswith(said):  # not a checkout
+            reflog_subject = message.partition(": ")[2]
+            if reflog_subject and subject.startswith(reflog_subject):  # a checkout is logged too
                 commits.setdefault(origin, Commit(sha, int(at), subject))
-    return sorted(commits.values(), key=lambda each: -each.at)
+    return sorted(commits.values(), key=lambda commit: -commit.at)
 
 
-def _ask(repo: str, command: str, *arguments: str) -> str | None:
+def _run_git(repo: str, command: str, *arguments: str) -> str | None:
+    """Return the output of a git command, or None if git is missing or fails."""
     if not shutil.which("git"):  # GitPython would fail to import
         return None
-    import git  # slow, so not before the first rows are drawn
+    import git  # the import is slow, so it must not delay the first rows
 
     try:
         return str(getattr(git.Git(repo), command)(*arguments))

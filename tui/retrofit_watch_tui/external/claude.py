@@ -1,4 +1,4 @@
-"""How `claude` is started for a retro."""
+"""Prepares the command, the folder and the private files with which `claude` holds a retro."""
 
 import os
 import re
@@ -20,13 +20,15 @@ from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.store.documents import RetroSession
 from retrofit_watch_tui.external import terminal
 
-_PREFIX, _IN_USE = "retrofit-watch-", "in-use.lock"
+_PREFIX = "retrofit-watch-"
+_IN_USE = "in-use.lock"
 _ASKING_MODE = ("--permission-mode", "default")  # newer clients call it `manual`, and take both
 _UNWATCHED = {"RETROFIT_WATCH": "off"}
 _WIDENS_A_GRANT = re.compile(r"[*?\[\]{}(),!]")
 
 
 def find(command: str) -> list[str]:
+    """Return the words that start `claude`, or raise a `UserError` if it is missing."""
     try:
         return ClaudeClient.find(command).program
     except UserError as problem:
@@ -34,56 +36,71 @@ def find(command: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class PreparedRetro:
+    """A retro that is ready to start."""
+
     launch: terminal.Launch
     retro: RetroSession
-    result: str  # the one file that it may write unasked
+    result: str  # the path of the one file that `claude` may write without asking
 
 
 @contextmanager
-def retro(claude: list[str], name: str, folder: str, text: str) -> Iterator[Sitting]:
-    """The command for a retro. Its private files last as long as the block."""
+def prepare_retro(claude: list[str], name: str, folder: str, text: str) -> Iterator[PreparedRetro]:
+    """Write `text` as a brief, and yield the retro that reads it, to be run in `folder`.
+
+    The brief and the result's file are removed when the block ends.
+    """
     with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=_temporary_root()) as made,
-        locked(os.path.join(made, _IN_USE), 1),
+        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=_temporary_root()) as private_folder,
+        locked(os.path.join(private_folder, _IN_USE), 1),
     ):
-        path, result = (Path(made).resolve() / each for each in ("brief.md", "result.json"))
+        path = Path(private_folder).resolve() / "brief.md"
+        result = path.with_name("result.json")
         content = text + brief.REPORTING.format(path=result)
         disk.replace(str(path), content.encode("utf-8", "replace"), durable=False)
         session = str(uuid.uuid4())
         argv = [
             *claude,
-            *("--session-id", session),
-            *("--name", "retro: " + re.sub(r"[^\w ,.:()-]", "_", name)[:60]),
+            "--session-id",
+            session,
+            "--name",
+            "retro: " + re.sub(r"[^\w ,.:()-]", "_", name)[:60],
             *_ASKING_MODE,
-            *("--allowedTools", f"Read({_as_rule(path)})", f"Edit({_as_rule(result)})"),
+            "--allowedTools",
+            f"Read({_as_rule(path)})",
+            f"Edit({_as_rule(result)})",
             "--",  # or the list of tools would swallow the prompt
             f"Read the brief at {path} and hold the retro that it asks for.",
         ]
-        yield Sitting(
+        yield PreparedRetro(
             terminal.Launch(argv, folder, _UNWATCHED), RetroSession(session, folder), str(result)
         )
 
 
-def can_resume(held: RetroSession) -> bool:
-    return TranscriptLocator().locate("", held.session) is not None
+def can_resume(retro: RetroSession) -> bool:
+    """Tell whether the retro's transcript still exists."""
+    return TranscriptLocator().locate("", retro.session) is not None
 
 
-def resume(claude: list[str], held: RetroSession) -> terminal.Launch:
-    if not can_resume(held):
+def resume(claude: list[str], retro: RetroSession) -> terminal.Launch:
+    """Return the command that reopens a retro."""
+    if not can_resume(retro):
         raise UserError("That retro's transcript is gone.")
-    argv = [*claude, "--resume", held.session, *_ASKING_MODE]
-    return terminal.Launch(argv, working_folder([held.folder]), _UNWATCHED)
+    argv = [*claude, "--resume", retro.session, *_ASKING_MODE]
+    return terminal.Launch(argv, working_folder([retro.folder]), _UNWATCHED)
 
 
 def working_folder(candidates: Iterable[str]) -> str:
-    existing = (each for each in candidates if os.path.isabs(each) and os.path.isdir(each))
-    own = (each for each in existing if not plugins.is_the_clients(os.path.realpath(each)))
-    return next(own, os.path.expanduser("~"))
+    """Return the first candidate that exists and is not Claude Code's own, or else the home."""
+    for folder in candidates:
+        exists = os.path.isabs(folder) and os.path.isdir(folder)
+        if exists and not plugins.is_the_clients(os.path.realpath(folder)):
+            return folder
+    return os.path.expanduser("~")
 
 
 def remove_abandoned_briefs() -> None:
-    """Those of a TUI that was killed. A live one holds its folder's lock."""
+    """Remove the briefs that a killed TUI left behind. A live TUI holds its folder's lock."""
     with suppress(UserError):
         for folder in paths.children(_temporary_root()):
             lock = os.path.join(folder, _IN_USE)
@@ -95,7 +112,11 @@ def remove_abandoned_briefs() -> None:
 
 
 def _temporary_root() -> str:
-    """The usual one, unless its path would read as a pattern in a rule, or is never granted."""
+    """Return a temporary folder whose files a permission rule can grant.
+
+    That is the usual one, unless its path would read as a pattern in a rule, or is under `.claude`,
+    which is never granted.
+    """
     for folder in (tempfile.gettempdir(), "/tmp", os.path.expanduser("~")):
         real = os.path.realpath(folder)
         if (
@@ -108,6 +129,6 @@ def _temporary_root() -> str:
 
 
 def _as_rule(path: Path) -> str:
-    """`//abs/path`, and `//c/abs/path` for `C:\\abs\\path`."""
+    """Write a path as a permission rule does: `//abs/path`, or `//c/abs` for `C:\\abs`."""
     drive = path.drive.rstrip(":").lower()
     return "//" + "/".join([drive, *path.parts[1:]] if drive else path.parts[1:])

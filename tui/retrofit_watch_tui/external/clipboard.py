@@ -1,4 +1,7 @@
-"""The system's clipboard. Many terminals ignore a request to copy, and none says that it did."""
+"""Copies text to the system's clipboard.
+
+Many terminals ignore a request to copy, and none says whether it did.
+"""
 
 import os
 import shutil
@@ -17,18 +20,23 @@ _PROGRAMS = (
 
 
 def copy(text: str) -> bool:
+    """Copy the text with the first clipboard program that works, and tell whether any did."""
     for (name, *arguments), display, encoding in _PROGRAMS:
-        program = shutil.which(name) if not display or os.environ.get(display) else None
+        if display and not os.environ.get(display):
+            continue
+        program = shutil.which(name)
+        if not program:
+            continue
         with suppress(OSError, subprocess.SubprocessError):
-            if program:
-                subprocess.run(
-                    [program, *arguments],
-                    input=text.encode(encoding, "replace"),
-                    stdout=subprocess.DEVNULL,  # not a pipe: these stay behind to serve the text
-                    stderr=subprocess.DEVNULL,
-                    env={**os.environ, "LC_CTYPE": "UTF-8"} if name == "pbcopy" else None,
-                    timeout=3,
-                    check=True,
-                )
-                return True
+            subprocess.run(
+                [program, *arguments],
+                input=text.encode(encoding, "replace"),
+                # A pipe would never close, since these programs stay behind to serve the text.
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "LC_CTYPE": "UTF-8"} if name == "pbcopy" else None,
+                timeout=3,
+                check=True,
+            )
+            return True
     return False

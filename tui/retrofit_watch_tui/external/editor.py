@@ -1,4 +1,4 @@
-"""How the user's editor is opened at a line."""
+"""Builds the command that opens the user's editor at a line."""
 
 import os
 import re
@@ -22,20 +22,29 @@ _SYNTAX = {
 
 
 def launch(file: str, line: int | None) -> terminal.Launch:
-    """`file` is absolute, so it cannot be taken for a flag."""
+    """Return the command that opens `file`, which must be absolute so as not to read as a flag."""
+    program = _find_editor()
+    templates = _line_syntax(program) if line else ["{file}"]
+    arguments = [template.format(file=file, line=line) for template in templates]
+    return terminal.Launch([*program, *arguments], os.path.dirname(file))
+
+
+def _find_editor() -> list[str]:
+    """Return the words that start the user's chosen editor or, if none is set, a common one."""
     chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    found = map(programs.find, [chosen] if chosen else ["nano", "vi", "notepad"])
-    program = next(filter(None, found), None)
-    if program is None:
-        missing = f"The editor `{chosen}` was not found." if chosen else "No editor was found."
-        raise UserError(f"{missing} Set $VISUAL or $EDITOR.")
-    words = _syntax_of(program) if line else ["{file}"]
-    place = [each.format(file=file, line=line) for each in words]
-    return terminal.Launch([*program, *place], os.path.dirname(file))
+    candidates = [chosen] if chosen else ["nano", "vi", "notepad"]
+    for candidate in candidates:
+        if program := programs.find(candidate):
+            return program
+    missing = f"The editor `{chosen}` was not found." if chosen else "No editor was found."
+    raise UserError(f"{missing} Set $VISUAL or $EDITOR.")
 
 
-def _syntax_of(program: list[str]) -> list[str]:
-    """The editor may be behind a link, as Debian's `editor` is, or a wrapper such as `flatpak`."""
+def _line_syntax(program: list[str]) -> list[str]:
+    """Return the templates of the arguments that tell this editor a file and a line.
+
+    The editor may be behind a link, as Debian's `editor` is, or a wrapper such as `flatpak`.
+    """
     for word in (program[0], os.path.realpath(program[0]), *program[1:]):
         name = re.sub(r"\.(?:exe|cmd|bat|sh|appimage)$", "", paths.base_name(word).lower())
         for names, syntax in _SYNTAX.items():

@@ -20,43 +20,54 @@ _RESET_MODES = "\x1b[?1000;1002;1003;1006;1004;2004l\x1b[?25h\x1b[0m"
 
 @dataclass(frozen=True)
 class Launch:
+    """A command to run in the terminal, with its folder and environment."""
+
     argv: list[str]
     cwd: str
     extra_environment: dict[str, str] = field(default_factory=dict)
 
 
 def run(launch: Launch) -> int:
-    """Run to the end, and return the exit status: negative for a signal."""
+    """Run a command to its end, and return its exit status, which is negative for a signal."""
     environment = {**programs.environment(), **launch.extra_environment}
     with _surviving_ctrl_c(), _terminal_restored():
         try:
             child = subprocess.Popen(launch.argv, cwd=launch.cwd, env=environment)
         except (OSError, ValueError) as error:
             raise UserError(f"Could not start it: {disk.explain(error)}") from None
-        with _passing_on_the_end(child):
+        with _forwarding_exit_signals(child):
             return child.wait()
 
 
 @contextmanager
-def _passing_on_the_end(child: "subprocess.Popen[bytes]") -> Iterator[None]:
-    """A signal that ends us ends the child first, and is ours again once it has gone."""
+def _forwarding_exit_signals(child: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """End the child on a signal that would end the TUI, and raise the signal after the block.
+
+    The first signal terminates the child, and a second one kills it.
+    """
     received: list[int] = []
 
     def pass_on(number: int, _frame: object) -> None:
-        (child.kill if received else child.terminate)()
+        if received:
+            child.kill()
+        else:
+            child.terminate()
         received.append(number)
 
     with ExitStack() as stack:
         for number in ENDING_SIGNALS:
             stack.callback(signal.signal, number, signal.signal(number, pass_on))
         yield
-    for each in received[:1]:
-        signal.raise_signal(each)
+    if received:
+        signal.raise_signal(received[0])
 
 
 @contextmanager
 def _surviving_ctrl_c() -> Iterator[None]:
-    """A handler that does nothing, since the child would inherit `SIG_IGN`."""
+    """Ignore SIGINT and SIGQUIT in the block.
+
+    This takes a handler that does nothing, since the child would inherit `SIG_IGN`.
+    """
     with ExitStack() as stack:
         for name in ("SIGINT", "SIGQUIT"):
             if number := getattr(signal, name, None):
@@ -66,6 +77,7 @@ def _surviving_ctrl_c() -> Iterator[None]:
 
 @contextmanager
 def _terminal_restored() -> Iterator[None]:
+    """Restore the terminal's settings and modes after the block."""
     if sys.platform == "win32" or not os.isatty(0):
         yield
         return

@@ -1,1 +1,4 @@
-"""Plain data to styled text. Foreign text goes in through `Content(…)`, never through markup."""
+"""Turns plain data into styled text.
+
+Foreign text goes in through `Content(…)`, never through markup.
+"""

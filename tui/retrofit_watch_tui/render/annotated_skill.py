@@ -1,4 +1,4 @@
-"""A skill in full: its versions, and its own text with the runs beside each step."""
+"""Lays out a skill's page: its versions, and its text with the runs beside each step."""
 
 from collections.abc import Iterator, Mapping
 
@@ -11,7 +11,7 @@ from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.reports import cost_words, status_words
 from retrofit_watch.triage.views.skill_page import AnnotatedFile, SkillPage, StepCount, VersionStats
-from retrofit_watch_tui.render import memory
+from retrofit_watch_tui.render import pattern_history
 from retrofit_watch_tui.render.text import (
     BLANK,
     ERROR,
@@ -23,79 +23,107 @@ from retrofit_watch_tui.render.text import (
     line,
 )
 from retrofit_watch_tui.tabs import ages
-from retrofit_watch_tui.tabs.entry import headline
-from retrofit_watch_tui.tabs.memory import Moment, trend
+from retrofit_watch_tui.tabs.entry_display import headline
+from retrofit_watch_tui.tabs.pattern_history import TimelineEvent, trend_chart
 
-MAX_VERSIONS = 6  # unless unfolded
+MAX_VERSIONS = 6  # how many versions show while the page is folded
+MAX_OTHER_PROBLEMS = 3  # how many problems without a step show while the page is folded
 MAX_STEP_CHARS = 240
-MIN_NAME = 14  # of a version
+MIN_NAME = 14  # the least room that the table leaves for a version's name
 _NO_FIGURES = " " * 9
 
 
-def head(
-    detail: SkillPage,
+def summary_block(
+    skill_page: SkillPage,
     commits: Mapping[str, Commit],
-    said: list[Moment],
+    events: list[TimelineEvent],
     now: float,
     width: int,
     is_unfolded: bool,
 ) -> Block:
-    summary = detail.summary
-    bars = trend([run.is_failing for run in summary.runs])
-    words = f"{status_words.failed(summary.count)} failed", "bold"
+    """Lay out the top of the page: the runs, costs, versions, other problems and timeline."""
+    summary = skill_page.summary
     if summary.is_outline:
         return [line(f"{count(summary.count.runs, 'run')}, still being read…", MUTED)]
-    block = [Paragraph(Content.assemble(words, (bars and f"  {bars}", MUTED)))]
+    chart = trend_chart([run.is_failing for run in summary.runs])
+    failed = f"{status_words.failed(summary.count)} failed"
+    block = [Paragraph(Content.assemble((failed, "bold"), (f"  {chart}" if chart else "", MUTED)))]
     if typical := cost_words.of_a_run(summary.typical):
         block.append(line(f"A typical run: {typical}"))
         if summary.count.runs > 1:
             block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
-    if starts := cost_words.starts(detail.starts):
+    if starts := cost_words.starts(skill_page.starts):
         block.append(line(f"Started: {starts}", MUTED))
     if not summary.is_watched:
         block.append(line("Not watched. w watches it.", MUTED))
-    if detail.releases:
-        block += [BLANK, *_versions(detail, commits, now, width, is_unfolded)]
-    own = (e for e in detail.patterns if e.is_tied or e.example.kind is CardKind.FOLLOW_UP)
-    stepped = {step.pattern for page in detail.pages for step in page.steps}
-    if others := [each for each in own if each not in stepped]:
-        block += [BLANK, line("Problems that belong to no step", MUTED)]
-        for each in others if is_unfolded else others[:3]:
-            status = f"{status_words.name_of(each.status)}: ", colour_of(each.status)
-            block.append(Paragraph(Content.assemble(status, one_line(headline(each.lead))), "  "))
-        block += [line(f"{len(others) - 3} more (f)", MUTED, "+ ")] * (
-            not is_unfolded and len(others) > 3
-        )
-    return [*block, BLANK, *memory.timeline(said)] if said else block
+    if skill_page.releases:
+        block += [BLANK, *_versions_table(skill_page, commits, now, width, is_unfolded)]
+    block += _problems_without_a_step(skill_page, is_unfolded)
+    if events:
+        block += [BLANK, *pattern_history.timeline_block(events)]
+    return block
 
 
-def text(page: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block, StepCount | None]]:
-    """Folded, the prose between the steps is left out, but for the headings over them."""
-    name = safe_line(page.file) + ("" if page.path else ", as last loaded")
+def _problems_without_a_step(skill_page: SkillPage, is_unfolded: bool) -> Block:
+    """List the patterns that are the skill's own fault, but that show beside none of its steps."""
+    beside_a_step = {step.pattern for file in skill_page.pages for step in file.steps}
+    patterns = [
+        pattern
+        for pattern in skill_page.patterns
+        if (pattern.is_tied or pattern.example.kind is CardKind.FOLLOW_UP)
+        and pattern not in beside_a_step
+    ]
+    if not patterns:
+        return []
+    block = [BLANK, line("Problems that belong to no step", MUTED)]
+    shown = patterns if is_unfolded else patterns[:MAX_OTHER_PROBLEMS]
+    for pattern in shown:
+        status = f"{status_words.name_of(pattern.status)}: ", colour_of(pattern.status)
+        block.append(Paragraph(Content.assemble(status, one_line(headline(pattern.lead))), "  "))
+    if hidden := len(patterns) - len(shown):
+        block.append(line(f"{hidden} more (f)", MUTED, "+ "))
+    return block
+
+
+def file_blocks(file: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block, StepCount | None]]:
+    """Yield the blocks of one of the skill's files, each with its step if it is one.
+
+    While folded, the prose between the steps is left out, except for the heading over a step.
+    """
+    name = safe_line(file.file) + ("" if file.path else ", as last loaded")
     yield [BLANK, line(name, "bold", "ran failed  ")], None
-    steps, position = page.steps, 0
+    steps = file.steps
+    position = 0
     for step in [*steps, None]:
-        end = step.line - 1 if step else len(page.lines)
-        prose = [(n + 1, page.lines[n]) for n in range(position, end) if page.lines[n].strip()]
+        end = step.line - 1 if step else len(file.lines)
+        prose = [(n + 1, file.lines[n]) for n in range(position, end) if file.lines[n].strip()]
         if not is_unfolded:
-            prose = [each for each in prose if step and each[1].startswith("##")][-1:]
+            headings = [(n, words) for n, words in prose if words.startswith("##")]
+            prose = headings[-1:] if step else []
         if prose:
             yield (
                 [line(clip(words, 2000), MUTED, f"{_NO_FIGURES}{n:>4} ") for n, words in prose],
                 None,
             )
         if step:
-            yield _step(step, is_unfolded), step
+            yield _step_block(step, is_unfolded), step
             position = max(position, step.line - 1 + len(step.lines))
     if not steps and not is_unfolded:
         yield [line("No line gives a command or a path. f shows the text.", MUTED)], None
 
 
-def _step(step: StepCount, is_unfolded: bool) -> Block:
-    runs, failing = step.count.runs, step.count.failing
+def _step_block(step: StepCount, is_unfolded: bool) -> Block:
+    """Lay out a step with its counts of runs and failures, and its pattern below it."""
+    runs = step.count.runs
+    failing = step.count.failing
     figures = f"{runs:>3}{failing:>6}" if runs else f"{'·':>3}{'':6}"
     words = clip("\n".join(step.lines), 4000 if is_unfolded else MAX_STEP_CHARS)
-    colour = f"bold {ERROR}" if failing else SUCCESS if runs else MUTED
+    if failing:
+        colour = f"bold {ERROR}"
+    elif runs:
+        colour = SUCCESS
+    else:
+        colour = MUTED
     block = [
         Paragraph(Content.styled(words, "" if runs else MUTED), f"{figures}{step.line:>4} ", colour)
     ]
@@ -110,33 +138,38 @@ def _step(step: StepCount, is_unfolded: bool) -> Block:
     return block
 
 
-def _versions(
-    detail: SkillPage, commits: Mapping[str, Commit], now: float, width: int, is_unfolded: bool
+def _versions_table(
+    skill_page: SkillPage, commits: Mapping[str, Commit], now: float, width: int, is_unfolded: bool
 ) -> Block:
+    """Lay out the versions, newest first, with as many columns as fit in `width`."""
+
     def name(release: VersionStats) -> str:
-        commit = commits.get(release.version)
-        number = detail.releases.index(release) + 1
-        is_uncommitted = commits and detail.history.is_todays(release.version)
-        return (
-            str(commit)
-            if commit
-            else f"version {number}" + ", not committed" * bool(is_uncommitted)
-        )
+        if commit := commits.get(release.version):
+            return str(commit)
+        number = skill_page.releases.index(release) + 1
+        if commits and skill_page.history.is_todays(release.version):
+            return f"version {number}, not committed"
+        return f"version {number}"
 
     def when(release: VersionStats) -> str:
-        first, last = (ages.short(each, now) for each in (release.first_run, release.last_run))
+        first = ages.short(release.first_run, now)
+        last = ages.short(release.last_run, now)
         return first if first == last else f"{first} to {last}"
 
-    shown = detail.releases[::-1][: None if is_unfolded else MAX_VERSIONS]
-    names, typicals = ["Version", *map(name, shown)], [each.typical for each in shown]
+    shown = skill_page.releases[::-1]
+    if not is_unfolded:
+        shown = shown[:MAX_VERSIONS]
+    names = ["Version", *map(name, shown)]
     columns = [
-        ["failing", *(f"{each.count.failing} of {each.count.runs}" for each in shown)],
-        ["tokens", *(amounts.tokens(each.tokens) for each in typicals)],
-        ["time", *(amounts.duration(each.seconds) for each in typicals)],
+        ["failing", *(f"{release.count.failing} of {release.count.runs}" for release in shown)],
+        ["tokens", *(amounts.tokens(release.typical.tokens) for release in shown)],
+        ["time", *(amounts.duration(release.typical.seconds) for release in shown)],
         ["ran", *map(when, shown)],
     ]
     figures = [""] * len(names)
-    for column in (each for each in columns if any(each[1:])):  # as many as there is room for
+    for column in columns:
+        if not any(column[1:]):  # the column is empty below its heading
+            continue
         size = max(map(len, column)) + 2
         if not figures[0] or len(figures[0]) + size <= width - MIN_NAME:
             figures = [row + cell.rjust(size) for row, cell in zip(figures, column, strict=True)]
@@ -145,6 +178,6 @@ def _versions(
     for version, row in zip(names, figures, strict=True):
         words = Content(version).truncate(room, ellipsis=True, pad=True) + row
         block.append(Paragraph(words if block else words.stylize(MUTED)))
-    if hidden := len(detail.releases) - len(shown):
+    if hidden := len(skill_page.releases) - len(shown):
         block.append(line(f"{count(hidden, 'older version')} (f)", MUTED, "+ "))
     return block

@@ -1,4 +1,4 @@
-"""The pieces that a pane is made of, and the colours."""
+"""Defines the paragraphs and blocks that a pane is made of, and the colours."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-if TYPE_CHECKING:  # the opening screen needs the colours
+if TYPE_CHECKING:  # the startup screen needs the colours, and must not import triage
     from retrofit_watch.triage.patterns.pattern import Status
 
 ERROR = "$text-error"
@@ -30,18 +30,19 @@ STATUS_COLOURS = {
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Text that wraps under itself, clear of its `lead`."""
+    """A text that wraps under itself, to the right of its `lead`."""
 
     text: Content
-    lead: str = ""
+    lead: str = ""  # a prefix for the first line; the later lines are indented by its width
     lead_style: str = MUTED
-    aside: str = ""  # at the right edge
+    aside: str = ""  # a note at the right edge
 
 
 Block = list[Paragraph]
 
 
 def line(text: str, style: str = "", lead: str = "") -> Paragraph:
+    """Make a paragraph of plain text in one style."""
     return Paragraph(Content.styled(text, style) if style else Content(text), lead)
 
 
@@ -53,24 +54,27 @@ def heading(title: str, aside: str = "") -> Paragraph:
 
 
 def indented(block: Block) -> Block:
-    return [replace(each, lead=f"  {each.lead}") for each in block]
+    return [replace(paragraph, lead=f"  {paragraph.lead}") for paragraph in block]
 
 
 def colour_of(status: "Status | None", otherwise: str = MUTED) -> str:
+    """Return a status's colour, or `otherwise` if there is no status."""
     return STATUS_COLOURS.get(status.value, MUTED) if status else otherwise
 
 
 def prose(paragraphs: Sequence[str]) -> list[Block]:
+    """Make a block of each paragraph, with the first in bold."""
     return [[line(text, "" if index else "bold")] for index, text in enumerate(paragraphs)]
 
 
 def facts(labelled: Sequence[tuple[str, str]]) -> Block:
+    """Lay out (label, value) pairs in two columns."""
     width = max(len(label) for label, _ in labelled) + 2
     return [line(value, MUTED, label.ljust(width)) for label, value in labelled]
 
 
 def highlighted(before: str, after: str, colour: str) -> Content:
-    """The later text, with its new words marked."""
+    """Return `after`, with the words that are new since `before` marked."""
     words = list(re.finditer(r"\S+", after))
     matcher = difflib.SequenceMatcher(None, before.split(), [word[0] for word in words], False)
     content = Content(after)

@@ -1,1 +1,1 @@
-"""What each tab lists, and what it says of a decision. No Textual here."""
+"""Works out what each tab lists and what it says of a decision, without importing Textual."""

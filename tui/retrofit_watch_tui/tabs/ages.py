@@ -1,4 +1,4 @@
-"""Spans of time, in few characters."""
+"""Says how long ago something happened."""
 
 from retrofit_watch.text.plurals import count
 
@@ -7,6 +7,7 @@ _UNITS = ((365 * DAY, "year"), (DAY, "day"), (3600, "hour"), (60, "minute"))
 
 
 def short(moment: float, now: float) -> str:
+    """Return a moment's age in a few characters, such as `3d`."""
     for seconds, unit in _UNITS:
         if now - moment >= seconds:
             return f"{int((now - moment) // seconds)}{unit[0]}" if moment else "?"
@@ -14,6 +15,7 @@ def short(moment: float, now: float) -> str:
 
 
 def ago(moment: float, now: float) -> str:
+    """Return a moment's age in words, such as `3 days ago`."""
     for seconds, unit in _UNITS:
         if now - moment >= seconds:
             return f"{count(int((now - moment) // seconds), unit)} ago" if moment else "undated"

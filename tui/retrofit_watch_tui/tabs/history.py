@@ -11,69 +11,73 @@ from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import retro_history
-from retrofit_watch_tui.tabs import ages, entry, phase
-from retrofit_watch_tui.tabs.memory import VERDICTS
-from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs import ages, entry_display, phase_labels
+from retrofit_watch_tui.tabs.filter_query import FilterQuery
+from retrofit_watch_tui.tabs.pattern_history import VERDICTS
 from retrofit_watch_tui.tabs.row import Row
-from retrofit_watch_tui.tabs.tab import Aim, Subject, Tab
+from retrofit_watch_tui.tabs.tab import CursorTarget, RowDetails, Tab
 
 
 class HistoryTab(Tab):
+    """The tab that lists the finished entries, the last done first."""
+
     name = "History"
     columns = "done"
     order = "last done first"
 
-    def keys(self, query: Query) -> list[str]:
+    def row_keys(self, query: FilterQuery) -> list[str]:
         entry_states = retro_history.last_done_first(self.board)
         return [
-            c.entry.id
-            for c in entry_states
-            if not query or query.matches(c.entry, c.cards, self.board)
+            state.entry.id
+            for state in entry_states
+            if not query or query.matches(state.entry, state.cards, self.board)
         ]
 
     def row(self, key: str) -> Row:
-        done = self.board.finished[key].entry
-        learned = lessons.learned(self.topic([key]).decisions(self.board))
+        entry = self.board.finished[key].entry
+        note = VERDICTS[entry.outcome]
+        if learned := lessons.learned(self.topic([key]).decisions(self.board)):
+            note += f": {one_line(learned[-1].words)}"
         return Row(
-            *phase.heading(done, self.board),
-            figures=ages.short(done.done_ts, self.triage.clock()),
-            note=": ".join([VERDICTS[done.outcome], *(one_line(e.words) for e in learned[-1:])]),
-            quiet=done.outcome is not Outcome.LESSONS,
+            *phase_labels.heading(entry, self.board),
+            figures=ages.short(entry.done_ts, self.triage.clock()),
+            note=note,
+            quiet=entry.outcome is not Outcome.LESSONS,
         )
 
-    def subject(self, key: str) -> Subject:
-        entry_state, now = self.board.finished[key], self.triage.clock()
-        subject = entry.subject(entry_state, self.board, now)
-        when, outcome = (
-            ages.ago(entry_state.entry.done_ts, now),
-            VERDICTS[entry_state.entry.outcome],
-        )
+    def details(self, key: str) -> RowDetails:
+        entry_state = self.board.finished[key]
+        now = self.triage.clock()
+        details = entry_display.details(entry_state, self.board, now)
+        when = ages.ago(entry_state.entry.done_ts, now)
+        outcome = VERDICTS[entry_state.entry.outcome]
         intro = [f"Done {when}, with {outcome}. u restores it."]
-        return replace(subject, intro=intro + ([] if entry_state.cards else subject.intro[:2]))
+        if not entry_state.cards:
+            intro += details.intro[:2]
+        return replace(details, intro=intro)
 
-    def record(self) -> list[tuple[str, Counter[Outcome | None]]]:
-        """Namesakes are told apart by their homes."""
+    def retro_counts(self) -> list[tuple[str, Counter[Outcome | None]]]:
+        """List each skill's name with its retros by outcome. A shared name gains its home."""
         records = retro_history.records(self.board)
-        uses = Counter(each.skill.name for each in records)
-        return [
-            (
-                f"{skill.name} · {skill.home.rpartition('/')[2] or 'live'}"
-                if uses[skill.name] > 1
-                else skill.name,
-                retros,
-            )
-            for skill, retros in ((each.skill, each.retros) for each in records)
-        ]
+        name_counts = Counter(record.skill.name for record in records)
+        table = []
+        for record in records:
+            name = record.skill.name
+            if name_counts[name] > 1:
+                home = record.skill.home.rpartition("/")[2] or "live"
+                name = f"{name} · {home}"
+            table.append((name, record.retros))
+        return table
 
     def topic(self, keys: Sequence[str]) -> RetroTopic:
         return RetroTopic(entries=keys)
 
-    def pattern_ids(self, aim: Aim) -> list[str]:
+    def patterns_to_mute(self, target: CursorTarget) -> list[str]:
         return []
 
-    def keys_offered(self, aim: Aim) -> list[str]:
-        others = [key for key in super().keys_offered(aim) if key not in ("u", "l", "d")]
-        return ["u"] * self.is_on_an_item + others
+    def available_keys(self, target: CursorTarget) -> list[str]:
+        others = [key for key in super().available_keys(target) if key not in ("u", "l", "d")]
+        return ["u", *others] if self.is_on_an_item else others
 
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
@@ -84,12 +88,13 @@ class HistoryTab(Tab):
         return "That is done already. u restores it."
 
     def undo(self) -> str:
-        if self._acts and isinstance(self._acts[-1][1], str):
+        """Take back the last action if it was an edit, and otherwise restore the chosen entries."""
+        if self._undo_stack and isinstance(self._undo_stack[-1][1], str):
             return super().undo()
-        restored = len(self.triage.restore(self.chosen()).restored)
+        restored = len(self.triage.restore(self.chosen_rows()).restored)
         return f"{entries(restored)} pending again." if restored else "Nothing to restore."
 
-    def when_empty(self) -> list[str]:
+    def empty_message(self) -> list[str]:
         return [
             "Nothing is done yet.",
             "Entries come here with their verdict, and can be restored.",

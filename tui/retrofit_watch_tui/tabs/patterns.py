@@ -9,62 +9,71 @@ from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Lesson
-from retrofit_watch_tui.tabs import ages, entry, memory, phase
-from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs import ages, entry_display, pattern_history, phase_labels
+from retrofit_watch_tui.tabs.filter_query import FilterQuery
 from retrofit_watch_tui.tabs.row import Row
-from retrofit_watch_tui.tabs.tab import DIVIDER, Aim, CardView, Subject, Tab
+from retrofit_watch_tui.tabs.tab import DIVIDER, CardView, CursorTarget, RowDetails, Tab
 
 RECENT_MEND_DAYS = 28
 MAX_EXAMPLES = 50
 FOLD = DIVIDER + "near"
-NEAR = (
+ABOUT_FOLDED = (
     "These happened during a skill's task, but no line of the skill was found to blame.",
     "Few of them hold a lesson. f shows or hides them, and V has claude read their runs.",
 )
 
 
 class PatternsTab(Tab):
+    """The tab that lists the patterns, with those that may not be the skill's fault folded."""
+
     name = "Patterns"
     columns = "sessions last"
     order = "likeliest lesson first"
-    visited = ""  # opened from a skill's step, and so listed whatever its status
+    visited = ""  # the id of a pattern opened from a step, which is listed whatever its status
     is_unfolded = False
 
     @property
-    def figure(self) -> str:
+    def count_label(self) -> str:
         if not all(entry_state.is_read for entry_state in self.board.pending.values()):
             return ""
-        return str(sum(each.is_notable for each in self._waiting()))
+        return str(sum(pattern.is_notable for pattern in self._undecided()))
 
-    def keys(self, query: Query) -> list[str]:
-        """A filter sees through the fold. The muted ones come last, so that they can be unmuted."""
+    def row_keys(self, query: FilterQuery) -> list[str]:
+        """List the patterns' ids, with the muted ones last so that they can be unmuted.
+
+        A filter searches the folded patterns too.
+        """
         ranked = self.board.ranked_patterns
         listed = ranked if query.is_about_cards else list(filter(self._is_listed, ranked))
         if query:
-            return [each.id for each in listed if self._fits(each, query)]
-        near = [each.id for each in self._near()]
-        folded = set(near)
-        return [
-            *(each.id for each in listed if not each.mutes and each.id not in folded),
-            *([FOLD] if near else []),
-            *(near if self.is_unfolded else []),
-            *(each.id for each in listed if each.mutes),
-        ]
+            return [pattern.id for pattern in listed if self._matches(pattern, query)]
+        folded_ids = [pattern.id for pattern in self._folded_patterns()]
+        folded = set(folded_ids)
+        keys = [pattern.id for pattern in listed if not pattern.mutes and pattern.id not in folded]
+        if folded_ids:
+            keys.append(FOLD)
+        if self.is_unfolded:
+            keys += folded_ids
+        return keys + [pattern.id for pattern in listed if pattern.mutes]
 
-    def every_key(self) -> list[str]:
+    def all_row_keys(self) -> list[str]:
         return [pattern.id for pattern in self.board.ranked_patterns]
 
     def toggle_fold(self) -> bool:
         self.is_unfolded = not self.is_unfolded
-        if near := self._near():
-            self.cursor = near[0].id if self.is_unfolded else FOLD
+        if folded := self._folded_patterns():
+            self.cursor = folded[0].id if self.is_unfolded else FOLD
         return True
 
     def row(self, key: str) -> Row:
         if key == FOLD:
             sign = "−" if self.is_unfolded else "+"
             return Row(
-                "", "", "", f"{sign} {len(self._near())} may not be the skill (f)", quiet=True
+                "",
+                "",
+                "",
+                f"{sign} {len(self._folded_patterns())} may not be the skill (f)",
+                quiet=True,
             )
         pattern = self.board.patterns[key]
         age = ages.short(pattern.last_seen, self.triage.clock())
@@ -72,50 +81,57 @@ class PatternsTab(Tab):
             name=pattern.skill.label,
             where=status_words.name_of(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
-            note=entry.headline(pattern.lead),
+            note=entry_display.headline(pattern.lead),
             quiet=not self.board.wants_a_decision(pattern),
             status=pattern.status,
         )
 
-    def subject(self, key: str) -> Subject:
+    def details(self, key: str) -> RowDetails:
         if key == FOLD:
-            return Subject("May not be the skill", [], list(NEAR))
-        pattern, now = self.board.patterns[key], self.triage.clock()
-        skill, standing = pattern.skill, memory.standing(pattern, self.board)
-        title = skill.title
+            return RowDetails("May not be the skill", [], list(ABOUT_FOLDED))
+        pattern = self.board.patterns[key]
+        now = self.triage.clock()
+        standing = pattern_history.status_summary(pattern, self.board)
+        title = pattern.skill.title
         if not pattern.sessions:
             intro = [pattern.example.summary, "No card of it is left."]
-            return Subject(title, [], intro, standing=standing)
+            return RowDetails(title, [], intro, standing=standing)
         best = pattern.example
-        others = [e[0] for e in pattern.sessions if e[0].session != best.session][:MAX_EXAMPLES]
-        shown = [self._view(each, pattern) for each in (best, *others)]
-        return Subject(
+        others = [cards[0] for cards in pattern.sessions if cards[0].session != best.session][
+            :MAX_EXAMPLES
+        ]
+        shown = [self._card_view(card, pattern) for card in (best, *others)]
+        return RowDetails(
             title=title,
-            entry_states=[each.entry_state for each in shown],
+            entry_states=[view.entry_state for view in shown],
             cards=shown[:1],
             folded=shown[1:],
             fold_label=f"{count(len(pattern.sessions) - 1, 'more session')} (n)",
             standing=standing,
-            timeline=memory.of_pattern(pattern, now),
+            timeline=pattern_history.pattern_events(pattern, now),
         )
 
     def topic(self, keys: Sequence[str]) -> RetroTopic:
         return RetroTopic(patterns=keys)
 
     def records(self, keys: Sequence[str]) -> set[str]:
-        return {each.record for key in keys for each in self.board.patterns[key].cards}
+        return {card.record for key in keys for card in self.board.patterns[key].cards}
 
-    def pattern_ids(self, aim: Aim) -> list[str]:
-        return self.chosen()
+    def patterns_to_mute(self, target: CursorTarget) -> list[str]:
+        return self.chosen_rows()
 
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
     ) -> str:
-        receipt = self.did(keys[0], self.triage.conclude(self.topic(keys), outcome, learned))
+        receipt = self.record_decision(
+            keys[0], self.triage.conclude(self.topic(keys), outcome, learned)
+        )
         decided = self.board.patterns[self.cursor] if self.cursor and self.cursor in keys else None
-        if decided and (decided.mend or decided.is_filed):  # its row will stay
-            waiting = (each for each in self._waiting() if each.is_notable)
-            self.cursor = next((p.id for p in waiting if p.id not in keys), self.cursor)
+        if decided and (decided.mend or decided.is_filed):  # its row stays, so move on
+            for pattern in self._undecided():
+                if pattern.is_notable and pattern.id not in keys:
+                    self.cursor = pattern.id
+                    break
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
         for number, why in (
             (receipt.undecided, "another pattern to decide"),
@@ -128,7 +144,7 @@ class PatternsTab(Tab):
                 )
         return " ".join([*report, "u undoes it."])
 
-    def when_empty(self) -> list[str]:
+    def empty_message(self) -> list[str]:
         pending = self.board.pending.values()
         if not all(entry_state.is_read for entry_state in pending):
             return ["Reading the transcripts…"]
@@ -140,27 +156,37 @@ class PatternsTab(Tab):
             "Press 1 to see them. There, A selects them and d marks them done.",
         ]
 
-    def _fits(self, pattern: Pattern, query: Query) -> bool:
+    def _matches(self, pattern: Pattern, query: FilterQuery) -> bool:
+        """Tell whether any card of the pattern passes the filter."""
         return any(
-            query.matches(self.board.entry_state_of_card(s).entry, [s], self.board)
-            for s in pattern.cards
+            query.matches(self.board.entry_state_of_card(card).entry, [card], self.board)
+            for card in pattern.cards
         )
 
-    def _waiting(self) -> list[Pattern]:
+    def _undecided(self) -> list[Pattern]:
+        """List the patterns that want a decision, the likeliest lesson first."""
         return list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
 
-    def _near(self) -> list[Pattern]:
-        ranked = self.board.ranked_patterns
-        waiting = (e for e in ranked if self.board.wants_a_decision(e) or self._is_a_doubt(e))
-        return [each for each in waiting if not each.is_notable and each.id != self.visited]
+    def _folded_patterns(self) -> list[Pattern]:
+        """List the waiting patterns that may not be the skill's fault."""
+        return [
+            pattern
+            for pattern in self.board.ranked_patterns
+            if (self.board.wants_a_decision(pattern) or self._is_unsure_finding(pattern))
+            and not pattern.is_notable
+            and pattern.id != self.visited
+        ]
 
-    def _is_a_doubt(self, pattern: Pattern) -> bool:
-        """A finding that the model was not sure of. It was paid for, so it stays within reach."""
+    def _is_unsure_finding(self, pattern: Pattern) -> bool:
+        """Tell whether the pattern is a new finding that the model was not sure of.
+
+        Such a finding was paid for, so it stays within reach.
+        """
         return pattern.finding is not None and pattern.status.is_news and not pattern.is_tied
 
     def _is_listed(self, pattern: Pattern) -> bool:
-        """A mend stays in sight for a while, so that it can be seen to hold."""
-        is_waiting = self.board.wants_a_decision(pattern) or self._is_a_doubt(pattern)
+        """Tell whether a pattern has a row. A mended one stays a while, to be seen to hold."""
+        is_waiting = self.board.wants_a_decision(pattern) or self._is_unsure_finding(pattern)
         if is_waiting or pattern.mutes or pattern.is_filed or pattern.id == self.visited:
             return True
         if not (pattern.mend and pattern.skill.id in self.board.watches):
@@ -168,13 +194,16 @@ class PatternsTab(Tab):
         latest = max(pattern.mend.at, pattern.last_seen)
         return latest > self.triage.clock() - RECENT_MEND_DAYS * ages.DAY
 
-    def _view(self, card: Card, pattern: Pattern) -> CardView:
+    def _card_view(self, card: Card, pattern: Pattern) -> CardView:
+        """Return one of a pattern's cards, captioned with where and when its session ran."""
         entry_state = self.board.entry_state_of_card(card)
         captions = (
-            phase.caption(entry_state.entry, self.board, self.triage.clock()),
-            entry.job(entry_state),
+            phase_labels.caption(entry_state.entry, self.board, self.triage.clock()),
+            entry_display.job_words(entry_state),
         )
-        times = next((len(e) for e in pattern.sessions if e[0].session == card.session), 1)
+        times = next(
+            (len(cards) for cards in pattern.sessions if cards[0].session == card.session), 1
+        )
         return CardView(
             entry_state, card, times, (" · ".join(filter(None, captions)),), False, pattern
         )

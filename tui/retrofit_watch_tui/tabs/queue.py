@@ -11,18 +11,20 @@ from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.preferences import Preferences
-from retrofit_watch_tui.tabs import entry, phase
-from retrofit_watch_tui.tabs.query import Query
-from retrofit_watch_tui.tabs.row import QUEUE_COLUMNS, Row, of_unread
-from retrofit_watch_tui.tabs.tab import Acts, Subject, Tab
+from retrofit_watch_tui.tabs import entry_display, phase_labels
+from retrofit_watch_tui.tabs.filter_query import FilterQuery
+from retrofit_watch_tui.tabs.row import QUEUE_COLUMNS, Row, unread_row
+from retrofit_watch_tui.tabs.tab import RowDetails, Tab, UndoStack
 
 
 class QueueTab(Tab):
+    """The tab that lists the pending entries."""
+
     name = "Queue"
     columns = QUEUE_COLUMNS
 
-    def __init__(self, triage: Triage, acts: Acts, preferences: Preferences) -> None:
-        super().__init__(triage, acts)
+    def __init__(self, triage: Triage, undo_stack: UndoStack, preferences: Preferences) -> None:
+        super().__init__(triage, undo_stack)
         self._preferences = preferences
 
     @property
@@ -30,40 +32,43 @@ class QueueTab(Tab):
         return "newest first" if self._preferences.newest_first else "likeliest lesson first"
 
     @property
-    def figure(self) -> str:
+    def count_label(self) -> str:
         return str(len(self.board.pending))
 
-    def keys(self, query: Query) -> list[str]:
+    def row_keys(self, query: FilterQuery) -> list[str]:
         entry_states = self.board.ranked_entries(self._preferences.newest_first)
         return [
-            c.entry.id
-            for c in entry_states
-            if not query or query.matches(c.entry, c.cards, self.board)
+            state.entry.id
+            for state in entry_states
+            if not query or query.matches(state.entry, state.cards, self.board)
         ]
 
     def settled(self, keys: Iterable[str]) -> set[str]:
-        """Choose those with no lesson, no evidence, or nothing left to do."""
+        """Return the keys of the entries with no lesson, no evidence, or nothing left to do."""
         entry_states = (self.board.pending[key] for key in keys)
         return {
-            c.entry.id for c in entry_states if c.rank.is_hopeless or self.board.is_dealt_with(c)
+            state.entry.id
+            for state in entry_states
+            if state.rank.is_hopeless or self.board.is_dealt_with(state)
         }
 
     def row(self, key: str) -> Row:
-        entry_state, now = self.board.pending[key], self.triage.clock()
-        name, where = phase.heading(entry_state.entry, self.board)
+        entry_state = self.board.pending[key]
+        now = self.triage.clock()
+        name, where = phase_labels.heading(entry_state.entry, self.board)
         return replace(
-            of_unread(entry_state.entry, now),
+            unread_row(entry_state.entry, now),
             name=name,
             where=where,
-            note=entry.note(entry_state, self.board),
-            trend=entry.mark(entry_state, self.board, now),
-            flag=entry.flag(entry_state, self.board, now),
+            note=entry_display.row_note(entry_state, self.board),
+            trend=entry_display.row_marks(entry_state, self.board, now),
+            flag=entry_display.row_flag(entry_state, self.board, now),
             quiet=entry_state.rank.is_hopeless,
-            status=entry.status(entry_state, self.board),
+            status=entry_display.notable_status(entry_state, self.board),
         )
 
-    def subject(self, key: str) -> Subject:
-        return entry.subject(self.board.pending[key], self.board, self.triage.clock())
+    def details(self, key: str) -> RowDetails:
+        return entry_display.details(self.board.pending[key], self.board, self.triage.clock())
 
     def topic(self, keys: Sequence[str]) -> RetroTopic:
         return RetroTopic(entries=keys)
@@ -71,16 +76,14 @@ class QueueTab(Tab):
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
     ) -> str:
-        done = len(
-            self.did(
-                keys[0], self.triage.conclude(RetroTopic(entries=keys), outcome, learned)
-            ).finished
-        )
+        receipt = self.triage.conclude(RetroTopic(entries=keys), outcome, learned)
+        self.record_decision(keys[0], receipt)
+        done = len(receipt.finished)
         return f"{entries(done)} done. u undoes it." if done else "That was already done elsewhere."
 
-    def when_empty(self) -> list[str]:
+    def empty_message(self) -> list[str]:
         if unreadable := self.board.listing.unreadable:
-            return ["Some files cannot be read.", *(safe_line(each, 400) for each in unreadable)]
+            return ["Some files cannot be read.", *(safe_line(fault, 400) for fault in unreadable)]
         if self.board.data_dirs:
             return [
                 "Nothing is pending.",
@@ -91,7 +94,8 @@ class QueueTab(Tab):
         places = paths.places_searched(self.triage.named_dirs)
         return [
             "There is no data directory yet.",
-            "Looked for:\n" + "\n".join(f"  {safe_line(paths.abbreviate(p))}" for p in places),
+            "Looked for:\n"
+            + "\n".join(f"  {safe_line(paths.abbreviate(place))}" for place in places),
             "Install the plugin from a clone of this project, then run one session:\n"
             "  claude plugin marketplace add ./\n"
             "  claude plugin install retrofit-watch@retrofit-watch",

@@ -1,4 +1,4 @@
-"""What every tab has in common."""
+"""Defines the base class of the tabs, and the data that they hand to the panes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -18,36 +18,37 @@ from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson
-from retrofit_watch_tui.tabs.memory import Moment, Standing
-from retrofit_watch_tui.tabs.query import Query
+from retrofit_watch_tui.tabs.filter_query import FilterQuery
+from retrofit_watch_tui.tabs.pattern_history import StatusSummary, TimelineEvent
 from retrofit_watch_tui.tabs.row import Row
 
 DIVIDER = "\0"  # starts the key of a row that stands for no item, such as a fold
 
 # What this TUI has decided, oldest first, each with the row that the cursor was on.
-# An edit that was applied goes by the id of what it mended.
-Acts = list[tuple[str, UndoReceipt | str]]
+# An applied edit is recorded as the id of the pattern or lesson that it mended.
+UndoStack = list[tuple[str, UndoReceipt | str]]
 
 
 @dataclass(frozen=True)
 class CardView:
-    """A card in its place on screen."""
+    """A card, with what the screen shows around it."""
 
     entry_state: EntryState = field(compare=False)
     card: Card
-    times: int = 1
+    times: int = 1  # how many cards of its session this one stands for
     captions: tuple[str, ...] = ()
     names_its_skill: bool = False
     pattern: Pattern | None = None
 
     @property
     def told(self) -> Card:
+        """The card as its pattern words it."""
         return self.pattern.told(self.card) if self.pattern else self.card
 
 
 @dataclass(frozen=True)
-class Aim:
-    """What the cursor is on, for the keys that act on a skill or a pattern."""
+class CursorTarget:
+    """The thing under the cursor, for the keys that act on a skill or a pattern."""
 
     skill: Skill | None = None
     pattern: Pattern | None = None
@@ -57,8 +58,8 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Subject:
-    """What the right-hand pane shows for a row."""
+class RowDetails:
+    """The content of the right pane for one row."""
 
     title: str
     entry_states: list[EntryState] = field(compare=False)
@@ -69,17 +70,22 @@ class Subject:
     folded: list[CardView] = field(default_factory=list)
     fold_label: str = ""
     remarks: list[str] = field(default_factory=list)
-    standing: Standing | None = None  # of the first card's pattern
-    timeline: list[Moment] = field(default_factory=list)
+    standing: StatusSummary | None = None  # the status of the first card's pattern
+    timeline: list[TimelineEvent] = field(default_factory=list)
 
 
 class Tab(ABC):
-    """`board` is the one whose rows are on screen, which a worker may have outdated already."""
+    """A list of rows, each known by a key, with a cursor and a selection.
+
+    `board` is the board whose rows are on screen. A worker may already have built a newer one.
+    """
 
     name: str
 
-    def __init__(self, triage: Triage, acts: Acts) -> None:
-        self.triage, self.board, self._acts = triage, triage.board, acts
+    def __init__(self, triage: Triage, undo_stack: UndoStack) -> None:
+        self.triage = triage
+        self.board = triage.board
+        self._undo_stack = undo_stack
         self.cursor: str | None = None
         self.selected: set[str] = set()
 
@@ -90,137 +96,153 @@ class Tab(ABC):
 
     @property
     @abstractmethod
-    def order(self) -> str: ...
+    def order(self) -> str:
+        """The words that describe the rows' order."""
 
     @property
-    def figure(self) -> str:
+    def count_label(self) -> str:
         """The count beside the tab's name."""
         return ""
 
     @abstractmethod
-    def keys(self, query: Query) -> list[str]:
-        """The rows that the filter lets through, in order."""
+    def row_keys(self, query: FilterQuery) -> list[str]:
+        """List the keys of the rows that pass the filter, in order."""
 
     @abstractmethod
-    def row(self, key: str) -> Row: ...
+    def row(self, key: str) -> Row:
+        """Return the text of the row with this key."""
 
     @abstractmethod
-    def subject(self, key: str) -> Subject: ...
+    def details(self, key: str) -> RowDetails:
+        """Return what the right pane shows for the row with this key."""
 
     @abstractmethod
-    def when_empty(self) -> list[str]:
-        """Paragraphs that say why there are no rows, and what to do."""
+    def empty_message(self) -> list[str]:
+        """Return paragraphs that say why there are no rows, and what to do."""
 
     @abstractmethod
     def decide(
         self, keys: Sequence[str], outcome: Outcome | None, learned: Sequence[Lesson] = ()
     ) -> str:
-        """Pass on the user's verdict, and say what it did."""
+        """Store the user's verdict on these rows, and return a message that says what it did."""
 
     @abstractmethod
     def topic(self, keys: Sequence[str]) -> RetroTopic:
-        """What a retro or a note on these rows is about."""
+        """Return what a retro or a note on these rows is about."""
 
-    def keys_offered(self, aim: Aim) -> list[str]:
-        """Those that work here, the most useful first."""
-        said = self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
-        can_mend = aim.pattern or any(each.lessons for each in said)
-        offered = {
-            "u": self._acts,
-            "p": can_mend and not (aim.skill and aim.skill.kind == KIT),
-            "F": can_mend and aim.skill and aim.skill.owning_kit,
-            "r": aim.skill,
-            "v": aim.skill
-            and not (aim.entry_state and (aim.entry_state.is_reviewed or aim.entry_state.is_gone)),
-            "l": aim.skill,
+    def available_keys(self, target: CursorTarget) -> list[str]:
+        """List the keyboard's keys that work on the target, the most useful first."""
+        decisions = (
+            self.topic([self.cursor or ""]).decisions(self.board) if self.is_on_an_item else []
+        )
+        can_mend = target.pattern or any(decision.lessons for decision in decisions)
+        conditions = {
+            "u": self._undo_stack,
+            "p": can_mend and not (target.skill and target.skill.kind == KIT),
+            "F": can_mend and target.skill and target.skill.owning_kit,
+            "r": target.skill,
+            "v": target.skill
+            and not (
+                target.entry_state
+                and (target.entry_state.is_reviewed or target.entry_state.is_gone)
+            ),
+            "l": target.skill,
             "d": self.is_on_an_item,
-            "m": self.pattern_ids(aim),
+            "m": self.patterns_to_mute(target),
             "f": not self.is_on_an_item and self.cursor,
             "/": self.cursor,
-            "enter": aim.view and not aim.view.entry_state.is_gone,
-            "e": aim.skill,
-            "R": any(each.retro for each in said),
+            "enter": target.view and not target.view.entry_state.is_gone,
+            "e": target.skill,
+            "R": any(decision.retro for decision in decisions),
             "t": self.is_on_an_item,
-            "Y": aim.pattern,
+            "Y": target.pattern,
         }
-        return [key for key, works in offered.items() if works]
+        return [key for key, works in conditions.items() if works]
 
     @property
     def is_on_an_item(self) -> bool:
+        """Whether the cursor is on a row that is not a divider."""
         return self.cursor is not None and not self.cursor.startswith(DIVIDER)
 
     def toggle_fold(self) -> bool:
-        """Unfold or fold the rows. False if it is the cards that `f` acts on."""
+        """Fold or unfold the rows. Return False if the tab has no fold, so `f` acts on cards."""
         return False
 
-    def chosen(self) -> list[str]:
-        """The rows that a key acts on: the selection, or else the one under the cursor."""
+    def chosen_rows(self) -> list[str]:
+        """List the rows that an action applies to: the selection, or else the cursor's row."""
         if self.selected:
-            return [key for key in self.every_key() if key in self.selected]
+            return [key for key in self.all_row_keys() if key in self.selected]
         return [self.cursor] if self.cursor and not self.cursor.startswith(DIVIDER) else []
 
-    def every_key(self) -> list[str]:
-        """Those of all the rows that can be acted on, whatever is filtered or folded."""
-        return self.keys(Query(""))
+    def all_row_keys(self) -> list[str]:
+        """List the keys of all the rows that can be acted on, whatever is filtered or folded."""
+        return self.row_keys(FilterQuery(""))
 
     def entry_states(self, keys: Sequence[str], pause: Pause) -> list[EntryState]:
-        found: dict[EntryState, None] = {}
+        """List the entries behind these rows, each once."""
+        states: dict[EntryState, None] = {}
         for key in keys:
             pause()
-            found.update(dict.fromkeys(self.subject(key).entry_states))
-        return list(found)
+            states.update(dict.fromkeys(self.details(key).entry_states))
+        return list(states)
 
     def records(self, keys: Sequence[str]) -> set[str] | None:
-        """Those that a retro on these rows covers; None for all that their entries have."""
+        """Return the ids of the records that these rows cover, or None if they cover all."""
         return None
 
-    def pattern_ids(self, aim: Aim) -> list[str]:
-        """The patterns that `m` acts on."""
-        pattern = aim.pattern and self.board.patterns.get(aim.pattern.id)
+    def patterns_to_mute(self, target: CursorTarget) -> list[str]:
+        """List the ids of the patterns that `m` acts on."""
+        pattern = self.board.patterns.get(target.pattern.id) if target.pattern else None
         return [pattern.id] if pattern and not pattern.is_far else []
 
-    def toggle_muted(self, aim: Aim) -> str:
-        ids = self.pattern_ids(aim)
+    def toggle_muted(self, target: CursorTarget) -> str:
+        """Mute the target's patterns, or unmute them if all are muted, and return a message."""
+        ids = self.patterns_to_mute(target)
         if not ids:
             return "There is no open pattern here to mute."
-        if all(self.board.patterns[each].mutes for each in ids):
-            self.did(ids[0], self.triage.unmute(ids))
+        if all(self.board.patterns[id_].mutes for id_ in ids):
+            self.record_decision(ids[0], self.triage.unmute(ids))
             return "Unmuted."
-        self.did(ids[0], self.triage.mute(ids))
+        self.record_decision(ids[0], self.triage.mute(ids))
         return "Muted: it is noise from now on. Patterns (2) lists it last."
 
     def undo(self) -> str:
-        if not self._acts:
+        """Undo the last decision or edit, and return a message that says what happened."""
+        if not self._undo_stack:
             return "Nothing to undo. History (3) restores what was done earlier."
-        row, act = self._acts[-1]
-        if isinstance(act, str):
-            return self.undo_edit(act)
-        restored = self.triage.undo(act).restored
-        self._acts.pop()
-        return self._undone(row, restored, "Undone")
+        row, action = self._undo_stack[-1]
+        if isinstance(action, str):
+            return self.undo_edit(action)
+        restored = self.triage.undo(action).restored
+        self._undo_stack.pop()
+        return self._finish_undo(row, restored, "Undone")
 
     def undo_edit(self, id_: str) -> str:
-        rows = [row for row, act in self._acts if act == id_]
-        before = list(self._acts)
-        # Also if it can never be taken back, or it would bar the way.
-        self._acts[:] = [each for each in before if each[1] != id_]
+        """Take back the edit for the pattern or lesson with this id, and return a message."""
+        rows = [row for row, action in self._undo_stack if action == id_]
+        before = list(self._undo_stack)
+        # The edit leaves the stack even if it can never be undone, or it would block earlier ones.
+        self._undo_stack[:] = [(row, action) for row, action in before if action != id_]
         try:
             restored = Mender(self.triage, id_).undo().restored
         except CommitNotReady:
-            self._acts[:] = before
+            self._undo_stack[:] = before
             raise
-        return self._undone("".join(rows[-1:]), restored, "The edit is taken back")
+        return self._finish_undo(rows[-1] if rows else "", restored, "The edit is taken back")
 
-    def _undone(self, row: str, restored: list[str], words: str) -> str:
+    def _finish_undo(self, row: str, restored: list[str], words: str) -> str:
+        """Move the cursor to `row` or to a restored entry, and return `words` as a message."""
         self.board = self.triage.board
-        present = set(self.keys(Query("")))
+        present = set(self.row_keys(FilterQuery("")))
         self.cursor = next((key for key in (row, *restored) if key in present), self.cursor)
         return f"{words}: {entries(len(restored))} pending again." if restored else f"{words}."
 
-    def applied(self, id_: str) -> None:
-        self._acts.append((self.cursor or "", id_))
+    def record_edit(self, id_: str) -> None:
+        """Put an applied edit on the undo stack."""
+        self._undo_stack.append((self.cursor or "", id_))
 
-    def did(self, row: str, receipt: UndoReceipt) -> UndoReceipt:
+    def record_decision(self, row: str, receipt: UndoReceipt) -> UndoReceipt:
+        """Put a decision on the undo stack if it changed anything, and return its receipt."""
         if receipt.change:
-            self._acts.append((row, receipt))
+            self._undo_stack.append((row, receipt))
         return receipt

@@ -1,4 +1,4 @@
-"""Scrolling text in blocks, one of which can be marked as the current one."""
+"""The scrolling text widget that the panes and the dialogs are built on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,8 +19,10 @@ ASIDE_EDGE = 72  # on a wide screen, an aside stays near its heading
 
 
 class Pane(ScrollView, can_focus=True):
+    """A scrolling text in blocks, one of which can be marked as the current one."""
+
     ALLOW_SELECT = False
-    IS_SPACED = True  # a blank line between blocks
+    IS_SPACED = True  # whether a blank line goes between blocks
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("j", "scroll_down", show=False),
         Binding("k", "scroll_up", show=False),
@@ -30,34 +32,43 @@ class Pane(ScrollView, can_focus=True):
 
     @dataclass
     class Clicked(Message):
+        """The message that the block with this index was clicked."""
+
         block: int
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._blocks: Sequence[Block] = ()
         self._marked: int | None = None
-        self._lines: list[tuple[int | None, Content]] = []  # each with its block
+        self._lines: list[tuple[int | None, Content]] = []  # (block's index, wrapped line)
         self._strips: dict[int, Strip] = {}
         self._width = 0
 
     @property
     def text(self) -> str:
-        """All that the pane holds, unwrapped."""
-        paragraphs = (each for block in self._blocks for each in block)
-        return "\n".join(e.lead + e.text.plain + (e.aside and f"  {e.aside}") for e in paragraphs)
+        """All the text that the pane holds, unwrapped."""
+        lines = []
+        for block in self._blocks:
+            for paragraph in block:
+                aside = f"  {paragraph.aside}" if paragraph.aside else ""
+                lines.append(paragraph.lead + paragraph.text.plain + aside)
+        return "\n".join(lines)
 
     def show(self, blocks: Sequence[Block], marked: int | None = None) -> None:
-        self._blocks, self._marked = blocks, marked
+        """Replace the pane's text, and mark the block whose index is `marked`."""
+        self._blocks = blocks
+        self._marked = marked
         self._wrap()
 
     @property
     def shows_marked(self) -> bool:
+        """Whether any line of the marked block is in sight."""
         top = self.scroll_offset.y
         return any(block == self._marked for block, _ in self._lines[top : top + self.size.height])
 
     @property
     def shows_its_end(self) -> bool:
-        """False until it has been laid out."""
+        """Whether the last line is in sight, which is False until the pane has been laid out."""
         return bool(self._width) and self.scroll_offset.y + self.size.height >= len(self._lines)
 
     def mark(self, block: int) -> None:
@@ -65,15 +76,15 @@ class Pane(ScrollView, can_focus=True):
         self._strips.clear()
         self.refresh()
 
-    def read_on(self) -> None:
+    def scroll_one_page(self) -> None:
         """Scroll by a page, keeping the last line in sight."""
         self.scroll_relative(y=self.size.height - 1, animate=False, immediate=True)
 
-    def rewind(self) -> None:
+    def scroll_to_start(self) -> None:
         self.scroll_to(y=0, animate=False, immediate=True)
 
     def reveal_marked(self, context: int = 0) -> None:
-        """Scroll to the marked block, with some lines above it; its top, if it cannot all show."""
+        """Show the marked block with `context` lines around it, or its top if it is too tall."""
         rows = [y for y, (block, _) in enumerate(self._lines) if block == self._marked]
         if rows and self._marked is not None:
             top = max(0, rows[0] - context)
@@ -107,28 +118,32 @@ class Pane(ScrollView, can_focus=True):
         return self._strips[y]
 
     def _wrap(self) -> None:
+        """Wrap every block to the pane's present width, and redraw."""
         self._width = self.scrollable_content_region.width
         self._lines = []
         for index, block in enumerate(self._blocks if self._width else ()):
             if self._lines and self.IS_SPACED:
                 self._lines.append((None, Content()))
             for paragraph in block:
-                self._lines += [(index, line) for line in _wrapped(paragraph, self._width - 1)]
+                self._lines += [
+                    (index, line) for line in _wrap_paragraph(paragraph, self._width - 1)
+                ]
         self._strips.clear()
         self.virtual_size = Size(0, len(self._lines))
         self.refresh()
 
 
-def _wrapped(paragraph: Paragraph, width: int) -> list[Content]:
+def _wrap_paragraph(paragraph: Paragraph, width: int) -> list[Content]:
+    """Break a paragraph into lines of `width` cells, with its lead and its aside."""
     indent = len(paragraph.lead)
-    text, room = paragraph.text.expand_tabs(4), max(width - indent, 4)
+    text = paragraph.text.expand_tabs(4)
+    room = max(width - indent, 4)
     if paragraph.aside:
         aside = Content.styled(paragraph.aside, MUTED)
-        text += (
-            " " * max(2, min(room - 1, ASIDE_EDGE) - text.cell_length - aside.cell_length) + aside
-        )
+        gap = max(2, min(room - 1, ASIDE_EDGE) - text.cell_length - aside.cell_length)
+        text += " " * gap + aside
     lines = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
-    leads = [paragraph.lead, *[" " * indent] * (len(lines) - 1)]
+    leads = [paragraph.lead] + [" " * indent] * (len(lines) - 1)
     return [
         Content.styled(lead, paragraph.lead_style) + line
         for lead, line in zip(leads, lines, strict=False)

@@ -1,1 +1,1 @@
-"""Slow work, on threads that give way to the keyboard."""
+"""Runs slow work on threads that give way to the keyboard."""

@@ -1,4 +1,4 @@
-"""orjson's speed, with the hook's idea of a bad line."""
+"""Parses JSON lines with orjson, accepting the same lines as the hook does."""
 
 import orjson
 
@@ -7,6 +7,7 @@ from retrofit_watch.system.jsonl import Json
 
 
 def parse(line: bytes) -> Json | None:
+    """Return the JSON object on a line, or None if the line holds none."""
     try:
         value = orjson.loads(line)
     except orjson.JSONDecodeError:  # `json` accepts lone surrogates, NaN, a BOM and stray bytes

@@ -10,22 +10,26 @@ from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from retrofit_watch.triage.index.reading import Pause
-from retrofit_watch_tui.workers.pace import NEWS_SECONDS, Cancelled, Pace
+from retrofit_watch_tui.workers.throttle import NEWS_SECONDS, Cancelled, WorkerThrottle
 
 T = TypeVar("T")
 
 
 @dataclass
-class Delivery(Message):
-    """Call this on the UI thread. It raises the job's `Problem` or `OSError`, if it had one."""
+class JobResult(Message):
+    """A message that carries a job's result, or its end, to the screen."""
 
+    # Call this on the UI thread. It raises the job's exception, if the job had one.
     deliver: Callable[[], object]
 
 
-class Jobs:
-    def __init__(self, owner: Widget, pace: Pace) -> None:
-        self._owner, self.pace = owner, pace
-        self._running: dict[str, object] = {}  # name -> the latest job of that name
+class BackgroundJobs:
+    """The jobs that are running on threads, at most one of each name."""
+
+    def __init__(self, owner: Widget, throttle: WorkerThrottle) -> None:
+        self._owner = owner
+        self.throttle = throttle
+        self._running: dict[str, object] = {}  # a token for the latest job of each name
 
     @property
     def are_idle(self) -> bool:
@@ -39,6 +43,7 @@ class Jobs:
         self._owner.workers.cancel_group(self._owner, name)
 
     def run(self, name: str, work: Callable[[Pause], T], receive: Callable[[T], object]) -> None:
+        """Run `work` on a thread as `stream` does, and pass its one result to `receive`."""
         self.stream(name, lambda pause: [work(pause)], receive)
 
     def stream(
@@ -46,25 +51,34 @@ class Jobs:
         name: str,
         work: Callable[[Pause], Iterable[T]],
         receive: Callable[[T], object],
-        then: Callable[[], object] = bool,
+        then: Callable[[], object] | None = None,
     ) -> None:
-        """Run `work`, in place of any job of that name, whose late results are then dropped."""
+        """Run `work` on a thread, pass each result to `receive`, and finally call `then`.
+
+        Both callbacks run on the UI thread. The job replaces any other of that name, whose late
+        results are dropped.
+        """
         job = self._running[name] = object()
 
         def send(action: Callable[[], object]) -> None:
-            self.pace.give_way(NEWS_SECONDS)
-            self._owner.post_message(Delivery(lambda: self._running.get(name) is job and action()))
+            def deliver() -> None:
+                if self._running.get(name) is job:
+                    action()
+
+            self.throttle.hold_workers(NEWS_SECONDS)
+            self._owner.post_message(JobResult(deliver))
 
         def end(error: Exception | None) -> None:
             del self._running[name]
             if error:
                 raise error
-            then()
+            if then:
+                then()
 
         def body() -> None:
             worker = get_current_worker()
             try:
-                for result in work(self.pace.checkpoint(lambda: worker.is_cancelled)):
+                for result in work(self.throttle.make_pause(lambda: worker.is_cancelled)):
                     send(partial(receive, result))
             except Cancelled:
                 return

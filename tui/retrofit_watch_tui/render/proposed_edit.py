@@ -1,0 +1,78 @@
+"""Lays out a proposed edit: its reason, its warnings, and its changed lines and words."""
+
+from textual.content import Content
+
+from retrofit_watch.text.masking import clean, safe_line
+from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.edits.proposal import Hunk, Proposal
+from retrofit_watch.triage.reports import edit_words
+from retrofit_watch_tui.render.text import (
+    ERROR,
+    MUTED,
+    SUCCESS,
+    WARNING,
+    Block,
+    Paragraph,
+    highlighted,
+    line,
+)
+
+
+def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> list[Block]:
+    """Lay out a block that explains the proposal, and then a block for each hunk.
+
+    `busy` warns of running sessions, and `obstacle` says why the edit cannot be committed.
+    """
+    author = edit_words.author(proposal.edit)
+    head = [
+        line(proposal.edit.why, "bold"),
+        line(f"{author}. {edit_words.effect(proposal)}", MUTED),
+    ]
+    if not proposal.barred_by:
+        other = " (w for another checkout)" if can_move(proposal) else ""
+        head.append(line(f"It changes {edit_words.place(proposal)}{other}.", MUTED))
+    warnings = [*edit_words.cautions(proposal), busy, proposal.barred_by]
+    head += [line(warning, f"bold {WARNING}", "! ") for warning in warnings if warning]
+    if obstacle:
+        head.append(line(safe_line(f"It cannot be committed from here: {obstacle}.", 400), MUTED))
+    if copies := proposal.copies:
+        names = safe_line(", ".join(copy.file.name for copy in copies), 2000)
+        identical = count(len(copies), "identical copy", "identical copies")
+        head.append(
+            line(f"{'Also changes' if with_copies else 'Leaves alone'} {identical} (o): {names}")
+        )
+    return [head, *map(_hunk_block, proposal.hunks)]
+
+
+def can_move(proposal: Proposal) -> bool:
+    """Tell whether the edit could go in another checkout. A kit has only the one on `PATH`."""
+    skill = proposal.target.skill
+    return not (proposal.barred_by or skill.owning_kit or skill.is_known_by_path)
+
+
+def commit_message(message: str) -> Block:
+    """Lay out the commit's message under a heading."""
+    lines = (line(clean(text), MUTED, "  ") for text in message.split("\n") if text)
+    return [line("The commit's message (m to edit it)", "bold"), *lines]
+
+
+def _hunk_block(hunk: Hunk) -> Block:
+    """Lay out a hunk: its place, and its unchanged, removed and added lines."""
+    block = [line(safe_line(f"{hunk.file}:{hunk.line}", 400), "bold")]
+    for before, after in hunk.parts:
+        if before == after:
+            block += (line(text, MUTED, "  ") for text in before)
+            continue
+        old = "\n".join(before)
+        new = "\n".join(after)
+        if before:
+            block += _signed_lines("- ", highlighted(new, old, ERROR), ERROR)
+        if after:
+            added = highlighted(old, new, SUCCESS) if before else Content.styled(new, SUCCESS)
+            block += _signed_lines("+ ", added, SUCCESS)
+    return block
+
+
+def _signed_lines(sign: str, text: Content, colour: str) -> Block:
+    """Split the text into lines, and put the coloured sign before each."""
+    return [Paragraph(part, sign, colour) for part in text.split("\n", allow_blank=True)]
