@@ -1,1 +1,1 @@
-"""A skill: whose it is, which one it is, its versions, its steps, and where its source lies."""
+"""Works out a skill's owner, identity, versions and steps, and where its source lies."""

@@ -1,4 +1,4 @@
-"""A skill's real source: the author's own checkout, never a copy that an update replaces."""
+"""Finds a skill in its author's own checkout, as opposed to a copy that an update replaces."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from retrofit_watch.system import git, paths
 
 
 def is_installed_copy(source: Source) -> bool:
-    """Tell whether it is the client's copy of a plugin, which is never written."""
+    """Tell whether a source is in the client's copy of a plugin, which is never written to."""
     return plugins.is_the_clients(source.path)
 
 
 class CloneFinder:
-    """Git is asked once a repo."""
+    """Finds skills in the user's checkouts. It asks git about each repo only once."""
 
     def __init__(self, identifier: SkillIdentifier) -> None:
         self._identifier = identifier
-        self._main_trees: dict[str, str] = {}
+        self._main_tree_by_repo: dict[str, str] = {}
 
     def find(
         self,
@@ -31,80 +31,113 @@ class CloneFinder:
         repos: Iterable[str],
         worked_in: Container[str | None],
     ) -> Source | None:
-        """Choose the checkout that the user works in.
+        """Find the copy of a skill that the user most likely works on.
 
-        `loaded` are the sources that ran as this skill, and `repos` any that may hold it.
+        `loaded` are the sources that ran as this skill, and `repos` are the repos that may hold
+        it. A checkout that is in `worked_in` is preferred.
         """
-        still_there = (location.in_repos(location.surviving(each), []) for each in loaded)
-        ran = list(filter(None, still_there))
-        own = {self._in_main_tree(each) for each in ran if not is_installed_copy(each)}
+        ran = []
+        for source in loaded:
+            if existing := location.in_repos(location.surviving(source), []):
+                ran.append(existing)
+        ran_in_checkouts = {
+            self._prefer_main_tree(source) for source in ran if not is_installed_copy(source)
+        }
+
+        candidates: set[Source] = set()
         added_from = plugins.added_from(skill.plugin[0]) if skill.plugin else ""
-        added = self.within(skill, [added_from] if os.path.isabs(added_from) else [])
-        found = set(map(self._in_main_tree, added))
-        found = found or own.union(map(self._in_main_tree, self.within(skill, repos)))
+        if os.path.isabs(added_from):
+            candidates.update(map(self._prefer_main_tree, self.within(skill, [added_from])))
+        if not candidates:
+            candidates.update(ran_in_checkouts)
+            candidates.update(map(self._prefer_main_tree, self.within(skill, repos)))
 
-        def likelihood(source: Source) -> tuple[object, ...]:
+        def rank(source: Source) -> tuple[object, ...]:
+            """Return a sort key that is greatest for the likeliest checkout."""
             repo = git.root(source.path) or ""
-            return repo in worked_in, not _is_a_runners(repo), source in own, _changed(source)
+            return (
+                repo in worked_in,
+                not _is_ci_checkout(repo),
+                source in ran_in_checkouts,
+                _find_change_time(source),
+            )
 
-        if len(found) > 1:
-            return max(sorted(found), key=likelihood)
-        return found.pop() if found else max(ran, key=_changed, default=None)
+        if not candidates:
+            return max(ran, key=_find_change_time, default=None)
+        if len(candidates) == 1:
+            return candidates.pop()
+        return max(sorted(candidates), key=rank)
 
     def within(self, skill: Skill, repos: Iterable[str]) -> Iterator[Source]:
-        """Find the skill in each of these that is a clone of its repo or marketplace."""
+        """Yield the skill's source in each of `repos` that clones its repo or marketplace."""
         for repo in repos:
-            for place in self._places(skill, repo):
-                source = Source(skill.kind, paths.real(place) or "", skill.kit)
-                is_inside = plugins.parts_below(source.path, repo) is not None
-                if is_inside and files.is_there(source) and not is_installed_copy(source):
-                    yield source
+            path = self._find_expected_path(skill, repo)
+            if path is None:
+                continue
+            source = Source(skill.kind, paths.real(path) or "", skill.kit)
+            is_inside = plugins.parts_below(source.path, repo) is not None
+            if is_inside and files.is_there(source) and not is_installed_copy(source):
+                yield source
 
-    def _places(self, skill: Skill, repo: str) -> list[str]:
+    def _find_expected_path(self, skill: Skill, repo: str) -> str | None:
+        """Return where a skill would lie in `repo`, or None if that is no clone of its home."""
         if skill.plugin:
             marketplace, plugin, folder = skill.plugin
-            name, offered = plugins.offered_by(repo)
-            if name == marketplace and self._is_its_origin(marketplace, repo):
-                return [os.path.join(offered.get(plugin) or f"{repo}/plugins/{plugin}", folder)]
+            repo_marketplace, plugin_folders = plugins.offered_by(repo)
+            if repo_marketplace == marketplace and self._is_marketplace_clone(marketplace, repo):
+                plugin_folder = plugin_folders.get(plugin) or f"{repo}/plugins/{plugin}"
+                return os.path.join(plugin_folder, folder)
             # A marketplace can also list a plugin that has a repo of its own.
-            is_its_own = not name and layout.name_of_plugin(repo) == plugin
-            return [os.path.join(repo, folder)] if is_its_own else []
+            if not repo_marketplace and layout.name_of_plugin(repo) == plugin:
+                return os.path.join(repo, folder)
+            return None
         if not (skill.id.startswith("repo:") and git.root(repo)):
-            return []
-        _, is_it, inside = skill.id.partition(f"repo:{self._identifier.origin_of(repo)}/")
-        return [os.path.join(repo, inside)] if is_it else []
+            return None
+        _, prefix, relative = skill.id.partition(f"repo:{self._identifier.origin_of(repo)}/")
+        return os.path.join(repo, relative) if prefix else None
 
-    def _is_its_origin(self, marketplace: str, repo: str) -> bool:
-        """A fork keeps the repo's name, and two unrelated marketplaces can share theirs."""
+    def _is_marketplace_clone(self, marketplace: str, repo: str) -> bool:
+        """Tell whether `repo`'s origin has the name of the repo that a marketplace came from.
+
+        A fork keeps the repo's name, whereas two unrelated marketplaces can share a name.
+        """
         address = git.address(plugins.added_from(marketplace)).lower()
         origin = self._identifier.origin_of(repo) if address else ""
         return paths.base_name(address) == paths.base_name(origin)
 
-    def _in_main_tree(self, source: Source) -> Source:
-        """Prefer the main checkout: a linked worktree is there for one job, and may be behind."""
+    def _prefer_main_tree(self, source: Source) -> Source:
+        """Return the main checkout's copy of a source if there is one, or else the source.
+
+        A linked worktree is there for one job, and may be behind.
+        """
         repo = git.root(source.path)
         if repo is None or os.path.isdir(os.path.join(repo, ".git")):
             return source
-        if self._main_trees.get(repo, repo) == repo:  # as it seems when git gives no answer
-            self._main_trees[repo] = git.worktrees(repo)[0]
-        place = os.path.join(self._main_trees[repo], os.path.relpath(source.path, repo))
-        same = source.at(os.path.normpath(place))
-        return same if files.is_there(same) else source
+        # When git gives no answer, a worktree seems to be the main one, so git is asked again.
+        if self._main_tree_by_repo.get(repo, repo) == repo:
+            self._main_tree_by_repo[repo] = git.worktrees(repo)[0]
+        path = os.path.join(self._main_tree_by_repo[repo], os.path.relpath(source.path, repo))
+        main_copy = source.at(os.path.normpath(path))
+        return main_copy if files.is_there(main_copy) else source
 
 
-def _is_a_runners(repo: str) -> bool:
-    """Tell a CI job's checkout: it has no history, or no branch, or lies in a runner's folder."""
+def _is_ci_checkout(repo: str) -> bool:
+    """Tell whether a repo looks like a CI job's: shallow, on no branch, or in a runner's folder."""
     if "_work" in paths.parts(repo) or os.path.exists(os.path.join(repo, ".git", "shallow")):
         return True
     return bool(repo) and not git.branch(repo)
 
 
-def _changed(source: Source) -> float:
+def _find_change_time(source: Source) -> float:
+    """Return when a source's entry file last changed, or 0 if that is not known."""
     return history.changed_at(source.entry_path)
 
 
 def by_name(watch: Watch, cwd: str) -> Source | None:
-    """Find the source for an entry whose transcript was gone before it could be read."""
+    """Find a watched skill's or kit's source by its name alone.
+
+    This serves an entry whose transcript was gone before it could be read.
+    """
     repo = watch.repo or ""
     if watch.mode == "kit":
         return Source.of_kit(watch.arg, repo) if os.path.isdir(repo) else None
@@ -112,5 +145,7 @@ def by_name(watch: Watch, cwd: str) -> Source | None:
         *location.candidates(watch.arg, repo or cwd),
         location.in_repos(Source.of_skill(f"skills/{watch.arg}"), [repo]),
     ]
-    found = (each for each in candidates if each and files.is_there(each))
-    return next((each.at(os.path.realpath(each.path)) for each in found), None)
+    for source in candidates:
+        if source and files.is_there(source):
+            return source.at(os.path.realpath(source.path))
+    return None

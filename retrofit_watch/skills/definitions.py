@@ -1,8 +1,7 @@
-"""Which file a command or an agent is. A transcript has its name and its text, but no path."""
+"""Finds the file of a command or an agent, for which a transcript gives only a name and a text."""
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from collections.abc import Container, Sequence
@@ -12,7 +11,7 @@ from retrofit_watch.skills.source import AGENT, COMMAND, Source
 from retrofit_watch.system import paths
 from retrofit_watch.transcript.extras import BUILT_IN_AGENTS
 
-ALIKE = 0.3  # the share of the shorter text's pairs of words that the other has too
+MIN_LIKENESS = 0.3  # the share of the shorter text's word pairs that the other must have too
 
 _WORD = re.compile(r"\w+")
 
@@ -20,45 +19,54 @@ _WORD = re.compile(r"\w+")
 class Definitions:
     """Finds the files of one session's commands and agents.
 
-    `known` are those that it was seen to load, while their files were as they had been.
+    `known` are the files that the session was seen to load, before any of them changed.
     """
 
     def __init__(self, installed_kits: Sequence[Source], known: Container[Source] = ()) -> None:
-        self._kits, self._known = installed_kits, known
+        self._kits = installed_kits
+        self._known = known
 
     def command(self, name: str, cwd: str, text: str) -> Source | None:
+        """Find the file of the command that was run as `name` in `cwd`, and loaded `text`."""
         return self._find(COMMAND, name, list(location.commands(name, cwd)), text)
 
     def agent(self, name: str, cwd: str, text: str) -> Source | None:
+        """Find the file of the agent that was started as `name` in `cwd`, and loaded `text`."""
         return self._find(AGENT, name, agents(name, cwd), text)
 
     def may_have_agent(self, name: str, cwd: str) -> bool:
-        """Tell, without its text, whether an agent can be anyone's but the client's."""
-        is_a_kits = kits.by_prefix(name, self._kits) is not None
-        return is_a_kits or bool(self._known) or any(map(ever_was, agents(name, cwd)))
+        """Tell, without an agent's text, whether it may have a file and so not be built in."""
+        if kits.by_prefix(name, self._kits) is not None or self._known:
+            return True
+        return any(map(_has_ever_existed, agents(name, cwd)))
 
     def original_of(self, file: Source) -> Source:
-        """Return the kit's file that this is a link to or a copy of, or else the file itself."""
+        """Return the kit's file that `file` is a link to or a copy of, or else `file` itself."""
         if not file.is_one_file:
             return file
         return self._find(file.kind, files.called(file), [file], "") or file
 
     def _find(self, kind: str, name: str, candidates: list[Source], text: str) -> Source | None:
-        local = the_one(candidates, text, self._known)
+        """Find the candidate that `text` was loaded from, or its original if a kit has that."""
+        local = _choose_by_text(candidates, text, self._known)
         kit = kits.by_prefix(name, self._kits)
-        named = kits.files_named(kit, kind, name) if kit else []
-        if not (kit and named):
+        if not kit:
             return local
-        if named[0] in self._known or (local and kits.holds(kit, local.path)):
-            return named[0]
-        if not (text or local):  # only its name is left to go by
-            return named[0] if files.is_there(named[0]) else None
-        text = text or files.body_of(local.path if local else "")
-        return named[0] if any(kits.has_had(each, text) for each in named) else local
+        kit_files = kits.files_named(kit, kind, name)
+        if not kit_files:
+            return local
+        original = kit_files[0]
+        if original in self._known or (local and kits.holds(kit, local.path)):
+            return original
+        if not text:
+            if not local:  # only the name is left to go by
+                return original if files.is_there(original) else None
+            text = files.body_of(local.path)
+        return original if any(kits.has_had(file, text) for file in kit_files) else local
 
 
 def assumed_agent(name: str, cwd: str) -> Source | None:
-    """Guess the file of an agent whose checkout is not here to look in."""
+    """Guess the file of an agent whose checkout is not here. A built-in agent has no file."""
     if name in BUILT_IN_AGENTS:
         return None
     file = re.sub(r"[^\w .:-]", "-", name[:100]) + ".md"
@@ -66,50 +74,84 @@ def assumed_agent(name: str, cwd: str) -> Source | None:
 
 
 def agents(name: str, cwd: str) -> list[Source]:
-    """An agent is named by its frontmatter, whatever its file is called."""
-    plugin, _, own = name.rpartition(":")
-    users, *projects = location.homes(cwd)  # unlike a command, a project's comes first
-    of_plugin = location.plugin_roots(plugin.partition(":")[0], cwd)
-    roots = list(of_plugin) if plugin else [*projects, users]
-    present = (each for root in roots for each in layout.all_in(root, AGENT))
-    found = [each for each in present if files.name_of(each.path) == own]
-    by_file = (os.path.join(e, "agents", f"{own}.md") for e in roots if paths.is_plain_name(own))
-    return found + [Source(AGENT, each) for each in by_file if not os.path.exists(each)]
+    """List the files that may define an agent, then the paths where a deleted one would have been.
+
+    An agent is named by its frontmatter, whatever its file is called.
+    """
+    plugin, _, agent_name = name.rpartition(":")
+    if plugin:
+        roots = list(location.plugin_roots(plugin.partition(":")[0], cwd))
+    else:
+        user_folder, *project_folders = location.homes(cwd)
+        roots = [*project_folders, user_folder]  # unlike with commands, the project's comes first
+    sources = []
+    for root in roots:
+        for source in layout.all_in(root, AGENT):
+            if files.name_of(source.path) == agent_name:
+                sources.append(source)
+    if paths.is_plain_name(agent_name):
+        for root in roots:
+            path = os.path.join(root, "agents", f"{agent_name}.md")
+            if not os.path.exists(path):
+                sources.append(Source(AGENT, path))
+    return sources
 
 
-def the_one(candidates: list[Source], text: str, known: Container[Source]) -> Source | None:
-    """Choose the likest to this text. None for one of the client's own, even beside a namesake."""
-    present = list(filter(files.is_there, candidates))
+def _choose_by_text(candidates: list[Source], text: str, known: Container[Source]) -> Source | None:
+    """Choose the candidate that is `known`, or else is most like `text`, or else once was like it.
+
+    Return None for a built-in command or agent, even if a file has the same name.
+    """
+    existing = [source for source in candidates if files.is_there(source)]
     if not text:
-        return next(iter(present), None)
-    earlier = (each for each in candidates if each in known)
-    likeness = {each: _likeness(text, files.body_of(each.path)) for each in present}
-    likest = [
-        each for each in sorted(present, key=lambda e: -likeness[e]) if likeness[each] >= ALIKE
-    ]
-    former = (e for e in candidates if ever_was(e) and _once_had(e.path, text))
-    return next(itertools.chain(earlier, likest, former), None)
+        return existing[0] if existing else None
+    for source in candidates:
+        if source in known:
+            return source
+    if existing:
+        likeness = {file: _measure_likeness(text, files.body_of(file.path)) for file in existing}
+        closest = max(existing, key=lambda file: likeness[file])
+        if likeness[closest] >= MIN_LIKENESS:
+            return closest
+    for source in candidates:
+        if _has_ever_existed(source) and _was_once_alike(source.path, text):
+            return source
+    return None
 
 
-def ever_was(source: Source) -> bool:
+def _has_ever_existed(source: Source) -> bool:
+    """Tell whether a source's file exists, or is in git's history."""
     if files.is_there(source):
         return True
-    is_in_a_folder = os.path.isdir(source.root)  # or git is not asked
-    return is_in_a_folder and bool(history.edits(os.path.realpath(source.path)))
+    if not os.path.isdir(source.root):  # git is not asked when the folder is missing too
+        return False
+    return bool(history.edits(os.path.realpath(source.path)))
 
 
-def _once_had(path: str, text: str) -> bool:
-    return any(_likeness(text, each) >= ALIKE for each in history.bodies(os.path.realpath(path)))
+def _was_once_alike(path: str, text: str) -> bool:
+    """Tell whether any committed version of a file is like `text`."""
+    bodies = history.bodies(os.path.realpath(path))
+    return any(_measure_likeness(text, body) >= MIN_LIKENESS for body in bodies)
 
 
-def _likeness(loaded: str, written: str) -> float:
-    """A text that is the written one, filled in, is alike however few words that has."""
-    pieces = versions.PLACEHOLDER.split(written)[::2]
-    ours, theirs = _pairs([loaded]), _pairs(pieces)
-    # Of two that it has all of, the nearer in length.
-    share = len(ours & theirs) / (min(len(ours), len(theirs)) + len(ours ^ theirs) / 1000 or 1)
-    return max(share, ALIKE) if versions.is_filled_in(written, loaded) else share
+def _measure_likeness(loaded: str, written: str) -> float:
+    """Return the share of the shorter text's word pairs that the other text has too.
+
+    A loaded text that is the written one, filled in, counts as alike however few words it has.
+    """
+    loaded_pairs = _collect_word_pairs([loaded])
+    written_pairs = _collect_word_pairs(versions.PLACEHOLDER.split(written)[::2])
+    # Between two files that match equally well, this favours the one that is nearer in length.
+    penalty = len(loaded_pairs ^ written_pairs) / 1000
+    total = min(len(loaded_pairs), len(written_pairs)) + penalty
+    share = len(loaded_pairs & written_pairs) / total if total else 0.0
+    return max(share, MIN_LIKENESS) if versions.is_filled_in(written, loaded) else share
 
 
-def _pairs(texts: list[str]) -> set[tuple[str, str]]:
-    return {pair for words in map(_WORD.findall, texts) for pair in zip(words, words[1:])}
+def _collect_word_pairs(texts: list[str]) -> set[tuple[str, str]]:
+    """Return every pair of neighbouring words in any of the texts."""
+    pairs: set[tuple[str, str]] = set()
+    for text in texts:
+        words = _WORD.findall(text)
+        pairs.update(zip(words, words[1:]))
+    return pairs

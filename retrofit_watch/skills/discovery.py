@@ -1,4 +1,4 @@
-"""The skills that lie on this machine, whether or not they have run."""
+"""Lists the skills that are on this machine, whether or not they have run."""
 
 from __future__ import annotations
 
@@ -11,46 +11,58 @@ from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.transcript import files as transcripts
 
-MAX_FOLDERS = 5000  # searched for nested skills, in a project that git does not know
+MAX_FOLDERS = 5000  # how many folders are searched for nested skills in a project outside git
 
 
 def personal() -> list[Source]:
+    """List the skills, commands and agents in the user's own `.claude` folder."""
     return layout.everything_in(paths.config_dir())
 
 
 def of_plugins() -> Iterator[Source]:
+    """Yield the installed plugins' skills, commands and agents, or `plugin:*` if one has none."""
     for (plugin, _), folders in plugins.installed().items():
-        skills = [skill for folder in folders[:1] for skill in layout.everything_in(folder)]
-        yield from skills or [Source.of_plugin_command(f"{plugin}:*")]
+        sources = layout.everything_in(folders[0]) if folders else []
+        if sources:
+            yield from sources
+        else:
+            yield Source.of_plugin_command(f"{plugin}:*")
 
 
 def of_project(folder: str) -> list[Source]:
-    """Those that a session there can load: from its parents, and from folders nested in it."""
-    holders = list(_nested(git.root(folder) or folder))
+    """List the skills, commands and agents that a session in `folder` can load from projects.
+
+    They come from the folder, its parents, and the folders that are nested in its repo.
+    """
+    project_folders = list(_find_nested_projects(git.root(folder) or folder))
     while os.path.dirname(folder) != folder:
-        holders.insert(0, folder)
+        project_folders.insert(0, folder)
         folder = os.path.dirname(folder)
-    found = (
-        skill for each in holders for skill in layout.everything_in(os.path.join(each, ".claude"))
-    )
-    return list(dict.fromkeys(found))
+    sources = []
+    for project in project_folders:
+        sources += layout.everything_in(os.path.join(project, ".claude"))
+    return list(dict.fromkeys(sources))
 
 
 def projects() -> list[str]:
-    """The folders that sessions ran in, by the newest transcript of each."""
-    ordered = sorted(transcripts.all_transcripts(), key=disk.modified)
-    newest = {os.path.dirname(each): each for each in ordered}
-    folders = map(transcripts.working_folder, newest.values())
-    return sorted({each for each in folders if os.path.isabs(each) and os.path.isdir(each)})
+    """List the existing folders that sessions ran in, going by each project's newest transcript."""
+    oldest_first = sorted(transcripts.all_transcripts(), key=disk.modified)
+    newest_by_project = {os.path.dirname(path): path for path in oldest_first}
+    folders = map(transcripts.working_folder, newest_by_project.values())
+    return sorted({folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)})
 
 
-def _nested(root: str) -> Iterator[str]:
-    wanted = f":(glob)**/.claude/skills/*/{SKILL_FILE}"
-    listed = git.run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", wanted)
-    if listed is not None:
-        names = (each.rpartition(".claude/skills/")[0] for each in listed.split("\0") if each)
-        yield from (os.path.normpath(os.path.join(root, each)) for each in names)
+def _find_nested_projects(root: str) -> Iterator[str]:
+    """Yield the folders in `root` that have skills or, outside git, any `.claude` folder."""
+    pattern = f":(glob)**/.claude/skills/*/{SKILL_FILE}"
+    output = git.run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", pattern)
+    if output is not None:
+        for file in output.split("\0"):
+            if file:
+                project = file.rpartition(".claude/skills/")[0]
+                yield os.path.normpath(os.path.join(root, project))
         return
     for parent, folders, _ in itertools.islice(os.walk(root), MAX_FOLDERS):
-        yield from [parent] if ".claude" in folders else ()
-        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
+        if ".claude" in folders:
+            yield parent
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")

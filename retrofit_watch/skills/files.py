@@ -1,4 +1,4 @@
-"""A source's files as they are today."""
+"""Reads a source's files as they are today."""
 
 from __future__ import annotations
 
@@ -15,85 +15,96 @@ PROSE = (".md", ".txt", ".mdx", ".rst")
 MAX_BYTES = 1 << 20
 MAX_FILES = 200
 
-# As YAML has it: in quotes, or up to a comment.
+# As in YAML, the value is either in quotes or runs up to a comment.
 _NAME = re.compile(r"""name *:\s*(?:"([^"]*)"|'([^']*)'|([^\s#]\S*(?:[ \t]+[^\s#]\S*)*))""")
 
 
 def is_there(source: Source) -> bool:
+    """Tell whether a source's entry file exists."""
     return os.path.isfile(source.entry_path)
 
 
 def name_of(path: str) -> str:
-    """Read an agent's name from its frontmatter, or else take its file's."""
+    """Return the name in a file's frontmatter, or else the file's name without `.md`."""
     lines = lines_of(path)
-    named = filter(None, map(_NAME.match, lines[: body_start(lines)]))
-    given = next((each[1] or each[2] or each[3] for each in named), "")
-    return given or paths.base_name(path).removesuffix(".md")
+    name = ""
+    for line in lines[: body_start(lines)]:
+        if match := _NAME.match(line):
+            name = match[1] or match[2] or match[3]
+            break
+    return name or paths.base_name(path).removesuffix(".md")
 
 
 def called(source: Source) -> str:
-    """Give the name that the client knows it by. Only an agent's is in its file."""
+    """Return the name that the client knows a source by. Only an agent's is read from its file."""
     return name_of(source.path) if source.kind == AGENT else source.name
 
 
 def inside(source: Source, name: str) -> str | None:
-    """Return the real path of one of its files; None if the name, or a link, leads out of it."""
+    """Return the real path of a source's file, or None if the name or a link leads outside."""
     if source.is_one_file:
         return paths.real(source.path)
     return below(source.root, name)
 
 
 def below(folder: str, name: str) -> str | None:
-    """Return the real path of a file in a folder; None if the name, or a link, leads out of it."""
+    """Return the real path of a file in a folder, or None if the name or a link leads outside."""
     real = paths.real(os.path.join(folder, name))
     return real if real and plugins.parts_below(real, folder) else None
 
 
 def all_in(folder: str) -> list[str]:
-    """The paths of a skill's files and folders."""
-    found = []
+    """List the paths of a folder and all that it holds, skipping hidden folders and packages."""
+    all_paths = []
     for parent, folders, names in itertools.islice(os.walk(folder), MAX_FILES):
-        folders[:] = sorted(each for each in folders if each[0] != "." and each != "node_modules")
-        found += [parent, *(os.path.join(parent, each) for each in sorted(names)[:MAX_FILES])]
-    return found
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        all_paths.append(parent)
+        all_paths += [os.path.join(parent, name) for name in sorted(names)[:MAX_FILES]]
+    return all_paths
 
 
 def prose_in(source: Source) -> list[str]:
-    """List the names of the files that can hold steps, the entry file first."""
-    return [each for each in names_in(source) if each.lower().endswith(PROSE)][:MAX_FILES]
+    """List the names of a source's files that can hold steps, the entry file first."""
+    return [name for name in names_in(source) if name.lower().endswith(PROSE)][:MAX_FILES]
 
 
 def names_in(source: Source) -> list[str]:
-    """List the names of its files and folders, the entry file first."""
+    """List the relative names of a source's files and folders, the entry file first."""
     if source.kind != SKILL:
         return [source.entry]
     root = source.root
-    names = (os.path.relpath(each, root).replace(os.sep, "/") for each in all_in(root))
+    names = (os.path.relpath(path, root).replace(os.sep, "/") for path in all_in(root))
     return sorted(names, key=lambda name: name != source.entry)
 
 
 def lines_of(path: str) -> list[str]:
-    """None of them, if the file cannot be read."""
-    return _lines(path, disk.stamp(path))
+    """Return a file's lines, or an empty list if the file cannot be read."""
+    return _read_lines_cached(path, disk.stamp(path))
 
 
 def body_start(lines: list[str]) -> int:
-    """How many lines the frontmatter takes."""
+    """Return the index of the first line after the frontmatter, or 0 if there is no frontmatter."""
     if not lines or lines[0].strip() != "---":
         return 0
-    return next((n for n, line in enumerate(lines[1:], 2) if line.strip() == "---"), 0)
+    for index in range(1, len(lines)):
+        if lines[index].strip() == "---":
+            return index + 1
+    return 0
 
 
 def body_of(path: str) -> str:
+    """Read a file's text without its frontmatter."""
     return body_in(lines_of(path))
 
 
 def body_in(lines: list[str]) -> str:
+    """Join a file's lines into its text, leaving out the frontmatter."""
     return "\n".join(lines[body_start(lines) :])
 
 
 @lru_cache(maxsize=64)
-def _lines(path: str, _stamp: tuple[int, int]) -> list[str]:
+def _read_lines_cached(path: str, _stamp: tuple[int, int]) -> list[str]:
+    """Read a file's lines. `_stamp` only makes the cache miss once the file has changed."""
     try:
         return disk.read_bytes(path, MAX_BYTES).decode("utf-8-sig", "replace").split("\n")
     except OSError:

@@ -1,4 +1,8 @@
-"""Which skill this is. Clones, worktrees and a CI checkout are one; two repos' `deploy` are two."""
+"""Works out which skill a source is a copy of.
+
+The copies in clones, worktrees and a CI checkout are one skill. Two repos that each have a `deploy`
+have two skills.
+"""
 
 from __future__ import annotations
 
@@ -27,59 +31,66 @@ _CACHED = re.compile(r"/plugins/cache/([^/]+)/([^/]+)/[^/]+(?:/|$)(.*)")
 
 @dataclass(frozen=True)
 class Skill:
-    """`id` is `plugin:…`, `repo:…`, `kit:…` or, for want of anything better, `path:…`."""
+    """The identity of a skill, command, agent or kit, which all of its copies share."""
 
-    id: str
+    id: str  # `plugin:…`, `repo:…`, `kit:…` or, for want of anything better, `path:…`
     name: str = field(compare=False)
-    home: str = field(compare=False)  # its repo, marketplace or folder, for people
+    home: str = field(compare=False)  # its repo, marketplace or folder, as shown to people
     kind: str = field(default=SKILL, compare=False)
-    kit: str = field(default="", compare=False)  # of a command or an agent that is a kit's file
+    kit: str = field(default="", compare=False)  # the kit that a command or an agent is a file of
 
     @property
     def is_one_file(self) -> bool:
+        """Whether this is a command or an agent, each of which is a single file."""
         return self.kind in (COMMAND, AGENT)
 
     @property
     def entry(self) -> str:
-        """The name of the file that the client loads, whatever a link to it is called."""
+        """The name of the file that the client loads, whatever a link to that file is called."""
         if self.is_one_file:
             return paths.base_name(self.id).removesuffix(".md") + ".md"
         return KIT_FINDINGS if self.kind == KIT else SKILL_FILE
 
     @property
     def owning_kit(self) -> str:
-        """The name of the kit that it is, or is part of."""
+        """The name of the kit that this is or is part of, or "" if there is none."""
         return self.id.removeprefix("kit:") if self.kind == KIT else self.kit
 
     @property
     def label(self) -> str:
-        """As it is typed."""
+        """The name as the user types it, with `/` before a command and `@` before an agent."""
         return {COMMAND: "/", AGENT: "@"}.get(self.kind, "") + self.name
 
     @property
     def title(self) -> str:
-        """Its label, with the kit, repo or marketplace that it belongs to."""
-        return " · ".join(filter(None, (self.label, self.belongs_to)))
+        """The label, followed by the kit, repo or marketplace that the skill belongs to."""
+        return " · ".join(part for part in (self.label, self.belongs_to) if part)
 
     @property
     def belongs_to(self) -> str:
+        """The skill's kit, or else its repo, marketplace or folder, as shown to people."""
         return f"kit {self.kit}" if self.kit else self.home
 
     @property
     def is_known_by_path(self) -> bool:
+        """Whether only a path identifies the skill, for want of a plugin, remote or kit."""
         return self.id.startswith("path:")
 
     @property
     def plugin(self) -> tuple[str, str, str] | None:
-        """(marketplace, plugin, the folder within the plugin)."""
-        kind, _, place = self.id.partition(":")
-        marketplace, plugin, folder, *_ = *place.split("/", 2), "", ""
-        folder += ".md" * (self.kind == COMMAND)
-        return (marketplace, plugin, folder) if kind == "plugin" else None
+        """The skill's (marketplace, plugin, path within the plugin), or None outside a plugin."""
+        scheme, _, place = self.id.partition(":")
+        if scheme != "plugin":
+            return None
+        marketplace, _, rest = place.partition("/")
+        plugin, _, path = rest.partition("/")
+        if self.kind == COMMAND:
+            path += ".md"
+        return marketplace, plugin, path
 
     @property
     def as_watch(self) -> Watch:
-        """As the queue would name it, if it were watched."""
+        """The `Watch` by which the queue would name the skill, if it were watched."""
         if kit := self.owning_kit:
             return Watch("kit", f"kit {kit}", kit, None)
         if self.plugin:
@@ -88,52 +99,65 @@ class Skill:
 
     @property
     def owner(self) -> str:
-        """Its repo's."""
+        """The owner of the skill's repo, or "" if no repo identifies the skill."""
         return self.home.partition("/")[0] if self.id.startswith("repo:") else ""
 
 
 class SkillIdentifier:
-    """Git is asked once a repo."""
+    """Works out which `Skill` a source is a copy of. It asks git about each repo only once."""
 
     def __init__(self) -> None:
-        self._origins: dict[str, str] = {}
+        self._origin_by_repo: dict[str, str] = {}
 
     def identify(self, source: Source) -> Skill:
+        """Return the identity of a source that is, or was, on this machine."""
         name = files.called(source)
         if source.is_one_file and (plugin := layout.plugin_around(source.path)):
             name = f"{plugin}:{name}"
-        return _with_kind(self._by_place(source), source, name)
+        return _complete_identity(self._identify_by_location(source), source, name)
 
-    def _by_place(self, source: Source) -> Skill:
+    def _identify_by_location(self, source: Source) -> Skill:
+        """Identify a source by the kit, plugin or repo that it lies in, or else by its path."""
         if source.kind == KIT:
-            return _skill(f"kit:{source.owner}", source.name, "")
+            return _build_skill(f"kit:{source.owner}", source.name, "")
         if source.is_a_plugins_command:
             plugin, _, command = source.name.partition(":")
-            market = next((each for name, each in plugins.installed() if name == plugin), "")
-            return _skill(f"plugin:{market}/{plugin}/commands/{command}", source.name, market)
-        real = (paths.real(source.path) if os.path.isabs(source.path) else None) or source.path
-        name = paths.base_name(real)
-        if in_plugin := _in_plugin(real):
-            market, plugin, folder = in_plugin
-            return _skill(f"plugin:{market}/{plugin}/{folder}", name if folder else plugin, market)
-        repo, guess = location.enclosing_repo(real), _by_path(source.at(real))
+            marketplace = _find_marketplace(plugin)
+            skill_id = f"plugin:{marketplace}/{plugin}/commands/{command}"
+            return _build_skill(skill_id, source.name, marketplace)
+
+        real_path = source.path
+        if os.path.isabs(source.path):
+            real_path = paths.real(source.path) or source.path
+        name = paths.base_name(real_path)
+        if place := _locate_in_plugin(real_path):
+            marketplace, plugin, folder = place
+            skill_id = f"plugin:{marketplace}/{plugin}/{folder}"
+            return _build_skill(skill_id, name if folder else plugin, marketplace)
+
+        repo = location.enclosing_repo(real_path)
+        guess = _identify_by_path_text(source.at(real_path))
         if repo is None or not guess.is_known_by_path:
             return guess
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
-        kept = location.in_repos(source.at(real), [repo])
-        inside = _WORKTREE.sub(
-            "", "/".join(plugins.parts_below(kept.path if kept else real, repo) or [])
-        )
+        existing = location.in_repos(source.at(real_path), [repo])
+        parts = plugins.parts_below(existing.path if existing else real_path, repo) or []
+        relative = _WORKTREE.sub("", "/".join(parts))
         origin = self.origin_of(repo)
         if os.path.isabs(origin):
-            return _skill(f"path:{origin}/{inside}", name, paths.base_name(origin))
-        return _skill(f"repo:{origin}/{inside}", name, origin.partition("/")[2])
+            return _build_skill(f"path:{origin}/{relative}", name, paths.base_name(origin))
+        return _build_skill(f"repo:{origin}/{relative}", name, origin.partition("/")[2])
 
     def origin_of(self, repo: str, hops: int = 3) -> str:
-        """`host/owner/name` in any of its spellings; with no such remote, the main checkout."""
-        if repo in self._origins:
-            return self._origins[repo]
-        before, url = git.silence.count, git.origin(repo)
+        """Return a repo's origin as `host/owner/name`, or else the path of its main checkout.
+
+        Every spelling of a remote gives the same result. An origin that is another local repo is
+        followed, at most `hops` times.
+        """
+        if repo in self._origin_by_repo:
+            return self._origin_by_repo[repo]
+        failures_before = git.silence.count
+        url = git.origin(repo)
         upstream = git.root(url.removeprefix("file://")) if hops else None
         if address := git.address(url):
             origin = address.lower()
@@ -141,58 +165,77 @@ class SkillIdentifier:
             origin = self.origin_of(upstream, hops - 1)
         else:
             origin = git.worktrees(repo)[0]
-        if not git.silence.since(before):
-            self._origins[repo] = origin
+        if not git.silence.since(failures_before):
+            self._origin_by_repo[repo] = origin
         return origin
 
 
-def _skill(id_: str, name: str, home: str) -> Skill:
-    return Skill(id_, safe_line(name), safe_line(home))
+def _build_skill(skill_id: str, name: str, home: str) -> Skill:
+    """Build a `Skill` whose name and home are safe to show."""
+    return Skill(skill_id, safe_line(name), safe_line(home))
 
 
-def _in_plugin(real: str) -> tuple[str, str, str] | None:
-    """(marketplace, plugin, the folder within the plugin)."""
+def _find_marketplace(plugin: str) -> str:
+    """Return the marketplace that a plugin was installed from, or "" if it is not installed."""
+    for name, marketplace in plugins.installed():
+        if name == plugin:
+            return marketplace
+    return ""
+
+
+def _locate_in_plugin(real_path: str) -> tuple[str, str, str] | None:
+    """Return a path's (marketplace, plugin, path within the plugin), or None outside a plugin."""
     for root in paths.plugin_dirs():
-        inside = plugins.parts_below(real, os.path.join(root, "cache"))
-        if inside and len(inside) >= 3:
-            return inside[0], inside[1], "/".join(inside[3:])
-    if cloned := plugins.place_in_clone(real):
-        return cloned[1], cloned[0], cloned[2]
+        parts = plugins.parts_below(real_path, os.path.join(root, "cache"))
+        if parts and len(parts) >= 3:
+            marketplace, plugin, _version, *rest = parts
+            return marketplace, plugin, "/".join(rest)
+    if place := plugins.place_in_clone(real_path):
+        plugin, marketplace, relative = place
+        return marketplace, plugin, relative
     # A plugin can have a skill at its root.
-    cloned = plugins.place_in_clone(os.path.join(real, SKILL_FILE))
-    if cloned and cloned[2] == SKILL_FILE:
-        return cloned[1], cloned[0], ""
+    if place := plugins.place_in_clone(os.path.join(real_path, SKILL_FILE)):
+        plugin, marketplace, relative = place
+        if relative == SKILL_FILE:
+            return marketplace, plugin, ""
     return None
 
 
 def by_path_alone(source: Source) -> Skill:
-    """For another machine's, whose path must not be followed here."""
+    """Identify a source from another machine, whose path must not be followed on this one."""
     if not source.path:
         return SkillIdentifier().identify(source)
-    return _with_kind(_by_path(source), source, source.name)
+    return _complete_identity(_identify_by_path_text(source), source, source.name)
 
 
-def _with_kind(skill: Skill, source: Source, name: str) -> Skill:
-    """Complete it. A plugin's command is the same whether or not its file was found."""
+def _complete_identity(skill: Skill, source: Source, name: str) -> Skill:
+    """Return `skill` with the source's kind and, for a command or an agent, its name and kit."""
     if not source.is_one_file:
         return replace(skill, kind=source.kind or SKILL)
-    id_ = skill.id
+    skill_id = skill.id
     if skill.plugin:
         name = f"{skill.plugin[1]}:{name}"
-        id_ = id_.removesuffix(".md") if source.kind == COMMAND else id_
-    return Skill(id_, safe_line(name), skill.home, source.kind, source.kit)
+        if source.kind == COMMAND:
+            # A plugin's command has the same id whether or not its file was found.
+            skill_id = skill_id.removesuffix(".md")
+    return Skill(skill_id, safe_line(name), skill.home, source.kind, source.kit)
 
 
-def _by_path(source: Source) -> Skill:
-    folder, name = _WORKTREE.sub("", source.path.replace("\\", "/")), source.name
-    if cached := _CACHED.search(folder):
-        name = name if cached[3] else cached[2]
-        return _skill(f"plugin:{cached[1]}/{cached[2]}/{cached[3]}", name, cached[1])
-    return _skill(f"path:{folder}", name, _project_of(folder))
+def _identify_by_path_text(source: Source) -> Skill:
+    """Identify a source by how its path is spelled, without reading its files or asking git."""
+    path = _WORKTREE.sub("", source.path.replace("\\", "/"))
+    if cached := _CACHED.search(path):
+        marketplace, plugin, folder = cached.groups()
+        name = source.name if folder else plugin
+        return _build_skill(f"plugin:{marketplace}/{plugin}/{folder}", name, marketplace)
+    return _build_skill(f"path:{path}", source.name, _name_project(path))
 
 
-def _project_of(folder: str) -> str:
-    project, dot_claude, _ = folder.rpartition("/.claude/")
-    if dot_claude and (_HOME.fullmatch(project) or project == paths.real(os.path.expanduser("~"))):
+def _name_project(path: str) -> str:
+    """Return the name of the project or folder that holds a skill, or "personal" for a home."""
+    project, dot_claude, _ = path.rpartition("/.claude/")
+    if not dot_claude:
+        return paths.base_name(path.rpartition("/")[0])
+    if _HOME.fullmatch(project) or project == paths.real(os.path.expanduser("~")):
         return "personal"
-    return paths.base_name(project if dot_claude else folder.rpartition("/")[0])
+    return paths.base_name(project)

@@ -1,4 +1,4 @@
-"""A kit's repo, and which of its files a command or an agent is, by link or by copy."""
+"""Finds a kit's repo, and the kit's file that a command or an agent links to or is a copy of."""
 
 from __future__ import annotations
 
@@ -14,19 +14,22 @@ from retrofit_watch.text.masking import MASK
 
 
 def installed(names: Iterable[str]) -> list[Source]:
-    """Find the repo of each kit, by where its program on `PATH` leads."""
-    found = []
+    """Find the repo of each named kit, by where its program on `PATH` leads."""
+    kits = []
     for name in names:
         program = shutil.which(name)
         if program and (repo := git.root(os.path.realpath(program))):
-            found.append(Source.of_kit(name, repo))
-    return found
+            kits.append(Source.of_kit(name, repo))
+    return kits
 
 
 def by_prefix(name: str, kits: Iterable[Source]) -> Source | None:
-    """Find the kit that a name begins with: `sdd-web-qa` is of `sdd-web` before `sdd`."""
-    fitting = (kit for kit in kits if name.startswith(f"{kit.owner}-"))
-    return max(fitting, key=lambda kit: len(kit.owner), default=None)
+    """Find the kit with the longest name that `name` begins with, followed by a hyphen.
+
+    So `sdd-web-qa` belongs to `sdd-web` rather than to `sdd`.
+    """
+    matching = (kit for kit in kits if name.startswith(f"{kit.owner}-"))
+    return max(matching, key=lambda kit: len(kit.owner), default=None)
 
 
 def holds(kit: Source, path: str) -> bool:
@@ -37,51 +40,67 @@ def holds(kit: Source, path: str) -> bool:
 def files_named(kit: Source, kind: str, name: str) -> list[Source]:
     """List the kit's files for a command or an agent: the original, then its copies in that repo.
 
-    With none, it is where a deleted one would have been.
+    If there are none, the list holds the path where a deleted file would have been.
     """
-    stamps = history.state_of(kit.root)
-    usual = (os.path.join(kit.root, holder, f"{kind}s") for holder in ("", ".claude"))
-    untracked = [path for folder in usual for path in paths.children(folder)]
-    sources = (Source(kind, e, kit.owner) for e in {*_tracked(kit.root, kind, stamps), *untracked})
-    named = [each for each in sources if each.path.endswith(".md") and files.called(each) == name]
-    real = {paths.real(each.path) or "" for each in named if files.is_there(each)}
-    found = sorted((each for each in real if holds(kit, each)), key=lambda e: _distance(kit, e))
-    if not found and paths.is_plain_name(name):
-        found = [os.path.join(kit.root, f"{kind}s", f"{name}.md")]
-    return [Source(kind, path, kit.owner) for path in found]
+    candidates = set(_list_tracked_files(kit.root, kind, history.state_of(kit.root)))
+    for parent in ("", ".claude"):  # files in the usual folders count even if they are untracked
+        candidates.update(paths.children(os.path.join(kit.root, parent, f"{kind}s")))
+
+    real_paths = set()
+    for path in candidates:
+        source = Source(kind, path, kit.owner)
+        if path.endswith(".md") and files.called(source) == name and files.is_there(source):
+            real_paths.add(paths.real(path) or "")
+    kit_paths = [path for path in real_paths if holds(kit, path)]
+    kit_paths.sort(key=lambda path: _rank_as_original(kit, path))
+    if not kit_paths and paths.is_plain_name(name):
+        kit_paths = [os.path.join(kit.root, f"{kind}s", f"{name}.md")]
+    return [Source(kind, path, kit.owner) for path in kit_paths]
 
 
 def has_had(file: Source, text: str) -> bool:
-    """Tell whether a loaded text is, or on any branch once was, this file's."""
-    return _has_had(file.path, text, history.state_of(file.path))
+    """Tell whether a loaded text matches a file as it is now, or as it once was on any branch."""
+    return _has_had_cached(file.path, text, history.state_of(file.path))
 
 
 def original_of(kit: Source, kind: str, name: str, text: str) -> Source | None:
     """Find the kit's file that a text was loaded or copied from."""
-    named = files_named(kit, kind, name)
-    return named[0] if any(has_had(each, text) for each in named) else None
+    kit_files = files_named(kit, kind, name)
+    return kit_files[0] if any(has_had(file, text) for file in kit_files) else None
 
 
-def _distance(kit: Source, path: str) -> tuple[bool, int, str]:
-    """Sort first what lies outside `.claude`, which has the kit's copies for its own use."""
-    names = plugins.parts_below(path, kit.root) or []
-    return ".claude" in names, len(names), path
+def _rank_as_original(kit: Source, path: str) -> tuple[bool, int, str]:
+    """Return a sort key that puts files outside `.claude` first, and then the least nested.
+
+    `.claude` holds the kit's copies for its own use.
+    """
+    parts = plugins.parts_below(path, kit.root) or []
+    return ".claude" in parts, len(parts), path
 
 
 @lru_cache(maxsize=16)
-def _tracked(repo: str, kind: str, _stamps: object) -> list[str]:
-    listed = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{kind}s/**/*.md") or ""
-    return [os.path.normpath(os.path.join(repo, name)) for name in listed.split("\0") if name]
+def _list_tracked_files(repo: str, kind: str, _state: object) -> list[str]:
+    """List the tracked Markdown files in folders named for `kind`. `_state` keys the cache."""
+    output = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{kind}s/**/*.md") or ""
+    return [os.path.normpath(os.path.join(repo, name)) for name in output.split("\0") if name]
 
 
 @lru_cache(maxsize=256)  # a night's phases load the same few texts
-def _has_had(path: str, text: str, stamps: object) -> bool:
-    def is_it(body: str) -> bool:
-        return versions.is_filled_in(loaded_text.masked(body) if MASK in text else body, text)
+def _has_had_cached(path: str, text: str, state: object) -> bool:
+    """Tell whether a loaded text matches any version of a file. `state` keys the cache."""
+    if _is_loaded_from(text, files.body_of(path)):
+        return True
+    return any(_is_loaded_from(text, body) for body in _read_committed_bodies(path, state))
 
-    return is_it(files.body_of(path)) or any(map(is_it, _earlier_bodies(path, stamps)))
+
+def _is_loaded_from(text: str, body: str) -> bool:
+    """Tell whether a loaded text, which may have been masked, is `body` filled in."""
+    if MASK in text:
+        body = loaded_text.masked(body)
+    return versions.is_filled_in(body, text)
 
 
 @lru_cache(maxsize=16)
-def _earlier_bodies(path: str, _stamps: object) -> list[str]:
+def _read_committed_bodies(path: str, _state: object) -> list[str]:
+    """List a file's texts on every branch, without frontmatter. `_state` keys the cache."""
     return history.bodies(path, "--all")

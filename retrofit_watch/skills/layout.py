@@ -1,4 +1,4 @@
-"""Where a plugin, or a `.claude` folder, keeps its skills, commands and agents."""
+"""Finds where a plugin, or a `.claude` folder, keeps its skills, commands and agents."""
 
 from __future__ import annotations
 
@@ -12,48 +12,57 @@ from retrofit_watch.system.jsonl import Json
 
 
 def places(root: str, kind: str) -> list[str]:
-    """List the usual folder, and the files and folders that a plugin's manifest names."""
-    given = _manifest(root).get(f"{kind}s")
-    named = (each for each in (given if type(given) is list else [given]) if type(each) is str)
-    inside = (each for each in named if ".." not in paths.parts(each) and not os.path.isabs(each))
-    found = (os.path.normpath(os.path.join(root, each)) for each in (f"{kind}s", *inside))
-    return list(dict.fromkeys(found))
+    """List where `root` keeps sources of one kind: the usual folder, then its manifest's paths."""
+    declared = _read_manifest(root).get(f"{kind}s")
+    entries = declared if type(declared) is list else [declared]
+    names = [f"{kind}s"]
+    for entry in entries:
+        if type(entry) is str and ".." not in paths.parts(entry) and not os.path.isabs(entry):
+            names.append(entry)
+    return list(dict.fromkeys(os.path.normpath(os.path.join(root, name)) for name in names))
 
 
 def all_in(root: str, kind: str) -> Iterator[Source]:
-    """Yield all of one kind that are there."""
+    """Yield the sources of one kind that exist in a plugin or a `.claude` folder."""
     for place in places(root, kind):
         if kind == SKILL:
-            folders = (place, *paths.children(place))
-            yield from filter(files.is_there, map(Source.of_skill, folders))
+            sources = [Source.of_skill(folder) for folder in (place, *paths.children(place))]
         else:
-            markdown = (each for each in (place, *files.all_in(place)) if each.endswith(".md"))
-            yield from filter(files.is_there, (Source(kind, each) for each in markdown))
+            markdown = [path for path in (place, *files.all_in(place)) if path.endswith(".md")]
+            sources = [Source(kind, path) for path in markdown]
+        yield from filter(files.is_there, sources)
     if kind == SKILL and os.path.isfile(os.path.join(root, SKILL_FILE)):
         yield Source.of_skill(root)
 
 
 def everything_in(root: str) -> list[Source]:
-    roots = [root, *plugins_in(root).values()]
-    found = (e for each in roots for kind in (SKILL, COMMAND, AGENT) for e in all_in(each, kind))
-    return list(dict.fromkeys(found))
+    """List the skills, commands and agents in `root`, and in the plugins among its skills."""
+    sources: list[Source] = []
+    for folder in (root, *plugins_in(root).values()):
+        for kind in (SKILL, COMMAND, AGENT):
+            sources.extend(all_in(folder, kind))
+    return list(dict.fromkeys(sources))
 
 
 def plugins_in(home: str) -> dict[str, str]:
-    """Find by name the plugins that lie among the skills of a `.claude` folder."""
+    """Return the folder of each plugin among a `.claude` folder's skills, by the plugin's name."""
     folders = paths.children(os.path.join(home, "skills"))
-    return {name: each for each in folders if (name := name_of_plugin(each))}
+    return {name: folder for folder in folders if (name := name_of_plugin(folder))}
 
 
 def plugin_around(path: str) -> str:
-    """Name the plugin among a `.claude` folder's skills that a file is part of, if it is of one."""
+    """Return the name of the plugin in `.claude/skills` that holds a file, or "" if none does."""
     before, skills, after = path.replace(os.sep, "/").partition("/.claude/skills/")
-    return name_of_plugin(before + skills + after.partition("/")[0]) if skills else ""
+    if not skills:
+        return ""
+    return name_of_plugin(before + skills + after.partition("/")[0])
 
 
 def name_of_plugin(folder: str) -> str:
-    return jsonl.text(_manifest(folder), "name")
+    """Return the name in a folder's plugin manifest, or "" if the folder is not a plugin."""
+    return jsonl.text(_read_manifest(folder), "name")
 
 
-def _manifest(root: str) -> Json:
+def _read_manifest(root: str) -> Json:
+    """Read a folder's plugin manifest, which counts as empty if it is missing."""
     return jsonl.read_object(os.path.join(root, ".claude-plugin", "plugin.json"))

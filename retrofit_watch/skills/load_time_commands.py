@@ -1,4 +1,4 @@
-"""The commands that the client runs, unasked, when a skill loads, and the files that they run."""
+"""Finds the commands that the client runs unasked when a skill loads, and the files they run."""
 
 from __future__ import annotations
 
@@ -6,40 +6,50 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-# With the character before it, which decides whether the client runs it.
+# A match includes the character before the command, which decides whether the client runs it.
 _COMMAND = re.compile(r"(?=(.?!`[^`]+`|```!(?:(?!```).)*))", re.DOTALL)
 _WORD = re.compile(r"[\w./*-]+")
 _IMPORT = re.compile(r"\b(?:import|from|require|source)\b.*|-m .*")
-_THE_WHOLE_FOLDER = "CLAUDE_SKILL_DIR"
+_SKILL_DIR_VARIABLE = "CLAUDE_SKILL_DIR"  # it names the skill's whole folder
 
 
 def commands_in(text: str) -> list[str]:
+    """List the load-time commands in a skill's text, with the markup around each."""
     return _COMMAND.findall(text)
 
 
 def files_run_by(
     commands: Sequence[str], names: Sequence[str], read: Callable[[str], str]
 ) -> set[str]:
-    """Find those of a skill's files that the commands name, and those that these name in turn."""
-    found: set[str] = set()
-    unread = [re.sub(r"""["'{}]""", "", each) for each in commands]
-    while unread:
-        text = unread.pop()
-        words, targets = set(_WORD.findall(text)), set(_targets_in(text))
-        for name in (each for each in names if each not in found and not each.endswith(".md")):
+    """Find the skill's files that the commands refer to, directly or through other such files.
+
+    `names` are the names of all the skill's files, and `read` returns a file's text by its name.
+    """
+    reached: set[str] = set()
+    pending = [re.sub(r"""["'{}]""", "", command) for command in commands]
+    while pending:
+        text = pending.pop()
+        words = set(_WORD.findall(text))
+        targets = set(_find_targets(text))
+        for name in names:
+            if name in reached or name.endswith(".md"):
+                continue
             *folders, file = name.split("/")
-            called = {_THE_WHOLE_FOLDER, *folders, file, os.path.splitext(file)[0]}
-            if file in words or called & targets:
-                found.add(name)
-                unread.append(read(name))
-    return found
+            aliases = {_SKILL_DIR_VARIABLE, *folders, file, os.path.splitext(file)[0]}
+            if file in words or aliases & targets:
+                reached.add(name)
+                pending.append(read(name))
+    return reached
 
 
-def _targets_in(text: str) -> Iterator[str]:
-    """Yield what each path or import ends in. That can be a folder, or a file with no suffix."""
+def _find_targets(text: str) -> Iterator[str]:
+    """Yield the last component of each path in a text, and the names in each import.
+
+    A target can be a folder, or a file without its suffix.
+    """
     for word in _WORD.findall(text):
-        steps = [each for each in word.split("/") if each and "*" not in each]
-        if steps and ("/" in word or word == _THE_WHOLE_FOLDER):
-            yield steps[-1].rstrip(".")
+        parts = [part for part in word.split("/") if part and "*" not in part]
+        if parts and ("/" in word or word == _SKILL_DIR_VARIABLE):
+            yield parts[-1].rstrip(".")
     for line in _IMPORT.findall(text):
         yield from re.findall(r"(?<![\w/$-])[\w-]+(?![\w/-])", line)

@@ -1,4 +1,4 @@
-"""Which plugin, of which marketplace, a path or a command belongs to."""
+"""Works out which plugin, of which marketplace, a path or a command belongs to."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from retrofit_watch.system import jsonl, paths
 
 
 def installed() -> dict[tuple[str, str], list[str]]:
-    """The folders of each installed (plugin, marketplace)."""
-    found = {}
+    """Return the folders of each installed plugin, by (plugin, marketplace)."""
+    folders_by_plugin = {}
     for root in paths.plugin_dirs():
         listing = jsonl.read_object(os.path.join(root, "installed_plugins.json"))
         plugins = jsonl.mapping(listing, "plugins")
@@ -17,45 +17,47 @@ def installed() -> dict[tuple[str, str], list[str]]:
             plugin, _, marketplace = name.rpartition("@")
             installs = [item for item in jsonl.sequence(plugins, name) if isinstance(item, dict)]
             folders = [jsonl.text(install, "installPath") for install in installs]
-            found[plugin, marketplace] = [folder for folder in folders if folder]
-    return found
+            folders_by_plugin[plugin, marketplace] = [folder for folder in folders if folder]
+    return folders_by_plugin
 
 
 def in_cache(real_path: str) -> tuple[str, str] | None:
-    """(plugin, marketplace), if this is in the copy that the client installed."""
+    """Return (plugin, marketplace) if a path is in a copy that the client installed."""
     for root in paths.plugin_dirs():
-        inside = parts_below(real_path, os.path.join(root, "cache"))
-        if inside and len(inside) >= 2:
-            return inside[1], inside[0]
+        parts = parts_below(real_path, os.path.join(root, "cache"))
+        if parts and len(parts) >= 2:
+            marketplace, plugin = parts[:2]
+            return plugin, marketplace
     return None
 
 
 def in_clone(real_path: str) -> tuple[str, str] | None:
-    """(plugin, marketplace), if this is in a plugin's folder in a marketplace's checkout."""
-    found = place_in_clone(real_path)
-    return found[:2] if found else None
+    """Return (plugin, marketplace) if a path is in a plugin of a marketplace's checkout."""
+    place = place_in_clone(real_path)
+    return place[:2] if place else None
 
 
 def place_in_clone(real_path: str) -> tuple[str, str, str] | None:
-    """The same, with the path within the plugin."""
+    """Return (plugin, marketplace, path within the plugin) for a path in a marketplace's clone."""
     root = real_path
     while os.path.dirname(root) != root:
         root = os.path.dirname(root)
         marketplace, folders = offered_by(root)
         if not marketplace:
             continue
-        below = parts_below(real_path, root) or []
-        for plugin, folder in sorted(folders.items(), key=lambda each: -len(each[1])):
-            inside = parts_below(real_path, folder)
-            if inside and inside[0] not in (".claude", ".agents"):  # those are the project's own
-                return plugin, marketplace, "/".join(inside)
-        if below[:1] == ["plugins"] and below[1:]:
-            return below[1], marketplace, "/".join(below[2:])
+        longest_first = sorted(folders.items(), key=lambda item: -len(item[1]))
+        for plugin, folder in longest_first:
+            parts = parts_below(real_path, folder)
+            if parts and parts[0] not in (".claude", ".agents"):  # those are the project's own
+                return plugin, marketplace, "/".join(parts)
+        parts = parts_below(real_path, root) or []
+        if len(parts) > 1 and parts[0] == "plugins":
+            return parts[1], marketplace, "/".join(parts[2:])
     return None
 
 
 def offered_by(root: str) -> tuple[str, dict[str, str]]:
-    """The name of the marketplace in this folder, and the folder of each plugin that lies in it."""
+    """Return the name of the marketplace in `root`, and the folders of its plugins by name."""
     manifest = jsonl.read_object(os.path.join(root, ".claude-plugin", "marketplace.json"))
     base = jsonl.text(jsonl.mapping(manifest, "metadata"), "pluginRoot")
     folders = {}
@@ -67,7 +69,7 @@ def offered_by(root: str) -> tuple[str, dict[str, str]]:
 
 
 def added_from(marketplace: str) -> str:
-    """The folder or the URL that the client got a marketplace from."""
+    """Return the folder or the URL that the client got a marketplace from, or "" if unknown."""
     for root in paths.plugin_dirs():
         known = jsonl.read_object(os.path.join(root, "known_marketplaces.json"))
         source = jsonl.mapping(jsonl.mapping(known, marketplace), "source")
@@ -79,13 +81,14 @@ def added_from(marketplace: str) -> str:
 
 
 def is_the_clients(real_path: str) -> bool:
-    """Whether it lies among the copies that an update replaces."""
+    """Tell whether a path lies among the client's copies of plugins, which an update replaces."""
     return any(parts_below(real_path, root) is not None for root in paths.plugin_dirs())
 
 
 def parts_below(real_path: str, root: str) -> list[str] | None:
-    """The components of a path after `root`; None if it lies elsewhere."""
-    above = paths.parts(os.path.normcase(paths.real(os.path.expanduser(root)) or root))
-    if paths.parts(os.path.normcase(real_path))[: len(above)] != above:
+    """Return the components of a path after `root`, or None if the path is not in `root`."""
+    real_root = paths.real(os.path.expanduser(root)) or root
+    root_parts = paths.parts(os.path.normcase(real_root))
+    if paths.parts(os.path.normcase(real_path))[: len(root_parts)] != root_parts:
         return None
-    return paths.parts(real_path)[len(above) :]
+    return paths.parts(real_path)[len(root_parts) :]

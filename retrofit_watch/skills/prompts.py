@@ -1,4 +1,4 @@
-"""What a model is told: a retro's criteria, the prompts, and what to do with a lesson."""
+"""Supplies what a model is told: a retro's criteria, the prompts, and what to do with a lesson."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.text.masking import safe_line
 
-RETRO, REVIEW, MEND, FINDING = "criteria.md", "review.md", "mend.md", "finding.md"
+RETRO = "criteria.md"
+REVIEW = "review.md"
+MEND = "mend.md"
+FINDING = "finding.md"
 
 
 def action(watch: Watch) -> str:
-    """What to do with a lesson about this skill or kit."""
+    """Return the words that tell a model what to do with a lesson about a skill or a kit."""
     if watch.mode != "kit":
         return f"/retrofit-skill:retrofit-skill {safe_line(watch.arg)}"
     if not watch.repo:
@@ -27,7 +30,10 @@ def action(watch: Watch) -> str:
 
 
 def path(name: str = RETRO) -> str:
-    """The one source of each is among the skill's files, which a wheel carries a copy of."""
+    """Return the path of a prompt's file.
+
+    Each prompt is kept once, among the files of this plugin's skill. A wheel carries a copy.
+    """
     here = os.path.dirname(os.path.abspath(__file__))
     packaged = os.path.join(here, "references", name)
     if os.path.exists(packaged):
@@ -37,5 +43,6 @@ def path(name: str = RETRO) -> str:
 
 
 def read(name: str) -> str:
+    """Return the text of the prompt whose file is called `name`."""
     with open(path(name), encoding="utf-8") as file:
         return file.read().strip()

@@ -1,19 +1,23 @@
-"""The one type for whatever steers a run: a skill, a command, an agent or a kit.
+"""Defines the one type for whatever steers a run: a skill, a command, an agent or a kit.
 
-The hook imports this, so it uses neither `dataclasses` nor `enum`.
+The hook imports this module, so it uses neither `dataclasses` nor `enum`.
 """
 
 from __future__ import annotations
 
 from retrofit_watch.system.paths import base_name, parts
 
-SKILL, COMMAND, AGENT, KIT = KINDS = "skill", "command", "agent", "kit"
+SKILL = "skill"
+COMMAND = "command"
+AGENT = "agent"
+KIT = "kit"
+KINDS = (SKILL, COMMAND, AGENT, KIT)
 SKILL_FILE = "SKILL.md"
 KIT_FINDINGS = "TODO.md"
 
 
 class Source:
-    """Some files in one place, and whose they are. Two copies of a skill are two sources.
+    """One copy of a skill, command, agent or kit. Two copies of a skill are two sources.
 
     | `kind`         | `path`     | `root`            | `entry`         |
     |----------------|------------|-------------------|-----------------|
@@ -21,43 +25,55 @@ class Source:
     | command, agent | its file   | the file's folder | the file's name |
     | kit            | its repo   | the same          | `TODO.md`       |
 
-    `owner` is the kit that it is part of. The hook knows a kit and a plugin's command by name
-    alone. Those have no path, and the owner of such a command is its plugin.
+    `owner` is the kit that the source is part of. The hook knows a kit and a plugin's command by
+    name alone. Such a source has no path, and the owner of such a command is its plugin.
     """
 
     __slots__ = ("entry", "key", "kind", "name", "owner", "path", "root")
 
     def __init__(self, kind: str, path: str = "", owner: str = "", name: str = "") -> None:
-        self.kind, self.path, self.owner = kind, path, owner
-        self.root, self.entry, self.name = path, "", name
+        self.kind = kind
+        self.path = path
+        self.owner = owner
+        self.root = path
+        self.entry = ""
+        self.name = name
         if kind == SKILL:
-            self.entry, self.name = SKILL_FILE, base_name(path)
+            self.entry = SKILL_FILE
+            self.name = base_name(path)
         elif kind == KIT:
-            self.entry, self.name = KIT_FINDINGS, f"kit {owner}"
+            self.entry = KIT_FINDINGS
+            self.name = f"kit {owner}"
         elif path:
-            self.entry, self.name = base_name(path), _typed_name(kind, path)
+            self.entry = base_name(path)
+            self.name = _derive_name(kind, path)
             self.root = path[: -len(self.entry) - 1]
-        # The form in which it is stored.
+        # The key is the form in which a source is stored.
         if path and owner:
             self.key = f"{kind}@{owner}:{path}"
+        elif kind:
+            self.key = f"{kind}:{path or name or owner}"
         else:
-            self.key = f"{kind}:{path or name or owner}" if kind else ""
+            self.key = ""
 
     @classmethod
     def of_skill(cls, folder: str) -> Source:
+        """Return the source for the skill in `folder`."""
         return cls(SKILL, folder)
 
     @classmethod
     def of_kit(cls, name: str, repo: str = "") -> Source:
+        """Return the source for a kit, whose repo may be unknown."""
         return cls(KIT, repo, name)
 
     @classmethod
     def of_plugin_command(cls, name: str) -> Source:
-        """Make one from `plugin:command`."""
+        """Return the source for a command that is known only by its name, `plugin:command`."""
         return cls(COMMAND, "", name.partition(":")[0], name)
 
     @classmethod
     def from_key(cls, key: str) -> Source:
+        """Rebuild a source from its stored key. A key of an unknown kind gives `NOTHING`."""
         head, _, rest = key.partition(":")
         kind, _, owner = head.partition("@")
         if kind == KIT and not owner:
@@ -68,31 +84,33 @@ class Source:
 
     @property
     def kit(self) -> str:
-        """The name of the kit that it is, or is part of."""
+        """The name of the kit that this source is or is part of, or "" if there is none."""
         return "" if self.is_a_plugins_command else self.owner
 
     @property
     def is_a_plugins_command(self) -> bool:
-        """Whether it is a `plugin:command` whose file is not known."""
+        """Whether this source is a `plugin:command` whose file is not known."""
         return self.kind == COMMAND and not self.path
 
     @property
     def is_one_file(self) -> bool:
+        """Whether this source is a command or an agent whose file is known."""
         return self.kind in (COMMAND, AGENT) and bool(self.path)
 
     @property
     def entry_path(self) -> str:
+        """The path of the source's entry file, such as its `SKILL.md`."""
         return self.path_of(self.entry)
 
     def path_of(self, name: str) -> str:
-        """Join a file's name to the root, which may have been written on another system."""
+        """Return the path of one of the source's files, in the style of the system it came from."""
         if self.is_one_file or not self.path:
             return self.path
         separator = "\\" if "\\" in self.root and "/" not in self.root else "/"
         return self.root.rstrip(separator) + separator + name.replace("/", separator)
 
     def at(self, path: str) -> Source:
-        """Return the same kind of thing in another place."""
+        """Return a source of the same kind and owner at another path."""
         return Source(self.kind, path, self.owner)
 
     def __bool__(self) -> bool:
@@ -111,13 +129,14 @@ class Source:
         return f"Source({self.key!r})"
 
 
-def _typed_name(kind: str, path: str) -> str:
-    """Name a file as the user would: `commands/git/sync.md` is `git:sync`."""
+def _derive_name(kind: str, path: str) -> str:
+    """Return the name that the user types for a file: `commands/git/sync.md` is `git:sync`."""
     names = parts(path.removesuffix(".md")) or [""]
-    if kind == COMMAND and "commands" in names[:-1]:
-        depth = names[:-1][::-1].index("commands") + 1
-        return ":".join(names[-depth:])
+    if kind == COMMAND:
+        for index in reversed(range(len(names) - 1)):
+            if names[index] == "commands":
+                return ":".join(names[index + 1 :])
     return names[-1]
 
 
-NOTHING = Source("")
+NOTHING = Source("")  # stands for no source, and is the only one that is false

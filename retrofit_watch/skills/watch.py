@@ -1,4 +1,4 @@
-"""One of the user's own skills or kits, as the hook and the queue know it."""
+"""Defines how the hook and the queue refer to one of the user's own skills or kits."""
 
 from __future__ import annotations
 
@@ -11,24 +11,29 @@ if TYPE_CHECKING:
 
 
 class Watch:
-    """`arg` is its name for `/retrofit-skill`."""
+    """A watched skill, plugin or kit, as the hook and the queue know it."""
 
     def __init__(self, mode: str, label: str, arg: str, repo: str | None) -> None:
-        self.mode = mode
-        self.label = label
-        self.arg = arg
+        self.mode = mode  # "full" for a plugin, "lean" for a skill outside any plugin, or "kit"
+        self.label = label  # the name that is shown to people
+        self.arg = arg  # the name that `/retrofit-skill` takes
         self.repo = repo
-        self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share it
+        self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share a key
 
     @classmethod
     def of_plugin(cls, plugin: str, skill: str) -> Watch:
+        """Return the watch for one of a plugin's skills."""
         return cls("full", plugin if plugin == skill else f"{plugin} ({skill})", plugin, None)
 
     def as_json(self) -> Json:
+        """Return the watch in the form in which it is stored."""
         return {"label": self.label, "mode": self.mode, "arg": self.arg, "repo": self.repo}
 
     def covers(self, source: Source, real_folder: str, plugin: str = "") -> bool:
-        """By name, since the folder that a skill was loaded from may be gone by now."""
+        """Tell whether a source is, or is part of, the watched skill, plugin or kit.
+
+        Names decide, since the folder that a skill was loaded from may be gone by now.
+        """
         if self.mode == "full" and plugin:
             return plugin == self.arg
         if self.mode == "kit" or source.kind == "kit":
