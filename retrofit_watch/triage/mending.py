@@ -1,4 +1,4 @@
-"""From a lesson to a mend: the proposal, asking a model for one, and what the user does with it."""
+"""Takes a lesson to a mend: proposes an edit or asks a model, then applies or undoes it."""
 
 from __future__ import annotations
 
@@ -50,165 +50,202 @@ MAX_WHY = 400
 
 @dataclass(frozen=True)
 class EditRequest:
-    """A request for an edit, before it is sent."""
+    """A request to a model for an edit, before it is sent."""
 
     request: ModelRequest
     recipient: Recipient
-    sentences: list[str]  # for the user: what is sent, and to whom
-    turned_down: Proposal | None  # the one that it is asked in place of, with the user's remark
-    remark: str
+    sentences: list[str]  # the sentences that tell the user what is sent, and to whom
+    turned_down: Proposal | None  # the proposal that the new edit will replace
+    remark: str  # the user's words on what should be different
 
 
 class Mender:
-    """Of one pattern, or one lesson, by its id. Each step goes by the board as it is then."""
+    """The steps of mending one pattern or lesson, each of which reads the board afresh."""
 
     def __init__(self, triage: Triage, id_: str, as_finding: bool | None = None) -> None:
-        """With `as_finding`, what is proposed is an item in the kit's `TODO.md`, and not an edit.
+        """Prepare to mend the pattern or lesson with this id.
 
-        That is the default for a kit's lesson, and for its pattern with no blamed line.
+        With `as_finding`, what is proposed is an item in the kit's `TODO.md`, and not an edit.
+        That is the default for a kit's lesson, and for a kit's pattern with no blamed line.
         """
-        self._triage, self.id, self._as_finding = triage, id_, as_finding
-        self._is_chosen = False  # its checkout, by the user
+        self.id = id_
+        self._triage = triage
+        self._as_finding = as_finding
+        self._has_user_chosen_checkout = False
 
     @cached_property
     def is_a_finding(self) -> bool:
+        """Whether the mend is an item in the kit's `TODO.md`, and not an edit of the skill."""
         if self._as_finding is not None:
             return self._as_finding
-        found = self._find()
+        target = self._find_target()
         is_a_lesson = self.id in self._triage.board.decisions
-        return bool(found.skill.owning_kit) and (is_a_lesson or found.calls_for_a_finding)
+        return bool(target.skill.owning_kit) and (is_a_lesson or target.calls_for_a_finding)
 
     @property
     def target(self) -> EditTarget:
-        return replace(self._find(), is_for_a_finding=self.is_a_finding)
+        """The pattern or lesson that is being mended, as it is now."""
+        return replace(self._find_target(), is_for_a_finding=self.is_a_finding)
 
-    def _find(self) -> EditTarget:
-        if found := targets.find(self._triage.refresh(), self.id):
-            return found
+    def _find_target(self) -> EditTarget:
+        """Find the pattern or lesson on a fresh board, or raise `UserError`."""
+        if target := targets.find(self._triage.refresh(), self.id):
+            return target
         raise UserError(f"no pattern or lesson has the id {self.id}")
 
     def proposal(self) -> Proposal:
-        """The one that is kept, or else the rule's. A `UserError` says why there is none."""
-        target, reasons = self.target, []
-        if (kept := target.open_edit) and kept.edit:
+        """Propose the stored draft, or else the rule's edit. Raise `UserError` with why not."""
+        target = self.target
+        reasons = []
+        draft = target.open_edit
+        if draft and draft.edit:
             try:
-                return self._placed(target, kept.edit, kept)
+                return self._make_proposal(target, draft.edit, draft)
             except UserError as problem:
                 reasons.append(f"The last draft no longer fits: {problem}")
-        for last in (each.edit for each in target.edits[-1:]):
-            if last and last.fate is EditState.DECLINED:
-                reasons.append(f"The model proposed no edit: {last.why}")
+        earlier = [note.edit for note in target.edits if note.edit]
+        if earlier and earlier[-1].fate is EditState.DECLINED:
+            reasons.append(f"The model proposed no edit: {earlier[-1].why}")
         try:
-            edit = self._without_a_model(target)
-            spent = (e.edit for e in target.edits if e.edit and e.edit.fate is EditState.REJECTED)
-            if any(each.replacements == edit.replacements for each in spent):
-                raise UserError("You rejected the one that needs no model.")
-            return self._placed(target, edit)
+            edit = self._draft_without_model(target)
+            for old in earlier:
+                if old.fate is EditState.REJECTED and old.replacements == edit.replacements:
+                    raise UserError("You rejected the one that needs no model.")
+            return self._make_proposal(target, edit)
         except UserError as problem:
             raise UserError(" ".join([*reasons, str(problem)])) from None
 
     def choose(self, checkout: str) -> None:
         """Edit the skill in this checkout, now and from now on."""
         self._triage.name_clone(self.target.skill, checkout)
-        self._is_chosen = True
+        self._has_user_chosen_checkout = True
 
     def report(self) -> str:
-        """The pattern as an issue for the skill's author, with the edit if there is one."""
-        pattern, proposal = self.target.pattern, self._proposal_if_any()
-        diff = proposal.diff(with_copies=False) if proposal and not self.is_a_finding else ""
+        """Write the pattern up as an issue for the skill's author, with the edit's diff if any.
+
+        For a lesson that has no pattern, return only the diff.
+        """
+        pattern = self.target.pattern
+        proposal = self._propose_if_possible()
+        diff = ""
+        if proposal and not self.is_a_finding:
+            diff = proposal.diff(with_copies=False)
         return issue.render(pattern, self._triage, diff) if pattern else diff
 
     def question(self, remark: str = "", has_seen_it: bool = True) -> EditRequest:
-        """It turns down the edit that there is; the rule's, only if the user has seen it."""
-        target, remark = self.target, safe(remark, MAX_NOTE).strip()
-        current = self._proposal_if_any()
-        if current and not current.kept and (self.is_a_finding or not has_seen_it):
-            current = None  # a plain item says the same in other words, and stays on offer
-        replaced = current.kept if current else None
-        earlier = [each.edit for each in target.edits if each.edit and each is not replaced]
-        earlier += [_turned_down(current.edit, remark)] if current else []
-        recipient, board = Recipient.of_reviews(), self._triage.board
+        """Build the request that asks a model for an edit, in place of the current proposal.
+
+        The rule's edit counts as turned down only if the user has seen it (`has_seen_it`).
+        """
+        target = self.target
+        remark = safe(remark, MAX_NOTE).strip()
+        turned_down = self._propose_if_possible()
+        is_by_rule = turned_down is not None and not turned_down.kept
+        # The rule's item for a finding says the same in other words, so it stays on offer.
+        if is_by_rule and (self.is_a_finding or not has_seen_it):
+            turned_down = None
+        replaced = turned_down.kept if turned_down else None
+        earlier = [note.edit for note in target.edits if note.edit and note is not replaced]
+        if turned_down:
+            earlier.append(_turn_down(turned_down.edit, remark))
+
+        recipient = Recipient.of_reviews()
+        board = self._triage.board
         target = edit_request.fit_for(recipient, target, board)
-        examples = list(map(self._triage.as_of_today, edit_request.examples_of(target)))
-        sources = self._sources(target)
-        plain = ""
+        examples = [self._triage.as_of_today(card) for card in edit_request.examples_of(target)]
+        sources = self._find_editable_files(target)
+        plain_item = ""
         if self.is_a_finding:
-            met = finding_item.circumstances(examples, board)
-            plain = "\n".join([finding_item.render(target, self._triage), *dict.fromkeys(met)])
-        own_remark = "" if current else remark
-        request = edit_request.build(target, examples, sources, earlier, own_remark, plain)
+            circumstances = dict.fromkeys(finding_item.circumstances(examples, board))
+            plain_item = "\n".join([finding_item.render(target, self._triage), *circumstances])
+        # The remark is sent once: with the edit that it turns down, or else by itself.
+        lone_remark = "" if turned_down else remark
+        request = edit_request.build(target, examples, sources, earlier, lone_remark, plain_item)
         sentences = [edit_words.to_be_sent(target, request, recipient.name)]
-        return EditRequest(request, recipient, sentences, current, remark)
+        return EditRequest(request, recipient, sentences, turned_down, remark)
 
     def take(self, question: EditRequest, reply: ModelReply) -> Proposal:
-        """Check the model's answer, and keep it. A `UserError` if there is no edit in it."""
+        """Check, store and propose the edit in a model's reply.
+
+        Raise `UserError` if the reply has no edit, or if the edit is refused.
+        """
         if reply.answer is None:
             raise UserError(reply.failure)
-        given = reply.answer.get("edits")
-        parts = ("file", "old", "new")
-        if not jsonl.conforms(given, [dict.fromkeys(parts, str)]):
+        items = reply.answer.get("edits")
+        if not jsonl.conforms(items, [{"file": str, "old": str, "new": str}]):
             raise UserError(
                 "The model's edit is refused. It is not in the form that was asked for."
             )
-        replacements = tuple(Replacement(*(e[part] for part in parts)) for e in given or ())
-        why = safe_line(jsonl.text(reply.answer, "why"), MAX_WHY) or self.target.summary
-        edit = Edit(
-            EditAuthor.MODEL, replacements, why, EditState.PROPOSED if given else EditState.DECLINED
+        replacements = tuple(
+            Replacement(item["file"], item["old"], item["new"]) for item in items or ()
         )
+        why = safe_line(jsonl.text(reply.answer, "why"), MAX_WHY) or self.target.summary
+        fate = EditState.PROPOSED if replacements else EditState.DECLINED
+        edit = Edit(EditAuthor.MODEL, replacements, why, fate)
         try:
-            edit = self._marked(edit)
-            patiently(lambda: self._keep(edit, question.turned_down, question.remark))
+            edit = self._mark_if_finding(edit)
+            patiently(lambda: self._store_draft(edit, question.turned_down, question.remark))
         except (StoreFault, LockBusy, OSError) as fault:
-            if given:
-                return replace(self._placed(self.target, edit), not_kept_for=str(fault))
+            if replacements:  # The draft was paid for, so it is offered though it is not stored.
+                return replace(self._make_proposal(self.target, edit), not_kept_for=str(fault))
         except UserError as problem:
             raise UserError(f"The model's edit is refused. {problem}") from None
-        if not given:
+        if not replacements:
             raise UserError(f"The model proposed no edit: {why}")
         return self.proposal()
 
     def rework(self, proposal: Proposal, texts: Sequence[str]) -> Proposal:
-        """With each of its files as the user has edited it."""
-        pairs = zip(proposal.revisions, texts)
-        found = tuple(e for each, text in pairs for e in revisions.between(each.file, text))
-        edit = self._marked(Edit(EditAuthor.USER, found, proposal.edit.why))
-        self._placed(self.target, edit)
-        self._keep(edit, proposal, "")
+        """Replace a proposal with the user's own version, given the new text of each file."""
+        replacements = []
+        for revision, text in zip(proposal.revisions, texts):
+            replacements += revisions.between(revision.file, text)
+        edit = self._mark_if_finding(Edit(EditAuthor.USER, tuple(replacements), proposal.edit.why))
+        self._make_proposal(self.target, edit)  # This raises if the edit is refused.
+        self._store_draft(edit, proposal, "")
         return self.proposal()
 
     def reject(self, proposal: Proposal, remark: str = "") -> UndoReceipt:
+        """Record that the user rejected a proposal, with their remark."""
         edit = replace(
             proposal.edit, fate=EditState.REJECTED, remark=safe(remark, MAX_NOTE).strip()
         )
-        before = (proposal.kept,) if proposal.kept else ()
-        change = StoreChange((self._note(edit, proposal.kept),), before)
+        removed = (proposal.kept,) if proposal.kept else ()
+        change = StoreChange(add=(self._make_note(edit, proposal.kept),), remove=removed)
         return self._triage.commit(lambda _: UndoReceipt(change))
 
     def apply(self, proposal: Proposal, with_copies: bool, to_commit: bool = False) -> UndoReceipt:
-        """Write it, record the lesson, and finish the entries that have nothing else open."""
-        triage, changes = self._triage, proposal.changes(with_copies)
+        """Write the edit, record the lesson, and finish the entries that have nothing else open.
+
+        With `to_commit`, write nothing unless the edit could be committed afterwards.
+        """
+        triage = self._triage
+        changes = proposal.changes(with_copies)
+        files = [revision.file.path for revision in changes]
         if proposal.barred_by:
             raise UserError(proposal.barred_by)
-        if proposal.branch != commit_checks.branch_of(changes[0].file.path):
+        if proposal.branch != commit_checks.branch_of(files[0]):
             raise UserError("Nothing was written: its checkout is on another branch now.")
-        if to_commit and (obstacle := commit_checks.obstacle([each.file.path for each in changes])):
+        if to_commit and (obstacle := commit_checks.obstacle(files)):
             raise UserError(f"It cannot be committed, so nothing was written: {obstacle}.")
         with triage.lock, triage.store.exclusively():
-            triage.refresh().listing.complete()
+            triage.refresh().listing.complete()  # This raises if a queue cannot be read.
             edit = replace(
-                proposal.edit, written=writer.prepare(changes), applied_at=triage.clock()
+                proposal.edit,
+                fate=EditState.BEING_WRITTEN,
+                written=writer.prepare(changes),
+                applied_at=triage.clock(),
             )
-            note = self._note(replace(edit, fate=EditState.BEING_WRITTEN), proposal.kept)
-            journal.apply(triage.store, StoreChange((note,)))
+            note = self._make_note(edit, proposal.kept)
+            journal.apply(triage.store, StoreChange(add=(note,)))
             try:
                 with triage.recovery.writing_files():
                     writer.write(changes)
-                    return triage.commit(lambda board: self._concluded(board, note))
+                    return triage.commit(lambda board: self._plan_verdict(board, note))
             finally:
-                triage.refresh()  # which puts the files back, unless all went well
+                triage.refresh()  # If anything failed, this puts the files back.
 
     def message(self, proposal: Proposal) -> str:
-        """Word its commit's message."""
+        """Write the commit message for a proposal."""
         cards = proposal.target.pattern.cards if proposal.target.pattern else []
         scrub = partial(scrubbing.scrubbed, cards=cards, board=self._triage.board)
         is_conventional = commit_checks.is_conventional(proposal.revisions[0].file.path)
@@ -217,8 +254,8 @@ class Mender:
     def commit(
         self, proposal: Proposal, with_copies: bool, message: str, lends_terminal: bool
     ) -> committing.CommitResult:
-        """What `apply` has written."""
-        files = [each.file.path for each in proposal.changes(with_copies)]
+        """Commit the edit that `apply` wrote."""
+        files = [revision.file.path for revision in proposal.changes(with_copies)]
         try:
             return committing.make(files, message, lends_terminal)
         except UserError as problem:
@@ -229,110 +266,140 @@ class Mender:
     def undo(self) -> UndoReceipt:
         """Take back the latest edit that was applied, and all that applying it did."""
 
-        def plan(board: Board) -> UndoReceipt:
-            said = self.target.said if self._as_finding is None else self.target.edits
-            applied = [e for e in said if e.edit and e.edit.fate is EditState.APPLIED]
-            applied.sort(key=lambda each: each.edit.applied_at if each.edit else 0)
-            if not (applied and (edit := applied[-1].edit) and edit.written):
+        def restore_files_and_plan(board: Board) -> UndoReceipt:
+            """Restore the edit's files, and return the change that takes back its verdict."""
+            note = self._find_last_applied()
+            edit = note.edit if note else None
+            if not (note and edit and edit.written):
                 raise UserError("No edit was applied for this on this machine.")
-            for each in edit.written:
-                commit_checks.refuse_if_held(each, edit.applied_at)
+            for file in edit.written:
+                commit_checks.refuse_if_held(file, edit.applied_at)
             writer.take_back(edit.written)
-            decided = tuple(each for each in board.decisions.values() if each.act == edit.verdict)
-            done = tuple(each for each in board.finishings.values() if each.act == edit.verdict)
-            change = verdicts.undo(board, StoreChange(decided, finish=done)).change
-            undone = replace(applied[-1], edit=replace(edit, fate=EditState.UNDONE, written=()))
+            act = edit.verdict
+            decisions = [decision for decision in board.decisions.values() if decision.act == act]
+            entries = [finished for finished in board.finishings.values() if finished.act == act]
+            applied_change = StoreChange(add=tuple(decisions), finish=tuple(entries))
+            change = verdicts.undo(board, applied_change).change
+            undone = replace(note, edit=replace(edit, fate=EditState.UNDONE, written=()))
             return UndoReceipt(replace(change, add=(undone,)))
 
-        return self._triage.commit(plan)
+        return self._triage.commit(restore_files_and_plan)
 
-    def _without_a_model(self, target: EditTarget) -> Edit:
-        sources = self._sources(target)
+    def _find_last_applied(self) -> Decision | None:
+        """Find the note of the edit or finding applied last, or of the kind that was asked for."""
+        notes = self.target.said if self._as_finding is None else self.target.edits
+        applied = [note for note in notes if note.edit and note.edit.fate is EditState.APPLIED]
+        applied.sort(key=lambda note: note.edit.applied_at if note.edit else 0)
+        return applied[-1] if applied else None
+
+    def _draft_without_model(self, target: EditTarget) -> Edit:
+        """Draft the rule's edit or the plain item for a finding, or raise `UserError`."""
+        sources = self._find_editable_files(target)
         if not self.is_a_finding:
             return by_rule.propose(target, self._triage.board, sources)
         if todo_findings.is_filed(target, sources):
             raise UserError(f"It is filed already, and its item in {sources.entry} is open.")
         item = Replacement(sources.entry, "", finding_item.render(target, self._triage))
         why = f"Note a problem of {target.skill.label} in {sources.entry}."
-        return self._marked(Edit(EditAuthor.RULES, (item,), why))
+        return self._mark_if_finding(Edit(EditAuthor.RULES, (item,), why))
 
-    def _marked(self, edit: Edit) -> Edit:
+    def _mark_if_finding(self, edit: Edit) -> Edit:
+        """Give a finding the mark that identifies its item. Return any other edit unchanged."""
         if not self.is_a_finding:
             return edit
         target = self.target
         mark = todo_findings.next_mark(target)
         if not edit.replacements:
             return replace(edit, mark=mark)
-        return todo_findings.marked(edit, mark, self._sources(target))
+        return todo_findings.add_mark(edit, mark, self._find_editable_files(target))
 
-    def _proposal_if_any(self) -> Proposal | None:
+    def _propose_if_possible(self) -> Proposal | None:
+        """Return the current proposal, or None if there is none."""
         try:
             return self.proposal()
         except UserError:
             return None
 
-    def _concluded(self, board: Board, note: Decision) -> UndoReceipt:
+    def _plan_verdict(self, board: Board, note: Decision) -> UndoReceipt:
+        """Plan marking the note's edit as applied, and deciding its pattern as a lesson."""
         assert note.edit
-        pattern, now = board.patterns.get(self.id), self._triage.clock()
-        receipt = verdicts.decide(
-            board, [pattern] if pattern else [], Outcome.LESSONS, note.edit.why, now
-        )
-        act = "".join(each.act for each in receipt.change.add) or new_id()
+        pattern = board.patterns.get(self.id)
+        patterns = [pattern] if pattern else []
+        now = self._triage.clock()
+        receipt = verdicts.decide(board, patterns, Outcome.LESSONS, note.edit.why, now)
+        decisions = receipt.change.add
+        act = decisions[0].act if decisions else new_id()
         applied = replace(note, edit=replace(note.edit, fate=EditState.APPLIED, verdict=act))
-        return replace(receipt, change=replace(receipt.change, add=(*receipt.change.add, applied)))
+        return replace(receipt, change=replace(receipt.change, add=(*decisions, applied)))
 
-    def _keep(self, edit: Edit, in_place_of: Proposal | None, remark: str) -> None:
+    def _store_draft(self, edit: Edit, in_place_of: Proposal | None, remark: str) -> None:
+        """Check and store an edit. Unless it is empty, it replaces the earlier proposal."""
+        notes = []
         if edit.replacements:
-            self._placed(self.target, edit)
-        notes, stale = [], self.target.open_edit
-        if in_place_of and edit.replacements:
-            notes.append(self._note(_turned_down(in_place_of.edit, remark), in_place_of.kept))
-        if stale and stale.edit and edit.replacements and not (in_place_of and in_place_of.kept):
-            notes.append(self._note(replace(stale.edit, is_replaced=True), stale))
-        notes.append(self._note(edit))
-        self._triage.commit(lambda _: UndoReceipt(StoreChange(tuple(notes))))
+            self._make_proposal(self.target, edit)  # This raises if the edit is refused.
+            stale = self.target.open_edit
+            if in_place_of:
+                turned_down = _turn_down(in_place_of.edit, remark)
+                notes.append(self._make_note(turned_down, in_place_of.kept))
+            if stale and stale.edit and not (in_place_of and in_place_of.kept):
+                notes.append(self._make_note(replace(stale.edit, is_replaced=True), stale))
+        notes.append(self._make_note(edit))
+        self._triage.commit(lambda _: UndoReceipt(StoreChange(add=tuple(notes))))
 
-    def _note(self, edit: Edit, kept: Decision | None = None) -> Decision:
-        if kept:
-            return replace(kept, edit=edit)
-        target, now = self.target, self._triage.clock()
-        return Decision(new_id(), new_id(), now, 0, target.records, DecisionKind.NOTE, edit=edit)
+    def _make_note(self, edit: Edit, stored: Decision | None = None) -> Decision:
+        """Return a note that holds the edit: the `stored` note updated, or else a new note."""
+        if stored:
+            return replace(stored, edit=edit)
+        records = self.target.records
+        now = self._triage.clock()
+        return Decision(new_id(), new_id(), now, 0, records, DecisionKind.NOTE, edit=edit)
 
-    def _sources(self, target: EditTarget) -> EditableFiles:
+    def _find_editable_files(self, target: EditTarget) -> EditableFiles:
+        """Find the skill's files or, for a finding, the kit's `TODO.md`, or raise `UserError`."""
         skill = target.skill
-        if not self.is_a_finding and skill.kind != KIT:
-            history = self._triage.line_history(skill)
-            place = history.location
-            if place and not self._is_chosen:
-                others = partial(self._triage.checkouts, skill)
-                place = checkouts.with_the_line(target.pattern, place, others)
-            return EditableFiles(place, history.entry, history.versions.values())
-        if not self.is_a_finding:
+        if self.is_a_finding:
+            if not skill.owning_kit:
+                raise UserError(
+                    f"{skill.name} is not part of a kit, and only a kit takes findings."
+                )
+            if kit := self._triage.locate_kit(skill):
+                return EditableFiles(kit, kit.entry)
+            raise UserError(
+                f"The kit's repo is not known: no `{skill.owning_kit}` on PATH leads to one."
+            )
+        if skill.kind == KIT:
             raise UserError(
                 "No command or agent of the kit gives this call. File a finding instead."
             )
-        if not skill.owning_kit:
-            raise UserError(f"{skill.name} is not part of a kit, and only a kit takes findings.")
-        if kit := self._triage.locate_kit(skill):
-            return EditableFiles(kit, kit.entry)
-        raise UserError(
-            f"The kit's repo is not known: no `{skill.owning_kit}` on PATH leads to one."
-        )
+        history = self._triage.line_history(skill)
+        location = history.location
+        if location and not self._has_user_chosen_checkout:
+            list_checkouts = partial(self._triage.checkouts, skill)
+            location = checkouts.choose_checkout(target.pattern, location, list_checkouts)
+        return EditableFiles(location, history.entry, history.versions.values())
 
-    def _placed(self, target: EditTarget, edit: Edit, kept: Decision | None = None) -> Proposal:
-        board, sources = self._triage.board, self._sources(target)
-        placed, barred_by = revisions.of(edit.replacements, sources), ""
-        if any(plugins.is_the_clients(each.file.path) for each in placed if each.file.path):
+    def _make_proposal(
+        self, target: EditTarget, edit: Edit, stored: Decision | None = None
+    ) -> Proposal:
+        """Place an edit in today's files, or raise `UserError` if it is refused or does not fit."""
+        board = self._triage.board
+        sources = self._find_editable_files(target)
+        changes = revisions.of(edit.replacements, sources)
+        files = [revision.file.path for revision in changes if revision.file.path]
+        barred_by = ""
+        if any(plugins.is_the_clients(file) for file in files):
             barred_by = "Only the plugin's installed copy is here, and an update replaces that."
         elif sources.location is None:
             barred_by = "The skill's source is not on this machine."
         elif target.skill.id not in board.watches:
             barred_by = "The skill is not watched, so it may be someone else's."
-        history, runs = self._triage.line_history(target.skill), board.runs.get(target.skill, ())
+        history = self._triage.line_history(target.skill)
+        runs = board.runs.get(target.skill, ())
         config = self._triage.skills.owners.config
-        return Proposal(target, edit, placed, history, runs, config, barred_by, kept)
+        return Proposal(target, edit, changes, history, runs, config, barred_by, stored)
 
 
-def _turned_down(edit: Edit, remark: str) -> Edit:
+def _turn_down(edit: Edit, remark: str) -> Edit:
+    """Return the edit as replaced and rejected, with a remark. An undone edit stays undone."""
     fate = edit.fate if edit.fate is EditState.UNDONE else EditState.REJECTED
     return replace(edit, fate=fate, remark=remark, is_replaced=True)

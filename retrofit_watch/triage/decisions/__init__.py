@@ -1,1 +1,1 @@
-"""Verdicts, lessons, notes and mutes: what each act changes, and how it is made whole."""
+"""Works out what a verdict, lesson, note or mute changes, and stores that change atomically."""

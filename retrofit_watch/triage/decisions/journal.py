@@ -1,8 +1,9 @@
-"""Makes a change whole or not at all, though it spans the store and the queue's files.
+"""Makes a change happen whole or not at all, though it spans the store and the queue's files.
 
 The change is announced in the store, then its entries move, then it is applied. The write to
 `done.jsonl` commits it: whoever finds an announcement completes the change if an entry has moved,
-and drops it if none has. Callers hold `Store.exclusively`, so its author is not still at work.
+and drops it if none has. Callers hold `Store.exclusively`, so the process that made an
+announcement cannot still be working on it.
 """
 
 from __future__ import annotations
@@ -14,57 +15,61 @@ from retrofit_watch.triage.store.database import StoreFault
 from retrofit_watch.triage.store.documents import StoreChange
 from retrofit_watch.triage.store.store import Store
 
-_ANNOUNCED = ""  # its key; there is one at most
+_ANNOUNCEMENT_KEY = ""  # one key is enough, as at most one change is announced at a time
 
 
 def commit(store: Store, change: StoreChange, data_dirs: list[str], patience: float) -> None:
+    """Make a change in both the store and the queue's files, or in neither."""
     if not (change.finish or change.restore):
         apply(store, change)
         return
     with store.writing():
-        store.intents.put(_ANNOUNCED, change)
+        store.intents.put(_ANNOUNCEMENT_KEY, change)
     try:
         move(change, data_dirs, patience)
     except (UserError, OSError):
-        with suppress(UserError, OSError):  # then the next command settles it
+        with suppress(UserError, OSError):  # If this fails too, the next command recovers.
             if recover(store, patience):
                 return
         raise
-    with suppress(StoreFault):  # it is committed, and the next command completes it
+    with suppress(StoreFault):  # The change is committed, so the next command will complete it.
         apply(store, change)
 
 
 def recover(store: Store, patience: float) -> bool:
-    """Settle a change that was interrupted. True if there was one, and it is now complete."""
+    """Complete or drop an interrupted change. Return True if a change was completed."""
     store.catch_up()
-    change = store.intents.get(_ANNOUNCED)
+    change = store.intents.get(_ANNOUNCEMENT_KEY)
     if change is None:
         return False
-    data_dirs = sorted({each.data_dir for each in (*change.finish, *change.restore)})
+    data_dirs = sorted({finished.data_dir for finished in (*change.finish, *change.restore)})
     listing = queue.read(data_dirs).complete()
     done_at = {entry.id: entry.done_ts for entry in listing.finished}
-    pending = {entry.id for entry in listing.pending}
-    has_finished = any(done_at.get(each.entry) == each.at for each in change.finish)
-    is_committed = has_finished or any(each.entry in pending for each in change.restore)
-    if is_committed:
-        move(change, data_dirs, patience)
-    apply(store, change if is_committed else StoreChange())
-    return is_committed
+    pending_ids = {entry.id for entry in listing.pending}
+    has_finished = any(done_at.get(finished.entry) == finished.at for finished in change.finish)
+    has_restored = any(restored.entry in pending_ids for restored in change.restore)
+    if not (has_finished or has_restored):
+        apply(store, StoreChange())  # This only removes the announcement.
+        return False
+    move(change, data_dirs, patience)
+    apply(store, change)
+    return True
 
 
 def move(change: StoreChange, data_dirs: list[str], patience: float) -> None:
+    """Finish and restore the change's entries in the queue's files, leaving the store alone."""
     if change.finish:
-        outcomes = {each.entry: each.outcome for each in change.finish}
+        outcomes = {finished.entry: finished.outcome for finished in change.finish}
         queue.finish(data_dirs, outcomes, change.finish[0].at, patience)
     if change.restore:
-        queue.restore(data_dirs, [each.entry for each in change.restore], patience)
+        queue.restore(data_dirs, [restored.entry for restored in change.restore], patience)
 
 
 def apply(store: Store, change: StoreChange) -> None:
-    """Store it, in place of any announcement."""
+    """Write a change to the store, and remove any announcement in the same transaction."""
     with store.writing():
         if store.intents:
-            store.intents.remove(_ANNOUNCED)
+            store.intents.remove(_ANNOUNCEMENT_KEY)
         for decision in change.remove:
             store.decisions.remove(decision.id)
         for finished in change.restore:

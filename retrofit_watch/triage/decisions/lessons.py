@@ -1,4 +1,4 @@
-"""Lessons and notes: reading a retro's result, and keeping words with what they are about."""
+"""Reads a retro's result, and attaches lessons and notes to what they are about."""
 
 from __future__ import annotations
 
@@ -31,38 +31,56 @@ MAX_PART = 600
 
 @dataclass(frozen=True)
 class RetroTopic:
-    """What a retro is held on, or a note is about. By id, so that it outlasts a board."""
+    """The patterns, entries or skill that a retro or a note is about.
+
+    Patterns and entries are held by id, so that the topic stays valid when the board is rebuilt.
+    """
 
     patterns: Sequence[str] = ()
     entries: Sequence[str] = ()
     skill: Skill | None = None
 
     def patterns_on(self, board: Board) -> list[Pattern]:
-        found = [board.patterns[each] for each in self.patterns if each in board.patterns]
+        """Return the topic's own patterns, its entries' patterns and its skill's, each once.
+
+        An entry gives the patterns of its open cards or, with none open, of its cards that are
+        not far from the skill. A skill gives its patterns that are tied to it and not muted.
+        """
+        patterns = [board.patterns[id_] for id_ in self.patterns if id_ in board.patterns]
         for entry_state in self.cases_on(board):
-            near = (each for each in entry_state.cards if not each.is_far)
-            found += (board.pattern_of[each] for each in entry_state.open or board.best_first(near))
+            near_cards = (card for card in entry_state.cards if not card.is_far)
+            for card in entry_state.open or board.best_first(near_cards):
+                patterns.append(board.pattern_of[card])
         if self.skill:
-            own = (each for each in board.ranked_patterns if each.skill == self.skill)
-            found += (each for each in own if each.is_tied and not each.mutes)
-        return list(dict.fromkeys(found))
+            for pattern in board.ranked_patterns:
+                if pattern.skill == self.skill and pattern.is_tied and not pattern.mutes:
+                    patterns.append(pattern)
+        return list(dict.fromkeys(patterns))
 
     def cases_on(self, board: Board) -> list[EntryState]:
-        return list(filter(None, map(board.entry_state, self.entries)))
+        """Return the state of each of the topic's entries that is on the board."""
+        entry_states = (board.entry_state(id_) for id_ in self.entries)
+        return [entry_state for entry_state in entry_states if entry_state]
 
-    def own_records(self, board: Board) -> list[RecordId]:
-        """An entry or a skill has no record in a transcript, so one stands for it."""
+    def stand_in_records(self, board: Board) -> list[RecordId]:
+        """Return the records that stand for the entries and the skill, which no transcript has."""
         records = [record_of_entry(entry_state.entry) for entry_state in self.cases_on(board)]
-        return records + ([record_of_skill(self.skill)] if self.skill else [])
+        if self.skill:
+            records.append(record_of_skill(self.skill))
+        return records
 
     def decisions(self, board: Board) -> list[Decision]:
-        """All that was said of it, the oldest first."""
-        ids = [each.id for each in self.own_records(board)]
-        ids += (each.record for entry_state in self.cases_on(board) for each in entry_state.cards)
-        found = [each for record in ids for each in board.decisions_on.get(record, ())]
+        """Return every decision on the topic, the oldest first."""
+        record_ids = [record.id for record in self.stand_in_records(board)]
+        for entry_state in self.cases_on(board):
+            record_ids.extend(card.record for card in entry_state.cards)
+        decisions: list[Decision] = []
+        for record_id in record_ids:
+            decisions.extend(board.decisions_on.get(record_id, ()))
         for pattern in replace(self, entries=()).patterns_on(board):
-            found += pattern.verdicts + pattern.notes
-        return sorted({each.id: each for each in found}.values(), key=lambda each: each.at)
+            decisions += pattern.verdicts + pattern.notes
+        by_id = {decision.id: decision for decision in decisions}
+        return sorted(by_id.values(), key=lambda decision: decision.at)
 
 
 @dataclass(frozen=True)
@@ -73,93 +91,133 @@ class AcceptedLesson:
     outcome: Outcome | None
     words: str
     lesson: Lesson | None = None
-    id: str = ""  # of a lesson's decision
+    id: str = ""  # the id of the decision that holds the lesson; empty for a note
 
 
 def record_of_entry(entry: Entry) -> RecordId:
+    """Return the record that stands for an entry, which has no record in a transcript."""
     return RecordId(entry.session, f"entry {entry.id}")
 
 
 def read(path: str) -> list[Lesson]:
-    """A retro's result file, which is foreign text."""
+    """Read the lessons in a retro's result file. The file is untrusted, so check and mask them."""
     try:
-        listed = (jsonl.parse(disk.read_bytes(path, MAX_RESULT_BYTES)) or {}).get("lessons")
+        result = jsonl.parse(disk.read_bytes(path, MAX_RESULT_BYTES)) or {}
     except FileNotFoundError:
         raise UserError("The retro wrote no result.") from None
     except OSError as error:
         raise UserError(f"The retro's result cannot be used: {error.strerror}.") from None
-    if not (isinstance(listed, list) and all(isinstance(each, dict) for each in listed)):
+    items = result.get("lessons")
+    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
         raise UserError('The retro\'s result is not JSON with a list of "lessons".')
-    if len(listed) > MAX_LESSONS:
+    if len(items) > MAX_LESSONS:
         raise UserError(f"The retro's result has more than {MAX_LESSONS} lessons.")
-    parts = [each.name for each in fields(Lesson)]
-    found = [Lesson(*(safe_line(jsonl.text(each, p), MAX_PART) for p in parts)) for each in listed]
-    if not all(map(words_of, found)):
+    lessons = []
+    for item in items:
+        parts = [safe_line(jsonl.text(item, field.name), MAX_PART) for field in fields(Lesson)]
+        lessons.append(Lesson(*parts))
+    if not all(words_of(lesson) for lesson in lessons):
         raise UserError("The retro's result has a lesson with no words.")
-    return found
+    return lessons
 
 
 def words_of(lesson: Lesson) -> str:
-    failure = (lesson.prevents or lesson.evidence).rstrip(".")
-    return ". ".join(filter(None, (failure, lesson.fix and f"Fix: {lesson.fix}")))
+    """Describe a lesson in one line: the failure, and then the fix."""
+    sentences = []
+    if failure := (lesson.prevents or lesson.evidence).rstrip("."):
+        sentences.append(failure)
+    if lesson.fix:
+        sentences.append(f"Fix: {lesson.fix}")
+    return ". ".join(sentences)
 
 
 def learned(decisions: Iterable[Decision]) -> list[AcceptedLesson]:
-    """Each once, the oldest first."""
-    found: dict[object, AcceptedLesson] = {}
-    for each in sorted(decisions, key=lambda each: each.at):
-        if each.note:
-            found[each.act, each.note] = AcceptedLesson(each.at, each.outcome, each.note)
-        for lesson in each.lessons:
-            found[each.act, lesson] = AcceptedLesson(
-                each.at, Outcome.LESSONS, words_of(lesson), lesson, each.id
+    """Return the lessons and notes in these decisions, once for each act, the oldest first."""
+    accepted: dict[object, AcceptedLesson] = {}
+    for decision in sorted(decisions, key=lambda decision: decision.at):
+        if decision.note:
+            accepted[decision.act, decision.note] = AcceptedLesson(
+                decision.at, decision.outcome, decision.note
             )
-    return list(found.values())
+        for lesson in decision.lessons:
+            accepted[decision.act, lesson] = AcceptedLesson(
+                decision.at, Outcome.LESSONS, words_of(lesson), lesson, decision.id
+            )
+    return list(accepted.values())
 
 
 def annotate(
     board: Board, topic: RetroTopic, now: float, note: str, retro: RetroSession | None
 ) -> UndoReceipt:
-    """Keep a note, or the id of a retro. Neither decides anything."""
-    records = topic.own_records(board)
-    on = replace(topic, entries=topic.entries if retro else (), skill=None).patterns_on(board)
-    records += (RecordId(each.session, each.record) for pattern in on for each in pattern.cards)
+    """Plan attaching a note, or a retro's session, to a topic. Neither decides anything."""
+    records = topic.stand_in_records(board)
+    # A retro is also attached to the patterns of the topic's entries, but a note is not.
+    narrowed = replace(topic, entries=topic.entries if retro else (), skill=None)
+    for pattern in narrowed.patterns_on(board):
+        records.extend(RecordId(card.session, card.record) for card in pattern.cards)
     words = safe(note, MAX_NOTE).strip()
-    return UndoReceipt(
-        StoreChange(add=(replace(_note(new_id(), now, records), note=words, retro=retro),))
-    )
+    decision = replace(_make_note(new_id(), now, records), note=words, retro=retro)
+    return UndoReceipt(StoreChange(add=(decision,)))
 
 
 def conclude(
     board: Board, topic: RetroTopic, outcome: Outcome | None, lessons: Sequence[Lesson], now: float
 ) -> UndoReceipt:
-    """A retro's verdict, with its lessons. For a skill, it is on the patterns that they name."""
-    patterns, notes = topic.patterns_on(board), []
-    named = list({each: None for lesson in lessons for each in _named_by(lesson, patterns)})
+    """Plan storing a retro's verdict and its lessons.
+
+    If the topic is a skill, the verdict is only on the patterns that the lessons name.
+    """
+    patterns = topic.patterns_on(board)
     if topic.entries:
-        verdict = verdicts.finish(board, topic.entries, outcome, now)
+        receipt = verdicts.finish(board, topic.entries, outcome, now)
+    elif topic.skill:
+        named = [pattern for lesson in lessons for pattern in _find_named(lesson, patterns)]
+        receipt = verdicts.decide(board, list(dict.fromkeys(named)), outcome, "", now)
     else:
-        verdict = verdicts.decide(board, named if topic.skill else patterns, outcome, "", now)
-    change = verdict.change
-    act = change.add[0].act if change.add else change.finish[0].act if change.finish else new_id()
+        receipt = verdicts.decide(board, patterns, outcome, "", now)
+
+    change = receipt.change
+    if change.add:
+        act = change.add[0].act
+    elif change.finish:
+        act = change.finish[0].act
+    else:
+        act = new_id()
+
+    notes = []
     for lesson in lessons:
-        about = _named_by(lesson, patterns) or ([] if topic.skill else _likely(lesson, patterns))
-        records = [r for each in about for r in decision_on(each, act, now).records]
-        notes.append(
-            replace(_note(act, now, records + topic.own_records(board)), lessons=(lesson,))
-        )
-    return replace(verdict, change=replace(change, add=(*change.add, *notes)))
+        lesson_patterns = _find_named(lesson, patterns)
+        if not lesson_patterns and not topic.skill:
+            lesson_patterns = _guess_patterns(lesson, patterns)
+        records = topic.stand_in_records(board)
+        for pattern in lesson_patterns:
+            records.extend(decision_on(pattern, act, now).records)
+        notes.append(replace(_make_note(act, now, records), lessons=(lesson,)))
+    return replace(receipt, change=replace(change, add=(*change.add, *notes)))
 
 
-def _named_by(lesson: Lesson, patterns: Sequence[Pattern]) -> list[Pattern]:
-    return [each for each in patterns if lesson.pattern and each.id.startswith(lesson.pattern)]
+def _find_named(lesson: Lesson, patterns: Sequence[Pattern]) -> list[Pattern]:
+    """Return the patterns whose ids start with the id that the lesson gives, if it gives any."""
+    if not lesson.pattern:
+        return []
+    return [pattern for pattern in patterns if pattern.id.startswith(lesson.pattern)]
 
 
-def _likely(lesson: Lesson, patterns: list[Pattern]) -> list[Pattern]:
-    """Those of the skill that it names, and of them the tied ones."""
-    own = [e for e in patterns if lesson.skill in (e.skill.name, e.skill.as_watch.arg)] or patterns
-    return [each for each in own if each.is_tied] or own
+def _guess_patterns(lesson: Lesson, patterns: list[Pattern]) -> list[Pattern]:
+    """Narrow the patterns to the lesson's skill, then to those that are tied to their skill.
+
+    A step that would leave no pattern is skipped.
+    """
+    same_skill = [
+        pattern
+        for pattern in patterns
+        if lesson.skill in (pattern.skill.name, pattern.skill.as_watch.arg)
+    ]
+    candidates = same_skill or patterns
+    tied = [pattern for pattern in candidates if pattern.is_tied]
+    return tied or candidates
 
 
-def _note(act: str, now: float, records: Iterable[RecordId]) -> Decision:
+def _make_note(act: str, now: float, records: Iterable[RecordId]) -> Decision:
+    """Make an empty note on these records."""
     return Decision(new_id(), act, now, 0, frozenset(records), role=DecisionKind.NOTE)

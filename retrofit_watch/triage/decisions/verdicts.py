@@ -1,4 +1,7 @@
-"""What deciding does, to patterns and to entries, and what taking it back does."""
+"""Plans what a verdict changes in patterns and entries, and what taking it back changes.
+
+Nothing here writes. The caller commits the change that is returned.
+"""
 
 from __future__ import annotations
 
@@ -24,26 +27,30 @@ MAX_NOTE = 4000
 
 @dataclass(frozen=True)
 class UndoReceipt:
-    """What an act did. `Triage.undo` takes it back."""
+    """The change that one act of the user makes, which `Triage.undo` can take back."""
 
     change: StoreChange
-    undecided: int = 0  # entries that another pattern keeps pending
-    unread: int = 0  # entries that a file which could not be read keeps pending
+    undecided: int = 0  # how many entries stay pending because of another pattern
+    unread: int = 0  # how many entries stay pending because a file could not be read
 
     @property
     def finished(self) -> list[str]:
-        return [each.entry for each in self.change.finish]
+        """The ids of the entries that the act finished."""
+        return [finished.entry for finished in self.change.finish]
 
     @property
     def restored(self) -> list[str]:
-        return [each.entry for each in self.change.restore]
+        """The ids of the entries that the act made pending again."""
+        return [restored.entry for restored in self.change.restore]
 
 
 def new_id() -> str:
+    """Return a random id for a decision or an act."""
     return os.urandom(8).hex()
 
 
 def decision_on(pattern: Pattern, act: str, now: float) -> Decision:
+    """Make a verdict, with no outcome yet, on the records of all of a pattern's cards."""
     records = frozenset(RecordId(card.session, card.record) for card in pattern.cards)
     return Decision(new_id(), act, now, pattern.last_seen, records)
 
@@ -51,161 +58,220 @@ def decision_on(pattern: Pattern, act: str, now: float) -> Decision:
 def decide(
     board: Board, patterns: Sequence[Pattern], outcome: Outcome | None, note: str, now: float
 ) -> UndoReceipt:
-    """Decide the patterns, and finish each entry that has nothing else open or unread."""
-    act, note = new_id(), safe(note, MAX_NOTE).strip()
-    add = [replace(decision_on(each, act, now), outcome=outcome, note=note) for each in patterns]
+    """Plan a verdict on the patterns, which finishes entries with nothing else open or unread."""
+    act = new_id()
+    note = safe(note, MAX_NOTE).strip()
+    decisions = tuple(
+        replace(decision_on(pattern, act, now), outcome=outcome, note=note) for pattern in patterns
+    )
     chosen = set(patterns)
-    finish, undecided, unread = [], 0, 0
+    finished = []
+    undecided = 0
+    unread = 0
     for entry_state in board.pending.values():
-        if any(board.pattern_of[card] in chosen for card in entry_state.cards):
-            if any(board.pattern_of[card] not in chosen for card in entry_state.open):
-                undecided += 1
-            elif entry_state.is_partly_unread:
-                unread += 1
-            else:
-                overall = _strongest([outcome, *_outcomes_so_far(board, entry_state)])
-                finish.append(_finished(entry_state, act, now, overall, None))
-    return UndoReceipt(StoreChange(tuple(add), finish=tuple(finish)), undecided, unread)
+        if not any(board.pattern_of[card] in chosen for card in entry_state.cards):
+            continue
+        if any(board.pattern_of[card] not in chosen for card in entry_state.open):
+            undecided += 1
+        elif entry_state.is_partly_unread:
+            unread += 1
+        else:
+            overall = _pick_strongest([outcome, *_list_earlier_outcomes(board, entry_state)])
+            finished.append(_make_finished_entry(entry_state, act, now, overall, None))
+    return UndoReceipt(StoreChange(add=decisions, finish=tuple(finished)), undecided, unread)
 
 
 def finish(board: Board, ids: Collection[str], outcome: Outcome | None, now: float) -> UndoReceipt:
-    """Finish the entries. The verdict is on all that is still open in them."""
-    entry_states = [board.pending[each] for each in dict.fromkeys(ids) if each in board.pending]
-    act, chosen = new_id(), set(entry_states)
-    last_left: dict[str, int] = {}
+    """Plan finishing the entries with these ids, with a verdict on all that is open in them."""
+    entry_states = [board.pending[id_] for id_ in dict.fromkeys(ids) if id_ in board.pending]
+    chosen = set(entry_states)
+    newest_left: dict[str, int] = {}  # by session, the time of its newest entry that stays pending
     for entry_state in board.pending.values():
         if entry_state not in chosen:
             session = entry_state.entry.session
-            last_left[session] = max(entry_state.entry.ts, last_left.get(session, 0))
+            newest_left[session] = max(entry_state.entry.ts, newest_left.get(session, 0))
 
-    def until(entry_state: EntryState) -> float:
-        if last_left.get(entry_state.entry.session, 0) > entry_state.entry.ts:
-            return entry_state.entry.ts + 1  # what came later is for the session's next entry
-        return max([now, *(card.at for card in entry_state.cards)])
-
-    entries = [
-        _finished(entry_state, act, now, outcome, until(entry_state))
-        for entry_state in entry_states
-    ]
-    return UndoReceipt(StoreChange(finish=tuple(entries)))
+    act = new_id()
+    finished = []
+    for entry_state in entry_states:
+        entry = entry_state.entry
+        until: float
+        if newest_left.get(entry.session, 0) > entry.ts:
+            until = entry.ts + 1  # Later cards belong to the session's next entry.
+        else:
+            until = max([now, *(card.at for card in entry_state.cards)])
+        finished.append(_make_finished_entry(entry_state, act, now, outcome, until))
+    return UndoReceipt(StoreChange(finish=tuple(finished)))
 
 
 def restore(board: Board, ids: Collection[str]) -> UndoReceipt:
-    """Make entries pending again, and take back the verdicts on their cards."""
-    entries = [board.finished[each].entry for each in dict.fromkeys(ids) if each in board.finished]
-    return UndoReceipt(_restoring(entries, board.decisions, board.finishings))
+    """Plan making entries pending again, and taking back the verdicts on their cards."""
+    entries = [board.finished[id_].entry for id_ in dict.fromkeys(ids) if id_ in board.finished]
+    return UndoReceipt(_plan_restore(entries, board.decisions, board.finishings))
 
 
 def mute(patterns: Sequence[Pattern], now: float) -> UndoReceipt:
-    """They count as noise from then on, in every session."""
+    """Plan muting the patterns, so that they count as noise from then on, in every session."""
     act = new_id()
-    mutes = (
-        replace(decision_on(e, act, now), role=DecisionKind.MUTE) for e in patterns if not e.mutes
+    mutes = tuple(
+        replace(decision_on(pattern, act, now), role=DecisionKind.MUTE)
+        for pattern in patterns
+        if not pattern.mutes
     )
-    return UndoReceipt(StoreChange(add=tuple(mutes)))
+    return UndoReceipt(StoreChange(add=mutes))
 
 
 def unmute(patterns: Sequence[Pattern]) -> UndoReceipt:
-    return UndoReceipt(
-        StoreChange(remove=tuple(each for pattern in patterns for each in pattern.mutes))
-    )
+    """Plan removing every mute of the patterns."""
+    mutes = tuple(decision for pattern in patterns for decision in pattern.mutes)
+    return UndoReceipt(StoreChange(remove=mutes))
 
 
 def reopen(board: Board, patterns: Sequence[Pattern]) -> UndoReceipt:
-    """Take back the latest verdict on each pattern, and the lessons that came with it."""
-    latest = [
-        verdict
-        for pattern in patterns
-        for verdict in (pattern.verdicts + pattern.notes if pattern.verdicts else ())
-        if verdict.act == pattern.verdicts[-1].act
-    ]
-    return _taking_back(board, latest, ())
+    """Plan taking back the latest verdict on each pattern, and the lessons that came with it."""
+    latest = []
+    for pattern in patterns:
+        if not pattern.verdicts:
+            continue
+        for decision in pattern.verdicts + pattern.notes:
+            if decision.act == pattern.verdicts[-1].act:
+                latest.append(decision)
+    return _plan_take_back(board, latest, ())
 
 
 def undo(board: Board, change: StoreChange) -> UndoReceipt:
-    """Take back one act, and nothing that another process has done since."""
-    finished = board.finishings
-    own = [
-        each
-        for each in change.finish
-        if each.entry in board.finished and finished.get(each.entry, each) == each
+    """Plan taking back one act's change, but nothing that another process has done since."""
+    finishings = board.finishings
+    still_finished_by_act = [
+        finished
+        for finished in change.finish
+        if finished.entry in board.finished and finishings.get(finished.entry, finished) == finished
     ]
-    receipt = _taking_back(board, change.add, own)
+    receipt = _plan_take_back(board, change.add, still_finished_by_act)
     return UndoReceipt(replace(receipt.change, add=change.remove))
 
 
 def following(store: Store, entries: Collection[Entry], pending: Container[Entry]) -> StoreChange:
-    """What it takes to agree with these entries: other programs write `done.jsonl` too."""
-    noted = store.finished
-    news = [e for e in entries if e not in pending and not _is_noted(e, noted.get(e.id))]
-    back = [each for each in entries if each in pending and each.id in noted]
-    change = _restoring(back, store.decisions, noted) if back else StoreChange()
-    return replace(change, finish=tuple(map(_finished_elsewhere, news)))
+    """Plan the change that makes the store agree with the queue on which entries are done.
+
+    The two can differ because other programs write `done.jsonl` too.
+    """
+    finishings = store.finished
+    newly_finished = []
+    pending_again = []
+    for entry in entries:
+        if entry in pending:
+            if entry.id in finishings:
+                pending_again.append(entry)
+        elif not _is_recorded(entry, finishings.get(entry.id)):
+            newly_finished.append(_infer_finished_entry(entry))
+    change = StoreChange()
+    if pending_again:
+        change = _plan_restore(pending_again, store.decisions, finishings)
+    return replace(change, finish=tuple(newly_finished))
 
 
-def _restoring(
-    entries: Sequence[Entry], decisions: Mapping[str, Decision], noted: Mapping[str, FinishedEntry]
+def _plan_restore(
+    entries: Sequence[Entry],
+    decisions: Mapping[str, Decision],
+    finishings: Mapping[str, FinishedEntry],
 ) -> StoreChange:
-    restored = [noted.get(entry.id) or _finished_elsewhere(entry) for entry in entries]
-    sessions, leaving = {each.session for each in restored}, {entry.id for entry in entries}
-    staying = {each.act for each in noted.values() if each.entry not in leaving}
-    emptied = {each.act for each in restored} - staying
-    add, remove = [], []
-    for verdict in (each for each in decisions.values() if not each.mutes):
-        rest = frozenset(record for record in verdict.records if record.session not in sessions)
-        if (rest != verdict.records and verdict.is_verdict) or verdict.act in emptied:
-            remove.append(verdict)
-            if rest and verdict.act not in emptied:
-                add.append(replace(verdict, records=rest))
+    """Plan making the entries pending again, and taking their sessions out of every verdict.
+
+    An act that is left with no finished entry loses its decisions altogether. Mutes stay.
+    """
+    restored = [finishings.get(entry.id) or _infer_finished_entry(entry) for entry in entries]
+    sessions = {finished.session for finished in restored}
+    entry_ids = {entry.id for entry in entries}
+    remaining_acts = {
+        finished.act for finished in finishings.values() if finished.entry not in entry_ids
+    }
+    emptied_acts = {finished.act for finished in restored} - remaining_acts
+    add = []
+    remove = []
+    for decision in decisions.values():
+        if decision.mutes:
+            continue
+        rest = frozenset(record for record in decision.records if record.session not in sessions)
+        if decision.act in emptied_acts:
+            remove.append(decision)
+        elif decision.is_verdict and rest != decision.records:
+            remove.append(decision)
+            if rest:
+                add.append(replace(decision, records=rest))
     return StoreChange(tuple(add), tuple(remove), restore=tuple(restored))
 
 
-def _taking_back(
+def _plan_take_back(
     board: Board, decisions: Sequence[Decision], entries: Iterable[FinishedEntry]
 ) -> UndoReceipt:
-    """Without these verdicts, the entries that they helped to finish have something open again."""
-    stored, remove = board.decisions, {}
-    restore = {each.entry: each for each in entries}
-    reopened = set()
+    """Plan removing the decisions and restoring the entries.
+
+    Entries that these verdicts helped to finish have something open again, so they are restored
+    too.
+    """
+    stored = board.decisions
+    remove = {}
+    restore = {finished.entry: finished for finished in entries}
+    reopened_sessions = set()
     for decision in decisions:
         if decision.id in stored:
             remove[decision.id] = stored[decision.id]
-        for record in decision.records if decision.is_verdict else ():
-            if all(
-                each.act == decision.act or not each.is_verdict
-                for each in board.decisions_on.get(record.id, ())
-            ):
-                reopened.add(record.session)
+        if not decision.is_verdict:
+            continue
+        for record in decision.records:
+            others = board.decisions_on.get(record.id, ())
+            if not any(other.is_verdict and other.act != decision.act for other in others):
+                reopened_sessions.add(record.session)
     acts = {decision.act for decision in decisions if decision.is_verdict}
-    for each in board.finishings.values():
-        if each.session in reopened and (each.until is None or each.act in acts):
-            restore[each.entry] = each
+    for finished in board.finishings.values():
+        depends_on_verdicts = finished.until is None or finished.act in acts
+        if depends_on_verdicts and finished.session in reopened_sessions:
+            restore[finished.entry] = finished
     return UndoReceipt(StoreChange(remove=tuple(remove.values()), restore=tuple(restore.values())))
 
 
-def _is_noted(entry: Entry, noted: FinishedEntry | None) -> bool:
-    return noted is not None and (noted.at, noted.outcome) == (entry.done_ts, entry.outcome)
+def _is_recorded(entry: Entry, stored: FinishedEntry | None) -> bool:
+    """Tell whether the store has a done entry with the time and outcome that the queue gives."""
+    return stored is not None and (stored.at, stored.outcome) == (entry.done_ts, entry.outcome)
 
 
-def _finished(
+def _make_finished_entry(
     entry_state: EntryState, act: str, now: float, outcome: Outcome | None, until: float | None
 ) -> FinishedEntry:
-    entry, watches = entry_state.entry, tuple(entry_state.watches)
+    """Make the store's record that this act finished an entry."""
+    entry = entry_state.entry
+    watches = tuple(entry_state.watches)
     return FinishedEntry(
         entry.id, entry.session, entry.data_dir, watches, act, int(now), outcome, until
     )
 
 
-def _finished_elsewhere(entry: Entry) -> FinishedEntry:
-    """Entries finished in one second with one outcome are taken for one act."""
-    at, outcome = entry.done_ts, entry.outcome
-    return _finished(EntryState(entry), f"{at} {outcome and outcome.value}", at, outcome, at + 1)
+def _infer_finished_entry(entry: Entry) -> FinishedEntry:
+    """Make the store's record of an entry that another program finished.
+
+    Entries that were finished in the same second with the same outcome count as one act.
+    """
+    outcome_name = entry.outcome.value if entry.outcome else None
+    act = f"{entry.done_ts} {outcome_name}"
+    return _make_finished_entry(
+        EntryState(entry), act, entry.done_ts, entry.outcome, until=entry.done_ts + 1
+    )
 
 
-def _outcomes_so_far(board: Board, entry_state: EntryState) -> list[Outcome | None]:
-    decisions = (board.decisions_on.get(each.record, ()) for each in entry_state.cards)
-    return [each.outcome for listed in decisions for each in listed if each.is_verdict]
+def _list_earlier_outcomes(board: Board, entry_state: EntryState) -> list[Outcome | None]:
+    """List the outcomes of the verdicts that an entry's cards already have."""
+    outcomes = []
+    for card in entry_state.cards:
+        for decision in board.decisions_on.get(card.record, ()):
+            if decision.is_verdict:
+                outcomes.append(decision.outcome)
+    return outcomes
 
 
-def _strongest(outcomes: list[Outcome | None]) -> Outcome | None:
-    return next((outcome for outcome in Outcome if outcome in outcomes), None)
+def _pick_strongest(outcomes: list[Outcome | None]) -> Outcome | None:
+    """Return whichever of the outcomes `Outcome` defines first, or None if there is none."""
+    for outcome in Outcome:
+        if outcome in outcomes:
+            return outcome
+    return None

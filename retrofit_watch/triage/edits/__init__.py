@@ -1,1 +1,1 @@
-"""An edit of a skill: where it comes from, its checks, and writing, committing and undoing it."""
+"""Proposes, checks, writes, commits and undoes the edits of a skill."""

@@ -1,4 +1,4 @@
-"""The edit that needs no model: the changed words that the runs agree on, in the blamed line."""
+"""Proposes an edit without a model, by copying the runs' agreed fix into the blamed line."""
 
 from __future__ import annotations
 
@@ -19,45 +19,67 @@ from retrofit_watch.triage.store.documents import Edit, EditAuthor
 
 
 def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
-    """A `UserError` says why there is none."""
-    # What a review calls the fix has the same aim, but need not be the same step reworded.
+    """Propose rewording the blamed line as the runs fixed it, or raise `UserError` with why not."""
+    # Only the rules' cards count: a review's fix has the same aim as the failed step, but need
+    # not be that step reworded.
     cards = target.pattern.ruled if target.pattern else []
-    fixed = [each for each in reversed(cards) if _is_usable(each)]
-    if not fixed:
+    fixed_cards = [card for card in reversed(cards) if _has_usable_fix(card)]
+    if not fixed_cards:
         raise UserError("No run showed a fix that could be copied into the skill.")
+
     read = cache(sources.read)
-    named = ((each, each.blame.file) for each in fixed if each.blame)
-    places = {card: (name, line_in(card, read(name).text)) for card, name in named}
-    name, line = next((each for each in places.values() if each[1]), ("", None))
-    if line is None:
+    cards_by_place: dict[tuple[str, int], list[Card]] = {}  # by file name and today's line number
+    for card in fixed_cards:
+        assert card.blame
+        if line := line_in(card, read(card.blame.file).text):
+            cards_by_place.setdefault((card.blame.file, line), []).append(card)
+    if not cards_by_place:
         raise UserError("The line has changed since those runs.")
-    on_it = [each for each in fixed if places[each] == (name, line)]
-    lines = read(name).text.split("\n")
-    start, end = _statement(lines, line)
+    name, line = next(iter(cards_by_place))  # The latest card whose line is still there decides.
+    cards_on_line = cards_by_place[name, line]
+
+    file = read(name)
+    lines = file.text.split("\n")
+    start, end = _find_statement(lines, line)
     old = "\n".join(lines[start:end])
-    [(new, sessions)] = _agreed(old, on_it, board).items()
-    texts = {each.blame.text for each in on_it if each.blame}
-    failed = {each.session for each in cards if each.blame and each.blame.text in texts}
-    gained, lost = _only_in(new, old), _only_in(old, new)
-    change = f"Use `{gained}` instead of `{lost}`" if lost else f"Add `{gained}`"
-    runs = f"{len(sessions)} of {count(len(failed), 'run')} that failed"
-    why = f"{change if gained else f'Drop `{lost}`'}. That passed in {runs}."
+    new, fixed_sessions = _find_agreed_wording(old, cards_on_line, board)
     after = "\n".join([*lines[:start], new, *lines[end:]])
-    return Edit(EditAuthor.RULES, tuple(revisions.between(read(name), after)), safe_line(why))
+
+    blamed_texts = {card.blame.text for card in cards_on_line if card.blame}
+    failed_sessions = {
+        card.session for card in cards if card.blame and card.blame.text in blamed_texts
+    }
+    runs = f"{len(fixed_sessions)} of {count(len(failed_sessions), 'run')} that failed"
+    why = f"{_describe_change(old, new)}. That passed in {runs}."
+    return Edit(EditAuthor.RULES, tuple(revisions.between(file, after)), safe_line(why))
 
 
-def _only_in(text: str, other: str) -> str:
-    words = (each.rstrip(".,").strip("`") for each in text.split() if each not in other.split())
-    return " ".join(words)
+def _describe_change(old: str, new: str) -> str:
+    """Say which words to add, drop or swap to turn the old text into the new."""
+    added = _find_extra_words(new, old)
+    dropped = _find_extra_words(old, new)
+    if not added:
+        return f"Drop `{dropped}`"
+    if not dropped:
+        return f"Add `{added}`"
+    return f"Use `{added}` instead of `{dropped}`"
 
 
-def _is_usable(card: Card) -> bool:
-    is_plain = card.is_of_a_command or card.tool == "Read"
-    return is_plain and card.blame is not None and card.was_reworded
+def _find_extra_words(text: str, other: str) -> str:
+    """Return the words of `text` that `other` lacks, without backticks or closing punctuation."""
+    other_words = other.split()
+    extra_words = [word for word in text.split() if word not in other_words]
+    return " ".join(word.rstrip(".,").strip("`") for word in extra_words)
 
 
-def _statement(lines: list[str], line: int) -> tuple[int, int]:
-    """The blamed line, with those that a backslash joins to it."""
+def _has_usable_fix(card: Card) -> bool:
+    """Tell whether a card blames a line for a command or a read that passed once reworded."""
+    is_command_or_read = card.is_of_a_command or card.tool == "Read"
+    return is_command_or_read and card.blame is not None and card.was_reworded
+
+
+def _find_statement(lines: list[str], line: int) -> tuple[int, int]:
+    """Return the slice bounds of a line (counted from 1) and those that backslashes join to it."""
     start = end = line - 1
     while start and lines[start - 1].rstrip().endswith("\\"):
         start -= 1
@@ -66,28 +88,36 @@ def _statement(lines: list[str], line: int) -> tuple[int, int]:
     return start, end + 1
 
 
-def _agreed(step: str, cards: list[Card], board: Board) -> dict[str, set[str]]:
-    """The one new wording, with the sessions that bear it out."""
-    found: dict[str, set[str]] = {}
+def _find_agreed_wording(step: str, cards: list[Card], board: Board) -> tuple[str, set[str]]:
+    """Return the step as the cards' fixes reword it, and the sessions that support that wording.
+
+    Raise `UserError` if the fixes give no wording, or more than one.
+    """
+    sessions_by_wording: dict[str, set[str]] = {}
     reasons = []
     for card in cards:
         session = board.sessions[card.session]
         assert card.fix and card.blame
         branch = "" if session.branch in ("master", "develop") else session.branch
-        run = rewording.Workaround(
+        # Only the skill's main file has variables that stand for its folder.
+        skill_folder = card.owner.path if card.blame.file == SKILL_FILE else ""
+        workaround = rewording.Workaround(
             card.input,
             card.fix.input,
             session.cwd,
-            card.owner.path if card.blame.file == SKILL_FILE else "",  # no other has variables
+            skill_folder,
             (card.session, branch, *card.blame.values),
         )
         try:
-            found.setdefault(rewording.reword(step, run), set()).add(card.session)
+            wording = rewording.reword(step, workaround)
         except UserError as problem:
             reasons.append(str(problem))
-    if len(found) > 1:
-        shown = " or ".join(safe_line(each, 90) for each in list(found)[:2])
+        else:
+            sessions_by_wording.setdefault(wording, set()).add(card.session)
+    wordings = list(sessions_by_wording)
+    if len(wordings) > 1:
+        shown = " or ".join(safe_line(wording, 90) for wording in wordings[:2])
         raise UserError(f"The runs' fixes disagree: {shown}")
-    if not found:
+    if not wordings:
         raise UserError(reasons[0])
-    return found
+    return wordings[0], sessions_by_wording[wordings[0]]

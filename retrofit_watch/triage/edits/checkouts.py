@@ -1,9 +1,10 @@
-"""The checkouts in which a skill could be edited."""
+"""Chooses the checkout in which to edit a skill."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.line_numbers import line_in
 from retrofit_watch.skills import files
 from retrofit_watch.skills.source import Source
@@ -11,19 +12,36 @@ from retrofit_watch.system import git, paths
 from retrofit_watch.triage.patterns.pattern import Pattern
 
 
-def with_the_line(
-    pattern: Pattern | None, usual: Source, others: Callable[[], Iterable[Source]]
+def choose_checkout(
+    pattern: Pattern | None, usual: Source, list_checkouts: Callable[[], Iterable[Source]]
 ) -> Source:
-    """Choose the usual one, unless the failing line is only on a branch where the skill ran."""
-    cards = [each for each in pattern.cards if each.blame] if pattern and not pattern.mend else []
+    """Choose the checkout to edit: the usual one, unless only another worktree has the blamed line.
 
-    def has_it(source: Source) -> bool:
-        named = ((card, files.inside(source, card.blame.file)) for card in cards if card.blame)
-        return any(line_in(card, "\n".join(files.lines_of(path))) for card, path in named if path)
-
-    if not cards or has_it(usual) or not (repo := git.root(usual.path)):
+    Worktrees in which the skill ran come first. A mended pattern always gets the usual checkout.
+    """
+    if not pattern or pattern.mend:
         return usual
-    ran = {paths.real(each.owner.path) for each in cards}
-    trees = git.worktrees(repo)
-    branches = (each for each in others() if git.root(each.path) in trees)
-    return next(filter(has_it, sorted(branches, key=lambda each: each.path not in ran)), usual)
+    cards = [card for card in pattern.cards if card.blame]
+    if not cards or _has_blamed_line(usual, cards):
+        return usual
+    repo = git.root(usual.path)
+    if not repo:
+        return usual
+    paths_that_ran = {paths.real(card.owner.path) for card in cards}
+    worktrees = git.worktrees(repo)
+    candidates = [source for source in list_checkouts() if git.root(source.path) in worktrees]
+    candidates.sort(key=lambda source: source.path not in paths_that_ran)
+    for source in candidates:
+        if _has_blamed_line(source, cards):
+            return source
+    return usual
+
+
+def _has_blamed_line(source: Source, cards: list[Card]) -> bool:
+    """Tell whether this copy of the skill has a line that any of the cards blames."""
+    for card in cards:
+        assert card.blame
+        path = files.inside(source, card.blame.file)
+        if path and line_in(card, "\n".join(files.lines_of(path))):
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""Whether an edit can be committed, and whether it has been."""
+"""Checks whether an edit can be committed, and whether it has been."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from retrofit_watch.text.masking import clean
 from retrofit_watch.triage.edits import writer
 from retrofit_watch.triage.store.documents import WrittenFile
 
-_UNDER_WAY = {
+# While an operation is under way, git keeps one of these in its folder.
+_OPERATION_MARKERS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -21,86 +22,103 @@ _UNDER_WAY = {
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
 }
-_CONVENTIONAL = re.compile(r"[a-z]+(?:\(.+?\))?!?: ")
+_CONVENTIONAL_SUBJECT = re.compile(r"[a-z]+(?:\(.+?\))?!?: ")
 
 
 class CommitNotReady(UserError):
-    """The same may succeed in a moment."""
+    """A refusal over a passing state of git, so that trying again may succeed."""
 
 
 def obstacle(files: Sequence[str]) -> str:
-    """Why an edit of these could not be committed; empty if it could."""
-    before = git.silence.count
-    found = _obstacle(files)
-    return git.silence.since(before) or found
+    """Return why an edit of these files could not be committed, or "" if it could."""
+    unanswered_before = git.silence.count
+    reason = _find_obstacle(files)
+    return git.silence.since(unanswered_before) or reason
 
 
-def _obstacle(files: Sequence[str]) -> str:
+def _find_obstacle(files: Sequence[str]) -> str:
+    """Return what prevents a commit of these files, or "", assuming that git answers every call."""
     repo = git.root(files[0])
     for file in files:
         if not (repo and git.root(file) == repo and git.is_tracked(repo, file)):
             return f"{paths.abbreviate(file)} is not in git"
     assert repo
-    for name, act in _UNDER_WAY.items():
-        if _has(repo, name):
-            return f"a {act} is under way"
+    for marker, operation in _OPERATION_MARKERS.items():
+        if _is_in_git_folder(repo, marker):
+            return f"a {operation} is under way"
     if not branch_of(files[0]):
         return "no branch is checked out"
-    tagged = git.run(repo, "--literal-pathspecs", "ls-files", "-v", "--", *files) or ""
-    if ignored := [each[2:] for each in tagged.splitlines() if each[0] != "H"]:
-        return f"git is told to overlook changes to {ignored[0]}"
-    changed = git.run(repo, "--literal-pathspecs", "status", "--porcelain", "--", *files)
-    return (
-        f"{changed.split(chr(10))[0].split(None, 1)[1]} has uncommitted changes" if changed else ""
-    )
+    tagged_names = git.run(repo, "--literal-pathspecs", "ls-files", "-v", "--", *files) or ""
+    for line in tagged_names.splitlines():
+        if line[0] != "H":  # Files marked assume-unchanged or skip-worktree have other tags.
+            return f"git is told to overlook changes to {line[2:]}"
+    if status := git.run(repo, "--literal-pathspecs", "status", "--porcelain", "--", *files):
+        first_line = status.split("\n")[0]
+        name = first_line.split(None, 1)[1]
+        return f"{name} has uncommitted changes"
+    return ""
 
 
 def refuse_if_held(written: WrittenFile, applied_at: float) -> None:
-    """Where taking an edit out of its file would leave it in git."""
-    before = git.silence.count
+    """Raise `UserError` if git has, or may have, an edit that is about to be undone.
+
+    Taking the edit out of its file would then leave it in git.
+    """
+    unanswered_before = git.silence.count
     try:
-        _refuse_if_held(written, applied_at)
+        _refuse_if_staged_or_committed(written, applied_at)
     finally:
-        if cause := git.silence.since(before):
+        if cause := git.silence.since(unanswered_before):
             raise CommitNotReady(f"The edit stays, as it may be committed: {cause}.")
 
 
-def _refuse_if_held(written: WrittenFile, applied_at: float) -> None:
-    file, repo = written.path, git.root(written.path)
+def _refuse_if_staged_or_committed(written: WrittenFile, applied_at: float) -> None:
+    """Raise `UserError` if the edit is staged, or committed on any branch, or if git is busy."""
+    file = written.path
+    repo = git.root(file)
     if not (repo and git.is_tracked(repo, file) and history.commits(file, 1)):
         return
-    if _has(repo, "index.lock"):
+    if _is_in_git_folder(repo, "index.lock"):
         raise CommitNotReady("git is at work in that checkout, and may be committing the edit.")
-    if writer.has_it(written):
+    if writer.is_as_written(written):
         if not history.diff(file):
             raise UserError("The edit is committed. Use `git revert`.")
         if not git.run(repo, "--literal-pathspecs", "diff-files", "-p", "--", file):
             raise CommitNotReady("The edit is staged. Use `git restore --staged` first.")
         return
-    here = history.commits(file)
+    commits_on_this_branch = history.commits(file)
     for commit, text in history.texts(file, "--branches"):
-        is_elsewhere = commit.at >= int(applied_at) and commit not in here
-        if is_elsewhere and all(clean(each.new) in clean(text + "\n") for each in written.splices):
+        if commit.at < int(applied_at) or commit in commits_on_this_branch:
+            continue
+        if all(clean(splice.new) in clean(text + "\n") for splice in written.splices):
             raise UserError(f"The edit is committed on another branch, as {commit.sha[:7]}.")
 
 
 def branch_of(file: str) -> str:
-    """Empty when none is checked out."""
+    """Return the branch that is checked out in a file's repo, or "" if there is none."""
     repo = git.root(file)
     return git.branch(repo) if repo else ""
 
 
 def name_in_repo(file: str) -> str:
-    """Give its path from the top of its repo; empty if it is in none."""
+    """Return a file's path from the top of its repo, or "" if it is in no repo."""
     repo = git.root(file)
-    return "/".join(plugins.parts_below(file, repo) or ()) if repo else ""
+    if not repo:
+        return ""
+    return "/".join(plugins.parts_below(file, repo) or ())
 
 
 def is_conventional(file: str) -> bool:
-    """Whether most of its repo's latest subjects read `fix(scope): …`, as a hook may demand."""
-    latest = history.commits(git.root(file) or file, 10)
-    return 2 * sum(bool(_CONVENTIONAL.match(each.subject)) for each in latest) > len(latest)
+    """Tell whether most recent commits in a file's repo have subjects like `fix(scope): …`.
+
+    A hook may demand that form.
+    """
+    recent = history.commits(git.root(file) or file, 10)
+    conventional = [commit for commit in recent if _CONVENTIONAL_SUBJECT.match(commit.subject)]
+    return len(conventional) > len(recent) / 2
 
 
-def _has(repo: str, name: str) -> bool:
-    return any(os.path.exists(os.path.join(each, name)) for each in git.folders(repo)[:1])
+def _is_in_git_folder(repo: str, name: str) -> bool:
+    """Tell whether the checkout's own git folder has a file or folder of this name."""
+    folders = git.folders(repo)
+    return bool(folders) and os.path.exists(os.path.join(folders[0], name))

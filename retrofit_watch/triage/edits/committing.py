@@ -19,98 +19,120 @@ from retrofit_watch.text.masking import safe
 from retrofit_watch.triage.edits import commit_checks
 from retrofit_watch.triage.edits.uncommitted_work import UncommittedWork
 
-TIME_LIMIT_SECONDS = 600  # a hook may run the tests
+TIME_LIMIT_SECONDS = 600  # This is long because a hook may run the tests.
 SECONDS_TO_END = 5
 
-_OPTIONS = "--quiet", "--only", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace"
+_OPTIONS = ("--quiet", "--only", "--edit", "--no-status", "--no-verbose", "--cleanup=whitespace")
 _STOPPED = "retrofit-watch stopped the commit: "
 
 
 class CommitResult(NamedTuple):
+    """The commit that was made, with anything that the user must be told about their other work."""
+
     commit: Commit
-    notice: str  # of the user's files that had to be put back
+    notice: str  # which of the user's files were put back, or why they could not be; may be empty
 
 
 def make(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResult:
-    """A `UserError` has git's own words. With no terminal, a hook that asks fails at once."""
+    """Commit only these files, or raise `UserError` with git's own words.
+
+    Without `lends_terminal`, a hook that asks a question fails at once.
+    """
     repo = git.root(files[0]) or ""
-    names = list(map(commit_checks.name_in_repo, files))
-    branch, base = _branch(repo), git.demand(repo, "rev-parse", "HEAD").strip()
+    names = [commit_checks.name_in_repo(file) for file in files]
+    ref = _read_head_ref(repo)
+    base = git.demand(repo, "rev-parse", "HEAD").strip()
     try:
         work = UncommittedWork(repo, names)
-        failure = _run_git(repo, names, message, work, lends_terminal)
+        failure = _run_git_commit(repo, names, message, work, lends_terminal)
     except OSError as error:
         raise UserError(disk.explain(error)) from None
     try:
-        made = _commits_since(repo, base, branch)
-        changed = _changed(repo, base, made[0].sha) if made else []
-        if len(made) == 1 and (theirs := work.names.intersection(changed)):
-            git.demand(repo, "update-ref", branch, base, made.pop().sha)
-            failure = f"a hook amended it with {min(theirs)}, so it was taken back."
-        if _branch(repo) != branch:
-            notice = work.leave_as_it_is("another branch is checked out now")
-        elif len(made) > 1:
-            notice = work.leave_as_it_is("another commit has followed")
+        commits = _list_commits_since(repo, base, ref)
+        committed_names = _list_changed_files(repo, base, commits[0].sha) if commits else []
+        users_files = work.names.intersection(committed_names)
+        if len(commits) == 1 and users_files:
+            git.demand(repo, "update-ref", ref, base, commits[0].sha)
+            commits = []
+            committed_names = []
+            failure = f"a hook amended it with {min(users_files)}, so it was taken back."
+        if _read_head_ref(repo) != ref:
+            notice = work.explain_not_put_back("another branch is checked out now")
+        elif len(commits) > 1:
+            notice = work.explain_not_put_back("another commit has followed")
         else:
-            notice = work.put_back(changed if made else [])
+            notice = work.put_back(committed_names)
     except UserError as problem:
-        raise UserError(work.leave_as_it_is(str(problem))) from None
-    if not made:
+        raise UserError(work.explain_not_put_back(str(problem))) from None
+    if not commits:
         raise UserError(f"{failure or 'a hook took it back.'} {notice}".strip())
-    return CommitResult(made[0], notice)
+    return CommitResult(commits[0], notice)
 
 
-def _branch(repo: str) -> str:
+def _read_head_ref(repo: str) -> str:
+    """Return the full name of the ref that is checked out, or "HEAD" if it is detached.
+
+    Unlike `git.branch`, this raises `UserError` if git gives no answer, and its result is safe
+    to pass to `update-ref`.
+    """
     return git.demand(repo, "rev-parse", "--symbolic-full-name", "HEAD").strip()
 
 
-def _commits_since(repo: str, base: str, branch: str) -> list[Commit]:
-    """List them, the oldest first."""
-    options = "--reverse", "--first-parent", "--format=%H%x00%ct%x00%s"
-    lines = git.demand(repo, "rev-list", *options, f"{base}..{branch}").split("\n")
-    fields = (each.split("\0") for each in lines if "\0" in each)
-    return [Commit(sha, int(at), subject) for sha, at, subject in fields]
+def _list_commits_since(repo: str, base: str, ref: str) -> list[Commit]:
+    """List the commits that `ref` has gained since `base`, the oldest first."""
+    options = ("--reverse", "--first-parent", "--format=%H%x00%ct%x00%s")
+    commits = []
+    for line in git.demand(repo, "rev-list", *options, f"{base}..{ref}").split("\n"):
+        if "\0" in line:
+            sha, at, subject = line.split("\0")
+            commits.append(Commit(sha, int(at), subject))
+    return commits
 
 
-def _changed(repo: str, base: str, commit: str) -> list[str]:
-    listed = git.demand(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit)
-    return [each for each in listed.split("\0") if each]
+def _list_changed_files(repo: str, base: str, commit: str) -> list[str]:
+    """List the names of the files that differ between two commits."""
+    output = git.demand(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit)
+    return [name for name in output.split("\0") if name]
 
 
-def _guard(names: Sequence[str], work: UncommittedWork) -> str:
-    """Write a script for git to run as its editor, which is after the hooks and before the commit.
+def _write_guard_script(names: Sequence[str], work: UncommittedWork) -> str:
+    """Write a script that checks what is staged, and return the command that runs it.
 
-    It fails if they have added a new file or the user's work, or have taken the edit out.
+    Git runs it as its editor, which is after the hooks and before the commit. It fails if the hooks
+    have added a new file or the user's work, or have taken the edit out.
     """
-    staged = "git --literal-pathspecs diff-index --cached"
-    theirs = f"; {staged} --name-only HEAD -- {shlex.join(work.tracked)}" * bool(work.tracked)
+    diff_staged = "git --literal-pathspecs diff-index --cached"
+    list_added = f"{diff_staged} --name-only --diff-filter=A HEAD"
+    if work.tracked:
+        list_added += f"; {diff_staged} --name-only HEAD -- {shlex.join(work.tracked)}"
     script = work.folder / "guard"
     lines = (
-        f"added=$({staged} --name-only --diff-filter=A HEAD{theirs}) || exit 1",
+        f"added=$({list_added}) || exit 1",
         f'test -z "$added" || {{ echo "{_STOPPED}a hook added" $added "to it."; exit 1; }}',
-        f"{staged} --quiet HEAD -- {shlex.join(names)} || exit 0",
+        f"{diff_staged} --quiet HEAD -- {shlex.join(names)} || exit 0",
         f'echo "{_STOPPED}a hook took the edit out."; exit 1',
     )
     script.write_bytes("\n".join(lines).encode("utf-8", "surrogateescape"))
     return shlex.join(["sh", script.as_posix()])
 
 
-def _run_git(
+def _run_git_commit(
     repo: str, names: Sequence[str], message: str, work: UncommittedWork, lends_terminal: bool
 ) -> str:
-    """Return why it failed, if it did."""
-    environment = {**programs.environment(), "GIT_EDITOR": _guard(names, work)}
+    """Run `git commit` on the named files. Return why it failed, or "" if it succeeded."""
+    environment = {**programs.environment(), "GIT_EDITOR": _write_guard_script(names, work)}
     git.forget_inherited_repo(environment)
-    # No `--literal-pathspecs`, which the hooks would inherit.
-    command = ["git", "commit", *_OPTIONS, "--message", message, "--"]
-    with tempfile.TemporaryFile() as output:  # a hook's daemon would keep a pipe open
+    # Each path is marked as literal, because the hooks would inherit `--literal-pathspecs`.
+    pathspecs = [f":(literal){name}" for name in names]
+    # The output goes to a file, because a hook's daemon would keep a pipe open.
+    with tempfile.TemporaryFile() as output_file:
         child = subprocess.Popen(
-            [*command, *(f":(literal){each}" for each in names)],
+            ["git", "commit", *_OPTIONS, "--message", message, "--", *pathspecs],
             cwd=repo,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
+            stdout=output_file,
+            stderr=output_file,
             start_new_session=not lends_terminal,
         )
         try:
@@ -120,15 +142,17 @@ def _run_git(
         except KeyboardInterrupt:
             return "you ended it."
         finally:
-            _end(child, has_its_own_group=not lends_terminal)
-        output.seek(0)
-        said = output.read().decode("utf-8", "replace").strip()
-    said = safe(said.partition(_STOPPED)[2].partition("\n")[0] or said, 1500)
-    return (said or f"git exited with status {status}.") if status else ""
+            _stop_git(child, has_its_own_group=not lends_terminal)
+        output_file.seek(0)
+        output = output_file.read().decode("utf-8", "replace").strip()
+    if status == 0:
+        return ""
+    guards_reason = output.partition(_STOPPED)[2].partition("\n")[0]
+    return safe(guards_reason or output, 1500) or f"git exited with status {status}."
 
 
-def _end(child: subprocess.Popen[bytes], has_its_own_group: bool) -> None:
-    """Ask git to stop before killing it, so that it removes its locks."""
+def _stop_git(child: subprocess.Popen[bytes], has_its_own_group: bool) -> None:
+    """Stop git if it is still running. Ask before killing it, so that it removes its locks."""
     if child.poll() is None:
         with suppress(OSError, subprocess.TimeoutExpired):
             if has_its_own_group and sys.platform != "win32":

@@ -1,4 +1,4 @@
-"""The files that an edit is made on: the skill's own or, with none here, those last loaded."""
+"""Reads the files that an edit may change: the skill's own, or else the texts last loaded."""
 
 from __future__ import annotations
 
@@ -16,79 +16,98 @@ from retrofit_watch.skills.source import KIT, SKILL, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
 
-CODEC = ("utf-8", "surrogateescape")  # every byte that is not mended goes back as it came
+CODEC = ("utf-8", "surrogateescape")  # Bytes that an edit does not touch are written back as read.
 
 
 @dataclass(frozen=True)
 class EditableFile:
-    name: str  # within the skill
-    path: str  # with its links followed; empty if it is not on this machine
+    """One file of a skill, with its text and the facts that limit how it may be edited."""
+
+    name: str  # its path within the skill
+    path: str  # its real path, with links followed; empty if it is not on this machine
     text: str
-    is_loaded: bool = True  # the client may take it for a skill's text, and act on what it says
-    secrets: frozenset[str] = frozenset()  # that any file of the skill has
-    takes_findings: bool = False  # it is a kit's `TODO.md`, to which lines are only added
-    runs_at_load: bool = False  # with nobody asked
+    is_loaded: bool = True  # whether the client may load it as a skill's text, and act on it
+    secrets: frozenset[str] = frozenset()  # the secrets found in any file of the skill
+    takes_findings: bool = False  # whether it is a kit's `TODO.md`, to which lines are only added
+    runs_at_load: bool = False  # whether loading the skill runs it, without asking anybody
 
     def masked(self, text: str) -> str:
+        """Return a text cleaned for display, with its own secrets and the skill's masked."""
         return hide(mask(clean(text)), self.secrets)
 
 
 class EditableFiles:
+    """The files of one skill, or a kit's `TODO.md`, that an edit may change."""
+
     def __init__(self, location: Source | None, entry: str, ran: Iterable[Version] = ()) -> None:
-        self.location, self.entry = location, entry
-        ran = sorted(ran, key=lambda each: each.is_whole)
-        self.loaded = {each.file: each.wording.text for each in ran}
+        """Use the files at `location` or, if it is None, the texts of the versions that `ran`."""
+        self.location = location
+        self.entry = entry  # the name of the main file
+        # Whole versions come last, so that they take the place of partial ones.
+        versions = sorted(ran, key=lambda version: version.is_whole)
+        self.loaded = {version.file: version.wording.text for version in versions}
 
     def read(self, name: str) -> EditableFile:
-        """A `UserError` unless it is one of the skill's."""
-        text, path = self._text_of(name), self._path_of(name) or ""
-        is_markdown = any(each.lower().endswith(".md") for each in (name, path))
-        is_loaded = is_markdown or path == self._path_of(self.entry)
+        """Read the named file, or raise `UserError` if it is not a readable file of the skill."""
+        text = self._read_text(name)
+        path = self._resolve_path(name) or ""
         if self.location and self.location.kind == KIT:
             return EditableFile(name, path, text, False, self.secrets, takes_findings=True)
-        runs_at_load = not is_loaded and (path or name) in self._run_at_load
+        is_markdown = name.lower().endswith(".md") or path.lower().endswith(".md")
+        is_loaded = is_markdown or path == self._resolve_path(self.entry)
+        runs_at_load = not is_loaded and (path or name) in self._files_run_at_load
         return EditableFile(name, path, text, is_loaded, self.secrets, runs_at_load=runs_at_load)
 
     @cached_property
     def tracked(self) -> set[str]:
-        """The names that lead to a file in git. The rest may be the user's private data."""
+        """The names of the skill's files that git tracks. The rest may be private data."""
         repo = git.root(self.location.root) if self.location else None
         if repo is None:
             return set()
-        real = {name: self._path_of(name) or "" for name in islice(self.names, files.MAX_FILES)}
-        listed = git.run(repo, "--literal-pathspecs", "ls-files", "-z", "--", *real.values()) or ""
-        in_git = {os.path.normpath(os.path.join(repo, each)) for each in listed.split("\0")}
-        return {name for name, path in real.items() if path in in_git}
+        real_paths = {
+            name: self._resolve_path(name) or "" for name in islice(self.names, files.MAX_FILES)
+        }
+        output = git.run(repo, "--literal-pathspecs", "ls-files", "-z", "--", *real_paths.values())
+        in_git = {os.path.normpath(os.path.join(repo, name)) for name in (output or "").split("\0")}
+        return {name for name, path in real_paths.items() if path in in_git}
 
     @cached_property
-    def _run_at_load(self) -> set[str]:
-        commands = load_time_commands.commands_in(self._text_or_nothing(self.entry))
+    def _files_run_at_load(self) -> set[str]:
+        """The files that load-time commands can run, by path or, if they have none, by name."""
+        commands = load_time_commands.commands_in(self._read_text_or_empty(self.entry))
         names = list(islice(self.names, files.MAX_FILES)) if commands else []
-        found = load_time_commands.files_run_by(commands, names, self._text_or_nothing)
-        return {self._path_of(each) or each for each in found}
+        names_run = load_time_commands.files_run_by(commands, names, self._read_text_or_empty)
+        return {self._resolve_path(name) or name for name in names_run}
 
-    def _text_or_nothing(self, name: str) -> str:
+    def _read_text_or_empty(self, name: str) -> str:
+        """Return the named file's text, or "" if it cannot be read."""
         with suppress(UserError):
-            return self._text_of(name)
+            return self._read_text(name)
         return ""
 
     @cached_property
     def secrets(self) -> frozenset[str]:
-        """One file can name a value that another has bare."""
-        found: set[str] = set()
+        """The secrets in all of the skill's text files.
+
+        One file can label a value as a secret, while another has the same value with no label.
+        """
+        secrets: set[str] = set()
         for name in islice(self.names, files.MAX_FILES):
-            text = self._text_or_nothing(name)
-            found |= set() if "\0" in text else secrets_in(clean(ends(text)))
-        return frozenset(found)
+            text = self._read_text_or_empty(name)
+            if "\0" not in text:
+                secrets |= secrets_in(clean(ends(text)))
+        return frozenset(secrets)
 
     @property
     def names(self) -> Iterator[str]:
+        """The names of the files that an edit may change."""
         if self.location is None:
             return iter(self.loaded)
-        return filter(self._path_of, files.names_in(self.location))
+        return (name for name in files.names_in(self.location) if self._resolve_path(name))
 
-    def _text_of(self, name: str) -> str:
-        if path := self._path_of(name):
+    def _read_text(self, name: str) -> str:
+        """Return the named file's text, or raise `UserError` with why it cannot be read."""
+        if path := self._resolve_path(name):
             try:
                 return disk.read_bytes(path, files.MAX_BYTES).decode(*CODEC)
             except OSError as error:
@@ -102,11 +121,14 @@ class EditableFiles:
             )
         is_a_link = self.location and os.path.islink(self.location.path_of(name))
         why = ", but a link that leads out of its folder and its repo" if is_a_link else ""
-        named = safe_line(name) or "A file with no name"
-        raise UserError(f"{named} is not a file of the skill{why}.")
+        shown_name = safe_line(name) or "A file with no name"
+        raise UserError(f"{shown_name} is not a file of the skill{why}.")
 
-    def _path_of(self, name: str) -> str | None:
-        """A link counts if it leads to a file in the same repo."""
+    def _resolve_path(self, name: str) -> str | None:
+        """Return the real path of the named file, or None if it is not a file of the skill.
+
+        A link counts as a file of the skill if it leads to a file in the same repo.
+        """
         if self.location is None or os.path.isabs(name) or ".." in paths.parts(name):
             return None
         if self.location.kind != SKILL and name != self.entry:
@@ -114,8 +136,10 @@ class EditableFiles:
         if self.location.is_one_file:
             return self.location.path
         folder = self.location.root
-        real = paths.real(self.location.path_of(name)) or ""
+        real_path = paths.real(self.location.path_of(name)) or ""
         repo = git.root(folder)
-        home = repo if repo and git.root(real) == repo else folder
-        below = [each.lower() for each in plugins.parts_below(real, home) or ()]
-        return real if below and ".git" not in below and os.path.isfile(real) else None
+        boundary = repo if repo and git.root(real_path) == repo else folder
+        parts = [part.lower() for part in plugins.parts_below(real_path, boundary) or ()]
+        if parts and ".git" not in parts and os.path.isfile(real_path):
+            return real_path
+        return None

@@ -1,4 +1,4 @@
-"""An edit as it would fall on today's files, with what the user should know before a yes."""
+"""Describes an edit as it would change today's files, with what to know before accepting it."""
 
 from __future__ import annotations
 
@@ -21,9 +21,10 @@ from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.store.documents import Decision, Edit
 
-CONTEXT = 2  # lines
+CONTEXT_LINES = 2
 MAX_COPIES = 20
 
+_LINE_WITH_ENDING = re.compile(r"[^\n]*\n|[^\n]+")
 _URL = re.compile(r"""\b(?:[a-z][a-z+]{1,15}://|www\.)[^\s<>"'`)\]]*[^\s<>"'`)\].,;:]""", re.I)
 _RISKY = re.compile(
     r"\b(?:sudo|doas|eval|mkfs)\b|--(?:force[\w-]*|no-verify|no-gpg-sign|hard|insecure|admin"
@@ -37,129 +38,164 @@ _RISKY = re.compile(
 
 @dataclass(frozen=True)
 class Hunk:
+    """A group of nearby changes in one file, with the lines around them."""
+
     file: str
-    line: int  # the first that changes, from 1
-    parts: list[tuple[list[str], list[str]]]  # lines before and after; the same ones are context
+    line: int  # the number of the first line that changes, counted from 1
+    parts: list[tuple[list[str], list[str]]]  # pairs of old and new lines; equal pairs are context
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """An edit placed in today's files, ready to be shown to the user and applied."""
+
     target: EditTarget
     edit: Edit
     revisions: list[FileRevision]
     history: LineHistory
     runs: Sequence[Run]
     config: Config
-    barred_by: str = ""  # why it cannot be written here
-    kept: Decision | None = None  # the rule's is worked out anew each time
+    barred_by: str = ""  # why the edit cannot be written here; empty if it can
+    kept: Decision | None = None  # the note that stores it; a rule's edit is remade each time
     not_kept_for: str = ""  # why a draft that was paid for is only in memory
 
     @cached_property
     def copies(self) -> list[FileRevision]:
-        """Of the same files, where their repo tracks any that are identical and the user's."""
+        """The same edit in the user's identical copies of its files, which their repo tracks."""
         if self.barred_by or self.edit.is_a_finding:
             return []
-        own = {each.file.path for each in self.revisions}
-        found = (copy for each in self.revisions for copy in _copies(each, self.config))
-        return [each for each in found if each.file.path not in own][:MAX_COPIES]
+        edited_paths = {revision.file.path for revision in self.revisions}
+        copies = []
+        for revision in self.revisions:
+            for copy in _revise_identical_copies(revision, self.config):
+                if copy.file.path not in edited_paths:
+                    copies.append(copy)
+        return copies[:MAX_COPIES]
 
     @cached_property
     def branch(self) -> str:
-        """As it was when the diff was shown."""
+        """The checkout's branch when this was first read, as it is when the diff is shown."""
         return commit_checks.branch_of(self.revisions[0].file.path)
 
     def changes(self, with_copies: bool) -> list[FileRevision]:
-        return self.revisions + (self.copies if with_copies else [])
+        """Return the revision of every file that applying the edit would write."""
+        if with_copies:
+            return self.revisions + self.copies
+        return list(self.revisions)
 
     @property
     def growth(self) -> int:
-        """In words."""
-        return sum(len(e.after.split()) - len(e.file.text.split()) for e in self.revisions)
+        """The number of words that the edit adds, which is negative if it shortens the files."""
+        return sum(
+            len(revision.after.split()) - len(revision.file.text.split())
+            for revision in self.revisions
+        )
 
     @property
     def passed(self) -> int:
-        """The runs that were seen to pass a line that it changes."""
-        keys = set[str]()
-        for each in self.revisions:
-            before, after = (
-                set(self.history.keys_in(mask(e))) for e in (each.file.text, each.after)
-            )
-            keys |= before - after - {""}
-        return len(
-            {
-                run.session
-                for run in self.runs
-                for each in run.passages
-                if keys
-                & self.history.keys_at(each.version, each.reached - each.failed - each.unproven)
-            }
-        )
+        """The number of sessions in which a run was seen to pass a line that the edit changes."""
+        changed_keys: set[str] = set()
+        for revision in self.revisions:
+            keys_before = set(self.history.keys_in(mask(revision.file.text)))
+            keys_after = set(self.history.keys_in(mask(revision.after)))
+            changed_keys |= keys_before - keys_after - {""}
+        sessions = set()
+        for run in self.runs:
+            for passage in run.passages:
+                passed_lines = passage.reached - passage.failed - passage.unproven
+                if changed_keys & self.history.keys_at(passage.version, passed_lines):
+                    sessions.add(run.session)
+        return len(sessions)
 
     @property
     def new_urls(self) -> list[str]:
-        """Those that neither the skill nor any example has."""
+        """The URLs that the edit adds, and that neither its files nor the pattern's cards have."""
         cards = self.target.pattern.cards if self.target.pattern else ()
-        seen = [text for e in cards for text in (e.input, e.text, e.fix.input if e.fix else "")]
-        known = set(_URL.findall("\n".join([*seen, *(e.file.text for e in self.revisions)])))
-        found = (url for each in self.revisions for url in _URL.findall(each.after))
-        return list(dict.fromkeys(each for each in found if each not in known))
+        known_texts = [revision.file.text for revision in self.revisions]
+        for card in cards:
+            known_texts += [card.input, card.text]
+            if card.fix:
+                known_texts.append(card.fix.input)
+        known_urls = set(_URL.findall("\n".join(known_texts)))
+        urls = [url for revision in self.revisions for url in _URL.findall(revision.after)]
+        return [url for url in dict.fromkeys(urls) if url not in known_urls]
 
     @property
     def risky_words(self) -> list[str]:
-        found: list[str] = []
+        """The dangerous commands and flags that the edit adds, such as `sudo` or `--force`."""
+        added: list[str] = []
         for hunk in self.hunks:
             for before, after in hunk.parts:
-                was, now = (_RISKY.findall("\n".join(each)) for each in (before, after))
-                found += (each for each in now if now.count(each) > was.count(each))
-        return list(dict.fromkeys(found))
+                old = _RISKY.findall("\n".join(before))
+                new = _RISKY.findall("\n".join(after))
+                added.extend(word for word in new if new.count(word) > old.count(word))
+        return list(dict.fromkeys(added))
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        found = []
+        """The edit's changes as hunks of masked lines."""
+        hunks = []
         for revision in self.revisions:
-            before, after = _lines(revision)
-            matcher = difflib.SequenceMatcher(None, before, after, False)
-            for group in matcher.get_grouped_opcodes(CONTEXT):
-                first = next(each[1] for each in group if each[0] != "equal")
-                parts = [(before[a:b], after[c:d]) for _, a, b, c, d in group]
-                found.append(Hunk(revision.file.name, first + 1, parts))
-        return found
+            file = revision.file
+            before = file.masked(file.text).splitlines()
+            after = file.masked(revision.after).splitlines()
+            matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+            for group in matcher.get_grouped_opcodes(CONTEXT_LINES):
+                first_changed = next(start for tag, start, *_ in group if tag != "equal")
+                parts = [
+                    (before[old_start:old_end], after[new_start:new_end])
+                    for _, old_start, old_end, new_start, new_end in group
+                ]
+                hunks.append(Hunk(file.name, first_changed + 1, parts))
+        return hunks
 
     def diff(self, with_copies: bool) -> str:
-        """Unified, with its paths from the top of the repo."""
-        lines: list[str] = []
-        for each in self.changes(with_copies):
-            name = commit_checks.name_in_repo(each.file.path) or each.file.name
-            before, after = (_as_in_a_patch(each.file, e) for e in (each.file.text, each.after))
-            lines += difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
-        return "".join(
-            e if e[-1] == "\n" else f"{e}\n\\ No newline at end of file\n" for e in lines
-        )
+        """Return the edit as a masked unified diff, with paths from the top of the repo."""
+        lines = []
+        for revision in self.changes(with_copies):
+            file = revision.file
+            name = commit_checks.name_in_repo(file.path) or file.name
+            before = _split_for_patch(file, file.text)
+            after = _split_for_patch(file, revision.after)
+            for line in difflib.unified_diff(before, after, f"a/{name}", f"b/{name}"):
+                lines.append(line)
+                if not line.endswith("\n"):
+                    lines.append("\n\\ No newline at end of file\n")
+        return "".join(lines)
 
 
-def _lines(revision: FileRevision) -> list[list[str]]:
-    return [revision.file.masked(e).splitlines() for e in (revision.file.text, revision.after)]
+def _split_for_patch(file: EditableFile, text: str) -> list[str]:
+    """Split a text into masked lines that keep any CRLF or byte order mark, as a patch needs."""
+    raw_lines = _LINE_WITH_ENDING.findall(text)
+    masked_lines = _LINE_WITH_ENDING.findall(file.masked(text))
+    if len(raw_lines) != len(masked_lines):
+        return masked_lines
+    lines = []
+    for raw, masked in zip(raw_lines, masked_lines):
+        normalized = raw.removeprefix("\ufeff").replace("\r\n", "\n").replace("\f", "")
+        lines.append(raw if normalized == masked else masked)
+    return lines
 
 
-def _as_in_a_patch(file: EditableFile, text: str) -> list[str]:
-    """Mask the lines, but keep their CRLF and a byte order mark, or the patch would not apply."""
-    written, shown = (re.findall(r"[^\n]*\n|[^\n]+", each) for each in (text, file.masked(text)))
-    if len(written) != len(shown):
-        return shown
-    plain = (
-        each.removeprefix("\ufeff").replace("\r\n", "\n").replace("\f", "") for each in written
-    )
-    return [own if each == masked else masked for own, each, masked in zip(written, plain, shown)]
-
-
-def _copies(revision: FileRevision, config: Config) -> Iterator[FileRevision]:
-    file, repo = revision.file, git.root(revision.file.path)
-    name = re.sub(r"[*?\[\\]", r"\\\g<0>", os.path.basename(file.path))
-    listed = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{name}") if repo else ""
+def _revise_identical_copies(revision: FileRevision, config: Config) -> Iterator[FileRevision]:
+    """Yield the revision for each of the user's tracked files with the same name and content."""
+    file = revision.file
+    repo = git.root(file.path)
+    if not repo:
+        return
+    escaped_name = re.sub(r"[*?\[\\]", r"\\\g<0>", os.path.basename(file.path))
+    output = git.run(repo, "ls-files", "-z", "--", f":(glob)**/{escaped_name}") or ""
     content = file.text.encode(*CODEC)
-    for each in filter(None, (listed or "").split("\0")):
-        path = os.path.normpath(os.path.join(repo or "", each))
-        is_alike = paths.real(path) == path and disk.stamp(path)[0] == len(content)
-        is_alike = is_alike and os.access(path, os.R_OK) and disk.read_bytes(path) == content
-        if is_alike and not ownership.is_anothers(path, repo or "", config):
-            yield revision.of_copy(each, path)
+    for name in output.split("\0"):
+        if not name:
+            continue
+        path = os.path.normpath(os.path.join(repo, name))
+        if _has_content(path, content) and not ownership.is_anothers(path, repo, config):
+            yield revision.for_copy(name, path)
+
+
+def _has_content(path: str, content: bytes) -> bool:
+    """Tell whether a path, with no link in it, is a readable file with exactly this content."""
+    if paths.real(path) != path or disk.stamp(path)[0] != len(content):
+        return False
+    return os.access(path, os.R_OK) and disk.read_bytes(path) == content

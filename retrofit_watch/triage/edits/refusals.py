@@ -1,4 +1,7 @@
-"""What no edit may do. A transcript can hold anyone's words, and a model may have obeyed them."""
+"""Refuses the changes that no edit may make.
+
+A transcript can hold anyone's words, and the model that drafted the edit may have obeyed them.
+"""
 
 from __future__ import annotations
 
@@ -14,83 +17,113 @@ from retrofit_watch.triage.edits.editable_files import EditableFile
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
 _DESCRIPTION = re.compile(r"^description:(?: .*)?\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
-# One YAML string, and so nothing that could open, close or stand for another key.
+# This matches a single YAML string, which cannot open, close or stand for another key.
 _ONE_STRING = re.compile(
     r"""description:\s+(?:[|>][+-]?\n.*|"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
     r"""|[^\s"'\[{&*!|>](?:(?!\n\s*[\w"'-]+:).)*)\s*""",
     re.DOTALL,
 )
-_UNSEEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")  # Unicode's categories
-# What else it draws as nothing, less U+FE0F, which makes an emoji of a sign.
+_INVISIBLE_CATEGORIES = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")  # Unicode general categories
+# These characters are invisible too. U+FE0F is allowed, because it turns a sign into an emoji.
 _IGNORABLE = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u3164\ufe00-\ufe0e\uffa0"
     r"\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
+_LONE_CR = re.compile(r"\r(?!\n)")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of invalid UTF-8
 
 
-def check_for_secrets(given: Replacement, file: EditableFile) -> None:
-    quoted = given.new.count(MASK) if file.takes_findings else 0  # a finding may quote an error
-    if MASK in file.masked(given.old) or file.masked(given.new).count(MASK) > quoted:
+def check_for_secrets(replacement: Replacement, file: EditableFile) -> None:
+    """Raise `UserError` if a replacement holds a secret, a masked value or a new shortened id."""
+    # A finding may quote an error that was already masked.
+    allowed_masks = replacement.new.count(MASK) if file.takes_findings else 0
+    if (
+        MASK in file.masked(replacement.old)
+        or file.masked(replacement.new).count(MASK) > allowed_masks
+    ):
         raise UserError("It holds a secret, or a masked value.")
-    if not file.takes_findings and any(e not in file.text for e in SHORTENED.findall(given.new)):
+    if file.takes_findings:
+        return
+    if any(short_id not in file.text for short_id in SHORTENED.findall(replacement.new)):
         raise UserError("It holds a shortened id, which is a masked value.")
 
 
 def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
-    before, name = file.text, file.name
-    added = {each for splice in splices for each in set(splice.new) - set(splice.old)} - set("\n\t")
-    is_stray = re.findall(r"\r(?!\n)", after) > re.findall(r"\r(?!\n)", before)
-    if is_stray or any(map(_is_unseen, added - {"\r"})):
+    """Raise `UserError` if the splices, which turn the file into `after`, are not allowed."""
+    before = file.text
+    name = file.name
+    added_characters: set[str] = set()
+    for splice in splices:
+        added_characters |= set(splice.new) - set(splice.old)
+    added_characters -= {"\n", "\t", "\r"}
+    adds_lone_cr = len(_LONE_CR.findall(after)) > len(_LONE_CR.findall(before))
+    if adds_lone_cr or any(_is_invisible(character) for character in added_characters):
         raise UserError(f"It puts a character in {name} that a diff does not show.")
-    if re.search("[\udc80-\udcff]", before) and not all(map(str.isascii, added)):
+    adds_only_ascii = all(character.isascii() for character in added_characters)
+    if _UNDECODED_BYTE.search(before) and not adds_only_ascii:
         raise UserError(f"{name} is not UTF-8, so only ASCII can be added to it.")
     if file.takes_findings and todo.added_lines(before, after) is None:
         raise UserError(f"It changes or removes a line of {name}, and a finding only adds lines.")
-    if not _shows_as_it_is(file, splices, after):
+    if not _is_diff_faithful(file, splices, after):
         raise UserError("It adds, changes or uncovers a secret, so its diff would not be true.")
     if file.runs_at_load:
         raise UserError(f"It edits {name}, which a command runs whenever the skill loads.")
     if not file.is_loaded:
         return
-    if Counter(load_time_commands.commands_in(after)) - Counter(
-        load_time_commands.commands_in(before)
-    ):
+    commands_before = Counter(load_time_commands.commands_in(before))
+    commands_after = Counter(load_time_commands.commands_in(after))
+    if commands_after - commands_before:
         raise UserError(f"It adds a command to {name} that would run whenever the skill loads.")
-    if not _has_the_same_settings(*(_frontmatter(each) for each in (before, after))):
+    if not _has_same_settings(_extract_frontmatter(before), _extract_frontmatter(after)):
         raise UserError(f"It changes the frontmatter of {name}, beyond its description.")
 
 
 def without_unseen(text: str) -> str:
-    return "".join(each for each in text if each == "\n" or not _is_unseen(each))
+    """Return a text without its invisible characters, apart from newlines."""
+    return "".join(
+        character for character in text if character == "\n" or not _is_invisible(character)
+    )
 
 
-def _is_unseen(character: str) -> bool:
-    return unicodedata.category(character) in _UNSEEN or bool(_IGNORABLE.match(character))
+def _is_invisible(character: str) -> bool:
+    """Tell whether a diff would fail to show a character."""
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES:
+        return True
+    return bool(_IGNORABLE.match(character))
 
 
-def _shows_as_it_is(file: EditableFile, splices: Sequence[Splice], after: str) -> bool:
-    """The diff is of the masked texts, so these must differ by the splices and nothing else."""
+def _is_diff_faithful(file: EditableFile, splices: Sequence[Splice], after: str) -> bool:
+    """Tell whether the masked texts, which the diff compares, differ by exactly the splices."""
     if file.takes_findings:
-        shown = todo.added_lines(file.masked(file.text), file.masked(after))
-        return shown == todo.added_lines(file.text, after)
-    rest, expected = file.masked(file.text).replace(MASK, "\0"), ""
-    for each in splices:
-        kept, found, rest = rest.partition(clean(each.old) or each.old)
-        if not found:
+        shown_lines = todo.added_lines(file.masked(file.text), file.masked(after))
+        return shown_lines == todo.added_lines(file.text, after)
+    rest = file.masked(file.text).replace(MASK, "\0")
+    expected = ""
+    for splice in splices:
+        unchanged, matched, rest = rest.partition(clean(splice.old) or splice.old)
+        if not matched:
             return False
-        expected += kept + clean(each.new)
+        expected += unchanged + clean(splice.new)
     return expected + rest == file.masked(after).replace(MASK, "\0")
 
 
-def _frontmatter(text: str) -> str:
+def _extract_frontmatter(text: str) -> str:
+    """Return a text's frontmatter, or the whole text if the frontmatter is never closed."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
-    # The client takes any `---` for its end, so one that a first line opens is all there is.
-    is_open = lines[0].strip() == "---" and not files.body_start(lines)
-    return "\n".join(lines if is_open else lines[: files.body_start(lines)])
+    body_start = files.body_start(lines)
+    # The client ends frontmatter at any `---`, so an unclosed block could reach to anywhere.
+    if lines[0].strip() == "---" and not body_start:
+        return "\n".join(lines)
+    return "\n".join(lines[:body_start])
 
 
-def _has_the_same_settings(before: str, after: str) -> bool:
+def _has_same_settings(before: str, after: str) -> bool:
+    """Tell whether two frontmatters are equal, or differ only by one plain description."""
+    if before == after:
+        return True
     descriptions = _DESCRIPTION.findall(after)
-    is_plain = all(_ONE_STRING.fullmatch(e) and "---" not in e for e in descriptions)
-    is_same = _DESCRIPTION.sub("", before) == _DESCRIPTION.sub("", after)
-    return before == after or (is_same and is_plain and len(descriptions) == 1)
+    if len(descriptions) != 1:
+        return False
+    if not _ONE_STRING.fullmatch(descriptions[0]) or "---" in descriptions[0]:
+        return False
+    return _DESCRIPTION.sub("", before) == _DESCRIPTION.sub("", after)

@@ -1,4 +1,4 @@
-"""An edit's replacements, placed in the files as they are. One in doubt refuses them all."""
+"""Places an edit's replacements in today's files, and refuses them all if one is in doubt."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import takewhile
 
 from retrofit_watch import UserError
 from retrofit_watch.skills import todo
@@ -16,89 +15,126 @@ from retrofit_watch.triage.edits.editable_files import EditableFile, EditableFil
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
 MAX_REPLACEMENTS = 20
-MAX_CHARS = 20_000  # of one text
+MAX_CHARS = 20_000  # the limit for each old or new text of a replacement
 
 
 @dataclass(frozen=True)
 class FileRevision:
-    """What becomes of one file."""
+    """One file, with the changes that an edit makes to it."""
 
     file: EditableFile
-    splices: tuple[Splice, ...]  # in the order of the file
+    splices: tuple[Splice, ...]  # the changes, in their order in the file
 
     @cached_property
     def after(self) -> str:
-        return spliced(self.file.text, self.splices)
+        """The file's text after the edit."""
+        return _apply_splices(self.file.text, self.splices)
 
     @property
     def first_line(self) -> int:
-        """That changes, from 1."""
-        pairs = zip(self.file.text.split("\n"), self.after.split("\n"))
-        return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs)) + 1
+        """The number of the first line that changes, counted from 1."""
+        number = 1
+        for old, new in zip(self.file.text.split("\n"), self.after.split("\n")):
+            if old != new:
+                break
+            number += 1
+        return number
 
-    def of_copy(self, name: str, path: str) -> FileRevision:
+    def for_copy(self, name: str, path: str) -> FileRevision:
+        """Return the same revision for an identical copy of the file."""
         return replace(self, file=replace(self.file, name=name, path=path))
 
 
 def of(replacements: Sequence[Replacement], sources: EditableFiles) -> list[FileRevision]:
-    """A `UserError` says why the edit is refused."""
-    sizes = (len(text) for each in replacements for text in (each.old, each.new))
-    if len(replacements) > MAX_REPLACEMENTS or max(sizes, default=0) > MAX_CHARS:
+    """Place the replacements in their files, and return a revision of each file that changes.
+
+    If any replacement is refused, so is the whole edit, with a `UserError` that says why.
+    """
+    is_too_long = any(
+        len(replacement.old) > MAX_CHARS or len(replacement.new) > MAX_CHARS
+        for replacement in replacements
+    )
+    if len(replacements) > MAX_REPLACEMENTS or is_too_long:
         raise UserError(
             f"It is over the limit of {MAX_REPLACEMENTS} texts of {MAX_CHARS} characters."
         )
-    found: dict[str, tuple[EditableFile, list[Splice]]] = {}  # by path: two names can be one file
-    for each in replacements:
-        file = sources.read(each.file)
-        found.setdefault(file.path or file.name, (file, []))[1].append(_placed(each, file))
-    revisions = [FileRevision(file, tuple(sorted(own))) for file, own in found.values()]
+    # Files are grouped by path, because two names can lead to one file.
+    by_path: dict[str, tuple[EditableFile, list[Splice]]] = {}
+    for replacement in replacements:
+        file = sources.read(replacement.file)
+        _, splices = by_path.setdefault(file.path or file.name, (file, []))
+        splices.append(_make_splice(replacement, file))
+    revisions = [FileRevision(file, tuple(sorted(splices))) for file, splices in by_path.values()]
     for revision in revisions:
         for first, second in zip(revision.splices, revision.splices[1:]):
             if first.at + len(first.old) > second.at:
                 raise UserError(f"Two of its changes to {revision.file.name} overlap.")
         refusals.check(revision.file, revision.splices, revision.after)
-    if changed := [each for each in revisions if each.after != each.file.text]:
-        return changed
-    raise UserError("It changes nothing.")
+    changed = [revision for revision in revisions if revision.after != revision.file.text]
+    if not changed:
+        raise UserError("It changes nothing.")
+    return changed
 
 
 def between(file: EditableFile, after: str) -> list[Replacement]:
-    """Whole lines, with as many around them as it takes to stand in the file only once."""
+    """Return the replacements that turn a file's text into `after`.
+
+    Each replaces whole lines, with enough lines around them to occur only once in the file.
+    """
     text = file.text.replace("\r\n", "\n")
-    old, new = (each.splitlines(True) for each in (text, after.replace("\r\n", "\n")))
-    for context in (0, 1, 2, 4, 8, len(old)):
-        groups = SequenceMatcher(None, old, new, False).get_grouped_opcodes(context)
-        spans = [(old[e[0][1] : e[-1][2]], new[e[0][3] : e[-1][4]]) for e in groups]
-        found = [Replacement(file.name, "".join(was), "".join(now)) for was, now in spans]
-        if all(each.old and text.find(each.old) == text.rfind(each.old) for each in found):
+    old_lines = text.splitlines(keepends=True)
+    new_lines = after.replace("\r\n", "\n").splitlines(keepends=True)
+    for context in (0, 1, 2, 4, 8, len(old_lines)):
+        matcher = SequenceMatcher(None, old_lines, new_lines, autojunk=False)
+        replacements = []
+        for group in matcher.get_grouped_opcodes(context):
+            _, old_start, _, new_start, _ = group[0]
+            _, _, old_end, _, new_end = group[-1]
+            old = "".join(old_lines[old_start:old_end])
+            new = "".join(new_lines[new_start:new_end])
+            replacements.append(Replacement(file.name, old, new))
+        if all(_is_unambiguous(replacement.old, text) for replacement in replacements):
             break
-    return found
+    return replacements
 
 
-def spliced(text: str, splices: Sequence[Splice]) -> str:
-    for each in reversed(splices):
-        text = text[: each.at] + each.new + text[each.at + len(each.old) :]
+def _is_unambiguous(part: str, text: str) -> bool:
+    """Tell whether `part` is not empty, and occurs no more than once in the text."""
+    return bool(part) and text.find(part) == text.rfind(part)
+
+
+def _apply_splices(text: str, splices: Sequence[Splice]) -> str:
+    """Return the text with the splices made."""
+    for splice in reversed(splices):
+        text = text[: splice.at] + splice.new + text[splice.at + len(splice.old) :]
     return text
 
 
 def unspliced(text: str, splices: Sequence[Splice]) -> str:
-    for each in splices:
-        text = text[: each.at] + each.old + text[each.at + len(each.new) :]
+    """Return the text as it was before the splices were made."""
+    for splice in splices:
+        text = text[: splice.at] + splice.old + text[splice.at + len(splice.new) :]
     return text
 
 
-def _placed(given: Replacement, file: EditableFile) -> Splice:
-    """With the line ends that the file has there."""
-    refusals.check_for_secrets(given, file)
-    old, new = (each.replace("\r\n", "\n") for each in (given.old, given.new))
-    if file.takes_findings and not old:  # it goes after the last open item
+def _make_splice(replacement: Replacement, file: EditableFile) -> Splice:
+    """Find a replacement's one place in a file, and give it the line endings that are used there.
+
+    Raise `UserError` if it holds a secret, or if its old text is not there exactly once.
+    """
+    refusals.check_for_secrets(replacement, file)
+    old = replacement.old.replace("\r\n", "\n")
+    new = replacement.new.replace("\r\n", "\n")
+    usual_ending = "\r\n" if "\r\n" in file.text else "\n"
+    if file.takes_findings and not old:  # A new item goes after the last open item.
         at, item = todo.insertion(file.text, new)
-        return Splice(at, "", item.replace("\n", "\r\n" if "\r\n" in file.text else "\n"))
-    wanted = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
-    found = wanted.search(file.text) if old else None
-    if found is None:
+        return Splice(at, "", item.replace("\n", usual_ending))
+    old_with_any_endings = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
+    match = old_with_any_endings.search(file.text) if old else None
+    if match is None:
         raise UserError(f"{file.name} does not have the text that it replaces.")
-    if wanted.search(file.text, found.start() + 1):
+    if old_with_any_endings.search(file.text, match.start() + 1):
         raise UserError(f"{file.name} has the text that it replaces more than once.")
-    end = re.compile(r"\r?\n").search(file.text, found.start()) or re.search(r"\r\n", file.text)
-    return Splice(found.start(), found[0], new.replace("\n", end[0] if end else "\n"))
+    next_ending = re.compile(r"\r?\n").search(file.text, match.start())
+    ending = next_ending[0] if next_ending else usual_ending
+    return Splice(match.start(), match[0], new.replace("\n", ending))

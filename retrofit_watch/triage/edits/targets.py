@@ -1,4 +1,4 @@
-"""What an edit is for: a pattern, or a retro's lesson that no pattern has."""
+"""Finds what an edit is for: a pattern, or a retro's lesson that belongs to no pattern."""
 
 from __future__ import annotations
 
@@ -21,82 +21,109 @@ from retrofit_watch.triage.store.documents import (
 
 @dataclass(frozen=True)
 class EditTarget:
+    """The pattern or lesson that an edit is meant to mend, with the decisions made on it."""
+
     id: str
     skill: Skill
     summary: str
-    records: frozenset[RecordId]
-    said: list[Decision]  # lessons, notes and edits, the oldest first
+    records: frozenset[RecordId]  # the records that a note of an edit is attached to
+    said: list[Decision]  # its verdicts, lessons, notes and edits, the oldest first
     pattern: Pattern | None = None
-    is_for_a_finding: bool = False  # in its kit's `TODO.md`, and not for an edit of the skill
+    is_for_a_finding: bool = False  # whether the edit is to its kit's `TODO.md`, not to the skill
 
     @classmethod
-    def of(cls, pattern: Pattern) -> EditTarget:
+    def from_pattern(cls, pattern: Pattern) -> EditTarget:
+        """Make the target for mending a pattern."""
         records = frozenset(RecordId(card.session, card.record) for card in pattern.cards)
-        said = sorted(pattern.verdicts + pattern.notes, key=lambda each: each.at)
-        return cls(pattern.id, pattern.skill, pattern.lead.summary, records, said, pattern)
+        decisions = sorted(pattern.verdicts + pattern.notes, key=lambda decision: decision.at)
+        return cls(pattern.id, pattern.skill, pattern.lead.summary, records, decisions, pattern)
 
     @property
     def edits(self) -> list[Decision]:
-        """Its findings, or else its edits of the skill."""
-        return [e for e in self.said if e.edit and e.edit.is_a_finding == self.is_for_a_finding]
+        """The notes that hold its findings if it is for a finding, or else its skill's edits."""
+        return [
+            decision
+            for decision in self.said
+            if decision.edit and decision.edit.is_a_finding == self.is_for_a_finding
+        ]
 
     @property
     def calls_for_a_finding(self) -> bool:
-        """Whether it is a kit's, with no line to blame and no edit waiting."""
+        """Whether the skill is a kit, or part of a kit with no blamed line and no edit waiting."""
         if self.skill.kind == KIT:
             return True
-        is_blamed = self.pattern is not None and any(each.blame for each in self.pattern.cards)
+        is_blamed = self.pattern is not None and any(card.blame for card in self.pattern.cards)
         return bool(self.skill.kit) and not (is_blamed or self.open_edit)
 
     @property
     def open_edit(self) -> Decision | None:
-        """The latest that could still be applied. One that was undone can, until replaced."""
-        fates = ((each, each.edit) for each in self.edits[::-1] if each.edit)
+        """The note of the latest edit that is proposed or undone, and has not been replaced."""
         waiting = (EditState.PROPOSED, EditState.UNDONE)
-        return next((e for e, edit in fates if edit.fate in waiting and not edit.is_replaced), None)
+        for decision in reversed(self.edits):
+            edit = decision.edit
+            if edit and edit.fate in waiting and not edit.is_replaced:
+                return decision
+        return None
 
     @property
     def standing_edit(self) -> Edit | None:
-        """The latest that was applied, if it is the mend and the trouble has not come back."""
-        edits = [e.edit for e in self.edits if e.edit and e.edit.fate is EditState.APPLIED]
-        is_spent = self.pattern and (self.pattern.returns or not self.pattern.mend)
-        if self.is_for_a_finding:
-            is_spent = self.pattern and not self.pattern.is_filed
-        return edits[-1] if edits and not is_spent else None
+        """The latest applied edit, if it is still the mend and the failure has not come back.
+
+        A finding stands for as long as its pattern is filed.
+        """
+        if self.pattern:
+            if self.is_for_a_finding:
+                if not self.pattern.is_filed:
+                    return None
+            elif self.pattern.returns or not self.pattern.mend:
+                return None
+        for decision in reversed(self.edits):
+            if decision.edit and decision.edit.fate is EditState.APPLIED:
+                return decision.edit
+        return None
 
 
 def find(board: Board, id_: str) -> EditTarget | None:
-    """By a pattern's id, or a lesson's."""
+    """Find the target for the id of a pattern or of a lesson."""
     if id_ in board.patterns:
-        return EditTarget.of(board.patterns[id_])
+        return EditTarget.from_pattern(board.patterns[id_])
     decision = board.decisions.get(id_)
-    return _of_lesson(board, decision) if decision and decision.lessons else None
+    if decision and decision.lessons:
+        return _find_for_lesson(board, decision)
+    return None
 
 
 def of_lessons(board: Board, topic: RetroTopic) -> list[EditTarget]:
-    """Of the lessons that retros on this have left, the latest first."""
-    found = (_of_lesson(board, each) for each in topic.decisions(board)[::-1] if each.lessons)
-    return list({each.id: each for each in found if each}.values())
+    """Return the targets of the lessons that retros on a topic have left, the latest first."""
+    by_id = {}
+    for decision in reversed(topic.decisions(board)):
+        if decision.lessons and (target := _find_for_lesson(board, decision)):
+            by_id[target.id] = target
+    return list(by_id.values())
 
 
-def _of_lesson(board: Board, decision: Decision) -> EditTarget | None:
+def _find_for_lesson(board: Board, decision: Decision) -> EditTarget | None:
+    """Find a lesson's target: its pattern, or else the lesson itself if its skill is known."""
     for pattern in board.ranked_patterns:
         if decision in pattern.notes:
-            return EditTarget.of(pattern)
-    [lesson, *_], sessions = decision.lessons, {each.session for each in decision.records}
+            return EditTarget.from_pattern(pattern)
+    lesson = decision.lessons[0]
+    sessions = {record.session for record in decision.records}
     for skill, runs in board.runs.items():
-        names = skill.name, skill.label, skill.name.removeprefix("kit ")
+        names = (skill.name, skill.label, skill.name.removeprefix("kit "))
         is_named = lesson.skill in names and any(run.session in sessions for run in runs)
         if is_named or record_of_skill(skill) in decision.records:
-            return _of_lone_lesson(board, decision, skill)
-    # A lesson for the kit, from a phase that never called its program.
-    name = lesson.skill.removeprefix("kit ")
-    ran = [run.skill for run in board.kit_runs.get(name, ()) if run.session in sessions]
-    return _of_lone_lesson(board, decision, ran[0]) if ran else None
+            return _make_lesson_target(board, decision, skill)
+    # The lesson may be for a kit, and come from a phase that never called the kit's program.
+    for run in board.kit_runs.get(lesson.skill.removeprefix("kit "), ()):
+        if run.session in sessions:
+            return _make_lesson_target(board, decision, run.skill)
+    return None
 
 
-def _of_lone_lesson(board: Board, decision: Decision, skill: Skill) -> EditTarget:
-    own = RecordId("", f"lesson {decision.id}")
-    edits = sorted(board.decisions_on.get(own.id, ()), key=lambda each: each.at)
-    words = lessons.words_of(decision.lessons[0])
-    return EditTarget(decision.id, skill, words, frozenset([own]), [decision, *edits])
+def _make_lesson_target(board: Board, decision: Decision, skill: Skill) -> EditTarget:
+    """Make the target for a lesson that belongs to no pattern."""
+    record = RecordId("", f"lesson {decision.id}")
+    edits = sorted(board.decisions_on.get(record.id, ()), key=lambda note: note.at)
+    summary = lessons.words_of(decision.lessons[0])
+    return EditTarget(decision.id, skill, summary, frozenset([record]), [decision, *edits])

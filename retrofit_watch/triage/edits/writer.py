@@ -1,6 +1,7 @@
-"""The one writer of a skill's files: all of them or none, each whole at any moment.
+"""Writes an edit to all of its files or to none, and keeps each file whole at every moment.
 
-The store notes what is about to be written. If its process dies, the next one puts it all back.
+No other module writes a skill's files. The store notes what is about to be written, so that if
+the process dies, the next process can put it all back.
 """
 
 from __future__ import annotations
@@ -22,13 +23,19 @@ from retrofit_watch.triage.store.documents import Decision, EditState, StoreChan
 
 
 def digest(text: str) -> str:
+    """Return the SHA-256 of a file's text, in hex."""
     return hashlib.sha256(text.encode(*CODEC)).hexdigest()
 
 
 def prepare(changes: Sequence[FileRevision]) -> tuple[WrittenFile, ...]:
-    """What `write` will leave. A `UserError` if any file is no longer the one in the diff."""
-    for file in (each.file for each in changes):
-        if _read(file.path) != file.text:
+    """Describe what `write` will do to each file, so that it can be taken back.
+
+    Raise `UserError` if a file has changed since the diff, or has a hard link.
+    """
+    written = []
+    for revision in changes:
+        file = revision.file
+        if _read_or_empty(file.path) != file.text:
             raise UserError(
                 f"{paths.abbreviate(file.path)} has changed since the diff, so nothing was written."
             )
@@ -36,56 +43,67 @@ def prepare(changes: Sequence[FileRevision]) -> tuple[WrittenFile, ...]:
             raise UserError(
                 f"{paths.abbreviate(file.path)} has a hard link, which writing it would break."
             )
-    return tuple(
-        WrittenFile(e.file.path, digest(e.file.text), digest(e.after), e.splices) for e in changes
-    )
+        written.append(
+            WrittenFile(file.path, digest(file.text), digest(revision.after), revision.splices)
+        )
+    return tuple(written)
 
 
 def write(changes: Sequence[FileRevision]) -> None:
-    _swap({each.file.path: (each.file.text, each.after) for each in changes})
+    """Write every revised file, or none of them."""
+    _rewrite_all({revision.file.path: (revision.file.text, revision.after) for revision in changes})
 
 
 def take_back(written: Sequence[WrittenFile]) -> None:
-    """A file that is as it was already is left so."""
-    texts = {each: _read(each.path) for each in written}
-    for each, text in texts.items():
-        if digest(text) not in (each.before, each.after):
-            raise UserError(f"{paths.abbreviate(each.path)} has changed since, so the edit stays.")
-    changed = ((each, text) for each, text in texts.items() if digest(text) == each.after)
-    _swap({each.path: (text, revisions.unspliced(text, each.splices)) for each, text in changed})
+    """Restore the files to their texts from before the edit, skipping any that are so already.
+
+    Raise `UserError`, and write nothing, if a file has changed in another way.
+    """
+    texts = {}
+    for file in written:
+        text = _read_or_empty(file.path)
+        if digest(text) == file.after:
+            texts[file.path] = (text, revisions.unspliced(text, file.splices))
+        elif digest(text) != file.before:
+            raise UserError(f"{paths.abbreviate(file.path)} has changed since, so the edit stays.")
+    _rewrite_all(texts)
 
 
-def has_it(written: WrittenFile) -> bool:
-    return digest(_read(written.path)) == written.after
+def is_as_written(written: WrittenFile) -> bool:
+    """Tell whether a file is still exactly as the edit left it."""
+    return digest(_read_or_empty(written.path)) == written.after
 
 
 def recover(decision: Decision) -> StoreChange:
-    """Put back what a writer that died had written, unless the user has worked on it since."""
+    """Take back an interrupted edit, and return the change that makes it a proposal again.
+
+    A file that the user has worked on since is left alone.
+    """
     assert decision.edit
-    for each in decision.edit.written:
-        for leftover in glob.glob(f"{glob.escape(each.path)}.{'[0-9a-f]' * 8}.tmp"):
+    for file in decision.edit.written:
+        for leftover in glob.glob(f"{glob.escape(file.path)}.{'[0-9a-f]' * 8}.tmp"):
             disk.remove(leftover)
         with suppress(UserError):
-            take_back([each])
-    return StoreChange(
-        add=(replace(decision, edit=replace(decision.edit, fate=EditState.PROPOSED, written=())),)
-    )
+            take_back([file])
+    proposed = replace(decision.edit, fate=EditState.PROPOSED, written=())
+    return StoreChange(add=(replace(decision, edit=proposed),))
 
 
-def _swap(texts: Mapping[str, tuple[str, str]]) -> None:
-    done = []
+def _rewrite_all(texts: Mapping[str, tuple[str, str]]) -> None:
+    """Replace each path's old text with its new text. If one write fails, undo the others."""
+    rewritten = []
     try:
-        for path, (_, after) in texts.items():
-            disk.rewrite(path, after.encode(*CODEC))
-            done.append(path)
+        for path, (old, new) in texts.items():
+            disk.rewrite(path, new.encode(*CODEC))
+            rewritten.append((path, old))
     except OSError as error:
-        for path in done:
-            disk.rewrite(path, texts[path][0].encode(*CODEC))
+        for path, old in rewritten:
+            disk.rewrite(path, old.encode(*CODEC))
         raise UserError(f"{disk.explain(error)}. Nothing was written.") from None
 
 
-def _read(path: str) -> str:
-    """Empty for one that is gone, or that a link has taken the place of."""
+def _read_or_empty(path: str) -> str:
+    """Return a file's text, or "" if it cannot be read or a link has taken its place."""
     with suppress(OSError):
         if paths.real(path) == path:
             return disk.read_bytes(path, 2 * files.MAX_BYTES).decode(*CODEC)

@@ -1,1 +1,1 @@
-"""Runs, entries, cards and decisions between machines."""
+"""Moves runs, entries, cards and decisions between machines."""

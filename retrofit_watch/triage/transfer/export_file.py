@@ -1,4 +1,4 @@
-"""What moves between machines, and its file: one JSON document, so that a cut cannot go unseen."""
+"""Reads and writes an export's file, which is one JSON document so that truncation is noticed."""
 
 import json
 import re
@@ -22,6 +22,8 @@ MAX_TEXT = 400_000
 
 @dataclass
 class Export:
+    """The sessions, skill versions, decisions and entries that move to another machine."""
+
     sessions: list[Session] = field(default_factory=list)
     versions: list[Version] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)
@@ -30,13 +32,17 @@ class Export:
 
 
 def to_json(export: Export) -> dict[str, Any]:
-    entries = [each.record for each in export.entries]
-    parts = {**codec.encode(replace(export, entries=[])), "entries": entries}
-    return {"format": FORMAT, "version": VERSION, **parts}
+    """Encode an export as a JSON document that names its format and version."""
+    parts = codec.encode(replace(export, entries=[]))
+    entries = [entry.record for entry in export.entries]
+    return {"format": FORMAT, "version": VERSION, **parts, "entries": entries}
 
 
 def from_json(document: Any) -> Export:
-    """It is foreign, so every text is masked again. Raises one of `codec.MALFORMED`."""
+    """Decode an export of this or an earlier format, masking every text again as it is untrusted.
+
+    Raise `UserError` for a newer format, and one of `codec.MALFORMED` for a damaged document.
+    """
     version = document["version"]
     if version > VERSION:
         raise UserError(
@@ -45,23 +51,26 @@ def from_json(document: Any) -> Export:
     if version != VERSION:
         from retrofit_watch.triage.store.migrations import format2, format3
 
-        document = format2.export(document) if version == 1 else document
+        if version == 1:
+            document = format2.export(document)
         format3.upgrade_export(document)
     parts = codec.with_texts(document, lambda text: safe(text, MAX_TEXT))
     return Export(
-        list(map(decode_session, parts["sessions"])),
+        [decode_session(session) for session in parts["sessions"]],
         codec.decode(list[Version], parts["versions"]),
         codec.decode(list[Decision], parts["decisions"]),
         codec.decode(list[FinishedEntry], parts["finished"]),
-        [Entry({**each}) for each in parts["entries"]],
+        [Entry({**record}) for record in parts["entries"]],
     )
 
 
 def dump(export: Export) -> bytes:
+    """Return the content of an export's file."""
     return jsonl.dump(to_json(export)) + b"\n"
 
 
 def load(content: bytes) -> Export:
+    """Parse the content of an export's file, or raise `UserError` if it is not whole JSON."""
     try:
         document = json.loads(content)
     except (ValueError, RecursionError):
@@ -69,6 +78,8 @@ def load(content: bytes) -> Export:
     return from_json(document)
 
 
-def is_one(start: bytes) -> bool:
-    """A tool such as `jq -S` may have moved the key. In a transcript's text it would be escaped."""
+def is_export(start: bytes) -> bool:
+    """Tell from a file's first bytes whether it is an export."""
+    # The key is sought anywhere, as a tool such as `jq -S` may have moved it. A transcript that
+    # quotes an export does not match, because its quotation marks are escaped.
     return re.search(r'"format":\s*"retrofit-watch export"', jsonl.decoded(start)) is not None

@@ -1,4 +1,4 @@
-"""Leaves nothing in an export that could be taken for a path of this machine."""
+"""Removes from an export all that could be taken for a path of this machine."""
 
 from __future__ import annotations
 
@@ -21,63 +21,74 @@ from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch.triage.transfer.export_file import Export
 
 
-def cleaned(export: Export, name: str) -> Export:
-    """`name` is that of the file or the folder that it came in."""
-    sessions = {each.id: _session(each, name) for each in export.sessions}
-    origins = {id_: each.origin for id_, each in sessions.items()}
+def clean_export(export: Export, file_name: str) -> Export:
+    """Return the export with nothing in it that could be taken for a path of this machine.
+
+    `file_name` names the file or folder that the export came in, and becomes part of its origin.
+    """
+    sessions = {session.id: _clean_session(session, file_name) for session in export.sessions}
+    origins = {id_: session.origin for id_, session in sessions.items()}
     return Export(
         list(sessions.values()),
-        [replace(each, file=_file(each.file)) for each in export.versions],
-        list(map(_decision, export.decisions)),
+        [replace(version, file=_clean_file_name(version.file)) for version in export.versions],
+        [_clean_decision(decision) for decision in export.decisions],
         export.finished,
-        [_entry(each, origins.get(each.session, name)) for each in export.entries],
+        [_clean_entry(entry, origins.get(entry.session, file_name)) for entry in export.entries],
     )
 
 
 def with_skills(session: Session, skill_of: Callable[[Skill], Skill]) -> Session:
-    """Each run and card with that skill, and with a source that is no folder here."""
+    """Return the session with its skills mapped by `skill_of`, and placeholders for sources."""
     session = session.with_skills(skill_of)
-    runs = [replace(each, session=session.id) for each in session.runs]
-    cards = [replace(each, session=session.id) for each in session.cards]
-    sources = {each.skill: _source(each.skill) for listed in (runs, cards) for each in listed}
-    return replace(
-        session,
-        runs=tuple(replace(run, source=sources[run.skill]) for run in runs),
-        cards=tuple(replace(e, owner=sources[e.skill], source=sources[e.skill]) for e in cards),
-        # With no transcript to read on demand, the cards of unwatched skills are kept too.
-        watched=tuple(sorted(sources.values())),
+    skills = [run.skill for run in session.runs] + [card.skill for card in session.cards]
+    sources = {skill: _make_placeholder_source(skill) for skill in skills}
+    runs = tuple(
+        replace(run, session=session.id, source=sources[run.skill]) for run in session.runs
     )
+    cards = tuple(
+        replace(card, session=session.id, owner=sources[card.skill], source=sources[card.skill])
+        for card in session.cards
+    )
+    # There is no transcript to read on demand, so the cards of unwatched skills are kept too.
+    return replace(session, runs=runs, cards=cards, watched=tuple(sorted(sources.values())))
 
 
-def _session(given: Session, name: str) -> Session:
+def _clean_session(foreign: Session, file_name: str) -> Session:
+    """Copy the fields of a foreign session that are safe here, and update it to today's rules."""
     session = Session(
-        id=_id(given.id),
+        id=_clean_session_id(foreign.id),
         transcript="",
-        origin=one_line(f"{name}, {given.origin}" if given.origin else name),
-        rules=given.rules,
-        redone_by=given.redone_by,
-        written=given.written,
-        cwd=given.cwd,
-        branch=one_line(given.branch),
-        job=replace(given.job, has_exited=True, retry_of=_id(given.job.retry_of)),
-        routes=tuple(map(one_line, given.routes)),
-        projects_provider=one_line(given.projects_provider or ""),
-        tallies=tuple(map(_tally, given.tallies)),
-        taught=given.taught,
-        runs=given.runs,
-        cards=tuple(_card(each, given.transcript) for each in given.cards),
-        passed_calls=given.passed_calls,
-        reviews=given.reviews,
+        origin=one_line(f"{file_name}, {foreign.origin}" if foreign.origin else file_name),
+        rules=foreign.rules,
+        redone_by=foreign.redone_by,
+        written=foreign.written,
+        cwd=foreign.cwd,
+        branch=one_line(foreign.branch),
+        job=replace(foreign.job, has_exited=True, retry_of=_clean_session_id(foreign.job.retry_of)),
+        routes=tuple(one_line(route) for route in foreign.routes),
+        projects_provider=one_line(foreign.projects_provider or ""),
+        tallies=tuple(_clean_tally(tally) for tally in foreign.tallies),
+        taught=foreign.taught,
+        runs=foreign.runs,
+        cards=tuple(_clean_card(card, foreign.transcript) for card in foreign.cards),
+        passed_calls=foreign.passed_calls,
+        reviews=foreign.reviews,
     )
-    return with_skills(storing.redone(session) if storing.is_outdated(session) else session, _skill)
+    if storing.is_outdated(session):
+        session = storing.redone(session)
+    return with_skills(session, _clean_skill)
 
 
-def _card(card: Card, transcript: str) -> Card:
-    file = _file(card.blame.file) if card.blame else ""
+def _clean_card(card: Card, transcript: str) -> Card:
+    """Return the card with its paths reduced to names, and its texts cut to their limits."""
+    blame = card.blame
+    if blame:
+        file = _clean_file_name(blame.file)
+        blame = replace(blame, file=file, path=file, line=None)
     return replace(
         card,
         file="" if card.file == transcript else paths.base_name(card.file),
-        blame=card.blame and replace(card.blame, file=file, path=file, line=None),
+        blame=blame,
         summary=one_line(card.summary),
         text=clip(card.text, MAX_TEXT),
         input=clip(card.input, MAX_TEXT),
@@ -87,60 +98,86 @@ def _card(card: Card, transcript: str) -> Card:
     )
 
 
-def _decision(given: Decision) -> Decision:
-    edit = given.edit and replace(given.edit, written=())
-    return replace(given, retro=None, edit=edit)
+def _clean_decision(decision: Decision) -> Decision:
+    """Return the decision without its retro's session, or the files that its edit wrote."""
+    edit = replace(decision.edit, written=()) if decision.edit else None
+    return replace(decision, retro=None, edit=edit)
 
 
-def _entry(given: Entry, origin: str) -> Entry:
-    if max(given.ts, given.done_ts) >= LAST_MOMENT:
+def _clean_entry(foreign: Entry, origin: str) -> Entry:
+    """Rebuild a foreign entry without its paths. Raise `ValueError` if a time is impossible."""
+    if max(foreign.ts, foreign.done_ts) >= LAST_MOMENT:
         raise ValueError("not a time")
-    session, number = _id(given.session), given.id.rpartition(":")[2]
-    tallies, phase = list(map(_tally, given.skills)), one_line(given.phase) or None
+    session = _clean_session_id(foreign.session)
     entry = Entry.create(
-        session=session, transcript="", cwd="", phase=phase, tallies=tallies, now=given.ts
+        session=session,
+        transcript="",
+        cwd="",
+        phase=one_line(foreign.phase) or None,
+        tallies=[_clean_tally(tally) for tally in foreign.skills],
+        now=foreign.ts,
     )
-    is_plain = number.isascii() and number.isdecimal() and len(number) < 20
-    own = {"id": f"{session}:{number}" if is_plain else entry.id, "imported_from": origin}
-    verdict = {"done_ts": given.done_ts, "outcome": given.outcome and given.outcome.value}
-    return Entry({**entry.record, **own, **(verdict if given.done_ts else {})})
+    number = foreign.id.rpartition(":")[2]
+    is_plain_number = number.isascii() and number.isdecimal() and len(number) < 20
+    id_ = f"{session}:{number}" if is_plain_number else entry.id
+    record = {**entry.record, "id": id_, "imported_from": origin}
+    if foreign.done_ts:
+        record["done_ts"] = foreign.done_ts
+        record["outcome"] = foreign.outcome.value if foreign.outcome else None
+    return Entry(record)
 
 
-def _id(session: str) -> str:
-    return session if not session or paths.is_plain_name(session) else _digest(session)
+def _clean_session_id(session_id: str) -> str:
+    """Return the id if it is empty or a plain name, or else its digest."""
+    if not session_id or paths.is_plain_name(session_id):
+        return session_id
+    return _digest(session_id)
 
 
-def _tally(tally: Tally) -> Tally:
-    mode, label, arg = map(one_line, (tally.watch.mode, tally.watch.label, tally.watch.arg))
-    return Tally(Watch(mode, label, arg, None), tally.work, tally.friction)
+def _clean_tally(tally: Tally) -> Tally:
+    """Return the tally with no path in its watch, and each of the watch's texts on one line."""
+    watch = tally.watch
+    cleaned = Watch(one_line(watch.mode), one_line(watch.label), one_line(watch.arg), None)
+    return Tally(cleaned, tally.work, tally.friction)
 
 
-def _skill(skill: Skill) -> Skill:
-    kind, _, place = skill.id.partition(":")
-    is_plain = paths.is_plain_name(place) if kind == "kit" else ".." not in paths.parts(place)
-    is_usable = kind in ("repo", "plugin", "kit", "path") and is_plain
-    id_ = one_line(skill.id, 1000) if is_usable else f"path:{_digest(skill.id)}"
-    name, home = one_line(skill.name) or "skill", one_line(skill.home)
+def _clean_skill(skill: Skill) -> Skill:
+    """Return the skill with one-line names, and with a digest in place of an unsafe id."""
+    id_kind, _, place = skill.id.partition(":")
+    if id_kind == "kit":
+        is_id_safe = paths.is_plain_name(place)
+    else:
+        is_id_safe = id_kind in ("repo", "plugin", "path") and ".." not in paths.parts(place)
+    id_ = one_line(skill.id, 1000) if is_id_safe else f"path:{_digest(skill.id)}"
+    name = one_line(skill.name) or "skill"
+    home = one_line(skill.home)
     if id_.startswith("kit:"):
         return Skill(id_, name, home, KIT)
     if not skill.is_one_file:
         return Skill(id_, name, home)
-    return Skill(id_, name, home, skill.kind, skill.kit if paths.is_plain_name(skill.kit) else "")
+    kit = skill.kit if paths.is_plain_name(skill.kit) else ""
+    return Skill(id_, name, home, skill.kind, kit)
 
 
-def _source(skill: Skill) -> Source:
+def _make_placeholder_source(skill: Skill) -> Source:
+    """Make a source for an imported skill, which names no folder of this machine."""
     if skill.kind == KIT:
         return Source.of_kit(skill.owning_kit)
-    name = paths.base_name(skill.name).rpartition(":")[2] + (".md" if skill.is_one_file else "")
+    name = paths.base_name(skill.name).rpartition(":")[2]
+    if skill.is_one_file:
+        name += ".md"
     return Source(skill.kind, f"imported/{_digest(skill.id)}/{name}", skill.kit)
 
 
-def _file(name: str) -> str:
-    """Within its skill's folder."""
+def _clean_file_name(name: str) -> str:
+    """Return a file's name within its skill's folder, or a placeholder if it could lead outside."""
     parts = paths.parts(name)
     is_inside = ".." not in parts and not name.startswith(("/", "\\", "~")) and ":" not in name
-    return "/".join(parts) if parts and is_inside else f"elsewhere-{_digest(name)}"
+    if parts and is_inside:
+        return "/".join(parts)
+    return f"elsewhere-{_digest(name)}"
 
 
 def _digest(text: str) -> str:
+    """Return a short hash of a text, which is safe in a file's name."""
     return hashlib.sha256(ascii(text).encode()).hexdigest()[:12]

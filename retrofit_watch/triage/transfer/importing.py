@@ -1,4 +1,4 @@
-"""Takes exports in. The result is the same in any order, and however often."""
+"""Merges exports into this machine's data, with the same result in any order, however often."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from retrofit_watch.triage.transfer.export_file import Export
 
 @dataclass
 class ImportCounts:
-    """What was news."""
+    """The runs, decisions and pending entries that an import added to this machine."""
 
     runs: list[Run] = field(default_factory=list)
     decisions: int = 0
@@ -31,133 +31,193 @@ class ImportCounts:
 
 
 def take_in(exports: list[Export], triage: Triage) -> ImportCounts:
-    store, news = triage.store, ImportCounts()
-    offered: dict[str, list[Entry]] = {}  # for each session, those that came with its best copy
+    """Merge the exports into the store and the queue, and return what was new."""
+    store = triage.store
+    added = ImportCounts()
+    offered: dict[str, list[Entry]] = {}  # by session, the entries that came with its best copy
     with triage.lock, store.exclusively():
         triage.refresh()
         with store.writing():
             for export in exports:
-                skills = _skills(export, triage)
-                news.decisions += _add_decisions(export, skills, store)
-                offered.update(_add_sessions(export, skills, store, news))
+                local_skills = _match_skills(export, triage)
+                added.decisions += _add_decisions(export, local_skills, store)
+                offered.update(_add_sessions(export, local_skills, store, added))
         kit_files.adopt(store, triage.skills)
-        reviewed = (each.id for export in exports for each in export.sessions if each.reviews)
-        _requeue({**{id_: [] for id_ in reviewed}, **offered}, triage, news)
-        _finish([each for export in exports for each in export.entries if each.done_ts], triage)
-        done = {each.id: each for each in triage.refresh().listing.finished}
-        with store.writing():  # who decided what, which `done.jsonl` does not say
-            for each in (each for export in exports for each in export.finished):
-                entry = done.get(each.entry)
-                if entry and entry.origin and entry.done_ts == each.at:
-                    store.finished.put(each.entry, replace(each, data_dir=entry.data_dir))
+
+        to_queue: dict[str, list[Entry]] = {}
+        for export in exports:
+            for session in export.sessions:
+                if session.reviews:  # A review's findings may have earned the session an entry.
+                    to_queue[session.id] = []
+        to_queue.update(offered)
+        queued = _queue_entries(to_queue, triage)
+
+        done_entries = [entry for export in exports for entry in export.entries if entry.done_ts]
+        _finish_entries(done_entries, triage)
+        _store_finishings(exports, triage)
         board = triage.refresh()
-    news.entries = [each for each in news.entries if each.id in board.pending]
-    return news
+    added.entries = [entry for entry in queued if entry.id in board.pending]
+    return added
 
 
-def _skills(export: Export, triage: Triage) -> dict[Skill, Skill]:
-    texts = {each.id: each.wording for each in export.versions}
-    ran: dict[Skill, set[str]] = {card.skill: set() for e in export.sessions for card in e.cards}
-    for run in (run for each in export.sessions for run in each.runs):
-        ran.setdefault(run.skill, set()).update(texts.keys() & {run.version})
-    return {
-        skill: skill_matching.ours(
-            skill, [texts[each] for each in versions], triage.skills, triage.store
-        )
-        for skill, versions in ran.items()
+def _match_skills(export: Export, triage: Triage) -> dict[Skill, Skill]:
+    """Map each skill of an export to the same skill on this machine, or else to itself."""
+    wordings = {version.id: version.wording for version in export.versions}
+    versions_run: dict[Skill, set[str]] = {}
+    for session in export.sessions:
+        for card in session.cards:
+            versions_run.setdefault(card.skill, set())
+    for session in export.sessions:
+        for run in session.runs:
+            version_ids = versions_run.setdefault(run.skill, set())
+            if run.version in wordings:
+                version_ids.add(run.version)
+    local_skills = {}
+    for skill, version_ids in versions_run.items():
+        ran = [wordings[id_] for id_ in version_ids]
+        local_skills[skill] = skill_matching.match_skill(skill, ran, triage.skills, triage.store)
+    return local_skills
+
+
+def _add_decisions(export: Export, local_skills: dict[Skill, Skill], store: Store) -> int:
+    """Merge an export's decisions into the store, and return how many were new."""
+    local_records = {
+        record_of_skill(imported): record_of_skill(local)
+        for imported, local in local_skills.items()
     }
+    count_before = len(store.decisions)
+    for decision in export.decisions:
+        stored = store.decisions.get(decision.id, replace(decision, records=frozenset()))
+        records = stored.records.union(
+            local_records.get(record, record) for record in decision.records
+        )
+        edit = stored.edit
+        if edit and decision.edit:
+            edit = max(edit, decision.edit, key=_rank_edit)
+        merged = replace(stored, records=records, edit=edit)
+        if merged != stored:
+            store.decisions.put(decision.id, merged)
+    return len(store.decisions) - count_before
 
 
-def _add_decisions(export: Export, skills: dict[Skill, Skill], store: Store) -> int:
-    renamed = {record_of_skill(theirs): record_of_skill(ours) for theirs, ours in skills.items()}
-    before = len(store.decisions)
-    for given in export.decisions:
-        kept = store.decisions.get(given.id, replace(given, records=frozenset()))
-        records = kept.records.union(renamed.get(each, each) for each in given.records)
-        edit = max(kept.edit, given.edit, key=_progress) if kept.edit and given.edit else kept.edit
-        if (merged := replace(kept, records=records, edit=edit)) != kept:
-            store.decisions.put(given.id, merged)
-    return len(store.decisions) - before
-
-
-def _progress(edit: Edit) -> tuple[float, ...]:
-    """How far it has come. One that is written here stays, so that it can be taken back."""
-    ends = (
+def _rank_edit(edit: Edit) -> tuple[float, ...]:
+    """Return a sort key that is higher for the copy of an edit that has come further."""
+    return (
+        bool(edit.written),  # An edit that was written here wins, so that it can be taken back.
+        edit.applied_at,
         edit.fate is EditState.REJECTED,
         edit.fate is EditState.UNDONE,
         edit.fate is EditState.APPLIED,
+        edit.is_replaced,
     )
-    return bool(edit.written), edit.applied_at, *ends, edit.is_replaced
 
 
 def _add_sessions(
-    export: Export, skills: dict[Skill, Skill], store: Store, news: ImportCounts
+    export: Export, local_skills: dict[Skill, Skill], store: Store, added: ImportCounts
 ) -> dict[str, list[Entry]]:
-    """A session of this machine gains only reviews. An imported one may have gone on."""
-    versions, anchored = {each.id: each for each in export.versions}, storing.anchors(store)
+    """Merge an export's sessions into the store, and note their new runs in `added`.
+
+    A session of this machine gains only reviews. One that was imported before may have gone on
+    since, so a fuller copy replaces it. Return the export's pending entries by session, except for
+    sessions of which the store has a fuller copy.
+    """
+    versions = {version.id: version for version in export.versions}
+    anchored = storing.anchors(store)
     offered: dict[str, list[Entry]] = {}
-    for given in (each for each in export.sessions if each.runs or each.cards):
-        kept, session = (
-            store.sessions.get(given.id),
-            foreign_paths.with_skills(given, skills.__getitem__),
-        )
-        if kept is None or (kept.origin and _richness(session) > _richness(kept)):
-            known = {(run.skill, run.record) for run in (kept.runs if kept else ())}
-            added = storing.keep(store, SessionReading(session, versions), anchored)
-            news.runs += (run for run in added.runs if (run.skill, run.record) not in known)
-        elif session.reviews:  # the poorer copy may be the one that was reviewed
-            cards = session.cards if kept.origin else tuple(_new_findings(session, kept))
-            storing.add_review(
-                store, SessionReading(replace(session, runs=(), cards=cards), versions)
-            )
-        elif not given.id:  # cards that belong to no session
-            known_cards = {card.record for card in kept.cards}
-            more = tuple(card for card in session.cards if card.record not in known_cards)
-            store.sessions.put("", replace(kept, cards=kept.cards + more))
-        if _richness(session) >= _richness(store.sessions[given.id]):
-            offered[given.id] = []
+    for imported in export.sessions:
+        if not (imported.runs or imported.cards):
+            continue
+        stored = store.sessions.get(imported.id)
+        session = foreign_paths.with_skills(imported, lambda skill: local_skills[skill])
+        if stored is None or (stored.origin and _rank_session(session) > _rank_session(stored)):
+            known_runs = {(run.skill, run.record) for run in stored.runs} if stored else set()
+            kept = storing.keep(store, SessionReading(session, versions), anchored)
+            added.runs.extend(run for run in kept.runs if (run.skill, run.record) not in known_runs)
+        elif session.reviews:  # The poorer copy may be the one that was reviewed.
+            cards = session.cards if stored.origin else tuple(_find_new_findings(session, stored))
+            reviewed = replace(session, runs=(), cards=cards)
+            storing.add_review(store, SessionReading(reviewed, versions))
+        elif not imported.id:  # The empty id holds the cards that belong to no session.
+            known_cards = {card.record for card in stored.cards}
+            new_cards = tuple(card for card in session.cards if card.record not in known_cards)
+            store.sessions.put("", replace(stored, cards=stored.cards + new_cards))
+        if _rank_session(session) >= _rank_session(store.sessions[imported.id]):
+            offered[imported.id] = []
     for entry in export.entries:
         if not entry.done_ts and (entry.session in offered or entry.session not in store.sessions):
             offered.setdefault(entry.session, []).append(entry)
     return offered
 
 
-def _new_findings(imported: Session, local: Session) -> Iterator[Card]:
-    known = {each.record for each in local.cards if each.is_finding}
-    return (each for each in storing.findings_here(imported, local) if each.record not in known)
+def _find_new_findings(imported: Session, local: Session) -> Iterator[Card]:
+    """Yield the findings of an imported session that this machine's copy of it lacks."""
+    known_records = {card.record for card in local.cards if card.is_finding}
+    for card in storing.findings_here(imported, local):
+        if card.record not in known_records:
+            yield card
 
 
-def _richness(session: Session) -> tuple[float, ...]:
-    cards = [each for each in session.cards if not each.is_finding]
-    return session.written, len(session.runs), sum(e.fix is not None for e in cards), len(cards)
+def _rank_session(session: Session) -> tuple[float, ...]:
+    """Return a sort key that is higher for the later or fuller copy of a session."""
+    rule_cards = [card for card in session.cards if not card.is_finding]
+    fixed_cards = [card for card in rule_cards if card.fix is not None]
+    return session.written, len(session.runs), len(fixed_cards), len(rule_cards)
 
 
-def _requeue(offered: dict[str, list[Entry]], triage: Triage, news: ImportCounts) -> None:
-    """An entry that came with a poorer copy of its session gives way, unless it has a note."""
-    board, entries, stale = triage.refresh(), [], list[str]()
-    for id_, given in offered.items():
-        session = board.sessions.get(id_)
-        if session is None or session.origin:
-            own = given or (scan.entry_if_unattended(session, board) if session else [])
-            entries += own
-            newest = max((each.ts for each in given or own), default=0)
-            waiting = (e for e in board.by_session.get(id_, ()) if e.origin and not e.done_ts)
-            older = (e for e in waiting if e.ts < newest and e.id not in {o.id for o in own})
-            stale += (e.id for e in older if record_of_entry(e).id not in board.decisions_on)
-    queue.withdraw(board.data_dirs, stale, triage.patience)
-    news.entries = triage.add(entries) if entries else []
+def _queue_entries(offered: dict[str, list[Entry]], triage: Triage) -> list[Entry]:
+    """Queue the entries offered for each imported session, and return those that were added.
 
-
-def _finish(entries: list[Entry], triage: Triage) -> None:
-    """Of two verdicts on one entry, the later holds."""
+    An unattended session that came with no entry may be given one. An entry that came with a
+    poorer copy of its session is withdrawn, unless it has a note.
+    """
     board = triage.refresh()
-    here = {each.id: each for each in board.listing.entries}
-    latest = {each.id: each for each in sorted(entries, key=lambda each: each.done_ts)}
-    new = [e for e in latest.values() if e.id not in here or here[e.id].done_ts < e.done_ts]
-    records = [  # one that is here already keeps its paths
-        {**here.get(e.id, e).record, "done_ts": e.done_ts, "outcome": e.record["outcome"]}
-        for e in new
-    ]
-    if records:
+    entries = []
+    stale_ids = []
+    for session_id, offered_entries in offered.items():
+        session = board.sessions.get(session_id)
+        if session and not session.origin:
+            continue
+        new_entries = offered_entries
+        if session and not new_entries:
+            new_entries = scan.entry_if_unattended(session, board)
+        entries += new_entries
+        new_ids = {entry.id for entry in new_entries}
+        newest = max((entry.ts for entry in new_entries), default=0)
+        for entry in board.by_session.get(session_id, ()):
+            is_pending_import = entry.origin and not entry.done_ts
+            is_superseded = entry.ts < newest and entry.id not in new_ids
+            has_note = record_of_entry(entry).id in board.decisions_on
+            if is_pending_import and is_superseded and not has_note:
+                stale_ids.append(entry.id)
+    queue.withdraw(board.data_dirs, stale_ids, triage.patience)
+    return triage.add(entries) if entries else []
+
+
+def _finish_entries(entries: list[Entry], triage: Triage) -> None:
+    """Record imported entries as done in the queue. Of two verdicts on one, the later holds."""
+    board = triage.refresh()
+    local_entries = {entry.id: entry for entry in board.listing.entries}
+    latest = {entry.id: entry for entry in sorted(entries, key=lambda entry: entry.done_ts)}
+    finished = []
+    for entry in latest.values():
+        local = local_entries.get(entry.id)
+        if local and local.done_ts >= entry.done_ts:
+            continue
+        record = local.record if local else entry.record  # A local entry keeps its paths.
+        verdict = {"done_ts": entry.done_ts, "outcome": entry.record["outcome"]}
+        finished.append(Entry({**record, **verdict}))
+    if finished:
         folder = scan.target_of(board.data_dirs or triage.named_dirs or [])
-        queue.record_finished(folder, board.data_dirs, list(map(Entry, records)), triage.patience)
+        queue.record_finished(folder, board.data_dirs, finished, triage.patience)
+
+
+def _store_finishings(exports: list[Export], triage: Triage) -> None:
+    """Store which act finished each imported entry, which `done.jsonl` does not say."""
+    store = triage.store
+    done_entries = {entry.id: entry for entry in triage.refresh().listing.finished}
+    with store.writing():
+        for export in exports:
+            for finished in export.finished:
+                entry = done_entries.get(finished.entry)
+                if entry and entry.origin and entry.done_ts == finished.at:
+                    store.finished.put(finished.entry, replace(finished, data_dir=entry.data_dir))

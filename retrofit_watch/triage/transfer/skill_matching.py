@@ -1,4 +1,4 @@
-"""Which skill of this machine an imported one is."""
+"""Finds which skill of this machine an imported skill is."""
 
 from __future__ import annotations
 
@@ -13,33 +13,51 @@ from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.store.store import Store
 
 
-def ours(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store) -> Skill:
-    """An export names a skill's repo or marketplace, but a bare transcript has only a path.
+def match_skill(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store: Store) -> Skill:
+    """Return this machine's skill that an imported skill is, or else the imported skill itself.
 
-    A namesake is then the same skill if it has one of the texts that ran, or its project that name.
+    An export names a skill's repo or marketplace, but a bare transcript has only a path. A skill of
+    the same name then matches if it has one of the texts that `ran`, or its project has the same
+    name, and no other fits as well. The sources of the match are noted in the store.
     """
-    here = {source: known.owners.skill_of(source) for source in _namesakes_here(skill, known.repos)}
+    skills_by_source = {
+        source: known.owners.skill_of(source) for source in _find_local_sources(skill, known.repos)
+    }
 
-    def has_text(other: Skill) -> bool:
-        texts = [each.wording for each in store.versions.values() if each.skill == other.id]
-        bodies = (files.body_of(s.entry_path) for s in here if here[s] == other)
-        texts += (Wording(loaded_text.masked(each)) for each in bodies)
-        return any(each.matches(text) for each in ran for text in texts)
+    def has_text_that_ran(namesake: Skill) -> bool:
+        """Tell whether a stored version of a skill, or its file today, matches a text that ran."""
+        texts = [
+            version.wording for version in store.versions.values() if version.skill == namesake.id
+        ]
+        for source, local_skill in skills_by_source.items():
+            if local_skill == namesake:
+                texts.append(Wording(loaded_text.masked(files.body_of(source.entry_path))))
+        return any(wording.matches(text) for wording in ran for text in texts)
 
-    namesakes = {each for each in (*known.skills, *here.values()) if each.name == skill.name}
-    found = [each for each in namesakes if each == skill]
-    if not found and skill.is_known_by_path:
-        by_text = list(filter(has_text, namesakes))
-        by_home = [each for each in namesakes if base_name(each.home).lower() == skill.home.lower()]
-        both = [each for each in by_text if each in by_home]
-        found = next((each for each in (both, by_home, by_text) if len(each) == 1), [])
-    for source in (source for source in here if here[source] in found):
-        store.sources.put(source.key, here[source])
-    return found[0] if found else skill
+    local_skills = (*known.skills, *skills_by_source.values())
+    namesakes = {local for local in local_skills if local.name == skill.name}
+    match = next((namesake for namesake in namesakes if namesake == skill), None)
+    if match is None and skill.is_known_by_path:
+        by_text = [namesake for namesake in namesakes if has_text_that_ran(namesake)]
+        home = skill.home.lower()
+        by_home = [namesake for namesake in namesakes if base_name(namesake.home).lower() == home]
+        by_both = [namesake for namesake in by_text if namesake in by_home]
+        for candidates in (by_both, by_home, by_text):
+            if len(candidates) == 1:
+                match = candidates[0]
+                break
+    if match is None:
+        return skill
+    for source, local_skill in skills_by_source.items():
+        if local_skill == match:
+            store.sources.put(source.key, local_skill)
+    return match
 
 
-def _namesakes_here(skill: Skill, repos: list[str]) -> Iterator[Source]:
-    """Where the client would find that name here, though it may never have run here."""
+def _find_local_sources(skill: Skill, repos: list[str]) -> Iterator[Source]:
+    """Yield each place here where the client would find the skill's name, even if it never ran."""
     find = definitions.agents if skill.kind == AGENT else location.candidates
-    candidates = (each for root in ("", *repos) for each in find(skill.name, root))
-    return filter(files.is_there, dict.fromkeys(candidates))
+    candidates = [source for root in ("", *repos) for source in find(skill.name, root)]
+    for source in dict.fromkeys(candidates):
+        if files.is_there(source):
+            yield source
