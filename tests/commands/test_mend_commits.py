@@ -5,8 +5,11 @@ import subprocess
 
 import pytest
 
+from retrofit_watch import UserError
 from retrofit_watch.skills import load_time_commands
 from retrofit_watch.triage.edits import committing
+from retrofit_watch.triage.mending import Mender
+from retrofit_watch.triage.reports import edit_words
 from tests.commands.test_mend import Mend, hook
 from tests.support.home import commit, git, write
 from tests.support.stories import MENDED, NOW, STEP, stale
@@ -171,6 +174,25 @@ def test_no_commit_is_made_off_a_branch(repo, mend, command, why):
     assert why in mend("--apply", "--commit", status=1)[1]
     assert (repo / NAME).read_text().endswith(STEP)
     mend("--apply")
+
+
+@pytest.mark.parametrize("switch", ["checkout -b other", "checkout --detach"])
+def test_nothing_is_written_once_the_checkout_has_left_the_branch_shown(home, repo, triage, switch):
+    home.save(stale(home, "a", 9000))
+    [pattern_id] = triage.update().patterns
+    mender = Mender(triage, pattern_id)
+    proposal = mender.proposal()
+    assert edit_words.place(proposal).endswith("on main")
+
+    git(repo, *switch.split())
+    with pytest.raises(UserError, match="its checkout is on another branch now"):
+        mender.apply(proposal, with_copies=True)
+    assert (repo / NAME).read_text().endswith(STEP)
+    assert not triage.refresh().decisions
+
+    git(repo, "checkout", "main")
+    mender.apply(proposal, with_copies=True)
+    assert (repo / NAME).read_text().endswith(MENDED)
 
 
 def test_a_commit_that_takes_too_long_leaves_no_lock(home, repo, mend, monkeypatch):
