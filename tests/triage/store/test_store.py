@@ -173,6 +173,24 @@ def test_deleted_text_is_gone_from_every_file_though_another_process_reads(home,
     assert b"a private thought" not in stored_bytes(home)
 
 
+def test_a_write_is_seen_though_it_leaves_the_files_sizes_and_times_as_they_were(start):
+    reader, writer = start().store, start().store
+    with writer.writing():
+        writer.clones.put("/checkout", False)
+    reader.catch_up()
+    assert reader.clones["/checkout"] is False
+
+    first_write = {path: os.stat(path) for path in writer.copies.paths}
+    with writer.writing():
+        writer.clones.put("/checkout", True)
+    for path, stat in first_write.items():  # as if both writes fell within one tick of the clock
+        os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert not reader.copies.has_news, "only the revision tells the two writes apart"
+
+    reader.catch_up()
+    assert reader.clones["/checkout"] is True
+
+
 def test_it_uses_no_write_ahead_log_which_a_network_drive_cannot_hold(home):
     for file in home.store.parent.glob("*.db"):
         with closing(sqlite3.connect(file)) as db:
