@@ -1,6 +1,6 @@
-"""The state of triage at one moment: every entry and pattern, with what is open in each.
+"""Holds the state of triage at one moment: every entry and pattern, with what is open in each.
 
-It never changes once it is built, so one thread can draw it while another builds the next.
+A board never changes once it is built, so one thread can draw it while another builds the next.
 """
 
 from __future__ import annotations
@@ -29,23 +29,24 @@ from retrofit_watch.triage.store.documents import Decision, FinishedEntry, Recor
 
 @dataclass(eq=False)
 class EntryState:
-    """An entry, and what is known of it so far."""
+    """A queue entry, with what is known so far of its session and its cards."""
 
     entry: Entry
     session: Session | None = None
     transcript: TranscriptState | None = None
     cards: Sequence[Card] = ()
-    open: Sequence[Card] = ()  # not far, muted, decided or passed over; the best first
+    open: Sequence[Card] = ()  # the cards not far, muted, decided or passed over; the best first
     rank: Rank = Rank.NEAR
-    also: Sequence[Watch] = ()  # that failed in its session, and that no entry names
+    also: Sequence[Watch] = ()  # other skills that failed in its session, and that no entry names
 
     @property
     def watches(self) -> list[Watch]:
-        """Those whose cards it shows."""
+        """The watched skills whose cards the entry shows."""
         return [*self.entry.watches, *self.also]
 
     @property
     def is_read(self) -> bool:
+        """Whether the entry's transcript has been read, or has at least been looked for."""
         return bool(self.session or self.transcript)
 
     @property
@@ -54,11 +55,12 @@ class EntryState:
 
     @property
     def is_gone(self) -> bool:
+        """Whether the entry's transcript no longer exists."""
         return bool(self.transcript and self.transcript.gone)
 
     @property
     def is_partly_unread(self) -> bool:
-        """What could not be read is not known to be noise."""
+        """Whether some of the session has not been read, so that it is not known to be noise."""
         if self.transcript and self.transcript.trouble:
             return True
         if self.session is None:
@@ -67,213 +69,275 @@ class EntryState:
 
     @property
     def lacks_prose(self) -> bool:
-        """Whether its best card is a sentence of the assistant's, which the store does not keep."""
-        is_narrated = any(each.kind is CardKind.NARRATION for each in self.open[:1])
-        return is_narrated and self.session is not None and self.session.lacks_prose
+        """Whether the best card is a sentence of the assistant's, which the store does not keep."""
+        if not self.open or self.session is None:
+            return False
+        return self.open[0].kind is CardKind.NARRATION and self.session.lacks_prose
 
 
 @dataclass(eq=False)
 class Board:
+    """A snapshot of the queue's entries and of the skills' cards, runs and patterns."""
+
     listing: QueueListing
-    by_session: Mapping[str, list[Entry]]
+    by_session: Mapping[str, list[Entry]]  # the entries, by session id
     data_dirs: list[str]
     live_retros: list[metrics.RetroMetric]
     sessions: Mapping[str, Session]
     transcripts: Mapping[str, TranscriptState]
     decisions: Mapping[str, Decision]
-    finishings: Mapping[str, FinishedEntry]  # by entry
-    watches: Mapping[str, Watch]  # by skill
+    finishings: Mapping[str, FinishedEntry]  # the store's notes of finished entries, by entry id
+    watches: Mapping[str, Watch]  # the watched skills, by skill id
     by_skill: InitVar[PatternsBySkill]
 
     def __post_init__(self, by_skill: PatternsBySkill) -> None:
         self.cards: dict[Skill, list[Card]] = defaultdict(list)
-        asked: dict[Skill, list[Card]] = defaultdict(list)
+        requests: dict[Skill, list[Card]] = defaultdict(list)
         for session in self.sessions.values():
             for card in session.cards:
                 self.cards[card.skill].append(card)
             for card in session.requests:
-                asked[card.skill].append(card)
-        self.runs = _runs_by_skill(self.sessions.values())
-        self.kit_runs: dict[str, list[Run]] = {}  # by the kit, with its commands' and agents'
+                requests[card.skill].append(card)
+        self.runs = _group_runs_by_skill(self.sessions.values())
+        # Each kit's runs, with those of its commands and agents.
+        self.kit_runs: dict[str, list[Run]] = {}
         for skill, runs in self.runs.items():
             if skill.owning_kit:
                 self.kit_runs.setdefault(skill.owning_kit, []).extend(runs)
-        kit_cards = {e.owning_kit: cards for e, cards in self.cards.items() if e.kind == KIT}
+        kit_cards = {
+            skill.owning_kit: cards for skill, cards in self.cards.items() if skill.kind == KIT
+        }
         self.phases = Phases(self.sessions, self.by_session)
-        self.decisions_on = self._decisions_by_record()
-        self.patterns = {
-            pattern.id: pattern
-            for skill in {**self.cards, **asked}
-            for pattern in by_skill.of(
+        self.decisions_on = self._group_decisions_by_record()
+
+        self.patterns: dict[str, Pattern] = {}
+        for skill in dict.fromkeys([*self.cards, *requests]):
+            patterns = by_skill.get_patterns(
                 skill,
                 self.runs.get(skill, ()),
                 self.cards[skill],
-                asked[skill],
+                requests[skill],
                 self.decisions_on,
                 self.sessions,
                 self.kit_runs.get(skill.owning_kit, ()),
                 kit_cards.get(skill.kit, ()),
             )
+            for pattern in patterns:
+                self.patterns[pattern.id] = pattern
+        self.pattern_of = {
+            card: pattern for pattern in self.patterns.values() for card in pattern.cards
         }
-        self.pattern_of = {card: each for each in self.patterns.values() for card in each.cards}
-        self._entry_states: dict[object, EntryState] = {}
-        self._unqueued: dict[str, EntryState] = {}
-        self._unnamed: dict[str, list[Watch]] = {}  # by session
+
+        self._shared_states: dict[object, EntryState] = {}  # by session and skills
+        self._unqueued_states: dict[str, EntryState] = {}  # by session id
+        self._extra_watches: dict[str, list[Watch]] = {}  # by session id
         self.pending = {entry.id: self.state_of_entry(entry) for entry in self.listing.pending}
 
     @cached_property
     def finished(self) -> dict[str, EntryState]:
+        """The state of each finished entry, by its id."""
         return {entry.id: self.state_of_entry(entry) for entry in self.listing.finished}
 
     @cached_property
     def open_in(self) -> Mapping[Pattern, list[str]]:
-        """The pending entries in which each pattern is open."""
-        found: dict[Pattern, list[str]] = {pattern: [] for pattern in self.patterns.values()}
+        """The ids of the pending entries in which each pattern is open."""
+        entry_ids: dict[Pattern, list[str]] = {pattern: [] for pattern in self.patterns.values()}
         for entry_state in self.pending.values():
             for pattern in {self.pattern_of[card] for card in entry_state.open}:
-                found[pattern].append(entry_state.entry.id)
-        return found
+                entry_ids[pattern].append(entry_state.entry.id)
+        return entry_ids
 
     @cached_property
     def ranked_patterns(self) -> list[Pattern]:
-        return sorted(self.patterns.values(), key=lambda each: (ranking.of_pattern(each), each.id))
+        """Every pattern, the likeliest lesson first."""
+        return sorted(
+            self.patterns.values(),
+            key=lambda pattern: (ranking.pattern_sort_key(pattern), pattern.id),
+        )
 
     def ranked_entries(self, newest_first: bool = False) -> list[EntryState]:
-        def order(entry_state: EntryState) -> tuple[int, int]:
+        """List the pending entries, the likeliest lesson first, or else the newest first."""
+
+        def sort_key(entry_state: EntryState) -> tuple[int, int]:
             status = self.status_of(entry_state.open[0]) if entry_state.open else Status.NEW
             return entry_state.rank, ranking.urgency(status)
 
-        entry_states = sorted(self.pending.values(), key=lambda entry_state: entry_state.entry.ts)[
-            ::-1
-        ]
-        return entry_states if newest_first else sorted(entry_states, key=order)
+        entry_states = sorted(self.pending.values(), key=lambda entry_state: entry_state.entry.ts)
+        entry_states.reverse()
+        return entry_states if newest_first else sorted(entry_states, key=sort_key)
 
     def entry_state(self, entry_id: str) -> EntryState | None:
+        """Look up a pending or finished entry by its id."""
         return self.pending.get(entry_id) or self.finished.get(entry_id)
 
     def state_of_entry(self, entry: Entry) -> EntryState:
-        """Entries of one session and the same skills have all else in common."""
-        id_, session = entry.session, self.sessions.get(entry.session)
+        """Work out an entry's cards, which of them are open, and its rank."""
+        session = self.sessions.get(entry.session)
+        transcript = self.transcripts.get(entry.session)
         if session is None or session.is_outline:
-            return self._ranked(EntryState(entry, None, self.transcripts.get(id_)))
-        watches, also = entry.watches, self._also_shown_by(entry, session)
-        alike = id_, *(each.key for each in watches), None, *(each.key for each in also)
-        if alike not in self._entry_states:
-            cards = session.cards_of([*watches, *also])
-            if session.job.retry_of in self.sessions:  # the first try has what it copied
-                cards = [each for each in cards if not each.is_copy] or cards
-            open_ = self.best_first(filter(self._is_open, (each[0] for each in by_event(cards))))
+            entry_state = EntryState(entry, None, transcript)
+            self._set_rank(entry_state)
+            return entry_state
+
+        # Entries of one session and the same skills have all else in common.
+        watches = entry.watches
+        extra_watches = self._find_extra_watches(entry, session)
+        key = (
+            entry.session,
+            tuple(watch.key for watch in watches),
+            tuple(watch.key for watch in extra_watches),
+        )
+        if key not in self._shared_states:
+            cards = session.cards_of([*watches, *extra_watches])
+            if session.job.retry_of in self.sessions:
+                # The first try already shows the cards that this retry copied from it.
+                cards = [card for card in cards if not card.is_copy] or cards
+            best_of_events = [event_cards[0] for event_cards in by_event(cards)]
+            open_cards = self.best_first(card for card in best_of_events if self._is_open(card))
             entry_state = EntryState(
-                entry, session, self.transcripts.get(id_), cards, open_, also=also
+                entry, session, transcript, cards, open_cards, also=extra_watches
             )
-            self._entry_states[alike] = self._ranked(entry_state)
-        entry_state = self._entry_states[alike]
+            self._set_rank(entry_state)
+            self._shared_states[key] = entry_state
+        entry_state = self._shared_states[key]
         return entry_state if entry_state.entry is entry else replace(entry_state, entry=entry)
 
     def entry_state_of_card(self, card: Card) -> EntryState:
-        """The entry that has it, a pending one by choice. With none, one that is in no queue."""
+        """Find the entry that shows a card, preferring a pending one, or else make up an entry."""
         for entry in self.by_session.get(card.session, ()):
             entry_state = self.pending.get(entry.id) or self.finished[entry.id]
-            # The second test is for a namesake's.
-            if card.belongs_to(entry_state.watches) and card.skill in {
-                e.skill for e in entry_state.cards
-            }:
+            if not card.belongs_to(entry_state.watches):
+                continue
+            # The entry could be for another skill with the same name.
+            if card.skill in {shown.skill for shown in entry_state.cards}:
                 return entry_state
-        if card.session not in self._unqueued:
-            session = self.sessions[card.session]
-            cards = session.cards + session.requests
-            skills = dict.fromkeys(each.skill for each in cards)
-            record = {
-                "id": f"{session.id}:0",
-                "ts": max(each.at for each in cards),
-                "transcript": session.transcript,
-                "session": session.id,
-                "cwd": "" if session.origin else session.cwd,
-                "imported_from": session.origin,
-                "skills": [self.watch_for(each).as_json() for each in skills],
-            }
-            self._unqueued[card.session] = self.state_of_entry(Entry(record))
-        return self._unqueued[card.session]
+        if card.session not in self._unqueued_states:
+            entry = self._make_unqueued_entry(self.sessions[card.session])
+            self._unqueued_states[card.session] = self.state_of_entry(entry)
+        return self._unqueued_states[card.session]
 
     def watch_for(self, skill: Skill) -> Watch:
+        """Return the watch that covers a skill, or make one if the skill is not watched."""
         return self.watches.get(skill.id) or skill.as_watch
 
     def wants_a_decision(self, pattern: Pattern) -> bool:
-        """It is open in a pending entry, or is notable and news since any decision."""
+        """Tell whether a pattern is open in a pending entry, or is watched, notable and news."""
         is_news = pattern.skill.id in self.watches and pattern.status.is_news
         return (is_news and pattern.is_notable) or bool(self.open_in[pattern])
 
     def is_dealt_with(self, entry_state: EntryState) -> bool:
         """Tell whether all that is open in an entry is filed, or is mended and seen to hold."""
-        statuses = {self.pattern_of[each].status for each in entry_state.open}
+        statuses = {self.pattern_of[card].status for card in entry_state.open}
         is_at_rest = bool(statuses) and statuses <= {Status.HOLDING, Status.FILED}
         return is_at_rest and not entry_state.is_partly_unread
 
     def status_of(self, card: Card) -> Status:
-        """Its pattern's, except that what happened before the mend did not come back."""
+        """Return the status of a card's pattern, or `MENDED` if the card predates its return."""
         pattern = self.pattern_of[card]
         is_earlier = pattern.status is Status.CAME_BACK and card.at < pattern.returns[0].at
         return Status.MENDED if is_earlier else pattern.status
 
     def is_noise(self, card: Card) -> bool:
+        """Tell whether a card is far from its skill, or a review read it and made nothing of it."""
         return card.is_far or self.sessions[card.session].has_passed_over(card)
 
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
-        return sorted(cards, key=lambda e: (ranking.rank_of(e, self.status_of(e)), e.thinness))
+        """Sort cards so that the likeliest lesson comes first."""
+        return sorted(
+            cards, key=lambda card: (ranking.rank_of(card, self.status_of(card)), card.thinness)
+        )
 
-    def _also_shown_by(self, entry: Entry, session: Session) -> list[Watch]:
-        """List what `scan` would queue, had the session no entry. A finished one gains nothing."""
+    def _make_unqueued_entry(self, session: Session) -> Entry:
+        """Make an entry that is in no queue, and that shows all of a session's cards."""
+        cards = session.cards + session.requests
+        skills = dict.fromkeys(card.skill for card in cards)
+        record = {
+            "id": f"{session.id}:0",
+            "ts": max(card.at for card in cards),
+            "transcript": session.transcript,
+            "session": session.id,
+            "cwd": "" if session.origin else session.cwd,
+            "imported_from": session.origin,
+            "skills": [self.watch_for(skill).as_json() for skill in skills],
+        }
+        return Entry(record)
+
+    def _find_extra_watches(self, entry: Entry, session: Session) -> list[Watch]:
+        """List the skills that an entry shows although no entry of its session names them.
+
+        They are those that `scan` would queue if the session had no entry. A finished entry keeps
+        those that it had when it was finished, and gains no more.
+        """
         if entry.done_ts:
-            noted, own = self.finishings.get(entry.id), {each.key for each in entry.watches}
-            return [each for each in noted.watches if each.key not in own] if noted else []
-        if session.id not in self._unnamed:
+            finishing = self.finishings.get(entry.id)
+            if finishing is None:
+                return []
+            entry_keys = {watch.key for watch in entry.watches}
+            return [watch for watch in finishing.watches if watch.key not in entry_keys]
+        if session.id not in self._extra_watches:
             entries = self.by_session.get(session.id, ())
-            named = {each.arg for each in session.watches}  # in other data directories too
-            named.update(watch.arg for each in entries for watch in each.watches)
-            worthy = unqueued.worth_an_entry(session, self.watches) if entries else []
-            self._unnamed[session.id] = [e.watch for e in worthy if e.watch.arg not in named]
-        return self._unnamed[session.id]
+            # The session's own watches include those of entries in other data directories.
+            named = {watch.arg for watch in session.watches}
+            named.update(watch.arg for sibling in entries for watch in sibling.watches)
+            tallies = unqueued.find_tallies_to_queue(session, self.watches) if entries else []
+            self._extra_watches[session.id] = [
+                tally.watch for tally in tallies if tally.watch.arg not in named
+            ]
+        return self._extra_watches[session.id]
 
-    def _ranked(self, entry_state: EntryState) -> EntryState:
+    def _set_rank(self, entry_state: EntryState) -> None:
+        """Rank an entry by its best open card or, if it is fully read and has none, as hopeless."""
         if entry_state.open:
-            entry_state.rank = ranking.rank_of(
-                entry_state.open[0], self.status_of(entry_state.open[0])
-            )
+            best_card = entry_state.open[0]
+            entry_state.rank = ranking.rank_of(best_card, self.status_of(best_card))
         elif not entry_state.is_partly_unread:
             entry_state.rank = Rank.FAR if entry_state.cards else Rank.NO_EVIDENCE
-        return entry_state
 
     def _is_open(self, card: Card) -> bool:
-        is_decided = any(each.is_verdict for each in self.decisions_on.get(card.record, ()))
+        """Tell whether a card still needs a decision: it is not noise, decided or muted."""
+        is_decided = any(decision.is_verdict for decision in self.decisions_on.get(card.record, ()))
         return not (self.is_noise(card) or is_decided or self.pattern_of[card].mutes)
 
-    def _decisions_by_record(self) -> dict[str, list[Decision]]:
-        """The verdict on an entry is one on each of its cards that had none."""
-        found = defaultdict(list)
+    def _group_decisions_by_record(self) -> dict[str, list[Decision]]:
+        """Map each record's id to the decisions on it.
+
+        The verdict on an entry counts as a verdict on each of its cards that had none.
+        """
+        by_record = defaultdict(list)
+        decided_records = set()
         for decision in self.decisions.values():
-            for record in {record.id for record in decision.records}:
-                found[record].append(decision)
-        decided = {id_ for id_, listed in found.items() if any(e.is_verdict for e in listed)}
-        read = [each for each in self.finishings.values() if each.session in self.sessions]
-        for each in sorted(read, key=lambda each: each.at):
-            session = self.sessions[each.session]
-            for card in session.cards_of(each.watches) if each.until is not None else ():
-                is_open = not (card.record in decided or card.is_far)
-                if is_open and max(card.at, card.found_at) <= (each.until or 0):
-                    records = frozenset([RecordId(card.session, card.record)])
-                    verdict = Decision(f"entry {each.entry}", each.act, each.at, card.at, records)
-                    found[card.record].append(replace(verdict, outcome=each.outcome))
-                    decided.add(card.record)
-        return dict(found)
+            for record_id in {record.id for record in decision.records}:
+                by_record[record_id].append(decision)
+                if decision.is_verdict:
+                    decided_records.add(record_id)
+
+        for finishing in sorted(self.finishings.values(), key=lambda finishing: finishing.at):
+            if finishing.until is None or finishing.session not in self.sessions:
+                continue
+            for card in self.sessions[finishing.session].cards_of(finishing.watches):
+                is_open = not (card.record in decided_records or card.is_far)
+                if is_open and max(card.at, card.found_at) <= finishing.until:
+                    verdict = Decision(
+                        id=f"entry {finishing.entry}",
+                        act=finishing.act,
+                        at=finishing.at,
+                        last_seen=card.at,
+                        records=frozenset([RecordId(card.session, card.record)]),
+                        outcome=finishing.outcome,
+                    )
+                    by_record[card.record].append(verdict)
+                    decided_records.add(card.record)
+        return dict(by_record)
 
 
-def _runs_by_skill(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:
-    """The oldest first. A fork that does not say what it copied has the same load and steps."""
-    found: dict[Skill, dict[object, Run]] = defaultdict(dict)
-    every = (run for session in sessions for run in session.runs)
-    for run in sorted(every, key=lambda each: (each.at, each.session)):
-        same = run.record or run.session, run.source, run.version, run.passages, run.is_failing
-        first = found[run.skill].setdefault(same, run)
-        if run.cost.size > first.cost.size:  # the fork went on
-            found[run.skill][same] = run
-    return {skill: list(runs.values()) for skill, runs in found.items()}
+def _group_runs_by_skill(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:
+    """Group the sessions' runs by skill, the oldest first, counting a forked run only once."""
+    by_skill: dict[Skill, dict[object, Run]] = defaultdict(dict)
+    all_runs = (run for session in sessions for run in session.runs)
+    for run in sorted(all_runs, key=lambda run: (run.at, run.session)):
+        # A fork that does not say what it copied has the same load and the same steps.
+        key = run.record or run.session, run.source, run.version, run.passages, run.is_failing
+        kept = by_skill[run.skill].setdefault(key, run)
+        if run.cost.size > kept.cost.size:  # The fork went further, so it stands for both.
+            by_skill[run.skill][key] = run
+    return {skill: list(runs.values()) for skill, runs in by_skill.items()}

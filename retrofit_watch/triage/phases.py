@@ -1,4 +1,4 @@
-"""A headless session as a phase of a pipeline: its step, its mission and its retries."""
+"""Describes a headless session as a phase of a pipeline: its step, its mission and its retries."""
 
 from __future__ import annotations
 
@@ -17,22 +17,28 @@ _LOG_ID = re.compile(r"(?<![0-9a-f])[0-9a-f]{8}(?![0-9a-f])")
 
 
 class Phases:
-    """Answers for one board, so it lists each repo's logs once."""
+    """The pipeline phases of one board's sessions. It lists each repo's logs only once."""
 
     def __init__(
         self, sessions: Mapping[str, Session], entries: Mapping[str, Sequence[Entry]]
     ) -> None:
-        self._sessions, self._entries = sessions, entries
-        self._missions: dict[str, dict[str, str]] = {}
+        self._sessions = sessions
+        self._entries = entries
+        self._missions_by_repo: dict[str, dict[str, str]] = {}
 
     def step(self, entry: Entry) -> str:
-        """Name its step. Only the hook knows one, and it may have seen another try of the phase."""
-        steps = (each.step for each in self.entries_like(entry.session))
-        return entry.step or next(filter(None, steps), "")
+        """Return the name of the pipeline step that an entry's session ran, or "" if unknown."""
+        if entry.step:
+            return entry.step
+        # Only the hook knows the step, and it may have seen another try of the phase.
+        for other in self.entries_like(entry.session):
+            if other.step:
+                return other.step
+        return ""
 
-    def steered_by(self, id_: str) -> Skill | None:
+    def steered_by(self, session_id: str) -> Skill | None:
         """Return the agent that a headless session is, or the command that it began with."""
-        session = self._sessions.get(id_)
+        session = self._sessions.get(session_id)
         if session is None or session.job.was_attended:
             return None
         started = [run.skill for run in session.runs if run.was_typed and run.skill.is_one_file]
@@ -43,47 +49,67 @@ class Phases:
         root = entry.repo or entry.cwd
         if not os.path.isabs(root):
             return ""
-        if look_again or root not in self._missions:
-            self._missions[root] = _missions_in(root)
-        ids = [each.phase.rpartition(":")[2] for each in (entry, *self.entries_like(entry.session))]
-        ids += (session[:8] for session in self._tries(entry.session))  # unless it is a retry
-        return next(filter(None, map(self._missions[root].get, ids)), "")
+        if look_again or root not in self._missions_by_repo:
+            self._missions_by_repo[root] = _map_log_ids_to_missions(root)
+        missions = self._missions_by_repo[root]
+        entries = [entry, *self.entries_like(entry.session)]
+        log_ids = [other.phase.rpartition(":")[2] for other in entries]
+        # A session's id begins with those digits too, unless the session is a retry.
+        log_ids += [session_id[:8] for session_id in self._list_tries(entry.session)]
+        for log_id in log_ids:
+            if log_id in missions:
+                return missions[log_id]
+        return ""
 
-    def is_a_retry(self, id_: str) -> bool:
-        return id_ in self._sessions and bool(self._sessions[id_].job.retry_of)
+    def is_a_retry(self, session_id: str) -> bool:
+        """Tell whether a session was forked from another in order to retry its phase."""
+        return session_id in self._sessions and bool(self._sessions[session_id].job.retry_of)
 
-    def was_retried(self, id_: str) -> bool:
-        return id_ in self._forks or (not self.is_a_retry(id_) and bool(self.retries(id_)))
+    def was_retried(self, session_id: str) -> bool:
+        """Tell whether a session's phase was tried again, in a fork or in the session itself."""
+        if session_id in self._retry_forks:
+            return True
+        return not self.is_a_retry(session_id) and bool(self.retries(session_id))
 
-    def retries(self, id_: str) -> list[Card]:
-        """List the prompts of its own retries, and then those of its forks."""
-        sessions = filter(None, map(self._sessions.get, [id_, *self._forks.get(id_, ())]))
-        return [card for each in sessions for card in each.requests if card.reason is Reason.RETRY]
+    def retries(self, session_id: str) -> list[Card]:
+        """List the prompts of a session's own retries, and then those of its forks."""
+        prompts = []
+        for try_id in [session_id, *self._retry_forks.get(session_id, ())]:
+            if session := self._sessions.get(try_id):
+                prompts += [card for card in session.requests if card.reason is Reason.RETRY]
+        return prompts
 
     @cached_property
-    def _forks(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        forks = (each for each in self._sessions.values() if each.job.retry_of)
-        for session in sorted(forks, key=lambda each: each.written):
-            found.setdefault(session.job.retry_of, []).append(session.id)
-        return found
+    def _retry_forks(self) -> dict[str, list[str]]:
+        """The ids of the forks that retried each session, the oldest first."""
+        fork_ids: dict[str, list[str]] = {}
+        forks = (session for session in self._sessions.values() if session.job.retry_of)
+        for fork in sorted(forks, key=lambda fork: fork.written):
+            fork_ids.setdefault(fork.job.retry_of, []).append(fork.id)
+        return fork_ids
 
-    def _tries(self, id_: str) -> list[str]:
-        """List this session, those that it is a retry of, and its own retries."""
-        found = [id_]
-        while self.is_a_retry(found[-1]) and self._sessions[found[-1]].job.retry_of not in found:
-            found.append(self._sessions[found[-1]].job.retry_of)
-        return found + self._forks.get(id_, [])
+    def _list_tries(self, session_id: str) -> list[str]:
+        """List this session, the sessions that it is a retry of, and its own retries."""
+        tries = [session_id]
+        while self.is_a_retry(tries[-1]):
+            earlier_id = self._sessions[tries[-1]].job.retry_of
+            if earlier_id in tries:
+                break
+            tries.append(earlier_id)
+        return tries + self._retry_forks.get(session_id, [])
 
     def entries_like(self, session: str) -> list[Entry]:
         """List the entries of every try of this session's phase."""
-        return [each for id_ in self._tries(session) for each in self._entries.get(id_, ())]
+        return [
+            entry for try_id in self._list_tries(session) for entry in self._entries.get(try_id, ())
+        ]
 
 
-def _missions_in(repo: str) -> dict[str, str]:
-    return {
-        id_: mission
-        for mission in paths.children(os.path.join(repo, ".sdd", "logs"))
-        for file in paths.children(mission)
-        for id_ in _LOG_ID.findall(os.path.basename(file))
-    }
+def _map_log_ids_to_missions(repo: str) -> dict[str, str]:
+    """Map the 8 hex digits in each log's name to the log's folder in the repo's `.sdd/logs`."""
+    missions = {}
+    for mission in paths.children(os.path.join(repo, ".sdd", "logs")):
+        for file in paths.children(mission):
+            for log_id in _LOG_ID.findall(os.path.basename(file)):
+                missions[log_id] = mission
+    return missions

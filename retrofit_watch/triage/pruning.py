@@ -1,4 +1,7 @@
-"""Which kept cards can go. Those known to be long done, or too many: absence proves nothing."""
+"""Removes stored cards that are known to be long done, or of which a skill has too many.
+
+A session's absence from the queue does not prove that it is done.
+"""
 
 from __future__ import annotations
 
@@ -10,57 +13,67 @@ from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.store.store import Store
 
 KEEP_SECONDS = 28 * 86400
-MAX_CARDS_OF_A_SKILL = 1000  # besides those of pending entries
+MAX_CARDS_OF_A_SKILL = 1000  # not counting the cards of pending entries
 
 
 def prune(store: Store, board: Board, now: float) -> None:
-    going = _going(board, now)
-    if not going:
+    """Remove from the store the cards that are no longer needed."""
+    prunable = _find_prunable_cards(board, now)
+    if not prunable:
         return
-    records = {(card.session, card.record) for card in going}
+    records = {(card.session, card.record) for card in prunable}
     with store.writing(is_optional=True):
-        for id_ in {card.session for card in going} & store.sessions.keys():
-            kept = store.sessions[id_]
-            cards = tuple(each for each in kept.cards if (id_, each.record) not in records)
-            if kept.stamps == board.sessions[id_].stamps and cards != kept.cards:
-                store.sessions.put(id_, replace(kept, cards=cards))
+        for session_id in {card.session for card in prunable} & store.sessions.keys():
+            stored = store.sessions[session_id]
+            cards = tuple(card for card in stored.cards if (session_id, card.record) not in records)
+            if stored.stamps == board.sessions[session_id].stamps and cards != stored.cards:
+                store.sessions.put(session_id, replace(stored, cards=cards))
 
 
-def _going(board: Board, now: float) -> list[Card]:
+def _find_prunable_cards(board: Board, now: float) -> list[Card]:
+    """List the cards that are long done, and each skill's least promising cards over the limit."""
     listing = board.listing
-    if listing.unreadable or listing.skipped:  # a line that we cannot read may be a pending entry
+    if listing.unreadable or listing.skipped:  # A line that we cannot read may be a pending entry.
         return []
-    pending = {each.session for each in listing.pending}
-    finished = {each.session for each in listing.finished}
+    pending = {entry.session for entry in listing.pending}
+    finished = {entry.session for entry in listing.finished}
     recent = {
-        each.session for each in listing.finished if not 0 < each.done_ts < now - KEEP_SECONDS
+        entry.session for entry in listing.finished if not 0 < entry.done_ts < now - KEEP_SECONDS
     }
-    remembered = {
-        pattern
-        for pattern in board.patterns.values()
-        if any(e.needs_its_cards for e in pattern.verdicts + pattern.mutes + pattern.notes)
-    }
-    going: list[Card] = []
+    remembered = set()  # the patterns that a decision finds through their cards
+    for pattern in board.patterns.values():
+        decisions = pattern.verdicts + pattern.mutes + pattern.notes
+        if any(decision.needs_its_cards for decision in decisions):
+            remembered.add(pattern)
+
+    prunable: list[Card] = []
     for cards in board.cards.values():
-        reviewed = {r for each in cards if each.is_finding for r in (each.record, each.same_as)}
+        reviewed_records = set()
+        for card in cards:
+            if card.is_finding:
+                reviewed_records.update([card.record, card.same_as])
         spare = []
         for card in cards:
-            session, pattern = board.sessions[card.session], board.pattern_of[card]
+            session = board.sessions[card.session]
+            pattern = board.pattern_of[card]
             is_done = session.id in finished and set(session.data_dirs) <= set(board.data_dirs)
             is_needed = pattern in remembered and _is_an_anchor(card, board)
-            if session.id in pending or is_needed or card.record in reviewed:
+            if session.id in pending or is_needed or card.record in reviewed_records:
                 continue
             if is_done and not (session.id in recent or card.is_tied or pattern in remembered):
-                going.append(card)
+                prunable.append(card)
             elif is_done or not session.data_dirs:
                 spare.append(card)
         if len(spare) > MAX_CARDS_OF_A_SKILL:
-            spare.sort(key=lambda each: (ranking.rank_of(each), -each.at))
-            going += spare[MAX_CARDS_OF_A_SKILL:]
-    return going
+            spare.sort(key=lambda card: (ranking.rank_of(card), -card.at))
+            prunable += spare[MAX_CARDS_OF_A_SKILL:]
+    return prunable
 
 
 def _is_an_anchor(card: Card, board: Board) -> bool:
-    """A pattern keeps its first and last cards, and each decision the newest it was made on."""
-    cards, decisions = board.pattern_of[card].cards, board.decisions_on.get(card.record, ())
-    return card in (cards[0], cards[-1]) or any(each.last_seen == card.at for each in decisions)
+    """Tell whether a card is its pattern's first or last, or the newest that a decision covers."""
+    cards = board.pattern_of[card].cards
+    if card in (cards[0], cards[-1]):
+        return True
+    decisions = board.decisions_on.get(card.record, ())
+    return any(decision.last_seen == card.at for decision in decisions)

@@ -1,4 +1,7 @@
-"""Which sessions are still at work. One that has not said that it ended is, for ten minutes."""
+"""Tells which sessions are still at work.
+
+A session that has not said that it ended counts as running for ten minutes after its last write.
+"""
 
 from __future__ import annotations
 
@@ -17,39 +20,46 @@ STILL_RUNNING_SECONDS = 600
 
 
 def is_running(session: Session, now: float) -> bool:
+    """Tell whether a session of this machine was written lately and has not ended."""
     is_recent = session.touched > now - STILL_RUNNING_SECONDS
     return is_recent and not (session.job.has_exited or session.origin)
 
 
 def is_running_in(checkout: str, now: float) -> bool:
-    folders = (files.working_folder(each) or checkout for each in _transcripts(now))
-    return any(plugins.parts_below(paths.real(e) or "", checkout) is not None for e in folders)
+    """Tell whether any running session works in this checkout, or in a folder that is unknown."""
+    for transcript in _find_running_transcripts(now):
+        folder = files.working_folder(transcript) or checkout
+        if plugins.parts_below(paths.real(folder) or "", checkout) is not None:
+            return True
+    return False
 
 
 def phases_of(kit: str, board: Board, now: float) -> list[str]:
-    """List the folders in which a phase of this kit is running, read or not."""
-    read = {run.session for run in board.kit_runs.get(kit, ())}
-    found = []
-    for transcript in _transcripts(now):
-        id_ = files.session_of(transcript)
-        is_known = id_ in read and not board.sessions[id_].job.was_attended
+    """List the folders in which a phase of this kit is running, whether or not it has been read."""
+    kit_sessions = {run.session for run in board.kit_runs.get(kit, ())}
+    folders = []
+    for transcript in _find_running_transcripts(now):
+        session_id = files.session_of(transcript)
+        is_known = session_id in kit_sessions and not board.sessions[session_id].job.was_attended
         if is_known or _begins_with_the_kit(transcript, kit):
-            found.append(files.working_folder(transcript))
-    return list(dict.fromkeys(found))
+            folders.append(files.working_folder(transcript))
+    return list(dict.fromkeys(folders))
 
 
 def _begins_with_the_kit(transcript: str, kit: str) -> bool:
-    records = files.first_records(transcript, b'"agent-setting"', b"<command-name>")
-    events = (event for record in records for event in extras.all_events_of(record))
-    named = (each for each in events if isinstance(each, (AgentSetting, SlashCommand)))
-    return any(each.name.startswith(f"{kit}-") for each in named)
+    """Tell whether a transcript's first records start one of the kit's agents or commands."""
+    for record in files.first_records(transcript, b'"agent-setting"', b"<command-name>"):
+        for event in extras.all_events_of(record):
+            if isinstance(event, (AgentSetting, SlashCommand)) and event.name.startswith(f"{kit}-"):
+                return True
+    return False
 
 
-def _transcripts(now: float) -> Iterator[str]:
-    """Yield those that were written lately, by the session or by a subagent, and have not ended."""
-    since = (now - STILL_RUNNING_SECONDS) * 1e9
-    written = (path for path, (_, modified) in files.all_stamps() if modified > since)
-    for transcript in dict.fromkeys(map(files.transcript_of, written)):
+def _find_running_transcripts(now: float) -> Iterator[str]:
+    """Yield the transcripts that a session or its subagent wrote lately, unless they have ended."""
+    since_ns = (now - STILL_RUNNING_SECONDS) * 1e9
+    recent_files = (path for path, (_, modified) in files.all_stamps() if modified > since_ns)
+    for transcript in dict.fromkeys(map(files.transcript_of, recent_files)):
         with suppress(OSError):
             if not files.has_exited(transcript):
                 yield transcript

@@ -1,4 +1,4 @@
-"""Which of a session's skills deserve an entry, whether or not the hook saw them."""
+"""Decides which of a session's skills deserve an entry, whether or not the hook saw them."""
 
 from __future__ import annotations
 
@@ -9,22 +9,33 @@ from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.watch import Watch
 
 
-def worth_an_entry(
+def find_tallies_to_queue(
     session: Session, watches: Mapping[str, Watch], only: Container[str] | None = None
 ) -> list[Tally]:
-    """List the skills that the hook would queue, or that have a tied card.
+    """List a tally for each watched skill that the hook would queue, or that has a tied card.
 
-    `watches` and `only` go by the skill's id. With `only`, it takes a tied card of one of those.
+    `watches` and `only` go by the skill's id. With `only`, a skill must be in it and have a tied
+    card.
     """
     args = {watches[run.skill.id].arg for run in session.runs if run.skill.id in watches}
-    counted = {each.watch.arg: each for each in session.tallies if each.watch.arg in args}
-    due = (each for each in counted.values() if each.is_due and each.friction and only is None)
-    found = {each.watch.arg: each for each in due if each.watch.arg not in session.taught}
-    for skill in {card.skill: None for card in session.cards if card.is_tied and not card.is_copy}:
+    hook_tallies = {tally.watch.arg: tally for tally in session.tallies if tally.watch.arg in args}
+    to_queue = {}
+    if only is None:
+        for arg, tally in hook_tallies.items():
+            if tally.is_due and tally.friction and arg not in session.taught:
+                to_queue[arg] = tally
+
+    own_cards = [card for card in session.cards if not card.is_copy]
+    for skill in dict.fromkeys(card.skill for card in own_cards if card.is_tied):
         watch = watches.get(skill.id)
-        if watch and watch.arg not in session.taught and (only is None or skill.id in only):
-            own = [each for each in session.cards if each.skill == skill and not each.is_copy]
-            points = sum(each.kind.is_point for each in own)
-            tally = counted.get(watch.arg)
-            found[watch.arg] = tally if tally and tally.friction else Tally(watch, points, points)
-    return list(found.values())
+        if not watch or watch.arg in session.taught:
+            continue
+        if only is not None and skill.id not in only:
+            continue
+        hook_tally = hook_tallies.get(watch.arg)
+        if hook_tally and hook_tally.friction:
+            to_queue[watch.arg] = hook_tally
+        else:
+            points = sum(card.kind.is_point for card in own_cards if card.skill == skill)
+            to_queue[watch.arg] = Tally(watch, points, points)
+    return list(to_queue.values())

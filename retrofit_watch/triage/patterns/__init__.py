@@ -1,1 +1,1 @@
-"""Cards grouped by their cause, and whether each cause was mended and stayed so."""
+"""Groups cards by their cause, and judges whether each cause was mended and stayed mended."""

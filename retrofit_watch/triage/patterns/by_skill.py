@@ -1,4 +1,4 @@
-"""Each skill's patterns, kept until its cards, its runs, its decisions or its files change."""
+"""Builds and caches each skill's patterns, until its cards, runs, decisions or files change."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ from retrofit_watch.triage.store.documents import Decision
 
 
 class PatternsBySkill:
+    """A cache of each skill's patterns and line history, which outlives any one board."""
+
     def __init__(
         self,
         versions: Mapping[str, Version],
@@ -24,56 +26,72 @@ class PatternsBySkill:
         locate_kit: Callable[[Skill], Source | None],
     ) -> None:
         self.histories: dict[Skill, LineHistory] = {}
-        self._versions, self._locate, self._locate_kit = versions, locate, locate_kit
-        self._kept: dict[Skill, tuple[object, list[Pattern]]] = {}
+        self._versions = versions
+        self._locate = locate
+        self._locate_kit = locate_kit
+        # Each skill's patterns, with the inputs that they were built from.
+        self._cache: dict[Skill, tuple[object, list[Pattern]]] = {}
 
     @property
     def has_news(self) -> bool:
-        return any(each.is_stale for each in list(self.histories.values()))
+        """Whether a file has changed that some skill's line history depends on."""
+        return any(history.is_stale for history in list(self.histories.values()))
 
     def drop_stale(self) -> None:
+        """Forget the line histories whose files have changed, or that git may have failed."""
         self.histories = {
-            skill: each
-            for skill, each in self.histories.items()
-            if not (each.is_stale or each.may_lack_answers)
+            skill: history
+            for skill, history in self.histories.items()
+            if not (history.is_stale or history.may_lack_answers)
         }
 
     def history(self, skill: Skill, runs: Sequence[Run], cards: Sequence[Card]) -> LineHistory:
-        uses = [(each.at, passage.version) for each in runs for passage in each.passages]
-        uses += ((each.at, each.blame.version) for each in cards if each.blame)
-        first_runs = {version: at for at, version in sorted(uses, reverse=True)}
-        known = {self._versions[v]: at for v, at in first_runs.items() if v in self._versions}
-        kept = self.histories.get(skill)
-        if kept is None or kept.first_runs != known or kept.has_moved:
-            kept = self.histories[skill] = LineHistory(
-                skill.entry, known, partial(self._locate, skill)
-            )
-        return kept
+        """Return the skill's line history, rebuilt if its versions or its location have changed."""
+        uses = [(run.at, passage.version) for run in runs for passage in run.passages]
+        uses += [(card.at, card.blame.version) for card in cards if card.blame]
+        first_uses = {version_id: at for at, version_id in sorted(uses, reverse=True)}
+        first_runs = {
+            self._versions[version_id]: at
+            for version_id, at in first_uses.items()
+            if version_id in self._versions
+        }
+        history = self.histories.get(skill)
+        if history is None or history.first_runs != first_runs or history.has_moved:
+            history = LineHistory(skill.entry, first_runs, partial(self._locate, skill))
+            self.histories[skill] = history
+        return history
 
-    def of(
+    def get_patterns(
         self,
         skill: Skill,
         runs: Sequence[Run],
         cards: Sequence[Card],
-        asked: Sequence[Card],
+        requests: Sequence[Card],
         decisions_on: Mapping[str, Sequence[Decision]],
         sessions: Mapping[str, Session],
         kit_runs: Sequence[Run],
         kit_cards: Sequence[Card],
     ) -> list[Pattern]:
+        """Return the skill's patterns with their statuses, rebuilt only if an input has changed."""
         history = self.history(skill, runs, cards)
-        decisions = [decisions_on.get(card.record) for card in (*cards, *asked)]
+        decisions = [decisions_on.get(card.record) for card in (*cards, *requests)]
         reviews = [sessions[run.session].reviews for run in runs]
-        inherited = kit_decisions.inherited(cards, kit_cards, decisions_on) if skill.kit else {}
-        inputs = history, runs, cards, asked, decisions, reviews, kit_runs, inherited
-        if self._kept.get(skill, (None,))[0] != inputs:
-            local = {each.session for each in runs if not sessions[each.session].origin}
-            recurring = follow_ups.recurring(asked, local, decisions_on)
-            patterns = grouping.group(cards, recurring, decisions_on, inherited, history)
-            judge = StatusJudge(
-                runs, sessions, decisions_on, history, kit_runs, partial(self._locate_kit, skill)
-            )
-            for pattern in patterns:
-                judge.judge(pattern)
-            self._kept[skill] = inputs, patterns
-        return self._kept[skill][1]
+        inherited = {}
+        if skill.kit:
+            inherited = kit_decisions.find_inherited(cards, kit_cards, decisions_on)
+        inputs = history, runs, cards, requests, decisions, reviews, kit_runs, inherited
+        if skill in self._cache:
+            cached_inputs, cached_patterns = self._cache[skill]
+            if cached_inputs == inputs:
+                return cached_patterns
+
+        local_sessions = {run.session for run in runs if not sessions[run.session].origin}
+        recurring = follow_ups.find_recurring(requests, local_sessions, decisions_on)
+        patterns = grouping.group(cards, recurring, decisions_on, inherited, history)
+        judge = StatusJudge(
+            runs, sessions, decisions_on, history, kit_runs, partial(self._locate_kit, skill)
+        )
+        for pattern in patterns:
+            judge.judge(pattern)
+        self._cache[skill] = inputs, patterns
+        return patterns

@@ -1,4 +1,4 @@
-"""The words of a blamed line that failed. An edit that leaves them as they are is no mend."""
+"""Finds the words of a blamed line that failed, since an edit that keeps them is no mend."""
 
 from __future__ import annotations
 
@@ -10,68 +10,92 @@ from retrofit_watch.transcript.failures import Cause
 
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _TOKEN = re.compile(r"\w+")
-_TERM = re.compile(r"[\w./~:@-]*\w[./:_-]\w[\w./-]*\w")  # in prose: a path, or a tool's name
+_TERM = re.compile(r"[\w./~:@-]*\w[./:_-]\w[\w./-]*\w")  # a path or a tool's name, in prose
 _COULD_NOT_START = re.compile(r": (?:command not found|not found|No such file|Permission denied)")
+_STARTS_A_SENTENCE = re.compile(r"\W*(?:\d+\. )?\W*[A-Z][a-z]*\W* ")
 
 
-def are_in_both(card: Card, blamed: str, other: str) -> bool:
-    """Whether another wording of the blamed line would have failed in the same way."""
-    before, after = _code_that_ran(card, blamed), _code_that_ran(card, other)
+def would_fail_alike(card: Card, blamed_line: str, other_line: str) -> bool:
+    """Tell whether another wording of the blamed line would have failed in the same way."""
+    before = _extract_code(card, blamed_line)
+    after = _extract_code(card, other_line)
     if not before or (card.is_finding and not card.is_of_a_command):
-        return False  # the card is about what the line says
-    named = {_bare(word) for word in before if _is_named(_bare(word), card)}
-    if card.is_finding or not named:
+        return False  # The card is about what the line says, so any rewording counts.
+    culprits = {_strip_word(word) for word in before if _is_culprit(_strip_word(word), card)}
+    if card.is_finding or not culprits:
         return before == after
-    gained = set(map(_bare, after)).difference(map(_bare, before))
-    if any(_is_named(word, card) or _is_in_the_fix(word, card) for word in gained):
+    added = set(map(_strip_word, after)) - set(map(_strip_word, before))
+    if any(_is_culprit(word, card) or _was_added_by_fix(word, card) for word in added):
         return False
-    return _gist(before, named) == _gist(after, named)
+    return _select_relevant_words(before, culprits) == _select_relevant_words(after, culprits)
 
 
-def _code_that_ran(card: Card, line: str) -> list[str]:
-    """The line's words without its prose."""
-    said = f"{card.input} {card.summary}" if card.tool else ""
-    tokens = set(_TOKEN.findall(said))
+def _extract_code(card: Card, line: str) -> list[str]:
+    """Return the words of the line that the card's call ran, without the prose around them."""
+    call_text = f"{card.input} {card.summary}" if card.tool else ""
+    call_tokens = set(_TOKEN.findall(call_text))
     spans: list[str] = _CODE_SPAN.findall(line)
-    shared = {each: len(tokens & set(_TOKEN.findall(each))) for each in spans}
-    if any(shared.values()):
-        return max(shared, key=shared.__getitem__).split()
-    if card.is_of_a_command and not re.match(r"\W*(?:\d+\. )?\W*[A-Z][a-z]*\W* ", line):
+    overlaps = {span: len(call_tokens & set(_TOKEN.findall(span))) for span in spans}
+    if any(overlaps.values()):
+        return max(overlaps, key=lambda span: overlaps[span]).split()
+    if card.is_of_a_command and not _STARTS_A_SENTENCE.match(line):
         return line.partition(" #")[0].split()
-    return [each for each in _TERM.findall(line) if each.lstrip("./") in said]
+    return [term for term in _TERM.findall(line) if term.lstrip("./") in call_text]
 
 
-def _is_named(word: str, card: Card) -> bool:
-    """As the one at fault. A program also signs its complaints, which can have any plain word."""
-    summary, word = card.summary, word.removeprefix("./")
-    found = word and re.search(rf"(?<![\w-])(['\"`]?){re.escape(word)}(?![\w-])", summary)
-    if not found or summary.endswith(NO_MESSAGE):
+def _is_culprit(word: str, card: Card) -> bool:
+    """Tell whether the card's error message names this word as the one at fault.
+
+    A mere mention is not enough: a program signs its complaints with its own name, and they can
+    contain any plain word.
+    """
+    summary = card.summary
+    word = word.removeprefix("./")
+    if not word or summary.endswith(NO_MESSAGE):
         return False
-    if _COULD_NOT_START.match(summary, found.end()):
+    mention = re.search(rf"(?<![\w-])(['\"`]?){re.escape(word)}(?![\w-])", summary)
+    if not mention:
+        return False
+    if _COULD_NOT_START.match(summary, mention.end()):
         return True
     is_telling = word.startswith("-") or shell_words.is_path(word) or card.cause is Cause.USAGE
-    is_a_signature = " " not in summary[: found.start()] and summary[found.end() :][:1] == ":"
-    return (is_telling or bool(found[1])) and not is_a_signature
+    is_quoted = bool(mention[1])
+    is_signature = " " not in summary[: mention.start()] and summary.startswith(":", mention.end())
+    return (is_telling or is_quoted) and not is_signature
 
 
-def _is_in_the_fix(word: str, card: Card) -> bool:
-    fixed = card.fix.input.split() if card.fix else []
-    return word in set(map(_bare, fixed)).difference(map(_bare, card.input.split()))
+def _was_added_by_fix(word: str, card: Card) -> bool:
+    """Tell whether the word is in the later call that passed, but not in the call that failed."""
+    if not card.fix:
+        return False
+    passing_words = set(map(_strip_word, card.fix.input.split()))
+    failing_words = set(map(_strip_word, card.input.split()))
+    return word in passing_words and word not in failing_words
 
 
-def _gist(words: list[str], named: set[str]) -> list[str]:
-    """The named words, the value of a named flag, and what leads up to the first of them."""
-    found, is_leading = [], True
-    if all(each.startswith("-") for each in named):  # it started, so how is beside the point
-        words = [w for each in shell_words.core(" ".join(words)) for w in each.words if w]
-    for word, previous in zip(words, ["", *words]):
-        is_leading &= not word.startswith("-")
-        is_a_value = previous.startswith("-") and _bare(previous) in named and word[0] != "-"
-        if is_leading or is_a_value or _bare(word) in named:
-            found.append(word)
-        is_leading &= _bare(word) not in named
-    return found
+def _select_relevant_words(words: list[str], culprits: set[str]) -> list[str]:
+    """Keep the culprits, the value of a culprit flag, and the words before any culprit or flag."""
+    if all(culprit.startswith("-") for culprit in culprits):
+        # The program did start, so the way in which it was started does not matter.
+        segments = shell_words.core(" ".join(words))
+        words = [word for segment in segments for word in segment.words if word]
+    relevant = []
+    is_leading = True
+    previous = ""
+    for word in words:
+        is_flag = word.startswith("-")
+        is_culprit = _strip_word(word) in culprits
+        is_value = not is_flag and previous.startswith("-") and _strip_word(previous) in culprits
+        if is_flag or is_culprit:
+            is_leading = False
+        if is_leading or is_value or is_culprit:
+            relevant.append(word)
+        previous = word
+    return relevant
 
 
-def _bare(word: str) -> str:
-    return (word.partition("=")[0] if word.startswith("-") else word).strip("\"'(),;")
+def _strip_word(word: str) -> str:
+    """Remove a flag's `=value`, and the quotes and punctuation around a word."""
+    if word.startswith("-"):
+        word = word.partition("=")[0]
+    return word.strip("\"'(),;")

@@ -1,4 +1,4 @@
-"""What became of a finding that we filed in a kit's `TODO.md`."""
+"""Finds out what became of a finding that we filed in a kit's `TODO.md`."""
 
 from __future__ import annotations
 
@@ -12,27 +12,33 @@ from retrofit_watch.triage.store import cache
 
 @dataclass(frozen=True)
 class Filing:
-    path: str  # empty if the kit's repo is not on this machine
+    """A finding's item in a kit's `TODO.md`, which is either open or closed."""
+
+    path: str  # the `TODO.md`; empty if the kit's repo is not on this machine
     filed_at: float
-    closed_at: float = 0  # when a commit ticked or removed the item
+    closed_at: float = 0  # when a commit ticked or removed the item; 0 while it is open
 
 
 def follow(path: str, mark: str, filed_at: float) -> Filing | None:
-    """Look for the item by its mark. None if it was thrown away before any commit had it."""
+    """Find the item with this mark in the file or its git history, and return its state.
+
+    Return None if the item was thrown away before any commit had it.
+    """
     text = "\n".join(files.lines_of(path)) if path else ""
     if not path or todo.is_open(text, mark):
         return Filing(path, filed_at)
     # A long history is slow to read, and a closed item stays so until the file's next commit.
-    name, question = f"closing of {mark}", repr((path, history.commits(path, limit=1)))
+    name = f"closing of {mark}"
+    question = repr((path, history.commits(path, limit=1)))
     if closed_at := cache.get(name, question):
         return Filing(path, filed_at, closed_at)
-    # This branch may never have had the item.
+    # This branch may never have had the item, so the other branches are searched next.
     for tips in ("HEAD", "--all"):
         for commit, before, after in history.revisions(path, tips):
             if todo.is_open(after, mark) or (not after and _has_moved(path, mark, commit.sha)):
                 return Filing(path, filed_at)
             if mark in after and mark in before and not todo.is_open(before, mark):
-                continue
+                continue  # An earlier commit had already ticked the item.
             if mark in after or todo.is_open(before, mark):
                 closed_at = max(commit.at, filed_at)
                 if tips == "HEAD":

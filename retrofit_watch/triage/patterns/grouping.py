@@ -1,4 +1,4 @@
-"""Which of a skill's cards are one pattern: by the line if one is blamed, else by the complaint."""
+"""Groups a skill's cards into patterns: by the line if one is blamed, or else by the complaint."""
 
 from __future__ import annotations
 
@@ -18,71 +18,113 @@ def group(
     inherited: Mapping[Card, Sequence[Decision]],
     history: LineHistory,
 ) -> list[Pattern]:
-    """`follow_ups` are grouped already. `inherited` are decisions that were made on other cards."""
-    cards = sorted(cards, key=lambda each: (each.at, each.session))
-    namer, groups = (
-        _PatternKeys(cards, follow_ups, history),
-        {k: list(v) for k, v in follow_ups.items()},
-    )
+    """Group a skill's cards into patterns, and give each pattern the decisions on its cards.
+
+    `follow_ups` are grouped already. `inherited` are decisions that were made on other cards.
+    """
+    cards = sorted(cards, key=lambda card: (card.at, card.session))
+    namer = _PatternNamer(cards, follow_ups, history)
+    groups = {name: list(requests) for name, requests in follow_ups.items()}
     for card in cards:
-        groups.setdefault(namer.name_of(card), []).append(card)
-    _rejoin_outdated(groups)
-    trails, patterns = {name: trail for trail, name in reversed(namer.lines.items())}, []
+        groups.setdefault(namer.assign_name(card), []).append(card)
+    _merge_outdated_groups(groups)
+    trails = {name: trail for trail, name in reversed(namer.names_by_line.items())}
+
+    patterns = []
     for name, members in groups.items():
-        id_ = hashlib.sha256(f"{members[0].skill.id}\n{name}".encode("utf-8", "replace"))
-        found = {each.id: each for card in members for each in decisions_on.get(card.record, ())}
-        found.update((each.id, each) for card in members for each in inherited.get(card, ()))
-        decisions = sorted(found.values(), key=lambda each: each.at)
-        verdicts, mutes, notes = ([e for e in decisions if e.role is role] for role in DecisionKind)
-        patterns.append(
-            Pattern(id_.hexdigest()[:12], members, trails.get(name), verdicts, mutes, notes)
+        digest = hashlib.sha256(f"{members[0].skill.id}\n{name}".encode("utf-8", "replace"))
+        decisions = _collect_decisions(members, decisions_on, inherited)
+        pattern = Pattern(
+            id=digest.hexdigest()[:12],
+            cards=members,
+            trail=trails.get(name),
+            verdicts=[decision for decision in decisions if decision.role is DecisionKind.VERDICT],
+            mutes=[decision for decision in decisions if decision.role is DecisionKind.MUTE],
+            notes=[decision for decision in decisions if decision.role is DecisionKind.NOTE],
         )
+        patterns.append(pattern)
     return patterns
 
 
-class _PatternKeys:
-    """A finding joins the pattern that it names, or a rule's on its event, or that of its line."""
+def _collect_decisions(
+    cards: list[Card],
+    decisions_on: Mapping[str, Sequence[Decision]],
+    inherited: Mapping[Card, Sequence[Decision]],
+) -> list[Decision]:
+    """List the decisions that were made on these cards or inherited by them, the oldest first."""
+    by_id = {}
+    for card in cards:
+        for decision in decisions_on.get(card.record, ()):
+            by_id[decision.id] = decision
+    for card in cards:
+        for decision in inherited.get(card, ()):
+            by_id[decision.id] = decision
+    return sorted(by_id.values(), key=lambda decision: decision.at)
+
+
+class _PatternNamer:
+    """Gives each card the name of its pattern.
+
+    A review's finding joins the pattern that it names, or else that of a rule's card on the same
+    event, or else that of its line.
+    """
 
     def __init__(
-        self, oldest_first: Sequence[Card], named: Mapping[str, list[Card]], history: LineHistory
+        self,
+        oldest_first: Sequence[Card],
+        follow_ups: Mapping[str, list[Card]],
+        history: LineHistory,
     ) -> None:
-        self.lines: dict[TrackedLine, str] = {}
-        self._trails = {e: history.trail_of(e.blame) for e in oldest_first if e.blame}
-        self._names = {card: name for name, cards in named.items() for card in cards}
-        ruled = [each for each in oldest_first if not each.is_finding]
-        self._by_record = {each.record: each for each in (*oldest_first, *ruled, *self._names)}
-        for card in ruled:  # first, so that no finding changes the id of a rule's pattern
-            self._names[card] = self._own_name(card)
-        for card in sorted(oldest_first, key=lambda each: each.found_at):
-            self.name_of(card)
+        self.names_by_line: dict[TrackedLine, str] = {}
+        self._trails = {card: history.trail_of(card.blame) for card in oldest_first if card.blame}
+        self._names = {card: name for name, cards in follow_ups.items() for card in cards}
+        rule_cards = [card for card in oldest_first if not card.is_finding]
+        self._by_record = {card.record: card for card in (*oldest_first, *rule_cards, *self._names)}
+        # The rules' cards are named first, so that no finding changes the id of a rule's pattern.
+        for card in rule_cards:
+            self._names[card] = self._name_by_cause(card)
+        for card in sorted(oldest_first, key=lambda card: card.found_at):
+            self.assign_name(card)
 
-    def name_of(self, card: Card) -> str:
-        way: dict[Card, None] = {}
-        while card not in self._names and card not in way:
-            way[card] = None
-            named = self._by_record.get(card.same_as) if card.same_as else None
-            card = named or self._by_record[card.record]
-        name = self._names.get(card) or self._own_name(card)
-        for each in way:
-            self._names[each] = name
-            if each in self._trails and not each.same_as:
-                self.lines.setdefault(self._trails[each], name)
+    def assign_name(self, card: Card) -> str:
+        """Return the name of the card's pattern, following the cards that it is the same as."""
+        visited: dict[Card, None] = {}  # an ordered set
+        while card not in self._names and card not in visited:
+            visited[card] = None
+            if card.same_as and card.same_as in self._by_record:
+                card = self._by_record[card.same_as]
+            else:
+                card = self._by_record[card.record]
+        name = self._names.get(card) or self._name_by_cause(card)
+        for member in visited:
+            self._names[member] = name
+            if member in self._trails and not member.same_as:
+                self.names_by_line.setdefault(self._trails[member], name)
         return name
 
-    def _own_name(self, card: Card) -> str:
+    def _name_by_cause(self, card: Card) -> str:
+        """Name a card's pattern after its blamed line or, with no blame, after its complaint."""
         if card.blame is None:
             return card.fingerprint
-        return self.lines.setdefault(self._trails[card], f"line {card.blame.text}")
+        return self.names_by_line.setdefault(self._trails[card], f"line {card.blame.text}")
 
 
-def _rejoin_outdated(groups: dict[str, list[Card]]) -> None:
-    """A better rule may blame what an older one did not. The old card follows its complaint."""
-    current = {
+def _merge_outdated_groups(groups: dict[str, list[Card]]) -> None:
+    """Merge each group of outdated cards into the current group with the same complaint, if any.
+
+    A better rule may blame a line where an older rule did not, and so name the group differently.
+    """
+    current_names = {
         card.fingerprint: name
         for name, members in groups.items()
         for card in members
         if not card.is_outdated
     }
-    for name in [name for name, members in groups.items() if all(e.is_outdated for e in members)]:
-        if heir := next(filter(None, (current.get(e.fingerprint) for e in groups[name])), None):
-            groups[heir][:0] = groups.pop(name)
+    outdated_names = [
+        name for name, members in groups.items() if all(card.is_outdated for card in members)
+    ]
+    for name in outdated_names:
+        for card in groups[name]:
+            if heir := current_names.get(card.fingerprint):
+                groups[heir] = groups.pop(name) + groups[heir]
+                break

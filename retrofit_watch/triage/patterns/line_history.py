@@ -14,212 +14,303 @@ from retrofit_watch.skills import files, history, loaded_text, versions
 from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.system import disk, git
 
-# How alike a new line must be to be the old one rewritten: in its place, or anywhere.
+# How alike a new line must be to count as the old one rewritten: in its place, or anywhere.
 ALIKE_IN_PLACE = 0.4
 ALIKE_ANYWHERE = 0.7
-MAX_CONTINUED = 30  # lines
-MAX_COMPARED = 300  # lines, and characters of each
+MAX_CONTINUED = 30  # the most lines that backslashes can join into one statement
+MAX_COMPARED = 300  # the most lines that are compared, and the most characters of each
 
 
 @dataclass(eq=False)
 class TrackedLine:
-    """One line. A key is a wording of it without what the client substitutes; "" is its absence."""
+    """One line of a skill, followed through its wordings.
+
+    A key is a wording without its spacing and without what the client substitutes. The key ""
+    means that the line is absent.
+    """
 
     file: str
-    keys: list[str]  # in the order met, the blamed one first
-    in_version: dict[str, str] = field(default_factory=dict)
-    today: str | None = None  # None with no file to tell
+    keys: list[str]  # the line's keys in the order met, the blamed one first
+    in_version: dict[str, str] = field(default_factory=dict)  # the line's key, by version id
+    today: str | None = None  # the line's key in today's file; None if there is no such file
 
 
 class LineHistory:
-    """One skill's. It reads each file once and asks git once, so it serves until it `is_stale`."""
+    """The history of one skill's lines, across its versions and its files as they are today.
+
+    It reads each file once and asks git once, so it serves until it `is_stale`.
+    """
 
     def __init__(
         self, entry: str, first_runs: Mapping[Version, float], locate: Callable[[], Source | None]
     ) -> None:
         self.entry = entry  # the name of the skill's entry file
         self.first_runs = first_runs
-        self.versions = {each.id: each for each in sorted(first_runs, key=first_runs.__getitem__)}
-        self.stamps: dict[str, tuple[int, int]] = {}  # of the files that its answers came from
-        self._locate, self._silences = locate, git.silence.count
-        self._values = {value for each in first_runs for value in each.wording.values}
-        self._keys: dict[str, list[str]] = {}
-        self._today: dict[str, str | None] = {}
+        oldest_first = sorted(first_runs, key=lambda version: first_runs[version])
+        self.versions = {version.id: version for version in oldest_first}
+        self.stamps: dict[str, tuple[int, int]] = {}  # the stamp of each file behind its answers
+        self._locate = locate
+        self._git_silences_at_start = git.silence.count
+        self._substituted = {value for version in first_runs for value in version.wording.values}
+        self._keys_by_text: dict[str, list[str]] = {}
+        self._texts_today: dict[str, str | None] = {}
         self._changed_at: dict[str, float] = {}
-        self._put_back: dict[tuple[str, float], bool] = {}
-        self._trails: dict[str, TrackedLine] = {}
+        self._was_put_back: dict[tuple[str, float], bool] = {}
+        self._trails_by_key: dict[str, TrackedLine] = {}
 
     @cached_property
     def location(self) -> Source | None:
+        """Where the skill's source is on this machine, if it can be found."""
         return self._locate()
 
     @property
     def is_stale(self) -> bool:
+        """Whether a file has changed that an answer came from."""
         return any(disk.stamp(path) != stamp for path, stamp in list(self.stamps.items()))
 
     @property
     def may_lack_answers(self) -> bool:
-        return bool(git.silence.since(self._silences))
+        """Whether git has failed to answer a question since this history was created."""
+        return bool(git.silence.since(self._git_silences_at_start))
 
     @property
     def has_moved(self) -> bool:
-        return "location" in vars(self) and self.location != self._locate()
+        """Whether the skill's source is no longer where it was first found."""
+        was_located = "location" in vars(self)
+        return was_located and self.location != self._locate()
 
     def depend_on(self, path: str) -> None:
+        """Note the state of a file or folder and of its repo, so that a change sets `is_stale`."""
         if path not in self.stamps:
-            for each in (*files.all_in(path), *history.signs_of_change(path)):
-                self.stamps.setdefault(each, disk.stamp(each))
+            for file in (*files.all_in(path), *history.signs_of_change(path)):
+                self.stamps.setdefault(file, disk.stamp(file))
 
     def changed_at(self, path: str) -> float:
+        """Return when a file or folder last changed, or 0 if that is not known."""
         if path not in self._changed_at:
             self.depend_on(path)
             self._changed_at[path] = history.changed_at(path)
         return self._changed_at[path]
 
     def was_put_back(self, path: str, since: float) -> bool:
-        """Whether it has changed since then, and yet is as it was."""
-        if (path, since) not in self._put_back:
+        """Tell whether a file or folder has changed since that time, and yet is as it was then."""
+        if (path, since) not in self._was_put_back:
             has_changed = self.changed_at(path) > since
-            self._put_back[path, since] = has_changed and history.is_as_at(path, since)
-        return self._put_back[path, since]
+            self._was_put_back[path, since] = has_changed and history.is_as_at(path, since)
+        return self._was_put_back[path, since]
 
     def first_run(self, version: str) -> float:
+        """Return the time at which a version was first used."""
         return self.first_runs[self.versions[version]]
 
     def keys_in(self, text: str, values: Sequence[str] = ()) -> list[str]:
+        """Return the key of each line of a text. `values` are further substituted parts to drop."""
         if values:
-            return versions.keys(text, self._values.union(values))
-        if text not in self._keys:
-            self._keys[text] = versions.keys(text, self._values)
-        return self._keys[text]
+            return versions.keys(text, self._substituted.union(values))
+        if text not in self._keys_by_text:
+            self._keys_by_text[text] = versions.keys(text, self._substituted)
+        return self._keys_by_text[text]
 
     def keys_of(self, version: str) -> list[str]:
+        """Return the key of each line of a version, or no keys if the version is not known."""
         return self.keys_in(self.versions[version].wording.text) if version in self.versions else []
 
     def keys_at(self, version: str, lines: Iterable[int]) -> set[str]:
+        """Return the keys of the lines at these indexes in a version."""
         keys = self.keys_of(version)
         return {keys[line] for line in lines if line < len(keys)}
 
     def key_of(self, blame: Blame) -> str:
-        stored = "".join(self.keys_at(blame.version, [blame.index]))
-        return stored or self.keys_in(blame.text, blame.values)[0] or blame.text
+        """Return the key of a blamed line, from its stored version or else from its own text."""
+        stored_key = "".join(self.keys_at(blame.version, [blame.index]))
+        return stored_key or self.keys_in(blame.text, blame.values)[0] or blame.text
 
-    def line_of(self, key: str, otherwise: str = "") -> str:
-        """With its spacing and the lines that continue it, from any text that was looked at."""
-        found = (text.split("\n")[e.index(key) :] for text, e in self._keys.items() if key in e)
-        statement = re.sub(r"\\\r?\n", " ", "\n".join(next(found, [otherwise])[:MAX_CONTINUED]))
-        return versions.without(statement.partition("\n")[0], self._values).strip()
+    def find_line(self, key: str, default: str = "") -> str:
+        """Return the line that has this key, with its spacing and the lines that continue it.
+
+        The line can come from any text that has been looked at. Substituted values are left out.
+        """
+        lines = [default]
+        for text, keys in self._keys_by_text.items():
+            if key in keys:
+                lines = text.split("\n")[keys.index(key) :]
+                break
+        joined = re.sub(r"\\\r?\n", " ", "\n".join(lines[:MAX_CONTINUED]))
+        return versions.without(joined.partition("\n")[0], self._substituted).strip()
 
     def path_of(self, file: str) -> str | None:
-        if self.location is None or self.location.kind == KIT:  # no run loads a kit's own file
+        """Return the path of one of the skill's files, or None if there is no source to look in."""
+        if self.location is None or self.location.kind == KIT:  # No run loads a kit's own file.
             return None
         return files.inside(self.location, file)
 
     def text_today(self, file: str) -> str | None:
-        """Masked, with blank lines for the frontmatter, so that an index is a line of the file."""
-        if file not in self._today:
-            path = self.path_of(file)
-            if path:
+        """Return today's text of one of the skill's files, masked; None if it cannot be read.
+
+        Blank lines stand for the frontmatter, so that each line keeps its place in the file.
+        """
+        if file not in self._texts_today:
+            text = None
+            if path := self.path_of(file):
                 self.depend_on(path)
-            lines = files.lines_of(path) if path else []
-            self._today[file] = _as_loaded(lines, file == self.entry) if lines else None
-        return self._today[file]
+                if lines := files.lines_of(path):
+                    text = _render_as_loaded(lines, is_entry=file == self.entry)
+            self._texts_today[file] = text
+        return self._texts_today[file]
 
     def keys_today(self, file: str) -> list[str] | None:
+        """Return the key of each line that a file has today, or None if it cannot be read."""
         text = self.text_today(file)
         return None if text is None else self.keys_in(text)
 
     def is_todays(self, version: str) -> bool:
-        today = self.keys_today(self.entry)
-        return today is not None and self._is_that_version(today, version)
+        """Tell whether a version has the same lines as today's entry file."""
+        keys = self.keys_today(self.entry)
+        return keys is not None and self._matches_version(keys, version)
 
     def version_of(self, content: str) -> str | None:
-        """The version that this whole entry file, as a commit has it, would load as."""
-        keys = self.keys_in(_as_loaded(content.removeprefix("\ufeff").split("\n"), is_entry=True))
-        return next((each for each in self.versions if self._is_that_version(keys, each)), None)
+        """Find the known version that a whole entry file, as a commit has it, would load as."""
+        lines = content.removeprefix("\ufeff").split("\n")
+        keys = self.keys_in(_render_as_loaded(lines, is_entry=True))
+        for version in self.versions:
+            if self._matches_version(keys, version):
+                return version
+        return None
 
     def line_today(self, trail: TrackedLine) -> int | None:
+        """Return the number of a tracked line in today's file, or None if it is not there."""
         keys = self.keys_today(trail.file) or []
-        return keys.index(trail.today) + 1 if trail.today and trail.today in keys else None
+        if trail.today and trail.today in keys:
+            return keys.index(trail.today) + 1
+        return None
 
     def trail_of(self, blame: Blame) -> TrackedLine:
-        """Ask for the oldest blame first: a trail leads forwards."""
+        """Return the tracked line that a blame points at.
+
+        Ask for the oldest blame first, because a line is only followed forwards.
+        """
         key = self.key_of(blame)
-        if key not in self._trails:
-            trail = self._follow(TrackedLine(blame.file, [key]), blame.version)
-            # An old copy may have been met after the line was rewritten.
-            known = next((self._trails[each] for each in trail.keys if each in self._trails), trail)
-            if known is not trail:
-                known.keys += [each for each in trail.keys if each not in known.keys]
-                known.in_version.update({v: k for v, k in trail.in_version.items() if k})
-            for each in trail.keys:
-                self._trails.setdefault(each, known)
-        return self._trails[key]
+        if key not in self._trails_by_key:
+            trail = self._follow_line(TrackedLine(blame.file, [key]), blame.version)
+            merged = self._merge_into_known_trail(trail)
+            for wording in trail.keys:
+                self._trails_by_key.setdefault(wording, merged)
+        return self._trails_by_key[key]
 
-    def _is_that_version(self, keys: list[str], version: str) -> bool:
-        own = list(filter(None, self.keys_of(version)))
-        return version in self.versions and list(filter(None, keys)) == own
+    def _merge_into_known_trail(self, trail: TrackedLine) -> TrackedLine:
+        """Merge a new trail into a known one that shares a key, and return whichever is kept.
 
-    def _follow(self, trail: TrackedLine, start: str) -> TrackedLine:
-        key = trail.keys[0]
-        last = self.keys_of(start) or [key]
-        is_later = False
+        They overlap when an old copy of the skill was met after the line was rewritten.
+        """
+        known = next(
+            (self._trails_by_key[key] for key in trail.keys if key in self._trails_by_key), None
+        )
+        if known is None:
+            return trail
+        known.keys += [key for key in trail.keys if key not in known.keys]
+        known.in_version.update({version: key for version, key in trail.in_version.items() if key})
+        return known
 
-        def step(keys: list[str], can_tell: bool) -> str | None:
-            nonlocal key, last
-            found = next((each for each in reversed(trail.keys) if each in keys), None)
-            if found is None and can_tell:
-                found = _rewritten(key, last, keys)
-                trail.keys += [found] if found else []
-            if found and can_tell:
-                key, last = found, keys
-            return found
+    def _matches_version(self, keys: list[str], version: str) -> bool:
+        """Tell whether these keys are the lines of a known version, apart from blank lines."""
+        if version not in self.versions:
+            return False
+        return _drop_blanks(keys) == _drop_blanks(self.keys_of(version))
 
+    def _follow_line(self, trail: TrackedLine, start_version: str) -> TrackedLine:
+        """Fill in a trail with the line's key in each version of its file, and in today's file."""
+        current_key = trail.keys[0]
+        previous_keys = self.keys_of(start_version) or [current_key]
+
+        def advance_to(keys: list[str], can_show_rewrite: bool) -> str | None:
+            """Return the line's key in the next text: "" if it is gone, None if that is unknown."""
+            nonlocal current_key, previous_keys
+            match = next((key for key in reversed(trail.keys) if key in keys), None)
+            if not can_show_rewrite:
+                return match
+            if match is None:
+                match = _find_rewrite(current_key, previous_keys, keys)
+                if match:
+                    trail.keys.append(match)
+            if match:
+                current_key = match
+                previous_keys = keys
+            return match
+
+        has_appeared = False
         for version in self.versions.values():
-            if version.file == trail.file:
-                is_later = is_later or key in self.keys_of(version.id)
-                found = step(self.keys_of(version.id), is_later and version.is_whole)
-                if found is not None:
-                    trail.in_version[version.id] = found
-        if (today := self.keys_today(trail.file)) is not None:
-            trail.today = step(today, True) or self._moved(key)
+            if version.file != trail.file:
+                continue
+            keys = self.keys_of(version.id)
+            has_appeared = has_appeared or current_key in keys
+            match = advance_to(keys, can_show_rewrite=has_appeared and version.is_whole)
+            if match is not None:
+                trail.in_version[version.id] = match
+
+        keys_today = self.keys_today(trail.file)
+        if keys_today is not None:
+            match = advance_to(keys_today, can_show_rewrite=True)
+            if match:
+                trail.today = match
+            else:  # The line may have moved to another of the skill's files.
+                trail.today = current_key if self._is_in_any_file(current_key) else ""
         return trail
 
-    def _moved(self, key: str) -> str:
-        names = []
-        if self.location:
-            self.depend_on(self.location.path)
-            names = files.prose_in(self.location)
-        return key if any(key in (self.keys_today(name) or ()) for name in names) else ""
+    def _is_in_any_file(self, key: str) -> bool:
+        """Tell whether any of the skill's prose files has a line with this key today."""
+        if not self.location:
+            return False
+        self.depend_on(self.location.path)
+        return any(key in (self.keys_today(name) or ()) for name in files.prose_in(self.location))
 
 
-def _as_loaded(lines: list[str], is_entry: bool) -> str:
+def _render_as_loaded(lines: list[str], is_entry: bool) -> str:
+    """Join and mask a file's lines, with blank lines in place of an entry file's frontmatter."""
     start = files.body_start(lines) if is_entry else 0
-    return "\n" * start + loaded_text.masked("\n".join(each.rstrip() for each in lines[start:]))
+    return "\n" * start + loaded_text.masked("\n".join(line.rstrip() for line in lines[start:]))
 
 
-def _rewritten(key: str, before: list[str], after: list[str]) -> str:
-    """The new line that stands for this one, if any does."""
-    before, after = (list(filter(None, each)) for each in (before, after))
-    new, gone = set(after) - set(before), set(before) - set(after)
-    at = before.index(key) if key in before else -1
-    changes = SequenceMatcher(None, before, after).get_opcodes()
-    old, in_place = next(
-        ((before[a:b], after[c:d]) for _, a, b, c, d in changes if a <= at < b), ([], [])
-    )
-    if len(old) == len(in_place) == 1 and in_place[0] in new and len(before) > 1:
-        return in_place[0]
-    for candidates, enough in ((in_place, ALIKE_IN_PLACE), (after, ALIKE_ANYWHERE)):
-        best = _closest(key, [each for each in candidates if each in new], enough)
-        if best and _closest(best, [key, *sorted(gone)], enough) == key:
+def _drop_blanks(keys: list[str]) -> list[str]:
+    return list(filter(None, keys))
+
+
+def _find_rewrite(key: str, before: list[str], after: list[str]) -> str:
+    """Return the key in `after` that took the place of `key` in `before`, or "" if none did."""
+    before = _drop_blanks(before)
+    after = _drop_blanks(after)
+    added = set(after) - set(before)
+    removed = set(before) - set(after)
+
+    # Find the block of the diff that has the line, and what stands in its place.
+    old_block: list[str] = []
+    new_block: list[str] = []
+    if key in before:
+        index = before.index(key)
+        opcodes = SequenceMatcher(None, before, after).get_opcodes()
+        for _, old_start, old_end, new_start, new_end in opcodes:
+            if old_start <= index < old_end:
+                old_block = before[old_start:old_end]
+                new_block = after[new_start:new_end]
+                break
+
+    if len(old_block) == len(new_block) == 1 and new_block[0] in added and len(before) > 1:
+        return new_block[0]
+    for candidates, threshold in ((new_block, ALIKE_IN_PLACE), (after, ALIKE_ANYWHERE)):
+        best = _find_closest(key, [line for line in candidates if line in added], threshold)
+        # The new line must not be more like another line that was removed.
+        if best and _find_closest(best, [key, *sorted(removed)], threshold) == key:
             return best
     return ""
 
 
-def _closest(key: str, candidates: list[str], enough: float) -> str:
-    best, matcher = "", SequenceMatcher(None, "", key[:MAX_COMPARED], autojunk=False)
+def _find_closest(key: str, candidates: list[str], threshold: float) -> str:
+    """Return the candidate that is most like the key, or "" if none is above the threshold."""
+    best = ""
+    best_ratio = threshold
+    matcher = SequenceMatcher(None, "", key[:MAX_COMPARED], autojunk=False)
     for candidate in candidates[:MAX_COMPARED]:
         matcher.set_seq1(candidate[:MAX_COMPARED])
-        if matcher.quick_ratio() > enough and (ratio := matcher.ratio()) > enough:
-            best, enough = candidate, ratio
+        if matcher.quick_ratio() > best_ratio and (ratio := matcher.ratio()) > best_ratio:
+            best = candidate
+            best_ratio = ratio
     return best

@@ -1,7 +1,7 @@
-"""A pattern's latest mend, and which runs had it.
+"""Finds the changes that mended a pattern, and tells which runs had them.
 
 A mend is a change of the words that failed in the blamed line, or of the script that it runs; after
-a verdict of lessons, it is any change of the skill. So is an edit that we applied.
+a verdict of lessons, it is any change of the skill. An edit that we applied is a mend too.
 
 A kit changes every day, so no other change in its repo counts, except closing a finding of ours.
 """
@@ -26,10 +26,12 @@ from retrofit_watch.triage.patterns.filed_findings import Filing
 from retrofit_watch.triage.patterns.line_history import LineHistory, TrackedLine
 from retrofit_watch.triage.store.documents import Edit
 
-MAX_COMPLAINTS = 10  # of one wording
+MAX_COMPLAINTS = 10  # the most complaints that are compared for one wording of a line
 
 
 class MendKind(Enum):
+    """What a mend changed."""
+
     LINE = "line"
     SCRIPT = "script"
     SKILL = "skill"
@@ -38,232 +40,320 @@ class MendKind(Enum):
 
 @dataclass(frozen=True)
 class Mend:
+    """A change that may have removed the cause of a pattern."""
+
     what: MendKind
     at: float
     path: str  # the file or folder that changed, if it is on this machine
-    is_in: Callable[[Run], bool]
+    is_in: Callable[[Run], bool]  # tells whether a run had the change
     keys: frozenset[str] = frozenset()  # the mended line's wordings; "" if it was removed
 
     def is_in_copy(self, copy: Source) -> bool:
-        """Tell whether another copy of the skill has the same text where it changed."""
+        """Tell whether another copy of the skill has the same text in the files that changed."""
         if os.path.isdir(self.path):
             mended = copy.at(self.path)
-            pairs = [(mended.path_of(name), name) for name in files.names_in(mended)]
-        else:
-            ends = (e for e in files.names_in(copy) if self.path.endswith(os.path.normpath(e)))
-            pairs = [(self.path, name) for name in sorted(ends, key=len)[-1:]]
-        return all(files.lines_of(a) == files.lines_of(copy.path_of(b)) for a, b in pairs)
+            return all(
+                files.lines_of(mended.path_of(name)) == files.lines_of(copy.path_of(name))
+                for name in files.names_in(mended)
+            )
+        names = [
+            name for name in files.names_in(copy) if self.path.endswith(os.path.normpath(name))
+        ]
+        if not names:
+            return True
+        longest_name = sorted(names, key=len)[-1]
+        return files.lines_of(self.path) == files.lines_of(copy.path_of(longest_name))
 
     def commit(self) -> Commit | None:
-        """The first that has it."""
-        since = [each for each in commits(self.path) if each.at >= int(self.at)]
-        return since[-1] if since else None
+        """Find the first commit that has the mend."""
+        newest_first = [commit for commit in commits(self.path) if commit.at >= int(self.at)]
+        return newest_first[-1] if newest_first else None
 
 
-def of_line(trail: TrackedLine, failures: list[Card], history: LineHistory) -> Mend | None:
-    """`failures` are those that blame the line, the oldest first."""
-    same = _alike(trail, failures, history)
+def find_line_mend(trail: TrackedLine, failures: list[Card], history: LineHistory) -> Mend | None:
+    """Find the latest change to the failing words of a blamed line.
+
+    `failures` are the cards that blame the line, the oldest first.
+    """
+    # From here on, wordings that would fail alike count as one.
+    canonical = _map_to_canonical_wordings(trail, failures, history)
     trail = TrackedLine(
         trail.file,
-        [same[key] for key in trail.keys],
-        {version: same[key] for version, key in trail.in_version.items()},
-        None if trail.today is None else same[trail.today],
+        [canonical[key] for key in trail.keys],
+        {version: canonical[key] for version, key in trail.in_version.items()},
+        None if trail.today is None else canonical[trail.today],
     )
-    first: dict[str, float] = {}
-    blamed: dict[str, float] = {}  # each wording that failed, and when it did in the source
-    source = history.location.path if history.location else None
-    for each in reversed(failures):
-        assert each.blame
-        key = same[history.key_of(each.blame)]
-        first[key] = each.at
-        # A kit's file stands for its copies too.
-        is_the_source = paths.real(each.owner.path) == source and not each.owner.kit
-        blamed[key] = each.at if is_the_source else blamed.get(key, 0)
-    born: dict[str, float] = {}
+
+    first_failed_at: dict[str, float] = {}
+    # When each wording first failed in the skill's source; 0 if it failed only in copies.
+    failed_in_source_at: dict[str, float] = {}
+    source_path = history.location.path if history.location else None
+    for card in reversed(failures):
+        assert card.blame
+        key = canonical[history.key_of(card.blame)]
+        first_failed_at[key] = card.at
+        # A kit's file stands for its copies too, so its path does not show that the source ran.
+        if paths.real(card.owner.path) == source_path and not card.owner.kit:
+            failed_in_source_at[key] = card.at
+        else:
+            failed_in_source_at.setdefault(key, 0)
+
+    first_run_at: dict[str, float] = {}
     for version, key in trail.in_version.items():
-        born[key] = min(born.get(key, float("inf")), history.first_run(version))
-    born = {**first, **born}
-    path = (history.path_of(trail.file) or "") if trail.today is not None else ""
-    if len({*born, *([trail.today] if path else [])}) < 2:
+        first_run_at[key] = min(first_run_at.get(key, float("inf")), history.first_run(version))
+    written_at = {**first_failed_at, **first_run_at}
+
+    path = ""
+    wordings = set(written_at)
+    if trail.today is not None:
+        path = history.path_of(trail.file) or ""
+        if path:
+            wordings.add(trail.today)
+    if len(wordings) < 2:
         return None
     if path:
-        _date_by_file(born, trail, path, history, same)
-    latest = max(reversed(born), key=born.__getitem__)
-    if all(key == latest for key in blamed):
+        _date_wordings_by_file(written_at, trail, path, history, canonical)
+
+    latest = max(reversed(written_at), key=lambda key: written_at[key])
+    older_failures = [moment for key, moment in failed_in_source_at.items() if key != latest]
+    if not older_failures:
         return None
-    at = born[latest]
-    if path and any(at < moment for key, moment in blamed.items() if key != latest):
-        at = max(at, min(disk.modified(path), _first_run(trail, latest, history)))  # it was pulled
+    at = written_at[latest]
+    if path and at < max(older_failures):
+        # An older wording failed in the source after the mend was written, so it was pulled later.
+        at = max(at, min(disk.modified(path), _find_first_run(trail, latest, history)))
 
     def is_in(run: Run) -> bool:
-        return any(trail.in_version.get(each.version) == latest for each in run.passages)
+        """Tell whether the run went through a version that has the latest wording."""
+        return any(trail.in_version.get(passage.version) == latest for passage in run.passages)
 
-    return Mend(MendKind.LINE, at, path, is_in, frozenset(e for e in same if same[e] == latest))
+    mended_keys = frozenset(key for key in canonical if canonical[key] == latest)
+    return Mend(MendKind.LINE, at, path, is_in, mended_keys)
 
 
-def _alike(trail: TrackedLine, failures: list[Card], history: LineHistory) -> dict[str, str]:
-    """For each wording, the first that has the same words where it fails, or where it last did."""
-    same, last = {"": ""}, list[Card]()
-    blamed: dict[str, dict[str, Card]] = {}
+def _map_to_canonical_wordings(
+    trail: TrackedLine, failures: list[Card], history: LineHistory
+) -> dict[str, str]:
+    """Map each wording of a line to the first wording that has the same failing words.
+
+    A wording that never failed is judged by the words in which the line last failed.
+    """
+    complaints_by_key: dict[str, dict[str, Card]] = {}
     for card in failures:
         assert card.blame
-        blamed.setdefault(history.key_of(card.blame), {})[card.fingerprint] = card
-    first_of_its_kind: dict[str, list[Card]] = {}
-    for key in dict.fromkeys([*trail.keys, *blamed, *trail.in_version.values(), trail.today or ""]):
-        own = list(blamed.get(key, {}).values())[-MAX_COMPLAINTS:]
-        line = history.line_of(key, own[0].blame.text if own and own[0].blame else key)
-        for other, cards in first_of_its_kind.items() if key else ():
-            earlier = history.line_of(other, cards[0].blame.text if cards[0].blame else other)
-            if all(failing_words.are_in_both(each, earlier, line) for each in cards):
-                same[key] = other
-        if key not in same:
-            same[key], last = key, own or last
-            first_of_its_kind.update({key: last} if last else {})
-    return same
+        complaints_by_key.setdefault(history.key_of(card.blame), {})[card.fingerprint] = card
+
+    canonical = {"": ""}
+    cards_by_canonical: dict[str, list[Card]] = {}
+    last_cards: list[Card] = []
+    keys = [*trail.keys, *complaints_by_key, *trail.in_version.values(), trail.today]
+    for key in dict.fromkeys(keys):
+        if not key:
+            continue
+        cards = list(complaints_by_key.get(key, {}).values())[-MAX_COMPLAINTS:]
+        line = _find_line_text(key, cards, history)
+        for earlier_key, earlier_cards in cards_by_canonical.items():
+            earlier = _find_line_text(earlier_key, earlier_cards, history)
+            if all(failing_words.would_fail_alike(card, earlier, line) for card in earlier_cards):
+                canonical[key] = earlier_key
+        if key not in canonical:
+            canonical[key] = key
+            if cards:
+                last_cards = cards
+            if last_cards:
+                cards_by_canonical[key] = last_cards
+    return canonical
 
 
-def _first_run(trail: TrackedLine, key: str, history: LineHistory) -> float:
-    versions = (version for version, each in trail.in_version.items() if each == key)
-    return min((history.first_run(each) for each in versions), default=float("inf"))
+def _find_line_text(key: str, cards: list[Card], history: LineHistory) -> str:
+    """Return the text of a wording from the history, or else as the first card blames it."""
+    default = cards[0].blame.text if cards and cards[0].blame else key
+    return history.find_line(key, default)
 
 
-def _date_by_file(
-    born: dict[str, float],
+def _find_first_run(trail: TrackedLine, key: str, history: LineHistory) -> float:
+    """Return when a version with this wording of the line first ran; infinity if none has."""
+    versions = [version for version, wording in trail.in_version.items() if wording == key]
+    return min((history.first_run(version) for version in versions), default=float("inf"))
+
+
+def _date_wordings_by_file(
+    written_at: dict[str, float],
     trail: TrackedLine,
     path: str,
     history: LineHistory,
-    same: dict[str, str],
+    canonical: dict[str, str],
 ) -> None:
-    """A wording is as old as its commit, however late a stale copy of it ran."""
-    today, committed = trail.today or "", None
+    """Correct the times in `written_at` by the file's commits, and add today's wording.
+
+    A wording is as old as its commit, however late a stale copy of it ran.
+    """
+    today = trail.today or ""
+    committed_at = None  # when a commit last made the line as it is today
     for edit in edits(path):
-        added, removed = (
-            {same.get(key, key) for key in history.keys_in(each)}
-            for each in (edit.added, edit.removed)
-        )
-        for key in (added - removed).intersection(born).difference([today, ""]):
-            born[key] = min(born[key], edit.commit.at)
-        if today and today in added.symmetric_difference(removed):
-            committed = edit.commit.at if today in added else None
-        elif not today and (added ^ removed).intersection(trail.keys):
-            committed = None if added.intersection(trail.keys) else edit.commit.at
-    at = committed or history.changed_at(path)
+        added = {canonical.get(key, key) for key in history.keys_in(edit.added)}
+        removed = {canonical.get(key, key) for key in history.keys_in(edit.removed)}
+        for key in added - removed:
+            if key in written_at and key not in (today, ""):
+                written_at[key] = min(written_at[key], edit.commit.at)
+        changed = added ^ removed
+        if today and today in changed:
+            committed_at = edit.commit.at if today in added else None
+        elif not today and changed.intersection(trail.keys):
+            committed_at = None if added.intersection(trail.keys) else edit.commit.at
+    at = committed_at or history.changed_at(path)
     was_restored = today == trail.keys[0]
-    born[today] = at if was_restored else min(at, born.pop(today, at))
+    if not was_restored:
+        # Taking the key out moves it to the end, where it wins a tie for the latest wording.
+        at = min(at, written_at.pop(today, at))
+    written_at[today] = at
 
 
-def of_script(
+def find_script_mend(
     command: str, line: str, cwd: str, first_seen: float, history: LineHistory
 ) -> Mend | None:
-    """The script is one that both the failed command and the blamed line name."""
+    """Find a change since `first_seen` to a script that the failed command and line both name."""
     source = history.location
     if source is None or is_installed_copy(source):
         return None
-    for program in (each.program for each in shell_words.core(command)):
+    for segment in shell_words.core(command):
+        program = segment.program
         if not (shell_words.is_path(program) and paths.base_name(program) in line):
             continue
         name = program.rpartition(f"{os.path.basename(source.path)}/")[2]
         places = [(source.path, name), (cwd, program), (git.root(source.path), program)]
         for root, relative in places:
             path = files.below(root, relative) if root else None
-            if path and source.kit and git.root(path) == git.root(source.path):
+            if not path:
+                continue
+            if source.kit and git.root(path) == git.root(source.path):
                 return None
-            if path:
-                history.depend_on(path)
-            if path and os.path.isfile(path):
-                at = history.changed_at(path) if disk.modified(path) > first_seen else 0
-                bundled = name if root == source.path else ""
-                is_mended = at > first_seen and not history.was_put_back(path, first_seen)
-                return _by_time(MendKind.SCRIPT, at, path, bundled) if is_mended else None
+            history.depend_on(path)
+            if not os.path.isfile(path):
+                continue
+            at = history.changed_at(path) if disk.modified(path) > first_seen else 0
+            if at <= first_seen or history.was_put_back(path, first_seen):
+                return None
+            bundled_name = name if root == source.path else ""
+            return _make_mend_by_time(MendKind.SCRIPT, at, path, bundled_name)
     return None
 
 
-def of_skill(last_seen: float, decided: set[str], history: LineHistory) -> Mend | None:
-    """`decided` are the versions that the lesson was drawn from."""
-    source, found = history.location, []
-    known = [
-        each.id
-        for each in history.versions.values()
-        if each.file == history.entry and each.is_whole
+def find_skill_mend(
+    last_seen: float, lesson_versions: set[str], history: LineHistory
+) -> Mend | None:
+    """Find any change to the skill since `last_seen`, the time of a lesson's newest card.
+
+    `lesson_versions` are the versions that the lesson was drawn from; "" is an unknown version.
+    """
+    source = history.location
+    is_version_unknown = "" in lesson_versions
+    versions = [
+        version.id
+        for version in history.versions.values()
+        if version.file == history.entry and version.is_whole
     ]
-    # Where the lesson's version is not known, the first that is may be that very one.
-    newer = {v: at for v in known["" in decided :] if (at := history.first_run(v)) > last_seen}
-    current = set(filter(history.is_todays, newer))
+    if is_version_unknown:
+        # The first version that is known may be the very one that the lesson was drawn from.
+        versions = versions[1:]
+    newer = {version: at for version in versions if (at := history.first_run(version)) > last_seen}
+    current = {version for version in newer if history.is_todays(version)}
+
     folder = source.path if source and not is_installed_copy(source) else ""
-    has_text = folder and history.keys_today(history.entry) is not None
-    is_reworded = has_text and "" not in decided and not any(map(history.is_todays, decided))
+    is_reworded = (
+        bool(folder)
+        and history.keys_today(history.entry) is not None
+        and not is_version_unknown
+        and not any(history.is_todays(version) for version in lesson_versions)
+    )
     if folder and not is_reworded and history.was_put_back(folder, last_seen):
         return None
-    if source and is_reworded and (edited := history.changed_at(source.entry_path)) > last_seen:
-        at = min([edited, *(newer[each] for each in current)])
+
+    text_mend = None
+    if source and is_reworded and (edited_at := history.changed_at(source.entry_path)) > last_seen:
+        at = min([edited_at, *(newer[version] for version in current)])
         ahead = {
-            v for v in newer if newer[v] > at and not _is_behind(v, history, source.entry_path)
+            version
+            for version in newer
+            if newer[version] > at and not _is_behind_today(version, history, source.entry_path)
         }
-        found.append(_by_version(at, source.entry_path, current | ahead))
+        text_mend = _make_mend_by_version(at, source.entry_path, current | ahead)
     elif newer:
         latest = list(newer)[-1]
-        found.append(_by_version(newer[latest], "", {latest}))
+        text_mend = _make_mend_by_version(newer[latest], "", {latest})
+
     if source and folder and (at := history.changed_at(folder)) > last_seen:
-        if not found:
-            return _by_time(MendKind.SKILL, at, folder, history.entry)
-        if at > max(found[0].at, history.changed_at(source.entry_path)):  # another file, since
-            had_text = found[0].is_in
+        if text_mend is None:
+            return _make_mend_by_time(MendKind.SKILL, at, folder, history.entry)
+        if at > max(text_mend.at, history.changed_at(source.entry_path)):
+            # Another file has changed since the entry file did, so a run needs both changes.
+            had_text = text_mend.is_in
             return Mend(MendKind.SKILL, at, folder, lambda run: run.at >= at and had_text(run))
-    return next(iter(found), None)
+    return text_mend
 
 
-def of_edit(edit: Edit, history: LineHistory) -> Mend | None:
-    """One that we applied, for as long as its words are there."""
+def find_edit_mend(edit: Edit, history: LineHistory) -> Mend | None:
+    """Return an edit that we applied as a mend, for as long as its words are still in the file."""
     name = edit.replacements[0].file
     path = edit.written[0].path if edit.written else history.path_of(name)
     if path is None:
         return None
     history.depend_on(path)
-    text = "\n".join(each.rstrip("\r") for each in files.lines_of(path))
-    is_there = all(e.new.strip() in text for e in edit.replacements if e.file == name)
-    if not is_there:
+    text = "\n".join(line.rstrip("\r") for line in files.lines_of(path))
+    new_texts = [replacement.new for replacement in edit.replacements if replacement.file == name]
+    if not all(new_text.strip() in text for new_text in new_texts):
         return None
-    mend = _by_time(MendKind.SKILL, edit.applied_at, path, name)
-    words = ["".join(history.keys_in(each.new)) for each in edit.replacements if each.file == name]
+    mend = _make_mend_by_time(MendKind.SKILL, edit.applied_at, path, name)
+    new_wordings = ["".join(history.keys_in(new_text)) for new_text in new_texts]
 
     def is_in(run: Run) -> bool:
-        """Go by the text that it loaded: its copy may have been updated since."""
+        """Tell whether the run had the edit, by the text that it loaded if that is known.
+
+        The run's copy of the file may have been updated since.
+        """
         if name != history.entry or run.version not in history.versions:
             return mend.is_in(run)
         loaded = "".join(history.keys_of(run.version))
-        return run.at >= mend.at and all(each in loaded for each in words)
+        return run.at >= mend.at and all(wording in loaded for wording in new_wordings)
 
     return replace(mend, is_in=is_in)
 
 
-def of_closing(filing: Filing, earlier: Mend | None) -> Mend:
-    """Make a mend of a closed finding. A run also needs any edit that was made for it."""
+def make_closing_mend(filing: Filing, earlier: Mend | None) -> Mend:
+    """Make a mend of a closed finding. A run also needs any edit that was made for the finding."""
     at = filing.closed_at
     if earlier and earlier.at >= int(filing.filed_at):
-        return Mend(earlier.what, at, earlier.path, lambda e: e.at >= at and earlier.is_in(e))
+        return Mend(earlier.what, at, earlier.path, lambda run: run.at >= at and earlier.is_in(run))
     return Mend(MendKind.FINDING, at, filing.path, lambda run: run.at >= at)
 
 
-def _is_behind(version: str, history: LineHistory, path: str) -> bool:
-    """Whether it has a line that a commit took out of today's file."""
-    removed = {key for each in edits(path) for key in history.keys_in(each.removed)}
+def _is_behind_today(version: str, history: LineHistory, path: str) -> bool:
+    """Tell whether a version adds no line to today's file, or has one that a commit took out."""
+    removed = {key for edit in edits(path) for key in history.keys_in(edit.removed)}
     extra = set(history.keys_of(version)).difference(history.keys_today(history.entry) or (), [""])
     return not extra or not extra.isdisjoint(removed)
 
 
-def _by_version(at: float, path: str, versions: set[str]) -> Mend:
+def _make_mend_by_version(at: float, path: str, versions: set[str]) -> Mend:
+    """Make a mend of the skill that a run has if it loaded one of these versions."""
     return Mend(MendKind.SKILL, at, path, lambda run: run.version in versions)
 
 
-def _by_time(what: MendKind, at: float, path: str, bundled: str) -> Mend:
-    """A later run has it, unless it ran from a copy whose file differs, or is the client's."""
+def _make_mend_by_time(kind: MendKind, at: float, path: str, bundled_name: str) -> Mend:
+    """Make a mend that every later run has, unless the run used an old copy of the skill.
+
+    A copy is old if its file differs or, with no files to compare, if it is the client's and was
+    not updated since. `bundled_name` names the file within the skill; it is "" for a file outside.
+    """
 
     def is_in(run: Run) -> bool:
-        if run.at < at or not (bundled and os.path.isabs(run.source.path)):
-            return run.at >= at
-        copy = run.source.path_of(bundled)
+        if run.at < at:
+            return False
+        if not (bundled_name and os.path.isabs(run.source.path)):
+            return True
+        copy = run.source.path_of(bundled_name)
         if os.path.isfile(path) and os.path.isfile(copy):
             return files.lines_of(copy) == files.lines_of(path)
         return not plugins.is_the_clients(copy) or disk.modified(run.source.path) >= at
 
-    return Mend(what, at, path, is_in)
+    return Mend(kind, at, path, is_in)

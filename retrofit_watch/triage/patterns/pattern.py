@@ -1,4 +1,4 @@
-"""A pattern: one cause in one skill, across all its runs."""
+"""Defines a pattern, which is one cause of trouble in one skill, across all of the skill's runs."""
 
 from __future__ import annotations
 
@@ -17,11 +17,13 @@ from retrofit_watch.triage.patterns.line_history import TrackedLine
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.store.documents import Decision
 
-RECURRING = 3  # sessions
+RECURRING = 3  # the number of sessions from which a pattern is no longer chance
 SEVERAL_RUNS = 2
 
 
 class Status(Enum):
+    """Where a pattern stands, from new to mended and holding."""
+
     NEW = "new"
     DECIDED = "decided"
     SEEN_AGAIN = "seen_again"
@@ -34,12 +36,13 @@ class Status(Enum):
 
     @property
     def is_news(self) -> bool:
+        """Whether the pattern is new, or has happened again since a decision or a mend."""
         return self in (Status.NEW, Status.SEEN_AGAIN, Status.CAME_BACK)
 
 
 @dataclass(frozen=True)
 class RunCount:
-    """Some runs, and how many of them failed."""
+    """A number of runs, and how many of them failed."""
 
     runs: int
     failing: int
@@ -47,25 +50,27 @@ class RunCount:
 
 @dataclass(eq=False)
 class Pattern:
+    """The cards of one skill that share a cause, with the decisions on them and their status."""
+
     id: str
     cards: list[Card]  # the oldest first
-    trail: TrackedLine | None  # its line, if one is blamed
-    verdicts: list[Decision]  # the oldest first, as are the next two
-    mutes: list[Decision]
-    notes: list[Decision]
+    trail: TrackedLine | None  # the blamed line, if there is one
+    verdicts: list[Decision]  # the oldest first
+    mutes: list[Decision]  # the oldest first
+    notes: list[Decision]  # the oldest first
 
-    # What `status.judge` finds.
+    # `StatusJudge.judge` fills in the fields below.
     status: Status = Status.NEW
     filing: Filing | None = None  # the latest finding in its kit's `TODO.md`
-    mend: Mend | None = None  # the latest, unless that is spent
+    mend: Mend | None = None  # the latest mend, unless the pattern came back and was then decided
     before_mend: RunCount | None = None  # the runs that reached its step; with no mend, all of them
-    since_mend: RunCount | None = None
-    typical_before: TypicalCost | None = None  # a run of the skill without the mend, and with it
-    typical_since: TypicalCost | None = None
-    line_has_changed: bool = False  # since it last failed, but not in the words that did
+    since_mend: RunCount | None = None  # the runs that had the mend and put it to the test
+    typical_before: TypicalCost | None = None  # the cost of a run of the skill without the mend
+    typical_since: TypicalCost | None = None  # the cost of a run of the skill with the mend
+    line_has_changed: bool = False  # edited since it last failed, but not in the words that failed
     passed_before: int = 0  # the runs that passed between its last failure and the mend
-    returns: list[Card] = field(default_factory=list)  # in runs that had the mend
-    old_copies: list[Run] = field(default_factory=list)  # that failed since, for want of it
+    returns: list[Card] = field(default_factory=list)  # its cards in runs that had the mend
+    old_copies: list[Run] = field(default_factory=list)  # later runs that failed without the mend
 
     @property
     def skill(self) -> Skill:
@@ -73,105 +78,125 @@ class Pattern:
 
     @cached_property
     def originals(self) -> list[Card]:
-        return _each_record_once(self.cards)
+        """The pattern's cards, one for each transcript record."""
+        return _deduplicate_by_record(self.cards)
 
     @property
     def ruled(self) -> list[Card]:
-        """The same, of the rules' cards alone. Among the originals, a finding stands for one."""
-        return _each_record_once([each for each in self.cards if not each.is_finding])
+        """The cards that the rules made, one for each transcript record.
+
+        In `originals`, a review's finding can take the place of such a card.
+        """
+        return _deduplicate_by_record([card for card in self.cards if not card.is_finding])
 
     @cached_property
     def sessions(self) -> list[list[Card]]:
-        """Its cards in each session. The best example comes first, and of those the newest."""
+        """The pattern's cards grouped by session, the best example first, and then the newest."""
         sessions: dict[str, list[Card]] = {}
-        for card in sorted(self.originals, key=lambda each: (each.thinness, -each.at)):
+        for card in sorted(self.originals, key=lambda card: (card.thinness, -card.at)):
             if card.session:
                 sessions.setdefault(card.session, []).append(card)
         return list(sessions.values())
 
     @property
     def example(self) -> Card:
-        """The best; of a pattern that came back, the latest time that it did."""
-        return self.returns[-1] if self.returns else self._best
+        """The card that shows the pattern best or, if the pattern came back, its latest return."""
+        return self.returns[-1] if self.returns else self._best_card
 
     @cached_property
-    def _best(self) -> Card:
-        if self.cards[0].kind is CardKind.FOLLOW_UP:  # in its commonest wording
-            texts = Counter(each.text for each in self.originals)
-            words = Counter(map(words_of, texts.elements()))
-            return max(self.originals, key=lambda e: (words[words_of(e.text)], texts[e.text], e.at))
+    def _best_card(self) -> Card:
+        """The card that tells the most or, for a follow-up, the newest in its commonest wording."""
+        if self.cards[0].kind is CardKind.FOLLOW_UP:
+            text_counts = Counter(card.text for card in self.originals)
+            wording_counts = Counter(map(words_of, text_counts.elements()))
+
+            def commonness(card: Card) -> tuple[int, int, float]:
+                return wording_counts[words_of(card.text)], text_counts[card.text], card.at
+
+            return max(self.originals, key=commonness)
         return self.sessions[0][0] if self.sessions else self.cards[0]
 
     @property
     def lead(self) -> Card:
+        """The example card as it is shown to people."""
         return self.told(self.example)
 
     def told(self, card: Card) -> Card:
-        """One of its cards for people, with what the other finder saw in the same event."""
+        """Return a card for display, merging what the rules and a review saw in its event."""
         if not self.finding:
             return card
-        return as_one([card, *self._by_event.get((card.session, card.record), ())])
+        return as_one([card, *self._cards_by_event.get((card.session, card.record), ())])
 
     @cached_property
-    def _by_event(self) -> dict[tuple[str, str], list[Card]]:
-        return {(each[0].session, each[0].record): each for each in by_event(self.cards)}
+    def _cards_by_event(self) -> dict[tuple[str, str], list[Card]]:
+        """The pattern's cards, by their session and record."""
+        return {(cards[0].session, cards[0].record): cards for cards in by_event(self.cards)}
 
     @cached_property
     def finding(self) -> Card | None:
-        """The best of a review's, and of those the newest."""
-        found = (each for each in reversed(self.cards) if each.is_finding)
-        return min(found, key=lambda each: each.thinness, default=None)
+        """The best of the cards that a review made; of equally good ones, the newest."""
+        findings = (card for card in reversed(self.cards) if card.is_finding)
+        return min(findings, key=lambda card: card.thinness, default=None)
 
     @property
     def found_by(self) -> list[CardOrigin]:
+        """The finders that made the pattern's cards: the rules, a review, or both."""
         return [
-            finder for finder in CardOrigin if any(each.finder is finder for each in self.cards)
+            finder for finder in CardOrigin if any(card.finder is finder for card in self.cards)
         ]
 
     @property
     def is_filed(self) -> bool:
+        """Whether the pattern has an open item in its kit's `TODO.md`."""
         return self.filing is not None and not self.filing.closed_at
 
     @property
     def is_at_a_step(self) -> bool:
-        """Its line is one that calls take. The user's words are blamed on a rule for all runs."""
-        return bool(self.trail) and any(each.tool for each in self.cards)
+        """Whether the blamed line is a step that tool calls carry out.
+
+        The user's words, by contrast, are blamed on a rule that holds for all runs.
+        """
+        return bool(self.trail) and any(card.tool for card in self.cards)
 
     @property
     def relevance(self) -> Relevance:
-        """At its closest: a doubtful return does not loosen it."""
-        return self._best.relevance
+        """How close the best card is to the skill. A doubtful return does not loosen the tie."""
+        return self._best_card.relevance
 
     @property
     def is_tied(self) -> bool:
-        return self._best.is_tied
+        return self._best_card.is_tied
 
     @property
     def is_far(self) -> bool:
-        return self._best.is_far
+        return self._best_card.is_far
 
     @property
     def is_notable(self) -> bool:
-        """It is tied to the skill, or recurs too often in the skill's task to be chance."""
-        is_asked_for = (
-            self.cards[0].kind is CardKind.FOLLOW_UP
-        )  # which is no pattern until it recurs
-        return self.is_tied or is_asked_for or (not self.is_far and len(self.sessions) >= RECURRING)
+        """Whether the pattern is tied to the skill, or is too frequent in its task to be chance."""
+        # A follow-up is no pattern until it recurs, so it needs no count here.
+        if self.is_tied or self.cards[0].kind is CardKind.FOLLOW_UP:
+            return True
+        return not self.is_far and len(self.sessions) >= RECURRING
 
     @property
     def had_stopped(self) -> bool:
-        """Before its mend, which then may not be why it holds."""
+        """Whether the failures stopped before the mend, so that the mend may not be the reason."""
         return self.passed_before >= SEVERAL_RUNS and not self.returns
 
     @cached_property
     def lost(self) -> tuple[int, float]:
-        """The calls and the seconds up to each fix, from the first failure that it fixed."""
-        fixes: dict[object, tuple[int, float]] = {}
-        for card in (self.told(each) for each in self.originals if not each.is_copy):
+        """The calls and seconds spent up to each fix, from the first failure that it fixed."""
+        cost_by_fix: dict[object, tuple[int, float]] = {}
+        for original in self.originals:
+            if original.is_copy:
+                continue
+            card = self.told(original)
             if fix := card.fix:
                 key = card.session, card.file, fix.line
-                fixes[key] = max(fixes.get(key, (0, 0)), (fix.calls, fix.seconds))
-        return sum(each[0] for each in fixes.values()), sum(each[1] for each in fixes.values())
+                cost_by_fix[key] = max(cost_by_fix.get(key, (0, 0)), (fix.calls, fix.seconds))
+        costs = cost_by_fix.values()
+        return sum(calls for calls, _ in costs), sum(seconds for _, seconds in costs)
 
     @cached_property
     def first_seen(self) -> float:
@@ -182,9 +207,9 @@ class Pattern:
         return max(card.at for card in self.originals)
 
 
-def _each_record_once(cards: list[Card]) -> list[Card]:
-    """Though forks have copied it."""
-    records: dict[str, Card] = {}
-    for card in sorted(cards, key=lambda each: (each.is_copy, each.thinness)):
-        records.setdefault(card.record, card)
-    return sorted(records.values(), key=lambda each: (each.is_copy, each.at))
+def _deduplicate_by_record(cards: list[Card]) -> list[Card]:
+    """Keep the best card of each record, which forks may have copied. Oldest first, copies last."""
+    by_record: dict[str, Card] = {}
+    for card in sorted(cards, key=lambda card: (card.is_copy, card.thinness)):
+        by_record.setdefault(card.record, card)
+    return sorted(by_record.values(), key=lambda card: (card.is_copy, card.at))

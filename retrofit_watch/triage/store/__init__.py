@@ -1,1 +1,1 @@
-"""What is kept on disk. Start at `store`."""
+"""Keeps sessions, versions and decisions on disk. Start at `store`."""

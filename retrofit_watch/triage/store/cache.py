@@ -1,4 +1,4 @@
-"""Answers that are slow to work out, each kept until a file that it came from is written.
+"""Caches answers that are slow to work out, each until a file that it came from is written.
 
 Nothing here is needed: a cache that is damaged or cannot be written only costs the time.
 """
@@ -15,31 +15,33 @@ from retrofit_watch import __version__
 from retrofit_watch.rules import RULES
 from retrofit_watch.system import disk, git, jsonl, paths
 
-Stamps = Mapping[str, tuple[int, int]]  # by path, as `disk.stamp` gives them
+Stamps = Mapping[str, tuple[int, int]]  # each file's `disk.stamp`, by its path
 
 
 def get(name: str, question: str) -> Any:
-    """None unless this very question was answered, and every file is as it was then."""
-    kept = jsonl.read_object(_path(name))
-    stamps = jsonl.mapping(kept, "stamps")
-    if kept.get("question") != [__version__, RULES, name, question]:
+    """Return the cached answer to this very question; None if there is none, or a file changed."""
+    cached = jsonl.read_object(_cache_path(name))
+    stamps = jsonl.mapping(cached, "stamps")
+    if cached.get("question") != [__version__, RULES, name, question]:
         return None
     is_current = all(list(disk.stamp(path)) == stamp for path, stamp in stamps.items())
-    return kept.get("answer") if is_current else None
+    return cached.get("answer") if is_current else None
 
 
 def put(name: str, question: str, answer: object, stamps: Stamps) -> None:
-    kept = {"question": [__version__, RULES, name, question], "stamps": stamps, "answer": answer}
+    """Cache an answer under a name, for as long as the files in `stamps` stay as they are."""
+    cached = {"question": [__version__, RULES, name, question], "stamps": stamps, "answer": answer}
     with suppress(OSError):
-        disk.make_private_dir(os.path.dirname(_path(name)))
-        disk.replace(_path(name), jsonl.dump(kept), durable=False)
+        disk.make_private_dir(os.path.dirname(_cache_path(name)))
+        disk.replace(_cache_path(name), jsonl.dump(cached), durable=False)
 
 
 def put_from_git(name: str, question: str, answer: object, stamps: Stamps) -> None:
-    """Keep an answer that rests on git's, unless git has left a question of ours unanswered."""
+    """Cache an answer that rests on git, unless git has left a question of ours unanswered."""
     if not git.silence.count:
         put(name, question, answer, stamps)
 
 
-def _path(name: str) -> str:
+def _cache_path(name: str) -> str:
+    """Return the path of the file that holds the answer with this name."""
     return os.path.join(paths.store_dir(), "cache", f"{zlib.crc32(jsonl.dump(name)):08x}.json")

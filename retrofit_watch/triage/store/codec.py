@@ -1,4 +1,4 @@
-"""Dataclasses to JSON and back, by their fields' types: for the store, and for exports.
+"""Converts dataclasses to JSON and back by their fields' types, for the store and for exports.
 
 A field's name is thus part of the stored format. A new field with a default needs no migration.
 """
@@ -21,18 +21,20 @@ T = TypeVar("T")
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError)
 MAX_NUMBER = 1 << 63
-LAST_MOMENT = 1 << 32  # every float is a time
+LAST_MOMENT = 1 << 32  # the limit for floats, all of which are times
 
 
 class UnknownValue(ValueError):
-    """A word, such as a card's kind, that only another release knows."""
+    """A document has an enum value, such as a card's kind, that only another release knows."""
 
 
 def encode(value: Any) -> Any:
+    """Convert a stored value, with all that it contains, to plain JSON data."""
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, (tuple, list, frozenset)):
-        return [encode(each) for each in (sorted(value) if type(value) is frozenset else value)]
+        items = sorted(value) if type(value) is frozenset else value
+        return [encode(item) for item in items]
     if isinstance(value, (Watch, Tally)):
         return value.as_json()
     if isinstance(value, Source):
@@ -40,71 +42,91 @@ def encode(value: Any) -> Any:
     if isinstance(value, Enum):
         return value.value
     fields = value if isinstance(value, dict) else vars(value)
-    return {name: encode(each) for name, each in fields.items()}
+    return {name: encode(field) for name, field in fields.items()}
 
 
 def decode(kind: type[T], document: Any) -> T:
-    """One of `MALFORMED` means that `encode` did not write this."""
-    value: T = _decoder(typing.cast(Any, kind))(document)
+    """Build a value of this type from JSON data.
+
+    Raise one of `MALFORMED` if the data is not what `encode` writes.
+    """
+    value: T = _make_decoder(typing.cast(Any, kind))(document)
     return value
 
 
 def with_texts(document: Any, change: Callable[[str], str]) -> Any:
-    """The document, with this done to every string in it."""
+    """Return a copy of a JSON document, with `change` applied to every string but the keys."""
     if isinstance(document, dict):
-        return {name: with_texts(each, change) for name, each in document.items()}
+        return {name: with_texts(value, change) for name, value in document.items()}
     if isinstance(document, list):
-        return [with_texts(each, change) for each in document]
+        return [with_texts(item, change) for item in document]
     return change(document) if isinstance(document, str) else document
 
 
 @cache
-def _decoder(kind: Any) -> Callable[[Any], Any]:
-    origin, parts = typing.get_origin(kind), typing.get_args(kind)
-    if origin is typing.Union:
-        present = _decoder(parts[0])
-        return lambda value: None if value is None else present(value)
+def _make_decoder(kind: Any) -> Callable[[Any], Any]:
+    """Make the function that checks JSON data and builds a value of this type from it."""
+    origin = typing.get_origin(kind)
+    arguments = typing.get_args(kind)
+    if origin is typing.Union:  # The only unions are `Optional` ones.
+        decode_present = _make_decoder(arguments[0])
+        return lambda value: None if value is None else decode_present(value)
     if origin is dict:
-        of_value = _decoder(parts[1])
-        return lambda value: {name: of_value(each) for name, each in value.items()}
+        decode_value = _make_decoder(arguments[1])
+        return lambda value: {name: decode_value(item) for name, item in value.items()}
     if origin:
-        of_item = _decoder(parts[0])
-        return lambda value: origin(map(of_item, _of_type(list, value)))
+        decode_item = _make_decoder(arguments[0])
+        return lambda value: origin(map(decode_item, _require_type(list, value)))
     if dataclasses.is_dataclass(kind):
-        fields = {name: _decoder(each) for name, each in typing.get_type_hints(kind).items()}
-        build: Any = kind
-        return lambda value: build(**{n: fields[n](v) for n, v in value.items() if n in fields})
+        return _make_dataclass_decoder(kind)
     if issubclass(kind, Enum):
-        return lambda value: _member(kind, _of_type(str, value))
-    return _PLAIN[kind]
+        return lambda value: _decode_enum(kind, _require_type(str, value))
+    return _SIMPLE_DECODERS[kind]
 
 
-def _of_type(kind: type, value: Any) -> Any:
+def _make_dataclass_decoder(kind: Any) -> Callable[[Any], Any]:
+    """Make the function that builds a dataclass from a JSON object, ignoring unknown keys."""
+    decoders = {name: _make_decoder(hint) for name, hint in typing.get_type_hints(kind).items()}
+
+    def decode_dataclass(document: Any) -> Any:
+        fields = {
+            name: decoders[name](value) for name, value in document.items() if name in decoders
+        }
+        return kind(**fields)
+
+    return decode_dataclass
+
+
+def _require_type(kind: type, value: Any) -> Any:
+    """Return the value if it is of this type, or else raise `TypeError`."""
     if not isinstance(value, kind):
         raise TypeError(f"not a {kind.__name__}")
     return value
 
 
-def _member(kind: type[Enum], word: str) -> Enum:
+def _decode_enum(kind: type[Enum], value: str) -> Enum:
+    """Return the enum's member with this value, or else raise `UnknownValue`."""
     try:
-        return kind(word)
+        return kind(value)
     except ValueError:
-        raise UnknownValue(word) from None
+        raise UnknownValue(value) from None
 
 
-def _below(limit: int, number: Any) -> Any:
+def _require_below(limit: int, number: Any) -> Any:
+    """Return the number if it is at least 0 and below the limit, or else raise `ValueError`."""
     if not 0 <= number < limit:
         raise ValueError("out of range")
     return number
 
 
-_source = lru_cache(maxsize=1024)(Source.from_key)  # thousands of cards share a few
-_PLAIN: dict[type, Callable[[Any], Any]] = {
-    str: lambda value: _of_type(str, value),
-    bool: lambda value: _of_type(bool, value),
-    int: lambda value: _below(MAX_NUMBER, _of_type(int, value)),
-    float: lambda value: float(_below(LAST_MOMENT, value)),
-    Source: lambda value: _source(_of_type(str, value)),
+# Thousands of cards share a few sources.
+_decode_source = lru_cache(maxsize=1024)(Source.from_key)
+_SIMPLE_DECODERS: dict[type, Callable[[Any], Any]] = {
+    str: lambda value: _require_type(str, value),
+    bool: lambda value: _require_type(bool, value),
+    int: lambda value: _require_below(MAX_NUMBER, _require_type(int, value)),
+    float: lambda value: float(_require_below(LAST_MOMENT, value)),
+    Source: lambda value: _decode_source(_require_type(str, value)),
     Tally: tally_of,
     Watch: lambda value: tally_of(value).watch,
 }

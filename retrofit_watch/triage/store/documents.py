@@ -1,4 +1,4 @@
-"""What the user decided, as it is stored. Sessions, runs and cards are defined in `runs`."""
+"""Defines the user's decisions as they are stored. Sessions, runs and cards are in `runs`."""
 
 from dataclasses import dataclass, field
 from enum import Enum
@@ -11,18 +11,20 @@ from retrofit_watch.skills.watch import Watch
 
 @dataclass(frozen=True, order=True)
 class RecordId:
-    """One record of a transcript. A fork's copy has the same `id` in another session."""
+    """The identity of a transcript's record. A fork's copy has the same `id` in another session."""
 
     session: str
     id: str
 
 
 def record_of_skill(skill: Skill) -> RecordId:
-    """A skill has no record in a transcript, so this stands for it."""
+    """Return the made-up record that stands for a skill, which has none in any transcript."""
     return RecordId("", f"skill {skill.id}")
 
 
 class DecisionKind(Enum):
+    """What a decision does to its pattern."""
+
     VERDICT = "verdict"
     MUTE = "mute"
     NOTE = "note"  # words, a retro or an edit, which decide nothing
@@ -30,7 +32,7 @@ class DecisionKind(Enum):
 
 @dataclass(frozen=True)
 class Lesson:
-    """One that a retro proposed, in the parts that the criteria name. Masked."""
+    """A lesson that a retro proposed, in the parts that the criteria name. Its texts are masked."""
 
     skill: str
     kind: str
@@ -38,7 +40,7 @@ class Lesson:
     prevents: str
     fix: str
     destination: str
-    pattern: str = ""  # the id in the brief, if the retro gave it
+    pattern: str = ""  # the pattern's id in the brief, if the retro gave it
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,16 @@ class RetroSession:
 
 
 class EditAuthor(Enum):
+    """Who wrote an edit."""
+
     RULES = "rules"
     MODEL = "model"
     USER = "user"
 
 
 class EditState(Enum):
+    """What has become of a proposed edit."""
+
     PROPOSED = "proposed"
     DECLINED = "declined"  # the model said that the skill is not the place
     REJECTED = "rejected"
@@ -66,8 +72,10 @@ class EditState(Enum):
 
 @dataclass(frozen=True)
 class Replacement:
-    file: str  # within the skill
-    old: str  # which is there exactly once; empty for an item after the last open one
+    """One piece of text in a file, and the text that is to replace it."""
+
+    file: str  # the file's name within the skill
+    old: str  # text that is there exactly once; empty to add an item after the last open one
     new: str
 
 
@@ -82,34 +90,37 @@ class Splice:
 
 @dataclass(frozen=True)
 class WrittenFile:
-    """Enough to take an edit back, without the file's text, which can hold a secret."""
+    """What is needed to undo an edit of one file. It omits the text, which can hold a secret."""
 
     path: str
-    before: str  # a digest of the file, as is the next
-    after: str
+    before: str  # a digest of the file before the edit
+    after: str  # a digest of the file after the edit
     splices: tuple[Splice, ...]
 
 
 @dataclass(frozen=True)
 class Edit:
+    """A proposed change to a skill's files or to a kit's `TODO.md`, and what became of it."""
+
     author: EditAuthor
     replacements: tuple[Replacement, ...]
     why: str
     fate: EditState = EditState.PROPOSED
-    remark: str = ""  # the user's, on turning it down
-    is_replaced: bool = False  # by a later edit
+    remark: str = ""  # what the user said on turning the edit down
+    is_replaced: bool = False  # whether a later edit has taken its place
     applied_at: float = 0
     written: tuple[WrittenFile, ...] = ()
-    verdict: str = ""  # the act that applying it was
-    mark: str = ""  # of a finding: the words by which its item in the kit's `TODO.md` is known
+    verdict: str = ""  # the act of the verdict that applying the edit gave
+    mark: str = ""  # for a finding, the words that identify its item in the kit's `TODO.md`
 
     @property
     def is_a_finding(self) -> bool:
+        """Whether the edit files a finding in a kit's `TODO.md`."""
         return bool(self.mark)
 
     @property
     def is_a_plain_item(self) -> bool:
-        """Whether it is the finding that needs no model."""
+        """Whether the edit is a finding that the rules wrote, with no model."""
         return self.is_a_finding and self.author is EditAuthor.RULES
 
 
@@ -122,7 +133,7 @@ class Decision:
     """
 
     id: str
-    act: str  # shared by all that one key or one command decided
+    act: str  # an id that is shared by all that one key or one command decided
     at: float
     last_seen: float  # the time of the newest of its records
     records: frozenset[RecordId]
@@ -143,7 +154,7 @@ class Decision:
 
     @property
     def needs_its_cards(self) -> bool:
-        """A mute, a lesson or a note finds its pattern through them."""
+        """Whether this is a mute, a lesson or a note, which finds its pattern through its cards."""
         return not self.is_verdict or self.outcome is Outcome.LESSONS or bool(self.note)
 
 
@@ -165,7 +176,7 @@ class FinishedEntry:
 
 @dataclass(frozen=True)
 class StoreChange:
-    """All that one act does. It happens whole or not at all."""
+    """All the changes that one act makes to the store. They happen together or not at all."""
 
     add: tuple[Decision, ...] = ()
     remove: tuple[Decision, ...] = ()

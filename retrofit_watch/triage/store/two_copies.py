@@ -1,4 +1,4 @@
-"""The store is two files with the same content. Whichever is damaged is restored from the other."""
+"""Keeps the store as two files with the same content, and restores a damaged one from the other."""
 
 from __future__ import annotations
 
@@ -13,98 +13,118 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.store import database, migrations
 from retrofit_watch.triage.store.database import FORMAT, DatabaseContent, Name, Rows, StoreFault
 
-SET_ASIDE = ".damaged-"
+SET_ASIDE = ".damaged-"  # in the name of a damaged file that is kept
 
 
 class StoreFiles:
-    """Callers hold the store's lock."""
+    """The store's main file and its copy. To read or write them, hold the store's lock."""
 
     def __init__(self, data_dirs: list[str] | None) -> None:
         self.paths = paths.store_files()
         self.notices: list[str] = []  # what was restored, or could not be
-        self.fault = ""  # why a file that needs restoring has not been
+        self.fault = ""  # why a file that needs restoring has not been restored
         self._data_dirs = data_dirs
         self._revision = -1
-        self.stamps: dict[str, tuple[int, int]] = {}  # of the files, as we last saw them
+        self.stamps: dict[str, tuple[int, int]] = {}  # each file's stamp, as we last saw it
 
     @property
     def has_news(self) -> bool:
-        """By the files' times alone, so any thread may ask."""
-        return self.stamps != self._look()
+        """Whether a file's size or time has changed. It opens no file, so any thread may ask."""
+        return self.stamps != self._read_stamps()
 
     @property
     def is_behind(self) -> bool:
-        """Two writes can fall in one tick of the files' clock."""
+        """Whether the files have been written since this process last read or wrote them."""
+        # Two writes can fall within one tick of the files' clock, so the stamps are not enough.
         return self.has_news or database.revision(self.paths[0]) > self._revision
 
     def forget(self) -> None:
+        """Forget the files' stamps, so that the store reads the files again."""
         self.stamps = {}
 
     def read(self) -> Rows:
-        """Check both files, mend what needs it, and return every document."""
-        self.stamps, self.fault = self._look(), ""
-        main, copy = files = list(map(database.read, self.paths))
-        if newer := [each.path for each in files if each.format > FORMAT]:
-            name = paths.abbreviate(newer[0])
-            raise StoreFault(f"{name} was written by a newer retrofit-watch; upgrade to use it")
-        best = max(files, key=lambda each: (each.is_sound, each.revision))
+        """Check both files, restore or migrate them if they need it, and return every document."""
+        self.stamps = self._read_stamps()
+        self.fault = ""
+        main, copy = (database.read(path) for path in self.paths)
+        for file in (main, copy):
+            if file.format > FORMAT:
+                name = paths.abbreviate(file.path)
+                raise StoreFault(f"{name} was written by a newer retrofit-watch; upgrade to use it")
+        best = max(main, copy, key=lambda file: (file.is_sound, file.revision))
         rows = best.rows if best.is_sound else {**copy.rows, **main.rows}
         self._revision = max(0, best.revision)
-        is_old = any(0 < each.format < FORMAT for each in files)
-        older = migrations.run(main, rows, self._data_dirs, is_old)
-        self.notices += (each for each in older.notices if each not in self.notices)
-        has_changed = is_old or older.rows != rows
-        revision = self._revision + has_changed
+
+        is_old = any(0 < file.format < FORMAT for file in (main, copy))
+        migration = migrations.run(main, rows, self._data_dirs, is_old)
+        for notice in migration.notices:
+            if notice not in self.notices:
+                self.notices.append(notice)
+        has_changed = is_old or migration.rows != rows
+        revision = self._revision + 1 if has_changed else self._revision
+
         try:
             for file in (copy, main):
                 is_current = file.is_sound and file.revision == best.revision
-                if not (is_current or (file is main and older.has_whole_main)):
-                    self._explain(file, best)
+                if not (is_current or (file is main and migration.has_whole_main)):
+                    self._report_and_set_aside(file, best)
                 if has_changed or not is_current:
-                    database.rebuild(file.path, older.rows, revision)
-            older.remove_files()
+                    database.rebuild(file.path, migration.rows, revision)
+            migration.remove_files()
         except (StoreFault, OSError) as error:
             self.fault = disk.explain(error)
-        self._revision, self.stamps = revision, self._look()
-        return older.rows
+        self._revision = revision
+        self.stamps = self._read_stamps()
+        return migration.rows
 
     def write(self, changes: Mapping[Name, bytes | None]) -> None:
+        """Write changes to the main file, and then to the copy. None deletes a document."""
         if self.fault:
-            self.forget()  # so that the next look tries again
+            self.forget()  # The next read will try again to restore the file.
             raise StoreFault(self.fault)
         database.write(self.paths[0], changes, self._revision + 1)
         self._revision += 1
         self.forget()
-        with suppress(StoreFault):  # it is written, and the next look restores the copy
+        # The changes are saved by now. If the copy cannot be written, the next read restores it.
+        with suppress(StoreFault):
             database.write(self.paths[1], changes, self._revision)
-            self.stamps = self._look()
+            self.stamps = self._read_stamps()
 
-    def _look(self) -> dict[str, tuple[int, int]]:
+    def _read_stamps(self) -> dict[str, tuple[int, int]]:
+        """Return the size and time of each file, by its path."""
         return {path: disk.stamp(path) for path in self.paths}
 
-    def _explain(self, file: DatabaseContent, best: DatabaseContent) -> None:
-        """Say what was wrong with a file, and keep it if it may hold what the other does not."""
-        name, exists = paths.abbreviate(file.path), os.path.lexists(file.path)
-        state = "was out of date" if file.is_sound else "was damaged" if exists else "was missing"
+    def _report_and_set_aside(self, file: DatabaseContent, best: DatabaseContent) -> None:
+        """Note what was wrong with a file, and keep it if it may hold what the best does not."""
+        name = paths.abbreviate(file.path)
+        exists = os.path.lexists(file.path)
+        if file.is_sound:
+            state = "was out of date"
+        elif exists:
+            state = "was damaged"
+        else:
+            state = "was missing"
         if best.is_sound and best.rows:
-            held = _contents(best.rows)
+            restored = _describe_rows(best.rows)
             self.notices.append(
-                f"{name} {state}; restored {held} from {paths.base_name(best.path)}"
+                f"{name} {state}; restored {restored} from {paths.base_name(best.path)}"
             )
-        # One that is a write behind was only left so by a process that died between the two.
-        is_spent = file.revision == best.revision - 1 if file.is_sound else best.is_sound
-        if exists and not is_spent:
+        # A sound file that is one write behind was left so by a process that died between the two.
+        is_redundant = file.revision == best.revision - 1 if file.is_sound else best.is_sound
+        if exists and not is_redundant:
             kept = f"{file.path}{SET_ASIDE}{time.strftime('%Y%m%d')}-{os.urandom(3).hex()}"
             shutil.copy(file.path, kept)
-            saved = "" if best.is_sound else f"; saved {_contents(file.rows)} from it"
+            saved = "" if best.is_sound else f"; saved {_describe_rows(file.rows)} from it"
             self.notices.append(f"{name} {state}, and is kept as {paths.base_name(kept)}{saved}")
 
 
 def set_aside() -> list[str]:
-    return [each for each in paths.children(paths.store_dir()) if SET_ASIDE in each]
+    """List the paths of the damaged files that have been kept."""
+    return [path for path in paths.children(paths.store_dir()) if SET_ASIDE in path]
 
 
-def _contents(rows: Rows) -> str:
+def _describe_rows(rows: Rows) -> str:
+    """Say in words how many decisions and sessions the rows hold."""
     tables = [table for table, _ in rows]
     decisions = tables.count("decisions") + tables.count("finished")
     return f"{count(decisions, 'decision')} and {count(tables.count('sessions'), 'session')}"

@@ -1,4 +1,4 @@
-"""Format 1, of release 1.0: the TUI's `decisions.json`, and a file of cards for each entry."""
+"""Reads format 1, of release 1.0: the TUI's `decisions.json`, and a file of cards per entry."""
 
 from __future__ import annotations
 
@@ -25,93 +25,133 @@ def read(
     documents: dict[str, dict[str, Json]],
     keyed: list[KeyedDecision],
 ) -> tuple[list[str], list[str]]:
-    """Add its documents. Returns the files that can go, and a message for each that must stay."""
-    decisions, evidence = (os.path.join(folder, name) for name in ("decisions.json", "evidence"))
-    by_file = {os.path.join(evidence, _file_of(each)): each for each in entries}
-    spent, faults, identifier = [], [], SkillIdentifier()
-    for path in filter(os.path.exists, (decisions, *paths.children(evidence))):
+    """Add the folder's cards to `documents`, and its decisions to `keyed`.
+
+    Return the paths that can be removed, and a message for each file that must stay.
+    """
+    decisions_path = os.path.join(folder, "decisions.json")
+    evidence_dir = os.path.join(folder, "evidence")
+    entries_by_path = {
+        os.path.join(evidence_dir, _name_card_file(entry)): entry for entry in entries
+    }
+    identifier = SkillIdentifier()
+    removable = []
+    faults = []
+    for path in [decisions_path, *paths.children(evidence_dir)]:
+        if not os.path.exists(path):
+            continue
         try:
             saved = jsonl.parse(disk.read_bytes(path)) or {}
-            if path.endswith(".tmp"):  # a write that was never finished
-                pass
+            if path.endswith(".tmp"):
+                pass  # This write was never finished, so the file is only removed.
             elif saved["format"] != 1:
                 raise ValueError(saved["format"])
-            elif path == decisions:
-                found = list(_decisions(saved, disk.modified(path)))
-                keyed[:0] = [e for e in found if e.decision["id"] not in documents["decisions"]]
+            elif path == decisions_path:
+                new_decisions = [
+                    converted
+                    for converted in _convert_decisions(saved, disk.modified(path))
+                    if converted.decision["id"] not in documents["decisions"]
+                ]
+                keyed[:0] = new_decisions  # They go first, so that those of format 2 win.
             else:
-                _add_cards(saved, by_file.get(path), disk.modified(path), identifier, documents)
-            spent.append(path)
+                entry = entries_by_path.get(path)
+                _add_cards(saved, entry, disk.modified(path), identifier, documents)
+            removable.append(path)
         except OSError as error:
             faults.append(disk.explain(error))
         except codec.MALFORMED:
             faults.append(f"{path}: damaged, or not in format 1")
-    return [*spent, evidence, decisions + ".lock", os.path.join(folder, "scanned.json")], faults
+    removable += [evidence_dir, decisions_path + ".lock", os.path.join(folder, "scanned.json")]
+    return removable, faults
 
 
-def _file_of(entry: Entry) -> str:
+def _name_card_file(entry: Entry) -> str:
+    """Return the name of the file in which format 1 kept an entry's cards."""
     return hashlib.sha256(entry.id.encode("utf-8", "surrogatepass")).hexdigest()[:32] + ".json"
 
 
-def _decisions(saved: Json, written: float) -> Iterator[KeyedDecision]:
-    def made(name: str, at: float, **fields: object) -> Json:
-        id_ = f"format 1 {name}"
-        document = {"id": id_, "act": id_, "at": at, "last_seen": 0, "records": [], **fields}
-        return dict(codec.encode(codec.decode(Decision, document)))
-
+def _convert_decisions(saved: Json, written_at: float) -> Iterator[KeyedDecision]:
+    """Yield the mutes, lessons and verdicts of `decisions.json` as today's decisions."""
     for key, mute in saved["muted"].items():
-        decision = made(f"mute {key}", written, role="mute")
+        decision = _make_decision(f"mute {key}", written_at, role="mute")
         yield KeyedDecision(decision, key, None, str(mute["skill"]), str(mute["title"]))
     for key, lesson in saved["lessons"].items():
-        fields = {"last_seen": lesson["last_seen"], "outcome": "lessons"}
-        yield KeyedDecision(made(f"lesson {key}", lesson["ts"], **fields), key)
-    for entry, outcomes in saved["decided"].items():
+        decision = _make_decision(
+            f"lesson {key}", lesson["ts"], last_seen=lesson["last_seen"], outcome="lessons"
+        )
+        yield KeyedDecision(decision, key)
+    for entry_id, outcomes in saved["decided"].items():
+        session_id = entry_id.rpartition(":")[0]
         for key, outcome in outcomes.items():
-            at = saved["lessons"].get(key, {}).get("ts", written)
-            yield KeyedDecision(
-                made(f"{entry} {key}", at, outcome=outcome), key, entry.rpartition(":")[0]
-            )
+            at = saved["lessons"].get(key, {}).get("ts", written_at)
+            decision = _make_decision(f"{entry_id} {key}", at, outcome=outcome)
+            yield KeyedDecision(decision, key, session_id)
+
+
+def _make_decision(name: str, at: float, **fields: object) -> Json:
+    """Make a decision's document with no records yet. Decoding checks it and adds the defaults."""
+    id_ = f"format 1 {name}"
+    document = {"id": id_, "act": id_, "at": at, "last_seen": 0, "records": [], **fields}
+    return dict(codec.encode(codec.decode(Decision, document)))
 
 
 def _add_cards(
     saved: Json,
     entry: Entry | None,
-    written: float,
+    written_at: float,
     identifier: SkillIdentifier,
     documents: dict[str, dict[str, Json]],
 ) -> None:
-    """Each keeps its old `key` for the decisions to find it by."""
-    id_ = entry.session if entry else files.session_of(saved["transcript"])
-    at, cards = (entry and entry.ts) or written, []
+    """Add the cards of one entry's file to their session in `documents`.
+
+    Each card keeps its old `key`, by which the decisions find it.
+    """
+    session_id = entry.session if entry else files.session_of(saved["transcript"])
+    at = entry.ts if entry and entry.ts else written_at
+    cards = []
     for point in saved["points"]:
-        source = _source_of(point)
+        source = _find_source(point)
         skill = documents["sources"].setdefault(source.key, vars(identifier.identify(source)))
-        place = f"{id_}/{files.name_of(point['file'], saved['transcript'])}:{point['line']}"
-        blame = point["blame"] and {**point["blame"], "file": SKILL_FILE}
+        place = f"{session_id}/{files.name_of(point['file'], saved['transcript'])}:{point['line']}"
+        blame = point["blame"]
+        if blame:
+            blame = {**blame, "file": SKILL_FILE}
+            reason = "step"
+        elif point["noise"]:
+            reason = "noise"
+        else:
+            reason = "own_task"
         point.update(
             record=point["identity"] or place,
             at=at,
             symptom=point["pattern"],
             owner=source.key,
             source=source.key,
-            reason="step" if blame else "noise" if point["noise"] else "own_task",
+            reason=reason,
             blame=blame,
             probable_fix=None,
         )
-        cards.append(format2.card(id_, skill, {"point": point, "version": None, "spot": None}, {}))
-        cards[-1].update(is_orphan=True, key=point["pattern"])
-        codec.decode(Card, cards[-1])
-    fresh = {name: saved[name] for name in ("transcript", "branch", "skipped_lines")}
-    fresh.update(id=id_, data_dirs=[saved["data_dir"]], cards=[])
-    session = documents["sessions"].setdefault(id_, fresh)
-    known = {each["record"]: each for each in session["cards"]}
+        sighting = {"point": point, "version": None, "spot": None}
+        card = format2.convert_card(session_id, skill, sighting, {})
+        card.update(is_orphan=True, key=point["pattern"])
+        codec.decode(Card, card)  # This raises an error if the card is malformed.
+        cards.append(card)
+
+    new_session = {name: saved[name] for name in ("transcript", "branch", "skipped_lines")}
+    new_session.update(id=session_id, data_dirs=[saved["data_dir"]], cards=[])
+    session = documents["sessions"].setdefault(session_id, new_session)
+    by_record = {card["record"]: card for card in session["cards"]}
     for card in cards:
-        known.setdefault(card["record"], card)["key"] = card["key"]
-    session.update(cards=list(known.values()), rules=0)
+        kept = by_record.setdefault(card["record"], card)
+        kept["key"] = card["key"]
+    session.update(cards=list(by_record.values()), rules=0)
 
 
-def _source_of(point: Json) -> Source:
+def _find_source(point: Json) -> Source:
+    """Return the skill, kit or plugin command that a card of format 1 belongs to."""
     name = point["skill"] or ""
     if point["skill_folder"]:
         return Source.of_skill(point["skill_folder"])
-    return Source.of_kit(name[4:]) if name.startswith("kit ") else Source.of_plugin_command(name)
+    if name.startswith("kit "):
+        return Source.of_kit(name.removeprefix("kit "))
+    return Source.of_plugin_command(name)
