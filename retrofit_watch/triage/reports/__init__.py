@@ -1,1 +1,1 @@
-"""Cards and patterns in words: Markdown for people and for the retro, and JSON."""
+"""Describes cards and patterns, as Markdown for people and for the retro, and as JSON."""

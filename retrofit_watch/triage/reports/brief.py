@@ -1,4 +1,4 @@
-"""The brief: all that `claude` needs to hold a retro, pattern by pattern, plugin or no plugin."""
+"""Writes the brief: all that `claude` needs to hold a retro, with or without the plugin."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ from retrofit_watch.triage.service import Triage
 MAX_PATTERNS = 20
 MAX_EXAMPLES = 2
 MAX_RUNS = 3
-NEARBY_CALLS = 3  # on each side
-MAX_DIFF = 4000
+NEARBY_CALLS = 3  # the calls shown on each side of an example
+MAX_DIFF = 4000  # characters
 
 INTRODUCTION = """\
 # Retro brief
@@ -63,45 +63,55 @@ the lesson is about, if there is one. Write the file again if the user changes y
 """
 
 
-Notes = Callable[[EntryState], Sequence[str]]  # what lies around a session, as Markdown sentences
+# Returns Markdown sentences about the surroundings of an entry's session.
+Notes = Callable[[EntryState], Sequence[str]]
 
 
 def write(
     triage: Triage, topic: RetroTopic, notes: Notes, pause: Pause = bool, folder: str = ""
 ) -> str:
-    """Write all but `REPORTING`, whose file is not known until the retro starts in `folder`."""
+    """Return the Markdown brief for a retro on `topic` that will be held in `folder`.
+
+    The `REPORTING` section is left out, because its file is not known until the retro starts.
+    """
     board = triage.read_unwatched([topic.skill] if topic.skill else [], pause)
-    patterns, entry_states = topic.patterns_on(board), topic.cases_on(board)
-    named = {entry_state.entry.session for entry_state in entry_states}
-    writer = _BriefWriter(triage, board, notes, pause, Recipient.in_folder(folder), named)
-    noise = [each for entry_state in entry_states for each in entry_state.cards if each.is_far]
-    met = [topic.skill, *(each.skill for each in patterns), *(each.skill for each in noise)]
-    skills = dict.fromkeys(filter(None, met))
+    patterns = topic.patterns_on(board)
+    entry_states = topic.cases_on(board)
+    chosen_sessions = {entry_state.entry.session for entry_state in entry_states}
+    writer = _BriefWriter(triage, board, notes, pause, Recipient.in_folder(folder), chosen_sessions)
+    noise = [card for entry_state in entry_states for card in entry_state.cards if card.is_far]
+
+    skills = [topic.skill] if topic.skill else []
+    skills += [pattern.skill for pattern in patterns]
+    skills += [card.skill for card in noise]
+    skills = list(dict.fromkeys(skills))
     if not skills:
         raise UserError("There is no evidence to hold a retro on.")
+
     rules = prompts.read(prompts.RETRO)
-    blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.skill, skills))]
-    blocks += ["# Patterns"] if patterns else []
+    blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.describe_skill, skills))]
+    if patterns:
+        blocks.append("# Patterns")
     for pattern in patterns[:MAX_PATTERNS]:
-        blocks += writer.pattern(pattern)
+        blocks += writer.describe_pattern(pattern)
     if len(patterns) > MAX_PATTERNS:
         blocks.append(
             f"Left out for length: {count(len(patterns) - MAX_PATTERNS, 'more pattern')}."
         )
     if noise:
-        summaries = list(dict.fromkeys(each.summary for each in noise))[:MAX_PATTERNS]
+        summaries = list(dict.fromkeys(card.summary for card in noise))[:MAX_PATTERNS]
         blocks += ["# Noise and other tasks", fenced("\n".join(summaries))]
-    if own := RetroTopic(entries=topic.entries, skill=topic.skill).decisions(board):
-        shown = {each.id for pattern in patterns for each in pattern.verdicts + pattern.notes}
-        earlier = list(_earlier(lessons.learned(each for each in own if each.id not in shown)))
-        blocks += ["# Earlier lessons and notes", "\n".join(earlier)] if earlier else []
+    if earlier := _list_other_lessons(topic, patterns, board):
+        blocks += ["# Earlier lessons and notes", "\n".join(earlier)]
     if topic.skill:
-        blocks += writer.latest_runs(topic.skill)
+        blocks += writer.describe_latest_runs(topic.skill)
     return "\n\n".join(blocks)
 
 
 @dataclass(frozen=True)
 class _BriefWriter:
+    """Writes the sections of one brief."""
+
     triage: Triage
     board: Board
     notes: Notes
@@ -109,117 +119,171 @@ class _BriefWriter:
     recipient: Recipient
     named: set[str]  # the sessions whose entries the user chose
 
-    def skill(self, skill: Skill) -> str:
-        source, action = self.triage.locate(skill), prompts.action(self.board.watch_for(skill))
-        place = "Its source is not on this machine."
-        if source and is_installed_copy(source):
+    def describe_skill(self, skill: Skill) -> str:
+        """Return a list item that says where a skill's source is and what to do with a lesson."""
+        source = self.triage.locate(skill)
+        action = prompts.action(self.board.watch_for(skill))
+        if not source:
+            place = "Its source is not on this machine."
+        elif is_installed_copy(source):
             place = f"Only an installed copy is here, in {code(source.path)}. Never edit that."
-        elif source:
+        else:
             place = f"Its source is in {code(source.path)}."
         if skill.owning_kit:
             action = "a finding in the kit's TODO.md. Only report it: the user files it afterwards"
-        owner = (
-            ""
-            if skill.id in self.board.watches
-            else " It is not watched: it may be a third party's."
-        )
-        return f"- {code(skill.name)}. {place}{owner} Its action: {code(action, 2000)}"
+        warning = ""
+        if skill.id not in self.board.watches:
+            warning = " It is not watched: it may be a third party's."
+        return f"- {code(skill.name)}. {place}{warning} Its action: {code(action, 2000)}"
 
-    def pattern(self, pattern: Pattern) -> Iterator[str]:
+    def describe_pattern(self, pattern: Pattern) -> Iterator[str]:
+        """Yield the Markdown blocks for a pattern: its history, its mend and its examples."""
         yield f"## Pattern {pattern.id} of {code(pattern.skill.name)}"
         sessions = count(len(pattern.sessions), "session")
+        first_day = _format_day(pattern.first_seen)
+        last_day = _format_day(pattern.last_seen)
         facts = [
             f"- {status_words.status(pattern)}.",
-            f"- Met in {sessions}, from {_day(pattern.first_seen)} to {_day(pattern.last_seen)}.",
-            *(f"- {code(each)}" for each in copy_words.old_copies(pattern, self.board)),
-            *_earlier(lessons.learned(pattern.verdicts + pattern.notes)),
+            f"- Met in {sessions}, from {first_day} to {last_day}.",
         ]
+        facts += [f"- {code(advice)}" for advice in copy_words.old_copies(pattern, self.board)]
+        facts += _list_lessons(lessons.learned(pattern.verdicts + pattern.notes))
         if pattern.mend:
-            outcome = " It came back all the same: try something else." if pattern.returns else ""
+            day = _format_day(pattern.mend.at)
             before = status_words.extent(pattern)
-            facts.append(
-                f"- It was mended on {_day(pattern.mend.at)}; until then, {before}.{outcome}"
-            )
+            outcome = " It came back all the same: try something else." if pattern.returns else ""
+            facts.append(f"- It was mended on {day}; until then, {before}.{outcome}")
         yield "\n".join(facts)
-        yield from _mend(pattern.mend) if pattern.mend else ()
-        others = sorted(
-            (each[0] for each in pattern.sessions), key=lambda e: e.session not in self.named
-        )
-        examples: dict[object, Card] = {}
-        for each in (*pattern.returns[-1:], *others):  # a second one only if it tells more
-            if self._may_quote(each.session):
-                examples.setdefault((each.fingerprint, each.blame and each.blame.text), each)
-        if others and not examples:
+        if pattern.mend:
+            yield from _describe_mend(pattern.mend)
+        examples = self._choose_examples(pattern)
+        if pattern.sessions and not examples:
             yield "Its sessions were made with another model provider, so none is quoted."
-        for each in list(examples.values())[:MAX_EXAMPLES]:
-            yield from self._example(each)
+        for card in examples:
+            yield from self._describe_example(card)
 
-    def latest_runs(self, skill: Skill) -> Iterator[str]:
+    def describe_latest_runs(self, skill: Skill) -> Iterator[str]:
+        """Yield the Markdown blocks that hold the digests of a skill's latest runs."""
         yield f"# The latest runs of {code(skill.name)}"
         yield "Look for a step that is missing, and for a wrong answer that exits 0."
-        locator, shown = TranscriptLocator(), 0
-        for run in {each.session: each for each in self.board.runs.get(skill, ())[::-1]}.values():
+        locator = TranscriptLocator()
+        shown = 0
+        run_by_session = {run.session: run for run in reversed(self.board.runs.get(skill, ()))}
+        for run in run_by_session.values():
             session = self.board.sessions[run.session]
             path = None if session.origin else locator.locate(session.transcript, session.id)
             if path and shown < MAX_RUNS and self._may_quote(session.id):
-                found, skills = replace(session, transcript=path), frozenset([skill])
-                job = ReviewJob(found, self.recipient, skills, self.triage)
+                located = replace(session, transcript=path)
+                job = ReviewJob(located, self.recipient, frozenset([skill]), self.triage)
                 with suppress(UserError):
                     digest = job.draft(self.pause).digest
-                    # The skill's source is at hand, and the retro reads that.
+                    # The skill's text is given once, and only if the retro cannot read its source.
                     text = digest.events() if self.triage.locate(skill) or shown else digest.text()
-                    yield from (f"## A run of {_day(run.at)}", fenced(text))
+                    yield f"## A run of {_format_day(run.at)}"
+                    yield fenced(text)
                     shown += 1
         if not shown:
             yield "None of their transcripts is on this machine, and of this model provider."
 
     def _may_quote(self, session: str) -> bool:
+        """Tell whether the user chose a session, or it used no provider but the retro's."""
         return session in self.named or not self.recipient.others_in(self.board.sessions[session])
 
-    def _example(self, kept: Card) -> Iterator[str]:
-        entry_state, card = self.board.entry_state_of_card(kept), self.triage.as_of_today(kept)
-        entry, around = entry_state.entry, []
-        with suppress(UserError):  # then the kept card serves
-            full = self.triage.evidence(entry, self.pause).cards
-            card = next((e for e in full if (e.record, e.kind) == (card.record, card.kind)), card)
+    def _choose_examples(self, pattern: Pattern) -> list[Card]:
+        """Choose the cards to quote: the latest relapse first, then the chosen sessions' cards."""
+        best_cards = [cards[0] for cards in pattern.sessions]
+        best_cards.sort(key=lambda card: card.session not in self.named)
+        examples: dict[object, Card] = {}
+        for card in pattern.returns[-1:] + best_cards:
+            if self._may_quote(card.session):
+                # A second example is worth its room only if its error or its line is different.
+                blamed_text = card.blame.text if card.blame else None
+                examples.setdefault((card.fingerprint, blamed_text), card)
+        return list(examples.values())[:MAX_EXAMPLES]
+
+    def _describe_example(self, stored_card: Card) -> Iterator[str]:
+        """Yield the Markdown blocks for one card: its session, its evidence and nearby calls."""
+        entry_state = self.board.entry_state_of_card(stored_card)
+        entry = entry_state.entry
+        card = self.triage.as_of_today(stored_card)
+        around = []
+        with suppress(UserError):  # If the transcript cannot be read, the stored card is enough.
+            for full_card in self.triage.evidence(entry, self.pause).cards:
+                if (full_card.record, full_card.kind) == (card.record, card.kind):
+                    card = full_card
+                    break
             if not (entry.origin or card.is_orphan):
                 around = conversation.around(card.file, card.line, self.pause)
-        facts = [f"It ran in {code(entry.cwd)}."] if entry.cwd else []
-        facts += [f"It was imported from {code(entry.origin)}."] if entry.origin else []
-        facts += [f"It was the phase {code(entry.phase)}."] if entry.phase else []
-        if job := entry_state.session and card_words.job(entry_state.session.job):
-            facts.append(f"The job: {code(job)}.")
-        facts += (
-            f"{code(e.watch.label)}: {counts(e.work, e.friction)}." for e in entry.skills if e.work
-        )
-        yield f"### Example: session {code(entry.session)}, line {card.line}, {_day(card.at)}"
-        yield "\n".join(f"- {fact}" for fact in (*facts, *self.notes(entry_state)))
-        if kept.reason is not Reason.RETRY:
+
+        facts = _list_session_facts(entry_state)
+        day = _format_day(card.at)
+        yield f"### Example: session {code(entry.session)}, line {card.line}, {day}"
+        facts += self.notes(entry_state)
+        yield "\n".join(f"- {fact}" for fact in facts)
+        if stored_card.reason is not Reason.RETRY:
             yield from evidence.retries(self.board.phases.retries(entry.session))
-        yield from evidence.body(self.board.pattern_of[kept].told(card))
-        calls = [each for each in around if each.role == "call"]
-        at = sum(each.line <= card.line for each in calls)
-        if nearby := calls[max(0, at - NEARBY_CALLS) : at + NEARBY_CALLS]:
-            lines = (f"line {each.line}: {each.heading} {one_line(each.text)}" for each in nearby)
-            yield from ("The calls around it:", fenced("\n".join(lines)))
+        yield from evidence.body(self.board.pattern_of[stored_card].told(card))
+
+        calls = [item for item in around if item.role == "call"]
+        position = sum(call.line <= card.line for call in calls)
+        if nearby := calls[max(0, position - NEARBY_CALLS) : position + NEARBY_CALLS]:
+            lines = [f"line {call.line}: {call.heading} {one_line(call.text)}" for call in nearby]
+            yield "The calls around it:"
+            yield fenced("\n".join(lines))
 
 
-def _mend(mend: Mend) -> list[str]:
+def _list_session_facts(entry_state: EntryState) -> list[str]:
+    """Return sentences on where an entry's session ran, what its job was, and its counts."""
+    entry = entry_state.entry
+    facts = []
+    if entry.cwd:
+        facts.append(f"It ran in {code(entry.cwd)}.")
+    if entry.origin:
+        facts.append(f"It was imported from {code(entry.origin)}.")
+    if entry.phase:
+        facts.append(f"It was the phase {code(entry.phase)}.")
+    if entry_state.session and (job := card_words.job(entry_state.session.job)):
+        facts.append(f"The job: {code(job)}.")
+    for skill in entry.skills:
+        if skill.work:
+            facts.append(f"{code(skill.watch.label)}: {counts(skill.work, skill.friction)}.")
+    return facts
+
+
+def _describe_mend(mend: Mend) -> list[str]:
+    """Return a heading and the masked diff of a mend, or nothing if there is no diff."""
     commit = mend.commit()
-    patches = history.diff(mend.path, *([commit.parent, commit.sha] if commit else []))
+    if commit:
+        heading = f"The mend, in {code(str(commit))}:"
+        patches = history.diff(mend.path, commit.parent, commit.sha)
+    else:
+        heading = "The mend, not yet committed:"
+        patches = history.diff(mend.path)
     diff = safe("\n".join(f"{name}\n{patch}" for name, patch in patches), MAX_DIFF)
-    heading = f"The mend, in {code(str(commit))}:" if commit else "The mend, not yet committed:"
     return [heading, fenced(diff)] if diff else []
 
 
-def _earlier(learned: list[lessons.AcceptedLesson]) -> Iterator[str]:
-    for each in learned[-MAX_PATTERNS:]:
-        kind = "lesson" if each.lesson or each.outcome else "note"
-        evidence = (
-            f", from {code(each.lesson.evidence)}" if each.lesson and each.lesson.evidence else ""
-        )
-        yield f"- An earlier {kind}, of {_day(each.at)}: {code(each.words, 1500)}{evidence}"
+def _list_other_lessons(topic: RetroTopic, patterns: list[Pattern], board: Board) -> list[str]:
+    """List the lessons and notes on the topic's entries and skill that no pattern here shows."""
+    decisions = RetroTopic(entries=topic.entries, skill=topic.skill).decisions(board)
+    shown_ids = {
+        decision.id for pattern in patterns for decision in pattern.verdicts + pattern.notes
+    }
+    not_shown = [decision for decision in decisions if decision.id not in shown_ids]
+    return _list_lessons(lessons.learned(not_shown))
 
 
-def _day(moment: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(moment))
+def _list_lessons(learned: list[lessons.AcceptedLesson]) -> list[str]:
+    """Return a Markdown list item for each of the latest lessons and notes."""
+    items = []
+    for accepted in learned[-MAX_PATTERNS:]:
+        kind = "lesson" if accepted.lesson or accepted.outcome else "note"
+        item = f"- An earlier {kind}, of {_format_day(accepted.at)}: {code(accepted.words, 1500)}"
+        if accepted.lesson and accepted.lesson.evidence:
+            item += f", from {code(accepted.lesson.evidence)}"
+        items.append(item)
+    return items
+
+
+def _format_day(timestamp: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(timestamp))

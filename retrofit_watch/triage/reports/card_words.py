@@ -1,4 +1,4 @@
-"""The parts of a card in words, the same on screen and in Markdown."""
+"""Words the parts of a card, so that they read the same on screen and in Markdown."""
 
 from __future__ import annotations
 
@@ -66,53 +66,70 @@ _PASSES = {
 
 
 def collapse(cards: Iterable[Card]) -> list[tuple[Card, int]]:
-    """Each distinct error once, with its count, in the order that they first happened."""
+    """Return the best card of each distinct error with its count, in order of first occurrence."""
     repeats: dict[object, list[Card]] = {}
     for card in cards:
-        likeness = (card.source, card.input, card.summary, card.fingerprint, card.relevance)
-        repeats.setdefault(likeness, []).append(card)
-    return [(min(same, key=lambda each: each.thinness), len(same)) for same in repeats.values()]
+        key = (card.source, card.input, card.summary, card.fingerprint, card.relevance)
+        repeats.setdefault(key, []).append(card)
+    return [(min(group, key=lambda card: card.thinness), len(group)) for group in repeats.values()]
 
 
 def cause(card: Card) -> str:
+    """Name a card's cause in a few words, such as "not found"."""
     return f"exit 0, but {_CAUSES[card.cause]}" if card.exited_0 else _CAUSES[card.cause]
 
 
 def folded(cards: Iterable[Card]) -> str:
-    """`edit before read ×2, "instead of"`."""
-    names = Counter(
-        (card.kind is CardKind.TOOL_ERROR and FailedResult(card.text).mechanics) or cause(card)
-        for card in cards
-    )
+    """Count the cards by cause in one line, such as `edit before read ×2, "instead of"`."""
+    names = Counter[str]()
+    for card in cards:
+        mechanics = FailedResult(card.text).mechanics if card.kind is CardKind.TOOL_ERROR else ""
+        names[mechanics or cause(card)] += 1
     return ", ".join(repeated(name, times) for name, times in names.items())
 
 
 def reason(card: Card) -> str:
+    """Return a clause that says why a card is, or is not, tied to its skill."""
     return _REASONS[card.reason]
 
 
 def at_fault(card: Card) -> str:
-    """Whether the skill is."""
-    return "probably" if card.is_tied else "probably not" if card.is_far else "perhaps"
+    """Say whether the skill is at fault: "probably", "perhaps" or "probably not"."""
+    if card.is_tied:
+        return "probably"
+    if card.is_far:
+        return "probably not"
+    return "perhaps"
 
 
 def why(card: Card) -> str:
+    """Say how likely it is that the skill is at fault, and why."""
     return f"{at_fault(card).capitalize()} the skill's fault: {reason(card)}"
 
 
 def fix(card: Card) -> str:
+    """Say whether a later call fixed the failure, and on which line of the transcript."""
     if card.fix is None:
         return "No verified fix"
-    what = "Probable fix" if card.fix.is_probable else _PASSES[card.fix.how]
-    return f"{what}, transcript line {card.fix.line}"
+    label = "Probable fix" if card.fix.is_probable else _PASSES[card.fix.how]
+    return f"{label}, transcript line {card.fix.line}"
 
 
-def job(given: Job) -> str:
-    return " · ".join(filter(None, (given.name, given.ending and given.ending.value)))
+def job(session_job: Job) -> str:
+    """Return a job's name and how the job ended, as far as either is known."""
+    parts = [session_job.name]
+    if session_job.ending:
+        parts.append(session_job.ending.value)
+    return " · ".join(part for part in parts if part)
 
 
 def skill(card: Card) -> str:
-    """A point's is what was loaded last, as the hook counts. A hint's is the one it is about."""
+    """Return the name of the skill to show beside a card.
+
+    A point goes under the skill that was loaded last, as the hook counts it. A hint goes under the
+    skill that it is about.
+    """
     if card.skill.is_one_file:
         return card.skill.name
-    return safe_line((card.owner if card.kind.is_hint else card.source).name)
+    source = card.owner if card.kind.is_hint else card.source
+    return safe_line(source.name)

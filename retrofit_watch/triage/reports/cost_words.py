@@ -1,4 +1,4 @@
-"""What skills and patterns cost, in words."""
+"""Describes what skills and patterns cost."""
 
 from __future__ import annotations
 
@@ -13,35 +13,42 @@ from retrofit_watch.triage.views.skill_page import StartCounts
 
 
 def of_a_run(typical: TypicalCost) -> str:
-    tokens = amounts.tokens(typical.tokens)
-    return " and ".join(
-        filter(None, (tokens and f"{tokens} tokens", amounts.duration(typical.seconds)))
-    )
+    """Format the known parts of a run's cost, such as "12k tokens and 3m05s"."""
+    parts = []
+    if tokens := amounts.tokens(typical.tokens):
+        parts.append(f"{tokens} tokens")
+    if duration := amounts.duration(typical.seconds):
+        parts.append(duration)
+    return " and ".join(parts)
 
 
 def in_all(runs: Sequence[Run]) -> str:
+    """Format the total tokens and time of the runs."""
     cost = total(costs_by_session(runs))
     return of_a_run(TypicalCost(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
 
 
 def lost(pattern: Pattern) -> str:
+    """Say how many calls and how much time a pattern wasted, or return "" if it wasted no call."""
     calls, seconds = pattern.lost
     return f"cost {count(calls, 'call')}, {amounts.duration(seconds)}" if calls else ""
 
 
 def of_mend(pattern: Pattern) -> list[str]:
-    """Nothing, unless both sides are known."""
+    """Compare a typical run's cost before and since the mend, if both costs are known."""
     before, since = pattern.typical_before, pattern.typical_since
     if not (before and since and before.runs and since.runs):
         return []
-    if before.tokens is None or since.tokens is None:  # compare like with like
-        before, since = (TypicalCost(None, each.seconds, each.runs) for each in (before, since))
-    sides = (f"{of_a_run(each)} ({count(each.runs, 'run')})" for each in (before, since))
-    return ["A typical run took {} before the mend, and {} since.".format(*sides)]
+    if before.tokens is None or since.tokens is None:  # Only the times can be compared.
+        before = TypicalCost(None, before.seconds, before.runs)
+        since = TypicalCost(None, since.seconds, since.runs)
+    cost_before = f"{of_a_run(before)} ({count(before.runs, 'run')})"
+    cost_since = f"{of_a_run(since)} ({count(since.runs, 'run')})"
+    return [f"A typical run took {cost_before} before the mend, and {cost_since} since."]
 
 
 def starts(counts: StartCounts) -> str:
-    """Say how its runs began."""
+    """Say how a skill's runs were started, such as "3 typed by you, 1 headless"."""
     parts = (
         (counts.typed, "typed by you"),
         (counts.headless, "headless"),

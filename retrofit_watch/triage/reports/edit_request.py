@@ -1,4 +1,4 @@
-"""What a model is given to draft an edit: the lesson, what was tried, and the skill's files."""
+"""Builds the request to draft an edit, from the lesson, earlier edits and the skill's files."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from retrofit_watch.triage.reports import evidence, status_words
 from retrofit_watch.triage.store.documents import Edit, EditState
 
 MAX_EXAMPLES = 3
-MAX_FILE_BYTES = 160_000  # of all the files together
-MAX_OTHER_BYTES = 40_000  # of those that nothing in the lesson points to
+MAX_FILE_BYTES = 160_000  # the limit for all the files together
+MAX_OTHER_BYTES = 40_000  # the limit for the files that nothing in the lesson points to
 
 SCHEMA = object_of(edits=list_of(object_of(file=TEXT, old=TEXT, new=TEXT)), why=TEXT)
 _FATES = {
@@ -38,28 +38,31 @@ _FATES = {
 
 
 def fit_for(recipient: Recipient, target: EditTarget, board: Board) -> EditTarget:
-    """Leave out the cards of sessions that were made with another provider."""
+    """Return the target without the cards of sessions that were made with another provider."""
     if target.pattern is None:
         return target
     pattern = target.pattern
-    others = {e.session: recipient.others_in(board.sessions[e.session]) for e in pattern.cards}
-    cards = [each for each in pattern.cards if not others[each.session]]
+    other_providers = {
+        card.session: recipient.others_in(board.sessions[card.session]) for card in pattern.cards
+    }
+    cards = [card for card in pattern.cards if not other_providers[card.session]]
     if not cards:
-        made_with = ", ".join(sorted(set().union(*others.values())))
+        made_with = ", ".join(sorted(set().union(*other_providers.values())))
         raise UserError(
             f"Its sessions were made with {made_with}, so none goes to {recipient.name}."
         )
-    fit = replace(pattern, cards=cards, returns=[e for e in pattern.returns if e in cards])
-    return replace(target, pattern=fit, summary=fit.lead.summary)
+    returns = [card for card in pattern.returns if card in cards]
+    sendable = replace(pattern, cards=cards, returns=returns)
+    return replace(target, pattern=sendable, summary=sendable.lead.summary)
 
 
 def examples_of(target: EditTarget) -> list[Card]:
-    """The best, and first a time that it came back."""
+    """Choose the best example cards of the target's pattern, with its latest relapse first."""
     pattern = target.pattern
     if pattern is None:
         return []
-    cards = dict.fromkeys([pattern.example, *(each[0] for each in pattern.sessions)])
-    return list(map(pattern.told, cards))[:MAX_EXAMPLES]
+    candidates = [pattern.example] + [cards[0] for cards in pattern.sessions]
+    return [pattern.told(card) for card in dict.fromkeys(candidates)][:MAX_EXAMPLES]
 
 
 def build(
@@ -70,21 +73,29 @@ def build(
     remark: str,
     plain_item: str = "",
 ) -> ModelRequest:
-    """Build the request. For a finding, `plain_item` is the one that needs no model."""
+    """Build the request that asks a model to draft an edit, or a finding for a kit.
+
+    For a finding, `plain_item` is the `TODO.md` item as it is written with no model.
+    """
     blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
     if target.pattern:
         blocks.append(f"{status_words.status(target.pattern)}.")
     for number, card in enumerate(examples, 1):
-        blocks += [f"## Example {number}", *evidence.body(card)]
+        blocks.append(f"## Example {number}")
+        blocks += evidence.body(card)
     if target.is_for_a_finding:
         blocks += ["## The facts, as a plain item", fenced(plain_item)]
-    whys = {each.edit.why for each in target.said if each.edit}
-    said = [*(each.words for each in lessons.learned(target.said)), remark]
-    if notes := [code(each, 4000) for each in said if each and each not in whys]:
-        blocks += ["# The author's notes and lessons", *notes]
+    edit_reasons = {decision.edit.why for decision in target.said if decision.edit}
+    notes = [lesson.words for lesson in lessons.learned(target.said)] + [remark]
+    notes = [note for note in notes if note and note not in edit_reasons]
+    if notes:
+        blocks.append("# The author's notes and lessons")
+        blocks += [code(note, 4000) for note in notes]
     if earlier:
-        blocks += ["# Earlier edits", *(e for edit in earlier for e in _earlier(edit, target))]
-    blocks += _files("\n".join(blocks), examples, sources)
+        blocks.append("# Earlier edits")
+        for edit in earlier:
+            blocks += _describe_earlier_edit(edit, target)
+    blocks += _quote_files("\n".join(blocks), examples, sources)
     text = hide("\n\n".join(blocks), sources.secrets)
     return ModelRequest(
         prompts.read(prompts.FINDING if target.is_for_a_finding else prompts.MEND),
@@ -93,59 +104,91 @@ def build(
     )
 
 
-def _earlier(edit: Edit, target: EditTarget) -> Iterator[str]:
-    cards = target.pattern.originals if target.pattern else ()
-    is_back = edit.fate is EditState.APPLIED and any(each.at > edit.applied_at for each in cards)
-    is_back &= not (target.pattern and target.pattern.old_copies and not target.pattern.returns)
-    fate = "applied, and the trouble came back" if is_back else _FATES.get(edit.fate, "rejected")
-    yield f"## One that was {fate}" if edit.replacements else "## A time that none was proposed"
+def _describe_earlier_edit(edit: Edit, target: EditTarget) -> Iterator[str]:
+    """Yield the Markdown blocks that say what an earlier edit changed, and what became of it."""
+    if not edit.replacements:
+        yield "## A time that none was proposed"
+    elif _came_back_after(edit, target):
+        yield "## One that was applied, and the trouble came back"
+    else:
+        yield f"## One that was {_FATES.get(edit.fate, 'rejected')}"
     yield f"Its reason: {code(edit.why, 1000)}"
-    for each in edit.replacements:
-        if each.old:
-            yield from (f"In {code(each.file)}, for:", fenced(each.old))
-        yield from ("it put:", fenced(each.new))
+    for replacement in edit.replacements:
+        if replacement.old:
+            yield f"In {code(replacement.file)}, for:"
+            yield fenced(replacement.old)
+        yield "it put:"
+        yield fenced(replacement.new)
     if edit.remark:
         yield f"The author's remark on it: {code(edit.remark, 4000)}"
 
 
-def _files(lesson: str, examples: Sequence[Card], sources: EditableFiles) -> Iterator[str]:
-    """Give the blamed ones, then those that the lesson names, then what else there is room for.
+def _came_back_after(edit: Edit, target: EditTarget) -> bool:
+    """Tell whether the pattern recurred after an edit was applied, other than in old copies."""
+    pattern = target.pattern
+    if not pattern or edit.fate is not EditState.APPLIED:
+        return False
+    if pattern.old_copies and not pattern.returns:
+        return False
+    return any(card.at > edit.applied_at for card in pattern.originals)
 
-    A file that git does not track is left out, unless a run read it or ran it.
+
+def _quote_files(lesson: str, examples: Sequence[Card], sources: EditableFiles) -> Iterator[str]:
+    """Yield the skill's files as masked Markdown blocks, as far as there is room.
+
+    The blamed files and the entry file come first, then the files that the lesson names, then the
+    rest. Raise `UserError` if the first of them cannot be sent.
     """
-    blamed = (each.blame.file for each in examples if each.blame)
-    first = [*blamed, sources.entry]
-    calls = (each.input for each in examples if each.is_of_a_command)
-    programs = " ".join(each.program for call in calls for each in shell_words.commands(call))
-    may_go = {*first, *sources.tracked, *sources.loaded}
-    names = [each for each in sources.names if each in may_go or _is_named(each, programs)]
-    named = [each for each in names if _is_named(each, lesson)]
-    wanted = [each for each in dict.fromkeys(first + named) if each in names]
-    room, spare, left_out = MAX_FILE_BYTES, MAX_OTHER_BYTES, []
+    essential = [card.blame.file for card in examples if card.blame] + [sources.entry]
+    names = _list_sendable_files(essential, examples, sources)
+    mentioned = [name for name in names if _is_mentioned(name, lesson)]
+    wanted = [name for name in dict.fromkeys(essential + mentioned) if name in names]
+    room = MAX_FILE_BYTES
+    room_for_others = MAX_OTHER_BYTES
+    left_out = []
     yield "# The files"
     for name in dict.fromkeys(wanted + names):
-        is_wanted, text = name in wanted, None
+        is_wanted = name in wanted
+        text = None
         # A hidden file, such as `.env`, is sent only where the lesson is about it.
-        if is_wanted or (spare > 0 and not paths.base_name(name).startswith(".")):
+        if is_wanted or (room_for_others > 0 and not paths.base_name(name).startswith(".")):
             with suppress(UserError):
                 text = sources.read(name).text
         size = len((text or "").encode("utf-8", "replace"))
-        if text is None or "\0" in text or size > (room if is_wanted else min(room, spare)):
+        max_size = room if is_wanted else min(room, room_for_others)
+        if text is None or "\0" in text or size > max_size:
             left_out.append(name)
-        else:
-            room, spare = room - size, spare - size * (not is_wanted)
-            if by_call.deals_in_secrets(name, is_a_command=False):
-                text, _ = withholding.withheld(text, "")
-            yield from (f"## {code(name)}", fenced(mask(clean(text)).removesuffix("\n")))
+            continue
+        room -= size
+        if not is_wanted:
+            room_for_others -= size
+        if by_call.deals_in_secrets(name, is_a_command=False):
+            text, _ = withholding.withheld(text, "")
+        yield f"## {code(name)}"
+        yield fenced(mask(clean(text)).removesuffix("\n"))
     if not wanted or wanted[0] in left_out:
-        sources.read(first[-1])  # which says why, if it cannot be read
+        sources.read(sources.entry)  # If the entry file is unreadable, this raises the reason.
+        culprit = essential[0] if essential[0] in names else sources.entry
         limit = f"is missing, or over the {MAX_FILE_BYTES // 1000} KB that can be sent"
-        raise UserError(f"{safe_line(first[0] if first[0] in names else first[-1])} {limit}.")
+        raise UserError(f"{safe_line(culprit)} {limit}.")
     if left_out:
         yield f"Not shown: {', '.join(map(code, left_out[:50]))}."
 
 
-def _is_named(name: str, text: str) -> bool:
-    """As a whole: `os.environ` does not name `.env`."""
+def _list_sendable_files(
+    essential: list[str], examples: Sequence[Card], sources: EditableFiles
+) -> list[str]:
+    """List the skill's files that are essential, tracked by git, or read or run by a run."""
+    commands = []
+    for card in examples:
+        if card.is_of_a_command:
+            commands += shell_words.commands(card.input)
+    programs = " ".join(command.program for command in commands)
+    allowed = {*essential, *sources.tracked, *sources.loaded}
+    return [name for name in sources.names if name in allowed or _is_mentioned(name, programs)]
+
+
+def _is_mentioned(name: str, text: str) -> bool:
+    """Tell whether a text has a file's base name as a whole word: `os.environ` lacks `.env`."""
     file = paths.base_name(name)
     return file in text and bool(re.search(rf"(?<![\w.-]){re.escape(file)}(?!\.?[\w-])", text))

@@ -1,4 +1,4 @@
-"""An edit in words: the same on screen, on the command line and in a commit."""
+"""Describes an edit, in the same words on screen, on the command line and in a commit."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from retrofit_watch.triage.reports import status_words
 from retrofit_watch.triage.store.documents import Edit, EditAuthor
 
 MAX_SUBJECT = 72
-QUOTED_WORDS = 4  # so many in a row are a quote
+QUOTED_WORDS = 4  # this many words in a row from an output count as a quote
 
 _QUOTE = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\w)'[^']+'(?!\w)""")
 _AUTHORS = {
@@ -30,12 +30,16 @@ _AUTHORS = {
 
 
 def author(edit: Edit) -> str:
+    """Say who wrote an edit, such as "Drafted by a model"."""
     return "Written with no model" if edit.is_a_plain_item else _AUTHORS[edit.author]
 
 
 def to_be_sent(target: EditTarget, request: ModelRequest, recipient: str) -> str:
-    of_the_skill = f"the files of {target.skill.name}"
-    files = f"the kit's {KIT_FINDINGS}" if target.is_for_a_finding else of_the_skill
+    """Say what a request to draft an edit will send, and to whom."""
+    if target.is_for_a_finding:
+        files = f"the kit's {KIT_FINDINGS}"
+    else:
+        files = f"the files of {target.skill.name}"
     return (
         f"This sends {files} and this lesson's examples to {recipient}, through your own claude: "
         f"one request of about {round(request.tokens, -2):,} tokens, with secrets masked."
@@ -43,17 +47,21 @@ def to_be_sent(target: EditTarget, request: ModelRequest, recipient: str) -> str
 
 
 def effect(proposal: Proposal) -> str:
+    """Say how an edit changes the skill's length, and how many runs passed the changed lines."""
     if proposal.edit.is_a_finding:
         return "It only adds lines."
-    growth, passed = proposal.growth, proposal.passed
-    size = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
+    growth = proposal.growth
+    if growth:
+        length = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
+    else:
+        length = "keeps its length"
+    passed = proposal.passed
     runs = count(passed, "run") if passed else "No run"
-    length = size if growth else "keeps its length"
     return f"The skill {length}. {runs} passed the lines that change."
 
 
 def place(proposal: Proposal) -> str:
-    """The user may have several clones and worktrees."""
+    """Name the checkout and branch that an edit goes to, since the user may have several."""
     file = proposal.revisions[0].file.path
     repo = git.root(file)
     branch = f", on {proposal.branch or 'no branch'}" if repo else ""
@@ -61,55 +69,76 @@ def place(proposal: Proposal) -> str:
 
 
 def running_phases(proposal: Proposal, board: Board, now: float) -> str:
-    """Warn that a phase is running, if the edit goes to its kit's checkout."""
+    """Return a warning if the edit goes to a kit that has a phase running, or else ""."""
     kit = proposal.target.skill.owning_kit
-    folders = running_sessions.phases_of(kit, board, now) if kit and not proposal.barred_by else []
-    places = safe_line(", ".join(paths.checkout_name(each) or "a repo" for each in folders), 200)
-    return places and (
+    if not kit or proposal.barred_by:
+        return ""
+    folders = running_sessions.phases_of(kit, board, now)
+    names = [paths.checkout_name(folder) or "a repo" for folder in folders]
+    places = safe_line(", ".join(names), 200)
+    if not places:
+        return ""
+    return (
         f"A phase of {kit} seems to be running in {places}. "
         "A write in the kit's checkout can stop it."
     )
 
 
 def cautions(proposal: Proposal) -> list[str]:
-    found = [f"It adds a URL that is in no example: {each}" for each in proposal.new_urls]
-    found += (f"It adds `{each}`." for each in proposal.risky_words)
+    """List the warnings about an edit: new URLs, risky words, and a draft that was not stored."""
+    warnings = [f"It adds a URL that is in no example: {url}" for url in proposal.new_urls]
+    warnings += [f"It adds `{word}`." for word in proposal.risky_words]
     if proposal.not_kept_for:
-        found.append(f"This draft could not be stored, so copy it now: {proposal.not_kept_for}")
-    return [safe_line(each, 300) for each in found]
+        warnings.append(f"This draft could not be stored, so copy it now: {proposal.not_kept_for}")
+    return [safe_line(warning, 300) for warning in warnings]
 
 
 def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[str], str]) -> str:
-    """Give the reason and the counts. A commit is published, so it quotes no session's output."""
-    target, why = proposal.target, scrub(_without_output(proposal))
-    lead = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
+    """Write a commit message from an edit's reason and its pattern's counts.
+
+    A commit is published, so the message quotes no session's output.
+    """
+    target = proposal.target
+    reason = scrub(_remove_output_from_reason(proposal))
     if proposal.edit.is_a_finding:
-        lead = "docs(todo): " if is_conventional else "TODO: "
-    first, *more = re.split(r"(?<=\.) (?=[^a-z])", why)
-    subject = lead + re.sub(r"^[A-Z](?=[a-z]*\b)", lambda e: e[0].lower(), first.rstrip("."))
-    short = textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
-    paragraphs = [why if short != subject else " ".join(more)]
+        prefix = "docs(todo): " if is_conventional else "TODO: "
+    else:
+        prefix = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
+    first_sentence, *other_sentences = re.split(r"(?<=\.) (?=[^a-z])", reason)
+    # The first word loses its capital, unless it has other capitals, as an acronym does.
+    summary = re.sub(r"^[A-Z](?=[a-z]*\b)", lambda match: match[0].lower(), first_sentence)
+    full_subject = prefix + summary.rstrip(".")
+    subject = textwrap.shorten(full_subject, MAX_SUBJECT, placeholder="…")
+    paragraphs = [" ".join(other_sentences) if subject == full_subject else reason]
     if target.pattern:
         paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
-    wrap = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False).fill
-    return "\n\n".join([short, *map(wrap, filter(None, paragraphs))])
+    wrapper = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False)
+    body = [wrapper.fill(paragraph) for paragraph in paragraphs if paragraph]
+    return "\n\n".join([subject, *body])
 
 
-def _without_output(proposal: Proposal) -> str:
-    """Give the reason without what it quotes of an output, unless the skill says that too."""
-    edit, cards = proposal.edit, proposal.target.pattern.cards if proposal.target.pattern else []
-    outputs = {" ".join(each.text.split()) for each in cards if each.tool}
-    own = "" if edit.is_a_finding else " ".join(e.old + e.new for e in edit.replacements)
+def _remove_output_from_reason(proposal: Proposal) -> str:
+    """Return an edit's reason with "…" for quoted output, unless the skill has those words too."""
+    edit = proposal.edit
+    cards = proposal.target.pattern.cards if proposal.target.pattern else []
+    outputs = {" ".join(card.text.split()) for card in cards if card.tool}
+    skill_text = ""
+    if not edit.is_a_finding:
+        skill_text = " ".join(change.old + change.new for change in edit.replacements)
 
-    def unless_foreign(quote: re.Match[str]) -> str:
-        return quote[0] if all(each in own for each in quote[0][1:-1].split()) else "…"
+    def elide_unless_in_skill(quote: re.Match[str]) -> str:
+        quoted_words = quote[0][1:-1].split()
+        return quote[0] if all(word in skill_text for word in quoted_words) else "…"
 
-    words = _QUOTE.sub(unless_foreign, shortened(edit.why)).split()
-    size, quoted = min(QUOTED_WORDS, len(words)), set[int]()
-    for start in range(len(words) - size + 1):
-        run = " ".join(words[start : start + size]).strip("`'\".,()")
-        if run not in own and any(run in each for each in outputs):
-            quoted.update(range(start, start + size))
-    kept = ("…" if n in quoted else word for n, word in enumerate(words))
-    why = re.sub(r"…(?: …)+", "…", " ".join(kept))
-    return why if why.strip("…") else "Deal with a step that failed."
+    words = _QUOTE.sub(elide_unless_in_skill, shortened(edit.why)).split()
+    # Output can also be quoted with no quotation marks, so each short phrase is looked up.
+    phrase_length = min(QUOTED_WORDS, len(words))
+    quoted_indexes: set[int] = set()
+    for start in range(len(words) - phrase_length + 1):
+        phrase = " ".join(words[start : start + phrase_length]).strip("`'\".,()")
+        if phrase not in skill_text and any(phrase in output for output in outputs):
+            quoted_indexes.update(range(start, start + phrase_length))
+    for index in quoted_indexes:
+        words[index] = "…"
+    reason = re.sub(r"…(?: …)+", "…", " ".join(words))
+    return reason if reason.strip("…") else "Deal with a step that failed."

@@ -1,8 +1,7 @@
-"""A session's cards, as JSON or Markdown. Its text is only in a fence that it cannot close."""
+"""Renders a session's cards as JSON, or as Markdown with fences that their text cannot close."""
 
 from __future__ import annotations
 
-import itertools
 import os
 from collections.abc import Sequence
 
@@ -16,13 +15,17 @@ from retrofit_watch.triage.reports import card_words
 
 
 def to_json(session: Session) -> Json:
+    """Return a session's points, hints, findings and retry prompts as JSON."""
     return {
         "transcript": session.transcript,
         "skipped_lines": session.skipped_lines,
-        "points": [card_to_json(each) for each in session.cards if each.kind.is_point],
-        "hints": [card_to_json(each) for each in session.cards if each.kind.is_hint],
-        "findings": [card_to_json(each) for each in session.cards if each.is_finding],
-        "retries": [{"file": e.file, "line": e.line, "text": e.text} for e in _retries(session)],
+        "points": [card_to_json(card) for card in session.cards if card.kind.is_point],
+        "hints": [card_to_json(card) for card in session.cards if card.kind.is_hint],
+        "findings": [card_to_json(card) for card in session.cards if card.is_finding],
+        "retries": [
+            {"file": prompt.file, "line": prompt.line, "text": prompt.text}
+            for prompt in _find_retry_prompts(session)
+        ],
     }
 
 
@@ -31,48 +34,63 @@ def blame_to_json(blame: Blame | None) -> Json | None:
 
 
 def to_markdown(session: Session) -> str:
+    """Render a session's cards as Markdown, with the tied cards first and the noise last."""
     source = code(session.transcript) if session.transcript else "an imported run"
-    blocks = [f"# Evidence from {source}", _totals(session)]
-    blocks += retries(_retries(session))
-    cards = list(map(as_one, by_event(session.cards)))
-    folded = [each for each in cards if each.is_far or session.has_passed_over(each)]
-    is_folded = set(folded).__contains__
-    shown = sorted(itertools.filterfalse(is_folded, cards), key=lambda each: not each.is_tied)
+    blocks = [f"# Evidence from {source}", _describe_totals(session)]
+    blocks += retries(_find_retry_prompts(session))
+    shown = []
+    folded = []
+    for event_cards in by_event(session.cards):
+        card = as_one(event_cards)
+        if card.is_far or session.has_passed_over(card):
+            folded.append(card)
+        else:
+            shown.append(card)
+    shown.sort(key=lambda card: not card.is_tied)
     for number, (card, times) in enumerate(card_words.collapse(shown), 1):
-        blocks += [f"## {number}. {_title(card, times, session)}", *body(card)]
+        blocks.append(f"## {number}. {_format_title(card, times, session)}")
+        blocks += body(card)
     if folded:
-        collapsed = card_words.collapse(folded)
-        lines = (f"{repeated(_place(each, session), n)}: {each.summary}" for each, n in collapsed)
-        blocks += [
-            f"## Noise and other tasks: {card_words.folded(folded)}",
-            fenced("\n".join(lines)),
+        lines = [
+            f"{repeated(_format_place(card, session), times)}: {card.summary}"
+            for card, times in card_words.collapse(folded)
         ]
+        blocks.append(f"## Noise and other tasks: {card_words.folded(folded)}")
+        blocks.append(fenced("\n".join(lines)))
     return "\n\n".join(blocks) + "\n"
 
 
 def retries(prompts: Sequence[Card]) -> list[str]:
-    return [
-        block for each in prompts for block in ("The phase was retried with:", fenced(each.text))
-    ]
+    """Return the Markdown blocks that quote the prompts with which a phase was retried."""
+    blocks = []
+    for prompt in prompts:
+        blocks += ["The phase was retried with:", fenced(prompt.text)]
+    return blocks
 
 
-def _retries(session: Session) -> list[Card]:
-    return [each for each in session.requests if each.reason is Reason.RETRY]
+def _find_retry_prompts(session: Session) -> list[Card]:
+    return [request for request in session.requests if request.reason is Reason.RETRY]
 
 
 def body(card: Card) -> list[str]:
+    """Return the Markdown blocks for a card: its summary, call, output, blamed line and fix."""
     blocks = [f"Summary: {code(card.summary)}", f"{card_words.why(card)}."]
-    blocks += [f"What to change, in a model's words: {code(card.advice, 600)}"] * bool(card.advice)
-    blocks += ["Copied in by a fork."] * card.is_copy
-    quote = (
-        card.quote if card.is_finding and card.quote not in one_line(card.text, MAX_TEXT) else ""
-    )
-    blocks += [fenced(text) for text in (card.input, card.text, quote) if text]
+    if card.advice:
+        blocks.append(f"What to change, in a model's words: {code(card.advice, 600)}")
+    if card.is_copy:
+        blocks.append("Copied in by a fork.")
+    texts = [card.input, card.text]
+    if card.is_finding and card.quote not in one_line(card.text, MAX_TEXT):
+        texts.append(card.quote)
+    blocks += [fenced(text) for text in texts if text]
     if blame := card.blame:
-        is_here = os.path.isabs(blame.path) and os.path.isfile(blame.path)
-        gone = "a line that it no longer has" if is_here else "as it was loaded"
-        now = f"line {blame.line}" if blame.line else gone
-        blocks += [f"From {code(blame.path)}, {now}:", fenced(blame.text)]
+        if blame.line:
+            place = f"line {blame.line}"
+        elif os.path.isabs(blame.path) and os.path.isfile(blame.path):
+            place = "a line that it no longer has"
+        else:
+            place = "as it was loaded"
+        blocks += [f"From {code(blame.path)}, {place}:", fenced(blame.text)]
     if card.fix:
         blocks += [f"{card_words.fix(card)}:", fenced(card.fix.input)]
     elif card.tool:
@@ -81,10 +99,10 @@ def body(card: Card) -> list[str]:
 
 
 def card_to_json(card: Card) -> Json:
-    fix = card.fix and {"line": card.fix.line, "input": card.fix.input}
-    is_probable = card.fix and card.fix.is_probable
-    of_a_finding = {"quote": card.quote, "advice": card.advice, "also": list(card.also)}
-    return {
+    """Return a card as JSON. A review's finding also has `quote`, `advice` and `also`."""
+    fix = {"line": card.fix.line, "input": card.fix.input} if card.fix else None
+    is_probable = card.fix is not None and card.fix.is_probable
+    fields: Json = {
         "file": card.file,
         "line": card.line,
         "skill": card_words.skill(card) or None,
@@ -99,15 +117,18 @@ def card_to_json(card: Card) -> Json:
         "passed_later": None if is_probable else fix,
         "probable_fix": fix if is_probable else None,
         "blame": blame_to_json(card.blame),
-        **(of_a_finding if card.is_finding else {}),
     }
+    if card.is_finding:
+        fields.update(quote=card.quote, advice=card.advice, also=list(card.also))
+    return fields
 
 
-def _totals(session: Session) -> str:
-    ruled = sum(not each.is_finding for each in session.cards)
-    sentences = [f"The rules found {count(ruled, 'problem')}."]
+def _describe_totals(session: Session) -> str:
+    """Say how much was found in a session, what its job was, and what could not be read."""
+    problems = sum(not card.is_finding for card in session.cards)
+    sentences = [f"The rules found {count(problems, 'problem')}."]
     if session.reviews:
-        findings = count(sum(each.is_finding for each in session.cards), "finding")
+        findings = count(sum(card.is_finding for card in session.cards), "finding")
         sentences.append(f"A model reviewed it: {findings}.")
     if job := card_words.job(session.job):
         sentences.append(f"The job: {code(job)}.")
@@ -117,14 +138,17 @@ def _totals(session: Session) -> str:
     return " ".join(sentences)
 
 
-def _title(card: Card, times: int, session: Session) -> str:
+def _format_title(card: Card, times: int, session: Session) -> str:
+    """Return a card's heading: its cause and count, its tool, its skill and its place."""
     names = [code(name) for name in (card.tool, card_words.skill(card)) if name]
-    place = _place(card, session)
-    place = place if card.file == session.transcript else code(place)
+    place = _format_place(card, session)
+    if card.file != session.transcript:
+        place = code(place)
     return " · ".join([repeated(card_words.cause(card), times), *names, place])
 
 
-def _place(card: Card, session: Session) -> str:
+def _format_place(card: Card, session: Session) -> str:
+    """Name a card's line, and its file too if that is not the session's main transcript."""
     if card.file == session.transcript:
         return f"line {card.line}"
     return f"line {card.line} of {safe_line(os.path.basename(card.file))}"

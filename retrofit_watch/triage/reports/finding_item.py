@@ -1,4 +1,4 @@
-"""A pattern or a lesson as a plain item for a kit's `TODO.md`, with nothing of this machine."""
+"""Writes a pattern or a lesson as an item for a kit's `TODO.md`, free of local details."""
 
 from __future__ import annotations
 
@@ -23,15 +23,25 @@ MAX_LESSONS = 5
 
 
 def render(target: EditTarget, triage: Triage) -> str:
-    """Write the item. What came from a session is in backticks, so that it stays text."""
-    pattern, lines = target.pattern, []
+    """Return the `TODO.md` item for a pattern or a lesson, scrubbed and masked.
+
+    Whatever came from a session is put in backticks, so that it stays plain text.
+    """
+    pattern = target.pattern
     summary = target.summary
+    lines = []
     if pattern:
         card = stored_cards.without_prose(triage.as_of_today(pattern.lead))
-        summary, lines = card.summary, [_counts(pattern, triage.board), *_evidence(card)]
-    said = [each.words for each in lessons.learned(target.said) if each.words != summary]
-    whys = {each.edit.why for each in target.said if each.edit}
-    lines += [f"Lesson: {code(each, 600)}" for each in said if each not in whys][-MAX_LESSONS:]
+        summary = card.summary
+        lines.append(_describe_extent(pattern, triage.board))
+        lines += _describe_evidence(card)
+    edit_reasons = {decision.edit.why for decision in target.said if decision.edit}
+    lesson_texts = [
+        lesson.words
+        for lesson in lessons.learned(target.said)
+        if lesson.words != summary and lesson.words not in edit_reasons
+    ]
+    lines += [f"Lesson: {code(text, 600)}" for text in lesson_texts[-MAX_LESSONS:]]
     title = f"- [ ] {code(target.skill.name)}: {code(summary, 600)}"
     item = "\n  ".join([title, *lines])
     item = scrubbed(item, pattern.cards if pattern else (), triage.board)
@@ -39,24 +49,30 @@ def render(target: EditTarget, triage: Triage) -> str:
 
 
 def circumstances(cards: Iterable[Card], board: Board) -> Iterator[str]:
-    """Say where each card was met. A kit's own items often name the agent and the mission."""
-    for session in dict.fromkeys(each.session for each in cards):
+    """Yield a sentence for each of the cards' sessions, naming its agent, phase and mission.
+
+    A kit's own items often name the agent and the mission.
+    """
+    for session in dict.fromkeys(card.session for card in cards):
         agent = board.phases.steered_by(session)
-        known = {"agent or command": agent.name if agent else ""}
-        for entry in board.phases.entries_like(session)[:1]:
-            known.update(phase=board.phases.step(entry), mission=board.phases.mission(entry))
-        if facts := [f"{name} {code(value)}" for name, value in known.items() if value]:
+        details = {"agent or command": agent.name if agent else ""}
+        if entries := board.phases.entries_like(session):
+            details["phase"] = board.phases.step(entries[0])
+            details["mission"] = board.phases.mission(entries[0])
+        if facts := [f"{name} {code(value)}" for name, value in details.items() if value]:
             yield f"It was met in: {', '.join(facts)}."
 
 
-def _counts(pattern: Pattern, board: Board) -> str:
-    folders = {board.sessions[each[0].session].cwd for each in pattern.sessions}
-    repos = count(len(set(map(location.project_of, folders))), "repo")
+def _describe_extent(pattern: Pattern, board: Board) -> str:
+    """Say in how many sessions and repos a pattern was seen, and when it was last seen."""
+    folders = {board.sessions[cards[0].session].cwd for cards in pattern.sessions}
+    repos = count(len({location.project_of(folder) for folder in folders}), "repo")
     day = time.strftime("%Y-%m-%d", time.localtime(pattern.last_seen))
     return f"Seen in {count(len(pattern.sessions), 'session')} of {repos}, last on {day}."
 
 
-def _evidence(card: Card) -> Iterator[str]:
+def _describe_evidence(card: Card) -> Iterator[str]:
+    """Yield a line each for a card's call, blamed line, advice and fix, where it has them."""
     if card.input:
         yield f"The call: {code(card.input)}"
     if blame := card.blame:
@@ -65,8 +81,8 @@ def _evidence(card: Card) -> Iterator[str]:
     if card.advice:
         yield f"A model advises: {code(card.advice, 600)}"
     if card.fix and card.was_reworded and card.fix.input:
-        worked = "What may have worked" if card.fix.is_probable else "What worked"
-        yield f"{worked}: {code(card.fix.input)}"
+        label = "What may have worked" if card.fix.is_probable else "What worked"
+        yield f"{label}: {code(card.fix.input)}"
     elif card.fix:
         yield "The same call passed later."
     elif card.kind is not CardKind.FOLLOW_UP:

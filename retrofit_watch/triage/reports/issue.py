@@ -1,4 +1,4 @@
-"""One pattern as an issue for the skill's author, with nothing of the reporter's machine in it."""
+"""Writes a pattern as an issue for the skill's author, free of the reporter's local details."""
 
 from __future__ import annotations
 
@@ -17,22 +17,12 @@ from retrofit_watch.triage.views import skill_list
 
 
 def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
-    """`diff` is that of a proposed edit."""
-    example, skill = pattern.lead, pattern.skill
+    """Return a pattern as a Markdown issue, ending with the `diff` of a proposed edit if given."""
+    example = pattern.lead
     card = stored_cards.without_prose(triage.as_of_today(example))
-    total = skill_list.count(triage.board.runs.get(skill, ()))
-    extent = status_words.extent(pattern) + " this step" * bool(
-        pattern.before_mend and pattern.trail
-    )
-    facts = [
-        *_origin(example, triage),
-        f"Runs: {extent}; of all its runs, {status_words.failed(total)} failed somewhere",
-        *([status_words.status(pattern)] if pattern.mend else []),
-    ]
-    facts += [f"So far it has {cost}" for cost in [cost_words.lost(pattern)] if cost]
     blocks = [
-        f"# {code(skill.name)}: {code(card.summary, 120)}",
-        "\n".join(f"- {e}" for e in facts),
+        f"# {code(pattern.skill.name)}: {code(card.summary, 120)}",
+        "\n".join(f"- {fact}" for fact in _list_facts(pattern, example, triage)),
     ]
     if blame := card.blame:
         line = blame.line or f"{blame.index + 1} after the frontmatter"
@@ -47,24 +37,48 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
         blocks.append("No verified fix.")
     if pattern.finding and pattern.finding.advice:
         blocks += ["A model that reviewed the run advises:", fenced(pattern.finding.advice)]
-    blocks += ["## A proposed edit", fenced(diff.rstrip("\n"), "diff")] if diff else []
+    if diff:
+        blocks += ["## A proposed edit", fenced(diff.rstrip("\n"), "diff")]
     return scrubbed("\n\n".join(blocks), [example], triage.board) + "\n"
 
 
-def _origin(example: Card, triage: Triage) -> list[str]:
-    skill, ran = example.skill, example.owner.path.replace("\\", "/")
+def _list_facts(pattern: Pattern, example: Card, triage: Triage) -> list[str]:
+    """List where the skill came from, how often it failed, and what the failures cost."""
+    all_runs = skill_list.count(triage.board.runs.get(pattern.skill, ()))
+    extent = status_words.extent(pattern)
+    if pattern.before_mend and pattern.trail:
+        extent += " this step"
+    facts = _describe_origin(example, triage)
+    facts.append(
+        f"Runs: {extent}; of all its runs, {status_words.failed(all_runs)} failed somewhere"
+    )
+    if pattern.mend:
+        facts.append(status_words.status(pattern))
+    if cost := cost_words.lost(pattern):
+        facts.append(f"So far it has {cost}")
+    return facts
+
+
+def _describe_origin(example: Card, triage: Triage) -> list[str]:
+    """Name the repo, the plugin or skill, and the version that ran, as far as they are known."""
+    skill = example.skill
+    loaded_from = example.owner.path.replace("\\", "/")
+    ran_from_cache = "/cache/" in loaded_from
     source = triage.locate(skill)
     repo = git.root(source.path) if source and not is_installed_copy(source) else None
-    address, facts = git.address(git.origin(repo)) if repo else "", []
+    address = git.address(git.origin(repo)) if repo else ""
+    facts = []
     if skill.plugin:
         marketplace, plugin, folder = skill.plugin
         address = git.address(plugins.added_from(marketplace)) or address
         facts.append(f"Plugin: {code(f'{plugin}@{marketplace}')}, in {code(folder)}")
-        if "/cache/" in ran:
-            facts.append(f"Version: {code(paths.base_name(ran.removesuffix(folder)))}")
+        if ran_from_cache:
+            facts.append(f"Version: {code(paths.base_name(loaded_from.removesuffix(folder)))}")
     elif skill.id.startswith("repo:"):
         facts.append(f"Skill: {code(skill.id.removeprefix('repo:'))}")
-    if source and repo and "/cache/" not in ran:
+    if source and repo and not ran_from_cache:
         for commit in history.commits(source.path, limit=1, until=example.at):
             facts.append(f"Version: commit {code(commit.sha[:7])}, the skill's latest at the time")
-    return [f"Repo: {code(address)}"] * bool(address) + facts
+    if address:
+        facts.insert(0, f"Repo: {code(address)}")
+    return facts

@@ -1,4 +1,4 @@
-"""What a card teaches, in one sentence. It claims no more than the card's evidence shows."""
+"""Says in one sentence what a card teaches, claiming no more than its evidence shows."""
 
 from __future__ import annotations
 
@@ -43,6 +43,7 @@ _SAID = {
 
 
 def sentence(card: Card) -> str:
+    """Return one sentence that says what a card teaches."""
     if card.reason is Reason.RETRY:
         return "Its phases keep being retried for the same reason."
     if card.is_finding or card.kind is CardKind.FOLLOW_UP:
@@ -60,19 +61,23 @@ def sentence(card: Card) -> str:
     subject = _SUBJECTS[card.reason]
     if card.skill.kind == AGENT:
         subject = re.sub(r"(?<=[Tt]he )skill", "agent", subject)
-    return f"{subject} {_passed_only(card) or _FAILED.get(card.cause, failed)}."
+    return f"{subject} {_describe_small_fix(card) or _FAILED.get(card.cause, failed)}."
 
 
-def _passed_only(card: Card) -> str:
-    """Where a later call passed, and differs in one short place."""
+def _describe_small_fix(card: Card) -> str:
+    """Say what made a failed command pass, or return "" unless that was one short change."""
     if not (card.fix and card.was_reworded and card.is_of_a_command) or card.fix.is_probable:
         return ""
     before, after = card.input.split(), card.fix.input.split()
-    changes = difflib.SequenceMatcher(None, before, after, False).get_opcodes()
-    found = [(before[a:b], after[c:d]) for how, a, b, c, d in changes if how != "equal"]
-    lost, gained = map(" ".join, found[0]) if len(found) == 1 else ("", "")
-    if not 0 < max(len(lost), len(gained)) <= MAX_QUOTED:
+    opcodes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    changes = [opcode for opcode in opcodes if opcode[0] != "equal"]
+    if len(changes) != 1:
         return ""
-    if lost and gained:
-        return f"failed with `{lost}`, and passed with `{gained}`"
-    return f"passed only with `{gained}`" if gained else f"passed only without `{lost}`"
+    _, old_start, old_end, new_start, new_end = changes[0]
+    removed = " ".join(before[old_start:old_end])
+    added = " ".join(after[new_start:new_end])
+    if max(len(removed), len(added)) > MAX_QUOTED:
+        return ""
+    if removed and added:
+        return f"failed with `{removed}`, and passed with `{added}`"
+    return f"passed only with `{added}`" if added else f"passed only without `{removed}`"

@@ -1,4 +1,4 @@
-"""What `report` prints: what is new, what came back, and what is holding."""
+"""Writes the output of `report`: what is new, what came back, and what is holding."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from retrofit_watch.triage.reports import copy_words, cost_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
-MAX_LISTED = 5  # under each heading
+MAX_LISTED = 5  # the items listed under each heading
 
 _HEADINGS = {
     Status.CAME_BACK: "Came back",
@@ -28,81 +28,103 @@ _HEADINGS = {
 
 
 def news(board: Board, since: float) -> list[Pattern]:
-    """What `--check` fails on."""
-    return [each for each in _current(board, since) if each.status.is_news]
+    """Return the patterns that fail `--check`: new, seen again or come back since that time."""
+    return [pattern for pattern in _find_current_patterns(board, since) if pattern.status.is_news]
 
 
 def render(triage: Triage, since: float) -> str:
+    """Return the Markdown report on the patterns and costs since the given time."""
     board = triage.board
-    current, blocks = _current(board, since), ["# retrofit-watch", _totals(board, since)]
+    patterns = _find_current_patterns(board, since)
+    blocks = ["# retrofit-watch", _describe_totals(board, since)]
+    if not any(pattern.status.is_news for pattern in patterns):
+        blocks.append("Nothing is new, and nothing came back.")
     for status, heading in _HEADINGS.items():
-        if listed := [each for each in current if each.status is status]:
-            lines = [line for each in listed[:MAX_LISTED] for line in _item(each, triage)]
-            if len(listed) > MAX_LISTED:
-                lines.append(
-                    f"- And {len(listed) - MAX_LISTED} more: `retrofit-watch patterns --all`."
-                )
-            blocks += [f"## {heading}", "\n".join(lines)]
-    if not any(each.status.is_news for each in current):
-        blocks.insert(2, "Nothing is new, and nothing came back.")
-    if costs := list(_costs(board, since)):
+        listed = [pattern for pattern in patterns if pattern.status is status]
+        if not listed:
+            continue
+        lines: list[str] = []
+        for pattern in listed[:MAX_LISTED]:
+            lines += _describe_pattern(pattern, triage)
+        if len(listed) > MAX_LISTED:
+            lines.append(f"- And {len(listed) - MAX_LISTED} more: `retrofit-watch patterns --all`.")
+        blocks += [f"## {heading}", "\n".join(lines)]
+    if costs := list(_describe_costs(board, since)):
         blocks += ["## What the skills cost", "\n".join(costs)]
     unwatched = [
         code(skill.name)
         for skill, runs in board.runs.items()
-        if skill.id not in board.watches and any(r.is_failing and r.at >= since for r in runs)
+        if skill.id not in board.watches and any(run.is_failing and run.at >= since for run in runs)
     ]
     if unwatched:
-        names = ", ".join(unwatched[:MAX_LISTED]) + ", …" * (len(unwatched) > MAX_LISTED)
+        names = ", ".join(unwatched[:MAX_LISTED])
+        if len(unwatched) > MAX_LISTED:
+            names += ", …"
         blocks.append(
             f"Failing, but not watched and so left out: {names}. See `retrofit-watch watch`."
         )
     return "\n\n".join(blocks) + "\n"
 
 
-def _current(board: Board, since: float) -> list[Pattern]:
-    """The tied patterns met in that time; and the mends that were made, or tried, in it."""
+def _find_current_patterns(board: Board, since: float) -> list[Pattern]:
+    """Find the tied patterns that were seen, or whose mend was made or tried, since that time."""
 
-    def is_current(each: Pattern) -> bool:
-        mend = each.mend
-        if mend and each.status in (Status.MENDED, Status.HOLDING):
-            tried = (run.at for run in board.runs.get(each.skill, ()) if mend.is_in(run))
-            return max(mend.at, each.last_seen, *tried) >= since
-        return each.last_seen >= since
+    def is_current(pattern: Pattern) -> bool:
+        mend = pattern.mend
+        if mend and pattern.status in (Status.MENDED, Status.HOLDING):
+            tried_at = [run.at for run in board.runs.get(pattern.skill, ()) if mend.is_in(run)]
+            return max(mend.at, pattern.last_seen, *tried_at) >= since
+        return pattern.last_seen >= since
 
-    own = (e for e in board.ranked_patterns if e.skill.id in board.watches or board.open_in[e])
-    return [each for each in own if each.is_tied and is_current(each)]
+    current = []
+    for pattern in board.ranked_patterns:
+        is_watched_or_open = pattern.skill.id in board.watches or board.open_in[pattern]
+        if is_watched_or_open and pattern.is_tied and is_current(pattern):
+            current.append(pattern)
+    return current
 
 
-def _totals(board: Board, since: float) -> str:
-    watched = (runs for skill, runs in board.runs.items() if skill.id in board.watches)
-    tallies = [skill_list.count(run for run in runs if run.at >= since) for runs in watched]
-    runs, failing = sum(each.runs for each in tallies), sum(each.failing for each in tallies)
-    skills = count(sum(bool(each.runs) for each in tallies), "watched skill")
+def _describe_totals(board: Board, since: float) -> str:
+    """Say how many of the watched skills' runs failed, and how many entries are pending."""
+    tallies = []
+    for skill, runs in board.runs.items():
+        if skill.id in board.watches:
+            tallies.append(skill_list.count(run for run in runs if run.at >= since))
+    total = sum(tally.runs for tally in tallies)
+    failing = sum(tally.failing for tally in tallies)
+    skills = count(sum(tally.runs > 0 for tally in tallies), "watched skill")
     pending = entries(len(board.pending))
-    return f"{failing} of {count(runs, 'run')} failed, in {skills}. Pending: {pending}."
+    return f"{failing} of {count(total, 'run')} failed, in {skills}. Pending: {pending}."
 
 
-def _costs(board: Board, since: float) -> Iterator[str]:
-    """The dearest in all first."""
-    watched = (skill for skill in board.runs if skill.id in board.watches)
-    runs = {skill: [each for each in board.runs[skill] if each.at >= since] for skill in watched}
-    costs = {skill: costs_by_session(each) for skill, each in runs.items()}
-    known = (skill for skill in costs if cost.total(costs[skill]).tokens)
-    for skill in sorted(known, key=lambda each: cost.total(costs[each]).size)[::-1][:MAX_LISTED]:
+def _describe_costs(board: Board, since: float) -> Iterator[str]:
+    """Yield a list item for each of the costliest watched skills, the highest total first."""
+    watched = [skill for skill in board.runs if skill.id in board.watches]
+    runs = {skill: [run for run in board.runs[skill] if run.at >= since] for skill in watched}
+    costs = {skill: costs_by_session(runs[skill]) for skill in watched}
+    ranked = [skill for skill in watched if cost.total(costs[skill]).tokens]
+    ranked.sort(key=lambda skill: cost.total(costs[skill]).size)
+    ranked.reverse()
+    for skill in ranked[:MAX_LISTED]:
         typical = cost.typical(costs[skill])
-        in_all = f"{cost_words.in_all(runs[skill])} in {count(len(costs[skill]), 'run')}"
-        yield f"- {code(skill.label)}: typically {cost_words.of_a_run(typical)}; {in_all}."
+        total = f"{cost_words.in_all(runs[skill])} in {count(len(costs[skill]), 'run')}"
+        yield f"- {code(skill.label)}: typically {cost_words.of_a_run(typical)}; {total}."
 
 
-def _item(pattern: Pattern, triage: Triage) -> Iterator[str]:
+def _describe_pattern(pattern: Pattern, triage: Triage) -> Iterator[str]:
+    """Yield the lines of a pattern's list item."""
     card = triage.as_of_today(pattern.lead)
-    blame = card.blame
-    place = " at " + code(blame.file + f":{blame.line}" * bool(blame.line)) if blame else ""
+    place = ""
+    if blame := card.blame:
+        place = " at " + code(f"{blame.file}:{blame.line}" if blame.line else blame.file)
     yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 200)}"
     if pattern.finding and pattern.finding.advice:
         yield f"  A model's advice: {code(pattern.finding.advice, 600)}"
-    standing = "; ".join(filter(None, (status_words.status(pattern), cost_words.lost(pattern))))
+    standing = status_words.status(pattern)
+    if wasted := cost_words.lost(pattern):
+        standing += f"; {wasted}"
     yield f"  {standing}. Pattern `{pattern.id}`."
-    yield from (f"  {each}" for each in cost_words.of_mend(pattern))
-    yield from (f"  {code(each)}" for each in copy_words.old_copies(pattern, triage.board)[:1])
+    for comparison in cost_words.of_mend(pattern):
+        yield f"  {comparison}"
+    if advice := copy_words.old_copies(pattern, triage.board):
+        yield f"  {code(advice[0])}"

@@ -1,4 +1,4 @@
-"""What a review will send, and what came of it: the same on screen and on the command line."""
+"""Says what a review will send and what it found, on screen and on the command line."""
 
 from __future__ import annotations
 
@@ -14,42 +14,55 @@ MAX_REPOS = 8
 
 
 def to_be_sent(plan: ReviewPlan, tokens: int, budget: float, model: str) -> list[str]:
+    """Return sentences on what a review will send, to whom, and how far the budget goes."""
     repos = plan.repos
-    more = [f"{len(repos) - MAX_REPOS} more"] if len(repos) > MAX_REPOS else []
-    of = f" of {safe_line(', '.join(repos[:MAX_REPOS] + more), 600)}" if repos else ""
+    names = repos[:MAX_REPOS]
+    if len(repos) > MAX_REPOS:
+        names.append(f"{len(repos) - MAX_REPOS} more")
+    sessions = count(len(plan.jobs), "session")
+    if names:
+        sessions += f" of {safe_line(', '.join(names), 600)}"
+    coverage = _describe_coverage(plan, tokens, budget, model)
     sentences = [
-        f"This sends {count(len(plan.jobs), 'session')}{of} to {plan.recipient.name}, through your "
+        f"This sends {sessions} to {plan.recipient.name}, through your "
         f"own claude: about {round(tokens, -2):,} tokens, with secrets masked.",
-        f"The budget of ${budget:.2f}, at list prices, {_covers(plan, tokens, budget, model)}.",
+        f"The budget of ${budget:.2f}, at list prices, {coverage}.",
     ]
-    if others := sorted(plan.other_providers):
-        sentences.append(f"What you named was made with {', '.join(others)} instead.")
+    if other_providers := sorted(plan.other_providers):
+        sentences.append(f"What you named was made with {', '.join(other_providers)} instead.")
     return sentences + skipped(plan)
 
 
-def _covers(plan: ReviewPlan, tokens: int, budget: float, model: str) -> str:
-    sessions = math.ceil(budget / past_requests.cost_of(tokens // len(plan.jobs), model))
-    if sessions >= len(plan.jobs):
-        return f"should cover {'it' if len(plan.jobs) == 1 else f'all {len(plan.jobs)}'}"
-    return f"covers about {count(sessions, 'session')}, the likeliest lessons first"
+def _describe_coverage(plan: ReviewPlan, tokens: int, budget: float, model: str) -> str:
+    """Say how many of the plan's sessions the budget is likely to pay for."""
+    planned = len(plan.jobs)
+    affordable = math.ceil(budget / past_requests.cost_of(tokens // planned, model))
+    if affordable >= planned:
+        return "should cover it" if planned == 1 else f"should cover all {planned}"
+    return f"covers about {count(affordable, 'session')}, the likeliest lessons first"
 
 
 def skipped(plan: ReviewPlan) -> list[str]:
-    reasons = ", ".join(f"{number} {why.value}" for why, number in plan.skipped.items())
+    """Return a sentence on how many sessions the plan skips and why, if it skips any."""
+    reasons = ", ".join(f"{number} {reason.value}" for reason, number in plan.skipped.items())
     return [f"Skipped: {reasons}."] if reasons else []
 
 
 def progress(tally: ReviewCounts) -> str:
+    """Say how many sessions have been reviewed so far, and at what cost."""
     return f"reviewed {tally.reviewed} of {tally.total} · ${tally.cost:.2f}"
 
 
 def outcome(tally: ReviewCounts) -> str:
-    """With a failure, it never reads as if there were no lessons."""
+    """Sum up a finished review: its cost, its findings, its failures and why it stopped."""
     sessions = f"{tally.reviewed} of {count(tally.total, 'session')}"
-    sure = sum(each.is_tied for each in tally.findings)
-    found = f": {count(len(tally.findings), 'finding')}" + f", {sure} sure" * bool(tally.findings)
-    found *= bool(tally.reviewed or tally.findings)
-    sentences = [f"Reviewed {sessions} for ${tally.cost:.2f}{found}."]
+    findings = ""
+    # A review that only failed must not read as if it had found no lessons.
+    if tally.reviewed or tally.findings:
+        findings = f": {count(len(tally.findings), 'finding')}"
+    if tally.findings:
+        findings += f", {sum(finding.is_tied for finding in tally.findings)} sure"
+    sentences = [f"Reviewed {sessions} for ${tally.cost:.2f}{findings}."]
     if tally.dropped:
         sentences.append(f"Dropped {tally.dropped} that the session did not bear out.")
     if tally.failures:

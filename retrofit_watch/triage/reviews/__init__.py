@@ -1,1 +1,1 @@
-"""Which sessions a model reviews, sending them a few at a time, and keeping what it found."""
+"""Chooses the sessions for a model to review, sends them, and stores what the model found."""

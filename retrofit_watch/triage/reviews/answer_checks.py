@@ -1,10 +1,9 @@
-"""A model's answer to cards. Nothing of it is taken unless the digest bears it out."""
+"""Turns a model's answer into cards, accepting only what the digest bears out."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 
 from retrofit_watch import UserError
 from retrofit_watch.runs import call_inputs
@@ -26,140 +25,181 @@ MAX_ADVICE = 600
 
 @dataclass
 class CheckedAnswer:
+    """The parts of a model's answer that passed the checks, and what is known of the rest."""
+
     findings: list[Card] = field(default_factory=list)
-    dropped: int = 0
-    passed: list[Card] = field(default_factory=list)  # an example of each mended pattern that did
-    spared: list[str] = field(default_factory=list)  # the cards on a dropped finding's event
+    dropped: int = 0  # the number of findings that were not accepted
+    # An example of each mended pattern that the run passed.
+    passed: list[Card] = field(default_factory=list)
+    # The records of the cards that are on the event of a dropped finding.
+    spared: list[str] = field(default_factory=list)
 
 
 def check(
     answer: Json, digest: Digest, known: Sequence[KnownPattern], cards: Sequence[Card], now: float
 ) -> CheckedAnswer:
-    """`cards` are those that the session has so far."""
-    given = answer.get("findings")
-    if not isinstance(given, list):
+    """Check a model's findings and its verdicts on mends against the digest that it read.
+
+    `cards` are the cards that the session has so far.
+    """
+    findings = answer.get("findings")
+    if not isinstance(findings, list):
         raise UserError('the answer has no list of "findings"')
-    checker = _AnswerChecker(digest, {each.id: each for each in digest.offered(known)}, cards, now)
+    offered = {pattern.id: pattern for pattern in digest.offered(known)}
+    checker = _AnswerChecker(digest, offered, cards, now)
     checked = CheckedAnswer()
-    for finding in (each for each in given[:MAX_FINDINGS] if isinstance(each, dict)):
-        if card := checker.finding(finding):
+    for finding in findings[:MAX_FINDINGS]:
+        if not isinstance(finding, dict):
+            continue
+        if card := checker.check_finding(finding):
             checked.findings.append(card)
         else:
-            places = {
-                (e.run_event.context.file, e.run_event.line) for e in checker.events_of(finding)
-            }
-            checked.spared += (each.record for each in cards if (each.file, each.line) in places)
-    checked.dropped = len(given) - len(checked.findings)
-    mends = (each for each in jsonl.sequence(answer, "mends") if isinstance(each, dict))
-    for id_, mend in {jsonl.text(each, "pattern"): each for each in mends}.items():
-        pattern, shown = checker.offered.get(id_), checker.events_of(mend)
+            checked.spared += checker.find_records_on_event(finding)
+    checked.dropped = len(findings) - len(checked.findings)
+
+    mends = [mend for mend in jsonl.sequence(answer, "mends") if isinstance(mend, dict)]
+    mend_by_pattern = {jsonl.text(mend, "pattern"): mend for mend in mends}
+    for pattern_id, mend in mend_by_pattern.items():
+        pattern = offered.get(pattern_id)
         if not (pattern and pattern.is_mended):
             continue
-        if any(each.same_as == pattern.example.record for each in checked.findings):
+        if any(card.same_as == pattern.example.record for card in checked.findings):
             continue
-        # That trouble did not happen may show in no event.
-        if mend.get("went") == "passed" and (shown or mend.get("event") is None):
+        items = checker.find_items(mend.get("event"))
+        # A pass need not cite an event, because the absence of trouble may show in none.
+        if mend.get("went") == "passed" and (items or mend.get("event") is None):
             checked.passed.append(pattern.example)
-        elif mend.get("went") == "failed" and shown:
-            checked.findings.append(checker.relapse(pattern.example, shown[0]))
+        elif mend.get("went") == "failed" and items:
+            checked.findings.append(checker.make_relapse_card(pattern.example, items[0]))
     return checked
 
 
 @dataclass(frozen=True)
 class _AnswerChecker:
+    """Builds cards from the findings of one answer."""
+
     digest: Digest
-    offered: dict[str, KnownPattern]
-    cards: Sequence[Card]
+    offered: dict[str, KnownPattern]  # the patterns that the model was shown, by id
+    cards: Sequence[Card]  # the cards that the session already has
     now: float
-    records: set[str] = field(default_factory=set)  # of the findings so far
+    records: set[str] = field(default_factory=set)  # the records given to findings so far
 
-    def finding(self, given: Json) -> Card | None:
-        name, runs = jsonl.text(given, "skill").strip(), self.digest.runs
-        run = runs.get(name) or runs.get(name.lstrip("/").rpartition(":")[2])
-        quote = quoted_line.flat(jsonl.text(given, "quote"))
-        shown = (each for each in self.events_of(given) if quote in quoted_line.flat(each.words))
-        if not (run and quote and (item := next(shown, None))):
+    def check_finding(self, finding: Json) -> Card | None:
+        """Return a finding's card, or None unless the digest has its skill, event and quote."""
+        name = jsonl.text(finding, "skill").strip()
+        bare_name = name.lstrip("/").rpartition(":")[2]
+        run = self.digest.runs.get(name) or self.digest.runs.get(bare_name)
+        quote = quoted_line.flat(jsonl.text(finding, "quote"))
+        if not (run and quote):
             return None
-        known = self.offered.get(jsonl.text(given, "same_as"))
-        same = known.example if known and known.example.skill == run.skill else None
-        return self._card(item, run, {**given, "quote": quote}, same)
+        known = self.offered.get(jsonl.text(finding, "same_as"))
+        same_as = known.example if known and known.example.skill == run.skill else None
+        for item in self.find_items(finding.get("event")):
+            if quote in quoted_line.flat(item.words):
+                return self._make_card(item, run, {**finding, "quote": quote}, same_as)
+        return None
 
-    def events_of(self, given: Json) -> list[DigestItem]:
-        return self._at(given.get("event"))
+    def find_items(self, event_id: object) -> list[DigestItem]:
+        """Find the digest's items for an event id from the answer, which may be of any type."""
+        if not isinstance(event_id, (str, int)):
+            return []
+        return self.digest.at(str(event_id).strip())
 
-    def relapse(self, example: Card, item: DigestItem) -> Card:
-        """The mend did not hold, says the answer, but it has no finding for that."""
-        run = next(each for each in self.digest.runs.values() if each.skill == example.skill)
-        given = {"summary": example.summary, "advice": example.advice, "sure": example.is_tied}
-        return self._card(item, run, given, example)
+    def find_records_on_event(self, finding: Json) -> list[str]:
+        """Find the records of the session's cards that are on the event that a finding cites."""
+        items = self.find_items(finding.get("event"))
+        places = {(item.run_event.context.file, item.run_event.line) for item in items}
+        return [card.record for card in self.cards if (card.file, card.line) in places]
 
-    def _card(self, item: DigestItem, run: Run, given: Json, same: Card | None) -> Card:
-        quote, in_sight = jsonl.text(given, "quote"), item.run_event.context.files_in_context
-        files_in_context = sorted(
-            self.digest.pages_of(run.skill), key=lambda each: each not in in_sight
+    def make_relapse_card(self, example: Card, item: DigestItem) -> Card:
+        """Make a card for a mend that the answer calls failed without giving a finding."""
+        run = next(run for run in self.digest.runs.values() if run.skill == example.skill)
+        finding = {"summary": example.summary, "advice": example.advice, "sure": example.is_tied}
+        return self._make_card(item, run, finding, example)
+
+    def _make_card(self, item: DigestItem, run: Run, finding: Json, same_as: Card | None) -> Card:
+        """Make the card for a finding on `item`, joining the pattern of `same_as` if given."""
+        quote = jsonl.text(finding, "quote")
+        original = item.run_event.context
+        # The files that were in context at the event come first.
+        skill_files = sorted(
+            self.digest.pages_of(run.skill), key=lambda file: file not in original.files_in_context
         )
-        run = files_in_context[0].run if files_in_context else run
-        was = item.run_event.context
+        if skill_files:
+            run = skill_files[0].run
         context = SkillContext(
-            was.session, was.file, run.source, run.skill, tuple(files_in_context)
+            original.session, original.file, run.source, run.skill, tuple(skill_files)
         )
         run_event = replace(item.run_event, context=context)
-        reason = Reason.SURE if given.get("sure") is True else Reason.UNSURE
+        reason = Reason.SURE if finding.get("sure") is True else Reason.UNSURE
+        blamed_line = quoted_line.find(jsonl.text(finding, "blame"), skill_files, run_event, reason)
         card = run_event.card(
             CardKind.REVIEW,
             Cause.REVIEW,
             quote if item.is_prose else run_event.text,
-            quoted_line.find(jsonl.text(given, "blame"), files_in_context, run_event, reason)
-            or reason,
-            jsonl.text(given, "summary").strip() or quote,
-            fix=self._fix(item, given.get("fix_event")),
+            blamed_line or reason,
+            jsonl.text(finding, "summary").strip() or quote,
+            fix=self._find_fix(item, finding.get("fix_event")),
             quote=quote,
             finder=CardOrigin.REVIEW,
         )
-        also = (e for id_ in jsonl.sequence(given, "also")[:MAX_ALSO] for e in self._at(id_))
-        lines = {each.run_event.line for each in also if each.run_event.context.file == card.file}
         card = replace(
             card,
-            advice=line_from_session(jsonl.text(given, "advice"), MAX_ADVICE),
-            also=tuple(sorted(lines - {card.line})),
-            same_as=same.record if same else "",
-            fingerprint=(same or card).fingerprint,
+            advice=line_from_session(jsonl.text(finding, "advice"), MAX_ADVICE),
+            also=self._find_other_lines(finding, card),
+            same_as=same_as.record if same_as else "",
+            fingerprint=same_as.fingerprint if same_as else card.fingerprint,
             found_at=self.now,
         )
-        return replace(card, record=self._record(card))
+        return replace(card, record=self._assign_record(card))
 
-    def _record(self, card: Card) -> str:
-        """That of a rule's card on the same event, so that the two are one; never twice.
+    def _find_other_lines(self, finding: Json, card: Card) -> tuple[int, ...]:
+        """Find the other lines of the card's transcript that the finding cites under "also"."""
+        lines = set()
+        for event_id in jsonl.sequence(finding, "also")[:MAX_ALSO]:
+            for item in self.find_items(event_id):
+                if item.run_event.context.file == card.file:
+                    lines.add(item.run_event.line)
+        return tuple(sorted(lines - {card.line}))
 
-        An earlier finding's is taken over, with its decisions, unless this is another lesson.
+    def _assign_record(self, card: Card) -> str:
+        """Choose and reserve a record for a finding's card, never the same record twice.
+
+        The record of a rule's card on the same event is used, so that the two cards count as one.
+        An earlier finding's record is taken over, with its decisions, if the lesson is the same.
         """
-        event = card.file, card.line, card.tool, card.skill
-        ruled = (each for each in self.cards if not each.is_finding)
-        twins = (e.record for e in ruled if (e.file, e.line, e.tool, e.skill) == event)
-        first = next(twins, f"{card.record} in {card.skill.name}")
-        others = (e for e in self.cards if e.is_finding and not _is_told_again(e, card))
-        taken = self.records.union(each.record for each in others)
-        record = next(
-            e for e in chain([first], (f"{first} {n}" for n in count(2))) if e not in taken
-        )
+        event = (card.file, card.line, card.tool, card.skill)
+        base = f"{card.record} in {card.skill.name}"
+        for other in self.cards:
+            if not other.is_finding and (other.file, other.line, other.tool, other.skill) == event:
+                base = other.record
+                break
+        taken = set(self.records)
+        for other in self.cards:
+            if other.is_finding and not _is_same_lesson(other, card):
+                taken.add(other.record)
+        record = base
+        number = 2
+        while record in taken:
+            record = f"{base} {number}"
+            number += 1
         self.records.add(record)
         return record
 
-    def _fix(self, failed: DigestItem, event: object) -> Fix | None:
-        before = failed.run_event
-        for item in self._at(event):
+    def _find_fix(self, failed_item: DigestItem, fix_event_id: object) -> Fix | None:
+        """Return the cited fix, if it is a later call in the same file that had no trouble."""
+        failed = failed_item.run_event
+        for item in self.find_items(fix_event_id):
             later = item.run_event
-            is_later = later.context.file == before.context.file and later.line > before.line
+            is_later = later.context.file == failed.context.file and later.line > failed.line
             if is_later and later.call.tool and not later.signal:
-                is_same = call_inputs.raw(later.call) == call_inputs.raw(before.call)
-                return before.fixed_by(later, FixKind.ON_RETRY if is_same else FixKind.CHANGED)
+                is_same = call_inputs.raw(later.call) == call_inputs.raw(failed.call)
+                return failed.fixed_by(later, FixKind.ON_RETRY if is_same else FixKind.CHANGED)
         return None
 
-    def _at(self, event: object) -> list[DigestItem]:
-        return self.digest.at(str(event).strip()) if isinstance(event, (str, int)) else []
 
-
-def _is_told_again(earlier: Card, card: Card) -> bool:
+def _is_same_lesson(earlier: Card, card: Card) -> bool:
+    """Tell whether a new finding repeats an earlier finding."""
     if card.same_as == earlier.record or card.fingerprint == earlier.fingerprint:
         return True
     if earlier.blame and card.blame:

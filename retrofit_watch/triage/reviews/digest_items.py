@@ -1,4 +1,4 @@
-"""One event as the digest tells it, and how much it deserves its room."""
+"""Formats one event for the digest, and rates how much room the event deserves."""
 
 from __future__ import annotations
 
@@ -20,13 +20,15 @@ _BREAKS = re.compile(r" ?\n\s*")
 
 
 class Interest(IntEnum):
-    LOOK = 0  # a file that was read or written with no trouble
-    WORK = 1
-    STEP = 2  # it came from the skill, follows trouble, or is what the user answered
-    TROUBLE = 3  # or the user's words
+    """How much an event matters to a review, from least to most."""
+
+    LOOK = 0  # a search, or a file that was read or written, with no trouble
+    WORK = 1  # any other ordinary call or reply
+    STEP = 2  # an event that came from the skill, follows trouble, or is what the user answered
+    TROUBLE = 3  # a failure, a skill's load, or the user's words
 
 
-# The characters of a call's input, and of the text: in full, and where room is short.
+# The limits in characters for a call's input and for the text: in full, and once shortened.
 _SIZES = {
     Interest.LOOK: ((120, 120), (80, 60)),
     Interest.WORK: ((300, 240), (140, 100)),
@@ -37,51 +39,59 @@ _SIZES = {
 
 @dataclass(eq=False)
 class DigestItem:
-    """Its texts are masked."""
+    """One event of a digest, with its texts masked."""
 
     run_event: RunEvent
     interest: Interest
-    label: str
+    label: str  # a tool's name, or a word such as "USER" or "SAID"
     input: str
-    outcome: str  # what leads the text, under a call
+    outcome: str  # the marker before a call's output, such as "FAILED:"
     is_short: bool = False
 
-    # Its place among the others.
-    id: str = ""
-    number: int = 0
-    worth: int = 0  # its interest, less how remote it is from the skill's task
+    # `event_selection.gather` fills in the fields below.
+    id: str = ""  # the transcript line, after a prefix such as "a1:" for a subagent
+    number: int = 0  # the position among all the gathered events
+    worth: int = 0  # the interest, less how remote the event is from the skill's task
 
     @cached_property
     def words(self) -> str:
-        """Only its first line starts at the margin."""
-        of_input, of_text = _SIZES[self.interest][self.is_short]
-        if self.run_event.retried_for:  # a runner puts the reason in the middle of its own words
-            of_text = MAX_TEXT
-        head = f"{self.id} {self.label} {_cut(self.input, of_input)}".rstrip()
-        lead = f"\n{self.outcome} " if self.outcome else " "
-        return f"{head}{lead}{_cut(self.run_event.text, of_text)}".rstrip().replace("\n", "\n  ")
+        """The event as the digest shows it, with every line but the first indented."""
+        full_limits, short_limits = _SIZES[self.interest]
+        max_input, max_text = short_limits if self.is_short else full_limits
+        if self.run_event.retried_for:  # A runner puts the reason in the middle of its own words.
+            max_text = MAX_TEXT
+        head = f"{self.id} {self.label} {_condense(self.input, max_input)}".rstrip()
+        separator = f"\n{self.outcome} " if self.outcome else " "
+        text = _condense(self.run_event.text, max_text)
+        return f"{head}{separator}{text}".rstrip().replace("\n", "\n  ")
 
     @property
     def is_prose(self) -> bool:
-        """The assistant's, of which only a quote may be stored."""
+        """Whether this is the assistant's prose, of which only a quote may be stored."""
         return self.label == "SAID"
 
     def shorten(self) -> None:
+        """Switch to the shorter limits, and forget the cached `words`."""
         self.is_short = True
         del self.words
 
 
 def of(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
-    """None for bookkeeping."""
+    """Make the digest item for an event, or return None for a bookkeeping call that passed."""
     event, call, text = run_event.event, run_event.call, run_event.text
-    interest, given, outcome = Interest.TROUBLE, "", ""
+    interest = Interest.TROUBLE
+    call_input = ""
+    outcome = ""
     if type(event) is SlashCommand:
-        label, text = "USER", f"/{event.name} {event.args}"
+        label = "USER"
+        text = f"/{event.name} {event.args}"
     elif type(event) is Reply:
-        label, is_last = "SAID", not run_event.next or run_event.next.is_the_users
-        interest = (
-            Interest.STEP if is_last or follows_trouble or run_event.signal else Interest.WORK
-        )
+        label = "SAID"
+        ends_turn = not run_event.next or run_event.next.is_the_users
+        if ends_turn or follows_trouble or run_event.signal:
+            interest = Interest.STEP
+        else:
+            interest = Interest.WORK
     elif type(event) is LoadFailure:
         label = "LOAD FAILED"
     elif run_event.is_the_users and call is NO_CALL:
@@ -89,52 +99,60 @@ def of(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
     elif call.keeps_books and run_event.has_passed:
         return None
     else:
-        label, given = safe_line(call.tool) or "Call", _input_of(run_event)
-        interest, outcome, text = _of_a_call(run_event, follows_trouble)
-    return DigestItem(
-        run_event.alone(from_session(text, MAX_TEXT)), interest, label, given, outcome
-    )
+        label = safe_line(call.tool) or "Call"
+        call_input = _format_input(run_event)
+        interest, outcome, text = _classify_call(run_event, follows_trouble)
+    masked_event = run_event.alone(from_session(text, MAX_TEXT))
+    return DigestItem(masked_event, interest, label, call_input, outcome)
 
 
-def _of_a_call(run_event: RunEvent, follows_trouble: bool) -> tuple[Interest, str, str]:
-    call, text, end = run_event.call, run_event.text, run_event.event
-    if type(end) is TaskEnd:
-        return Interest.TROUBLE if end.has_failed else Interest.WORK, "ENDED:", text
+def _classify_call(run_event: RunEvent, follows_trouble: bool) -> tuple[Interest, str, str]:
+    """Return a call's interest, the marker to put before its output, and the output to show."""
+    event, call, text = run_event.event, run_event.call, run_event.text
+    if type(event) is TaskEnd:
+        interest = Interest.TROUBLE if event.has_failed else Interest.WORK
+        return interest, "ENDED:", text
     if run_event.signal == TOOL_ERROR:
         return Interest.TROUBLE, "FAILED:", text
     if call.skill:
         return Interest.TROUBLE, "", ""
     if run_event.is_the_users:
         return Interest.TROUBLE, "->", text
-    if call.command and (line := error_line.find(text, call.command)):
-        is_buried = line not in clip(text, _SIZES[Interest.TROUBLE][True][1])
-        return Interest.TROUBLE, "->", f"{text}\n[…]\n{line}" if is_buried else text
-    is_a_step = run_event.reached or follows_trouble or _edits_a_skill(run_event)
+    if call.command and (error := error_line.find(text, call.command)):
+        _, (_, max_short_text) = _SIZES[Interest.TROUBLE]
+        if error not in clip(text, max_short_text):  # Shortening would cut the error out.
+            text = f"{text}\n[…]\n{error}"
+        return Interest.TROUBLE, "->", text
+    if run_event.reached or follows_trouble or _is_a_skill_edit(run_event):
+        interest = Interest.STEP
+    elif call.file or call.tool in ("Glob", "Grep"):
+        interest = Interest.LOOK
+    else:
+        interest = Interest.WORK
     if call.file:
-        return Interest.STEP if is_a_step else Interest.LOOK, "", ""
-    plain = Interest.LOOK if call.tool in ("Glob", "Grep") else Interest.WORK
-    return Interest.STEP if is_a_step else plain, "->", text or "(nothing)"
+        return interest, "", ""
+    return interest, "->", text or "(nothing)"
 
 
-def _input_of(run_event: RunEvent) -> str:
+def _format_input(run_event: RunEvent) -> str:
+    """Return a call's masked input. A file call shows only its path, unless it edits a skill."""
     call = run_event.call
     if call.skill:
         return line_from_session(f"{call.skill} {call.skill_args}", call_inputs.MAX_CHARS)
-    if call.file and not _edits_a_skill(run_event):
+    if call.file and not _is_a_skill_edit(run_event):
         return line_from_session(call_inputs.short_path(call))
     return from_session(call.command or call_inputs.readable(call), call_inputs.MAX_CHARS)
 
 
-def _edits_a_skill(run_event: RunEvent) -> bool:
+def _is_a_skill_edit(run_event: RunEvent) -> bool:
+    """Tell whether the event's call writes to a file of a loaded skill."""
     call = run_event.call
-    return (
-        call.writes
-        and loaded_files.holding(run_event.context.files_in_context, call.file, call.cwd)
-        is not None
-    )
+    if not call.writes:
+        return False
+    return loaded_files.holding(run_event.context.files_in_context, call.file, call.cwd) is not None
 
 
-def _cut(text: str, limit: int) -> str:
-    """Squeezed, and without its middle if that is not enough."""
+def _condense(text: str, limit: int) -> str:
+    """Collapse a text's whitespace, and cut out its middle if it is still over the limit."""
     text = _BREAKS.sub("\n", _SPACES.sub(" ", text.strip()))
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"

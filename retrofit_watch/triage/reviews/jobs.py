@@ -1,4 +1,4 @@
-"""One request of a review: a session of the history, or a file of which nothing is stored."""
+"""Prepares the review request for one session, and checks and stores its answer."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ from retrofit_watch.triage.service import Triage
 
 @dataclass(frozen=True)
 class PreparedRequest:
-    """What is sent, and what the answer is checked against."""
+    """The digest and known patterns that are sent, and that the answer is checked against."""
 
     digest: Digest
     known: list[KnownPattern]
 
     @property
     def is_empty(self) -> bool:
-        """The run was cut off at its load, so there is nothing to ask."""
+        """Whether there is no event to ask about, as when the run was cut off at its load."""
         return not self.digest.items
 
     @property
@@ -46,65 +46,80 @@ class PreparedRequest:
 
 @dataclass(frozen=True, eq=False)
 class ReviewJob:
+    """The review of one session of the history, or of a lone file of which nothing is stored."""
+
     session: Session
     recipient: Recipient
-    skills: frozenset[Skill] = frozenset()  # of a file, none: it is all that the file loads
-    triage: Triage | None = None
-    read_until: float = 0  # by an earlier review, of it or of the session that it is a fork of
+    skills: frozenset[Skill] = frozenset()  # the skills to review; empty means all that were loaded
+    triage: Triage | None = None  # None for a lone file
+    # The time up to which an earlier review read this session, or the session that it forked from.
+    read_until: float = 0
 
     @classmethod
     def of_file(cls, path: str, recipient: Recipient) -> ReviewJob:
+        """Make a job for a lone transcript file. Raise `UserError` if the file cannot be read."""
         try:
             disk.open_regular(path).close()
         except OSError as error:
             raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
-        path, cwd = os.path.abspath(path), files.working_folder(path)
+        cwd = files.working_folder(path)
+        path = os.path.abspath(path)
         return cls(Session(files.session_of(path), path, files.stamps(path), cwd=cwd), recipient)
 
     @property
     def is_overtaken(self) -> bool:
-        """Another review has read it since it was planned."""
-        today = self.triage.refresh().sessions.get(self.session.id) if self.triage else None
-        return today is not None and today.reviews != self.session.reviews
+        """Whether another review has read the session since this job was planned."""
+        if self.triage is None:
+            return False
+        current = self.triage.refresh().sessions.get(self.session.id)
+        return current is not None and current.reviews != self.session.reviews
 
     def draft(self, pause: Pause = bool) -> PreparedRequest:
-        return self._drafter().draft(self.session, pause)
+        """Read the session's transcript, and prepare the request for its review."""
+        return self._make_preparer().prepare(self.session, pause)
 
-    def _drafter(self) -> _RequestPreparer:
-        """With the patterns as they are now, which an earlier answer may have added to."""
+    def _make_preparer(self) -> _RequestPreparer:
+        """Make a preparer with today's patterns, which an earlier answer may have added to."""
         if self.triage is None:
             return _RequestPreparer(SessionReader(config.load()), self.skills, [])
-        board, id_ = self.triage.refresh(), self.session.id
-        of_forks = (each for each in board.phases.retries(id_) if each.session != id_)
-        others_in = self.recipient.others_in
-        retries = [each.text for each in of_forks if not others_in(board.sessions[each.session])]
+        board = self.triage.refresh()
+        fork_prompts = []
+        for prompt in board.phases.retries(self.session.id):
+            is_from_a_fork = prompt.session != self.session.id
+            if is_from_a_fork and not self.recipient.others_in(board.sessions[prompt.session]):
+                fork_prompts.append(prompt.text)
         reader = self.triage.index.reader()
-        known = _known(board, self.session, self.recipient)
-        return _RequestPreparer(reader, self.skills, known, retries, self.read_until)
+        known = _find_known_patterns(board, self.session, self.recipient)
+        return _RequestPreparer(reader, self.skills, known, fork_prompts, self.read_until)
 
     def check(self, draft: PreparedRequest, answer: Json) -> CheckedAnswer:
+        """Check a model's answer against the request that was sent."""
         now = self.triage.clock() if self.triage else time.time()
         return answer_checks.check(answer, draft.digest, draft.known, self.session.cards, now)
 
     def keep(self, draft: PreparedRequest, checked: CheckedAnswer) -> None:
+        """Store the findings, and that each skill was reviewed, unless this is a lone file."""
         if self.triage is None:
             return
-        session, now = self.session, self.triage.clock()
+        session = self.session
+        now = self.triage.clock()
         reviews = []
-        for skill in (each.skill for each in draft.digest.runs.values()):
-            passed, spared = _passed(checked, skill), tuple(checked.spared)
-            if self.read_until and (earlier := session.review_of(skill)):
-                passed, spared = earlier.passed + passed, earlier.spared + spared
-            reviews.append(Review(skill, now, session.written, passed, spared))
+        for run in draft.digest.runs.values():
+            passed = tuple(card.record for card in checked.passed if card.skill == run.skill)
+            spared = tuple(checked.spared)
+            if self.read_until and (earlier := session.review_of(run.skill)):
+                passed = earlier.passed + passed
+                spared = earlier.spared + spared
+            reviews.append(Review(run.skill, now, session.written, passed, spared))
         cards = tuple(checked.findings)
-        found = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
-        versions = {each.version.id: each.version for each in draft.digest.files_in_context}
-        self.triage.keep_review(SessionReading(found, versions))
+        reviewed = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
+        versions = {file.version.id: file.version for file in draft.digest.files_in_context}
+        self.triage.keep_review(SessionReading(reviewed, versions))
 
 
 @dataclass(frozen=True)
 class _RequestPreparer:
-    """It needs nothing of the store, so any process can run it."""
+    """Prepares a request without using the store, so that any process can do the work."""
 
     reader: SessionReader
     skills: frozenset[Skill]
@@ -112,7 +127,8 @@ class _RequestPreparer:
     retries: Sequence[str] = ()
     read_until: float = 0
 
-    def draft(self, session: Session, pause: Pause) -> PreparedRequest:
+    def prepare(self, session: Session, pause: Pause) -> PreparedRequest:
+        """Digest a session. Raise `UserError` if it cannot be read or ran no wanted skill."""
         try:
             timeline = self.reader.timeline(session, pause)
             digest = Digest(timeline, self._is_wanted, self.retries, self.read_until)
@@ -127,36 +143,52 @@ class _RequestPreparer:
 
 
 def requests(jobs: Sequence[ReviewJob], pause: Pause = bool) -> list[ModelRequest | str | None]:
-    """What each would send now, if anything, or why it cannot. Many are built on all the cores."""
-    work = partial(_request, {each.session.transcript: each._drafter() for each in jobs})
-    batches = parallel.read(work, [each.session for each in jobs], pause)
-    found = {session.transcript: result for batch in batches for session, result in batch}
-    return [found[each.session.transcript] for each in jobs]
+    """Build the request that each job would send now, on all the cores if there are many.
+
+    A job with nothing to ask gives None, and a job that fails gives the reason as a string.
+    """
+    preparers = {job.session.transcript: job._make_preparer() for job in jobs}
+    sessions = [job.session for job in jobs]
+    results = {}
+    for batch in parallel.read(partial(_build_request, preparers), sessions, pause):
+        for session, result in batch:
+            results[session.transcript] = result
+    return [results[session.transcript] for session in sessions]
 
 
-def _request(
-    drafters: dict[str, _RequestPreparer], session: Session, pause: Pause
+def _build_request(
+    preparers: dict[str, _RequestPreparer], session: Session, pause: Pause
 ) -> ModelRequest | None:
-    draft = drafters[session.transcript].draft(session, pause)
-    return None if draft.is_empty else draft.request
+    """Build a session's request with the preparer for its transcript, or None if it is empty."""
+    prepared = preparers[session.transcript].prepare(session, pause)
+    return None if prepared.is_empty else prepared.request
 
 
-def _passed(checked: CheckedAnswer, skill: Skill) -> tuple[str, ...]:
-    return tuple(each.record for each in checked.passed if each.skill == skill)
+def _find_known_patterns(
+    board: Board, session: Session, recipient: Recipient
+) -> list[KnownPattern]:
+    """Find the patterns of a session's skills that may be shown to the model.
 
-
-def _known(board: Board, session: Session, recipient: Recipient) -> list[KnownPattern]:
-    """The mends that this run can prove come first, so that there is room for them."""
-    skills, found = {each.skill for each in session.runs}, []
+    The mends that this session can prove come first, so that there is room for them.
+    """
 
     def may_be_sent(card: Card) -> bool:
-        """Its summary can be the words of its session."""
+        # A card's summary can quote its session, which may have been made with another provider.
         return card.session == session.id or not recipient.others_in(board.sessions[card.session])
 
-    for pattern in (e for e in board.ranked_patterns if e.skill in skills and not e.is_far):
-        best = pattern.finding, pattern.example, *(each[0] for each in pattern.sessions)
-        if example := next((each for each in best if each and may_be_sent(each)), None):
-            runs = (each for each in session.runs if each.skill == pattern.skill)
-            is_mended = pattern.finding and pattern.mend and any(map(pattern.mend.is_in, runs))
-            found.append(KnownPattern(pattern.id, example, bool(is_mended)))
-    return sorted(found, key=lambda each: not each.is_mended)
+    skills = {run.skill for run in session.runs}
+    known = []
+    for pattern in board.ranked_patterns:
+        if pattern.skill not in skills or pattern.is_far:
+            continue
+        candidates = [pattern.finding, pattern.example]
+        candidates += [cards[0] for cards in pattern.sessions]
+        example = next((card for card in candidates if card and may_be_sent(card)), None)
+        if example is None:
+            continue
+        is_mended = False
+        if pattern.finding and pattern.mend:
+            runs = [run for run in session.runs if run.skill == pattern.skill]
+            is_mended = any(pattern.mend.is_in(run) for run in runs)
+        known.append(KnownPattern(pattern.id, example, is_mended))
+    return sorted(known, key=lambda pattern: not pattern.is_mended)

@@ -1,4 +1,4 @@
-"""What earlier requests have shown: what one costs, and which sessions' requests failed."""
+"""Remembers what earlier review requests cost, and which sessions' requests failed."""
 
 from __future__ import annotations
 
@@ -7,31 +7,39 @@ import time
 
 from retrofit_watch.triage.store import cache
 
-# Until a request has shown better: about the list price of a large model, and a usual answer.
-DOLLARS_A_TOKEN, DOLLARS_AN_ANSWER = 5e-6, 0.05
-REMEMBERED_COSTS, REMEMBERED_FAILURES = 20, 5000
+# Until a real cost is known, assume about the list price of a large model and a usual answer.
+DOLLARS_A_TOKEN = 5e-6
+DOLLARS_AN_ANSWER = 0.05
+
+REMEMBERED_COSTS = 20
+REMEMBERED_FAILURES = 5000
 
 
 def cost_of(tokens: int, model: str) -> float:
-    """Estimate a request's cost in dollars, by the latest of this model if there are any."""
-    if known := _costs(model):
-        return statistics.fmean(known)
+    """Estimate a request's cost in dollars, from this model's latest requests if there are any."""
+    if costs := _load_costs(model):
+        return statistics.fmean(costs)
     return DOLLARS_AN_ANSWER + tokens * DOLLARS_A_TOKEN
 
 
 def note_cost(dollars: float, model: str) -> None:
-    cache.put(f"costs of {model}", "", [*_costs(model), dollars][-REMEMBERED_COSTS:], {})
+    """Remember what a request to this model cost."""
+    costs = [*_load_costs(model), dollars]
+    cache.put(f"costs of {model}", "", costs[-REMEMBERED_COSTS:], {})
 
 
 def failures() -> dict[str, float]:
-    """Give the time of each session's last failed request."""
+    """Return the time of each session's last failed request, by session id."""
     return cache.get("failed reviews", "") or {}
 
 
 def note_failure(session: str) -> None:
-    latest = sorted({**failures(), session: time.time()}.items(), key=lambda each: each[1])
-    cache.put("failed reviews", "", dict(latest[-REMEMBERED_FAILURES:]), {})
+    """Remember that a session's request has just failed."""
+    failed_at = {**failures(), session: time.time()}
+    oldest_first = sorted(failed_at.items(), key=lambda item: item[1])
+    cache.put("failed reviews", "", dict(oldest_first[-REMEMBERED_FAILURES:]), {})
 
 
-def _costs(model: str) -> list[float]:
+def _load_costs(model: str) -> list[float]:
+    """Return the remembered costs of this model's requests, the oldest first."""
     return cache.get(f"costs of {model}", "") or []

@@ -1,4 +1,4 @@
-"""The line of a skill that a model quoted, if the skill has it."""
+"""Finds the line of a skill that a model quoted."""
 
 from __future__ import annotations
 
@@ -15,40 +15,54 @@ _FENCES = ("```", "~~~")
 
 
 def flat(text: str) -> str:
-    """Spacing is all that a quote may differ in."""
+    """Collapse all whitespace to single spaces, since a quote may differ only in its spacing."""
     return " ".join(text.split())
 
 
 def find(
     quoted: str, files_in_context: Sequence[LoadedFile], run_event: RunEvent, reason: Reason
 ) -> StepMatch | None:
-    """Of several lines, the first. The digest's margin may have been copied with them."""
-    for margin in ("", "|"):
-        lines = [flat(each.strip().removeprefix(margin)) for each in quoted.split("\n")]
-        first = next((each for each in lines if each and not each.startswith(_FENCES)), "")
-        whole = flat(" ".join(lines))
-        having = (
-            each
-            for each in files_in_context
-            if first and whole in flat(loaded_text.masked(each.text))
-        )
-        found = [
-            StepMatch(reason, loaded_file, Step(index, [line.strip()]))
-            for loaded_file in having
-            for index, line in enumerate(loaded_text.masked(loaded_file.text).split("\n"))
-            if first in flat(line)
-        ]
-        if found:
-            return _likeliest(found, first, run_event)
+    """Find the line on which a quote starts, or return None if it is absent or ambiguous."""
+    for margin in ("", "|"):  # The model may have copied the digest's margin with the lines.
+        lines = [flat(line.strip().removeprefix(margin)) for line in quoted.split("\n")]
+        first_line = next((line for line in lines if line and not line.startswith(_FENCES)), "")
+        if not first_line:
+            continue
+        whole_quote = flat(" ".join(lines))
+        matches = []
+        for file in files_in_context:
+            text = loaded_text.masked(file.text)
+            if whole_quote not in flat(text):
+                continue
+            for index, line in enumerate(text.split("\n")):
+                if first_line in flat(line):
+                    matches.append(StepMatch(reason, file, Step(index, [line.strip()])))
+        if matches:
+            return _choose_likeliest(matches, first_line, run_event)
     return None
 
 
-def _likeliest(found: list[StepMatch], words: str, run_event: RunEvent) -> StepMatch | None:
-    """A few words that several different lines have name none, unless the call came from one."""
-    steps = {(e.loaded_file, n) for e in run_event.reached if e.step for n in e.step.span}
-    lines = {each: flat(each.step.lines[0]) for each in found if each.step}
-    whole = [each for each in found if lines[each] == words] or found
-    taken = [
-        each for each in whole if each.step and (each.loaded_file, each.step.index) in steps
-    ] or whole
-    return taken[0] if len({lines[each] for each in taken}) == 1 else None
+def _choose_likeliest(
+    matches: list[StepMatch], quote: str, run_event: RunEvent
+) -> StepMatch | None:
+    """Choose among the lines that contain a quote, or return None if different lines remain.
+
+    Lines that equal the quote are preferred, and then lines that the event's call came from.
+    """
+    reached_lines = set()
+    for match in run_event.reached:
+        if match.step:
+            for index in match.step.span:
+                reached_lines.add((match.loaded_file, index))
+    texts = {match: flat(match.step.lines[0]) for match in matches if match.step}
+    if exact := [match for match in matches if texts[match] == quote]:
+        matches = exact
+    reached = [
+        match
+        for match in matches
+        if match.step and (match.loaded_file, match.step.index) in reached_lines
+    ]
+    if reached:
+        matches = reached
+    distinct_texts = {texts[match] for match in matches}
+    return matches[0] if len(distinct_texts) == 1 else None

@@ -1,1 +1,1 @@
-"""What the Skills and History tabs, and their commands, show."""
+"""Computes what the Skills and History tabs, and their commands, show."""

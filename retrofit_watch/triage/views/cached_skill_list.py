@@ -1,6 +1,6 @@
-"""The list of skills as rows, kept until any file that a row came from is written.
+"""Caches the rows of the skill list until any file that a row came from is written.
 
-Telling that none was takes a look at each file's time, and needs neither the store nor the service.
+Checking the cache only looks at each file's time, and needs neither the store nor the service.
 """
 
 from __future__ import annotations
@@ -17,31 +17,42 @@ from retrofit_watch.triage.store import cache
 if TYPE_CHECKING:
     from retrofit_watch.triage.service import Triage
 
-# The field of a row that each order goes by, the greatest first. The rows come in order of need.
+# Each order sorts by this field of a row, the greatest first. Rows are already in order of need.
 ORDERS = {"need": "", "failing": "failing", "tokens": "median_tokens", "last": "last_run"}
 
-_NAME = "skills"
-_OF_PLUGINS = ("installed_plugins.json", "known_marketplaces.json")
+_CACHE_NAME = "skills"
+_PLUGIN_FILES = ("installed_plugins.json", "known_marketplaces.json")
 
 
 class CachedSkillList:
-    """Make it before anything is read, so that what is written meanwhile counts as news."""
+    """The cached rows of the skill list, valid for the files as they were when this was made.
+
+    Make it before anything is read, so that whatever is written meanwhile invalidates the rows.
+    """
 
     def __init__(self, named_dirs: list[str] | None) -> None:
-        listed = [os.path.join(root, name) for root in paths.plugin_dirs() for name in _OF_PLUGINS]
-        stamps = {path: disk.stamp(path) for path in (paths.config_file(), *listed)}
-        surroundings = os.path.realpath(os.curdir), os.environ.get("PATH")
-        self._question = repr((surroundings, stamps, queue.stamps(named_dirs), files.all_stamps()))
+        settings_files = [paths.config_file()]
+        for root in paths.plugin_dirs():
+            settings_files += [os.path.join(root, name) for name in _PLUGIN_FILES]
+        stamps = {path: disk.stamp(path) for path in settings_files}
+        surroundings = (os.path.realpath(os.curdir), os.environ.get("PATH"))
+        self._key = repr((surroundings, stamps, queue.stamps(named_dirs), files.all_stamps()))
 
     def get(self) -> list[Json] | None:
-        rows: list[Json] | None = cache.get(_NAME, self._question)
+        """Return the cached rows, or None if there are none or they are out of date."""
+        rows: list[Json] | None = cache.get(_CACHE_NAME, self._key)
         return rows
 
     def put(self, rows: list[Json], triage: Triage) -> None:
-        """What could not be read may become readable with no change of its time."""
+        """Cache the rows, unless something went wrong while they were computed.
+
+        A file that could not be read may become readable with no change to its time.
+        """
         board = triage.board
-        is_partial = any(each.trouble for each in board.transcripts.values()) or any(
-            each.unreadable for each in board.sessions.values()
-        )
-        if not (is_partial or triage.store_fault or triage.notices):
-            cache.put_from_git(_NAME, self._question, rows, triage.stamps())
+        if any(transcript.trouble for transcript in board.transcripts.values()):
+            return
+        if any(session.unreadable for session in board.sessions.values()):
+            return
+        if triage.store_fault or triage.notices:
+            return
+        cache.put_from_git(_CACHE_NAME, self._key, rows, triage.stamps())

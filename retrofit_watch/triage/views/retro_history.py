@@ -1,4 +1,4 @@
-"""What was decided: the finished entries, and each skill's record of retros."""
+"""Lists what was decided: the finished entries, and each skill's record of retros."""
 
 from __future__ import annotations
 
@@ -15,46 +15,65 @@ from retrofit_watch.triage.board import Board, EntryState
 
 @dataclass(frozen=True)
 class SkillRecord:
+    """How many of a skill's retros had each outcome."""
+
     skill: Skill
     retros: Counter[Outcome | None]  # None counts what was finished with no retro
 
 
 def last_done_first(board: Board) -> list[EntryState]:
-    return sorted(board.finished.values(), key=lambda entry_state: entry_state.entry.done_ts)[::-1]
+    """Return the finished entries, the most recently finished first."""
+    finished = sorted(board.finished.values(), key=lambda entry_state: entry_state.entry.done_ts)
+    finished.reverse()
+    return finished
 
 
 def records(board: Board) -> list[SkillRecord]:
-    """The busiest skill first. One verdict is one retro, however many entries it finished."""
-    acts: dict[Skill, dict[object, Outcome | None]] = {}
-    by_watch = _skills_by_watch(board)
+    """Count each skill's retros by outcome, and put the skill with the most retros first.
+
+    One verdict counts as one retro, however many entries it finished.
+    """
+    outcomes: dict[Skill, dict[object, Outcome | None]] = {}  # by skill, and then by retro
+    skill_by_watch = _map_watches_to_skills(board)
     for entry_state in board.finished.values():
-        noted = board.finishings.get(entry_state.entry.id)
-        for watch in entry_state.entry.watches:
-            met = [each.skill for each in entry_state.cards if each.belongs_to([watch])]
-            for skill in met or [by_watch.get(watch.key) or _stand_in(watch.arg, watch)]:
-                acts.setdefault(skill, {})[noted.act if noted else entry_state] = (
-                    entry_state.entry.outcome
-                )
+        entry = entry_state.entry
+        finishing = board.finishings.get(entry.id)
+        retro_key = finishing.act if finishing else entry_state
+        for watch in entry.watches:
+            skills = [card.skill for card in entry_state.cards if card.belongs_to([watch])]
+            if not skills:
+                skills = [skill_by_watch.get(watch.key) or _make_stand_in(watch.arg, watch)]
+            for skill in skills:
+                outcomes.setdefault(skill, {})[retro_key] = entry.outcome
     for retro in board.live_retros:
-        for name in retro.args:  # it knows no more of a skill than its name
-            namesakes = [skill for skill in acts if skill.name.removeprefix("kit ") == name]
-            skill = namesakes[0] if len(namesakes) == 1 else _stand_in(name)
-            acts.setdefault(skill, {})[retro] = retro.outcome
-    ranked = sorted(acts, key=lambda skill: (-len(acts[skill]), skill.name, skill.home))
-    return [SkillRecord(skill, Counter(acts[skill].values())) for skill in ranked]
+        for name in retro.args:  # A retro held in a live session knows a skill only by name.
+            namesakes = [skill for skill in outcomes if skill.name.removeprefix("kit ") == name]
+            skill = namesakes[0] if len(namesakes) == 1 else _make_stand_in(name)
+            outcomes.setdefault(skill, {})[retro] = retro.outcome
+    ranked = sorted(outcomes, key=lambda skill: (-len(outcomes[skill]), skill.name, skill.home))
+    return [SkillRecord(skill, Counter(outcomes[skill].values())) for skill in ranked]
 
 
-def _skills_by_watch(board: Board) -> dict[str, Skill]:
-    """For entries whose own transcript was gone before it could be read."""
-    return {
-        watch.key: run.skill
-        for session in board.sessions.values()
-        for watch in session.watches
-        for run in session.runs
-        if run.skill.name.removeprefix("kit ") == watch.arg
-    }
+def _map_watches_to_skills(board: Board) -> dict[str, Skill]:
+    """Map each watch's key to the skill of that name that ran under the watch in any session.
+
+    This serves entries whose own transcript was gone before it could be read.
+    """
+    skill_by_watch = {}
+    for session in board.sessions.values():
+        for watch in session.watches:
+            for run in session.runs:
+                if run.skill.name.removeprefix("kit ") == watch.arg:
+                    skill_by_watch[watch.key] = run.skill
+    return skill_by_watch
 
 
-def _stand_in(name: str, watch: Watch | None = None) -> Skill:
-    home = paths.base_name(watch.repo or "") if watch else ""
-    return Skill(f"name:{watch.key if watch else name}", safe_line(name), safe_line(home))
+def _make_stand_in(name: str, watch: Watch | None = None) -> Skill:
+    """Make a placeholder for a skill that is known only by its name, or by its watch."""
+    if watch:
+        key = watch.key
+        home = paths.base_name(watch.repo or "")
+    else:
+        key = name
+        home = ""
+    return Skill(f"name:{key}", safe_line(name), safe_line(home))

@@ -1,4 +1,4 @@
-"""Every skill that ran, with those that need attention first."""
+"""Summarises every skill that ran, with the skills that need attention first."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Pattern, RunCount, Status
 
+# These statuses are a concern, the most urgent first.
 _URGENCY = (
     Status.CAME_BACK,
     Status.SEEN_AGAIN,
@@ -27,19 +28,23 @@ _URGENCY = (
 
 @dataclass(frozen=True)
 class SkillSummary:
+    """One row of the skill list: a skill, its runs and the patterns that need attention."""
+
     skill: Skill
     is_watched: bool
     runs: Sequence[Run]  # the oldest first; a session has one for each version that it loaded
     count: RunCount
-    is_outline: bool  # some of those runs are yet to be read, so none is known to have passed
-    concerns: list[Pattern]  # its tied patterns that are not at rest, the most urgent first
+    is_outline: bool  # whether some runs are yet to be read, so that none is known to have passed
+    concerns: list[Pattern]  # its tied patterns with a status in `_URGENCY`, the most urgent first
 
     @property
     def last_run(self) -> float:
+        """The time of the skill's latest run."""
         return self.runs[-1].at
 
     @cached_property
     def typical(self) -> TypicalCost:
+        """The median cost of the skill in one session."""
         return cost.typical(costs_by_session(self.runs))
 
     def as_json(self) -> dict[str, object]:
@@ -57,61 +62,77 @@ class SkillSummary:
 
 
 def cost_to_json(runs: Iterable[Run]) -> dict[str, object]:
+    """Return the runs' total and median tokens and seconds as JSON, with None where unknown."""
     costs = costs_by_session(runs)
-    total, typical = cost.total(costs), cost.typical(costs)
+    total = cost.total(costs)
+    typical = cost.typical(costs)
     return {
-        "tokens": total.tokens and vars(total.tokens),
-        "seconds": total.seconds and round(total.seconds, 3),
+        "tokens": None if total.tokens is None else vars(total.tokens),
+        "seconds": None if total.seconds is None else round(total.seconds, 3),
         "median_tokens": typical.tokens,
         "median_seconds": typical.seconds,
     }
 
 
 def count(runs: Iterable[Run]) -> RunCount:
-    failed: dict[str, bool] = {}
+    """Count the runs and the failing runs, taking all the runs of one session as one."""
+    has_failed: dict[str, bool] = {}
     for run in runs:
-        failed[run.session] = failed.get(run.session, False) or run.is_failing
-    return RunCount(len(failed), sum(failed.values()))
+        has_failed[run.session] = has_failed.get(run.session, False) or run.is_failing
+    return RunCount(len(has_failed), sum(has_failed.values()))
 
 
 def summaries(board: Board) -> list[SkillSummary]:
+    """Summarise every skill that ran, with the skills that need attention first."""
     concerns: dict[Skill, list[Pattern]] = {}
     for pattern in board.ranked_patterns:
         if pattern.skill.id in board.watches and pattern.is_tied and pattern.status in _URGENCY:
             concerns.setdefault(pattern.skill, []).append(pattern)
-    found = [
+    rows = [
         SkillSummary(
-            skill,
-            skill.id in board.watches,
-            runs,
-            count(runs),
-            any(board.sessions[run.session].is_outline for run in runs),
-            sorted(concerns.get(skill, ()), key=_urgency),
+            skill=skill,
+            is_watched=skill.id in board.watches,
+            runs=runs,
+            count=count(runs),
+            is_outline=any(board.sessions[run.session].is_outline for run in runs),
+            concerns=sorted(concerns.get(skill, ()), key=_rank_by_urgency),
         )
         for skill, runs in board.runs.items()
     ]
-    return sorted(found, key=_order)
+    return sorted(rows, key=_rank_by_need)
 
 
 def answers_to(skill: Skill, name: str) -> bool:
-    """By its name, as `plugin:name` too, or by its `source`."""
+    """Tell whether `name` is the skill's name, its `plugin:name`, or its id (`source` in JSON).
+
+    An agent's name may start with `@`, and any other name with `/`.
+    """
     qualified = f"{skill.plugin[1]}:{skill.name}" if skill.plugin else skill.name
-    names = skill.id, skill.name, skill.name.removeprefix("kit "), qualified
-    other_kinds_mark = "/" if skill.kind == "agent" else "@"
-    return name.lstrip("/@") in names and not name.startswith(other_kinds_mark)
+    names = (skill.id, skill.name, skill.name.removeprefix("kit "), qualified)
+    wrong_prefix = "/" if skill.kind == "agent" else "@"
+    return name.lstrip("/@") in names and not name.startswith(wrong_prefix)
 
 
 def named(board: Board, name: str) -> list[SkillSummary]:
-    found = [each for each in summaries(board) if answers_to(each.skill, name)]
-    if not found:
+    """Return the summaries of the skills with this name. Raise `UserError` if none has run."""
+    matches = [summary for summary in summaries(board) if answers_to(summary.skill, name)]
+    if not matches:
         raise UserError(f"no skill named {name} has run; `skills` lists those that have")
-    return found
+    return matches
 
 
-def _urgency(pattern: Pattern) -> int:
+def _rank_by_urgency(pattern: Pattern) -> int:
+    """Return a sort key that puts the most urgent pattern first."""
     return _URGENCY.index(pattern.status)
 
 
-def _order(each: SkillSummary) -> tuple[object, ...]:
-    urgency = _urgency(each.concerns[0]) if each.concerns else len(_URGENCY)
-    return not each.is_watched, urgency, -each.count.failing, -each.last_run, each.skill.id
+def _rank_by_need(summary: SkillSummary) -> tuple[object, ...]:
+    """Return a sort key: watched skills first, then by urgency, failing runs and recency."""
+    urgency = _rank_by_urgency(summary.concerns[0]) if summary.concerns else len(_URGENCY)
+    return (
+        not summary.is_watched,
+        urgency,
+        -summary.count.failing,
+        -summary.last_run,
+        summary.skill.id,
+    )

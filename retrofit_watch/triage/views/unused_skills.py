@@ -1,4 +1,4 @@
-"""The user's skills that the model was offered and never ran. Each still takes up its context."""
+"""Finds the user's skills that take up the model's context but never run."""
 
 from __future__ import annotations
 
@@ -14,32 +14,43 @@ from retrofit_watch.triage.board import Board
 
 @dataclass(frozen=True)
 class UnusedSkill:
+    """A skill that the model was offered and never ran."""
+
     skill: Skill
-    offered: int  # sessions
-    listing_chars: int  # in the latest of them
+    offered: int  # the number of sessions that listed the skill
+    listing_chars: int  # the size of its listing in the latest of those sessions
 
 
 def find(
-    board: Board, own: Callable[[Source], Skill | None], since: float, pause: Callable[[], object]
+    board: Board,
+    identify_own_skill: Callable[[Source], Skill | None],
+    since: float,
+    pause: Callable[[], object],
 ) -> list[UnusedSkill]:
-    """`own` names a skill if it is the user's. Those that take the most room come first."""
+    """Find the user's skills that were offered but not run since a time, the most wasteful first.
+
+    `identify_own_skill` returns the skill at a source, or None if that skill is not the user's.
+    """
 
     @cache
-    def skill_of(name: str, cwd: str) -> Skill | None:
-        there = filter(files.is_there, location.candidates(name, cwd))
-        return next(map(own, there), None)
+    def find_skill(name: str, cwd: str) -> Skill | None:
+        for source in location.candidates(name, cwd):
+            if files.is_there(source):
+                return identify_own_skill(source)
+        return None
 
-    sizes: dict[Skill, dict[str, int]] = {}
-    for session in sorted(board.sessions.values(), key=lambda each: each.written):
+    listing_sizes: dict[Skill, dict[str, int]] = {}  # by skill, and then by session id
+    for session in sorted(board.sessions.values(), key=lambda session: session.written):
         pause()
-        for name, size in session.offered.items() if session.written >= since else ():
-            if skill := skill_of(name, session.cwd):
-                sizes.setdefault(skill, {})[session.id] = size
-    found = [
-        UnusedSkill(skill, len(by_session), list(by_session.values())[-1])
-        for skill, by_session in sizes.items()
-        if not any(
-            each.at >= since or each.session in by_session for each in board.runs.get(skill, ())
-        )
-    ]
-    return sorted(found, key=lambda each: (-each.offered * each.listing_chars, each.skill.id))
+        if session.written < since:
+            continue
+        for name, size in session.offered.items():
+            if skill := find_skill(name, session.cwd):
+                listing_sizes.setdefault(skill, {})[session.id] = size
+    unused = []
+    for skill, size_by_session in listing_sizes.items():
+        runs = board.runs.get(skill, ())
+        if not any(run.at >= since or run.session in size_by_session for run in runs):
+            latest_size = list(size_by_session.values())[-1]
+            unused.append(UnusedSkill(skill, len(size_by_session), latest_size))
+    return sorted(unused, key=lambda item: (-item.offered * item.listing_chars, item.skill.id))
