@@ -113,6 +113,20 @@ def with_done(pending: int, done: int) -> Path:
 
 
 @cache
+def short_sessions(count: int) -> Path:
+    """A home with this many short sessions, in each of which a watched skill fails."""
+    home = Path.home() / f"short-{count}"
+    for number, source in enumerate(failing_sessions(count)):
+        path = home / f".claude/projects/-work-p{number % 20}/{source.name}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, path)
+        os.utime(path, (time.time() - 86400,) * 2)
+    (home / ".claude/retrofit-watch.json").write_text(json.dumps({"include": SKILLS}))
+    (home / "data").mkdir()
+    return home
+
+
+@cache
 def history(count: int, with_corpus: bool = False) -> Path:
     """A home with this many headless sessions of about 0.6 MB, each with a skill, all watched."""
     home = Path.home() / f"history-{count}-{with_corpus}"

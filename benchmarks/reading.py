@@ -14,11 +14,10 @@ import os, sys
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.tabs import entry_display, patterns
 from retrofit_watch_tui.tabs.filter_query import FilterQuery
-from retrofit_watch_tui.workers import fastjson
 from retrofit_watch_tui.workers.throttle import WorkerThrottle, tune_interpreter
 tune_interpreter()
 os.environ["CLAUDE_CONFIG_DIR"] = sys.argv[1]
-triage = Triage([sys.argv[2]], parse=fastjson.parse)
+triage = Triage([sys.argv[2]])
 pause = WorkerThrottle().make_pause(lambda: False)
 """
 # All that the screen needs: read, explain, mask, keep, and collapse into cards.

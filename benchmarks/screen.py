@@ -54,6 +54,27 @@ def run() -> None:
         detail = f"{p95[state]:.1f} ms / {p95['idle']:.1f} ms, {len(rounds) * KEYS_A_RUN} keys each"
         report(f"key to paint, p95, {state} / idle", p95[state] / p95["idle"], 1.3, detail)
 
+    report("an idle screen on 5,000 sessions, of a core", idle_share(), 2, unit="%")
+
+
+def idle_share() -> float:
+    """Return the percent of a core that the TUI uses in a minute with no keys, on Linux."""
+    home = inputs.short_sessions(5000)
+    env = {**os.environ, "CLAUDE_CONFIG_DIR": str(home / ".claude")}
+    with Terminal([*TUI, home / "data"], env) as terminal:
+
+        def cpu_seconds() -> float:
+            fields = Path(f"/proc/{terminal.process.pid}/stat").read_text().split()
+            return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+        _wait_for(terminal, rb"\d/5000 read")
+        terminal.until(lambda: "/5000 read" in terminal.text)
+        terminal.until(lambda: "/5000 read" not in terminal.text, patience=300)
+        terminal.pump(30)
+        before = cpu_seconds()
+        terminal.pump(60)
+        return 100 * (cpu_seconds() - before) / 60
+
 
 def _forget() -> None:
     for store in list(Path.home().glob("*/retrofit-watch")):

@@ -28,7 +28,7 @@ def test_the_core_imports_only_the_standard_library():
                 names.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 names.add(node.module)
-    names -= {"msvcrt"}
+    names -= {"msvcrt", "orjson"}  # each has a fallback, which importing its user exercises
     assert names <= modules_after("; ".join(f"__import__({name!r})" for name in names))
 
 

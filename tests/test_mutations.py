@@ -29,7 +29,7 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         entry = Entry(record(f"s{seed}:1", transcript=path))
         queue.append(str(home.data), [entry])
         assert not triage.update([entry]).pending[entry.id].transcript.trouble
-        text = evidence.to_markdown(reading.of_file(path))
+        text = evidence.to_markdown(reading.read_file(path))
         if triage.board.pending[entry.id].cards:
             text += brief.write(triage, RetroTopic(entries=[entry.id]), lambda _: [])
         messages = conversation.around(path, 10)

@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Print what went wrong in one session, as Markdown or JSON, and return the exit status."""
     target = arguments.target
     if os.path.exists(target) or target.endswith((".jsonl", ".json")):
-        session = reading.of_file(os.path.abspath(target))
+        session = reading.read_file(os.path.abspath(target))
         if headless_logs.is_log(target):
             say(headless_logs.BLIND_SPOT)
     else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from retrofit_watch.system import jsonl
+from retrofit_watch.transcript.events import QUESTION_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
 ATTENDED_ENTRYPOINTS = ("cli", "claude-desktop")
-QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 
 def is_attended() -> bool:

@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from retrofit_watch.model.provider import Recipient
 from retrofit_watch.model.reply import ModelReply
 from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.system import disk, programs
+from retrofit_watch.system.pausing import Pause, never_pause
 
 TIME_LIMIT_SECONDS = 600
 POLL_SECONDS = 0.05
@@ -83,7 +83,7 @@ class ClaudeClient:
         return ClaudeProcess(argv, files, environment, request.digest)
 
     def ask(
-        self, request: ModelRequest, recipient: Recipient, pause: Callable[[], object] = bool
+        self, request: ModelRequest, recipient: Recipient, pause: Pause = never_pause
     ) -> ModelReply:
         """Send a request and wait for the reply, calling `pause` between polls.
 

@@ -1,4 +1,4 @@
-"""What is certain and free to find. A rule is one file whose `find` makes a card of a moment."""
+"""Finds what is certain and free. A rule is one file whose `find` drafts a card for an event."""
 
 # Raise this with any change to what a card says or to what is masked: kept cards are then redone.
 RULES = 10

@@ -8,17 +8,19 @@ from retrofit_watch.rules.blame import relevance
 from retrofit_watch.rules.failures import causes, fixes
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs import call_inputs
-from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.card import CardKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.text.masking import clean, ends
+from retrofit_watch.transcript import file_reads
 from retrofit_watch.transcript.events import TaskEnd
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
 _CHECKS = re.compile(r"test|spec\b|lint|check")
 
 
-def find(run_event: RunEvent) -> Card | None:
+def find(run_event: RunEvent) -> CardDraft | None:
     end = run_event.event
     assert isinstance(end, TaskEnd)
     if not end.has_failed:
@@ -35,7 +37,9 @@ def find(run_event: RunEvent) -> Card | None:
     if not (isinstance(why, StepMatch) or why is Reason.KIT):
         return None
     text = f"{end.text}\n{output}".strip()
-    return run_event.card(CardKind.HIDDEN_FAILURE, Cause.IN_BACKGROUND, text, why, summary, fix=fix)
+    return CardDraft(
+        run_event, CardKind.HIDDEN_FAILURE, Cause.IN_BACKGROUND, text, why, summary, fix=fix
+    )
 
 
 def _output(run_event: RunEvent, task: str) -> str:
@@ -44,4 +48,4 @@ def _output(run_event: RunEvent, task: str) -> str:
         e for e in run_event.later if task and not e.signal and task in call_inputs.raw(e.call)
     )
     text = next((clean(ends(each.text)) for each in readings), "")
-    return re.sub(r"(?m)^ *\d+[\t→]", "", text)
+    return file_reads.without_line_numbers(text)

@@ -1,4 +1,4 @@
-"""Which rules look at which moment. The first to make a card has it."""
+"""Says which rules look at which kind of event. The first rule to draft a card has the event."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from retrofit_watch.rules import (
     narration,
     objections,
 )
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.transcript.events import (
     Interrupt,
@@ -26,7 +26,7 @@ from retrofit_watch.transcript.events import (
     ToolResult,
 )
 
-_RULES: dict[type, list[Callable[[RunEvent], Card | None]]] = {
+_RULES: dict[type, list[Callable[[RunEvent], CardDraft | None]]] = {
     ToolResult: [
         failed_loads.find,
         filled_in_arguments.find,
@@ -42,8 +42,12 @@ _RULES: dict[type, list[Callable[[RunEvent], Card | None]]] = {
 }
 
 
-def card_at(run_event: RunEvent) -> Card | None:
-    for find in _RULES.get(type(run_event.event), ()):
-        if card := find(run_event):
-            return card
+def find_card(run_event: RunEvent, with_far: bool) -> CardDraft | None:
+    """Run the rules on an event. Without `with_far`, skip those that could only give a far card."""
+    kind = type(run_event.event)
+    if kind is Reply and not (with_far or narration.may_be_near(run_event)):
+        return None
+    for find in _RULES.get(kind, ()):
+        if draft := find(run_event):
+            return draft
     return None

@@ -5,13 +5,14 @@ from __future__ import annotations
 from retrofit_watch.rules import interrupts
 from retrofit_watch.rules.blame import relevance
 from retrofit_watch.rules.failures import diagnosis, fixes
-from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.card import CardKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.signals.tracker import TOOL_ERROR
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
 
-def find(run_event: RunEvent) -> Card | None:
+def find(run_event: RunEvent) -> CardDraft | None:
     if run_event.signal != TOOL_ERROR:
         return None
     found = diagnosis.of_error(run_event)
@@ -21,6 +22,13 @@ def find(run_event: RunEvent) -> Card | None:
         words = FailedResult(found.output).users_words
         why, summary = interrupts.explained(run_event, why, summary, words)
     is_noise = found.cause is Cause.TOOL_MECHANICS and why is Reason.NOISE
-    return run_event.card(
-        CardKind.TOOL_ERROR, found.cause, run_event.text, why, summary, fix=fix, noise=is_noise
+    return CardDraft(
+        run_event,
+        CardKind.TOOL_ERROR,
+        found.cause,
+        run_event.text,
+        why,
+        summary,
+        fix=fix,
+        noise=is_noise,
     )

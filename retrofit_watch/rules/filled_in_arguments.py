@@ -9,8 +9,9 @@ import itertools
 import re
 
 from retrofit_watch.rules.failures import diagnosis, fixes
-from retrofit_watch.runs import call_inputs
-from retrofit_watch.runs.card import Card, CardKind, Fix, FixKind, Reason
+from retrofit_watch.runs.card import CardKind, FixKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft, FixDraft
+from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills.steps import Step
@@ -19,45 +20,45 @@ from retrofit_watch.transcript.failures import Cause
 _PARAMETER = re.compile(r"\$\d")
 
 
-def find(run_event: RunEvent) -> Card | None:
-    files_in_context = [
-        loaded_file for loaded_file in run_event.context.files_in_context if loaded_file.loaded.args
+def find(run_event: RunEvent) -> CardDraft | None:
+    """Draft a card if a later call has a `$1` where this command had the skill's argument."""
+    command = run_event.call.command
+    with_arguments = [
+        loaded_file
+        for loaded_file in (run_event.context.loaded_files if command else ())
+        if any(argument in command for argument in loaded_file.loaded.arguments)
     ]
-    if not (files_in_context and run_event.call.command):
+    if not with_arguments:
         return None
     for later in itertools.islice(fixes.calls_after(run_event), fixes.WINDOW_CALLS):
-        words = [w for each in later.segments for w in each.words if _PARAMETER.search(w)]
-        for loaded_file, word in itertools.product(files_in_context, words):
-            given = _filled(word, loaded_file.loaded.arguments)
-            is_more = _PARAMETER.fullmatch(word) is None and word not in run_event.call.command
-            if not (is_more and given != word and given in run_event.call.command):
-                continue
-            lines = [
-                (n, line) for n, line in enumerate(loaded_file.text.split("\n")) if given in line
-            ]
-            if len(lines) == 1:
-                [(index, line)] = lines
-                match = StepMatch(Reason.ARGUMENT, loaded_file, Step(index, [line.strip()]))
-                return _card(
-                    run_event,
-                    match,
-                    Fix(later.line, call_inputs.masked(later.call), FixKind.CHANGED),
-                )
+        if not _PARAMETER.search(later.call.command):
+            continue
+        words = [word for segment in later.segments for word in segment.words]
+        for loaded_file, word in itertools.product(with_arguments, words):
+            if match := _match_filled_word(word, command, loaded_file):
+                return _draft(run_event, match, FixDraft(later.call, later.line, FixKind.CHANGED))
     return None
 
 
-def _filled(word: str, arguments: list[str]) -> str:
-    by_place = {f"${number}": each for number, each in enumerate(arguments)}
-    return _PARAMETER.sub(lambda found: by_place.get(found[0], found[0]), word)
+def _match_filled_word(word: str, command: str, loaded_file: LoadedFile) -> StepMatch | None:
+    """Find the one line of a skill that gave the command this word, with its `$1` filled in."""
+    by_parameter = {f"${n}": argument for n, argument in enumerate(loaded_file.loaded.arguments)}
+    filled = _PARAMETER.sub(lambda found: by_parameter.get(found[0], found[0]), word)
+    if filled == word or _PARAMETER.fullmatch(word) or word in command or filled not in command:
+        return None
+    lines = [(n, line) for n, line in enumerate(loaded_file.text.split("\n")) if filled in line]
+    if len(lines) != 1:
+        return None
+    [(index, line)] = lines
+    return StepMatch(Reason.ARGUMENT, loaded_file, Step(index, [line.strip()]))
 
 
-def _card(run_event: RunEvent, match: StepMatch, fix: Fix) -> Card:
+def _draft(run_event: RunEvent, match: StepMatch, fix: FixDraft) -> CardDraft:
+    """Draft the card, as an error if the call failed and as a hidden failure if it exited 0."""
     if run_event.signal:
         found = diagnosis.of_error(run_event)
-        return run_event.card(
-            CardKind.TOOL_ERROR, found.cause, run_event.text, match, found.summary, fix=fix
-        )
-    summary = "an argument took the place of a `$` and a digit in the command"
-    return run_event.card(
-        CardKind.HIDDEN_FAILURE, Cause.USAGE, run_event.text, match, summary, fix=fix
-    )
+        kind, cause, summary = CardKind.TOOL_ERROR, found.cause, found.summary
+    else:
+        kind, cause = CardKind.HIDDEN_FAILURE, Cause.USAGE
+        summary = "an argument took the place of a `$` and a digit in the command"
+    return CardDraft(run_event, kind, cause, run_event.text, match, summary, fix)

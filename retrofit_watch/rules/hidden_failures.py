@@ -5,14 +5,15 @@ from __future__ import annotations
 from retrofit_watch.rules.blame import relevance
 from retrofit_watch.rules.failures import diagnosis, fixes
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
-from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.card import CardKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.transcript.failures import Cause
 
 
-def find(run_event: RunEvent) -> Card | None:
-    if run_event.goes_on or not (run_event.matches or run_event.is_in_task):
+def find(run_event: RunEvent) -> CardDraft | None:
+    if run_event.is_in_background or not (run_event.matches or run_event.is_in_task):
         return None
     found = diagnosis.in_output(run_event)
     if found is None:
@@ -25,7 +26,7 @@ def find(run_event: RunEvent) -> Card | None:
         or (why is Reason.OWN_TASK and _is_wrong(found))
     ):
         kind = CardKind.HIDDEN_FAILURE
-        return run_event.card(kind, found.cause, run_event.text, why, found.summary, fix=fix)
+        return CardDraft(run_event, kind, found.cause, run_event.text, why, found.summary, fix=fix)
     return None
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.rules.blame import words as by_words
-from retrofit_watch.runs.card import Card, CardKind, Reason
+from retrofit_watch.runs.card import CardKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.signals import friction
@@ -14,10 +15,10 @@ from retrofit_watch.transcript.failures import Cause
 _RESUMES = re.compile(r"\b(?:continu[ea]|resume|proceed|go (?:on|ahead)\b|carry on|prossiga|siga)")
 
 
-def find(run_event: RunEvent) -> Card:
+def find(run_event: RunEvent) -> CardDraft:
     why = Reason.OWN_TASK if run_event.is_in_task else Reason.OTHER_TASK
     explanation = explained(run_event, why, "interrupted by the user")
-    return run_event.card(CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, *explanation)
+    return CardDraft(run_event, CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, *explanation)
 
 
 def explained(

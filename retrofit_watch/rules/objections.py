@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.rules.blame import words as by_words
-from retrofit_watch.runs.card import Card, CardKind
+from retrofit_watch.runs.card import CardKind
+from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.signals import friction
 from retrofit_watch.transcript.events import Prompt, Reply
@@ -35,11 +36,11 @@ _pushes_back = re.compile(rf"\b(?:{'|'.join(_PUSHBACK)})").search
 _concedes = re.compile("|".join(_CONCESSION)).match
 
 
-def find(run_event: RunEvent) -> Card | None:
+def find(run_event: RunEvent) -> CardDraft | None:
     words = run_event.text
     if run_event.signal:
-        return run_event.card(
-            CardKind.CORRECTION, Cause.CORRECTION, words, by_words.find(run_event, words)
+        return CardDraft(
+            run_event, CardKind.CORRECTION, Cause.CORRECTION, words, by_words.find(run_event, words)
         )
     is_about_the_run = (
         run_event.context.source and run_event.has_begun and not run_event.is_an_answer
@@ -47,8 +48,8 @@ def find(run_event: RunEvent) -> Card | None:
     if not is_about_the_run or len(words) > by_words.MAX_CHARS:
         return None
     if _pushes_back(friction.plain(words)) or _is_conceded(run_event):
-        card = run_event.card(
-            CardKind.OBJECTION, Cause.OBJECTION, words, by_words.find(run_event, words)
+        card = CardDraft(
+            run_event, CardKind.OBJECTION, Cause.OBJECTION, words, by_words.find(run_event, words)
         )
         return None if card.is_far else card
     return None

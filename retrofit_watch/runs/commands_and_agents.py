@@ -12,7 +12,7 @@ from retrofit_watch.system import disk
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.extras import InjectedText, SystemPrompt
 
-Found = tuple[Source, SystemPrompt]
+AgentAndPrompt = tuple[Source, SystemPrompt]
 
 
 class CommandAndAgentFinder:
@@ -23,19 +23,19 @@ class CommandAndAgentFinder:
         self._agent = ""  # the name of the one that is the whole session
         self._text: str | None = None  # its latest
 
-    def command(self, name: str, body: InjectedText) -> Source | None:
+    def find_command(self, name: str, body: InjectedText) -> Source | None:
         if self._definitions is None or not body.text:
             return None
         return self._definitions.command(name, body.cwd, body.text)
 
-    def subagent(self, name: str, cwd: str) -> Found | None:
+    def find_subagent(self, name: str, cwd: str) -> AgentAndPrompt | None:
         """Find the agent of the file being read.
 
         An older client does not record the text. Then today's serves, if it is as it was.
         """
         if self._definitions is None or not self._definitions.may_have_agent(name, cwd):
             return None
-        prompt = self._walk.agents_text()
+        prompt = self._walk.find_agent_prompt()
         file = prompt and self._definitions.agent(name, cwd, prompt.text)
         if not (prompt and file):
             return None
@@ -44,15 +44,15 @@ class CommandAndAgentFinder:
             prompt.text = files.body_of(file.path)
         return file, prompt
 
-    def agent_named(self, name: str) -> Found | None:
+    def find_agent_by_name(self, name: str) -> AgentAndPrompt | None:
         """Find the session's agent when it is first named, which is ahead of its text."""
         self._agent = name
         if self._text is not None or not name:
             return None
-        prompt = self._walk.agents_text()
-        return self.agent_prompted(prompt) if prompt else None
+        prompt = self._walk.find_agent_prompt()
+        return self.find_agent_by_prompt(prompt) if prompt else None
 
-    def agent_prompted(self, prompt: SystemPrompt) -> Found | None:
+    def find_agent_by_prompt(self, prompt: SystemPrompt) -> AgentAndPrompt | None:
         """Find the session's agent anew if its text has changed."""
         name, cwd = self._agent, prompt.cwd
         if not name or prompt.text == self._text:

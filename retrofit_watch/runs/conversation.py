@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from retrofit_watch import UserError
 from retrofit_watch.runs import call_inputs, session_secrets
-from retrofit_watch.system import disk, jsonl, paths
-from retrofit_watch.system.jsonl import Parser
+from retrofit_watch.system import disk, paths
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.text.masking import from_session, line_from_session
 from retrofit_watch.transcript import events
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
@@ -27,15 +26,14 @@ class Message:
     text: str
 
 
-def around(
-    file: str, line: int, pause: Callable[[], object] = bool, parse: Parser = jsonl.parse
-) -> list[Message]:
-    def wanted(_line: bytes) -> bool:
-        pause()
+def around(file: str, line: int, pause: Pause = never_pause) -> list[Message]:
+    """Read the messages before and after a line of a transcript file, masked."""
+
+    def is_near_enough(_line: bytes) -> bool:
         return reader.line >= line - LINES_PARSED_BEFORE
 
     reader = TranscriptReader(
-        file, parse=session_secrets.hidden_from(parse, file, pause), wanted=wanted
+        file, parse=session_secrets.hiding_parser(file, pause), wanted=is_near_enough
     )
     before: deque[tuple[int, Event]] = deque(maxlen=MESSAGES_EACH_SIDE)
     after: list[tuple[int, Event]] = []

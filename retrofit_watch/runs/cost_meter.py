@@ -18,11 +18,12 @@ class CostMeter:
         self._requests: dict[str, tuple[Run | None, tuple[int, ...]]] = {}
         self._stretches: list[tuple[float, float, Run]] = []
 
-    def request(self, event: AssistantEvent, run: Run | None) -> None:
-        """Each record of a request repeats its usage. The first has the run, the last the count."""
-        if usage := event.usage:
+    def note_request(self, event: AssistantEvent, run: Run | None) -> None:
+        """Take in one record of a request. Its first record decides the run, its last the count."""
+        if event.has_usage:
             key = event.message_id or event.uuid
-            self._requests[key] = self._requests.get(key, (run,))[0], usage
+            run, _ = self._requests.get(key, (run, ()))
+            self._requests[key] = run, event.usage if run else ()
 
     def stretch(self, run: Run, start: str, end: str) -> None:
         if 0 < (begun := times.seconds(start)) <= (ended := times.seconds(end)):
@@ -63,7 +64,7 @@ class WorkClock:
         limit = FILE_TOOL_SECONDS if call.file else OTHER_TOOL_SECONDS
         return times.seconds(result.timestamp) - times.seconds(self._now) > limit
 
-    def follow(self, run: Run | None) -> None:
+    def work_for(self, run: Run | None) -> None:
         if run is not self._run:
             self._close()
             self._run, self._start = run, self._now

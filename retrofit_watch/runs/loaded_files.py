@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,24 +13,23 @@ from retrofit_watch.skills.loaded_text import MAX_CHARS, LoadedText
 from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
-from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe
+from retrofit_watch.transcript import file_reads
 from retrofit_watch.transcript.events import ToolCall, ToolResult
-
-_PRINTS = re.compile(r"cat|head(?: -n)?(?: -?\d+)?|sed -n 1,\d+p")  # a file, from its start
-_LINE_NUMBER = re.compile(r"^ *(\d{1,7})[\t→]", re.MULTILINE)
 
 
 @dataclass(eq=False)
 class LoadedFile:
+    """The text of a skill's file in one run, and the lines of it that the run's calls took."""
+
     run: Run
-    loaded: LoadedText
+    loaded: LoadedText  # the skill's entry file
     name: str  # within the skill's root
     text: str  # with blank lines in place of any before the part that was read
     is_whole: bool = True
-    was_loaded: bool = True  # or the agent opened it by itself
+    was_loaded: bool = True  # by the client; or else the agent opened it by itself
     reached: set[int] = field(default_factory=set)  # the indexes of the lines that calls came from
-    passed: set[int] = field(default_factory=set)  # and of those that one was seen to pass
+    passed: set[int] = field(default_factory=set)  # and of those whose call was seen to pass
 
     @property
     def is_entry(self) -> bool:
@@ -42,13 +40,19 @@ class LoadedFile:
     def steps(self) -> steps.Steps:
         return steps.of(self.text)
 
+    def hide_secrets(self, hide: Callable[[str], str]) -> None:
+        """Take the session's secrets out of the text. Call this before `version` or `blame`."""
+        self.text = hide(self.text)
+        self.loaded = self.loaded.with_texts_changed(hide)
+
     @cached_property
     def version(self) -> Version:
-        """Masked, and as the author wrote it."""
+        """The text as it can be stored: masked, and as the author wrote it."""
         wording = self.loaded.wording if self.is_entry else Wording(loaded_text.masked(self.text))
         return Version.of(self.run.skill.id, self.name, wording, self.is_whole)
 
     def blame(self, index: int, line: str) -> Blame:
+        """Describe the line with this index and text, masked, as the cause of a card."""
         text, place = safe(line, MAX_BLAMED_CHARS), self.index_in_version(index)
         return Blame(
             file=self.name,
@@ -60,11 +64,12 @@ class LoadedFile:
         )
 
     def index_in_version(self, index: int) -> int | None:
-        return index if self._moved is None else self._moved.get(index)
+        """Return where a line of the loaded text is in `version`; None if it is not there."""
+        return index if self._moved_lines is None else self._moved_lines.get(index)
 
     @cached_property
-    def _moved(self) -> dict[int, int] | None:
-        """Where each line went, if any did: a load-time command can print any number of them."""
+    def _moved_lines(self) -> dict[int, int] | None:
+        """Where each line is in `version`, if any moved: a load-time command can print several."""
         written = self.version.wording.text
         if written.count("\n") == self.text.count("\n"):
             return None
@@ -73,57 +78,38 @@ class LoadedFile:
         return {index: places[line] for index, line in lines if line in places}
 
 
-def holding(
-    files_in_context: Sequence[LoadedFile], path: str, cwd: str
+def find_skill_holding(
+    loaded_files: Sequence[LoadedFile], path: str, cwd: str
 ) -> tuple[LoadedFile, str] | None:
-    """The main page of the skill that this file is bundled with, and its name there."""
-    given = templates.steps_of(path)
-    plain = templates.steps_of(path.replace("_", "-"))  # as a module spells the folder
-    for loaded_file in files_in_context:
+    """Return the entry file of the loaded skill whose folder has this path, and its name there."""
+    names = templates.steps_of(path)
+    dashed = templates.steps_of(path.replace("_", "-"))  # a module spells the folder with `_`
+    for loaded_file in loaded_files:
         folder = paths.parts(loaded_file.loaded.source.path)
         if not (loaded_file.is_entry and folder):
             continue
         # The same skill may be reached through a link, a worktree or a relative path.
         tail = [name.replace("_", "-") for name in folder[-2:]]
-        for index in range(len(given) - len(tail)):
-            if plain[index : index + len(tail)] == tail:
-                return loaded_file, "/".join(given[index + len(tail) :])
-        if paths.parts(cwd) == folder and given and not path.startswith(("/", "~", "$")):
-            return loaded_file, "/".join(given)
+        for index in range(len(names) - len(tail)):
+            if dashed[index : index + len(tail)] == tail:
+                return loaded_file, "/".join(names[index + len(tail) :])
+        if paths.parts(cwd) == folder and names and not path.startswith(("/", "~", "$")):
+            return loaded_file, "/".join(names)
     return None
 
 
-def shown_by(
-    call: ToolCall, result: ToolResult, files_in_context: Sequence[LoadedFile]
+def bundled_file_read_by(
+    call: ToolCall, result: ToolResult, loaded_files: Sequence[LoadedFile]
 ) -> LoadedFile | None:
-    """The file of a loaded skill that the call read."""
-    path = read_by(call)
-    found = (
-        holding(files_in_context, path, call.cwd) if path.lower().endswith(files.PROSE) else None
-    )
-    if found is None or found[1].upper() == SKILL_FILE.upper() or ".." in found[1].split("/"):
+    """Return the file that a call read, if it is a text that comes with a loaded skill."""
+    path = file_reads.path_read_by(call)
+    if not path.lower().endswith(files.PROSE):
         return None
-    main, name = found
-    return LoadedFile(main.run, main.loaded, name, *text_of(call, result))
-
-
-def read_by(call: ToolCall) -> str:
-    """The one file that it shows."""
-    if call.tool == "Read":
-        return call.file
-    segments = (
-        shell_words.core(call.command) if ".md" in call.command or "cat " in call.command else []
-    )
-    shown = [each.words for each in segments if _PRINTS.fullmatch(" ".join(each.words[:-1]))]
-    return shown[0][-1] if len(shown) == 1 else ""
-
-
-def text_of(call: ToolCall, result: ToolResult) -> tuple[str, bool]:
-    """Of the file that it read, and whether that is all of it."""
-    output = result.text
-    numbered = _LINE_NUMBER.match(output) if call.tool == "Read" else None
-    text = _LINE_NUMBER.sub("", output[:MAX_CHARS]) if numbered else output[:MAX_CHARS]
-    skipped = min(int(numbered[1]) - 1, MAX_CHARS) if numbered else 0
-    text = "\n" * skipped + text.partition("\n\n<system-reminder>")[0]
-    is_a_part = call.input.get("limit") or re.search(r"\||\b(?:head|sed) ", call.command)
-    return text, not (skipped > 0 or is_a_part)
+    found = find_skill_holding(loaded_files, path, call.cwd)
+    if found is None:
+        return None
+    entry, name = found
+    if name.upper() == SKILL_FILE.upper() or ".." in name.split("/"):
+        return None
+    text, is_whole = file_reads.text_read_by(call, result, MAX_CHARS)
+    return LoadedFile(entry.run, entry.loaded, name, text, is_whole)

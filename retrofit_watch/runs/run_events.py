@@ -1,4 +1,4 @@
-"""A moment: one event, with what was loaded at the time and what came next. Finders read these."""
+"""An event of a session, with what was loaded at the time and what came next. Rules read these."""
 
 from __future__ import annotations
 
@@ -6,35 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from retrofit_watch.runs import call_inputs, skill_task
-from retrofit_watch.runs.card import (
-    MAX_TEXT,
-    Card,
-    CardKind,
-    CardOrigin,
-    Fix,
-    FixKind,
-    Reason,
-    fingerprint,
-)
+from retrofit_watch.runs import skill_task
 from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.text import shell_words
-from retrofit_watch.text.masking import (
-    MASK,
-    MAX_MASKED_CHARS,
-    clean,
-    clip,
-    from_session,
-    line_from_session,
-    one_line,
-    safe_line,
-)
 from retrofit_watch.text.shell import Segment
-from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import (
     Event,
     EventExcerpt,
@@ -45,8 +24,6 @@ from retrofit_watch.transcript.events import (
     ToolCall,
     ToolResult,
 )
-from retrofit_watch.transcript.failures import Cause
-from retrofit_watch.transcript.files import name_of
 
 NO_CALL = ToolCall({}, {})
 
@@ -56,19 +33,16 @@ class SkillContext:
     """What the agent has in front of it, from one load to the next."""
 
     session: Session
-    file: str
-    source: Source  # what was loaded last, a command or an agent too
+    file: str  # the transcript, or a subagent's file
+    source: Source  # the skill, command or agent that was loaded last
     skill: Skill
-    files_in_context: tuple[LoadedFile, ...]  # of every skill that is loaded, the latest first
+    loaded_files: tuple[LoadedFile, ...]  # of every skill that is loaded, the latest first
     counted_for: Source = NOTHING  # by the hook, which knows no command or agent
 
     @property
     def own_files(self) -> list[LoadedFile]:
-        return [
-            loaded_file
-            for loaded_file in self.files_in_context
-            if loaded_file.run.source == self.source
-        ]
+        """The loaded files of the skill that was loaded last."""
+        return [each for each in self.loaded_files if each.run.source == self.source]
 
 
 @dataclass(eq=False)
@@ -77,40 +51,45 @@ class RunEvent:
     signal: str | None  # what the hook counts it as
     line: int
     context: SkillContext
-    distance: float  # as `Task` has it
-    has_begun: bool
-    is_copy: bool
+    distance: float  # the calls since the last contact with the skill; see `SkillTask`
+    has_begun: bool  # the agent has done or said something since the load
+    is_copy: bool  # a fork copied it from another session
+    calls: int  # that have ended in its file so far
+    waited: float  # the seconds that its file has waited for the user so far
+
+    # Of a call.
     call: ToolCall = NO_CALL
     called_at: int = 0  # the line
-    matches: Sequence[StepMatch] = ()  # the steps that the call came from
+    matches: Sequence[StepMatch] = ()  # the steps that gave its command
     reached: Sequence[StepMatch] = ()  # those, and the steps that give its paths or its tool
-    is_an_answer: bool = False  # a prompt that follows an interrupt or a refusal
-    is_a_follow_up: bool = False  # the user's first request after the skill
-    retried_for: str = ""  # of a later prompt of a headless phase: its lines that are new
     kit: Run | None = None  # of the kit whose program it calls, in a way that no step gives
-    calls: int = 0  # of its file, so far
-    waited: float = 0  # seconds, for the user, so far
+
+    # Of a prompt.
+    is_an_answer: bool = False  # it follows an interrupt or a refusal
+    is_a_follow_up: bool = False  # it is the user's first request after the skill
+    retried_for: str = ""  # its new lines, if a runner sent it to retry a headless phase
+
     next: RunEvent | None = None
 
     @property
     def text(self) -> str:
-        """The output, or the words."""
+        """A call's output, or the words that were said."""
         return getattr(self.event, "text", "")
 
     @property
     def is_the_users(self) -> bool:
-        is_typed = type(self.event) in (Prompt, SlashCommand, Interrupt)
-        return is_typed or self.call.tool == "AskUserQuestion"
+        """Whether the user typed it, or answered the agent's question with it."""
+        return type(self.event) in (Prompt, SlashCommand, Interrupt) or self.call.asks_a_question
 
-    def alone(self, text: str) -> RunEvent:
-        """A copy with this text, which holds on to neither its record nor the later moments."""
+    def detached(self, text: str) -> RunEvent:
+        """Return a copy with this text that holds on to neither the record nor later events."""
         return replace(self, event=EventExcerpt(self.event, text), next=None)
 
     @property
-    def goes_on(self) -> bool:
-        """Whether the call is in the background, so that this result says nothing of its end."""
+    def is_in_background(self) -> bool:
+        """Whether the call goes on in the background, so its result says nothing of its end."""
         result = self.event
-        if type(result) is not ToolResult or result.failed or not self.call.command:
+        if not self.call.command or type(result) is not ToolResult or result.failed:
             return False
         return self.call.in_background or bool(result.task_id)
 
@@ -118,17 +97,19 @@ class RunEvent:
     def has_passed(self) -> bool:
         if type(self.event) is TaskEnd:
             return self.event.has_passed
-        return not (self.signal or self.goes_on)
+        return not (self.signal or self.is_in_background)
 
-    def waited_for(self, match: StepMatch) -> bool:
-        """Whether the shell saw the end of these steps, unlike those before a `&`."""
-        segments = self.segments if "&" in self.call.command else []
-        is_detached = any(each.is_detached for n, each in enumerate(segments) if n in match.fits)
+    def shell_waited_for(self, match: StepMatch) -> bool:
+        """Tell whether the shell saw the end of a step's commands, unlike those before a `&`."""
+        if "&" not in self.call.command:
+            return True
+        segments = self.segments
+        is_detached = any(segments[number].is_detached for number in match.fits)
         return not is_detached or any(each.program == "wait" for each in segments)
 
     @property
     def later(self) -> Iterator[RunEvent]:
-        """The next few of the same file."""
+        """The next few events of the same file."""
         run_event = self.next
         while run_event:
             yield run_event
@@ -136,11 +117,13 @@ class RunEvent:
 
     @property
     def segments(self) -> list[Segment]:
+        """The simple commands of a shell call."""
         return shell_words.commands(self.call.command) if self.call.command else []
 
     @property
     def is_in_task(self) -> bool:
-        return bool(self.context.source) and self.distance <= skill_task.MAX_CALLS
+        """Whether the agent is still at the skill's own task."""
+        return self.distance <= skill_task.MAX_CALLS and bool(self.context.source)
 
     @property
     def is_close(self) -> bool:
@@ -149,72 +132,5 @@ class RunEvent:
 
     @property
     def had_no_other_task(self) -> bool:
-        """However long the skill's has taken, the user has asked for nothing else."""
+        """Whether the user has asked for nothing else, however long the skill's task has taken."""
         return bool(self.context.source) and self.distance < math.inf
-
-    def fixed_by(self, later: RunEvent, how: FixKind, is_probable: bool = False) -> Fix:
-        start, end = (times.seconds(each.event.timestamp) - each.waited for each in (self, later))
-        seconds = max(0, end - start) if self.event.timestamp else 0
-        calls = max(1, later.calls - self.calls)
-        return Fix(
-            later.line, call_inputs.masked(later.call), how, is_probable, calls, round(seconds, 3)
-        )
-
-    def card(
-        self,
-        kind: CardKind,
-        cause: Cause,
-        text: str,
-        why: StepMatch | Reason,
-        summary: str = "",
-        *,
-        fix: Fix | None = None,
-        quote: str = "",
-        noise: bool = False,
-        finder: CardOrigin = CardOrigin.RULES,
-    ) -> Card:
-        """The one place where a card is built, and so where its texts are masked."""
-        context, call, match = self.context, self.call, why if isinstance(why, StepMatch) else None
-        masked = from_session(text, MAX_MASKED_CHARS)
-        line = line_from_session(summary) if summary else one_line(masked[:MAX_TEXT])
-        # A line can be a secret only because of the lines before it, as in a private key.
-        if masked != text and summary in text and line[:60] not in " ".join(masked.split()):
-            line = MASK
-        run = (
-            match.loaded_file.run if match else (self.kit if why is Reason.KIT else None) or context
-        )
-        files_in_context = (*([match.loaded_file] if match else ()), *context.files_in_context)
-        main = (e for e in files_in_context if e.run.source == run.source and e.is_entry)
-        command = call_inputs.masked(call) if call is not NO_CALL else ""
-        return Card(
-            session=context.session.id,
-            record=self._record(kind),
-            file=context.file,
-            line=self.line,
-            at=times.seconds(self.event.timestamp) or context.session.touched,
-            skill=run.skill,
-            owner=run.source,
-            source=context.counted_for or context.source,
-            version=next((each.version.id for each in main if each.is_whole), ""),
-            finder=finder,
-            kind=kind,
-            cause=cause,
-            reason=why if isinstance(why, Reason) else why.reason,
-            summary=line,
-            text=clip(masked, MAX_TEXT),
-            fingerprint=fingerprint(run.skill, cause, line, call.tool, command),
-            tool=safe_line(call.tool),
-            input=command,
-            quote=line_from_session(quote),
-            blame=match.blame if match else None,
-            fix=fix,
-            noise=noise,
-            is_copy=self.is_copy,
-        )
-
-    def _record(self, kind: CardKind) -> str:
-        """A record with no id goes by its place."""
-        session, file = self.context.session, self.context.file
-        if uuid := self.event.uuid:
-            return one_line(clean(f"{uuid} {kind.value if self.call is NO_CALL else self.call.id}"))
-        return f"{session.id}/{name_of(file, session.transcript)}:{self.line}"

@@ -106,7 +106,6 @@ class Session:
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
     has_lost_records: bool = False  # so its runs are not all in its files
     is_provisional: bool = False  # git left a question unanswered, so it is read again
-    is_outline: bool = False  # only its loads have been read so far
 
     def cards_of(self, watches: Iterable[Watch]) -> list[Card]:
         """An entry knows its skills by name, and two of a session's can have the same."""

@@ -1,4 +1,4 @@
-"""The secrets that a session gives away anywhere, so that they can be masked everywhere in it.
+"""Finds the secrets that a session gives away anywhere, to mask them everywhere in it.
 
 They are held in memory for one reading, and never stored.
 """
@@ -6,107 +6,122 @@ They are held in memory for one reading, and never stored.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import BinaryIO
 
 from retrofit_watch.runs.secret_calls import SecretCalls
-from retrofit_watch.system import disk, jsonl
+from retrofit_watch.system import disk, fast_json, jsonl
 from retrofit_watch.system.jsonl import Json, Parser
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text import masking
 from retrofit_watch.text.secrets import names, skimming
 from retrofit_watch.transcript import files, texts
+from retrofit_watch.transcript.events import ToolCall
 from retrofit_watch.transcript.reader import TranscriptReader
 
-BATCH_BYTES = 2 << 20
+MAX_HELD_BYTES = 16 << 20  # of text that has not been searched yet
 MAX_TYPED = 2000  # characters of a prompt, beyond which it is a paste
 
 
-class SessionSecrets:
+class KnownSecrets:
+    """The secrets of one session, and the ways to hide them. It is false when there are none."""
+
+    def __init__(self, values: Collection[str]) -> None:
+        self._values = values
+
+    def __bool__(self) -> bool:
+        return bool(self._values)
+
+    def hide(self, text: str) -> str:
+        return masking.hide(text, self._values)
+
+    def hide_in_excerpt(self, excerpt: str, whole: str) -> str:
+        """Hide the secrets in a piece of `whole`, also one that the piece begins or ends inside."""
+        return masking.hide_in_excerpt(excerpt, whole, self._values)
+
+    def hide_in_call(self, call: ToolCall) -> ToolCall:
+        """Return the call with the secrets hidden in its arguments."""
+        return call.with_input(texts.changed_copy(call.input, self.hide)) if self else call
+
+
+NO_SECRETS = KnownSecrets(())
+
+
+class SecretCollector:
+    """Takes in a session's records, and searches their text only once its secrets are asked for."""
+
     def __init__(self) -> None:
         self._found: set[str] = set()
         self._folders: set[str] = set()
-        self._calls = SecretCalls()
-        # Many texts at once are read far faster, and often none need be.
-        self._unread: defaultdict[str, set[str]] = defaultdict(set)
-        self._size = 0
-
-    @property
-    def values(self) -> set[str]:
-        """A password that is also the project's name is no more secret than its path."""
-        self._skim()
-        return {value for value in self._found if not any(value in e for e in self._folders)}
+        self.calls = SecretCalls()
+        self._held: defaultdict[str, set[str]] = defaultdict(set)  # texts, by their field's name
+        self._held_bytes = 0
 
     def note(self, record: Json, size: int) -> None:
-        """Learn a record's secrets. Those that only its call gives away are taken out of it."""
-        texts.gather(record, self._unread)
-        self._found.update(self._calls.withhold(record))
+        """Take in a record of this size, and withhold in place what only its call gives away."""
+        texts.gather(record, self._held)
+        self._found.update(self.calls.withhold(record))
         self._folders.add(jsonl.text(record, "cwd"))
-        self._size += size
-        if self._size > BATCH_BYTES:
-            self._skim()
+        self._held_bytes += size
+        if self._held_bytes > MAX_HELD_BYTES:
+            self._search_held_texts()
 
-    def read(
-        self,
-        path: str,
-        pause: Callable[[], object],
-        parse: Parser,
-        lines: float = float("inf"),
-        opener: Callable[[str], BinaryIO] = disk.open_regular,
-    ) -> None:
-        """Note a file's first lines."""
+    def secrets(self) -> KnownSecrets:
+        """Return the secrets of the records so far."""
+        self._search_held_texts()
+        # A password that is also the project's name is no more secret than the project's path.
+        return KnownSecrets(
+            {value for value in self._found if not any(value in each for each in self._folders)}
+        )
 
-        def wanted(line: bytes) -> bool:
-            pause()
-            if reader.line >= lines:
-                raise EOFError
-            if texts.may_be_in(line) and (record := parse(line)):
-                self.note(record, len(line))
-            return False
-
-        reader = TranscriptReader(path, wanted=wanted, opener=opener)
-        with suppress(EOFError, OSError):  # whoever reads it for its events says why it cannot be
-            list(reader)
-
-    def show_in(self, things: Iterable[object]) -> bool:
-        """Also by one end, as a text may have been cut in the middle of one."""
-        values = self.values
-        shown = repr(list(things)) if values else ""
-        return any(repr(end)[1:-1] in shown for each in values for end in (each[:4], each[-4:]))
-
-    def hidden_from(self, parse: Parser) -> Parser:
-        """Whatever is made of these records then has none of them."""
-        values = self.values
-
-        def parse_and_hide(line: bytes) -> Json | None:
-            if record := parse(line):
-                self._calls.withhold(record)
-                if values:
-                    texts.changed(record, lambda text: masking.hide(text, values))
-            return record
-
-        return parse_and_hide
-
-    def _skim(self) -> None:
-        unread, self._unread, self._size = self._unread, defaultdict(set), 0
-        typed, others = list[str](), list[str]()
-        for name, said in unread.items():
-            self._folders.update(texts.folders_loaded_by(said) if name == "text" else ())
-            others += (f'{name}: "{each}"' for each in said) if names.says(name).is_sure else said
-            if name in ("command", texts.PROMPT):
-                typed += (each for each in said if len(each) < MAX_TYPED or name == "command")
+    def _search_held_texts(self) -> None:
+        """Search the texts that are held for secrets, and let go of the texts."""
+        held, self._held, self._held_bytes = self._held, defaultdict(set), 0
+        every: list[str] = []
+        typed: list[str] = []
+        for field, values in held.items():
+            if field == "text":
+                self._folders.update(texts.folders_loaded_by(values))
+            if names.says(field).is_sure:
+                every += (f'{field}: "{value}"' for value in values)
+            else:
+                every += values
+            if field == "command":
+                typed += values
+            elif field == texts.PROMPT:
+                typed += (value for value in values if len(value) < MAX_TYPED)
         if len(self._found) < masking.MAX_KNOWN:
-            self._found.update(skimming.distinctive_secrets(others, typed))
+            self._found.update(skimming.distinctive_secrets(every, typed))
 
 
-def hidden_from(
-    parse: Parser,
-    file: str,
-    pause: Callable[[], object],
-    opener: Callable[[str], BinaryIO] = disk.open_regular,
+def hiding_parser(
+    file: str, pause: Pause, opener: Callable[[str], BinaryIO] = disk.open_regular
 ) -> Parser:
-    """For any file of a session."""
-    transcript, found = files.transcript_of(file), SessionSecrets()
+    """Read the whole session that a file is part of, and return a parser that hides its secrets.
+
+    It serves whoever shows or sends the session's own text, and so must know them all beforehand.
+    """
+    collector = SecretCollector()
+
+    def collect(line: bytes) -> None:
+        pause()
+        if record := fast_json.parse(line):
+            collector.note(record, len(line))
+
+    transcript = files.transcript_of(file)
     for path in (transcript, *files.subagents_of(transcript)):
-        found.read(path, pause, parse, opener=opener)
-    return found.hidden_from(parse)
+        with suppress(OSError):  # whoever reads it for its events says why it cannot be read
+            list(TranscriptReader(path, parse=collect, opener=opener))
+    secrets, secret_calls = collector.secrets(), collector.calls
+
+    def parse_and_hide(line: bytes) -> Json | None:
+        pause()
+        record = fast_json.parse(line)
+        if record:
+            secret_calls.withhold(record)
+            if secrets:
+                texts.change_in_place(record, secrets.hide)
+        return record
+
+    return parse_and_hide

@@ -32,6 +32,10 @@ class SkillTask:
         self._last_words = ""
         self.distance, self.is_uninterrupted = 0, True
 
+    def touched_skill(self) -> None:
+        """Note that the agent took one of the skill's steps, or read one of its files."""
+        self.distance = 0
+
     def retried(self) -> None:
         """Take the task up again, however it had ended."""
         self.distance, self._last_words, self.is_uninterrupted = 0, "", True

@@ -1,12 +1,14 @@
-"""Follows a session's files, and gives each moment once enough of what follows it is known."""
+"""Yields the run events of a whole session, each once enough of what follows it is known."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
 
+from retrofit_watch.runs.active_skill import ActiveSkill, InheritedState
 from retrofit_watch.runs.commands_and_agents import CommandAndAgentFinder
-from retrofit_watch.runs.follower import Follower, SubagentStart
+from retrofit_watch.runs.file_tracker import FileTracker
+from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.run_tracker import RunTracker
 from retrofit_watch.runs.session import Session
@@ -15,106 +17,99 @@ from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.skills import kits
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import NOTHING, Source
+from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.transcript import extras
 from retrofit_watch.transcript.events import AssistantEvent
 from retrofit_watch.transcript.extras import ExtraEvent, SkillListing
 
-LOOKAHEAD = 40  # moments
+LOOKAHEAD = 40  # the later events that a rule can see
 
 
 class Timeline:
+    """The run events of the main transcript, and then of each subagent. Iterate over it once."""
+
     def __init__(
         self,
         session: Session,
-        walk: SessionWalker,
-        ledger: SessionTallies,
+        walker: SessionWalker,
+        tallies: SessionTallies,
         identify: Callable[[Source], Skill],
     ) -> None:
-        self.loads = RunTracker(session, identify)
-        self.transcript, self.branch = session.transcript, ""
+        self.runs = RunTracker(session, identify)
+        self.transcript = session.transcript
+        self.branch = ""  # on which a skill first worked
         self.offered: dict[str, int] = {}  # the size of each skill in the model's listing
-        self._session, self._walk, self._ledger = session, walk, ledger
-        self._by_name = CommandAndAgentFinder(
-            walk, None if session.origin else _definitions(session, ledger)
-        )
-        self._files: list[Follower] = []
-        self._spawns: dict[str, SubagentStart] = {}  # by the id of the call, and of its subagent
-
-    @property
-    def follows_its_own(self) -> bool:
-        """Whether a command or an agent is at work here. The hook's tracker knows neither."""
-        file = self._files[-1] if self._files else None
-        return bool(file and file.reader is self._walk.reader and (file.own or file.agent))
-
-    def may_name_its_agent(self, line: bytes) -> bool:
-        """Tell whether a line may name the agent that is the whole session, or change its text."""
-        if self._files and self._files[-1].agent and extras.may_be_an_agents_text(line):
-            return True
-        return extras.may_be_an_agent_setting(line)
+        self._session = session
+        self.walker = walker
+        self.tallies = tallies
+        definitions = None if session.origin else _definitions(session, tallies.kits)
+        self._finder = CommandAndAgentFinder(walker, definitions)
+        self._files_read: list[ActiveSkill] = []
+        self._subagent_states: dict[str, InheritedState] = {}
 
     def __iter__(self) -> Iterator[RunEvent]:
-        walk, files = self._walk, self._files
-        waiting: deque[RunEvent] = deque()
-        for event, signal in walk:
-            if not files or files[-1].reader is not walk.reader:
-                yield from waiting
-                waiting.clear()
-                self._open()
-            tracker = walk.tracker
-            if isinstance(event, ExtraEvent):
-                self.offered.update(event.sizes if type(event) is SkillListing else {})
-                files[-1].see_extra(event)
-                continue
-            self._ledger.observe(event, tracker, signal)
-            run_event = files[-1].see(event, signal)
-            if signal and not self.branch and files[-1].context.source:
-                self.branch = safe_line(event.branch)
-            # Only the assistant's records say that a fork copied them, and all before them.
-            if tracker.in_copy and isinstance(event, AssistantEvent):
-                self.loads.all_were_copied(event)
-                for each in waiting:
-                    each.is_copy = True
-            if run_event:
-                if waiting:
-                    waiting[-1].next = run_event
-                waiting.append(run_event)
-                if len(waiting) > LOOKAHEAD:
-                    yield waiting.popleft()
-        for file in files:
-            file.clock.follow(None)
-        yield from waiting
+        for events in self.walker:
+            reader, signals = self.walker.reader, self.walker.tracker
+            file = self._start_file()
+            waiting: deque[RunEvent] = deque()
+            for event, signal in events:
+                if isinstance(event, ExtraEvent):
+                    if type(event) is SkillListing:
+                        self.offered.update(event.sizes)
+                    file.track_extra(event)
+                    continue
+                self.tallies.observe(event, signals, signal)
+                run_event = file.track(event, signal, reader.line)
+                if signal and not self.branch and file.active.context.source:
+                    self.branch = safe_line(event.branch)
+                # Only the assistant's records say that a fork copied them, and all before them.
+                if signals.in_copy and isinstance(event, AssistantEvent):
+                    self.runs.mark_all_as_copied(event)
+                    for earlier in waiting:
+                        earlier.is_copy = True
+                if run_event:
+                    if waiting:
+                        waiting[-1].next = run_event
+                    waiting.append(run_event)
+                    if len(waiting) > LOOKAHEAD:
+                        yield waiting.popleft()
+            file.clock.work_for(None)
+            yield from waiting
 
-    def _open(self) -> None:
-        """A subagent begins with its parent's skill, as that was when it was started."""
-        walk, files = self._walk, self._files
-        known = (self._spawns[key] for key in walk.parent_keys if key in self._spawns)
-        spawn = next(known, SubagentStart(NOTHING, True, files[0].cwd if files else ""))
-        source = spawn.own or walk.inherited
-        in_sight = (spawn.files_in_context, *(each.context.files_in_context for each in files))
-        own = (
-            [loaded_file for loaded_file in each if loaded_file.run.source == source]
-            for each in in_sight
+    def _start_file(self) -> FileTracker:
+        """Make the tracker of the walker's next file. A subagent starts with its parent's skill."""
+        walker = self.walker
+        inherited = self._inherited_state()
+        source = inherited.command_or_agent or walker.inherited
+        inherited = inherited._replace(loaded_files=self._loaded_files_of(source, inherited))
+        if inherited.run:
+            self.runs.make_latest(inherited.run)
+        active = ActiveSkill(
+            self._session, walker.reader.path, walker.tracker, self.runs, self._finder, inherited
         )
-        files_in_context = next(filter(None, own), [])
-        if spawn.run:
-            self.loads.go_back_to(spawn.run)
-        files.append(
-            Follower(
-                self._session,
-                walk,
-                self.loads,
-                files_in_context,
-                spawn,
-                self._spawns,
-                self._by_name,
-            )
-        )
+        self._files_read.append(active)
+        return FileTracker(active, walker.tracker, self.runs, self._subagent_states)
+
+    def _inherited_state(self) -> InheritedState:
+        """Return the state at the call that started the walker's file, if that call is known."""
+        for key in self.walker.parent_keys:
+            if key in self._subagent_states:
+                return self._subagent_states[key]
+        return InheritedState(cwd=self._files_read[0].cwd if self._files_read else "")
+
+    def _loaded_files_of(self, source: Source, inherited: InheritedState) -> tuple[LoadedFile, ...]:
+        """Find a skill's files as the parent had them, or else as any earlier file did."""
+        earlier = [active.context.loaded_files for active in self._files_read]
+        for files in (inherited.loaded_files, *earlier):
+            if of_source := tuple(each for each in files if each.run.source == source):
+                return of_source
+        return ()
 
 
-def _definitions(session: Session, ledger: SessionTallies) -> Definitions:
-    """Look in the kits on `PATH`, and else in the repos that the session's entries name."""
-    queued = (each for each in session.watches if each.mode == "kit" and each.repo)
-    found = kits.installed(ledger.kits) + [Source.of_kit(e.arg, e.repo or "") for e in queued]
-    return Definitions(found, {run.source for run in session.runs if run.version})
+def _definitions(session: Session, kit_names: list[str]) -> Definitions:
+    """Make the finder of commands and agents, for the kits on `PATH` or named by an entry."""
+    known_kits = kits.installed(kit_names)
+    for watch in session.watches:
+        if watch.mode == "kit" and watch.repo:
+            known_kits = [*known_kits, Source.of_kit(watch.arg, watch.repo)]
+    return Definitions(known_kits, {run.source for run in session.runs if run.version})

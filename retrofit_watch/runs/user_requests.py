@@ -55,7 +55,7 @@ def is_a_request(prompt: str, reply: str) -> bool:
     return not _assent().fullmatch(_spaced(prompt[:MAX_CHARS]))
 
 
-def news_in(prompt: str, first: str) -> str:
+def new_lines(prompt: str, first: str) -> str:
     """Take out the lines that a runner repeats from its first prompt, unless none is left."""
     known = set(map(str.strip, first.split("\n")))
     news = "\n".join(line for line in prompt.split("\n") if line.strip() not in known)

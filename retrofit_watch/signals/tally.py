@@ -67,12 +67,9 @@ class SessionTallies:
 
     def could_matter(self, line: bytes, tracker: SignalTracker) -> bool:
         """False only for a line that cannot change the counts: until a load, most lines."""
-        if self.reads_every_message(tracker):
+        if self.tallies or self.findings or not tracker.is_idle:
             return may_hold_events(line)
         return any(map(line.__contains__, self._hints))
-
-    def reads_every_message(self, tracker: SignalTracker) -> bool:
-        return bool(self.tallies or self.findings) or not tracker.is_idle
 
     def observe(self, event: Event, tracker: SignalTracker, signal: str | None) -> None:
         """Count an event's signal, and note what makes a retro needless."""
@@ -112,7 +109,7 @@ class SessionTallies:
             tally.friction += 1
 
     def _note_call(self, call: ToolCall) -> None:
-        if call.tool == "Skill":
+        if call.asks_for_a_skill:
             self._note_command(call.skill, call.skill_args)
         elif call.writes and base_name(call.file) == KIT_FINDINGS:
             self.findings[call.id] = os.path.dirname(os.path.join(call.cwd, call.file))

@@ -6,7 +6,6 @@ from retrofit_watch.signals import friction
 from retrofit_watch.skills.source import KIT, NOTHING, Source
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.events import (
-    BOOKKEEPING,
     AssistantEvent,
     Interrupt,
     Prompt,
@@ -30,7 +29,6 @@ INTERRUPT = "interrupt"
 CORRECTION = "correction"
 NARRATION = "narration"
 
-NOT_WORK = frozenset(("Skill", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", *BOOKKEEPING))
 _TYPED = "typed"  # stands for the call id and the message id that a typed command lacks
 
 
@@ -117,12 +115,12 @@ class SignalTracker:
             }
 
     def _call(self, call: ToolCall) -> str | None:
-        if call.tool == "Skill":
+        if call.asks_for_a_skill:
             self._requested[call.id] = [call.skill, call.message_id]
         for kit in self._kits:
             if _uses_kit(call, kit):
                 self._load(Source.of_kit(kit), call.message_id)
-        return None if call.tool in NOT_WORK else WORK
+        return WORK if call.is_work else None
 
     def _result(self, result: ToolResult) -> str | None:
         request = self._requested.pop(result.call_id, None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from retrofit_watch.skills import files, versions
@@ -35,6 +36,11 @@ class LoadedText:
         self.text = body.strip("\n")
         self.args = "" if trailer else args.strip()
         self.surroundings = surroundings  # the session's ids and folders
+
+    def with_texts_changed(self, change: Callable[[str], str]) -> LoadedText:
+        """Return a copy in which `change` has been applied to the text and to the arguments."""
+        text, args = change(self.text), change(self.args)
+        return LoadedText(self.source, text, args, self.surroundings, self.is_local)
 
     @cached_property
     def wording(self) -> Wording:

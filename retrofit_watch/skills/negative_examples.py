@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 CODE_SPAN = re.compile(r"`([^`]{1,500})`")
 
@@ -109,6 +110,7 @@ def _is_in_bad_list(lines: Sequence[str], index: int) -> bool:
     return False
 
 
+@lru_cache(maxsize=4096)  # each step of a block or a list asks about the same lead-in
 def _is_bad_lead_in(text: str) -> bool:
     """Tell whether a text ends in words that introduce a bad example, such as "Never run:"."""
     return _LEAD_IN.search(re.sub(r"^\s*\d+\. ", "", text[-200:])) is not None

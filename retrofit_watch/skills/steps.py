@@ -16,8 +16,10 @@ from typing import NamedTuple
 
 from retrofit_watch.skills import negative_examples, templates
 from retrofit_watch.skills.negative_examples import CODE_SPAN
+from retrofit_watch.skills.templates import Template
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell, shell_words
+from retrofit_watch.transcript.events import MCP_PREFIX
 
 MAX_LINE = 2000
 MAX_CANDIDATES = 300  # the most commands that one call is compared with
@@ -44,10 +46,11 @@ class StepCommand(NamedTuple):
     """One simple command of a step."""
 
     words: list[str]  # with a hole for each placeholder
+    template: Template
+    key: str  # its program, or its next word if the program is a placeholder
     is_core: bool  # whether it does the work, unlike `cd` or `| tail`
     is_guarded: bool  # whether its failure is provided for, as by `||`
     offset: int = 0  # the index of its line within the step
-    clue: str = ""  # text that every call which fits this command contains
 
 
 @dataclass(eq=False)
@@ -64,7 +67,7 @@ class Step:
         """The indexes of the step's lines in the text."""
         return range(self.index, self.index + len(self.lines))
 
-    @cached_property
+    @property
     def paths(self) -> list[str]:
         """The paths that the step recommends."""
         return _find_paths(self.advice)
@@ -83,7 +86,7 @@ class Step:
                 return True
         if any("/" in path and "." in path for path in self.paths):
             return True
-        return any(name.startswith("mcp__") for name in self.names)
+        return any(name.startswith(MCP_PREFIX) for name in self.names)
 
 
 class _Block(NamedTuple):
@@ -94,15 +97,35 @@ class _Block(NamedTuple):
     is_shell: bool
 
 
+class _PieceSearch:
+    """Finds the pieces of a text that contain a word, with one search of them all."""
+
+    def __init__(self, pieces: list[tuple[int, str]]) -> None:
+        self._indexes = [index for index, _ in pieces]
+        self._joined = "".join([f"{text}\n" for _, text in pieces])
+        self._ends = list(itertools.accumulate([len(text) + 1 for _, text in pieces]))
+
+    def find(self, word: str) -> list[int]:
+        """Return the index that was given with each piece that contains the word."""
+        found = []
+        position = self._joined.find(word)
+        while 0 <= position < len(self._joined):
+            number = bisect.bisect(self._ends, position)
+            found.append(self._indexes[number])
+            position = self._joined.find(word, self._ends[number])
+        return found
+
+
 class Steps:
     """The steps of one text, parsed on demand. Iterating yields all of them."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
         self._lines = [line.rstrip()[:MAX_LINE] for line in text.split("\n")]
         self._block_by_line: dict[int, _Block] = {}  # a block's fences count as its lines
         for block in _find_blocks(self._lines):
             self._block_by_line.update(dict.fromkeys(range(block.start - 1, block.end + 1), block))
+        self._line_search = _PieceSearch(list(enumerate(self._lines)))
+        self._code_search = _PieceSearch(self._find_code())
         self._steps_by_line: dict[int, list[Step]] = {}
         self._steps_by_word: dict[str, list[Step]] = {}
         self._paths_by_name: dict[str, list[tuple[Step, str]]] = {}
@@ -115,10 +138,8 @@ class Steps:
         """Return the steps whose advice contains `word`."""
         if word not in self._steps_by_word:
             steps = []
-            if word in self._text:
-                indexes = [index for index, line in enumerate(self._lines) if word in line]
-                for start in dict.fromkeys(map(self._find_parse_start, indexes)):
-                    steps += [step for step in self._get_steps_at(start) if word in step.advice]
+            for start in dict.fromkeys(map(self._find_parse_start, self._line_search.find(word))):
+                steps += [step for step in self._get_steps_at(start) if word in step.advice]
             self._steps_by_word[word] = steps
         return self._steps_by_word[word]
 
@@ -142,14 +163,9 @@ class Steps:
         """
         if program not in self._commands_by_program:
             matches = []
-            if program in self._text:
-                for index, code in self._code_snippets:
-                    if program not in code:
-                        continue
-                    for step in self._get_steps_at(index):
-                        for command in step.commands:
-                            if _get_lookup_key(command) == program:
-                                matches.append((step, command))
+            for index in self._code_search.find(program):
+                for step in self._get_steps_at(index):
+                    matches += [(step, each) for each in step.commands if each.key == program]
             self._commands_by_program[program] = matches[:MAX_CANDIDATES]
         return self._commands_by_program[program]
 
@@ -191,9 +207,8 @@ class Steps:
             lines.append(self._lines[step.index - 1])
         return "\n".join(lines + step.lines)
 
-    @cached_property
-    def _code_snippets(self) -> list[tuple[int, str]]:
-        """Each piece of the text that can hold a command, with the index of its first line."""
+    def _find_code(self) -> list[tuple[int, str]]:
+        """Return each piece of the text that can hold a command, with its first line's index."""
         snippets = []
         for index, line in enumerate(self._lines):
             if block := self._block_by_line.get(index):
@@ -243,14 +258,13 @@ def of(text: str) -> Steps:
     return Steps(text)
 
 
-def program_of(words: list[str]) -> str:
+def program_of(words: Sequence[str]) -> str:
     """Return the name of a command's program, without its folder or `.exe`."""
     return base_name(words[0]).removesuffix(".exe")
 
 
-def _get_lookup_key(command: StepCommand) -> str:
+def _get_lookup_key(words: list[str]) -> str:
     """Return a command's program, or its next word if the program is a placeholder."""
-    words = command.words
     if not templates.is_hole(words[0]):
         return program_of(words)
     return words[1] if len(words) > 1 else ""
@@ -323,12 +337,12 @@ def _parse_prose(line: str) -> list[Step]:
     for code in CODE_SPAN.findall(advice):
         if line.lstrip().startswith("|"):  # a table's row escapes its pipes
             code = code.replace("\\|", "|")
-        template = templates.with_holes(_PROMPT.sub("", code))
-        commands += _build_commands(shell.segments(template))
+        commands += _build_commands(shell.segments(templates.with_holes(_PROMPT.sub("", code))))
     if "./" in advice:
         for path in _find_paths(CODE_SPAN.sub("", advice)):
             if path.startswith("./"):
-                commands.append(StepCommand([path], is_core=True, is_guarded=False))
+                template, key = templates.template_for((path,)), _get_lookup_key([path])
+                commands.append(StepCommand([path], template, key, is_core=True, is_guarded=False))
     return [Step(0, [line.strip()], commands, advice)]
 
 
@@ -356,15 +370,17 @@ def _build_commands(
         commands.append(
             StepCommand(
                 words,
+                templates.template_for(tuple(words)),
+                _get_lookup_key(words),
                 is_core=shell_words.is_core(segment),
                 is_guarded=segment.is_guarded,
                 offset=bisect.bisect(line_ends, segment.start),
-                clue=templates.clue_to(words),
             )
         )
     return commands
 
 
+@lru_cache(maxsize=8192)
 def _find_paths(text: str) -> list[str]:
     """Return the first 50 paths in a text, with a hole for each placeholder."""
     paths = []

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words
@@ -33,8 +34,7 @@ _COMMON = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class TemplateFit:
+class TemplateFit(NamedTuple):
     """The differences between a command that ran and a template that it fits."""
 
     kept: list[str]  # the template's words that the command has
@@ -42,26 +42,90 @@ class TemplateFit:
     added: list[str]  # the command's words that the template lacks
     holes: int  # how many of the template's arguments are holes
     is_faithful: bool  # whether nothing was dropped, and no quoted program was reworked
+    weight: int  # the total weight of the words that were kept
+    rarity: int  # a score for the kept words that an agent would not have typed unprompted
 
     @property
     def is_only_filled(self) -> bool:
         """Whether the agent added no more words than the template has holes."""
         return len(self.added) <= self.holes
 
-    @cached_property
-    def weight(self) -> int:
-        """The total weight of the words that were kept."""
-        return sum(map(weight_of, self.kept))
 
-    @cached_property
-    def rarity(self) -> int:
-        """A score for the kept words that an agent would not have typed unprompted."""
-        score = 0
-        for word in self.kept:
-            if word not in _COMMON and len(word.replace(HOLE, "")) > 2:
-                factor = 1 if word.startswith("-") else 2  # a flag alone proves little
-                score += factor * weight_of(word)
-        return score
+class _Literal(NamedTuple):
+    """A word of a template that is no hole, with what every fit needs to know of it."""
+
+    word: str
+    clue: str  # text that every word which matches it contains
+    weight: int
+    rarity: int
+    is_required: bool  # it is part of the subcommand
+
+
+class Template:
+    """A skill's command, analysed once so that many calls can be compared with it quickly."""
+
+    def __init__(self, words: tuple[str, ...]) -> None:
+        subcommand = _find_subcommand(words)
+        # Every call that fits contains this text, and looking for it rules out most calls.
+        self.clue = max(map(_find_literal_ending, subcommand), key=len, default="")
+        self._program = None if is_hole(words[0]) else _describe(words[0], subcommand)
+        self._arguments = [_describe(word, subcommand) for word in words[1:] if not is_hole(word)]
+        self._holes = len(words) - 1 - len(self._arguments)
+        self._can_fit = bool(self._program or subcommand)
+        self._is_a_script = shell_words.is_path(words[0])
+
+    def fit(self, words: tuple[str, ...]) -> TemplateFit | None:
+        """Compare a command's words with the template, and return how they differ.
+
+        Return None unless both have the same program and subcommand, and most of the same words.
+        """
+        program = self._program
+        if not self._can_fit or (program and not is_same_program(program.word, words[0])):
+            return None
+        kept = [program.word] if program else []
+        weight, rarity = (program.weight, program.rarity) if program else (0, 0)
+        added, line = list(words[1:MAX_WORDS]), " ".join(words)
+        dropped, dropped_weight, is_faithful = [], 0, True
+        for literal in self._arguments:
+            position = _find_same_word(literal.word, added) if literal.clue in line else None
+            if position is None:
+                if literal.is_required:
+                    return None
+                dropped.append(literal.word)
+                dropped_weight += literal.weight
+                is_faithful = False
+                continue
+            kept.append(literal.word)
+            weight += literal.weight
+            rarity += literal.rarity
+            actual = added.pop(position)
+            if _is_quoted(literal.word) and not _fills_despite_spacing(literal.word, actual):
+                is_faithful = False
+        if weight < 2 * dropped_weight:
+            return None
+        # `tool` alone names a program. It is a command only if it is a script, or was run alone.
+        if len(kept) < 2 and not self._is_a_script and len(added) > self._holes:
+            return None
+        return TemplateFit(kept, dropped, added, self._holes, is_faithful, weight, rarity)
+
+
+@lru_cache(maxsize=8192)  # skills and their versions give the same commands
+def template_for(words: tuple[str, ...]) -> Template:
+    """Return the template of a skill's command. Equal commands share one."""
+    return Template(words)
+
+
+def _describe(word: str, subcommand: list[str]) -> _Literal:
+    """Work out what a fit needs to know of a template's word."""
+    weight, rarity = weight_of(word), 0
+    if word not in _COMMON and len(word.replace(HOLE, "")) > 2:
+        rarity = weight if word.startswith("-") else 2 * weight  # a flag alone proves little
+    clue = "" if _is_quoted(word) else _find_literal_ending(word)
+    return _Literal(word, clue, weight, rarity, word in subcommand)
+
+
+def _fills_despite_spacing(template: str, text: str) -> bool:
+    return fills("".join(template.split()), "".join(text.split()))
 
 
 def with_holes(code: str) -> str:
@@ -90,56 +154,10 @@ def is_hole(word: str) -> bool:
     return not word.strip(HOLE + "/.#")
 
 
-def clue_to(template: list[str]) -> str:
-    """Return text that every call which fits the template contains.
-
-    Looking for that text rules out most calls cheaply.
-    """
-    return max(map(_find_literal_ending, _find_subcommand(template)), key=len, default="")
-
-
-def fit(template: list[str], words: list[str]) -> TemplateFit | None:
-    """Compare a command's words with a template, and return how they differ.
-
-    Return None unless both have the same program and subcommand, and most of the same words.
-    """
-    program = template[0]
-    is_any_program = is_hole(program)
-    if not (is_any_program or is_same_program(program, words[0])):
-        return None
-    subcommand = _find_subcommand(template)
-    if is_any_program and not subcommand:
-        return None
-
-    literals = [word for word in template[1:] if not is_hole(word)]
-    added = words[1:MAX_WORDS]
-    kept = []
-    dropped = []
-    is_faithful = True
-    for literal in literals:
-        position = _find_same_word(literal, added)
-        if position is None:
-            dropped.append(literal)
-            is_faithful = False
-            continue
-        kept.append(literal)
-        actual = added.pop(position)
-        if _is_quoted(literal) and not fills("".join(literal.split()), "".join(actual.split())):
-            is_faithful = False
-    if any(word in dropped for word in subcommand):
-        return None
-
-    if not is_any_program:
-        kept.insert(0, program)
-    holes = len(template) - 1 - len(literals)
-    result = TemplateFit(kept, dropped, added, holes, is_faithful)
-    if result.weight < 2 * sum(map(weight_of, dropped)):
-        return None
-    return result
-
-
 def is_same_program(written: str, actual: str) -> bool:
     """Tell whether a call ran the program that a template names, perhaps by its full path."""
+    if written == actual:
+        return True
     actual = actual.removesuffix(".exe")
     if is_same_word(written, actual):
         return True
@@ -151,8 +169,8 @@ def is_same_word(written: str, actual: str) -> bool:
     if written == actual:
         return True
     if _is_quoted(written):
-        tokens = set(_TOKEN.findall(written))
-        return len(tokens) > 1 and len(tokens & set(_TOKEN.findall(actual))) >= 0.7 * len(tokens)
+        tokens = _find_tokens(written)
+        return len(tokens) > 1 and len(tokens & _find_tokens(actual)) >= 0.7 * len(tokens)
     if "/" in written:
         return is_same_path(written, actual)
     if HOLE in written:
@@ -219,12 +237,17 @@ def _find_literal_ending(written: str) -> str:
     return parts[-1].rpartition(HOLE)[2] if parts else ""
 
 
+@lru_cache(maxsize=1024)
+def _find_tokens(word: str) -> frozenset[str]:
+    return frozenset(_TOKEN.findall(word))
+
+
 def _is_quoted(word: str) -> bool:
     """Tell whether a word has a space or a line break, and so must have been in quotes."""
     return " " in word or "\n" in word
 
 
-def _find_subcommand(template: list[str]) -> list[str]:
+def _find_subcommand(template: Sequence[str]) -> list[str]:
     """Return a template's subcommand and its target: the words before the first flag or hole."""
     words = []
     for word in template[1:4]:

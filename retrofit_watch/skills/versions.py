@@ -53,6 +53,8 @@ class Wording:
         Return None if the two wordings are different versions.
         """
         values = {*self.values, *other.values}
+        if _differ_at_first_change(self.text, other.text, values):
+            return None
         lines = _index_nonempty_keys(self.text, values)
         other_lines = _index_nonempty_keys(other.text, values)
         if list(lines.values()) != list(other_lines.values()):
@@ -63,6 +65,18 @@ class Wording:
 def keys(text: str, values: Iterable[str]) -> list[str]:
     """Return a key to compare each line by: the line without `values`, placeholders or spacing."""
     return without(text, values).replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
+
+
+def _differ_at_first_change(text: str, other: str, values: set[str]) -> bool:
+    """Tell quickly that two texts are different versions, by the first lines that are unequal."""
+    for line, other_line in zip(text.split("\n"), other.split("\n")):
+        if line != other_line:
+            key, other_key = keys(f"{line}\n{other_line}", values)
+            if not (key and other_key):  # from here on the lines may be out of step
+                return False
+            if key != other_key:
+                return True
+    return False
 
 
 def _index_nonempty_keys(text: str, values: Iterable[str]) -> dict[int, str]:

@@ -120,8 +120,26 @@ def hide(text: str, known: Collection[str]) -> str:
     """Mask the known secrets wherever they occur in the text, however they are escaped."""
     if not known:
         return text
+    return _mask_spans(text, _find_known(text, known))
+
+
+def hide_in_excerpt(excerpt: str, whole: str, known: Collection[str]) -> str:
+    """Mask the known secrets in a piece of `whole`, also one that the piece cuts in two."""
+    offset = whole.find(excerpt)
+    if offset == -1:
+        return hide(excerpt, known)
+    spans = [
+        (max(0, start - offset), min(len(excerpt), end - offset))
+        for start, end in _find_known(whole, known)
+        if end > offset and start < offset + len(excerpt)
+    ]
+    return _mask_spans(excerpt, spans)
+
+
+def _find_known(text: str, known: Collection[str]) -> list[Span]:
+    """Return the spans at which the known secrets occur in the text, however they are escaped."""
     finder = partial(by_value.find, list(islice(known, MAX_KNOWN)))
-    return _mask_spans(text, (span for span, _ in secrets.find(text, [finder])))
+    return [span for span, _ in secrets.find(text, [finder])]
 
 
 @lru_cache(maxsize=4096)  # A skill's versions share most of their paragraphs.

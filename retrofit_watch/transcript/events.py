@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 SHELLS = ("Bash", "PowerShell")
 BOOKKEEPING = ("TodoWrite", "ToolSearch", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet")
+QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
+READ_TOOL = "Read"
+MCP_PREFIX = "mcp__"
+_NOT_WORK = frozenset(("Skill", "EnterPlanMode", *QUESTION_TOOLS, *BOOKKEEPING))
 # The hook learns who is there from the environment, which a transcript does not have.
 ATTENDED_ENTRYPOINTS = ("", "cli", "claude-desktop", "claude-vscode")
 _TOKENS = (
@@ -169,11 +173,16 @@ class AssistantEvent(Event):
         return text(mapping(self._record, "message"), "id")
 
     @property
-    def usage(self) -> tuple[int, ...]:
-        """Its request's tokens: in, out, read from the cache, and written to it. Or none."""
+    def has_usage(self) -> bool:
+        """Whether the record counts the tokens of its request."""
         message = mapping(self._record, "message")
-        usage = mapping(message, "usage") if message.get("model") != "<synthetic>" else {}
-        counts = [number(usage, name) for name in _TOKENS] if usage else []
+        return bool(mapping(message, "usage")) and message.get("model") != "<synthetic>"
+
+    @property
+    def usage(self) -> tuple[int, ...]:
+        """Its request's tokens: in, out, read from the cache, and written to it."""
+        usage = mapping(mapping(self._record, "message"), "usage")
+        counts = [number(usage, name) for name in _TOKENS]
         for step in sequence(usage, "iterations"):
             if type(step) is dict and step.get("type") in _NOT_IN_THE_TOTAL:
                 counts = [each + number(step, name) for each, name in zip(counts, _TOKENS)]
@@ -206,6 +215,10 @@ class ToolCall(AssistantEvent):
         self.input = mapping(block, "input")
         self.command = text(self.input, "command") if self.tool in SHELLS else ""
 
+    def with_input(self, arguments: Json) -> ToolCall:
+        """Return the same call with other arguments."""
+        return ToolCall(self._record, {"id": self.id, "name": self.tool, "input": arguments})
+
     @property
     def in_background(self) -> bool:
         return self.input.get("run_in_background") is True
@@ -234,7 +247,38 @@ class ToolCall(AssistantEvent):
 
     @property
     def asks_the_user(self) -> bool:
-        return self.tool in ("AskUserQuestion", "ExitPlanMode")
+        return self.tool in QUESTION_TOOLS
+
+    @property
+    def asks_a_question(self) -> bool:
+        """Whether its result is the user's own words, unlike the approval of a plan."""
+        return self.tool == "AskUserQuestion"
+
+    @property
+    def is_work(self) -> bool:
+        """Whether the hook counts the call as work, unlike a question or bookkeeping."""
+        return self.tool not in _NOT_WORK
+
+    @property
+    def reads_a_file(self) -> bool:
+        return self.tool == READ_TOOL
+
+    @property
+    def finds_files_by_name(self) -> bool:
+        return self.tool == "Glob"
+
+    @property
+    def searches(self) -> bool:
+        """Whether it looks for files, by their names or by their content."""
+        return self.tool in ("Glob", "Grep")
+
+    @property
+    def is_of_an_mcp_tool(self) -> bool:
+        return self.tool.startswith(MCP_PREFIX)
+
+    @property
+    def asks_for_a_skill(self) -> bool:
+        return self.tool == "Skill"
 
     @property
     def keeps_books(self) -> bool:
@@ -269,7 +313,13 @@ class ToolResult(Event):
 
     @property
     def text(self) -> str:
-        return "\n".join(text_blocks(self._content))
+        content = self._content
+        return content if type(content) is str else "\n".join(text_blocks(content))
+
+    @property
+    def found_no_files(self) -> bool:
+        """Whether a search by name found nothing, which the client does not call an error."""
+        return self.text.startswith("No files found")
 
     @property
     def agent_id(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from retrofit_watch.system.jsonl import Json, mapping, sequence, text
 from retrofit_watch.transcript.events import AssistantEvent, Event, text_blocks
@@ -95,23 +96,6 @@ class Thought(ExtraEvent, AssistantEvent):
         return is_made_up and not self._record.get("isApiErrorMessage")
 
 
-def may_be_a_listing(line: bytes) -> bool:
-    return b'"skill_listing"' in line
-
-
-def may_be_an_agent_setting(line: bytes) -> bool:
-    return len(line) < 1000 and b'"agent-setting"' in line
-
-
-def may_name_an_agent(line: bytes) -> bool:
-    """The call that starts one, or its result. An older client leaves no `.meta.json`."""
-    return b'"subagent_type"' in line or b'"agentId"' in line
-
-
-def may_be_an_agents_text(line: bytes) -> bool:
-    return b'"prompt_snapshot"' in line
-
-
 def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
     if events := events_of(record, in_subagent):
         return events
@@ -126,13 +110,29 @@ def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
         return [AgentSetting(record)]
     attached = mapping(record, "attachment").get("type")
     if attached == "prompt_snapshot":
-        return system_prompt_of(record)
+        return [SystemPrompt(record, _system_prompt_in(record))]
     return [SkillListing(record)] if attached == "skill_listing" else []
 
 
-def system_prompt_of(record: Json, _in_subagent: bool = True) -> list[Event]:
-    """Make one of any record. Its text is empty unless this record has the prompt."""
+def opening_system_prompt(records: Iterable[Json]) -> SystemPrompt | None:
+    """Return the system prompt that these records hold, with the time of the first message.
+
+    Its text is empty if they hold none. With no message either, the result is None.
+    """
+    first = None
+    for record in records:
+        prompt = _system_prompt_in(record)
+        if first is None and (prompt or text(record, "cwd")):
+            first = record
+        if first and prompt:
+            return SystemPrompt(first, prompt)
+    return SystemPrompt(first, "") if first else None
+
+
+def _system_prompt_in(record: Json) -> str:
+    """Return the first part of a recorded system prompt, less the agent's memory; else empty."""
     attachment = mapping(record, "attachment")
-    is_a_snapshot = attachment.get("type") == "prompt_snapshot"
-    first = next(iter(sequence(attachment, "systemPrompt")), "") if is_a_snapshot else ""
-    return [SystemPrompt(record, first.partition(_MEMORY)[0] if isinstance(first, str) else "")]
+    parts = sequence(attachment, "systemPrompt")
+    if attachment.get("type") == "prompt_snapshot" and parts and isinstance(parts[0], str):
+        return parts[0].partition(_MEMORY)[0]
+    return ""

@@ -11,7 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from retrofit_watch.system.jsonl import Json
+    from retrofit_watch.system.jsonl import Json, Parser
+
+MAX_OPENING_LINES = 200
 
 # The size and the time of writing of each of a session's files, by `name_of`.
 Stamps = dict[str, tuple[int, int]]
@@ -104,10 +106,35 @@ def last_written(of_session: Stamps) -> float:
     return max(written for _, written in of_session.values()) / 1e9
 
 
+def opening_records(file: str, parse: Parser = jsonl.parse) -> Iterator[Json]:
+    """Yield a file's records up to and with the assistant's first; none if it cannot be read."""
+    try:
+        with disk.open_regular(file) as lines:
+            for _ in range(MAX_OPENING_LINES):
+                record = parse(lines.readline(MAX_LINE_BYTES)) or {}
+                yield record
+                if record.get("type") == "assistant":
+                    return
+    except OSError:
+        return
+
+
 def working_folder(transcript: str) -> str:
-    """Read where a session began, from its first records alone; empty if they do not say."""
-    folders = (jsonl.text(each, "cwd") for each in first_records(transcript, b'"cwd"'))
-    return next(filter(None, folders), "")
+    """Return the folder in which a session began; empty if its first records do not say."""
+    return _first_value(transcript, "cwd")
+
+
+def first_timestamp(file: str) -> str:
+    """Return the time at which a file began; empty if its first records do not say."""
+    return _first_value(file, "timestamp")
+
+
+def _first_value(file: str, field: str) -> str:
+    """Return the first text that one of the file's opening records has in this field."""
+    for record in opening_records(file):
+        if value := jsonl.text(record, field):
+            return value
+    return ""
 
 
 def first_records(transcript: str, *hints: bytes) -> Iterator[Json]:

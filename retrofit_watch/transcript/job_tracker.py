@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Optional
 
-from retrofit_watch.system.jsonl import Json, mapping, parse, text
+from retrofit_watch.system.jsonl import Json, mapping, text
 from retrofit_watch.text.masking import line_from_session, safe_line
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import (
@@ -20,13 +20,10 @@ from retrofit_watch.transcript.events import (
     SlashCommand,
     text_blocks,
 )
-from retrofit_watch.transcript.records import events_of, may_nest_records
+from retrofit_watch.transcript.records import events_of
 
 MAX_NAME = 70
 
-_BOOKKEEPING = re.compile(
-    rb'"(?:custom-title|cost-state|max_turns_reached|budget_usd|api-request-route)"'
-)
 _SETTINGS = ("clear", "compact", "model", "effort", "exit", "rename", "resume", "context", "login")
 
 
@@ -57,35 +54,21 @@ class JobTracker:
     def __init__(self) -> None:
         self.cwd = self._entrypoint = self._title = self._first_prompt = self._fork_of = ""
         self._latest: deque[Json] = deque(maxlen=8)
-        self._unparsed: deque[bytes] = deque(maxlen=8)  # the messages after those
         self._hit_a_limit = self._has_exited = False
         self._budget: object = None
         self.routes: set[str] = set()  # the client's names for the providers that it used
 
-    def wants(self, line: bytes) -> bool:
-        """Whether a line with no skill at work may still say which job this is."""
-        if not self._first_prompt and b'"user"' in line:
-            return True
-        return len(line) < 4000 and _BOOKKEEPING.search(line) is not None
-
-    def pass_over(self, line: bytes) -> None:
-        """A line that nothing else wants may turn out to be the last message."""
-        if b'"message"' in line and not may_nest_records(line):
-            self._unparsed.append(line)
-            self._hit_a_limit = self._has_exited = False
-
-    def note_route(self, record: Json) -> None:
-        """Take it from any file of the session."""
-        if record.get("type") == "api-request-route" and text(record, "provider"):
-            self.routes.add(safe_line(text(record, "provider"), 40))
-
-    def observe(self, record: Json) -> None:
+    def observe(self, record: Json, is_in_main_file: bool) -> None:
+        """Take in a record. A subagent's can only say which provider was used."""
         kind = record.get("type")
+        if kind == "api-request-route" and text(record, "provider"):
+            self.routes.add(safe_line(text(record, "provider"), 40))
+        if not is_in_main_file:
+            return
         if kind in ("user", "assistant"):
             if not self._latest:
                 self.cwd, self._entrypoint = text(record, "cwd"), text(record, "entrypoint")
             self._latest.append(record)
-            self._unparsed.clear()
             self._hit_a_limit = self._has_exited = False
             if (origin := text(record, "requestSessionId")) not in ("", record.get("sessionId")):
                 self._fork_of = origin
@@ -106,12 +89,11 @@ class JobTracker:
     @property
     def written(self) -> float:
         """When the last message was; 0 if none says."""
-        last = [*self._latest, *filter(None, map(parse, self._unparsed))]
-        return max((times.seconds(text(each, "timestamp")) for each in last), default=0)
+        return max((times.seconds(text(each, "timestamp")) for each in self._latest), default=0)
 
-    @property
-    def job(self) -> Job:
-        name = line_from_session(self._title or self._first_prompt, 1000)
+    def job(self, hide_secrets: Callable[[str], str]) -> Job:
+        """Describe the session by the records so far. Its name is masked."""
+        name = line_from_session(hide_secrets(self._title or self._first_prompt), 1000)
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1].rstrip() + "…"
         was_attended = self._entrypoint in ATTENDED_ENTRYPOINTS
         retry_of = "" if was_attended else safe_line(self._fork_of)
@@ -120,7 +102,7 @@ class JobTracker:
     def _ending(self) -> Ending | None:
         if self._hit_a_limit:
             return Ending.LIMIT
-        for record in reversed([*self._latest, *filter(None, map(parse, self._unparsed))]):
+        for record in reversed(self._latest):
             if record.get("isApiErrorMessage"):
                 said = " ".join(text_blocks(mapping(record, "message").get("content")))
                 is_limit = record.get("error") == "rate_limit" or "limit" in said.lower()

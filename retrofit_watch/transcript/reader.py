@@ -30,7 +30,7 @@ class TranscriptReader:
         *,
         offset: int = 0,
         parse: Parser = jsonl.parse,
-        wanted: Callable[[bytes], bool] = bool,
+        wanted: Callable[[bytes], bool] | None = None,
         in_subagent: bool = False,
         leave_unfinished: bool = False,
         latest: str = "",
@@ -63,7 +63,7 @@ class TranscriptReader:
                         continue
                     if self._leave_unfinished:
                         return
-                is_wanted = wanted(line)
+                is_wanted = wanted is None or wanted(line)
                 self.offset += len(line)
                 self.line += 1
                 if not is_wanted:
@@ -79,7 +79,8 @@ class TranscriptReader:
         self.line += 1
         self.skipped += 1
         while piece := file.readline(1 << 20):
-            self._wanted(b"")
+            if self._wanted:
+                self._wanted(b"")
             if piece[-1] == 10:
                 self.offset = file.tell()
                 return

@@ -60,10 +60,6 @@ def is_uneventful(line: bytes, heeds_a_success: bool) -> bool:
     return line.startswith(_THOUGHT, at) and _NEXT_BLOCK not in line
 
 
-def may_open_a_skill(line: bytes) -> bool:
-    return b"SKILL.md" in line and b'"tool_use"' in line
-
-
 def may_nest_records(line: bytes) -> bool:
     """A progress record holds a subagent's message, with that one's id."""
     return line.find(b'"progress"', 0, 1000) != -1

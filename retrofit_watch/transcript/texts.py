@@ -8,21 +8,13 @@ from itertools import repeat
 from typing import Any
 
 from retrofit_watch.system.jsonl import Json, mapping
-from retrofit_watch.transcript.records import SKILL_MARKER, may_hold_events
+from retrofit_watch.transcript.records import SKILL_MARKER
 
 PROMPT = "prompt"
 
 _HOLDERS = ("message", "attachment", "content", "customTitle")
 # The record's structure, and what only a machine can read.
 _NOT_TEXT = frozenset(("type", "id", "tool_use_id", "name", "signature", "source", "thinking"))
-
-
-def may_be_in(line: bytes) -> bool:
-    return may_hold_events(line) or is_an_attached_file(line)
-
-
-def is_an_attached_file(line: bytes) -> bool:
-    return line.find(b'"filename"', 0, 400) != -1
 
 
 def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
@@ -50,15 +42,27 @@ def folders_loaded_by(texts: Iterable[str]) -> list[str]:
     return [each[:2000].partition("\n")[0] for each in texts if each.startswith(SKILL_MARKER)]
 
 
-def changed(record: Json, change: Callable[[str], str]) -> Json:
-    """The record, with this done in place to each of its texts."""
-    places: list[tuple[Any, Any]] = [(record, name) for name in _HOLDERS if name in record]
-    for holder, key in places:
+def change_in_place(record: Json, change: Callable[[str], str]) -> None:
+    """Replace each of a record's texts with what `change` makes of it."""
+    _change_at([(record, name) for name in _HOLDERS if name in record], change)
+
+
+def changed_copy(arguments: Json, change: Callable[[str], str]) -> Json:
+    """Return a copy of a call's arguments in which `change` has been applied to each text."""
+    holder = {"input": arguments}
+    _change_at([(holder, "input")], change)
+    return holder["input"]
+
+
+def _change_at(places: list[tuple[Any, Any]], change: Callable[[str], str]) -> None:
+    """Change every text under these keys. Each list or object on the way is replaced by a copy."""
+    for holder, key in places:  # the list grows, as a record can be too deep to recurse into
         value = holder[key]
         if type(value) is str:
             holder[key] = change(value)
         elif type(value) is list:
+            holder[key] = value = list(value)
             places += [(value, index) for index in range(len(value))]
         elif type(value) is dict:
+            holder[key] = value = dict(value)
             places += [(value, name) for name in value if name not in _NOT_TEXT]
-    return record

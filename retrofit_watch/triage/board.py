@@ -12,7 +12,7 @@ from functools import cached_property
 
 from retrofit_watch.queue import QueueListing, metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.runs.card import Card, CardKind, by_event
+from retrofit_watch.runs.card import Card, by_event
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
@@ -66,13 +66,6 @@ class EntryState:
         if self.session is None:
             return self.transcript is None
         return bool(self.session.unreadable or (self.session.skipped_lines and not self.cards))
-
-    @property
-    def lacks_prose(self) -> bool:
-        """Whether the best card is a sentence of the assistant's, which the store does not keep."""
-        if not self.open or self.session is None:
-            return False
-        return self.open[0].kind is CardKind.NARRATION and self.session.lacks_prose
 
 
 @dataclass(eq=False)
@@ -133,6 +126,13 @@ class Board:
         self._extra_watches: dict[str, list[Watch]] = {}  # by session id
         self.pending = {entry.id: self.state_of_entry(entry) for entry in self.listing.pending}
 
+    @property
+    def is_partly_unread(self) -> bool:
+        """Whether any transcript, or any subagent's file, could not be read."""
+        if any(transcript.trouble for transcript in self.transcripts.values()):
+            return True
+        return any(each.unreadable or each.is_provisional for each in self.sessions.values())
+
     @cached_property
     def finished(self) -> dict[str, EntryState]:
         """The state of each finished entry, by its id."""
@@ -174,7 +174,7 @@ class Board:
         """Work out an entry's cards, which of them are open, and its rank."""
         session = self.sessions.get(entry.session)
         transcript = self.transcripts.get(entry.session)
-        if session is None or session.is_outline:
+        if session is None:
             entry_state = EntryState(entry, None, transcript)
             self._set_rank(entry_state)
             return entry_state

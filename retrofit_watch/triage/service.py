@@ -18,9 +18,9 @@ from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.history import signs_of_change
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import disk, jsonl, paths
-from retrofit_watch.system.jsonl import Parser
+from retrofit_watch.system import disk, fast_json, paths
 from retrofit_watch.system.lock import patiently
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.transcript import files
 from retrofit_watch.triage import pruning, scan
 from retrofit_watch.triage.board import Board
@@ -30,7 +30,7 @@ from retrofit_watch.triage.decisions.verdicts import UndoReceipt
 from retrofit_watch.triage.index import kit_files, storing
 from retrofit_watch.triage.index.entries import QueueEntries
 from retrofit_watch.triage.index.known_skills import KnownSkills
-from retrofit_watch.triage.index.reading import Pause, SessionReading
+from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.index.updating import Index, Progress
 from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.line_history import LineHistory
@@ -51,7 +51,6 @@ class Triage:
         named_dirs: list[str] | None = None,
         *,
         clock: Callable[[], float] = time.time,
-        parse: Parser = jsonl.parse,
         queue_reader: queue.QueueReader | None = None,  # one that may have read the queue already
         patience: float = queue.PATIENCE_SECONDS,
     ) -> None:
@@ -59,9 +58,9 @@ class Triage:
         # Hold `lock` to use any of these parts.
         self.lock = threading.RLock()
         self.store = Store(named_dirs, patience)
-        self.entries = QueueEntries(named_dirs, queue_reader or queue.QueueReader(parse))
+        self.entries = QueueEntries(named_dirs, queue_reader or queue.QueueReader(fast_json.parse))
         self.skills = KnownSkills(self.store)
-        self.index = Index(self.store, self.entries, self.skills, parse, self.lock)
+        self.index = Index(self.store, self.entries, self.skills, self.lock)
         self.recovery = Recovery(self.store, self.entries, patience)
         self._patterns = PatternsBySkill(
             self.store.versions, self.skills.locate, self.skills.locate_kit
@@ -104,12 +103,27 @@ class Triage:
         found = {**self.store.copies.stamps, **self.skills.owners.stamps}
         for history in self._patterns.histories.values():
             found.update(history.stamps)
-        # A skill's source can turn up in a repo, and a transcript can lie anywhere.
+        # A skill's source can turn up in a repo.
         places = [path for repo in self.skills.repos for path in signs_of_change(repo)]
-        for session in self.store.sessions.values():
-            if session.watches and not session.transcript.startswith(paths.projects_dir()):
-                places += [session.transcript, *files.subagents_of(session.transcript)]
-        return {**{path: disk.stamp(path) for path in places}, **found}
+        return {**{path: disk.stamp(path) for path in places}, **self._stray_stamps(), **found}
+
+    def transcript_stamps(self) -> object:
+        """Return a value that changes whenever a transcript does. It reads none of them."""
+        return files.all_stamps(), self._stray_stamps()
+
+    def _stray_stamps(self) -> dict[str, tuple[int, int]]:
+        """Return the stamps of the entries' transcripts that lie outside the client's folder."""
+        projects = paths.projects_dir()
+        strays = {
+            session.transcript
+            for session in self.board.sessions.values()
+            if session.watches and not session.transcript.startswith(projects)
+        }
+        return {
+            path: disk.stamp(path)
+            for transcript in strays
+            for path in (transcript, *files.subagents_of(transcript))
+        }
 
     def refresh(self) -> Board:
         """Take in the queue and the store as they are now, reading no transcript."""
@@ -123,7 +137,10 @@ class Triage:
             return self.board
 
     def update(
-        self, entries: Sequence[Entry] | None = None, pause: Pause = bool, prose: bool = False
+        self,
+        entries: Sequence[Entry] | None = None,
+        pause: Pause = never_pause,
+        prose: bool = False,
     ) -> Board:
         """Read the transcripts that have changed: of these entries, or of every session."""
         for _ in self.updating(entries, pause, prose):
@@ -133,25 +150,24 @@ class Triage:
     def updating(
         self,
         entries: Sequence[Entry] | None = None,
-        pause: Pause = bool,
+        pause: Pause = never_pause,
         prose: bool = False,
         since: float = 0,
-        runs_first: bool = False,
     ) -> Iterator[Progress]:
         """`update`, in steps. `refresh` shows the news."""
         with self.lock:
             self._catch_up()
         if entries is None:
-            return self.index.of_everything(pause, since, runs_first)
-        return self.index.of_entries(entries, pause, prose)
+            return self.index.read_everything(pause, since)
+        return self.index.read_entries(entries, pause, prose)
 
-    def read_unwatched(self, skills: Collection[Skill], pause: Pause = bool) -> Board:
+    def read_unwatched(self, skills: Collection[Skill], pause: Pause = never_pause) -> Board:
         """Give these skills their patterns, from their failing runs' transcripts. None is kept."""
         board = self.refresh()
         unread = [e for e in skills if e.id not in board.watches and e not in self._read_on_demand]
         runs = [run for each in unread for run in board.runs.get(each, ()) if run.is_failing]
         sessions = dict.fromkeys(run.session for run in runs)
-        self.index.on_demand(sessions, {run.source for run in runs}, pause)
+        self.index.read_unwatched(sessions, {run.source for run in runs}, pause)
         self._read_on_demand.update(run.skill for run in runs)
         return self.refresh()
 
@@ -196,11 +212,11 @@ class Triage:
 
     # Asking.
 
-    def evidence(self, entry: Entry, pause: Pause = bool) -> Session:
+    def evidence(self, entry: Entry, pause: Pause = never_pause) -> Session:
         """The entry's cards, from the transcript, with the kept ones for whatever of it is gone."""
         session = self.update([entry], pause, prose=True).sessions.get(entry.session)
         if session and not session.origin:
-            self.index.of_forks(session, pause)
+            self.index.read_forks(session, pause)
         board = self.refresh()
         entry_state = board.state_of_entry(entry)
         trouble = entry_state.transcript.trouble if entry_state.transcript else ""
@@ -244,12 +260,12 @@ class Triage:
             runs, cards = self.board.runs.get(skill, ()), self.board.cards.get(skill, ())
             return self._patterns.history(skill, runs, cards)
 
-    def detail(self, skill: Skill, pause: Pause = bool) -> skill_page.SkillPage:
+    def detail(self, skill: Skill, pause: Pause = never_pause) -> skill_page.SkillPage:
         board = self.read_unwatched([skill], pause)
         [summary] = skill_list.named(board, skill.id)
         return skill_page.of(summary, board, self.line_history(skill))
 
-    def unused(self, since: float = 0, pause: Pause = bool) -> list[UnusedSkill]:
+    def unused(self, since: float = 0, pause: Pause = never_pause) -> list[UnusedSkill]:
         with self.lock:
             owners = self.skills.owners.copy({})
 

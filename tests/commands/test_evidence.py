@@ -25,7 +25,7 @@ def test_the_samples_give_exactly_the_expected_points(samples):
     for path in sorted(
         [*samples.glob("client/*/projects/*/*.jsonl"), *samples.glob("public/*/*.jsonl")]
     ):
-        for point in (e for e in reading.of_file(str(path)).cards if not e.kind.is_hint):
+        for point in (e for e in reading.read_file(str(path)).cards if not e.kind.is_hint):
             file = "-" if point.file == str(path) else os.path.basename(point.file)
             name = str(path.relative_to(samples))
             found.append((name, file, str(point.line), point.kind.value, point.source.name or "-"))

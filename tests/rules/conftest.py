@@ -5,7 +5,7 @@ from retrofit_watch.triage.index import reading
 
 @pytest.fixture
 def read(home):
-    return lambda script: reading.of_file(str(home.save(script)))
+    return lambda script: reading.read_file(str(home.save(script)))
 
 
 @pytest.fixture

@@ -305,7 +305,7 @@ def test_a_forks_copies_are_labelled(home, points):
 
 def test_markdown_collapses_repeats_and_folds_noise(home):
     script = home.failing().bash("./scripts/deploy.sh", MISSING, 127).tool("Edit", error=UNREAD)
-    session = reading.of_file(str(home.save(script)))
+    session = reading.read_file(str(home.save(script)))
     text = evidence.to_markdown(session)
     assert [times for _, times in card_words.collapse(session.cards)] == [2, 1]
     for part in (

@@ -3,7 +3,7 @@
 import pytest
 
 from retrofit_watch.signals import friction
-from retrofit_watch.signals.tracker import NOT_WORK, SignalTracker
+from retrofit_watch.signals.tracker import SignalTracker
 from retrofit_watch.transcript.records import events_of
 
 INTERRUPTED = "[Request interrupted by user for tool use]"
@@ -66,8 +66,8 @@ def test_narration_counts_once_a_block(script, phrase):
 
 
 def test_every_tool_is_work_but_the_listed_ones(script):
-    assert len(NOT_WORK) == 10
-    for tool in (*NOT_WORK, "Read", "mcp__db__query"):
+    not_work = "Skill AskUserQuestion EnterPlanMode ExitPlanMode TodoWrite ToolSearch TaskCreate"
+    for tool in (*not_work.split(), "TaskUpdate", "TaskList", "TaskGet", "Read", "mcp__db__query"):
         script.tool(tool)
     assert signals(script) == ["deploy:work"] * 2
 

@@ -43,7 +43,7 @@ def test_any_command_of_a_skill_fits_the_call_that_fills_it_in():
         )
         [step] = steps.Steps(frame.format(written))
         call = templates.with_holes(written).replace(templates.HOLE, "x7")
-        fit = templates.fit(step.commands[0].words, shell_words.commands(call)[0].words)
+        fit = step.commands[0].template.fit(tuple(shell_words.commands(call)[0].words))
         assert fit.is_faithful, (written, call)
 
 

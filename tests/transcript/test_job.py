@@ -30,19 +30,19 @@ def over_budget(script):
     ],
 )
 def test_how_a_run_ended(home, end, word):
-    assert reading.of_file(str(home.save(end(home.failing())))).job.ending.value == word
+    assert reading.read_file(str(home.save(end(home.failing())))).job.ending.value == word
 
 
 def test_a_job_goes_by_its_name_or_else_its_first_prompt_masked(home):
     script = home.script().typed("clear").user("ship it,\nDB_PASSWORD=hunter2").user("more")
-    assert reading.of_file(str(home.save(script))).job.name == "ship it, DB_PASSWORD=[masked]"
+    assert reading.read_file(str(home.save(script))).job.name == "ship it, DB_PASSWORD=[masked]"
     script.add("custom-title", customTitle="nightly")
-    assert reading.of_file(str(home.save(script))).job.name == "nightly"
+    assert reading.read_file(str(home.save(script))).job.name == "nightly"
 
 
 def test_a_long_name_keeps_its_start(home):
     script = home.script().user("ship " * 30)
-    assert reading.of_file(str(home.save(script))).job.name == "ship " * 13 + "ship…"
+    assert reading.read_file(str(home.save(script))).job.name == "ship " * 13 + "ship…"
 
 
 @pytest.mark.parametrize(

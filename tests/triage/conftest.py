@@ -1,7 +1,7 @@
 import pytest
 
 from retrofit_watch.rules import RULES
-from retrofit_watch.system import jsonl
+from retrofit_watch.system import fast_json, jsonl
 from retrofit_watch.triage.index import reading, storing, transcripts
 
 
@@ -17,14 +17,15 @@ def upgrade(monkeypatch):
 
 
 @pytest.fixture
-def parsed():
-    """A parser for the service, and the sessions whose transcripts it has been given."""
+def parsed(monkeypatch):
+    """The session of each transcript line that is parsed."""
+    sessions = []
 
     def parse(line):
         record = jsonl.parse(line)
         if record and "sessionId" in record:
-            parse.sessions.add(record["sessionId"])
+            sessions.append(record["sessionId"])
         return record
 
-    parse.sessions = set()
-    return parse
+    monkeypatch.setattr(fast_json, "parse", parse)
+    return sessions

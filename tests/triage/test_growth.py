@@ -8,7 +8,6 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
 from retrofit_watch.triage import service
 from retrofit_watch.triage.patterns.status import StatusJudge
-from retrofit_watch.triage.views import skill_list
 from tests.support.boards import pattern
 from tests.support.home import git, record, write
 from tests.support.limits import tight_caps
@@ -38,16 +37,14 @@ def test_a_skills_statuses_are_kept_while_anothers_change(home, triage, monkeypa
     assert [each.skill.name for _, each in judged] == ["lint"]
 
 
-def test_runs_are_known_before_their_cards_and_pending_entries_are_read_first(home, triage, parsed):
+def test_pending_entries_are_read_first_and_each_line_once(home, triage, parsed):
     home.skill(text=STEP)
-    home.save(stale(home, "newer", 5000))
-    home.queue(stale(home, "pending", 9000))
-    seen = []
-    for progress in triage.updating(runs_first=True):
-        for each in skill_list.summaries(triage.refresh()):
-            seen.append((progress.read, each.count.runs, each.is_outline, each.count.failing))
-    assert list(dict.fromkeys(seen)) == [(0, 1, True, 0), (0, 2, True, 0), (2, 2, False, 2)]
-    assert list(triage.board.sessions) == ["pending", "newer"]
+    newer = stale(home, "newer", 5000)
+    pending = stale(home, "pending", 9000).bash("DB_PASSWORD=marmalade7 x", "bad marmalade7", 1)
+    home.save(newer)
+    home.queue(pending)
+    triage.update()
+    assert parsed == ["pending"] * len(pending.records) + ["newer"] * len(newer.records)
 
 
 CHANGES = {

@@ -10,8 +10,8 @@ from retrofit_watch.triage.scan import find
 @pytest.fixture
 def scan(start, parsed):
     def sessions_found():
-        parsed.sessions.clear()
-        return [entry.session for entry in find(start(parse=parsed).update(), time.time())]
+        parsed.clear()
+        return [entry.session for entry in find(start().update(), time.time())]
 
     return sessions_found
 
@@ -19,9 +19,9 @@ def scan(start, parsed):
 def test_it_spares_unchanged_files_only(home, scan, parsed):
     script = home.failing()
     home.save(script)
-    assert (scan(), scan(), parsed.sessions) == (["s1"], ["s1"], set())
+    assert (scan(), scan(), set(parsed)) == (["s1"], ["s1"], set())
     home.save(script.bash("more"))
-    assert (scan(), parsed.sessions) == (["s1"], {"s1"})
+    assert (scan(), set(parsed)) == (["s1"], {"s1"})
 
 
 def test_it_does_not_outlive_a_change_of_the_config(home, scan):

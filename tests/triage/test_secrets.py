@@ -156,3 +156,24 @@ def test_what_older_rules_stored_is_withheld_too(home, start, upgrade, monkeypat
     start().update()
     assert b"sunshine" not in stored_bytes(home) and HEX.encode() not in stored_bytes(home)
     assert b"deploy: no quota" in stored_bytes(home)
+
+
+@pytest.mark.parametrize("padding", range(380, 400, 3))
+def test_a_known_secret_that_a_summary_cuts_in_two_is_hidden(home, triage, padding):
+    script = home.script().skill(home.skill())
+    script.bash("sync", f"error: {'x' * (padding - 8)} marmalade7 refused", 1)
+    script.bash(f"sync {'x' * (padding - 360)} marmalade7 {'y ' * 40}", "", 1)
+    entry = home.queue(script.bash("export DB_PASSWORD=marmalade7"))
+    cards = triage.update().pending[entry].cards
+    assert len(cards) == 2 and "marm" not in repr(cards)
+
+
+def test_a_secret_given_away_later_is_hidden_in_a_skills_text_its_arguments_and_a_fix(home, triage):
+    script = home.script().user("use marmalade7")
+    script.skill(home.skill(), "Run `./login.sh marmalade7`.")
+    script.bash("./login.sh marmalade7", "./login.sh: No such file or directory", 127)
+    script.bash("./ops/login.sh marmalade7").say("It does not exist, marmalade7.")
+    entry = home.queue(script.bash("export DB_PASSWORD=marmalade7"))
+    cards = triage.update().pending[entry].cards
+    assert cards[0].blame and cards[0].fix and "marmalade7" not in repr(cards)
+    assert b"marmalade7" not in stored_bytes(home)

@@ -13,11 +13,10 @@ from textual.app import App
 from textual.theme import Theme
 
 from retrofit_watch import queue
-from retrofit_watch.system import errorlog, paths
+from retrofit_watch.system import errorlog, fast_json, paths
 from retrofit_watch_tui.external.model_settings import ModelSettings
 from retrofit_watch_tui.preferences import Preferences
 from retrofit_watch_tui.startup_screen import StartupScreen
-from retrofit_watch_tui.workers import fastjson
 from retrofit_watch_tui.workers.throttle import WorkerThrottle, resume_garbage_collection
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class RetrofitWatch(App[None]):
         self._clock = clock
         self._claude = claude
         self._preferences = Preferences(folder)
-        self._queue = queue.QueueReader(fastjson.parse)
+        self._queue = queue.QueueReader(fast_json.parse)
         self._throttle = WorkerThrottle()
         self._model = model or ModelSettings(claude)
         if self._preferences.theme in self.available_themes:
@@ -83,7 +82,6 @@ class RetrofitWatch(App[None]):
             triage = Triage(
                 self._data_dirs,
                 clock=self._clock,
-                parse=fastjson.parse,
                 queue_reader=self._queue,
                 patience=PATIENCE_SECONDS,
             )

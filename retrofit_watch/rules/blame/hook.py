@@ -17,10 +17,10 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     folder must contain the hook's file.
     """
     hook_file = FailedResult(diagnosis.output).plugin_hook
-    files_in_context = diagnosis.run_event.context.files_in_context
-    if not (hook_file and files_in_context):
+    loaded_files = diagnosis.run_event.context.loaded_files
+    if not (hook_file and loaded_files):
         return None
-    latest = files_in_context[0]
+    latest = loaded_files[0]
     root = latest.loaded.plugin_root
     if not root:
         return None

@@ -14,7 +14,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     """Find the step that names the tool, agent type or skill that was missing or turned down."""
     call = diagnosis.call
     name = call.agent_type or call.skill or call.tool
-    is_built_in_tool = name == call.tool and not name.startswith("mcp__")
+    is_built_in_tool = name == call.tool and not call.is_of_an_mcp_tool
     is_missing = diagnosis.cause is Cause.NOT_FOUND and diagnosis.mentions(name)
     is_refused = not is_built_in_tool and (
         diagnosis.was_turned_down or diagnosis.cause is Cause.USAGE
@@ -24,7 +24,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     if parameter.find_rejected_parameter(diagnosis):
         return None
     context = diagnosis.run_event.context
-    if match := step_matching.of_name(context.files_in_context, name):
+    if match := step_matching.match_name(context.loaded_files, name):
         return match
     # Claude Code spells a plugin's agents and skills `plugin:name`.
     plugin = context.skill.plugin

@@ -20,8 +20,8 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     name = find_rejected_parameter(diagnosis)
     if not name:
         return None
-    files_in_context = diagnosis.run_event.context.files_in_context
-    tool_match = step_matching.of_name(files_in_context, diagnosis.call.tool)
+    loaded_files = diagnosis.run_event.context.loaded_files
+    tool_match = step_matching.match_name(loaded_files, diagnosis.call.tool)
     if not (tool_match and tool_match.step):
         return None
     candidates = tool_match.loaded_file.steps.having(name)
@@ -37,7 +37,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
 def find_rejected_parameter(diagnosis: Diagnosis) -> str:
     """Return the name of the call's parameter that an MCP tool rejected, or "" if there is none."""
     message = diagnosis.output[:1000]
-    if not (diagnosis.call.tool.startswith("mcp__") and _REJECTION.search(message)):
+    if not (diagnosis.call.is_of_an_mcp_tool and _REJECTION.search(message)):
         return ""
     for name in diagnosis.call.input:
         if _has_word(message, name):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.card import Reason
-from retrofit_watch.runs.loaded_files import LoadedFile, holding
+from retrofit_watch.runs.loaded_files import LoadedFile, find_skill_holding
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills import templates
 from retrofit_watch.skills.templates import HOLE
@@ -17,16 +17,16 @@ _REMOTES = ("origin", "upstream")  # `origin/main` is a branch, not a file.
 def find(diagnosis: Diagnosis) -> StepMatch | None:
     """Find the first step that gives a path which the call did not find, or was denied."""
     call = diagnosis.call
-    files_in_context = diagnosis.run_event.context.files_in_context
+    loaded_files = diagnosis.run_event.context.loaded_files
     if diagnosis.cause is not Cause.NOT_FOUND:
         if not diagnosis.was_turned_down:
             return None
-        if call.writes and holding(files_in_context, call.path, call.cwd):
+        if call.writes and find_skill_holding(loaded_files, call.path, call.cwd):
             return None  # Editing the skill itself is work on the skill, not a use of it.
     for path in _list_suspect_paths(diagnosis):
         # A step has the path's last name, or the one before if it has a placeholder for the last.
         names = templates.steps_of(path)[-2:]
-        for loaded_file in files_in_context:
+        for loaded_file in loaded_files:
             steps = {step for name in names for step in loaded_file.steps.having(name)}
             for step in sorted(steps, key=lambda step: step.index):
                 for written in step.paths:
@@ -50,7 +50,7 @@ def _list_suspect_paths(diagnosis: Diagnosis) -> list[str]:
 def _is_same_path(written: str, used: str, loaded_file: LoadedFile, diagnosis: Diagnosis) -> bool:
     """Tell whether a path that is written in the skill is the path that the call used."""
     call = diagnosis.call
-    if call.tool == "Glob" and "/" in used:  # A Glob looks for the end of a path.
+    if call.finds_files_by_name and "/" in used:  # A Glob looks for the end of a path.
         return templates.is_same_path(used, f"/{written}")
     parts = templates.steps_of(written)
     if sum(HOLE not in part for part in parts) > 1:

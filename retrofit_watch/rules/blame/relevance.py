@@ -7,7 +7,8 @@ import re
 from retrofit_watch.rules.blame import command, hook, name, parameter, path, script, shell_line
 from retrofit_watch.rules.failures import causes, expected
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
-from retrofit_watch.runs.card import Fix, FixKind, Reason, Relevance
+from retrofit_watch.runs.card import FixKind, Reason, Relevance
+from retrofit_watch.runs.card_drafts import FixDraft
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.transcript.failures import Cause
@@ -38,7 +39,7 @@ _REPORTING = frozenset(("audit", "outdated", "checks", "--check", "--exit-status
 _LOOKING = frozenset(("cd", "ls", "stat", "find", "cat", "head", "tail", "wc"))
 
 
-def judge(diagnosis: Diagnosis, fix: Fix | None) -> StepMatch | Reason:
+def judge(diagnosis: Diagnosis, fix: FixDraft | None) -> StepMatch | Reason:
     """Return the match to blame if the failure is the skill's doing, or else the card's reason."""
     verdict = _judge_without_fix(diagnosis)
     if isinstance(verdict, Reason) and verdict.relevance is Relevance.FAR:

@@ -18,7 +18,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     failed_line = diagnosis.call.command[span.start : span.stop].strip()
     if len(failed_line) <= 5:
         return None
-    for loaded_file in diagnosis.run_event.context.files_in_context:
+    for loaded_file in diagnosis.run_event.context.loaded_files:
         lines = map(str.strip, loaded_file.text.split("\n"))
         steps = [
             Step(index, [line])

@@ -48,7 +48,7 @@ def find(run_event: RunEvent, words: str) -> StepMatch | Reason:
     plain = friction.plain(words)
     named_files = [
         loaded_file
-        for loaded_file in run_event.context.files_in_context
+        for loaded_file in run_event.context.loaded_files
         if _has_skill_name(plain, loaded_file.run.source.name)
     ]
     is_about_the_skill = re.search(WANTS_IT_CHANGED, plain) or (

@@ -9,8 +9,10 @@ from functools import lru_cache
 
 from retrofit_watch.rules.failures import error_line
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
-from retrofit_watch.runs import call_inputs, loaded_files
-from retrofit_watch.runs.card import Fix, FixKind
+from retrofit_watch.runs import call_inputs
+from retrofit_watch.runs.card import FixKind
+from retrofit_watch.runs.card_drafts import FixDraft
+from retrofit_watch.runs.loaded_files import find_skill_holding
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
@@ -32,7 +34,7 @@ _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
 _ONLY_ASKS = frozenset(("--help", "-h", "help", "--version", "--dry-run"))
 
 
-def find(diagnosis: Diagnosis) -> Fix | None:
+def find(diagnosis: Diagnosis) -> FixDraft | None:
     """Find the later call that fixed the failure.
 
     A passing call with the same target is a sure fix. Otherwise the most similar passing call is a
@@ -49,9 +51,9 @@ def find(diagnosis: Diagnosis) -> Fix | None:
         if _has_same_target(diagnosis, call):
             if _is_error_gone(diagnosis, later):
                 kind = kind_if_unchanged if _is_unchanged(diagnosis.call, call) else FixKind.CHANGED
-                return diagnosis.run_event.fixed_by(later, kind)
+                return FixDraft.between(diagnosis.run_event, later, kind)
         elif call.writes:
-            if not loaded_files.holding(later.context.files_in_context, call.file, call.cwd):
+            if not find_skill_holding(later.context.loaded_files, call.file, call.cwd):
                 kind_if_unchanged = FixKind.AFTER_EDITS
         elif index < PROBABLE_WINDOW_CALLS:
             likeness = _measure_likeness(diagnosis, call)
@@ -60,7 +62,7 @@ def find(diagnosis: Diagnosis) -> Fix | None:
                 best_likeness = likeness
     if probable is None:
         return None
-    return diagnosis.run_event.fixed_by(probable, FixKind.CHANGED, is_probable=True)
+    return FixDraft.between(diagnosis.run_event, probable, FixKind.CHANGED, is_probable=True)
 
 
 def calls_after(failed: RunEvent) -> Iterator[RunEvent]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from retrofit_watch.text import shell, shell_words
 from retrofit_watch.text.shell import Segment
@@ -83,6 +84,7 @@ def written_by(command: str) -> Iterator[str]:
             yield heredoc[2]
 
 
+@lru_cache(maxsize=1024)  # agents repeat their commands and paths, and each is asked about twice
 def _has_clue(text: str) -> bool:
     """Tell whether the text names a secret, a secret file, or a program that prints secrets."""
     lower = text.lower()

@@ -11,6 +11,7 @@ from retrofit_watch.skills import rewording
 from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.transcript.events import READ_TOOL
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits import revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
@@ -74,7 +75,7 @@ def _find_extra_words(text: str, other: str) -> str:
 
 def _has_usable_fix(card: Card) -> bool:
     """Tell whether a card blames a line for a command or a read that passed once reworded."""
-    is_command_or_read = card.is_of_a_command or card.tool == "Read"
+    is_command_or_read = card.is_of_a_command or card.tool == READ_TOOL
     return is_command_or_read and card.blame is not None and card.was_reworded
 
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from functools import cache
 
 from retrofit_watch import UserError
-from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import files, kits, location, ownership
 from retrofit_watch.skills.clones import CloneFinder
 from retrofit_watch.skills.identity import Skill, SkillIdentifier
@@ -29,7 +27,6 @@ class KnownSkills:
         self._store = store
         self._finder = CloneFinder(SkillIdentifier())
         self._repo_of = cache(location.enclosing_repo)
-        self._met: dict[Source, Skill] = {}  # in sessions that are not yet stored
         self._locations: dict[Skill, tuple[object, Source | None]] = {}
         self._worked_in: set[str | None] = set()  # the repos of sessions with a person at them
         self._config_stamp: object = None
@@ -43,9 +40,6 @@ class KnownSkills:
     def skills(self) -> list[Skill]:
         return list(dict.fromkeys(self.owners.known.values()))
 
-    def meet(self, runs: Iterable[Run]) -> None:
-        self._met.update((run.source, run.skill) for run in runs)
-
     def catch_up(self) -> None:
         """Take in the config, and the store's sources."""
         store = self._store
@@ -55,11 +49,10 @@ class KnownSkills:
                 self.owners = Owners(config.load(), {})
             except UserError as problem:  # the last verdicts stand
                 self.config_fault = str(problem)
-        elif self._seen == (store.changes, len(self._met)) and not self.git_fault:
+        elif self._seen == store.changes and not self.git_fault:
             return
-        self._seen = store.changes, len(self._met)
-        stored = {Source.from_key(key): skill for key, skill in store.sources.items()}
-        self.owners.known = {**self._met, **stored}
+        self._seen = store.changes
+        self.owners.known = {Source.from_key(key): skill for key, skill in store.sources.items()}
         folders = {each.cwd for each in store.sessions.values() if not each.origin}
         repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
         self.kits = kits.installed(self.owners.config.kits)

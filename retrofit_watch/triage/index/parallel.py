@@ -13,7 +13,7 @@ from typing import Any, TypeVar, Union
 
 from retrofit_watch.runs.session import Session
 from retrofit_watch.system import errorlog
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.system.pausing import Pause, never_pause
 
 PARALLEL_BYTES = 8 << 20
 BATCH_BYTES = 1 << 20
@@ -109,4 +109,4 @@ def _start(reader: Reader[Any]) -> None:
 
 
 def _work(batch: list[Session]) -> list[Result[Any]]:
-    return [_read(_reader, session, bool) for session in batch]
+    return [_read(_reader, session, never_pause) for session in batch]

@@ -28,7 +28,10 @@ def to_read(id_: str, transcript: str, kept: Session | None, entries: Sequence[E
     unique = tuple({watch.key: watch for watch in watches}.values())
     defined = tuple(each for each in kept.runs if each.source.is_one_file) if kept else ()
     stamps = files.stamps(transcript)
-    return Session(id_, transcript, stamps, unique, tuple(sorted(data_dirs)), runs=defined)
+    far = tuple(card for card in kept.cards if card.is_far) if kept and not unique else ()
+    return Session(
+        id_, transcript, stamps, unique, tuple(sorted(data_dirs)), runs=defined, cards=far
+    )
 
 
 def newest_first(sessions: Iterable[Session], since: float) -> list[Session]:

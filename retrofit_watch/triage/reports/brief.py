@@ -14,6 +14,7 @@ from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.skills import history, prompts
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import one_line, safe
 from retrofit_watch.text.plurals import count, counts
@@ -21,7 +22,6 @@ from retrofit_watch.transcript.files import TranscriptLocator
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
@@ -68,7 +68,7 @@ Notes = Callable[[EntryState], Sequence[str]]
 
 
 def write(
-    triage: Triage, topic: RetroTopic, notes: Notes, pause: Pause = bool, folder: str = ""
+    triage: Triage, topic: RetroTopic, notes: Notes, pause: Pause = never_pause, folder: str = ""
 ) -> str:
     """Return the Markdown brief for a retro on `topic` that will be held in `folder`.
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from retrofit_watch import UserError
 from retrofit_watch.runs import call_inputs
-from retrofit_watch.runs.card import Card, CardKind, CardOrigin, Fix, FixKind, Reason
+from retrofit_watch.runs.card import Card, CardKind, CardOrigin, FixKind, Reason
+from retrofit_watch.runs.card_drafts import CardDraft, FixDraft
 from retrofit_watch.runs.run_events import SkillContext
 from retrofit_watch.runs.session import Run
 from retrofit_watch.system import jsonl
@@ -123,7 +124,7 @@ class _AnswerChecker:
         original = item.run_event.context
         # The files that were in context at the event come first.
         skill_files = sorted(
-            self.digest.pages_of(run.skill), key=lambda file: file not in original.files_in_context
+            self.digest.pages_of(run.skill), key=lambda file: file not in original.loaded_files
         )
         if skill_files:
             run = skill_files[0].run
@@ -133,7 +134,8 @@ class _AnswerChecker:
         run_event = replace(item.run_event, context=context)
         reason = Reason.SURE if finding.get("sure") is True else Reason.UNSURE
         blamed_line = quoted_line.find(jsonl.text(finding, "blame"), skill_files, run_event, reason)
-        card = run_event.card(
+        card = CardDraft(
+            run_event,
             CardKind.REVIEW,
             Cause.REVIEW,
             quote if item.is_prose else run_event.text,
@@ -141,8 +143,8 @@ class _AnswerChecker:
             jsonl.text(finding, "summary").strip() or quote,
             fix=self._find_fix(item, finding.get("fix_event")),
             quote=quote,
-            finder=CardOrigin.REVIEW,
-        )
+            origin=CardOrigin.REVIEW,
+        ).finish()
         card = replace(
             card,
             advice=line_from_session(jsonl.text(finding, "advice"), MAX_ADVICE),
@@ -186,7 +188,7 @@ class _AnswerChecker:
         self.records.add(record)
         return record
 
-    def _find_fix(self, failed_item: DigestItem, fix_event_id: object) -> Fix | None:
+    def _find_fix(self, failed_item: DigestItem, fix_event_id: object) -> FixDraft | None:
         """Return the cited fix, if it is a later call in the same file that had no trouble."""
         failed = failed_item.run_event
         for item in self.find_items(fix_event_id):
@@ -194,7 +196,9 @@ class _AnswerChecker:
             is_later = later.context.file == failed.context.file and later.line > failed.line
             if is_later and later.call.tool and not later.signal:
                 is_same = call_inputs.raw(later.call) == call_inputs.raw(failed.call)
-                return failed.fixed_by(later, FixKind.ON_RETRY if is_same else FixKind.CHANGED)
+                return FixDraft.between(
+                    failed, later, FixKind.ON_RETRY if is_same else FixKind.CHANGED
+                )
         return None
 
 

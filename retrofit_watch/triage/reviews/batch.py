@@ -15,7 +15,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
 from retrofit_watch.system.lock import LockBusy, locked
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.triage.reviews import past_requests
 from retrofit_watch.triage.reviews.jobs import PreparedRequest, ReviewJob
 from retrofit_watch.triage.store.database import StoreFault
@@ -64,7 +64,7 @@ class ReviewBatch:
         self.tally.stopped_by = why
         self._is_stopped = True
 
-    def run(self, pause: Pause = bool) -> Generator[ReviewCounts, None, None]:
+    def run(self, pause: Pause = never_pause) -> Generator[ReviewCounts, None, None]:
         """Run the jobs, and yield the counts whenever answers arrive and once at the end.
 
         However the run ends, no child process is left and no answer is lost.

@@ -63,16 +63,16 @@ class Digest:
         self._why_left_out = "for length, or as reviewed before" if read_until else "for length"
 
         # One run of each skill, by the name that the digest gives the skill.
-        self.runs = _name_runs([run for run in timeline.loads.outline() if is_wanted(run.skill)])
+        self.runs = _name_runs([run for run in timeline.runs.bare_runs() if is_wanted(run.skill)])
         skills = {run.skill for run in self.runs.values()}
-        self.files_in_context = _deduplicate_files(
-            [file for file in timeline.loads.files_in_context if file.run.skill in skills]
+        self.loaded_files = _deduplicate_files(
+            [file for file in timeline.runs.loaded_files if file.run.skill in skills]
         )
-        run_costs = timeline.loads.meter.costs().items()
+        run_costs = timeline.runs.meter.costs().items()
         self._costs = {
             skill: total(cost for run, cost in run_costs if run.skill == skill) for skill in skills
         }
-        self._texts = _fit_texts(self.files_in_context)
+        self._texts = _fit_texts(self.loaded_files)
 
         room = MAX_BYTES - MAX_KNOWN_BYTES - 1000
         room -= _count_bytes("\n".join(self._format_skills([])))
@@ -85,7 +85,7 @@ class Digest:
 
     def pages_of(self, skill: Skill) -> list[LoadedFile]:
         """Return the files of a skill that the digest includes."""
-        return [file for file in self.files_in_context if file.run.skill == skill]
+        return [file for file in self.loaded_files if file.run.skill == skill]
 
     def offered(self, known: Sequence[KnownPattern]) -> list[KnownPattern]:
         """Select the known patterns of the digest's skills, in order, as far as there is room."""

@@ -102,7 +102,7 @@ def of(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
         label = safe_line(call.tool) or "Call"
         call_input = _format_input(run_event)
         interest, outcome, text = _classify_call(run_event, follows_trouble)
-    masked_event = run_event.alone(from_session(text, MAX_TEXT))
+    masked_event = run_event.detached(from_session(text, MAX_TEXT))
     return DigestItem(masked_event, interest, label, call_input, outcome)
 
 
@@ -125,7 +125,7 @@ def _classify_call(run_event: RunEvent, follows_trouble: bool) -> tuple[Interest
         return Interest.TROUBLE, "->", text
     if run_event.reached or follows_trouble or _is_a_skill_edit(run_event):
         interest = Interest.STEP
-    elif call.file or call.tool in ("Glob", "Grep"):
+    elif call.file or call.searches:
         interest = Interest.LOOK
     else:
         interest = Interest.WORK
@@ -149,7 +149,10 @@ def _is_a_skill_edit(run_event: RunEvent) -> bool:
     call = run_event.call
     if not call.writes:
         return False
-    return loaded_files.holding(run_event.context.files_in_context, call.file, call.cwd) is not None
+    return (
+        loaded_files.find_skill_holding(run_event.context.loaded_files, call.file, call.cwd)
+        is not None
+    )
 
 
 def _condense(text: str, limit: int) -> str:

@@ -121,7 +121,7 @@ def _select_from_file(
         is_relevant = (
             is_current
             or is_followed
-            or any(is_wanted(file.run.skill) for file in context.files_in_context)
+            or any(is_wanted(file.run.skill) for file in context.loaded_files)
         )
         if not is_relevant:
             if run_event.is_the_users or run_event.call.skill:

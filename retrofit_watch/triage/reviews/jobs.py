@@ -17,10 +17,11 @@ from retrofit_watch.runs.session import Review, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import config, disk
 from retrofit_watch.system.jsonl import Json
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.index import parallel
-from retrofit_watch.triage.index.reading import Pause, SessionReader, SessionReading
+from retrofit_watch.triage.index.reading import SessionReader, SessionReading
 from retrofit_watch.triage.reviews import answer_checks
 from retrofit_watch.triage.reviews.answer_checks import CheckedAnswer
 from retrofit_watch.triage.reviews.digest import Digest, KnownPattern
@@ -74,7 +75,7 @@ class ReviewJob:
         current = self.triage.refresh().sessions.get(self.session.id)
         return current is not None and current.reviews != self.session.reviews
 
-    def draft(self, pause: Pause = bool) -> PreparedRequest:
+    def draft(self, pause: Pause = never_pause) -> PreparedRequest:
         """Read the session's transcript, and prepare the request for its review."""
         return self._make_preparer().prepare(self.session, pause)
 
@@ -113,7 +114,7 @@ class ReviewJob:
             reviews.append(Review(run.skill, now, session.written, passed, spared))
         cards = tuple(checked.findings)
         reviewed = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
-        versions = {file.version.id: file.version for file in draft.digest.files_in_context}
+        versions = {file.version.id: file.version for file in draft.digest.loaded_files}
         self.triage.keep_review(SessionReading(reviewed, versions))
 
 
@@ -130,7 +131,7 @@ class _RequestPreparer:
     def prepare(self, session: Session, pause: Pause) -> PreparedRequest:
         """Digest a session. Raise `UserError` if it cannot be read or ran no wanted skill."""
         try:
-            timeline = self.reader.timeline(session, pause)
+            timeline = self.reader.timeline_without_secrets(session, pause)
             digest = Digest(timeline, self._is_wanted, self.retries, self.read_until)
         except OSError as error:
             raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
@@ -142,7 +143,9 @@ class _RequestPreparer:
         return not self.skills or skill in self.skills
 
 
-def requests(jobs: Sequence[ReviewJob], pause: Pause = bool) -> list[ModelRequest | str | None]:
+def requests(
+    jobs: Sequence[ReviewJob], pause: Pause = never_pause
+) -> list[ModelRequest | str | None]:
     """Build the request that each job would send now, on all the cores if there are many.
 
     A job with nothing to ask gives None, and a job that fails gives the reason as a string.

@@ -16,11 +16,11 @@ from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import paths
+from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.transcript.files import TranscriptLocator
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reviews import past_requests
 from retrofit_watch.triage.reviews.jobs import ReviewJob, requests
 from retrofit_watch.triage.service import Triage
@@ -57,14 +57,14 @@ class ReviewPlan:
         """The other providers of sessions that are sent anyway, because the user named them."""
         return {name for job in self.jobs for name in self.recipient.others_in(job.session)}
 
-    def tokens(self, pause: Pause = bool) -> int:
+    def tokens(self, pause: Pause = never_pause) -> int:
         """Estimate the tokens of all the requests from an evenly spaced sample."""
         stride = max(1, math.ceil(len(self.jobs) / MEASURED))
         sample = requests(self.jobs[::stride], pause)
         sizes = [request.tokens for request in sample if isinstance(request, ModelRequest)]
         return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
 
-    def first_request(self, pause: Pause = bool) -> ModelRequest:
+    def first_request(self, pause: Pause = never_pause) -> ModelRequest:
         """Return the first request that can be built, or raise the last job's error."""
         for job in self.jobs[:-1]:
             with suppress(UserError):  # One unreadable transcript must not hold up the others.
@@ -157,11 +157,7 @@ def _find_wanted_sessions(board: Board, topics: Collection[RetroTopic]) -> dict[
         if topic.skill:
             for run in board.runs.get(topic.skill, ()):
                 wanted.setdefault(run.session, set()).add(run.skill)
-    return {
-        id_: skills
-        for id_, skills in wanted.items()
-        if id_ in board.sessions and not board.sessions[id_].is_outline
-    }
+    return {id_: skills for id_, skills in wanted.items() if id_ in board.sessions}
 
 
 def _choose_skills(

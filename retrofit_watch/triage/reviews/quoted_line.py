@@ -20,7 +20,7 @@ def flat(text: str) -> str:
 
 
 def find(
-    quoted: str, files_in_context: Sequence[LoadedFile], run_event: RunEvent, reason: Reason
+    quoted: str, loaded_files: Sequence[LoadedFile], run_event: RunEvent, reason: Reason
 ) -> StepMatch | None:
     """Find the line on which a quote starts, or return None if it is absent or ambiguous."""
     for margin in ("", "|"):  # The model may have copied the digest's margin with the lines.
@@ -30,7 +30,7 @@ def find(
             continue
         whole_quote = flat(" ".join(lines))
         matches = []
-        for file in files_in_context:
+        for file in loaded_files:
             text = loaded_text.masked(file.text)
             if whole_quote not in flat(text):
                 continue

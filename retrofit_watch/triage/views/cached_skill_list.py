@@ -48,11 +48,6 @@ class CachedSkillList:
 
         A file that could not be read may become readable with no change to its time.
         """
-        board = triage.board
-        if any(transcript.trouble for transcript in board.transcripts.values()):
-            return
-        if any(session.unreadable for session in board.sessions.values()):
-            return
-        if triage.store_fault or triage.notices:
+        if triage.board.is_partly_unread or triage.store_fault or triage.notices:
             return
         cache.put_from_git(_CACHE_NAME, self._key, rows, triage.stamps())

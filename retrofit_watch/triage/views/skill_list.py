@@ -34,7 +34,6 @@ class SkillSummary:
     is_watched: bool
     runs: Sequence[Run]  # the oldest first; a session has one for each version that it loaded
     count: RunCount
-    is_outline: bool  # whether some runs are yet to be read, so that none is known to have passed
     concerns: list[Pattern]  # its tied patterns with a status in `_URGENCY`, the most urgent first
 
     @property
@@ -94,7 +93,6 @@ def summaries(board: Board) -> list[SkillSummary]:
             is_watched=skill.id in board.watches,
             runs=runs,
             count=count(runs),
-            is_outline=any(board.sessions[run.session].is_outline for run in runs),
             concerns=sorted(concerns.get(skill, ()), key=_rank_by_urgency),
         )
         for skill, runs in board.runs.items()

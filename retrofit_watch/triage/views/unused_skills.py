@@ -9,6 +9,7 @@ from functools import cache
 from retrofit_watch.skills import files, location
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage.board import Board
 
 
@@ -25,7 +26,7 @@ def find(
     board: Board,
     identify_own_skill: Callable[[Source], Skill | None],
     since: float,
-    pause: Callable[[], object],
+    pause: Pause,
 ) -> list[UnusedSkill]:
     """Find the user's skills that were offered but not run since a time, the most wasteful first.
 

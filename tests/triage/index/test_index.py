@@ -1,7 +1,10 @@
+from retrofit_watch.triage.index import reading
+
 """What is read, and what is kept."""
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -56,16 +59,18 @@ def test_a_second_start_reads_only_what_changed(home, start, parsed):
         home.queue(script)
     start().update()
     home.save(scripts[0].bash("lint", status=1))
-    start(parse=parsed).update()
-    assert parsed.sessions == {"a"}
+    parsed.clear()
+    start().update()
+    assert set(parsed) == {"a"}
 
 
 def test_new_rules_read_every_transcript_again(home, start, parsed, upgrade):
     home.queue(home.failing())
     start().update()
     upgrade()
-    start(parse=parsed).update()
-    assert parsed.sessions == {"s1"}
+    parsed.clear()
+    start().update()
+    assert set(parsed) == {"s1"}
 
 
 @pytest.mark.parametrize("uninstalled", [False, True])
@@ -127,3 +132,29 @@ def test_a_skill_stays_the_same_once_its_worktree_is_gone(home, start):
     home.save(script.say("More."))
     [found] = start().update().patterns.values()
     assert found.skill.id == "repo:git.example/j0ruge/proj/.claude/skills/deploy"
+
+
+def with_a_slip(home, name):
+    script = home.script(name).skill(home.skill())
+    return script.tool("Edit", error="String to replace not found", file_path="/a.py")
+
+
+def test_a_far_card_is_stored_only_for_an_entry(home, triage):
+    home.save(with_a_slip(home, "alone"))
+    home.queue(with_a_slip(home, "queued"))
+    sessions = triage.update().sessions
+    assert not sessions["alone"].cards
+    assert [card.is_far for card in sessions["queued"].cards] == [True]
+
+
+def test_a_far_card_that_an_earlier_release_stored_stays(home, start, upgrade):
+    script = with_a_slip(home, "alone")
+    path = home.save(script)
+    triage = start()
+    old = replace(triage.update().sessions["alone"], cards=reading.read_file(str(path)).cards)
+    with triage.store.writing():
+        triage.store.sessions.put("alone", old)
+    home.save(script.tool("Edit", error="File has not been read yet", file_path="/b.py"))
+    upgrade()
+    [card] = start().update().sessions["alone"].cards
+    assert (card.record, card.is_outdated) == (old.cards[0].record, False)

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from retrofit_watch.system import programs
+from retrofit_watch.system.git import branch
 from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.external import checkout, repo_facts
 from retrofit_watch_tui.external import editor as editors
@@ -130,4 +131,4 @@ def test_the_branch_and_the_phases_commits_in_any_checkout(home, kind):
     commit(repo, "Someone else's")
     commit(repo, "Ours", GIT_REFLOG_ACTION=PHASE)
     made = [each.subject for each in checkout.commits_made_by(str(repo), PHASE)]
-    assert (checkout.branch(str(repo)), made) == ("main", ["Ours"])
+    assert (branch(str(repo)), made) == ("main", ["Ours"])

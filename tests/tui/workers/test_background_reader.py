@@ -1,4 +1,5 @@
 from retrofit_watch.triage.index.updating import Index
+from retrofit_watch_tui.workers import background_reader
 from retrofit_watch_tui.workers.background_reader import BackgroundReader
 from tests.tui.driving import opened
 
@@ -17,10 +18,16 @@ def test_an_entry_that_a_decision_took_in_is_still_read(home, monkeypatch):
         assert [each.summary for each in triage.board.pending[entry].open] == ["error: tabs"]
 
 
-def test_a_run_that_is_yet_to_be_read_is_not_called_a_pass(home, monkeypatch):
-    home.save(home.failing())
-    monkeypatch.setattr(Index, "_read", lambda *_: iter(()))
+def test_the_history_is_not_gone_through_again_until_a_transcript_changes(home, monkeypatch):
+    home.save(home.failing().exit())
     with opened() as user:
-        user.press("4")
-        assert "1 run, still being read" in user.main.skill_pane.text
-        assert user.main.tab.row(user.keys[0]).figures.split()[:2] == ["1", "…"]
+        passes, updating = [], Index.read_everything
+        monkeypatch.setattr(Index, "read_everything", lambda *a: passes.append(a) or updating(*a))
+        monkeypatch.setattr(background_reader, "INDEX_SECONDS", 0)
+        user.main.reader._index_due = 0
+        ended = []
+        user.main.reader._after_index.append(lambda: ended.append(True))
+        user.until(lambda: ended)
+        assert not passes
+        home.save(home.failing("second").exit())
+        user.until(lambda: "second" in user.main.triage.board.sessions)

@@ -11,8 +11,8 @@ from textual.screen import Screen
 
 from retrofit_watch import UserError
 from retrofit_watch.system import disk
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.external import terminal
 from retrofit_watch_tui.external.model_settings import ModelSettings

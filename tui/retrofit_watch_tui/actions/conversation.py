@@ -2,12 +2,11 @@
 
 from retrofit_watch import UserError
 from retrofit_watch.runs import conversation
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.dialogs.text_view import TextViewDialog
 from retrofit_watch_tui.render.conversation import message_block
 from retrofit_watch_tui.tabs.tab import CardView
-from retrofit_watch_tui.workers import fastjson
 
 
 def show_conversation(context: ActionContext, view: CardView) -> None:
@@ -19,7 +18,7 @@ def show_conversation(context: ActionContext, view: CardView) -> None:
         raise UserError("The transcript is gone, and the conversation with it.")
 
     def read(pause: Pause) -> list[conversation.Message]:
-        return conversation.around(card.file, card.line, pause, fastjson.parse)
+        return conversation.around(card.file, card.line, pause)
 
     def show(messages: list[conversation.Message]) -> None:
         lines = [message.line for message in messages]

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 
 from retrofit_watch import UserError
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import evidence
 from retrofit_watch_tui.actions.action_context import ActionContext

@@ -6,6 +6,7 @@ from pathlib import Path
 from retrofit_watch import UserError
 from retrofit_watch.model.reply import ModelReply
 from retrofit_watch.system import git, paths
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.masking import one_line, safe_line
 from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage import running_sessions
@@ -14,7 +15,6 @@ from retrofit_watch.triage.edits import commit_checks, targets
 from retrofit_watch.triage.edits.committing import CommitResult
 from retrofit_watch.triage.edits.editable_files import CODEC
 from retrofit_watch.triage.edits.proposal import Proposal
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import EditRequest, Mender
 from retrofit_watch.triage.reports import edit_words
 from retrofit_watch_tui.actions import copying, editing

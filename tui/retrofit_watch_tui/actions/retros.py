@@ -8,10 +8,10 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system import git
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage.board import EntryState
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reports import brief
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Lesson

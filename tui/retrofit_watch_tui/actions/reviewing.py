@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from retrofit_watch import UserError
 from retrofit_watch.model.client import ClaudeClient
 from retrofit_watch.model.request import ModelRequest
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.reports import review_words
 from retrofit_watch.triage.reviews import plan as planning
 from retrofit_watch.triage.reviews.batch import ReviewBatch, ReviewCounts

@@ -14,12 +14,14 @@ from retrofit_watch_tui.render.text import Block
 from retrofit_watch_tui.widgets.keybar import KeyBar
 from retrofit_watch_tui.widgets.pane import Pane
 
+ANSWER_KEYS = ("enter", "escape", *"aeslpuwx")
+
 
 class QuestionDialog(Dialog[str]):
     """A text with a few keys below it, which answers with the key that was pressed."""
 
     BINDINGS: ClassVar[list[BindingType]] = priority_bindings(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", *"aeslpux"))
+        *((key, f"choose('{key}')") for key in ANSWER_KEYS)
     )
 
     def __init__(
@@ -34,6 +36,7 @@ class QuestionDialog(Dialog[str]):
 
         A key in `asides` calls its function, and leaves the dialog open.
         """
+        assert set(answers) <= set(ANSWER_KEYS), "a key that is offered must be bound"
         super().__init__(then)
         self._heading = heading
         self._blocks = blocks

@@ -1,17 +1,8 @@
-"""Reads the branch and the reflog of the checkout that a session ran in, changing nothing."""
+"""Reads the reflog of the checkout that a session ran in, changing nothing."""
 
 import shutil
 
 from retrofit_watch.skills.history import Commit
-from retrofit_watch.text.masking import safe_line
-
-
-def branch(repo: str) -> str | None:
-    """Return the checked-out branch: empty if there is none, and None if git does not answer."""
-    name = _run_git(repo, "rev_parse", "--symbolic-full-name", "HEAD")
-    if not name:
-        return name
-    return safe_line(name.removeprefix("HEAD").removeprefix("refs/heads/"))
 
 
 def commits_made_by(repo: str, action: str) -> list[Commit]:

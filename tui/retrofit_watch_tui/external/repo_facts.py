@@ -10,10 +10,10 @@ from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.triage.board import EntryState
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage
 from retrofit_watch_tui.external import checkout, related_commits
@@ -101,11 +101,10 @@ def gather(
 
 def _checkout_facts(repo: str, entry: Entry, branch: str) -> list[tuple[str, str]]:
     """Return labelled facts on the repo, its commit at the time, and the phase's own commits."""
-    checked_out = checkout.branch(repo)
-    if checked_out is None:
+    if not git.run(repo, "rev-parse", "--git-dir"):
         return []
     if branch in ("", "HEAD"):
-        branch = checked_out
+        branch = safe_line(git.branch(repo))
     name = safe_line(paths.checkout_name(repo))
     facts = [("Repo", f"{name} on {branch}" if branch else name)]
     if commit := history.tip_at(repo, entry.ts, branch):

@@ -43,8 +43,6 @@ def summary_block(
 ) -> Block:
     """Lay out the top of the page: the runs, costs, versions, other problems and timeline."""
     summary = skill_page.summary
-    if summary.is_outline:
-        return [line(f"{count(summary.count.runs, 'run')}, still being read…", MUTED)]
     chart = trend_chart([run.is_failing for run in summary.runs])
     failed = f"{status_words.failed(summary.count)} failed"
     block = [Paragraph(Content.assemble((failed, "bold"), (f"  {chart}" if chart else "", MUTED)))]

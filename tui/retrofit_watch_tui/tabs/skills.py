@@ -111,18 +111,15 @@ class SkillsTab(Tab):
         note = entry_display.headline(concern.lead) if concern else summary.skill.belongs_to
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
-        failing = "…" if summary.is_outline else summary.count.failing
         return Row(
             name=summary.skill.label,
             where="",
-            figures=f"{summary.count.runs} {failing:>7} {last}",
+            figures=f"{summary.count.runs} {summary.count.failing:>7} {last}",
             note=note,
             flag=status_words.name_of(concern.status) if concern else "",
             quiet=not (concern or summary.count.failing),
             status=concern.status if concern else None,
-            trend=""
-            if summary.is_outline
-            else pattern_history.trend_chart([run.is_failing for run in summary.runs]),
+            trend=pattern_history.trend_chart([run.is_failing for run in summary.runs]),
         )
 
     def details(self, key: str) -> RowDetails:

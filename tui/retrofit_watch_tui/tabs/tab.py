@@ -8,12 +8,12 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.plurals import entries
 from retrofit_watch.triage.board import EntryState
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.decisions.verdicts import UndoReceipt
 from retrofit_watch.triage.edits.commit_checks import CommitNotReady
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.service import Triage

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.index.reading import Pause
 from retrofit_watch.triage.index.updating import Progress
 from retrofit_watch.triage.patterns.pattern import Pattern
+from retrofit_watch.triage.running_sessions import is_running
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views.skill_page import SkillPage
 from retrofit_watch.triage.views.unused_skills import UnusedSkill
@@ -44,6 +45,7 @@ class BackgroundReader:
         self._commits: dict[Skill, dict[str, Commit]] = {}  # each skill's commits, by version
         self._index_due = 0.0
         self._unused_on: Board | None = None  # the board from which `unused` was worked out
+        self._at_rest_on: object = None  # what the last index saw, while another would add nothing
         self._after_index: list[Callable[[], object]] = []
 
     @property
@@ -133,6 +135,8 @@ class BackgroundReader:
         if then:
             self._after_index.append(then)
         is_due = time.monotonic() > self._index_due and not self._jobs.is_running("index")
+        if again:
+            self._at_rest_on = None
         if again or is_due:
             self._index_due = time.monotonic() + INDEX_SECONDS
             self._jobs.stream(
@@ -150,12 +154,6 @@ class BackgroundReader:
         while unread := self._unread_entries(board):
             self._swept.update(entry.id for entry in unread)
             yield from self._in_batches(triage.updating(unread, pause))
-            narrated = [
-                entry_state.entry
-                for entry_state in triage.board.pending.values()
-                if entry_state.lacks_prose
-            ]
-            yield from self._in_batches(triage.updating(narrated, pause, prose=True))
             board = triage.board
         self._swept_listing = board.listing
 
@@ -170,7 +168,10 @@ class BackgroundReader:
     def _read_history(self, pause: Pause) -> Iterator[Progress | None]:
         """Read every changed session, and then find the missed sessions and the unused skills."""
         triage = self._triage
-        yield from self._in_batches(triage.updating(None, pause, runs_first=True))
+        stamps = triage.transcript_stamps()
+        if self._at_rest_on == (stamps, triage.board, self.adopted):
+            return
+        yield from self._in_batches(triage.updating(None, pause))
         if not self.has_indexed:
             triage.prune()
         board = triage.board
@@ -184,6 +185,12 @@ class BackgroundReader:
         if self._unused_on is not board:
             self.unused = triage.unused(pause=pause)
             self._unused_on = board
+        # A session can end, and a file can become readable, with no change of any file's time.
+        now = triage.clock()
+        may_change = board.is_partly_unread or any(
+            is_running(session, now) for session in board.sessions.values()
+        )
+        self._at_rest_on = None if may_change else (stamps, board, adopted)
 
     def _in_batches(self, steps: Iterator[Progress]) -> Iterator[Progress | None]:
         """Run through `steps`, now and then building a new board and yielding the progress.

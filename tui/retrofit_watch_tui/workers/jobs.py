@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
-from retrofit_watch.triage.index.reading import Pause
+from retrofit_watch.system.pausing import Pause
 from retrofit_watch_tui.workers.throttle import NEWS_SECONDS, Cancelled, WorkerThrottle
 
 T = TypeVar("T")

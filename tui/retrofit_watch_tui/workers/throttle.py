@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `tune_interpreter` runs before the big imports
-    from retrofit_watch.triage.index.reading import Pause
+    from retrofit_watch.system.pausing import Pause
 
 # About how long the screen takes to answer a key, and to show what a reader found.
 KEY_SECONDS = 0.06
