@@ -15,7 +15,7 @@ from retrofit_watch.system.config import Config
 from retrofit_watch.text import masking, shell_words
 from retrofit_watch.text.secrets import by_place, names
 from retrofit_watch.triage.transfer import import_files
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
 SECONDS = float(os.environ.get("FUZZ_SECONDS", "20"))  # for each parser
 SMALL, TIMES = 4000, 8
@@ -71,6 +71,6 @@ def _seconds(parse: Callable[[str], object], text: str) -> float:
 
 
 def _import(text: str) -> object:
-    script = Script("s", "/a", 1).user(text).skill("/b/c", f"Run `./go.sh -a`.\n{text}")
+    script = TranscriptBuilder("s", "/a", 1).user(text).skill("/b/c", f"Run `./go.sh -a`.\n{text}")
     script.bash(f"./go.sh -a {text}", f"error: {text}", 1).bash(f"./go.sh {text}", text)
     return import_files.read([str(script.say(text).write(Path.home() / "s.jsonl"))], Config())

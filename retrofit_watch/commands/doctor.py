@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Run every check and print the report. Return 1 if there is a problem, else 0."""
     report = DoctorReport()
     user_config = _check_config(report)
-    projects = list(dict.fromkeys([os.getcwd(), *discovery.projects()]))
+    projects = list(dict.fromkeys([os.getcwd(), *discovery.list_project_folders()]))
     _check_hook_settings(report, [*projects, git.root(projects[0]) or projects[0]])
     _check_programs(report)
     can_review = _check_review(report, arguments.claude)
@@ -158,7 +158,7 @@ def _check_review(report: DoctorReport, command: str) -> bool:
     except UserError as problem:
         report.add_note(f"cannot run: {problem}")
         return False
-    recipient = provider.Recipient.of_reviews().name
+    recipient = provider.Recipient.for_reviews().name
     report.add_note(f"can run, with Claude Code {version}; when you ask, it sends to {recipient}")
     return True
 
@@ -209,7 +209,7 @@ def _check_store(report: DoctorReport, named_dirs: list[str] | None) -> None:
     _check_writable(report, paths.store_dir(), "No decision or review can be kept.")
     store = Store(named_dirs, queue.PATIENCE_SECONDS)
     store.catch_up()
-    damaged_files = two_copies.set_aside()
+    damaged_files = two_copies.list_damaged_files()
     for warning in (store.fault, *store.copies.notices):
         if warning:
             report.add_note(f"warning: {warning}", 2)
@@ -264,16 +264,16 @@ def _report_skills(report: DoctorReport, user_config: config.Config, projects: l
     The first of `projects` is the current one.
     """
     groups = {
-        "Your skills": discovery.personal(),
-        "This project's skills": discovery.of_project(projects[0]),
+        "Your skills": discovery.list_personal_sources(),
+        "This project's skills": discovery.list_project_sources(projects[0]),
         "Other projects' skills": [
-            source for project in projects[1:] for source in discovery.of_project(project)
+            source for project in projects[1:] for source in discovery.list_project_sources(project)
         ],
-        "Plugins": list(discovery.of_plugins()),
-        "Kits": [Source.of_kit(kit) for kit in user_config.kits],
+        "Plugins": list(discovery.list_plugin_sources()),
+        "Kits": [Source.for_kit(kit) for kit in user_config.kits],
     }
     seen: set[Source] = set()
-    definitions = Definitions(kits.installed(user_config.kits))
+    definitions = Definitions(kits.find_installed_kits(user_config.kits))
     for title, sources in groups.items():
         report.start_section(title)
         originals = dict.fromkeys(map(definitions.original_of, sources))

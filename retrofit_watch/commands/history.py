@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
         board = triage.board
     entry_states = [
         entry_state
-        for entry_state in retro_history.last_done_first(board)
+        for entry_state in retro_history.list_finished(board)
         if entry_state.entry.done_ts >= arguments.since
     ]
     if arguments.json:
@@ -48,7 +48,7 @@ def lesson_to_json(accepted: AcceptedLesson) -> Json:
 
 def _find_lessons(board: Board, entry_state: EntryState) -> list[AcceptedLesson]:
     """Return the lessons that were accepted for an entry, the oldest first."""
-    return lessons.learned(RetroTopic(entries=[entry_state.entry.id]).decisions(board))
+    return lessons.list_accepted(RetroTopic(entries=[entry_state.entry.id]).decisions(board))
 
 
 def _entry_to_json(board: Board, entry_state: EntryState) -> Json:

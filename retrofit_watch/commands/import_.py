@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     except UserError as problem:
         raise UserError(f"{problem}. Nothing was imported.") from None
     with open_updated_triage(named_dirs) as triage:
-        added = importing.take_in(contents.exports, triage)
+        added = importing.import_exports(contents.exports, triage)
         watches = triage.board.watches
     summary = count(len(added.runs), "new run")
     if added.decisions:

@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     with open_updated_triage(options.optional_data_dirs(arguments)) as triage:
         mender = Mender(triage, _resolve_id(arguments.pattern, triage), arguments.finding)
         if arguments.checkout:
-            mender.choose(arguments.checkout)
+            mender.choose_checkout(arguments.checkout)
         if arguments.undo:
             restored = mender.undo().restored
             say(f"the edit is taken back; {entries(len(restored))} pending again")
@@ -79,9 +79,9 @@ def run(arguments: argparse.Namespace) -> int:
                 print_json({"pattern": mender.id, "undone": True, "restored": restored})
             return 0
         proposal = _request_draft(mender, arguments) if arguments.ask else _require_proposal(mender)
-        message = arguments.message or mender.message(proposal)
+        message = arguments.message or mender.commit_message(proposal)
         result: dict[str, object] = {"applied": False, "commit": None, "message": message}
-        phase_warning = edit_words.running_phases(proposal, triage.board, triage.clock())
+        phase_warning = edit_words.warn_of_running_phases(proposal, triage.board, triage.clock())
         if phase_warning and not arguments.reject:  # The warning must come before any write.
             say(f"warning: {phase_warning}")
         try:
@@ -89,7 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
                 _apply(mender, proposal, arguments, result)
                 pattern = mender.target.pattern
                 if pattern:
-                    for sentence in status_words.to_prove(pattern, triage.board):
+                    for sentence in status_words.describe_awaited_proof(pattern, triage.board):
                         say(sentence)
             elif arguments.reject:
                 mender.reject(proposal, arguments.remark)
@@ -122,7 +122,7 @@ def _suggest_flags(mender: Mender) -> list[str]:
     """Return a sentence for each flag that could produce an edit where there is none."""
     suggestions = []
     with suppress(UserError):
-        mender.question()  # This raises if claude cannot be asked.
+        mender.build_request()  # This raises if claude cannot be asked.
         pattern = mender.target.pattern
         if mender.is_a_finding and pattern and pattern.is_filed:
             suggestions.append("--ask has claude note that it has recurred.")
@@ -135,7 +135,7 @@ def _suggest_flags(mender: Mender) -> list[str]:
 
 def _request_draft(mender: Mender, arguments: argparse.Namespace) -> Proposal:
     """Get the user's consent, have their `claude` draft the edit, and return the draft."""
-    question = mender.question(
+    question = mender.build_request(
         arguments.remark, has_seen_it=bool(_load_shown_digests(mender.target))
     )
     client = ClaudeClient.find(arguments.claude, arguments.model)
@@ -145,7 +145,7 @@ def _request_draft(mender: Mender, arguments: argparse.Namespace) -> Proposal:
             question.request, question.recipient, lambda: _interrupt_if_signalled(received)
         )
         say(f"that cost ${reply.cost:.2f}")
-        return mender.take(question, reply)
+        return mender.accept_reply(question, reply)
 
 
 def _raise_interrupt() -> None:
@@ -176,7 +176,7 @@ def _apply(
     finished = mender.apply(proposal, with_copies, arguments.commit).finished
     result.update(applied=True, finished=finished)
     files = count(len(proposal.changes(with_copies)), "file")
-    say(f"wrote {files} in {edit_words.place(proposal)}; {entries(len(finished))} done")
+    say(f"wrote {files} in {edit_words.describe_checkout(proposal)}; {entries(len(finished))} done")
     if arguments.commit:
         # A signal becomes an exception, so that the user's uncommitted work is still put back.
         with model_consent.catch_stop_signals(_raise_interrupt):
@@ -192,7 +192,7 @@ def _print_proposal(
     edit = proposal.edit
     with_copies = not arguments.no_copies
     diff = proposal.diff(with_copies)
-    cautions = edit_words.cautions(proposal)
+    cautions = edit_words.list_cautions(proposal)
     if arguments.json:
         changes = proposal.changes(with_copies)
         print_json(
@@ -214,11 +214,13 @@ def _print_proposal(
         _save_shown_digests(proposal.target, {})
     else:
         _save_shown_digests(proposal.target, _compute_digests(proposal, with_copies))
-        say(f"{edit_words.author(edit)}: {edit.why} {edit_words.effect(proposal)}")
+        say(
+            f"{edit_words.describe_author(edit)}: {edit.why} {edit_words.describe_effect(proposal)}"
+        )
         if proposal.barred_by:
             say(f"{proposal.barred_by} `report {proposal.target.id}` has the diff, for its author.")
         else:
-            say(f"--apply writes it in {edit_words.place(proposal)}")
+            say(f"--apply writes it in {edit_words.describe_checkout(proposal)}")
             say(f"--commit would say: {result['message']}")
     for caution in cautions:
         say(f"warning: {caution}")

@@ -20,8 +20,12 @@ from retrofit_watch.triage.views.skill_page import SkillPage
 def show(name: str, named_dirs: list[str] | None, as_json: bool) -> None:
     """Print the details of every skill that has this name, as tables or as JSON."""
     with open_updated_triage(named_dirs) as triage:
-        triage.read_unwatched([summary.skill for summary in skill_list.named(triage.board, name)])
-        details = [triage.detail(summary.skill) for summary in skill_list.named(triage.board, name)]
+        triage.read_unwatched(
+            [summary.skill for summary in skill_list.find_by_name(triage.board, name)]
+        )
+        details = [
+            triage.detail(summary.skill) for summary in skill_list.find_by_name(triage.board, name)
+        ]
         if as_json:
             print_json([_skill_to_json(detail, triage) for detail in details])
         else:
@@ -58,7 +62,7 @@ def _skill_to_json(detail: SkillPage, triage: Triage) -> Json:
             for step in page.steps
         ],
         "patterns": [patterns.to_json(pattern, triage) for pattern in _list_near_patterns(detail)],
-        "lessons": [lesson_to_json(lesson) for lesson in lessons.learned(decisions)],
+        "lessons": [lesson_to_json(lesson) for lesson in lessons.list_accepted(decisions)],
     }
 
 
@@ -72,10 +76,10 @@ def _print_skill(detail: SkillPage) -> None:
     summary = detail.summary
     watched = "watched" if summary.is_watched else "not watched"
     print(safe_line(f"{summary.skill.name} ({summary.skill.id}), {watched}", 1000))
-    facts = [f"{status_words.failed(summary.count)} failed"]
-    if starts := cost_words.starts(detail.starts):
+    facts = [f"{status_words.format_failing_runs(summary.count)} failed"]
+    if starts := cost_words.describe_starts(detail.starts):
         facts.append(starts)
-    if total_cost := cost_words.in_all(summary.runs):
+    if total_cost := cost_words.format_total_cost(summary.runs):
         facts.append(f"{total_cost} in all")
     print("; ".join(facts) + "\n")
     if detail.releases:
@@ -84,7 +88,7 @@ def _print_skill(detail: SkillPage) -> None:
                 release.id,
                 format_local_time(release.first_run),
                 format_local_time(release.last_run),
-                status_words.failed(release.count),
+                status_words.format_failing_runs(release.count),
                 amounts.tokens(release.typical.tokens),
                 amounts.duration(release.typical.seconds),
             )

@@ -20,7 +20,7 @@ def open_triage(named_dirs: list[str] | None) -> Iterator[Triage]:
     # Nearly every object that a command makes lives until it ends, so collecting gains little.
     gc.set_threshold(50_000)
     triage = Triage(named_dirs)
-    triage.board.listing.complete()
+    triage.board.listing.require_complete()
     try:
         yield triage
     finally:

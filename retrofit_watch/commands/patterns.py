@@ -71,10 +71,10 @@ def find_pattern(triage: Triage, prefix: str) -> Pattern:
 
 def to_json(pattern: Pattern, triage: Triage) -> Json:
     """Return a pattern as the JSON object that `patterns --json` prints."""
-    lead_card = triage.as_of_today(pattern.lead)
-    accepted_lessons = lessons.learned(pattern.verdicts + pattern.notes)
+    lead_card = triage.as_of_today(pattern.display_card)
+    accepted_lessons = lessons.list_accepted(pattern.verdicts + pattern.notes)
     origins = {triage.board.sessions[card.session].origin for card in pattern.cards}
-    lost_calls, lost_seconds = pattern.lost
+    lost_calls, lost_seconds = pattern.lost_calls_and_seconds
     return {
         "id": pattern.id,
         "skill": pattern.skill.name,
@@ -95,7 +95,7 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "before_mend": vars(pattern.before_mend) if pattern.before_mend else None,
         "passed_before_mend": pattern.passed_before,
         "line_has_changed": pattern.line_has_changed,
-        "old_copies": copy_words.old_copies(pattern, triage.board),
+        "old_copies": copy_words.describe_old_copies(pattern, triage.board),
         "imported_from": sorted(origins - {""}),
         "lost": {"calls": lost_calls, "seconds": round(lost_seconds, 3)},
         "run_before_mend": vars(pattern.typical_before) if pattern.typical_before else None,
@@ -120,7 +120,7 @@ def _apply_action(
                 raise UserError(f"the pattern {pattern_id} has no verdict to take back")
         restored = entries(len(triage.reopen(ids).restored))
         return f"{count(len(ids), 'verdict')} taken back; {restored} pending again"
-    receipt = triage.decide(ids, Outcome.named(arguments.outcome), arguments.note)
+    receipt = triage.decide(ids, Outcome.from_value(arguments.outcome), arguments.note)
     report = [f"{count(len(ids), 'pattern')} decided", f"{entries(len(receipt.finished))} done"]
     if receipt.undecided:
         report.append(f"{receipt.undecided} still pending, with another pattern to decide")
@@ -161,9 +161,9 @@ def _format_row(pattern: Pattern) -> tuple[object, ...]:
     return (
         pattern.id,
         pattern.skill.label,
-        status_words.name_of(pattern.status),
-        card_words.at_fault(pattern.example),
+        status_words.name_status(pattern.status),
+        card_words.describe_fault(pattern.example),
         len(pattern.sessions),
         format_local_time(pattern.last_seen),
-        pattern.lead.summary,
+        pattern.display_card.summary,
     )

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.misuse("--outcome goes with --done")
     data_dirs = options.require_data_dirs(arguments)
     if arguments.done:
-        done = _finish(data_dirs, arguments.done, Outcome.named(arguments.outcome))
+        done = _finish(data_dirs, arguments.done, Outcome.from_value(arguments.outcome))
         return _report_move(arguments.done, done, "done", "pending")
     if arguments.undo:
         restored = _restore(data_dirs, arguments.undo)
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _list_pending(data_dirs: list[str]) -> int:
     """Print the pending entries as JSON, warn of unreadable lines, and return the exit status."""
-    listing = queue.read(data_dirs).complete()
+    listing = queue.read(data_dirs).require_complete()
     locator = files.TranscriptLocator()
     records = []
     for entry in listing.pending:

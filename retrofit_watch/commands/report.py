@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
             print(Mender(triage, find_pattern(triage, arguments.pattern).id).report(), end="")
             return 0
         print(overview.render(triage, arguments.since), end="", flush=True)
-        flagged_patterns = overview.news(triage.board, arguments.since) if arguments.check else []
+        flagged_patterns = (
+            overview.find_news(triage.board, arguments.since) if arguments.check else []
+        )
     if flagged_patterns:
         say(f"--check: {count(len(flagged_patterns), 'pattern')} to look at")
     return 1 if flagged_patterns or (arguments.check and triage.git_fault) else 0

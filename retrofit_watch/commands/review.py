@@ -55,11 +55,13 @@ def run(arguments: argparse.Namespace) -> int:
         if names or not paths:  # Reviewing only paths never opens the store.
             triage = stack.enter_context(open_updated_triage(options.optional_data_dirs(arguments)))
             topics = [topic for name in names for topic in _find_topics(name, triage.board)]
-            plan = planning.of(triage, topics, arguments.since, arguments.again)
+            plan = planning.plan_review(triage, topics, arguments.since, arguments.again)
         for path in paths.values():
-            plan.jobs.append(ReviewJob.of_file(path, plan.recipient))
+            plan.jobs.append(ReviewJob.from_file(path, plan.recipient))
         if not plan.jobs:
-            say(" ".join(["nothing is waiting for a review.", *review_words.skipped(plan)]))
+            say(
+                " ".join(["nothing is waiting for a review.", *review_words.describe_skipped(plan)])
+            )
         if arguments.dry_run:
             return _print_requests(plan, arguments.json)
         return _send_requests(plan, arguments)
@@ -78,7 +80,7 @@ def _find_topics(target: str, board: Board) -> list[RetroTopic]:
 
     Raise `UserError` if the target fits nothing, or is the start of several ids.
     """
-    skills = [skill for skill in board.runs if skill_list.answers_to(skill, target)]
+    skills = [skill for skill in board.runs if skill_list.has_name(skill, target)]
     if skills:
         return [RetroTopic(skill=skill) for skill in skills]
     ids = {entry.id for entry in board.listing.entries if target and entry.id.startswith(target)}
@@ -93,7 +95,7 @@ def _print_requests(plan: ReviewPlan, as_json: bool) -> int:
     """Print the requests without sending them. Return 1 if any could not be built, else 0."""
     requests = []
     status = 0
-    for job, request in zip(plan.jobs, jobs.requests(plan.jobs)):
+    for job, request in zip(plan.jobs, jobs.build_requests(plan.jobs)):
         if isinstance(request, str):
             say(f"{job.session.id}: {request}")
             status = 1
@@ -114,7 +116,9 @@ def _send_requests(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
     signal_status = 0
     if plan.jobs:
         client = ClaudeClient.find(arguments.claude, arguments.model)
-        sentences = review_words.to_be_sent(plan, plan.tokens(), arguments.budget, client.model)
+        sentences = review_words.describe_plan(
+            plan, plan.estimate_tokens(), arguments.budget, client.model
+        )
         model_consent.confirm(sentences, arguments)
         batch = ReviewBatch(plan.jobs, client, arguments.budget)
         tally = batch.tally
@@ -129,7 +133,7 @@ def _send_requests(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
         if reason != tally.stopped_by:
             say(f"{session}: {reason}")
     if plan.jobs:
-        say(review_words.outcome(tally))
+        say(review_words.describe_outcome(tally))
     if signal_status:
         return signal_status
     return 1 if tally.failures else 0
@@ -144,10 +148,10 @@ def _run_batch(batch: ReviewBatch) -> int:
             print(words.ljust(40), end="\r", file=sys.stderr, flush=True)
 
     with model_consent.catch_stop_signals(lambda: batch.stop("you ended it")) as received:
-        show(review_words.progress(batch.tally))
+        show(review_words.describe_progress(batch.tally))
         with closing(batch.run()) as steps:
             for tally in steps:
-                show(review_words.progress(tally))
+                show(review_words.describe_progress(tally))
         show("")
     return 128 + received[0] if received else 0
 

@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.add:
             new_entries = triage.add(candidates)
         else:
-            new_entries = scan.unseen(candidates, board.data_dirs)
+            new_entries = scan.filter_unseen(candidates, board.data_dirs)
     if arguments.json:
         print_json([entry.record for entry in new_entries])
     else:

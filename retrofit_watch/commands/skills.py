@@ -98,7 +98,7 @@ def _load_rows(named_dirs: list[str] | None) -> list[Json]:
         from retrofit_watch.triage.views import skill_list
 
         with open_updated_triage(named_dirs) as triage:
-            rows = [summary.as_json() for summary in skill_list.summaries(triage.board)]
+            rows = [summary.as_json() for summary in skill_list.summarise_skills(triage.board)]
             cache.put(rows, triage)
     return rows
 

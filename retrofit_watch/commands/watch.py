@@ -55,7 +55,7 @@ def _choose_additions(name: str, triage: Triage) -> list[ConfigAddition]:
     A plugin's name stands for those of its skills that have run.
     """
     board = triage.refresh()
-    skills = [skill for skill in board.runs if skill_list.answers_to(skill, name)]
+    skills = [skill for skill in board.runs if skill_list.has_name(skill, name)]
     if not skills:
         skills = [skill for skill in board.runs if skill.plugin and skill.plugin[1] == name]
     if not skills:
@@ -76,9 +76,9 @@ def _guess_additions(name: str) -> list[ConfigAddition]:
     spellings = [paths.base_name(folder)]
     if plugin:
         spellings.append(f"{plugin}:{folder}")
-    additions = [ways_to_watch.by_name(spelling, plugin) for spelling in spellings]
+    additions = [ways_to_watch.addition_for_name(spelling, plugin) for spelling in spellings]
     say(f"no skill named {name} has run yet")
-    candidates = location.candidates(spellings[-1], "")
+    candidates = location.candidate_sources(spellings[-1], "")
     is_a_skill = any(os.path.isdir(candidate.path) for candidate in candidates)
     return additions[:1] if is_a_skill else additions
 

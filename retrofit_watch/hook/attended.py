@@ -6,7 +6,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.signals import friction
 from retrofit_watch.skills import prompts
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.text.plurals import counts
+from retrofit_watch.text.plurals import describe_counts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def request_retro(session: HookSession, due: list[Tally]) -> Json:
     return reply
 
 
-def outcome_of(answer: str, skill_count: int) -> Outcome:
+def classify_answer(answer: str, skill_count: int) -> Outcome:
     """Tell from Claude's answer to a retro whether it found lessons.
 
     The outcome is `NONE` if the answer says "no new lessons" of every skill, or says nothing else.
@@ -45,8 +45,8 @@ def outcome_of(answer: str, skill_count: int) -> Outcome:
 def _write_request(due: list[Tally]) -> str:
     """Write the instructions that ask Claude for a retro on the due skills."""
     skill_lines = [
-        f"- {safe_line(tally.watch.label)} ({counts(tally.work, tally.friction)}); "
-        f"for a lesson, offer {prompts.action(tally.watch)}"
+        f"- {safe_line(tally.watch.label)} ({describe_counts(tally.work, tally.friction)}); "
+        f"for a lesson, offer {prompts.describe_lesson_action(tally.watch)}"
         for tally in due
     ]
     return "\n".join(

@@ -125,13 +125,13 @@ def save(path: str, session: HookSession) -> None:
 def prune(data_dir: str, now: float) -> None:
     """Delete the state files that have not been written for `KEEP_SECONDS`."""
     for path in paths.children(_sessions_dir(data_dir)):
-        if disk.modified(path) < now - KEEP_SECONDS:
+        if disk.modified_time(path) < now - KEEP_SECONDS:
             disk.remove(path)
 
 
 def last_run(data_dir: str) -> float:
     """Return when the hook last saved a session in this directory, or 0 if it never has."""
-    return max(map(disk.modified, paths.children(_sessions_dir(data_dir))), default=0)
+    return max(map(disk.modified_time, paths.children(_sessions_dir(data_dir))), default=0)
 
 
 def _watch_from_json(saved: Json) -> Watch:

@@ -49,7 +49,7 @@ def has_entry(data_dir: str, session_id: str) -> bool:
 
 def _read_entries(data_dir: str) -> list[Entry]:
     """Return every pending and finished entry. Raise `UserError` if a file is unreadable."""
-    return queue.read([data_dir]).complete().entries
+    return queue.read([data_dir]).require_complete().entries
 
 
 def _restart_counts(session: HookSession, entry: Entry) -> None:

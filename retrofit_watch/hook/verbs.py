@@ -63,10 +63,10 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
 
     answer = when_to_ask.get_last_message(payload, session)
     if asked_about and is_continuation and answer:
-        from retrofit_watch.hook.attended import outcome_of
+        from retrofit_watch.hook.attended import classify_answer
         from retrofit_watch.queue import metrics
 
-        outcome = outcome_of(answer, len(asked_about))
+        outcome = classify_answer(answer, len(asked_about))
         metrics.record(data_dir, now, session_id, asked_about, outcome)
     return reply
 

@@ -74,7 +74,7 @@ class ClaudeClient:
         argv += ["--json-schema", json.dumps(request.schema)]
         # These settings outrank all but an administrator's. With `verbose`, the output would be a
         # list of messages.
-        settings = {"verbose": False, "env": {**recipient.choice, **_VARIABLES}}
+        settings = {"verbose": False, "env": {**recipient.routing_variables, **_VARIABLES}}
         # These go in files, because Windows' `claude.cmd` cuts an argument at the end of a line,
         # and because `ps` shows arguments.
         files = {"--settings": json.dumps(settings), "--system-prompt-file": request.prompt}
@@ -156,7 +156,7 @@ class ClaudeProcess:
             return None
         for stream in streams:
             stream.seek(0)
-        return reply.of(status, self._output.read(), self._errors.read())
+        return reply.parse_reply(status, self._output.read(), self._errors.read())
 
     def _kill(self) -> None:
         """Kill the process if it is still running, with its children except on Windows."""

@@ -55,12 +55,12 @@ class Recipient:
     variables: Mapping[str, str]  # the routing variables and the settings' `env`, credentials too
 
     @property
-    def choice(self) -> dict[str, str]:
+    def routing_variables(self) -> dict[str, str]:
         """The value of every variable that decides where Claude Code sends, with "" if unset."""
         return {key: self.variables[key] for key in _ROUTING_VARIABLES}
 
     @classmethod
-    def of_reviews(cls) -> Recipient:
+    def for_reviews(cls) -> Recipient:
         """Return the recipient of reviews and drafts, which ignore every project's settings."""
         return _find_recipient("")
 
@@ -69,7 +69,7 @@ class Recipient:
         """Return the recipient of a session that starts in `folder` and obeys its settings."""
         return _find_recipient(folder)
 
-    def others_in(self, session: Session) -> set[str]:
+    def find_other_providers(self, session: Session) -> set[str]:
         """Return the names of the providers that a session used, other than this recipient.
 
         An unnamed gateway could be any gateway, so it is left out if this recipient is one.
@@ -78,7 +78,7 @@ class Recipient:
         return _find_session_providers(session) - own_names
 
 
-def of_project(cwd: str) -> str:
+def find_project_provider(cwd: str) -> str:
     """Return the name of the provider that a project's own settings choose, or "" if none."""
     for folder in dict.fromkeys((cwd, location.project_of(cwd))):
         if not os.path.isabs(folder):
@@ -99,7 +99,7 @@ def _find_session_providers(session: Session) -> set[str]:
     providers = {_PROVIDERS_BY_ROUTE.get(route.lower(), route) for route in session.routes}
     project_provider = session.projects_provider
     if project_provider is None:
-        project_provider = of_project(session.cwd)
+        project_provider = find_project_provider(session.cwd)
     if project_provider:
         project_has_gateway = project_provider not in _PROVIDERS_BY_ROUTE.values()
         if not providers or (providers == {SOME_GATEWAY} and project_has_gateway):

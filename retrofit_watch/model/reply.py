@@ -36,7 +36,7 @@ class ModelReply:
     is_hopeless: bool = False  # whether the next request would fail in the same way
 
 
-def of(status: int, output: bytes, errors: bytes) -> ModelReply:
+def parse_reply(status: int, output: bytes, errors: bytes) -> ModelReply:
     """Build a reply from the exit status, stdout and stderr of `claude -p`."""
     result = _find_result(output.decode("utf-8", "replace"))
     if result is None:

@@ -27,7 +27,7 @@ class ModelRequest:
         return len((self.prompt + self.digest).encode()) // BYTES_PER_TOKEN
 
 
-def object_of(**fields: Json) -> Json:
+def object_schema(**fields: Json) -> Json:
     """Return the JSON schema of an object that has exactly these fields."""
     return {
         "type": "object",
@@ -37,18 +37,18 @@ def object_of(**fields: Json) -> Json:
     }
 
 
-def list_of(items: Json) -> Json:
+def array_schema(items: Json) -> Json:
     """Return the JSON schema of an array whose items have this schema."""
     return {"type": "array", "items": items}
 
 
-def for_review(digest: str) -> ModelRequest:
+def build_review_request(digest: str) -> ModelRequest:
     """Build the request that asks a model to review a session's digest."""
-    finding = object_of(
+    finding = object_schema(
         skill=TEXT,
         event=TEXT,
         quote=TEXT,
-        also=list_of(TEXT),
+        also=array_schema(TEXT),
         blame=TEXT_OR_NULL,
         fix_event=TEXT_OR_NULL,
         summary=TEXT,
@@ -57,6 +57,6 @@ def for_review(digest: str) -> ModelRequest:
         same_as=TEXT_OR_NULL,
     )
     step_outcome = {"type": "string", "enum": ["passed", "failed", "not_reached"]}
-    mend = object_of(pattern=TEXT, went=step_outcome, event=TEXT_OR_NULL)
-    schema = object_of(findings=list_of(finding), mends=list_of(mend))
+    mend = object_schema(pattern=TEXT, went=step_outcome, event=TEXT_OR_NULL)
+    schema = object_schema(findings=array_schema(finding), mends=array_schema(mend))
     return ModelRequest(prompts.read(prompts.REVIEW), digest, schema)

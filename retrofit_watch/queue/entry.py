@@ -21,7 +21,7 @@ class Outcome(Enum):
     NONE = "none"
 
     @classmethod
-    def named(cls, word: object) -> Outcome | None:
+    def from_value(cls, word: object) -> Outcome | None:
         """Return the outcome whose value is `word`, or None if there is no such outcome."""
         for outcome in cls:
             if outcome.value == word:
@@ -108,7 +108,7 @@ class Entry:
     def skills(self) -> list[Tally]:
         """The work and friction of each skill in the entry."""
         skills = jsonl.sequence(self.record, "skills")
-        return [tally_of(skill) for skill in skills if isinstance(skill, dict)]
+        return [tally_from_json(skill) for skill in skills if isinstance(skill, dict)]
 
     @property
     def watches(self) -> list[Watch]:
@@ -121,7 +121,7 @@ class Entry:
 
     @property
     def outcome(self) -> Outcome | None:
-        return Outcome.named(self.record.get("outcome"))
+        return Outcome.from_value(self.record.get("outcome"))
 
 
 def phase_from_environment() -> str | None:
@@ -130,7 +130,7 @@ def phase_from_environment() -> str | None:
     return label if label.startswith("sdd:") else None
 
 
-def tally_of(skill: Json) -> Tally:
+def tally_from_json(skill: Json) -> Tally:
     """Build a tally from one item of an entry's `skills`, tolerating missing fields."""
     label = jsonl.text(skill, "label")
     arg = jsonl.text(skill, "arg")

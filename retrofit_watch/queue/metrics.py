@@ -36,6 +36,6 @@ def read(data_dirs: Iterable[str]) -> list[RetroMetric]:
             if not fields:
                 continue
             labels = [label for label in jsonl.sequence(fields, "skills") if isinstance(label, str)]
-            outcome = Outcome.named(fields.get("outcome"))
+            outcome = Outcome.from_value(fields.get("outcome"))
             retros.append(RetroMetric(jsonl.text(fields, "session"), labels, outcome))
     return retros

@@ -45,7 +45,7 @@ class QueueListing:
         previous = {*earlier.pending, *earlier.finished[unchanged:]}
         return current - previous, previous - current
 
-    def complete(self) -> QueueListing:
+    def require_complete(self) -> QueueListing:
         """Return this listing, or raise `UserError` if a file could not be read.
 
         A listing that silently lacked some entries would mislead.

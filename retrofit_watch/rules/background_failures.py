@@ -12,7 +12,7 @@ from retrofit_watch.runs.card import CardKind, Reason
 from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.step_matching import StepMatch
-from retrofit_watch.text.masking import clean, ends
+from retrofit_watch.text.masking import clean, keep_ends
 from retrofit_watch.transcript import file_reads
 from retrofit_watch.transcript.events import TaskEnd
 from retrofit_watch.transcript.failures import Cause, FailedResult
@@ -47,5 +47,5 @@ def _output(run_event: RunEvent, task: str) -> str:
     readings = (
         e for e in run_event.later if task and not e.signal and task in call_inputs.raw(e.call)
     )
-    text = next((clean(ends(each.text)) for each in readings), "")
+    text = next((clean(keep_ends(each.text)) for each in readings), "")
     return file_reads.without_line_numbers(text)

@@ -15,7 +15,7 @@ from retrofit_watch.transcript.failures import Cause, FailedResult
 def find(run_event: RunEvent) -> CardDraft | None:
     if run_event.signal != TOOL_ERROR:
         return None
-    found = diagnosis.of_error(run_event)
+    found = diagnosis.diagnose_error(run_event)
     fix = fixes.find(found)
     why, summary = relevance.judge(found, fix), found.summary
     if found.cause is Cause.REFUSED:

@@ -56,7 +56,7 @@ def _match_filled_word(word: str, command: str, loaded_file: LoadedFile) -> Step
 def _draft(run_event: RunEvent, match: StepMatch, fix: FixDraft) -> CardDraft:
     """Draft the card, as an error if the call failed and as a hidden failure if it exited 0."""
     if run_event.signal:
-        found = diagnosis.of_error(run_event)
+        found = diagnosis.diagnose_error(run_event)
         kind, cause, summary = CardKind.TOOL_ERROR, found.cause, found.summary
     else:
         kind, cause = CardKind.HIDDEN_FAILURE, Cause.USAGE

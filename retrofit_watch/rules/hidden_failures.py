@@ -15,7 +15,7 @@ from retrofit_watch.transcript.failures import Cause
 def find(run_event: RunEvent) -> CardDraft | None:
     if run_event.is_in_background or not (run_event.matches or run_event.is_in_task):
         return None
-    found = diagnosis.in_output(run_event)
+    found = diagnosis.diagnose_output(run_event)
     if found is None:
         return None
     fix = fixes.find(found)
@@ -32,6 +32,6 @@ def find(run_event: RunEvent) -> CardDraft | None:
 
 def _is_wrong(found: Diagnosis) -> bool:
     """With no tie, only a command that was itself wrong, or that did nothing but fail, counts."""
-    is_wrong = found.cause is Cause.USAGE or found.is_of_a_missing_program
+    is_wrong = found.cause is Cause.USAGE or found.is_missing_program_error
     is_all = found.output.strip() == found.summary and found.summary.startswith("fatal")
     return is_wrong or is_all or "HTTP 404" in found.summary

@@ -35,7 +35,7 @@ def find(run_event: RunEvent) -> CardDraft | None:
     phrase = friction.narration_phrase(run_event.text) if run_event.signal else None
     if not phrase:
         return None
-    sentences = _sentences_with(phrase, masking.clean(masking.ends(run_event.text)))
+    sentences = _sentences_with(phrase, masking.clean(masking.keep_ends(run_event.text)))
     naming = [n for n, each in enumerate(sentences) if _names_a_thing(each, run_event.context)]
     is_a_substitution = phrase in friction.SUBSTITUTION_PHRASES
     why = Reason.OWN_TASK if naming and not is_a_substitution else Reason.NOISE
@@ -81,8 +81,10 @@ def _names_a_thing(sentence: str, context: SkillContext) -> bool:
 def _is_a_term_of(text: Steps, word: str) -> bool:
     """Tell whether a skill runs a program of this name or, if it is no plain word, gives it."""
     if word.isalpha():
-        return any(base_name(command.words[0]) == word for _, command in text.running(word))
-    for step in text.having(word):
+        return any(
+            base_name(command.words[0]) == word for _, command in text.find_commands_running(word)
+        )
+    for step in text.find_by_word(word):
         arguments = [each for command in step.commands for each in command.words if len(each) > 3]
         if word in map(base_name, step.paths + arguments):
             return True

@@ -97,7 +97,7 @@ class ActiveSkill:
         if type(event) is SkillText:  # it is a load even if another skill stays current
             self._awaited_commands.pop(event.call_id, None)
             arguments = self._arguments.get(event.call_id, "")
-            source = Source.of_skill(event.folder)
+            source = Source.for_skill(event.folder)
             self.add_file(self._runs.start_with_text(source, event, arguments, was_typed))
         else:
             self._runs.start_by_name(self._signals.current, event, type(event) is SlashCommand)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from retrofit_watch.text.masking import from_session, line_from_session, safe_line
+from retrofit_watch.text.masking import safe_line, safe_session_line, safe_session_text
 from retrofit_watch.transcript.events import ToolCall
 
 MAX_CHARS = 2000
@@ -20,14 +20,14 @@ def raw(call: ToolCall) -> str:
 
 
 def masked(call: ToolCall) -> str:
-    return from_session(raw(call), MAX_CHARS)
+    return safe_session_text(raw(call), MAX_CHARS)
 
 
 def brief(call: ToolCall) -> str:
     """A few safe words that name the call."""
     if call.command:
-        return f"`{line_from_session(call.command, 80)}`"
-    return line_from_session(short_path(call)) or safe_line(call.tool) or "a call"
+        return f"`{safe_session_line(call.command, 80)}`"
+    return safe_session_line(short_path(call)) or safe_line(call.tool) or "a call"
 
 
 def readable(call: ToolCall) -> str:
@@ -50,7 +50,7 @@ def _flat(value: Any) -> str:
 def _masked(value: Any, depth: int = MAX_DEPTH) -> Any:
     """Strings are masked before JSON escapes them: `\\nsk-…` no longer starts a word."""
     if isinstance(value, str):
-        return from_session(value, MAX_CHARS)
+        return safe_session_text(value, MAX_CHARS)
     if isinstance(value, (dict, list)) and depth == 0:
         return "…"
     if isinstance(value, dict):

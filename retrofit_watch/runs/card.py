@@ -247,7 +247,11 @@ def fingerprint(skill: Skill, cause: Cause, summary: str, tool: str, command: st
         cause = Cause.NONZERO_EXIT
     traits = [skill.name, cause.value, general]
     if summary.endswith(NO_MESSAGE):  # only the command tells these apart
-        traits += (base_name(word) for each in shell_words.core(command) for word in each.words[:2])
+        traits += (
+            base_name(word)
+            for each in shell_words.core_segments(command)
+            for word in each.words[:2]
+        )
     return hashlib.sha256("\n".join(traits).encode("utf-8", "replace")).hexdigest()[:16]
 
 

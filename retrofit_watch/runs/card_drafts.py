@@ -80,7 +80,7 @@ class CardDraft:
     origin: CardOrigin = CardOrigin.RULES
 
     def __post_init__(self) -> None:
-        self.text = masking.ends(self.text)
+        self.text = masking.keep_ends(self.text)
         self.run_event = self.run_event.detached("")
 
     @property
@@ -122,7 +122,7 @@ class CardDraft:
     def finish(self, secrets: KnownSecrets = NO_SECRETS) -> Card:
         """Build the card, with these secrets hidden and every text masked and clipped."""
         run_event, context, owner = self.run_event, self.run_event.context, self.owner
-        text = masking.from_session(secrets.hide(self.text), MAX_MASKED_CHARS)
+        text = masking.safe_session_text(secrets.hide(self.text), MAX_MASKED_CHARS)
         call, call_input = run_event.call, ""
         if call is not NO_CALL:
             call = secrets.hide_in_call(call)
@@ -147,7 +147,7 @@ class CardDraft:
             fingerprint=fingerprint(owner.skill, self.cause, summary, call.tool, call_input),
             tool=masking.safe_line(call.tool),
             input=call_input,
-            quote=masking.line_from_session(secrets.hide(self.quote)),
+            quote=masking.safe_session_line(secrets.hide(self.quote)),
             blame=self._blame(secrets),
             fix=self.fix.finish(secrets) if self.fix else None,
             noise=self.noise,
@@ -159,7 +159,7 @@ class CardDraft:
     ) -> str:
         """Return the summary on one line, with no secret in it, whole or cut in two."""
         if callable(self.summary):
-            return masking.line_from_session(self.summary(masked_text))
+            return masking.safe_session_line(self.summary(masked_text))
         if not self.summary:
             return masking.one_line(masked_text[:MAX_TEXT])
         summary = self.summary
@@ -168,7 +168,7 @@ class CardDraft:
             quoted_call = call_inputs.brief(self.run_event.call)
             summary = summary.replace(quoted_call, call_inputs.brief(hidden_call))
             summary = secrets.hide_in_excerpt(summary, masking.clean(self.text))
-        line = masking.line_from_session(summary)
+        line = masking.safe_session_line(summary)
         # A line can be a secret only because of the lines before it, as in a private key.
         is_a_quote = masked_text != self.text and self.summary in self.text
         if is_a_quote and line[:60] not in " ".join(masked_text.split()):

@@ -26,7 +26,7 @@ class CommandAndAgentFinder:
     def find_command(self, name: str, body: InjectedText) -> Source | None:
         if self._definitions is None or not body.text:
             return None
-        return self._definitions.command(name, body.cwd, body.text)
+        return self._definitions.find_command(name, body.cwd, body.text)
 
     def find_subagent(self, name: str, cwd: str) -> AgentAndPrompt | None:
         """Find the agent of the file being read.
@@ -36,12 +36,12 @@ class CommandAndAgentFinder:
         if self._definitions is None or not self._definitions.may_have_agent(name, cwd):
             return None
         prompt = self._walk.find_agent_prompt()
-        file = prompt and self._definitions.agent(name, cwd, prompt.text)
+        file = prompt and self._definitions.find_agent(name, cwd, prompt.text)
         if not (prompt and file):
             return None
-        is_as_it_was = disk.modified(file.path) < times.seconds(prompt.timestamp)
+        is_as_it_was = disk.modified_time(file.path) < times.seconds(prompt.timestamp)
         if is_as_it_was and not (prompt.text or file.kit):  # a kit's may have run as a stale copy
-            prompt.text = files.body_of(file.path)
+            prompt.text = files.read_body(file.path)
         return file, prompt
 
     def find_agent_by_name(self, name: str) -> AgentAndPrompt | None:
@@ -58,9 +58,9 @@ class CommandAndAgentFinder:
         if not name or prompt.text == self._text:
             return None
         self._text = prompt.text
-        file = self._definitions.agent(name, cwd, prompt.text) if self._definitions else None
+        file = self._definitions.find_agent(name, cwd, prompt.text) if self._definitions else None
         # A text that no file here has was given on the command line.
         could_tell = self._definitions and prompt.text and os.path.isdir(cwd)
         if not (file or could_tell):
-            file = definitions.assumed_agent(name, cwd)
+            file = definitions.guess_agent_file(name, cwd)
         return (file, prompt) if file else None

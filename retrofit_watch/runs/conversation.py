@@ -9,7 +9,7 @@ from retrofit_watch import UserError
 from retrofit_watch.runs import call_inputs, session_secrets
 from retrofit_watch.system import disk, paths
 from retrofit_watch.system.pausing import Pause, never_pause
-from retrofit_watch.text.masking import from_session, line_from_session
+from retrofit_watch.text.masking import safe_session_line, safe_session_text
 from retrofit_watch.transcript import events
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
 from retrofit_watch.transcript.reader import TranscriptReader
@@ -53,7 +53,7 @@ def around(file: str, line: int, pause: Pause = never_pause) -> list[Message]:
 
 def _message(line: int, event: Event, limit: int) -> Message:
     role, heading, text = _describe(event)
-    return Message(line, role, line_from_session(heading), from_session(text, limit).strip())
+    return Message(line, role, safe_session_line(heading), safe_session_text(text, limit).strip())
 
 
 def _describe(event: Event) -> tuple[str, str, str]:

@@ -17,10 +17,10 @@ def as_of_today(card: Card, source: Source | None = None) -> Card:
     blame = card.blame
     if blame is None:
         return card
-    path = files.inside(source, blame.file) if source else blame.path
+    path = files.resolve_in_source(source, blame.file) if source else blame.path
     if not (path and os.path.isabs(path)):
         return replace(card, blame=replace(blame, line=None))
-    line = line_in(card, "\n".join(files.lines_of(path)))
+    line = line_in(card, "\n".join(files.read_lines(path)))
     return replace(card, blame=replace(blame, path=path, line=line))
 
 
@@ -40,7 +40,7 @@ def _lines_like(text: str, blamed: str) -> tuple[int, list[int]]:
     # Only LF ends a line of a file, though cleaning breaks one at a lone CR or U+2028 too.
     cleaned = [clean(each.rstrip()) for each in text.split("\n")]
     places = (n for n, each in enumerate(cleaned, 1) for _ in each.split("\n"))
-    lines = loaded_text.masked("\n".join(cleaned)).split("\n")
+    lines = loaded_text.mask_skill_text("\n".join(cleaned)).split("\n")
     numbers = [n for n, each in zip(places, lines) if _is_source_of(each.strip(), blamed)]
     return files.body_start(lines), numbers
 
@@ -49,4 +49,6 @@ def _is_source_of(line: str, text: str) -> bool:
     if clip(line, MAX_BLAMED_CHARS) == text:
         return True
     template = versions.UNFILLED.sub(templates.HOLE, line) if "$" in line else ""
-    return len(template.replace(templates.HOLE, "")) >= 8 and templates.fills(template, text)
+    return len(template.replace(templates.HOLE, "")) >= 8 and templates.matches_template(
+        template, text
+    )

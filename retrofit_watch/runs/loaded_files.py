@@ -38,7 +38,7 @@ class LoadedFile:
 
     @cached_property
     def steps(self) -> steps.Steps:
-        return steps.of(self.text)
+        return steps.parse_steps(self.text)
 
     def hide_secrets(self, hide: Callable[[str], str]) -> None:
         """Take the session's secrets out of the text. Call this before `version` or `blame`."""
@@ -48,7 +48,11 @@ class LoadedFile:
     @cached_property
     def version(self) -> Version:
         """The text as it can be stored: masked, and as the author wrote it."""
-        wording = self.loaded.wording if self.is_entry else Wording(loaded_text.masked(self.text))
+        wording = (
+            self.loaded.wording
+            if self.is_entry
+            else Wording(loaded_text.mask_skill_text(self.text))
+        )
         return Version.of(self.run.skill.id, self.name, wording, self.is_whole)
 
     def blame(self, index: int, line: str) -> Blame:
@@ -74,7 +78,7 @@ class LoadedFile:
         if written.count("\n") == self.text.count("\n"):
             return None
         places = {line: index for index, line in enumerate(written.split("\n"))}
-        lines = enumerate(loaded_text.masked(self.text).split("\n"))
+        lines = enumerate(loaded_text.mask_skill_text(self.text).split("\n"))
         return {index: places[line] for index, line in lines if line in places}
 
 
@@ -82,8 +86,8 @@ def find_skill_holding(
     loaded_files: Sequence[LoadedFile], path: str, cwd: str
 ) -> tuple[LoadedFile, str] | None:
     """Return the entry file of the loaded skill whose folder has this path, and its name there."""
-    names = templates.steps_of(path)
-    dashed = templates.steps_of(path.replace("_", "-"))  # a module spells the folder with `_`
+    names = templates.split_path(path)
+    dashed = templates.split_path(path.replace("_", "-"))  # a module spells the folder with `_`
     for loaded_file in loaded_files:
         folder = paths.parts(loaded_file.loaded.source.path)
         if not (loaded_file.is_entry and folder):

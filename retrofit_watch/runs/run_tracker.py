@@ -77,10 +77,12 @@ class RunTracker:
         command, _ = FailedResult(error.text).failed_at_load
         if not (command and self._is_local):
             return []
-        source = next(filter(files.is_there, location.candidates(name, error.cwd)), None)
+        source = next(
+            filter(files.source_exists, location.candidate_sources(name, error.cwd)), None
+        )
         if source is None:
             return []
-        body = files.body_of(source.entry_path)
+        body = files.read_body(source.entry_path)
         is_as_it_was = command in body
         loaded = LoadedText(source, body if is_as_it_was else command, "", [])
         run = self._start(source, error, was_typed=type(error) is LoadFailure)
@@ -93,8 +95,10 @@ class RunTracker:
 
     def opened_skill(self, folder: str, text: str, is_whole: bool, event: Event) -> LoadedFile:
         """Describe a `SKILL.md` that the agent opened by itself. That alone starts no run."""
-        source = Source.of_skill(folder)
-        loaded = LoadedText(source, files.body_in(text.split("\n")), "", [], self._is_local)
+        source = Source.for_skill(folder)
+        loaded = LoadedText(
+            source, files.strip_frontmatter(text.split("\n")), "", [], self._is_local
+        )
         run = self._new_run(source, event, NO_SKILL)
         return LoadedFile(run, loaded, source.entry, loaded.text, is_whole, was_loaded=False)
 
@@ -219,13 +223,15 @@ def _was_only_its_name(earlier: Source, source: Source) -> bool:
     """Tell whether the hook, from a name alone, took `source` for the kit or command `earlier`."""
     if earlier.kind == KIT:
         return source.is_one_file and source.name.startswith(f"{earlier.owner}-")
-    if not earlier.is_a_plugins_command:
+    if not earlier.is_pathless_command:
         return False
     # A skill is called by the name in its frontmatter, and its folder can be a version's.
     is_in_that_plugin = source.kind == SKILL and earlier.owner in paths.parts(source.path)
     if is_in_that_plugin or earlier.name.endswith(f":{source.name}"):
         return True
-    return source.kind == SKILL and earlier.name.endswith(f":{files.name_of(source.entry_path)}")
+    return source.kind == SKILL and earlier.name.endswith(
+        f":{files.read_declared_name(source.entry_path)}"
+    )
 
 
 def _coverage(loaded_file: LoadedFile, blamed: set[tuple[str, int]]) -> LineCoverage:

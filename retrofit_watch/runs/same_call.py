@@ -13,14 +13,14 @@ from retrofit_watch.runs import call_inputs
 from retrofit_watch.runs.card import Card
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
-from retrofit_watch.text.masking import from_session
+from retrofit_watch.text.masking import safe_session_text
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import SHELLS
 
 
 def shown_to_pass(tool: str, given: str) -> set[str]:
     """Digest the parts of a call that its success speaks for. `given` is a command or a file."""
-    given = from_session(given, call_inputs.MAX_CHARS)  # as a card would have it
+    given = safe_session_text(given, call_inputs.MAX_CHARS)  # as a card would have it
     if tool not in SHELLS:
         return {_digest([tool, base_name(given)])}
     segments = _segments(given)

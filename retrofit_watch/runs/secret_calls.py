@@ -30,7 +30,7 @@ class SecretCalls:
                     self._tasks.add(result.task_id)
                     continue
                 given = self._given[result.call_id]
-                block["content"], found = withholding.withheld(result.text, given)
+                block["content"], found = withholding.withhold_output(result.text, given)
                 values += found
         return values
 
@@ -43,13 +43,13 @@ class SecretCalls:
         # A project can be called `vault`, and hold nothing secret.
         within = given.replace(f"{call.cwd}/", "") if call.cwd else given
         if call.command and (">" in command or "|" in command):
-            call.input["command"], values = withholding.withheld_in(command)
+            call.input["command"], values = withholding.withhold_in_command(command)
             given = call.input["command"]
         if is_secret or by_call.deals_in_secrets(within, bool(command)):
             self._given[call.id] = f"{given} {call.cwd}"
             for name in _WRITTEN:
                 if type(text := call.input.get(name)) is str:
-                    call.input[name], found = withholding.withheld(text, given)
+                    call.input[name], found = withholding.withhold_output(text, given)
                     values += found
         return values
 

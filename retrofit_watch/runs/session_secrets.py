@@ -83,7 +83,7 @@ class SecretCollector:
         for field, values in held.items():
             if field == "text":
                 self._folders.update(texts.folders_loaded_by(values))
-            if names.says(field).is_sure:
+            if names.classify_name(field).is_sure:
                 every += (f'{field}: "{value}"' for value in values)
             else:
                 every += values

@@ -47,7 +47,7 @@ class StepMatch:
     @property
     def context(self) -> str:
         """What the skill says around the step, where it may say what to do on failure."""
-        return self.loaded_file.steps.context_of(self.step) if self.step else ""
+        return self.loaded_file.steps.text_around(self.step) if self.step else ""
 
     def mark_reached(self) -> None:
         """Record in the loaded file that a call came from this step."""
@@ -100,7 +100,7 @@ def match_path(loaded_files: Sequence[LoadedFile], path: str) -> Iterator[StepMa
     """Yield the steps that give this path."""
     name = base_name(path)
     for loaded_file in loaded_files:
-        for step, written in loaded_file.steps.giving(name):
+        for step, written in loaded_file.steps.find_paths_named(name):
             if templates.is_same_path(written, path):
                 yield StepMatch(Reason.PATH, loaded_file, step)
 
@@ -112,7 +112,7 @@ def match_name(loaded_files: Sequence[LoadedFile], name: str) -> StepMatch | Non
     if "_" in short_name or "-" in short_name:
         forms.add(short_name)
     for loaded_file in loaded_files:
-        for step in loaded_file.steps.having(short_name):
+        for step in loaded_file.steps.find_by_word(short_name):
             if any(each in forms or each.rpartition(":")[2] in forms for each in step.names):
                 return StepMatch(Reason.NAME, loaded_file, step)
     return None
@@ -140,7 +140,7 @@ def _choose_by_folder(twins: list[StepMatch], call: ToolCall) -> StepMatch:
 @lru_cache(maxsize=1024)
 def _names_folder(text: Steps, step: Step, folder: str) -> bool:
     """Tell whether the lines that lead in to a step say that it is for this folder."""
-    lead_in = text.lead_in(step)
+    lead_in = text.text_with_lead_in(step)
     if folder.lower() not in lead_in.lower():
         return False
     return bool(re.search(rf"(?im){_BEFORE_A_FOLDER}{re.escape(folder)}(?![\w-])", lead_in))
@@ -163,8 +163,8 @@ def _steps_fitting_segment(
     """Return each step that has this simple command, with its best fit."""
     line, known_fits = " ".join(words), _known_fits(words)
     found: dict[Step, tuple[StepCommand, TemplateFit]] = {}
-    for key in dict.fromkeys([steps.program_of(words), *words[1:2]]):
-        for step, command in text.running(key):
+    for key in dict.fromkeys([steps.program_name(words), *words[1:2]]):
+        for step, command in text.find_commands_running(key):
             template = command.template
             if template.clue not in line:
                 continue
@@ -189,7 +189,7 @@ def _is_most_of(step: Step, fits: Fits) -> bool:
     if sum(fit.rarity for _, fit in fits.values()) < DISTINCTIVE:
         return False
     words = (word for each in step.commands for word in each.words if not templates.is_hole(word))
-    return 2 * sum(fit.weight for _, fit in fits.values()) >= sum(map(templates.weight_of, words))
+    return 2 * sum(fit.weight for _, fit in fits.values()) >= sum(map(templates.word_weight, words))
 
 
 def _distance(match: StepMatch) -> tuple[int, int]:

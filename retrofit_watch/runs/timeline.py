@@ -108,8 +108,8 @@ class Timeline:
 
 def _definitions(session: Session, kit_names: list[str]) -> Definitions:
     """Make the finder of commands and agents, for the kits on `PATH` or named by an entry."""
-    known_kits = kits.installed(kit_names)
+    known_kits = kits.find_installed_kits(kit_names)
     for watch in session.watches:
         if watch.mode == "kit" and watch.repo:
-            known_kits = [*known_kits, Source.of_kit(watch.arg, watch.repo)]
+            known_kits = [*known_kits, Source.for_kit(watch.arg, watch.repo)]
     return Definitions(known_kits, {run.source for run in session.runs if run.version})

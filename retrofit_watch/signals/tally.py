@@ -61,7 +61,7 @@ class SessionTallies:
 
             before = git.silence.count
             self.verdicts[source] = ownership.watch_of(source, self._config)
-            if self.verdicts[source] is None and (cause := git.silence.since(before)):
+            if self.verdicts[source] is None and (cause := git.silence.cause_since(before)):
                 self.unanswered[source] = cause
         return self.verdicts[source] is not None
 

@@ -119,7 +119,7 @@ class SignalTracker:
             self._requested[call.id] = [call.skill, call.message_id]
         for kit in self._kits:
             if _uses_kit(call, kit):
-                self._load(Source.of_kit(kit), call.message_id)
+                self._load(Source.for_kit(kit), call.message_id)
         return WORK if call.is_work else None
 
     def _result(self, result: ToolResult) -> str | None:
@@ -136,14 +136,14 @@ class SignalTracker:
         self._launched[call_id] = [name, message]
         kit = next((kit for kit in self._kits if name.startswith(kit + "-")), None)
         if kit:
-            self._load(Source.of_kit(kit), message)
+            self._load(Source.for_kit(kit), message)
         if name in self._known:
             self._load(Source.from_key(self._known[name]), message)
         elif ":" in name and not kit:
-            self._load(Source.of_plugin_command(name), message)
+            self._load(Source.for_plugin_command(name), message)
 
     def _skill_text(self, skill: SkillText) -> None:
-        source = Source.of_skill(skill.folder)
+        source = Source.for_skill(skill.folder)
         call_id = skill.call_id or next(iter(self._launched), "")
         name, message = self._launched.pop(call_id, (source.name, ""))
         self._known[name] = source.key

@@ -14,7 +14,7 @@ from retrofit_watch.system import git, paths
 
 def is_installed_copy(source: Source) -> bool:
     """Tell whether a source is in the client's copy of a plugin, which is never written to."""
-    return plugins.is_the_clients(source.path)
+    return plugins.is_in_plugin_dirs(source.path)
 
 
 class CloneFinder:
@@ -38,19 +38,19 @@ class CloneFinder:
         """
         ran = []
         for source in loaded:
-            if existing := location.in_repos(location.surviving(source), []):
+            if existing := location.locate_in_repos(location.relocate_if_gone(source), []):
                 ran.append(existing)
         ran_in_checkouts = {
             self._prefer_main_tree(source) for source in ran if not is_installed_copy(source)
         }
 
         candidates: set[Source] = set()
-        added_from = plugins.added_from(skill.plugin[0]) if skill.plugin else ""
+        added_from = plugins.marketplace_origin(skill.plugin[0]) if skill.plugin else ""
         if os.path.isabs(added_from):
-            candidates.update(map(self._prefer_main_tree, self.within(skill, [added_from])))
+            candidates.update(map(self._prefer_main_tree, self.find_in_repos(skill, [added_from])))
         if not candidates:
             candidates.update(ran_in_checkouts)
-            candidates.update(map(self._prefer_main_tree, self.within(skill, repos)))
+            candidates.update(map(self._prefer_main_tree, self.find_in_repos(skill, repos)))
 
         def rank(source: Source) -> tuple[object, ...]:
             """Return a sort key that is greatest for the likeliest checkout."""
@@ -68,22 +68,22 @@ class CloneFinder:
             return candidates.pop()
         return max(sorted(candidates), key=rank)
 
-    def within(self, skill: Skill, repos: Iterable[str]) -> Iterator[Source]:
+    def find_in_repos(self, skill: Skill, repos: Iterable[str]) -> Iterator[Source]:
         """Yield the skill's source in each of `repos` that clones its repo or marketplace."""
         for repo in repos:
             path = self._find_expected_path(skill, repo)
             if path is None:
                 continue
-            source = Source(skill.kind, paths.real(path) or "", skill.kit)
+            source = Source(skill.kind, paths.resolve_links(path) or "", skill.kit)
             is_inside = plugins.parts_below(source.path, repo) is not None
-            if is_inside and files.is_there(source) and not is_installed_copy(source):
+            if is_inside and files.source_exists(source) and not is_installed_copy(source):
                 yield source
 
     def _find_expected_path(self, skill: Skill, repo: str) -> str | None:
         """Return where a skill would lie in `repo`, or None if that is no clone of its home."""
         if skill.plugin:
             marketplace, plugin, folder = skill.plugin
-            repo_marketplace, plugin_folders = plugins.offered_by(repo)
+            repo_marketplace, plugin_folders = plugins.read_marketplace(repo)
             if repo_marketplace == marketplace and self._is_marketplace_clone(marketplace, repo):
                 plugin_folder = plugin_folders.get(plugin) or f"{repo}/plugins/{plugin}"
                 return os.path.join(plugin_folder, folder)
@@ -101,7 +101,7 @@ class CloneFinder:
 
         A fork keeps the repo's name, whereas two unrelated marketplaces can share a name.
         """
-        address = git.address(plugins.added_from(marketplace)).lower()
+        address = git.address(plugins.marketplace_origin(marketplace)).lower()
         origin = self._identifier.origin_of(repo) if address else ""
         return paths.base_name(address) == paths.base_name(origin)
 
@@ -117,8 +117,8 @@ class CloneFinder:
         if self._main_tree_by_repo.get(repo, repo) == repo:
             self._main_tree_by_repo[repo] = git.worktrees(repo)[0]
         path = os.path.join(self._main_tree_by_repo[repo], os.path.relpath(source.path, repo))
-        main_copy = source.at(os.path.normpath(path))
-        return main_copy if files.is_there(main_copy) else source
+        main_copy = source.with_path(os.path.normpath(path))
+        return main_copy if files.source_exists(main_copy) else source
 
 
 def _is_ci_checkout(repo: str) -> bool:
@@ -133,19 +133,19 @@ def _find_change_time(source: Source) -> float:
     return history.changed_at(source.entry_path)
 
 
-def by_name(watch: Watch, cwd: str) -> Source | None:
+def find_source_by_name(watch: Watch, cwd: str) -> Source | None:
     """Find a watched skill's or kit's source by its name alone.
 
     This serves an entry whose transcript was gone before it could be read.
     """
     repo = watch.repo or ""
     if watch.mode == "kit":
-        return Source.of_kit(watch.arg, repo) if os.path.isdir(repo) else None
+        return Source.for_kit(watch.arg, repo) if os.path.isdir(repo) else None
     candidates = [
-        *location.candidates(watch.arg, repo or cwd),
-        location.in_repos(Source.of_skill(f"skills/{watch.arg}"), [repo]),
+        *location.candidate_sources(watch.arg, repo or cwd),
+        location.locate_in_repos(Source.for_skill(f"skills/{watch.arg}"), [repo]),
     ]
     for source in candidates:
-        if source and files.is_there(source):
-            return source.at(os.path.realpath(source.path))
+        if source and files.source_exists(source):
+            return source.with_path(os.path.realpath(source.path))
     return None

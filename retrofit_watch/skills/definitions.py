@@ -26,46 +26,46 @@ class Definitions:
         self._kits = installed_kits
         self._known = known
 
-    def command(self, name: str, cwd: str, text: str) -> Source | None:
+    def find_command(self, name: str, cwd: str, text: str) -> Source | None:
         """Find the file of the command that was run as `name` in `cwd`, and loaded `text`."""
-        return self._find(COMMAND, name, list(location.commands(name, cwd)), text)
+        return self._find(COMMAND, name, list(location.candidate_commands(name, cwd)), text)
 
-    def agent(self, name: str, cwd: str, text: str) -> Source | None:
+    def find_agent(self, name: str, cwd: str, text: str) -> Source | None:
         """Find the file of the agent that was started as `name` in `cwd`, and loaded `text`."""
-        return self._find(AGENT, name, agents(name, cwd), text)
+        return self._find(AGENT, name, agent_candidates(name, cwd), text)
 
     def may_have_agent(self, name: str, cwd: str) -> bool:
         """Tell, without an agent's text, whether it may have a file and so not be built in."""
-        if kits.by_prefix(name, self._kits) is not None or self._known:
+        if kits.find_kit_by_prefix(name, self._kits) is not None or self._known:
             return True
-        return any(map(_has_ever_existed, agents(name, cwd)))
+        return any(map(_has_ever_existed, agent_candidates(name, cwd)))
 
     def original_of(self, file: Source) -> Source:
         """Return the kit's file that `file` is a link to or a copy of, or else `file` itself."""
         if not file.is_one_file:
             return file
-        return self._find(file.kind, files.called(file), [file], "") or file
+        return self._find(file.kind, files.name_in_client(file), [file], "") or file
 
     def _find(self, kind: str, name: str, candidates: list[Source], text: str) -> Source | None:
         """Find the candidate that `text` was loaded from, or its original if a kit has that."""
         local = _choose_by_text(candidates, text, self._known)
-        kit = kits.by_prefix(name, self._kits)
+        kit = kits.find_kit_by_prefix(name, self._kits)
         if not kit:
             return local
         kit_files = kits.files_named(kit, kind, name)
         if not kit_files:
             return local
         original = kit_files[0]
-        if original in self._known or (local and kits.holds(kit, local.path)):
+        if original in self._known or (local and kits.contains_path(kit, local.path)):
             return original
         if not text:
             if not local:  # only the name is left to go by
-                return original if files.is_there(original) else None
-            text = files.body_of(local.path)
-        return original if any(kits.has_had(file, text) for file in kit_files) else local
+                return original if files.source_exists(original) else None
+            text = files.read_body(local.path)
+        return original if any(kits.has_ever_matched(file, text) for file in kit_files) else local
 
 
-def assumed_agent(name: str, cwd: str) -> Source | None:
+def guess_agent_file(name: str, cwd: str) -> Source | None:
     """Guess the file of an agent whose checkout is not here. A built-in agent has no file."""
     if name in BUILT_IN_AGENTS:
         return None
@@ -73,7 +73,7 @@ def assumed_agent(name: str, cwd: str) -> Source | None:
     return Source(AGENT, os.path.join(cwd, ".claude", "agents", file))
 
 
-def agents(name: str, cwd: str) -> list[Source]:
+def agent_candidates(name: str, cwd: str) -> list[Source]:
     """List the files that may define an agent, then the paths where a deleted one would have been.
 
     An agent is named by its frontmatter, whatever its file is called.
@@ -82,12 +82,12 @@ def agents(name: str, cwd: str) -> list[Source]:
     if plugin:
         roots = list(location.plugin_roots(plugin.partition(":")[0], cwd))
     else:
-        user_folder, *project_folders = location.homes(cwd)
+        user_folder, *project_folders = location.claude_folders(cwd)
         roots = [*project_folders, user_folder]  # unlike with commands, the project's comes first
     sources = []
     for root in roots:
-        for source in layout.all_in(root, AGENT):
-            if files.name_of(source.path) == agent_name:
+        for source in layout.list_sources_of_kind(root, AGENT):
+            if files.read_declared_name(source.path) == agent_name:
                 sources.append(source)
     if paths.is_plain_name(agent_name):
         for root in roots:
@@ -102,14 +102,14 @@ def _choose_by_text(candidates: list[Source], text: str, known: Container[Source
 
     Return None for a built-in command or agent, even if a file has the same name.
     """
-    existing = [source for source in candidates if files.is_there(source)]
+    existing = [source for source in candidates if files.source_exists(source)]
     if not text:
         return existing[0] if existing else None
     for source in candidates:
         if source in known:
             return source
     if existing:
-        likeness = {file: _measure_likeness(text, files.body_of(file.path)) for file in existing}
+        likeness = {file: _measure_likeness(text, files.read_body(file.path)) for file in existing}
         closest = max(existing, key=lambda file: likeness[file])
         if likeness[closest] >= MIN_LIKENESS:
             return closest
@@ -121,7 +121,7 @@ def _choose_by_text(candidates: list[Source], text: str, known: Container[Source
 
 def _has_ever_existed(source: Source) -> bool:
     """Tell whether a source's file exists, or is in git's history."""
-    if files.is_there(source):
+    if files.source_exists(source):
         return True
     if not os.path.isdir(source.root):  # git is not asked when the folder is missing too
         return False
@@ -130,7 +130,7 @@ def _has_ever_existed(source: Source) -> bool:
 
 def _was_once_alike(path: str, text: str) -> bool:
     """Tell whether any committed version of a file is like `text`."""
-    bodies = history.bodies(os.path.realpath(path))
+    bodies = history.committed_bodies(os.path.realpath(path))
     return any(_measure_likeness(text, body) >= MIN_LIKENESS for body in bodies)
 
 

@@ -14,22 +14,22 @@ from retrofit_watch.transcript import files as transcripts
 MAX_FOLDERS = 5000  # how many folders are searched for nested skills in a project outside git
 
 
-def personal() -> list[Source]:
+def list_personal_sources() -> list[Source]:
     """List the skills, commands and agents in the user's own `.claude` folder."""
-    return layout.everything_in(paths.config_dir())
+    return layout.list_all_sources(paths.config_dir())
 
 
-def of_plugins() -> Iterator[Source]:
+def list_plugin_sources() -> Iterator[Source]:
     """Yield the installed plugins' skills, commands and agents, or `plugin:*` if one has none."""
-    for (plugin, _), folders in plugins.installed().items():
-        sources = layout.everything_in(folders[0]) if folders else []
+    for (plugin, _), folders in plugins.list_installed_plugins().items():
+        sources = layout.list_all_sources(folders[0]) if folders else []
         if sources:
             yield from sources
         else:
-            yield Source.of_plugin_command(f"{plugin}:*")
+            yield Source.for_plugin_command(f"{plugin}:*")
 
 
-def of_project(folder: str) -> list[Source]:
+def list_project_sources(folder: str) -> list[Source]:
     """List the skills, commands and agents that a session in `folder` can load from projects.
 
     They come from the folder, its parents, and the folders that are nested in its repo.
@@ -40,13 +40,13 @@ def of_project(folder: str) -> list[Source]:
         folder = os.path.dirname(folder)
     sources = []
     for project in project_folders:
-        sources += layout.everything_in(os.path.join(project, ".claude"))
+        sources += layout.list_all_sources(os.path.join(project, ".claude"))
     return list(dict.fromkeys(sources))
 
 
-def projects() -> list[str]:
+def list_project_folders() -> list[str]:
     """List the existing folders that sessions ran in, going by each project's newest transcript."""
-    oldest_first = sorted(transcripts.all_transcripts(), key=disk.modified)
+    oldest_first = sorted(transcripts.all_transcripts(), key=disk.modified_time)
     newest_by_project = {os.path.dirname(path): path for path in oldest_first}
     folders = map(transcripts.working_folder, newest_by_project.values())
     return sorted({folder for folder in folders if os.path.isabs(folder) and os.path.isdir(folder)})

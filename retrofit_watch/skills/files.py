@@ -19,14 +19,14 @@ MAX_FILES = 200
 _NAME = re.compile(r"""name *:\s*(?:"([^"]*)"|'([^']*)'|([^\s#]\S*(?:[ \t]+[^\s#]\S*)*))""")
 
 
-def is_there(source: Source) -> bool:
+def source_exists(source: Source) -> bool:
     """Tell whether a source's entry file exists."""
     return os.path.isfile(source.entry_path)
 
 
-def name_of(path: str) -> str:
+def read_declared_name(path: str) -> str:
     """Return the name in a file's frontmatter, or else the file's name without `.md`."""
-    lines = lines_of(path)
+    lines = read_lines(path)
     name = ""
     for line in lines[: body_start(lines)]:
         if match := _NAME.match(line):
@@ -35,25 +35,25 @@ def name_of(path: str) -> str:
     return name or paths.base_name(path).removesuffix(".md")
 
 
-def called(source: Source) -> str:
+def name_in_client(source: Source) -> str:
     """Return the name that the client knows a source by. Only an agent's is read from its file."""
-    return name_of(source.path) if source.kind == AGENT else source.name
+    return read_declared_name(source.path) if source.kind == AGENT else source.name
 
 
-def inside(source: Source, name: str) -> str | None:
+def resolve_in_source(source: Source, name: str) -> str | None:
     """Return the real path of a source's file, or None if the name or a link leads outside."""
     if source.is_one_file:
-        return paths.real(source.path)
-    return below(source.root, name)
+        return paths.resolve_links(source.path)
+    return resolve_in_folder(source.root, name)
 
 
-def below(folder: str, name: str) -> str | None:
+def resolve_in_folder(folder: str, name: str) -> str | None:
     """Return the real path of a file in a folder, or None if the name or a link leads outside."""
-    real = paths.real(os.path.join(folder, name))
+    real = paths.resolve_links(os.path.join(folder, name))
     return real if real and plugins.parts_below(real, folder) else None
 
 
-def all_in(folder: str) -> list[str]:
+def list_tree(folder: str) -> list[str]:
     """List the paths of a folder and all that it holds, skipping hidden folders and packages."""
     all_paths = []
     for parent, folders, names in itertools.islice(os.walk(folder), MAX_FILES):
@@ -63,21 +63,21 @@ def all_in(folder: str) -> list[str]:
     return all_paths
 
 
-def prose_in(source: Source) -> list[str]:
+def list_prose_files(source: Source) -> list[str]:
     """List the names of a source's files that can hold steps, the entry file first."""
-    return [name for name in names_in(source) if name.lower().endswith(PROSE)][:MAX_FILES]
+    return [name for name in list_file_names(source) if name.lower().endswith(PROSE)][:MAX_FILES]
 
 
-def names_in(source: Source) -> list[str]:
+def list_file_names(source: Source) -> list[str]:
     """List the relative names of a source's files and folders, the entry file first."""
     if source.kind != SKILL:
         return [source.entry]
     root = source.root
-    names = (os.path.relpath(path, root).replace(os.sep, "/") for path in all_in(root))
+    names = (os.path.relpath(path, root).replace(os.sep, "/") for path in list_tree(root))
     return sorted(names, key=lambda name: name != source.entry)
 
 
-def lines_of(path: str) -> list[str]:
+def read_lines(path: str) -> list[str]:
     """Return a file's lines, or an empty list if the file cannot be read."""
     return _read_lines_cached(path, disk.stamp(path))
 
@@ -92,12 +92,12 @@ def body_start(lines: list[str]) -> int:
     return 0
 
 
-def body_of(path: str) -> str:
+def read_body(path: str) -> str:
     """Read a file's text without its frontmatter."""
-    return body_in(lines_of(path))
+    return strip_frontmatter(read_lines(path))
 
 
-def body_in(lines: list[str]) -> str:
+def strip_frontmatter(lines: list[str]) -> str:
     """Join a file's lines into its text, leaving out the frontmatter."""
     return "\n".join(lines[body_start(lines) :])
 

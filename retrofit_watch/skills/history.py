@@ -43,34 +43,34 @@ class FileChange(NamedTuple):
     removed: str
 
 
-def signs_of_change(path: str) -> list[str]:
+def files_to_watch(path: str) -> list[str]:
     """List the files of which at least one is written whenever git's view of `path` changes."""
     signs = [path]
     if repo := git.root(path):
-        for folder in git.folders(repo):
+        for folder in git.find_git_dirs(repo):
             signs += [os.path.join(folder, name) for name in _GIT_STATE_FILES]
     return signs
 
 
-def state_of(path: str) -> object:
+def git_cache_key(path: str) -> object:
     """Return a cache key that changes whenever git's view of `path` may have changed.
 
     The key also changes each time that git fails to answer, so a failure is never reused.
     """
-    return git.silence.count, *map(disk.stamp, signs_of_change(path))
+    return git.silence.count, *map(disk.stamp, files_to_watch(path))
 
 
 def changed_at(path: str) -> float:
     """Return when a file, or a folder in git, last changed, or 0 if that is not known."""
     repo = git.root(path)
     if repo and (uncommitted := diff(path)):
-        return max(disk.modified(os.path.join(repo, name)) for name, _ in uncommitted)
+        return max(disk.modified_time(os.path.join(repo, name)) for name, _ in uncommitted)
     if latest := commits(path, limit=1):
         return latest[0].at
-    return disk.modified(path) if os.path.isfile(path) else 0
+    return disk.modified_time(path) if os.path.isfile(path) else 0
 
 
-def is_as_at(path: str, moment: float) -> bool:
+def is_same_as_at(path: str, moment: float) -> bool:
     """Tell whether `path` is now as it was committed at `moment`, as it is after a revert."""
     latest = commits(path, limit=1, until=moment)
     return bool(latest) and not diff(path, latest[0].sha)
@@ -90,10 +90,10 @@ def tip_at(repo: str, moment: float, branch: str) -> Commit | None:
 
 def edits(path: str) -> list[FileChange]:
     """List what each commit changed in a file, the oldest first."""
-    return _read_edits_cached(path, state_of(path))
+    return _read_edits_cached(path, git_cache_key(path))
 
 
-def texts(path: str, tips: str = "HEAD") -> list[tuple[Commit, str]]:
+def committed_texts(path: str, tips: str = "HEAD") -> list[tuple[Commit, str]]:
     """List a file's commits with the text that each left, the newest first.
 
     Pass `--all` as `tips` to cover every branch.
@@ -117,9 +117,12 @@ def revisions(path: str, tips: str) -> Iterator[tuple[Commit, str, str]]:
                 yield commit, _extract_lines(patch, "- "), _extract_lines(patch, "+ ")
 
 
-def bodies(path: str, tips: str = "HEAD") -> list[str]:
+def committed_bodies(path: str, tips: str = "HEAD") -> list[str]:
     """List a file's committed texts without their frontmatter, the newest first."""
-    return [files.body_in(text.removeprefix("\ufeff").split("\n")) for _, text in texts(path, tips)]
+    return [
+        files.strip_frontmatter(text.removeprefix("\ufeff").split("\n"))
+        for _, text in committed_texts(path, tips)
+    ]
 
 
 def diff(path: str, base: str = "HEAD", to: str = "") -> list[tuple[str, str]]:

@@ -94,7 +94,7 @@ class Skill:
         if kit := self.owning_kit:
             return Watch("kit", f"kit {kit}", kit, None)
         if self.plugin:
-            return Watch.of_plugin(self.plugin[1], self.name.rpartition(":")[2])
+            return Watch.for_plugin(self.plugin[1], self.name.rpartition(":")[2])
         return Watch("lean", self.name, self.name, None)
 
     @property
@@ -111,7 +111,7 @@ class SkillIdentifier:
 
     def identify(self, source: Source) -> Skill:
         """Return the identity of a source that is, or was, on this machine."""
-        name = files.called(source)
+        name = files.name_in_client(source)
         if source.is_one_file and (plugin := layout.plugin_around(source.path)):
             name = f"{plugin}:{name}"
         return _complete_identity(self._identify_by_location(source), source, name)
@@ -120,7 +120,7 @@ class SkillIdentifier:
         """Identify a source by the kit, plugin or repo that it lies in, or else by its path."""
         if source.kind == KIT:
             return _build_skill(f"kit:{source.owner}", source.name, "")
-        if source.is_a_plugins_command:
+        if source.is_pathless_command:
             plugin, _, command = source.name.partition(":")
             marketplace = _find_marketplace(plugin)
             skill_id = f"plugin:{marketplace}/{plugin}/commands/{command}"
@@ -128,7 +128,7 @@ class SkillIdentifier:
 
         real_path = source.path
         if os.path.isabs(source.path):
-            real_path = paths.real(source.path) or source.path
+            real_path = paths.resolve_links(source.path) or source.path
         name = paths.base_name(real_path)
         if place := _locate_in_plugin(real_path):
             marketplace, plugin, folder = place
@@ -136,11 +136,11 @@ class SkillIdentifier:
             return _build_skill(skill_id, name if folder else plugin, marketplace)
 
         repo = location.enclosing_repo(real_path)
-        guess = _identify_by_path_text(source.at(real_path))
+        guess = _identify_by_path_text(source.with_path(real_path))
         if repo is None or not guess.is_known_by_path:
             return guess
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
-        existing = location.in_repos(source.at(real_path), [repo])
+        existing = location.locate_in_repos(source.with_path(real_path), [repo])
         parts = plugins.parts_below(existing.path if existing else real_path, repo) or []
         relative = _WORKTREE.sub("", "/".join(parts))
         origin = self.origin_of(repo)
@@ -165,7 +165,7 @@ class SkillIdentifier:
             origin = self.origin_of(upstream, hops - 1)
         else:
             origin = git.worktrees(repo)[0]
-        if not git.silence.since(failures_before):
+        if not git.silence.cause_since(failures_before):
             self._origin_by_repo[repo] = origin
         return origin
 
@@ -177,7 +177,7 @@ def _build_skill(skill_id: str, name: str, home: str) -> Skill:
 
 def _find_marketplace(plugin: str) -> str:
     """Return the marketplace that a plugin was installed from, or "" if it is not installed."""
-    for name, marketplace in plugins.installed():
+    for name, marketplace in plugins.list_installed_plugins():
         if name == plugin:
             return marketplace
     return ""
@@ -201,7 +201,7 @@ def _locate_in_plugin(real_path: str) -> tuple[str, str, str] | None:
     return None
 
 
-def by_path_alone(source: Source) -> Skill:
+def identify_foreign_source(source: Source) -> Skill:
     """Identify a source from another machine, whose path must not be followed on this one."""
     if not source.path:
         return SkillIdentifier().identify(source)
@@ -236,6 +236,6 @@ def _name_project(path: str) -> str:
     project, dot_claude, _ = path.rpartition("/.claude/")
     if not dot_claude:
         return paths.base_name(path.rpartition("/")[0])
-    if _HOME.fullmatch(project) or project == paths.real(os.path.expanduser("~")):
+    if _HOME.fullmatch(project) or project == paths.resolve_links(os.path.expanduser("~")):
         return "personal"
     return paths.base_name(project)

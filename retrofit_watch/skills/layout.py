@@ -11,7 +11,7 @@ from retrofit_watch.system import jsonl, paths
 from retrofit_watch.system.jsonl import Json
 
 
-def places(root: str, kind: str) -> list[str]:
+def list_search_paths(root: str, kind: str) -> list[str]:
     """List where `root` keeps sources of one kind: the usual folder, then its manifest's paths."""
     declared = _read_manifest(root).get(f"{kind}s")
     entries = declared if type(declared) is list else [declared]
@@ -22,25 +22,25 @@ def places(root: str, kind: str) -> list[str]:
     return list(dict.fromkeys(os.path.normpath(os.path.join(root, name)) for name in names))
 
 
-def all_in(root: str, kind: str) -> Iterator[Source]:
+def list_sources_of_kind(root: str, kind: str) -> Iterator[Source]:
     """Yield the sources of one kind that exist in a plugin or a `.claude` folder."""
-    for place in places(root, kind):
+    for place in list_search_paths(root, kind):
         if kind == SKILL:
-            sources = [Source.of_skill(folder) for folder in (place, *paths.children(place))]
+            sources = [Source.for_skill(folder) for folder in (place, *paths.children(place))]
         else:
-            markdown = [path for path in (place, *files.all_in(place)) if path.endswith(".md")]
+            markdown = [path for path in (place, *files.list_tree(place)) if path.endswith(".md")]
             sources = [Source(kind, path) for path in markdown]
-        yield from filter(files.is_there, sources)
+        yield from filter(files.source_exists, sources)
     if kind == SKILL and os.path.isfile(os.path.join(root, SKILL_FILE)):
-        yield Source.of_skill(root)
+        yield Source.for_skill(root)
 
 
-def everything_in(root: str) -> list[Source]:
+def list_all_sources(root: str) -> list[Source]:
     """List the skills, commands and agents in `root`, and in the plugins among its skills."""
     sources: list[Source] = []
     for folder in (root, *plugins_in(root).values()):
         for kind in (SKILL, COMMAND, AGENT):
-            sources.extend(all_in(folder, kind))
+            sources.extend(list_sources_of_kind(folder, kind))
     return list(dict.fromkeys(sources))
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from retrofit_watch.skills import files, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import TRAILER, Wording
-from retrofit_watch.text.masking import safe, shortened
+from retrofit_watch.text.masking import safe, shorten_ids
 
 MAX_CHARS = 200_000
 
@@ -19,7 +19,7 @@ _ARGUMENT = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 
 
 @lru_cache(maxsize=64)  # many sessions load the same few texts
-def masked(text: str) -> str:
+def mask_skill_text(text: str) -> str:
     """Cut a skill's text to `MAX_CHARS`, and mask its secrets."""
     return safe(text[:MAX_CHARS], 2 * MAX_CHARS)
 
@@ -45,12 +45,12 @@ class LoadedText:
     @cached_property
     def wording(self) -> Wording:
         """The text and its substituted values, masked so that they can be stored."""
-        current_body = files.body_of(self.source.entry_path) if self.is_local else ""
-        text = versions.as_written(self.text, current_body)
+        current_body = files.read_body(self.source.entry_path) if self.is_local else ""
+        text = versions.restore_placeholders(self.text, current_body)
         for argument in (self.args, *self.arguments):
             if argument:
-                text = text.replace(argument, shortened(argument))
-        return Wording.of(masked(text), self.values)
+                text = text.replace(argument, shorten_ids(argument))
+        return Wording.from_candidates(mask_skill_text(text), self.values)
 
     @property
     def plugin_root(self) -> str:
@@ -71,6 +71,6 @@ class LoadedText:
         if "plugins" in self.text and (data_folder := _PLUGIN_DATA.search(self.text)):
             values.append(data_folder[0])
         values += self.surroundings
-        values += [shortened(argument) for argument in (self.args, *self.arguments)]
+        values += [shorten_ids(argument) for argument in (self.args, *self.arguments)]
         with_slashes = [value.replace("\\", "/") for value in values if "\\" in value]
         return [safe(value, MAX_CHARS) for value in values + with_slashes]

@@ -10,23 +10,23 @@ from retrofit_watch.skills.source import COMMAND, SKILL, Source
 from retrofit_watch.system import git, paths
 
 
-def candidates(name: str, cwd: str) -> Iterator[Source]:
+def candidate_sources(name: str, cwd: str) -> Iterator[Source]:
     """Yield each place where the client looks for `name`: skills' folders, then commands' files."""
     plugin, _, skill = name.rpartition(":")
     if paths.is_plain_name(skill) and paths.is_plain_name(plugin or skill):
         roots = list(plugin_roots(plugin, cwd))
         for root in roots:
-            yield Source.of_skill(os.path.join(root, "skills", skill))
-        for home in homes(cwd):
-            yield Source.of_skill(os.path.join(home, "skills", name))
+            yield Source.for_skill(os.path.join(root, "skills", skill))
+        for home in claude_folders(cwd):
+            yield Source.for_skill(os.path.join(home, "skills", name))
         for root in roots:
-            for source in layout.all_in(root, SKILL):
-                if skill in (source.name, files.name_of(source.entry_path)):
+            for source in layout.list_sources_of_kind(root, SKILL):
+                if skill in (source.name, files.read_declared_name(source.entry_path)):
                     yield source
-    yield from commands(name, cwd)
+    yield from candidate_commands(name, cwd)
 
 
-def commands(name: str, cwd: str) -> Iterator[Source]:
+def candidate_commands(name: str, cwd: str) -> Iterator[Source]:
     """Yield each file in which the client looks for the command `name`.
 
     `a:b` is either the command `b` of the plugin `a`, or the file `b.md` in a folder `a`.
@@ -37,16 +37,16 @@ def commands(name: str, cwd: str) -> Iterator[Source]:
     plugin, *rest = parts
     if rest:
         for root in plugin_roots(plugin, cwd):
-            for place in layout.places(root, COMMAND):
+            for place in layout.list_search_paths(root, COMMAND):
                 stem = os.path.basename(place).removesuffix(".md")
                 if place.endswith(".md") and rest == [stem]:
                     yield Source(COMMAND, place)
                 yield Source(COMMAND, os.path.join(place, *rest) + ".md")
-    for home in homes(cwd):
+    for home in claude_folders(cwd):
         yield Source(COMMAND, os.path.join(home, "commands", *parts) + ".md")
 
 
-def homes(cwd: str) -> Iterator[str]:
+def claude_folders(cwd: str) -> Iterator[str]:
     """Yield the user's own `.claude` folder, then the one in `cwd` and in each of its parents."""
     yield paths.config_dir()
     while os.path.isabs(cwd) and os.path.dirname(cwd) != cwd:
@@ -63,23 +63,23 @@ def plugin_roots(plugin: str, cwd: str) -> Iterator[str]:
         return
     roots_by_marketplace = {
         marketplace: roots
-        for (name, marketplace), roots in plugins.installed().items()
+        for (name, marketplace), roots in plugins.list_installed_plugins().items()
         if name == plugin
     }
     for marketplace in roots_by_marketplace:
-        added_from = plugins.added_from(marketplace)
+        added_from = plugins.marketplace_origin(marketplace)
         if os.path.isabs(added_from):
-            _, plugin_folders = plugins.offered_by(added_from)
+            _, plugin_folders = plugins.read_marketplace(added_from)
             if folder := plugin_folders.get(plugin):
                 yield folder
     for roots in roots_by_marketplace.values():
         yield from roots
-    for home in homes(cwd):
+    for home in claude_folders(cwd):
         if folder := layout.plugins_in(home).get(plugin):
             yield folder
 
 
-def in_repos(loaded: Source, repos: Sequence[str]) -> Source | None:
+def locate_in_repos(loaded: Source, repos: Sequence[str]) -> Source | None:
     """Find a loaded source at its own path or, if its worktree is gone, in one of `repos`.
 
     In each repo, ever shorter endings of the source's path are tried.
@@ -90,8 +90,8 @@ def in_repos(loaded: Source, repos: Sequence[str]) -> Source | None:
         if repo:
             places += [os.path.join(repo, *parts[start:]) for start in range(len(parts))]
     for place in places:
-        if os.path.isabs(place) and files.is_there(loaded.at(place)):
-            return loaded.at(os.path.realpath(place))
+        if os.path.isabs(place) and files.source_exists(loaded.with_path(place)):
+            return loaded.with_path(os.path.realpath(place))
     return None
 
 
@@ -109,8 +109,8 @@ def project_of(cwd: str) -> str:
     return enclosing_repo(cwd) or cwd
 
 
-def surviving(source: Source) -> Source:
+def relocate_if_gone(source: Source) -> Source:
     """Return `source` or, if its worktree is gone, the same skill in the repo around it."""
     if not os.path.isabs(source.path) or os.path.exists(source.path):
         return source
-    return in_repos(source, [enclosing_repo(source.path) or ""]) or source
+    return locate_in_repos(source, [enclosing_repo(source.path) or ""]) or source

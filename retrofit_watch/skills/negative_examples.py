@@ -28,7 +28,7 @@ _CELL_END = re.compile(r"(?<!\\)\|")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+\.) | {4}|\t")
 
 
-def advice_in(line: str) -> str:
+def strip_warnings(line: str) -> str:
     """Return a line without the parts that it warns against.
 
     A line that says "never run `x`" is not where a call of `x` came from.

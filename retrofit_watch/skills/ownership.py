@@ -27,7 +27,7 @@ def classify(source: Source, config: Config) -> Watch | NotWatched:
     """Return how a source is watched or, if it is not watched, the reason."""
     if source.kind == KIT:
         return _classify_kit(source.owner, config)
-    if source.is_a_plugins_command:
+    if source.is_pathless_command:
         return _classify_plugin_command(source.name, config)
     if source.kit:  # a kit's file goes with its kit, whoever owns the repo that it ran in
         verdict: Watch | NotWatched | None = barred_by([source.name, source.kit], config)
@@ -35,7 +35,7 @@ def classify(source: Source, config: Config) -> Watch | NotWatched:
             verdict = _classify_kit(source.kit, config)
         if isinstance(verdict, Watch) or source.kit in config.exclude:
             return verdict
-    real_path = paths.real(source.path) if os.path.isabs(source.path) else source.path
+    real_path = paths.resolve_links(source.path) if os.path.isabs(source.path) else source.path
     if not real_path:
         return NotWatched("its path is not valid")
     return _classify_by_path(source, real_path, config)
@@ -59,13 +59,17 @@ def _classify_by_path(source: Source, real_path: str, config: Config) -> Watch |
     if source.kind == AGENT:
         from retrofit_watch.skills import files
 
-        name = files.name_of(real_path)
-    plugin, marketplace = plugins.in_cache(real_path) or plugins.in_clone(real_path) or ("", "")
+        name = files.read_declared_name(real_path)
+    plugin, marketplace = (
+        plugins.find_plugin_in_cache(real_path)
+        or plugins.find_plugin_in_clone(real_path)
+        or ("", "")
+    )
     full_name = f"{plugin}:{name}" if source.is_one_file and plugin else ""
     if barred := barred_by([loaded_as, name, plugin, full_name], config):
         return barred
     if marketplace in config.marketplaces or full_name in config.include:
-        return Watch.of_plugin(plugin, name)
+        return Watch.for_plugin(plugin, name)
 
     repo = git.root(real_path)
     watch = Watch("lean", name, name, repo)
@@ -79,9 +83,9 @@ def _classify_by_path(source: Source, real_path: str, config: Config) -> Watch |
         return NotWatched(reason, remedy)
     if repo is None:
         return NotWatched("it is outside git", remedy)
-    entry_file = source.at(real_path).entry_path
+    entry_file = source.with_path(real_path).entry_path
     if not git.is_tracked(repo, entry_file):
-        if complaint := git.complaint(repo):
+        if complaint := git.explain_failure(repo):
             return NotWatched(f"git says: {complaint}", remedy)
         return NotWatched(f"its {paths.base_name(entry_file)} is not tracked in git", remedy)
     if rejection := _check_repo_owner(repo, config, remedy):
@@ -94,9 +98,11 @@ def _classify_plugin_command(name: str, config: Config) -> Watch | NotWatched:
     plugin, _, command = name.partition(":")
     if barred := barred_by([plugin, command, name], config):
         return barred
-    marketplaces = [market for installed, market in plugins.installed() if installed == plugin]
+    marketplaces = [
+        market for installed, market in plugins.list_installed_plugins() if installed == plugin
+    ]
     if name in config.include or any(market in config.marketplaces for market in marketplaces):
-        return Watch.of_plugin(plugin, plugin)
+        return Watch.for_plugin(plugin, plugin)
     if not marketplaces:
         return NotWatched("no installed plugin has that name", ("include", name))
     return _reject_marketplace(marketplaces[0])
@@ -129,14 +135,14 @@ def barred_by(names: list[str], config: Config) -> NotWatched | None:
     return None
 
 
-def is_anothers(file: str, repo: str, config: Config) -> bool:
+def is_in_foreign_skill(file: str, repo: str, config: Config) -> bool:
     """Tell whether a file in the user's own repo is part of a skill that is not theirs."""
     folder = os.path.dirname(file)
     while len(folder) > len(repo) and not os.path.isfile(os.path.join(folder, SKILL_FILE)):
         folder = os.path.dirname(folder)
     is_in_skill_folder = len(folder) > len(repo)
     name = paths.base_name(folder if is_in_skill_folder else file).removesuffix(".md")
-    if plugins.is_the_clients(file) or _explain_third_party(file, name, repo, config):
+    if plugins.is_in_plugin_dirs(file) or _explain_third_party(file, name, repo, config):
         return True
     return barred_by([name], config) is not None
 

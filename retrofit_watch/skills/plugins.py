@@ -7,7 +7,7 @@ import os
 from retrofit_watch.system import jsonl, paths
 
 
-def installed() -> dict[tuple[str, str], list[str]]:
+def list_installed_plugins() -> dict[tuple[str, str], list[str]]:
     """Return the folders of each installed plugin, by (plugin, marketplace)."""
     folders_by_plugin = {}
     for root in paths.plugin_dirs():
@@ -21,7 +21,7 @@ def installed() -> dict[tuple[str, str], list[str]]:
     return folders_by_plugin
 
 
-def in_cache(real_path: str) -> tuple[str, str] | None:
+def find_plugin_in_cache(real_path: str) -> tuple[str, str] | None:
     """Return (plugin, marketplace) if a path is in a copy that the client installed."""
     for root in paths.plugin_dirs():
         parts = parts_below(real_path, os.path.join(root, "cache"))
@@ -31,7 +31,7 @@ def in_cache(real_path: str) -> tuple[str, str] | None:
     return None
 
 
-def in_clone(real_path: str) -> tuple[str, str] | None:
+def find_plugin_in_clone(real_path: str) -> tuple[str, str] | None:
     """Return (plugin, marketplace) if a path is in a plugin of a marketplace's checkout."""
     place = place_in_clone(real_path)
     return place[:2] if place else None
@@ -42,7 +42,7 @@ def place_in_clone(real_path: str) -> tuple[str, str, str] | None:
     root = real_path
     while os.path.dirname(root) != root:
         root = os.path.dirname(root)
-        marketplace, folders = offered_by(root)
+        marketplace, folders = read_marketplace(root)
         if not marketplace:
             continue
         longest_first = sorted(folders.items(), key=lambda item: -len(item[1]))
@@ -56,7 +56,7 @@ def place_in_clone(real_path: str) -> tuple[str, str, str] | None:
     return None
 
 
-def offered_by(root: str) -> tuple[str, dict[str, str]]:
+def read_marketplace(root: str) -> tuple[str, dict[str, str]]:
     """Return the name of the marketplace in `root`, and the folders of its plugins by name."""
     manifest = jsonl.read_object(os.path.join(root, ".claude-plugin", "marketplace.json"))
     base = jsonl.text(jsonl.mapping(manifest, "metadata"), "pluginRoot")
@@ -68,7 +68,7 @@ def offered_by(root: str) -> tuple[str, dict[str, str]]:
     return jsonl.text(manifest, "name"), folders
 
 
-def added_from(marketplace: str) -> str:
+def marketplace_origin(marketplace: str) -> str:
     """Return the folder or the URL that the client got a marketplace from, or "" if unknown."""
     for root in paths.plugin_dirs():
         known = jsonl.read_object(os.path.join(root, "known_marketplaces.json"))
@@ -80,14 +80,14 @@ def added_from(marketplace: str) -> str:
     return ""
 
 
-def is_the_clients(real_path: str) -> bool:
+def is_in_plugin_dirs(real_path: str) -> bool:
     """Tell whether a path lies among the client's copies of plugins, which an update replaces."""
     return any(parts_below(real_path, root) is not None for root in paths.plugin_dirs())
 
 
 def parts_below(real_path: str, root: str) -> list[str] | None:
     """Return the components of a path after `root`, or None if the path is not in `root`."""
-    real_root = paths.real(os.path.expanduser(root)) or root
+    real_root = paths.resolve_links(os.path.expanduser(root)) or root
     root_parts = paths.parts(os.path.normcase(real_root))
     if paths.parts(os.path.normcase(real_path))[: len(root_parts)] != root_parts:
         return None

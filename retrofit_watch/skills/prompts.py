@@ -14,7 +14,7 @@ MEND = "mend.md"
 FINDING = "finding.md"
 
 
-def action(watch: Watch) -> str:
+def describe_lesson_action(watch: Watch) -> str:
     """Return the words that tell a model what to do with a lesson about a skill or a kit."""
     if watch.mode != "kit":
         return f"/retrofit-skill:retrofit-skill {safe_line(watch.arg)}"

@@ -57,17 +57,17 @@ class Source:
             self.key = ""
 
     @classmethod
-    def of_skill(cls, folder: str) -> Source:
+    def for_skill(cls, folder: str) -> Source:
         """Return the source for the skill in `folder`."""
         return cls(SKILL, folder)
 
     @classmethod
-    def of_kit(cls, name: str, repo: str = "") -> Source:
+    def for_kit(cls, name: str, repo: str = "") -> Source:
         """Return the source for a kit, whose repo may be unknown."""
         return cls(KIT, repo, name)
 
     @classmethod
-    def of_plugin_command(cls, name: str) -> Source:
+    def for_plugin_command(cls, name: str) -> Source:
         """Return the source for a command that is known only by its name, `plugin:command`."""
         return cls(COMMAND, "", name.partition(":")[0], name)
 
@@ -77,18 +77,18 @@ class Source:
         head, _, rest = key.partition(":")
         kind, _, owner = head.partition("@")
         if kind == KIT and not owner:
-            return cls.of_kit(rest)
+            return cls.for_kit(rest)
         if kind == COMMAND and not (rest.endswith(".md") and base_name(rest) != rest):
-            return cls.of_plugin_command(rest)
+            return cls.for_plugin_command(rest)
         return cls(kind, rest, owner) if kind in KINDS else NOTHING
 
     @property
     def kit(self) -> str:
         """The name of the kit that this source is or is part of, or "" if there is none."""
-        return "" if self.is_a_plugins_command else self.owner
+        return "" if self.is_pathless_command else self.owner
 
     @property
-    def is_a_plugins_command(self) -> bool:
+    def is_pathless_command(self) -> bool:
         """Whether this source is a `plugin:command` whose file is not known."""
         return self.kind == COMMAND and not self.path
 
@@ -109,7 +109,7 @@ class Source:
         separator = "\\" if "\\" in self.root and "/" not in self.root else "/"
         return self.root.rstrip(separator) + separator + name.replace("/", separator)
 
-    def at(self, path: str) -> Source:
+    def with_path(self, path: str) -> Source:
         """Return a source of the same kind and owner at another path."""
         return Source(self.kind, path, self.owner)
 

@@ -132,9 +132,9 @@ class Steps:
         self._commands_by_program: dict[str, list[tuple[Step, StepCommand]]] = {}
 
     def __iter__(self) -> Iterator[Step]:
-        return (step for step in self.having("") if step.commands or step.paths or step.names)
+        return (step for step in self.find_by_word("") if step.commands or step.paths or step.names)
 
-    def having(self, word: str) -> list[Step]:
+    def find_by_word(self, word: str) -> list[Step]:
         """Return the steps whose advice contains `word`."""
         if word not in self._steps_by_word:
             steps = []
@@ -143,20 +143,20 @@ class Steps:
             self._steps_by_word[word] = steps
         return self._steps_by_word[word]
 
-    def giving(self, name: str) -> list[tuple[Step, str]]:
+    def find_paths_named(self, name: str) -> list[tuple[Step, str]]:
         """Return each path whose last component is `name`, with the step that gives the path.
 
         A step that has a command with arguments is left out, since only that command reaches it.
         """
         if name not in self._paths_by_name:
             matches = []
-            for step in self.having(name):
+            for step in self.find_by_word(name):
                 if not any(len(command.words) > 1 for command in step.commands):
                     matches += [(step, path) for path in step.paths if base_name(path) == name]
             self._paths_by_name[name] = matches
         return self._paths_by_name[name]
 
-    def running(self, program: str) -> list[tuple[Step, StepCommand]]:
+    def find_commands_running(self, program: str) -> list[tuple[Step, StepCommand]]:
         """Return each command that runs `program`, with its step.
 
         A command whose program is a placeholder is looked up by its next word.
@@ -169,7 +169,7 @@ class Steps:
             self._commands_by_program[program] = matches[:MAX_CANDIDATES]
         return self._commands_by_program[program]
 
-    def context_of(self, step: Step) -> str:
+    def text_around(self, step: Step) -> str:
         """Return a step's text, with the line before it and a few lines after it or its block."""
         start, stop = step.span.start, step.span.stop
         above = self._lines[max(0, start - 3) : start]
@@ -187,7 +187,7 @@ class Steps:
                 after.append(line)
         return "\n".join([*before[-1:], *step.lines[:30], *after[:CONTEXT_LINES]])
 
-    def lead_in(self, step: Step) -> str:
+    def text_with_lead_in(self, step: Step) -> str:
         """Return a step's text, after its heading and the lines that introduce the step.
 
         Those lines say where or when the step applies.
@@ -253,12 +253,12 @@ class Steps:
 
 
 @lru_cache(maxsize=64)  # many sessions load the same few skills
-def of(text: str) -> Steps:
+def parse_steps(text: str) -> Steps:
     """Return the steps of a skill's text, reusing what was already parsed of the same text."""
     return Steps(text)
 
 
-def program_of(words: Sequence[str]) -> str:
+def program_name(words: Sequence[str]) -> str:
     """Return the name of a command's program, without its folder or `.exe`."""
     return base_name(words[0]).removesuffix(".exe")
 
@@ -266,7 +266,7 @@ def program_of(words: Sequence[str]) -> str:
 def _get_lookup_key(words: list[str]) -> str:
     """Return a command's program, or its next word if the program is a placeholder."""
     if not templates.is_hole(words[0]):
-        return program_of(words)
+        return program_name(words)
     return words[1] if len(words) > 1 else ""
 
 
@@ -332,7 +332,7 @@ def _parse_prose(line: str) -> list[Step]:
     """Parse a line that lies outside any fenced block into at most one step."""
     if _is_indented_code(line):
         return _parse_shell(line)[:1]
-    advice = negative_examples.advice_in(line)
+    advice = negative_examples.strip_warnings(line)
     commands = []
     for code in CODE_SPAN.findall(advice):
         if line.lstrip().startswith("|"):  # a table's row escapes its pipes
@@ -363,10 +363,10 @@ def _build_commands(
     `line_ends` holds the offset at which each of the step's lines ends, except for the last.
     """
     commands = []
-    for segment in map(shell_words.unwrapped, segments[: shell_words.MAX_SEGMENTS]):
+    for segment in map(shell_words.unwrap_launcher, segments[: shell_words.MAX_SEGMENTS]):
         if segment.program.startswith("-"):
             continue
-        words = templates.words_of(segment)
+        words = templates.template_words(segment)
         commands.append(
             StepCommand(
                 words,

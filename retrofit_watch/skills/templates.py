@@ -117,7 +117,7 @@ def template_for(words: tuple[str, ...]) -> Template:
 
 def _describe(word: str, subcommand: list[str]) -> _Literal:
     """Work out what a fit needs to know of a template's word."""
-    weight, rarity = weight_of(word), 0
+    weight, rarity = word_weight(word), 0
     if word not in _COMMON and len(word.replace(HOLE, "")) > 2:
         rarity = weight if word.startswith("-") else 2 * weight  # a flag alone proves little
     clue = "" if _is_quoted(word) else _find_literal_ending(word)
@@ -125,7 +125,7 @@ def _describe(word: str, subcommand: list[str]) -> _Literal:
 
 
 def _fills_despite_spacing(template: str, text: str) -> bool:
-    return fills("".join(template.split()), "".join(text.split()))
+    return matches_template("".join(template.split()), "".join(text.split()))
 
 
 def with_holes(code: str) -> str:
@@ -133,7 +133,7 @@ def with_holes(code: str) -> str:
     return _PLACEHOLDER.sub(HOLE, code)
 
 
-def words_of(segment: Segment) -> list[str]:
+def template_words(segment: Segment) -> list[str]:
     """Return a segment's words as a template, with holes for numbers, sentences and `$(…)`.
 
     A number or a sentence in a skill is only an example of what to put there.
@@ -142,7 +142,7 @@ def words_of(segment: Segment) -> list[str]:
     return [HOLE if word.isdecimal() else without_sentence(word) for word in words]
 
 
-def weight_of(word: str) -> int:
+def word_weight(word: str) -> int:
     """Return how much a word counts in a fit: 1, or up to 5 for a quoted program."""
     if not _is_quoted(word):
         return 1
@@ -174,7 +174,7 @@ def is_same_word(written: str, actual: str) -> bool:
     if "/" in written:
         return is_same_path(written, actual)
     if HOLE in written:
-        return fills(written, actual)
+        return matches_template(written, actual)
     return ("/" in actual or "\\" in actual) and is_same_path(written, actual)
 
 
@@ -185,8 +185,8 @@ def is_same_path(written: str, actual: str) -> bool:
     """
     if _find_literal_ending(written) not in actual:
         return False
-    written_parts = steps_of(written)
-    actual_parts = steps_of(actual if "?" in written else actual.partition("?")[0])
+    written_parts = split_path(written)
+    actual_parts = split_path(actual if "?" in written else actual.partition("?")[0])
     starts_with_hole = bool(written_parts) and written_parts[0] == HOLE
     is_absolute = actual.startswith(("/", "~", "$")) or actual[1:2] == ":"
     if starts_with_hole:
@@ -200,15 +200,17 @@ def is_same_path(written: str, actual: str) -> bool:
         after_hole = written_parts.index(HOLE) + 1
         if after_hole < len(written_parts) and written_parts[after_hole] != HOLE:
             written_parts.insert(after_hole, HOLE)
-    return len(actual_parts) == len(written_parts) and all(map(fills, written_parts, actual_parts))
+    return len(actual_parts) == len(written_parts) and all(
+        map(matches_template, written_parts, actual_parts)
+    )
 
 
-def steps_of(path: str) -> list[str]:
+def split_path(path: str) -> list[str]:
     """Split a path into its components, leaving out `.` and `~`."""
     return [part for part in paths.parts(path) if part not in (".", "~")]
 
 
-def fills(template: str, text: str) -> bool:
+def matches_template(template: str, text: str) -> bool:
     """Tell whether `text` is the template with its holes filled."""
     first, *rest = template.split(HOLE)
     if not rest or not text.startswith(first):
@@ -233,7 +235,7 @@ def _find_same_word(written: str, words: list[str]) -> int | None:
 @lru_cache(maxsize=4096)  # enough for the words of the skills in use
 def _find_literal_ending(written: str) -> str:
     """Return a path's last component from its last hole on. Every matching path contains that."""
-    parts = steps_of(written)
+    parts = split_path(written)
     return parts[-1].rpartition(HOLE)[2] if parts else ""
 
 

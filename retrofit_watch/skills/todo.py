@@ -52,7 +52,7 @@ def is_open(text: str, mark: str) -> bool:
     return False
 
 
-def insertion(text: str, item: str) -> tuple[int, str]:
+def plan_insertion(text: str, item: str) -> tuple[int, str]:
     """Work out how to add an item after the last open one.
 
     Return the offset in `text`, and the item with the indent and blank lines that it needs there.
@@ -82,7 +82,7 @@ def insertion(text: str, item: str) -> tuple[int, str]:
     return offset, inserted
 
 
-def without_splitting(before: str, after: str) -> str:
+def move_additions_out_of_items(before: str, after: str) -> str:
     """Return `after`, with lines that it added in the middle of an item moved to the item's end."""
     old = before.split("\n")
     new = after.split("\n")

@@ -32,7 +32,7 @@ class Wording:
     values: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, text: str, candidates: Iterable[str]) -> Wording:
+    def from_candidates(cls, text: str, candidates: Iterable[str]) -> Wording:
         """Build a wording whose values are the candidates that occur in `text`."""
         values = []
         for value in dict.fromkeys(candidates):
@@ -45,9 +45,9 @@ class Wording:
 
     def matches(self, other: Wording) -> bool:
         """Tell whether the two wordings are the same version."""
-        return self.text == other.text or self.aligned(other) is not None
+        return self.text == other.text or self.align_lines(other) is not None
 
-    def aligned(self, other: Wording) -> dict[int, int] | None:
+    def align_lines(self, other: Wording) -> dict[int, int] | None:
         """Map the index of each line that has words to the index of the same line in `other`.
 
         Return None if the two wordings are different versions.
@@ -62,16 +62,18 @@ class Wording:
         return dict(zip(lines, other_lines))
 
 
-def keys(text: str, values: Iterable[str]) -> list[str]:
+def comparison_keys(text: str, values: Iterable[str]) -> list[str]:
     """Return a key to compare each line by: the line without `values`, placeholders or spacing."""
-    return without(text, values).replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
+    return (
+        remove_values(text, values).replace(" ", "").replace("\t", "").replace("\r", "").split("\n")
+    )
 
 
 def _differ_at_first_change(text: str, other: str, values: set[str]) -> bool:
     """Tell quickly that two texts are different versions, by the first lines that are unequal."""
     for line, other_line in zip(text.split("\n"), other.split("\n")):
         if line != other_line:
-            key, other_key = keys(f"{line}\n{other_line}", values)
+            key, other_key = comparison_keys(f"{line}\n{other_line}", values)
             if not (key and other_key):  # from here on the lines may be out of step
                 return False
             if key != other_key:
@@ -81,10 +83,10 @@ def _differ_at_first_change(text: str, other: str, values: set[str]) -> bool:
 
 def _index_nonempty_keys(text: str, values: Iterable[str]) -> dict[int, str]:
     """Return the key of each line that has words, by the line's index."""
-    return {index: key for index, key in enumerate(keys(text, values)) if key}
+    return {index: key for index, key in enumerate(comparison_keys(text, values)) if key}
 
 
-def without(text: str, values: Iterable[str]) -> str:
+def remove_values(text: str, values: Iterable[str]) -> str:
     """Remove `values`, and the placeholders that the client fills with values, from a text."""
     text = UNFILLED.sub("", text)
     for value in sorted(values, key=lambda value: (-len(value), value)):
@@ -96,10 +98,10 @@ def is_filled_in(written: str, loaded: str) -> bool:
     """Tell whether a loaded text equals the written text, apart from spacing and placeholders."""
     literals = (" ".join(piece.split()) for piece in PLACEHOLDER.split(written)[::2])
     body = " ".join(loaded.partition(TRAILER)[0].split())
-    return bool(body) and templates.fills(templates.HOLE.join(literals), body)
+    return bool(body) and templates.matches_template(templates.HOLE.join(literals), body)
 
 
-def as_written(loaded: str, source: str) -> str:
+def restore_placeholders(loaded: str, source: str) -> str:
     """Put a loaded text's load-time commands and variables back in place of their output.
 
     Only `source`, the text of the skill's file, shows where they were. Each is found by the text

@@ -21,7 +21,7 @@ class Watch:
         self.key = f"{mode}:{arg}:{repo or ''}"  # the skills of one plugin share a key
 
     @classmethod
-    def of_plugin(cls, plugin: str, skill: str) -> Watch:
+    def for_plugin(cls, plugin: str, skill: str) -> Watch:
         """Return the watch for one of a plugin's skills."""
         return cls("full", plugin if plugin == skill else f"{plugin} ({skill})", plugin, None)
 
@@ -38,7 +38,7 @@ class Watch:
             return plugin == self.arg
         if self.mode == "kit" or source.kind == "kit":
             return self.mode == "kit" and source.kit == self.arg
-        if source.is_a_plugins_command:
+        if source.is_pathless_command:
             return self.mode != "lean" and source.owner == self.arg
         if not real_folder:
             return False

@@ -24,14 +24,16 @@ class ConfigAddition(NamedTuple):
     lifts: tuple[str, ...] = ()  # the names to take out of "exclude"
 
 
-def by_name(name: str, plugin: str = "") -> ConfigAddition:
+def addition_for_name(name: str, plugin: str = "") -> ConfigAddition:
     """Return the addition that watches one skill. Raise `UserError` if it is never watched."""
     if barred := ownership.barred_by([name, plugin], config.Config()):
         raise UserError(f"{name}: {barred.reason}")
     return ConfigAddition("include", name, (name, plugin))
 
 
-def choices(skill: Skill, sources: Iterable[Source], source: Source | None) -> list[ConfigAddition]:
+def list_additions(
+    skill: Skill, sources: Iterable[Source], source: Source | None
+) -> list[ConfigAddition]:
     """List the additions that would each have a skill watched, the likeliest first.
 
     Its owner or marketplace comes first where that is plainly the user's. `sources` are the copies
@@ -40,7 +42,7 @@ def choices(skill: Skill, sources: Iterable[Source], source: Source | None) -> l
     settings = config.load()
     ran = list(sources)
     marketplace, plugin, _ = skill.plugin or ("", "", "")
-    skill_only = by_name(skill.name, plugin)
+    skill_only = addition_for_name(skill.name, plugin)
 
     wider = None  # the addition that watches the skill's whole marketplace or owner
     if marketplace:
@@ -101,7 +103,7 @@ def _is_users_own(marketplace: str, source: Source | None, settings: config.Conf
     It is if its marketplace was added from a folder or belongs to a watched owner, or if the user
     has made a commit in its folder.
     """
-    added_from = plugins.added_from(marketplace) if marketplace else ""
+    added_from = plugins.marketplace_origin(marketplace) if marketplace else ""
     owner = git.address(added_from).partition("/")[2].partition("/")[0]
     if os.path.isabs(added_from) or ownership.is_watched_owner(owner, settings):
         return True

@@ -112,7 +112,7 @@ def remove(path: str) -> None:
         pass
 
 
-def modified(path: str) -> float:
+def modified_time(path: str) -> float:
     """Return the Unix time at which a file was last written, or 0 if it is not there."""
     return stamp(path)[1] / 1e9
 

@@ -66,7 +66,7 @@ class UnansweredCalls:
         self.count += 1
         self._cause = cause
 
-    def since(self, count: int) -> str:
+    def cause_since(self, count: int) -> str:
         """Return the latest unanswered call's cause if the total has passed `count`, or else ""."""
         return self._cause if self.count > count else ""
 
@@ -88,7 +88,7 @@ def root(path: str) -> str | None:
             return None
 
 
-def folders(repo: str) -> list[str]:
+def find_git_dirs(repo: str) -> list[str]:
     """Return the folders where git keeps a checkout's state and, for a worktree, its repo's."""
     marker = os.path.join(repo, ".git")
     if os.path.isdir(marker):
@@ -132,7 +132,7 @@ def origin_owners(repo: str) -> list[str]:
     return owners
 
 
-def complaint(repo: str) -> str:
+def explain_failure(repo: str) -> str:
     """Return git's reason for not answering about a repo, or "" if it does answer."""
     status, _, errors = _call_with_retry(repo, ("rev-parse", "--git-dir"))
     return errors if status else ""
@@ -168,7 +168,7 @@ def run(folder: str, *arguments: str, stdin: str = "") -> str | None:
     return None if status else output.strip()
 
 
-def demand(folder: str, *arguments: str, stdin: str = "") -> str:
+def run_or_raise(folder: str, *arguments: str, stdin: str = "") -> str:
     """Run git with a long time limit and return its output, or raise `UserError` if it fails.
 
     Use this where nothing may be done without the answer.

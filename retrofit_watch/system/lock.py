@@ -39,7 +39,7 @@ def locked(path: str, patience: float) -> Iterator[None]:
         os.close(descriptor)
 
 
-def patiently(write: Callable[[], object]) -> None:
+def retry_while_locked(write: Callable[[], object]) -> None:
     """Call `write`, retrying for up to `LONG_PATIENCE_SECONDS` while it raises `LockBusy`.
 
     Use this to save something that would cost money to get again.

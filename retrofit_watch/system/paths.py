@@ -96,7 +96,7 @@ def children(folder: str) -> list[str]:
         return []
 
 
-def real(path: str) -> str | None:
+def resolve_links(path: str) -> str | None:
     """Return a path with its links resolved, or None for text that cannot be a path."""
     try:
         return os.path.realpath(path)

@@ -46,7 +46,7 @@ def safe(text: str, limit: int) -> str:
 
     Clipping comes last, because a secret that is cut in two would not be recognised.
     """
-    return clip(mask(clean(ends(text))), limit)
+    return clip(mask(clean(keep_ends(text))), limit)
 
 
 def safe_line(text: str, limit: int = 200) -> str:
@@ -56,17 +56,17 @@ def safe_line(text: str, limit: int = 200) -> str:
     return one_line(safe(text, MAX_MASKED_CHARS), limit)
 
 
-def from_session(text: str, limit: int) -> str:
+def safe_session_text(text: str, limit: int) -> str:
     """Clean, mask and clip a session's text, and shorten its long ids, which may be keys."""
-    return clip(shortened(mask(clean(ends(text)))), limit)
+    return clip(shorten_ids(mask(clean(keep_ends(text)))), limit)
 
 
-def line_from_session(text: str, limit: int = 200) -> str:
+def safe_session_line(text: str, limit: int = 200) -> str:
     """Clean and mask a session's text, shorten its long ids, and fit it on one line."""
-    return one_line(from_session(text, MAX_MASKED_CHARS), limit)
+    return one_line(safe_session_text(text, MAX_MASKED_CHARS), limit)
 
 
-def shortened(text: str) -> str:
+def shorten_ids(text: str) -> str:
     """Cut each long run of hex digits, and each UUID outside a file's path, to eight digits."""
 
     def shorten(hex_run: re.Match[str]) -> str:
@@ -175,7 +175,7 @@ def clip(text: str, limit: int) -> str:
     return text[:kept] + gap + text[-kept:]
 
 
-def ends(text: str) -> str:
+def keep_ends(text: str) -> str:
     """Keep only the two ends of a text that is too long to mask, dropping any word that is cut."""
     if len(text) <= MAX_MASKED_CHARS:
         return text

@@ -20,6 +20,6 @@ def repeated(name: str, times: int) -> str:
     return f"{name} ×{times}" if times > 1 else name
 
 
-def counts(work: int, friction: int) -> str:
+def describe_counts(work: int, friction: int) -> str:
     """Return a phrase such as "3 tool calls, 1 friction point"."""
     return f"{count(work, 'tool call')}, {count(friction, 'friction point')}"

@@ -66,7 +66,7 @@ def commands(command: str) -> list[Segment]:
         if variables:
             segment.words = [_fill_variables(word, variables) for word in segment.words]
         if segment.words:
-            segments.append(unwrapped(segment))
+            segments.append(unwrap_launcher(segment))
         if not segment.words or segment.program == "export":
             for word in segment.prefix + segment.words:
                 name, _, value = word.partition("=")
@@ -75,7 +75,7 @@ def commands(command: str) -> list[Segment]:
     return segments[:MAX_SEGMENTS]
 
 
-def unwrapped(segment: Segment) -> Segment:
+def unwrap_launcher(segment: Segment) -> Segment:
     """Move a launcher such as `uv run` or `bash` to the segment's prefix, and return the segment.
 
     The segment is changed in place.
@@ -105,12 +105,12 @@ def is_core(segment: Segment) -> bool:
     return not (segment.program in _SCAFFOLDING or _is_filter(segment))
 
 
-def core(command: str) -> list[Segment]:
+def core_segments(command: str) -> list[Segment]:
     """Return the segments of a command line that do real work."""
     return [segment for segment in commands(command) if is_core(segment)]
 
 
-def without_plumbing(command: str) -> list[list[str]]:
+def words_without_filters(command: str) -> list[list[str]]:
     """Return each segment's words, leaving out redirections and filters such as `| tail`."""
     return [
         segment.prefix + segment.words for segment in commands(command) if not _is_filter(segment)
@@ -122,7 +122,7 @@ def without_messages(command: str) -> str:
     return _MESSAGE.sub(r'\1"…"', command)
 
 
-def only_looks(segment: Segment) -> bool:
+def changes_nothing(segment: Segment) -> bool:
     """Tell whether the segment plainly changes nothing."""
     is_reading = not _READING.isdisjoint(segment.words[:3])
     return not segment.outputs and (is_reading or not is_core(segment))

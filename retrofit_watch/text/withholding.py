@@ -46,7 +46,7 @@ _VARIABLE = re.compile(r"""["']?\$.*""")
 _COMPOUND_NAME = re.compile(r"[a-z0-9]+(?:[-_.:][a-z0-9]+)+")
 
 
-def withheld(output: str, given: str, has_variables: bool = False) -> tuple[str, list[str]]:
+def withhold_output(output: str, given: str, has_variables: bool = False) -> tuple[str, list[str]]:
     """Return the output with all but its names and messages masked, and values to hide elsewhere.
 
     `given` is the call's command or path, whose own words are no secret. With `has_variables`, a
@@ -95,11 +95,11 @@ def withheld(output: str, given: str, has_variables: bool = False) -> tuple[str,
     return masked, [value for value in values if _should_hide_elsewhere(value)]
 
 
-def withheld_in(command: str) -> tuple[str, list[str]]:
+def withhold_in_command(command: str) -> tuple[str, list[str]]:
     """Mask what a command writes to a secret place. Return it, and the values to hide elsewhere."""
     values = []
-    for text in by_call.written_by(command):
-        masked, text_values = withheld(text, "", has_variables=True)
+    for text in by_call.find_written_secrets(command):
+        masked, text_values = withhold_output(text, "", has_variables=True)
         whole_text = re.compile(rf"(?<![\w-]){re.escape(text)}(?![\w-])")
         command = whole_text.sub(masked.replace("\\", "\\\\"), command)
         values += text_values

@@ -20,7 +20,7 @@ def path_read_by(call: ToolCall) -> str:
         return ""
     shown = [
         segment.words[-1]
-        for segment in shell_words.core(call.command)
+        for segment in shell_words.core_segments(call.command)
         if _PRINTS_FROM_THE_START.fullmatch(" ".join(segment.words[:-1]))
     ]
     return shown[0] if len(shown) == 1 else ""

@@ -149,9 +149,9 @@ def first_records(transcript: str, *hints: bytes) -> Iterator[Json]:
 
 def forks_of(transcript: str) -> list[str]:
     """Find the later transcripts beside it that begin with a copy of its records."""
-    id_, written = session_of(transcript), disk.modified(transcript)
+    id_, written = session_of(transcript), disk.modified_time(transcript)
     beside = (e for e in paths.children(os.path.dirname(transcript)) if e.endswith(".jsonl"))
-    later = (each for each in beside if each != transcript and disk.modified(each) >= written)
+    later = (each for each in beside if each != transcript and disk.modified_time(each) >= written)
     return [
         path
         for path in later

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Optional
 
 from retrofit_watch.system.jsonl import Json, mapping, text
-from retrofit_watch.text.masking import line_from_session, safe_line
+from retrofit_watch.text.masking import safe_line, safe_session_line
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import (
     ATTENDED_ENTRYPOINTS,
@@ -93,7 +93,7 @@ class JobTracker:
 
     def job(self, hide_secrets: Callable[[str], str]) -> Job:
         """Describe the session by the records so far. Its name is masked."""
-        name = line_from_session(hide_secrets(self._title or self._first_prompt), 1000)
+        name = safe_session_line(hide_secrets(self._title or self._first_prompt), 1000)
         name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1].rstrip() + "…"
         was_attended = self._entrypoint in ATTENDED_ENTRYPOINTS
         retry_of = "" if was_attended else safe_line(self._fork_of)

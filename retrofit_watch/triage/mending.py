@@ -14,7 +14,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills import plugins
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import jsonl
-from retrofit_watch.system.lock import LockBusy, patiently
+from retrofit_watch.system.lock import LockBusy, retry_while_locked
 from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
@@ -115,7 +115,7 @@ class Mender:
         except UserError as problem:
             raise UserError(" ".join([*reasons, str(problem)])) from None
 
-    def choose(self, checkout: str) -> None:
+    def choose_checkout(self, checkout: str) -> None:
         """Edit the skill in this checkout, now and from now on."""
         self._triage.name_clone(self.target.skill, checkout)
         self._has_user_chosen_checkout = True
@@ -132,7 +132,7 @@ class Mender:
             diff = proposal.diff(with_copies=False)
         return issue.render(pattern, self._triage, diff) if pattern else diff
 
-    def question(self, remark: str = "", has_seen_it: bool = True) -> EditRequest:
+    def build_request(self, remark: str = "", has_seen_it: bool = True) -> EditRequest:
         """Build the request that asks a model for an edit, in place of the current proposal.
 
         The rule's edit counts as turned down only if the user has seen it (`has_seen_it`).
@@ -149,22 +149,22 @@ class Mender:
         if turned_down:
             earlier.append(_turn_down(turned_down.edit, remark))
 
-        recipient = Recipient.of_reviews()
+        recipient = Recipient.for_reviews()
         board = self._triage.board
-        target = edit_request.fit_for(recipient, target, board)
-        examples = [self._triage.as_of_today(card) for card in edit_request.examples_of(target)]
+        target = edit_request.restrict_to_recipient(recipient, target, board)
+        examples = [self._triage.as_of_today(card) for card in edit_request.choose_examples(target)]
         sources = self._find_editable_files(target)
         plain_item = ""
         if self.is_a_finding:
-            circumstances = dict.fromkeys(finding_item.circumstances(examples, board))
+            circumstances = dict.fromkeys(finding_item.describe_circumstances(examples, board))
             plain_item = "\n".join([finding_item.render(target, self._triage), *circumstances])
         # The remark is sent once: with the edit that it turns down, or else by itself.
         lone_remark = "" if turned_down else remark
         request = edit_request.build(target, examples, sources, earlier, lone_remark, plain_item)
-        sentences = [edit_words.to_be_sent(target, request, recipient.name)]
+        sentences = [edit_words.describe_request(target, request, recipient.name)]
         return EditRequest(request, recipient, sentences, turned_down, remark)
 
-    def take(self, question: EditRequest, reply: ModelReply) -> Proposal:
+    def accept_reply(self, question: EditRequest, reply: ModelReply) -> Proposal:
         """Check, store and propose the edit in a model's reply.
 
         Raise `UserError` if the reply has no edit, or if the edit is refused.
@@ -184,7 +184,9 @@ class Mender:
         edit = Edit(EditAuthor.MODEL, replacements, why, fate)
         try:
             edit = self._mark_if_finding(edit)
-            patiently(lambda: self._store_draft(edit, question.turned_down, question.remark))
+            retry_while_locked(
+                lambda: self._store_draft(edit, question.turned_down, question.remark)
+            )
         except (StoreFault, LockBusy, OSError) as fault:
             if replacements:  # The draft was paid for, so it is offered though it is not stored.
                 return replace(self._make_proposal(self.target, edit), not_kept_for=str(fault))
@@ -198,7 +200,7 @@ class Mender:
         """Replace a proposal with the user's own version, given the new text of each file."""
         replacements = []
         for revision, text in zip(proposal.revisions, texts):
-            replacements += revisions.between(revision.file, text)
+            replacements += revisions.find_replacements(revision.file, text)
         edit = self._mark_if_finding(Edit(EditAuthor.USER, tuple(replacements), proposal.edit.why))
         self._make_proposal(self.target, edit)  # This raises if the edit is refused.
         self._store_draft(edit, proposal, "")
@@ -225,10 +227,10 @@ class Mender:
             raise UserError(proposal.barred_by)
         if proposal.branch != commit_checks.branch_of(files[0]):
             raise UserError("Nothing was written: its checkout is on another branch now.")
-        if to_commit and (obstacle := commit_checks.obstacle(files)):
+        if to_commit and (obstacle := commit_checks.find_commit_obstacle(files)):
             raise UserError(f"It cannot be committed, so nothing was written: {obstacle}.")
-        with triage.lock, triage.store.exclusively():
-            triage.refresh().listing.complete()  # This raises if a queue cannot be read.
+        with triage.lock, triage.store.exclusive_lock():
+            triage.refresh().listing.require_complete()  # This raises if a queue cannot be read.
             edit = replace(
                 proposal.edit,
                 fate=EditState.BEING_WRITTEN,
@@ -244,10 +246,10 @@ class Mender:
             finally:
                 triage.refresh()  # If anything failed, this puts the files back.
 
-    def message(self, proposal: Proposal) -> str:
+    def commit_message(self, proposal: Proposal) -> str:
         """Write the commit message for a proposal."""
         cards = proposal.target.pattern.cards if proposal.target.pattern else []
-        scrub = partial(scrubbing.scrubbed, cards=cards, board=self._triage.board)
+        scrub = partial(scrubbing.scrub_local_details, cards=cards, board=self._triage.board)
         is_conventional = commit_checks.is_conventional(proposal.revisions[0].file.path)
         return edit_words.commit_message(proposal, is_conventional, scrub)
 
@@ -257,7 +259,7 @@ class Mender:
         """Commit the edit that `apply` wrote."""
         files = [revision.file.path for revision in proposal.changes(with_copies)]
         try:
-            return committing.make(files, message, lends_terminal)
+            return committing.commit_files(files, message, lends_terminal)
         except UserError as problem:
             raise UserError(f"The edit is written, but git did not commit it: {problem}") from None
         finally:
@@ -273,7 +275,7 @@ class Mender:
             if not (note and edit and edit.written):
                 raise UserError("No edit was applied for this on this machine.")
             for file in edit.written:
-                commit_checks.refuse_if_held(file, edit.applied_at)
+                commit_checks.refuse_if_in_git(file, edit.applied_at)
             writer.take_back(edit.written)
             act = edit.verdict
             decisions = [decision for decision in board.decisions.values() if decision.act == act]
@@ -384,10 +386,10 @@ class Mender:
         """Place an edit in today's files, or raise `UserError` if it is refused or does not fit."""
         board = self._triage.board
         sources = self._find_editable_files(target)
-        changes = revisions.of(edit.replacements, sources)
+        changes = revisions.place_replacements(edit.replacements, sources)
         files = [revision.file.path for revision in changes if revision.file.path]
         barred_by = ""
-        if any(plugins.is_the_clients(file) for file in files):
+        if any(plugins.is_in_plugin_dirs(file) for file in files):
             barred_by = "Only the plugin's installed copy is here, and an update replaces that."
         elif sources.location is None:
             barred_by = "The skill's source is not on this machine."

@@ -31,12 +31,12 @@ class Phases:
         if entry.step:
             return entry.step
         # Only the hook knows the step, and it may have seen another try of the phase.
-        for other in self.entries_like(entry.session):
+        for other in self.list_entries_of_phase(entry.session):
             if other.step:
                 return other.step
         return ""
 
-    def steered_by(self, session_id: str) -> Skill | None:
+    def find_starting_skill(self, session_id: str) -> Skill | None:
         """Return the agent that a headless session is, or the command that it began with."""
         session = self._sessions.get(session_id)
         if session is None or session.job.was_attended:
@@ -52,7 +52,7 @@ class Phases:
         if look_again or root not in self._missions_by_repo:
             self._missions_by_repo[root] = _map_log_ids_to_missions(root)
         missions = self._missions_by_repo[root]
-        entries = [entry, *self.entries_like(entry.session)]
+        entries = [entry, *self.list_entries_of_phase(entry.session)]
         log_ids = [other.phase.rpartition(":")[2] for other in entries]
         # A session's id begins with those digits too, unless the session is a retry.
         log_ids += [session_id[:8] for session_id in self._list_tries(entry.session)]
@@ -98,7 +98,7 @@ class Phases:
             tries.append(earlier_id)
         return tries + self._retry_forks.get(session_id, [])
 
-    def entries_like(self, session: str) -> list[Entry]:
+    def list_entries_of_phase(self, session: str) -> list[Entry]:
         """List the entries of every try of this session's phase."""
         return [
             entry for try_id in self._list_tries(session) for entry in self._entries.get(try_id, ())

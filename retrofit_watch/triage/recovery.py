@@ -42,7 +42,7 @@ class Recovery:
             self._is_writing_files = False
 
     def _run(self) -> None:
-        with self._store.exclusively():
+        with self._store.exclusive_lock():
             journal.recover(self._store, self._patience)
             for decision in self._interrupted_edits():
                 journal.apply(self._store, writer.recover(decision))
@@ -66,7 +66,7 @@ class Recovery:
         if self._store_loads != self._store.loads:
             self._store_loads = self._store.loads
             entries.unchecked = set(listing.entries)
-        change = verdicts.following(self._store, entries.unchecked, set(listing.pending))
+        change = verdicts.plan_sync_with_queue(self._store, entries.unchecked, set(listing.pending))
         if not change:
             entries.unchecked = set()
         return change

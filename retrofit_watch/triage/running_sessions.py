@@ -29,12 +29,12 @@ def is_running_in(checkout: str, now: float) -> bool:
     """Tell whether any running session works in this checkout, or in a folder that is unknown."""
     for transcript in _find_running_transcripts(now):
         folder = files.working_folder(transcript) or checkout
-        if plugins.parts_below(paths.real(folder) or "", checkout) is not None:
+        if plugins.parts_below(paths.resolve_links(folder) or "", checkout) is not None:
             return True
     return False
 
 
-def phases_of(kit: str, board: Board, now: float) -> list[str]:
+def list_running_phase_folders(kit: str, board: Board, now: float) -> list[str]:
     """List the folders in which a phase of this kit is running, whether or not it has been read."""
     kit_sessions = {run.session for run in board.kit_runs.get(kit, ())}
     folders = []

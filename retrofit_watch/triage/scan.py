@@ -53,7 +53,7 @@ def find(
     return entries
 
 
-def entry_if_unattended(session: Session, board: Board) -> list[Entry]:
+def make_entry_if_unattended(session: Session, board: Board) -> list[Entry]:
     """Return a list of one new entry if a headless session deserves it, or else an empty list.
 
     The session can be of any age, and need not have ended.
@@ -79,12 +79,12 @@ def _make_entry(session: Session, tallies: list[Tally]) -> Entry:
     return Entry({**entry.record, "imported_from": session.origin}) if session.origin else entry
 
 
-def unseen(entries: list[Entry], data_dirs: list[str]) -> list[Entry]:
+def filter_unseen(entries: list[Entry], data_dirs: list[str]) -> list[Entry]:
     """Return the entries without each skill that is queued, done, or had a retro in that session.
 
     An entry with no skill left is dropped, and one whose id is taken gets another.
     """
-    listing = queue.read(data_dirs).complete()
+    listing = queue.read(data_dirs).require_complete()
     seen = {(entry.session, skill.watch.arg) for entry in listing.entries for skill in entry.skills}
     seen.update((retro.session, arg) for retro in metrics.read(data_dirs) for arg in retro.args)
     taken_ids = {entry.id for entry in listing.entries}
@@ -115,11 +115,13 @@ def add(
     entries: list[Entry], data_dirs: list[str], patience: float = queue.PATIENCE_SECONDS
 ) -> list[Entry]:
     """Queue those of the entries that are still unseen, and return them."""
-    target = target_of(data_dirs)
-    return queue.append_chosen(target, lambda: unseen(entries, data_dirs or [target]), patience)
+    target = choose_data_dir(data_dirs)
+    return queue.append_chosen(
+        target, lambda: filter_unseen(entries, data_dirs or [target]), patience
+    )
 
 
-def target_of(data_dirs: list[str]) -> str:
+def choose_data_dir(data_dirs: list[str]) -> str:
     """Choose the data directory for new entries: the one that was used last, or else a new one."""
     return max(data_dirs, key=_find_last_use, default=paths.local_data_dir())
 
@@ -127,4 +129,6 @@ def target_of(data_dirs: list[str]) -> str:
 def _find_last_use(data_dir: str) -> float:
     """Return when the hook last ran in a data directory, or else when it was last written."""
     queue_file = os.path.join(data_dir, queue.QUEUE)
-    return state.last_run(data_dir) or disk.modified(queue_file) or disk.modified(data_dir)
+    return (
+        state.last_run(data_dir) or disk.modified_time(queue_file) or disk.modified_time(data_dir)
+    )

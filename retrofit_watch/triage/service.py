@@ -15,11 +15,11 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import ways_to_watch
 from retrofit_watch.skills.definitions import Definitions
-from retrofit_watch.skills.history import signs_of_change
+from retrofit_watch.skills.history import files_to_watch
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, fast_json, paths
-from retrofit_watch.system.lock import patiently
+from retrofit_watch.system.lock import retry_while_locked
 from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.transcript import files
 from retrofit_watch.triage import pruning, scan
@@ -104,7 +104,7 @@ class Triage:
         for history in self._patterns.histories.values():
             found.update(history.stamps)
         # A skill's source can turn up in a repo.
-        places = [path for repo in self.skills.repos for path in signs_of_change(repo)]
+        places = [path for repo in self.skills.repos for path in files_to_watch(repo)]
         return {**{path: disk.stamp(path) for path in places}, **self._stray_stamps(), **found}
 
     def transcript_stamps(self) -> object:
@@ -262,8 +262,8 @@ class Triage:
 
     def detail(self, skill: Skill, pause: Pause = never_pause) -> skill_page.SkillPage:
         board = self.read_unwatched([skill], pause)
-        [summary] = skill_list.named(board, skill.id)
-        return skill_page.of(summary, board, self.line_history(skill))
+        [summary] = skill_list.find_by_name(board, skill.id)
+        return skill_page.build_page(summary, board, self.line_history(skill))
 
     def unused(self, since: float = 0, pause: Pause = never_pause) -> list[UnusedSkill]:
         with self.lock:
@@ -276,7 +276,9 @@ class Triage:
         return unused_skills.find(self.board, own, since, pause)
 
     def ways_to_watch(self, skill: Skill) -> list[ways_to_watch.ConfigAddition]:
-        return ways_to_watch.choices(skill, self.skills.sources_of(skill), self.locate(skill))
+        return ways_to_watch.list_additions(
+            skill, self.skills.sources_of(skill), self.locate(skill)
+        )
 
     # Adding.
 
@@ -300,7 +302,7 @@ class Triage:
                 self.index.add_review(found)
                 self.refresh()
 
-        patiently(keep)
+        retry_while_locked(keep)
         if fault := self.store.unreadable or self.store.unwritable:
             raise StoreFault(fault)
 
@@ -345,10 +347,10 @@ class Triage:
     def commit(self, plan: Callable[[Board], UndoReceipt]) -> UndoReceipt:
         """Plan on the state as it is under the lock, so that no other process's act is undone."""
         store = self.store
-        with self.lock, store.exclusively():
+        with self.lock, store.exclusive_lock():
             try:
                 board = self.refresh()
-                board.listing.complete()
+                board.listing.require_complete()
                 receipt = plan(board)
                 try:
                     journal.commit(store, receipt.change, board.data_dirs, self.patience)
@@ -356,7 +358,7 @@ class Triage:
                     # `done.jsonl` holds all of a verdict on entries, and the store follows later.
                     if receipt.change.add or receipt.change.remove:
                         raise
-                    journal.move(receipt.change, board.data_dirs, self.patience)
+                    journal.move_entries(receipt.change, board.data_dirs, self.patience)
                 return receipt
             finally:
                 self.refresh()

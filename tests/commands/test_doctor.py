@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.home import commit, write
 from tests.support.limits import as_a_plain_user, capped
 
@@ -45,7 +45,7 @@ def test_skills_of_two_owners_nested_above_and_in_other_projects(home):
     home.skill("above", repo=repo)
     write(repo / "apps/web/.claude/skills/nested/SKILL.md", "x")
     commit(repo)
-    home.save(Script("s1", str(other), 1).user("go"))
+    home.save(TranscriptBuilder("s1", str(other), 1).user("go"))
 
     def listed():
         found = home.json("doctor", "--json", cwd=repo / "apps")["skills"]

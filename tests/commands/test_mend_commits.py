@@ -182,7 +182,7 @@ def test_nothing_is_written_once_the_checkout_has_left_the_branch_shown(home, re
     [pattern_id] = triage.update().patterns
     mender = Mender(triage, pattern_id)
     proposal = mender.proposal()
-    assert edit_words.place(proposal).endswith("on main")
+    assert edit_words.describe_checkout(proposal).endswith("on main")
 
     git(repo, *switch.split())
     with pytest.raises(UserError, match="its checkout is on another branch now"):

@@ -15,7 +15,7 @@ from retrofit_watch.triage.reviews.batch import ReviewBatch
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.database import StoreFault
 from retrofit_watch.triage.store.two_copies import StoreFiles
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.commands.test_review import review, save, sent, waiting
 from tests.support.home import commit, write
 from tests.support.model import SKILL, SUMMARY, Model, finding, misled
@@ -72,7 +72,7 @@ def test_the_transcript_says_whom_a_session_was_made_with(home, route, project, 
 def test_a_worktree_that_was_gone_before_it_was_read_goes_by_its_repo(home):
     home.save(misled(home, "kept"))
     write(home.repo() / ".claude/settings.json", BEDROCK)
-    script = Script("gone", str(home.path / "tree"), 1_700_000_000).user("go")
+    script = TranscriptBuilder("gone", str(home.path / "tree"), 1_700_000_000).user("go")
     home.save(script.skill(home.path / "tree/.claude/skills/pr", SKILL).bash("ls"))
     assert "2 made with another" in home.run("review").stderr.decode()
 
@@ -182,7 +182,7 @@ def test_an_answer_waits_for_the_stores_lock(home, model, monkeypatch):
     model.answers(finding(), until=str(home.path / "go"))
     triage = Triage(None, patience=0)
     triage.update()
-    batch = ReviewBatch(plan.of(triage).jobs, ClaudeClient.find("claude"), 5)
+    batch = ReviewBatch(plan.plan_review(triage).jobs, ClaudeClient.find("claude"), 5)
     running, was_refused = threading.Thread(target=lambda: list(batch.run())), threading.Event()
     add = triage.index.add_review
 

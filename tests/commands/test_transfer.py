@@ -10,7 +10,7 @@ from retrofit_watch import UserError
 from retrofit_watch.system import config
 from retrofit_watch.triage.transfer import import_files, importing
 from retrofit_watch.triage.views import skill_list
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.boards import stored_bytes
 from tests.support.fuzzing import SCALE, damaged, mutated
 from tests.support.home import Home, write
@@ -52,7 +52,7 @@ def test_runs_join_the_local_skill_once_and_mend_its_clone(
     file = home.skill(text=STEP, repo=home.repo("elsewhere/clone")) / "SKILL.md"
     copy = shutil.copytree(runner.cfg, tmp_path / "copy/.claude")
     shutil.rmtree(runner.path)
-    home.save(Script("here", str(home.path / "elsewhere/clone"), 1).user("hello"))
+    home.save(TranscriptBuilder("here", str(home.path / "elsewhere/clone"), 1).user("hello"))
     given = {
         "export": [exported],
         "folder of exports": [exported.parent],
@@ -179,13 +179,13 @@ def test_no_mutation_of_an_import_crashes_it_or_changes_the_store_in_part(
             continue
         shutil.rmtree(home.store.parent, ignore_errors=True)
         shutil.rmtree(home.cfg / "plugins", ignore_errors=True)
-        importing.take_in(exports, start())
+        importing.import_exports(exports, start())
         triage = start()
         board = triage.update()
         assert set(board.sessions) == {e.id for e in exports[0].sessions if e.runs or e.cards}, seed
         assert (triage.store_fault, triage.notices) == ("", []), seed
-        assert importing.take_in(exports, triage) == importing.ImportCounts(), seed
-        for each in skill_list.summaries(board):
+        assert importing.import_exports(exports, triage) == importing.ImportCounts(), seed
+        for each in skill_list.summarise_skills(board):
             assert triage.detail(each.skill).summary.count.runs, seed
         outcomes.add("taken")
     assert "taken" in outcomes and (kind == "log" or "refused" in outcomes)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from retrofit_watch.hook.attended import outcome_of
+from retrofit_watch.hook.attended import classify_answer
 from tests.support.home import ATTENDED, git, json_lines, record, write
 
 
@@ -111,7 +111,7 @@ def test_an_interrupted_retro_has_no_outcome(home):
     ],
 )
 def test_outcomes(words, skills, outcome):
-    assert outcome_of(words, skills).value == outcome
+    assert classify_answer(words, skills).value == outcome
 
 
 def test_the_notice_counts_its_own_directory_for_a_person_only(home):

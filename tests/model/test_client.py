@@ -10,7 +10,7 @@ from retrofit_watch.model.provider import Recipient
 from tests.support.home import write
 from tests.support.model import Model
 
-ASKED = request.for_review("the digest, é")
+ASKED = request.build_review_request("the digest, é")
 # By sample: the client's words, what it cost, and whether the next request would fare no better.
 REPLIES = {
     "budget-exceeded": ("Reached maximum budget", 0.13, False),
@@ -28,7 +28,7 @@ REPLIES = {
 
 @pytest.mark.parametrize("name", REPLIES)
 def test_each_way_to_get_no_answer(samples, name):
-    found = reply.of(0, (samples / f"hosts/headless/{name}.json").read_bytes(), b"")
+    found = reply.parse_reply(0, (samples / f"hosts/headless/{name}.json").read_bytes(), b"")
     words, cost, is_hopeless = REPLIES[name]
     assert (found.answer, found.cost, found.is_hopeless) == (None, cost, is_hopeless)
     assert words in found.failure
@@ -37,16 +37,16 @@ def test_each_way_to_get_no_answer(samples, name):
 def test_the_one_way_to_get_one(samples):
     folder = samples / "hosts/headless"
     assert {each.stem for each in folder.iterdir()} == {*REPLIES, "success"}
-    found = reply.of(0, (folder / "success.json").read_bytes(), b"")
+    found = reply.parse_reply(0, (folder / "success.json").read_bytes(), b"")
     assert (found.answer["verdict"], found.cost, found.failure) == ("fix", 0.13, "")
 
 
 def test_a_client_that_is_too_old_is_hopeless_and_a_crash_is_not():
-    old = reply.of(1, b"", b"error: unknown option '--safe-mode'\n")
+    old = reply.parse_reply(1, b"", b"error: unknown option '--safe-mode'\n")
     assert (
         old.is_hopeless and "unknown option '--safe-mode'" in old.failure and "old" in old.failure
     )
-    assert reply.of(-9, b"", b"") == reply.ModelReply(
+    assert reply.parse_reply(-9, b"", b"") == reply.ModelReply(
         failure="claude exited with status -9 and no result: it said nothing"
     )
 
@@ -54,22 +54,25 @@ def test_a_client_that_is_too_old_is_hopeless_and_a_crash_is_not():
 @pytest.mark.parametrize("cost", ["NaN", "-1", "1e999", '"0.1"', "null", "true"])
 def test_a_cost_that_is_no_amount_is_none(cost):
     output = f'a wrapper spoke\n{{"structured_output": {{}}, "total_cost_usd": {cost}}}\n'
-    assert reply.of(0, output.encode(), b"") == reply.ModelReply({})
+    assert reply.parse_reply(0, output.encode(), b"") == reply.ModelReply({})
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_the_answer_is_found_among_other_lines(indent):
     result = json.dumps({"structured_output": {"a": {}}, "total_cost_usd": 0.1}, indent=indent)
     around = '{"notice": 1}\nUpdate available {2.2}\n'
-    assert reply.of(0, f"{around}{result}\r\n{around}".encode(), b"").answer == {"a": {}}
-    assert reply.of(0, f"{around}{result[:-1]}".encode(), b"").answer is None
+    assert reply.parse_reply(0, f"{around}{result}\r\n{around}".encode(), b"").answer == {"a": {}}
+    assert reply.parse_reply(0, f"{around}{result[:-1]}".encode(), b"").answer is None
     for before in ("\x1b[?25l", "Loading...\r", " "):
-        assert reply.of(0, f'{before}{result}\n{{"is_error": false}}'.encode(), b"").cost == 0.1
+        assert (
+            reply.parse_reply(0, f'{before}{result}\n{{"is_error": false}}'.encode(), b"").cost
+            == 0.1
+        )
 
 
 def test_the_call_has_no_tools_or_attachments_and_runs_in_an_empty_folder(home):
     model = Model(home)
-    assert ClaudeClient.find("claude", "opus").ask(ASKED, Recipient.of_reviews()).answer == {
+    assert ClaudeClient.find("claude", "opus").ask(ASKED, Recipient.for_reviews()).answer == {
         "findings": [],
         "mends": [],
     }
@@ -89,10 +92,10 @@ def test_the_call_has_no_tools_or_attachments_and_runs_in_an_empty_folder(home):
 def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
     model = Model(home)
     model.prints("x" * (3 << 20))
-    assert "over 2 MiB" in ClaudeClient.find("claude").ask(ASKED, Recipient.of_reviews()).failure
+    assert "over 2 MiB" in ClaudeClient.find("claude").ask(ASKED, Recipient.for_reviews()).failure
     model.answers(until="never")
     monkeypatch.setattr(client, "TIME_LIMIT_SECONDS", 0)
-    call = ClaudeClient.find("claude").start(ASKED, Recipient.of_reviews())
+    call = ClaudeClient.find("claude").start(ASKED, Recipient.for_reviews())
     model.wait_for(2)
     assert call.poll().failure == "no answer in 0 s"
     call.close()
@@ -119,8 +122,8 @@ def test_one_that_hangs_or_floods_is_ended(home, monkeypatch):
 )
 def test_who_gets_a_projects_requests(home, env, name):
     write(home.path / "proj/.claude/settings.local.json", json.dumps({"env": env}))
-    assert provider.of_project(str(home.path / "proj")) == name
-    assert Recipient.of_reviews().name == "Anthropic"
+    assert provider.find_project_provider(str(home.path / "proj")) == name
+    assert Recipient.for_reviews().name == "Anthropic"
 
 
 @pytest.mark.parametrize(

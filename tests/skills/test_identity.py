@@ -11,7 +11,7 @@ INSIDE = ".claude/skills/deploy"
 
 
 def identity(folder):
-    return SkillIdentifier().identify(Source.of_skill(str(folder))).id
+    return SkillIdentifier().identify(Source.for_skill(str(folder))).id
 
 
 @pytest.mark.parametrize(

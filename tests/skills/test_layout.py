@@ -49,4 +49,7 @@ def test_a_skill_at_a_plugins_root_counts_once(home):
     [("x # why", "x"), ('"x # y" # why', "x # y"), ("c#-tools\r", "c#-tools"), ("# none", "file")],
 )
 def test_a_comment_is_no_part_of_a_name(tmp_path, given, name):
-    assert files.name_of(str(write(tmp_path / "file.md", f"---\nname: {given}\n---\n"))) == name
+    assert (
+        files.read_declared_name(str(write(tmp_path / "file.md", f"---\nname: {given}\n---\n")))
+        == name
+    )

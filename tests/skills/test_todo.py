@@ -11,7 +11,7 @@ ITEM = "- [ ] new MARK\n  more"
 
 
 def with_item(text):
-    at, item = todo.insertion(text, ITEM)
+    at, item = todo.plan_insertion(text, ITEM)
     return text[:at] + item + text[at:]
 
 
@@ -74,5 +74,7 @@ def test_any_file_gains_an_open_item_and_loses_nothing():
 def test_lines_added_within_an_item_go_to_its_end():
     before = "- [ ] a\n  body\n- [ ] b\n"
     whole = "- [ ] a\n  body\n- [ ] new\n- [ ] b\n"
-    assert todo.without_splitting(before, "- [ ] a\n- [ ] new\n  body\n- [ ] b\n") == whole
-    assert todo.without_splitting(before, whole) == whole
+    assert (
+        todo.move_additions_out_of_items(before, "- [ ] a\n- [ ] new\n  body\n- [ ] b\n") == whole
+    )
+    assert todo.move_additions_out_of_items(before, whole) == whole

@@ -23,7 +23,7 @@ def load(template, args="", root="/p/1.0", session="s-1", data="/h/plugins/data/
         text = text.replace(f"${index}", word)
     for name, value in {**values, "SESSION_ID": session, "PROJECT_DIR": project}.items():
         text = text.replace(f"${{CLAUDE_{name}}}", value)
-    return LoadedText(Source.of_skill(folder), text, args, [session, project]).wording
+    return LoadedText(Source.for_skill(folder), text, args, [session, project]).wording
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_output_of_a_load_time_command_makes_none(home):
 
     def loaded(branch, effort, args, status, word="fix"):
         text = f"Branch: {branch}\n\nAt {effort} effort, {word} {args}:\n{status}\n"
-        return LoadedText(Source.of_skill(str(folder)), text, args, []).wording
+        return LoadedText(Source.for_skill(str(folder)), text, args, []).wording
 
     first = loaded("main", "low", "one", "M a\nM b")
     assert first.matches(loaded("topic", "high", "two", ""))

@@ -4,7 +4,7 @@ import copy
 import json
 import os
 
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
 SCALE = int(os.environ.get("SOAK", "1"))
 
@@ -27,7 +27,7 @@ def random_session(rng, home, steps=40):
     """Any mix of what a session can hold. Of its skills, only `theirs` is not the user's."""
     ours = [home.cached_skill(*names) for names in (("a", "a"), ("a", "deep"), ("b", "b"))]
     skills = [*ours, "/x/theirs"]
-    script = Script("s1", str(home.path), 1_790_000_000)
+    script = TranscriptBuilder("s1", str(home.path), 1_790_000_000)
 
     def parallel_loads():
         chosen, message = rng.sample(skills, 2), f"m{len(script.records)}"

@@ -13,7 +13,7 @@ from unittest import mock
 from retrofit_watch import cli, queue
 from retrofit_watch.hook import verbs
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER = ROOT / "skills/retrofit-watch/scripts/retrofit_watch.py"
@@ -133,7 +133,9 @@ class Home:
         return path
 
     def script(self, session="s1", started=None, **fields):
-        return Script(session, str(self.path / "proj"), started or time.time() - 3600, **fields)
+        return TranscriptBuilder(
+            session, str(self.path / "proj"), started or time.time() - 3600, **fields
+        )
 
     def failing(self, session="s1", **options):
         """The smallest session that is queued: a load, a call, and its error."""

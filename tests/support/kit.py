@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.home import commit, write
 from tests.support.stories import NOW
 
@@ -66,7 +66,7 @@ class Kit:
         return repo
 
     def phase(self, session, ago, name="sdd-publisher", text=None, repo=None):
-        script = Script(session, str(repo or self.target()), time.time() - ago)
+        script = TranscriptBuilder(session, str(repo or self.target()), time.time() - ago)
         return script.agent(name, f"A phase, {session}.", AGENTS[name] if text is None else text)
 
     def stumble(self, session, ago, **options):

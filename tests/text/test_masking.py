@@ -8,7 +8,7 @@ import string
 
 import pytest
 
-from retrofit_watch.text.masking import MASK, clean, from_session, mask, safe
+from retrofit_watch.text.masking import MASK, clean, mask, safe, safe_session_text
 from retrofit_watch.text.secrets import by_place
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
@@ -198,7 +198,7 @@ UUID, HEX = "9ad3d8b9-a4ee-4145-81d4-b7c1d2e3f4a5", "9f86d081" + "884c7d65" * 3
     ],
 )
 def test_a_sessions_long_ids_are_shortened_except_a_uuid_in_a_path(text, shown):
-    assert from_session(text, 1000) == (shown or text)
+    assert safe_session_text(text, 1000) == (shown or text)
     assert mask(text) == text
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from retrofit_watch.text.masking import MASK
 from retrofit_watch.text.secrets.by_call import deals_in_secrets
-from retrofit_watch.text.withholding import withheld, withheld_in
+from retrofit_watch.text.withholding import withhold_in_command, withhold_output
 from tests.support.fuzzing import HOSTILE_TEXT, SCALE
 
 
@@ -63,12 +63,12 @@ def test_a_file_does_unless_it_is_code():
     ],
 )
 def test_what_is_left_of_an_output(output, shown):
-    assert withheld(output, "")[0] == (shown.replace("@", MASK) or output)
+    assert withhold_output(output, "")[0] == (shown.replace("@", MASK) or output)
 
 
 def test_a_failed_call_keeps_its_error_however_short():
     output = "Exit code 1\nsunshine\npermission denied\nUnauthorized"
-    assert withheld(output, "")[0] == output.replace("sunshine", MASK)
+    assert withhold_output(output, "")[0] == output.replace("sunshine", MASK)
 
 
 @pytest.mark.parametrize(
@@ -79,24 +79,24 @@ def test_a_failed_call_keeps_its_error_however_short():
     ],
 )
 def test_what_a_command_writes_to_a_secret_place_is_withheld(command):
-    assert withheld_in(command.format("sunshine"))[0] == command.format(MASK)
+    assert withhold_in_command(command.format("sunshine"))[0] == command.format(MASK)
     other = re.sub(r"\.env|master\.key|secret", "notes", command).format("sunshine")
-    assert withheld_in(other)[0] == other
+    assert withhold_in_command(other)[0] == other
 
 
 def test_only_a_value_that_is_no_name_is_hidden_elsewhere():
-    assert withheld("A=us-east-1\nB=app_v2_dev\nC=tk4m9zq2vw", "")[1] == ["tk4m9zq2vw"]
+    assert withhold_output("A=us-east-1\nB=app_v2_dev\nC=tk4m9zq2vw", "")[1] == ["tk4m9zq2vw"]
 
 
 def test_any_output_keeps_its_lines_and_loses_a_lone_value():
     for seed in range(300 * SCALE):
         rng = random.Random(seed)
         before, after = (" ".join(rng.choices(HOSTILE_TEXT, k=3)) for _ in range(2))
-        shown, _ = withheld(f"{before}\nsunshine\n{after}", "")
+        shown, _ = withhold_output(f"{before}\nsunshine\n{after}", "")
         assert "sunshine" not in shown, seed
-        assert withheld(shown, "")[0].count("\n") == shown.count("\n"), seed
+        assert withhold_output(shown, "")[0].count("\n") == shown.count("\n"), seed
 
 
 def test_a_dollar_sign_starts_a_variable_only_in_a_command():
-    assert withheld("DB=$unshine", "")[0] == f"DB={MASK}"
-    assert withheld_in('echo "DB=$DB" >> .env')[0] == 'echo "DB=$DB" >> .env'
+    assert withhold_output("DB=$unshine", "")[0] == f"DB={MASK}"
+    assert withhold_in_command('echo "DB=$DB" >> .env')[0] == 'echo "DB=$DB" >> .env'

@@ -9,7 +9,8 @@ LESSONS, NONE = Outcome
 
 def records(triage):
     return [
-        (r.skill.name, r.skill.home, dict(r.retros)) for r in retro_history.records(triage.update())
+        (r.skill.name, r.skill.home, dict(r.retros))
+        for r in retro_history.count_retros_by_skill(triage.update())
     ]
 
 

@@ -10,7 +10,7 @@ from retrofit_watch.text.masking import MASK, mask
 from retrofit_watch.text.secrets import by_call
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reports import brief
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support import planting
 from tests.support.boards import pattern, stored_bytes
 from tests.support.fuzzing import SCALE
@@ -139,7 +139,9 @@ def test_what_only_its_call_gives_away_is_withheld_and_a_long_id_is_shortened(ho
 
 
 def test_a_projects_name_withholds_nothing(home):
-    script = Script("s1", "/work/vault", 1).tool("Read", "sunshine", file_path="/work/vault/a.txt")
+    script = TranscriptBuilder("s1", "/work/vault", 1).tool(
+        "Read", "sunshine", file_path="/work/vault/a.txt"
+    )
     assert conversation.around(str(home.save(script)), 1)[-1].text == "sunshine"
 
 
@@ -148,7 +150,7 @@ def test_what_older_rules_stored_is_withheld_too(home, start, upgrade, monkeypat
     home.queue(script)
     with monkeypatch.context() as older:
         older.setattr(by_call, "deals_in_secrets", lambda *_: False)
-        older.setattr(masking, "shortened", str)
+        older.setattr(masking, "shorten_ids", str)
         start().update()
     assert b"sunshine" in stored_bytes(home) and HEX.encode() in stored_bytes(home)
     home.transcript(script).unlink()

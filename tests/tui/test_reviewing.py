@@ -100,7 +100,7 @@ def test_the_demo_has_reviewed_runs_and_never_calls_a_model(home):
 @pytest.mark.parametrize("key", ["escape", "slash"])
 def test_a_late_dialog_does_not_open_over_something_else(model, monkeypatch, key):
     may_end = threading.Event()
-    monkeypatch.setattr(ReviewPlan, "tokens", lambda *_: may_end.wait(60))
+    monkeypatch.setattr(ReviewPlan, "estimate_tokens", lambda *_: may_end.wait(60))
     with opened() as user:
         user.run(user.pilot.press("V", key))
         may_end.set()

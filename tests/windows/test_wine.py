@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from retrofit_watch.skills import prompts
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.home import LAUNCHER, write
 from tests.support.model import Model, finding
 from tests.support.stories import MENDED, MISSING, NOW, STEP
@@ -45,7 +45,7 @@ class Windows:
         return json.loads(self.run(*arguments))
 
     def script(self, session):
-        script = Script(session, dos(self.home.path / "ação"), NOW - 9000).user("go")
+        script = TranscriptBuilder(session, dos(self.home.path / "ação"), NOW - 9000).user("go")
         script.skill(dos(self.folder), STEP.replace("\n", "\r\n"), "deploy")
         script.tool(
             "PowerShell", error=f"Exit code 1\n{MISSING} ✗", command="./scripts/deploy.sh --env qa"

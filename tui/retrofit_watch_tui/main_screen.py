@@ -71,7 +71,7 @@ def _lacks_the_plugin(board: Board) -> bool:
     if not set(board.data_dirs) <= {paths.local_data_dir()}:
         return False
     # A plugin that was just installed has no data directory until its hook runs.
-    return "retrofit-watch" not in dict(plugins.installed().keys())
+    return "retrofit-watch" not in dict(plugins.list_installed_plugins().keys())
 
 
 class MainScreen(Screen[None]):
@@ -186,7 +186,7 @@ class MainScreen(Screen[None]):
     def _show_top_bar(self) -> None:
         """Draw the tabs' names, and the progress of the review or else of the reading."""
         if tally := self.reviews.tally:
-            news = review_words.progress(tally)
+            news = review_words.describe_progress(tally)
         elif progress := self.reader.progress:
             news = f"{progress.read}/{progress.total} read"
         else:
@@ -462,7 +462,7 @@ class MainScreen(Screen[None]):
         """Mark the chosen rows as done, with the named outcome."""
         if keys := self.tab.chosen_rows():
             with self.context.changing_state():
-                self.status.say(self.tab.decide(keys, Outcome.named(outcome)))
+                self.status.say(self.tab.decide(keys, Outcome.from_value(outcome)))
 
     def action_undo(self) -> None:
         with self.context.changing_state():

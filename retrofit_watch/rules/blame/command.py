@@ -26,7 +26,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
         return None
     if diagnosis.was_turned_down:
         suspects = dict(enumerate(diagnosis.run_event.segments))
-        is_read_only = all(map(shell_words.only_looks, suspects.values()))
+        is_read_only = all(map(shell_words.changes_nothing, suspects.values()))
         if diagnosis.cause is Cause.REFUSED and is_read_only:
             return None  # The user wanted to say something, and this call was in the way.
         is_any_suspect_enough = True
@@ -68,7 +68,7 @@ def _find_missing_runners(segment: Segment, diagnosis: Diagnosis) -> list[str]:
 
     Without its launcher a step fails, whatever its arguments are.
     """
-    if not diagnosis.is_of_a_missing_program:
+    if not diagnosis.is_missing_program_error:
         return []
     return [word for word in segment.prefix if diagnosis.mentions(word)]
 
@@ -101,7 +101,7 @@ def _is_step_itself_wrong(fit: TemplateFit, diagnosis: Diagnosis, segment: Segme
         agent_chose_all_arguments = fit.added and not arguments
         is_named = diagnosis.mentions(program) and not agent_chose_all_arguments
         return fit.is_faithful and (fit.rarity > 0 or is_named)
-    if diagnosis.is_of_a_missing_program:
+    if diagnosis.is_missing_program_error:
         return diagnosis.mentions(program) or bool(_find_missing_runners(segment, diagnosis))
     if any(map(diagnosis.mentions, shell_words.rivals_of(program) - _PLAIN_WORDS)):
         return True

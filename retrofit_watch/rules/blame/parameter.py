@@ -24,7 +24,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     tool_match = step_matching.match_name(loaded_files, diagnosis.call.tool)
     if not (tool_match and tool_match.step):
         return None
-    candidates = tool_match.loaded_file.steps.having(name)
+    candidates = tool_match.loaded_file.steps.find_by_word(name)
     steps = [step for step in candidates if _has_word(step.advice, name)]
     if not steps:
         return None

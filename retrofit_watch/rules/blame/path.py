@@ -25,9 +25,9 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
             return None  # Editing the skill itself is work on the skill, not a use of it.
     for path in _list_suspect_paths(diagnosis):
         # A step has the path's last name, or the one before if it has a placeholder for the last.
-        names = templates.steps_of(path)[-2:]
+        names = templates.split_path(path)[-2:]
         for loaded_file in loaded_files:
-            steps = {step for name in names for step in loaded_file.steps.having(name)}
+            steps = {step for name in names for step in loaded_file.steps.find_by_word(name)}
             for step in sorted(steps, key=lambda step: step.index):
                 for written in step.paths:
                     if _is_same_path(written, path, loaded_file, diagnosis):
@@ -52,7 +52,7 @@ def _is_same_path(written: str, used: str, loaded_file: LoadedFile, diagnosis: D
     call = diagnosis.call
     if call.finds_files_by_name and "/" in used:  # A Glob looks for the end of a path.
         return templates.is_same_path(used, f"/{written}")
-    parts = templates.steps_of(written)
+    parts = templates.split_path(written)
     if sum(HOLE not in part for part in parts) > 1:
         is_its_folder = HOLE in parts[-1] and templates.is_same_path("/".join(parts[:-1]), used)
         is_match = is_its_folder or templates.is_same_path(written, used)
@@ -63,4 +63,4 @@ def _is_same_path(written: str, used: str, loaded_file: LoadedFile, diagnosis: D
     if any(segment.program == "ls" for segment in diagnosis.suspects.values()):
         return False
     places = [written, f"{call.cwd}/{written}", f"{loaded_file.loaded.source.root}/{written}"]
-    return templates.steps_of(used) in map(templates.steps_of, places)
+    return templates.split_path(used) in map(templates.split_path, places)

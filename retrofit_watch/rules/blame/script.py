@@ -8,7 +8,7 @@ from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.card import Reason
 from retrofit_watch.runs.loaded_files import LoadedFile, find_skill_holding
 from retrofit_watch.runs.step_matching import StepMatch
-from retrofit_watch.skills.steps import program_of
+from retrofit_watch.skills.steps import program_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
 
@@ -44,7 +44,7 @@ def _find_closest_step(
     for loaded_file in loaded_files:
         if loaded_file.run.source != main_file.run.source:
             continue
-        for step, command in loaded_file.steps.running(program_of(words)):
+        for step, command in loaded_file.steps.find_commands_running(program_name(words)):
             shared = len(arguments.intersection(command.words[1:]))
             if shared > most_shared:
                 best = StepMatch(Reason.SCRIPT, loaded_file, step, command.offset)

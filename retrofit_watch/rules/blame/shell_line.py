@@ -24,7 +24,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
             Step(index, [line])
             for index, line in enumerate(lines)
             if line[:4] == failed_line[:4]
-            and templates.fills(templates.with_holes(line), failed_line)
+            and templates.matches_template(templates.with_holes(line), failed_line)
         ]
         if steps:
             return StepMatch(Reason.STEP, loaded_file, steps[0] if len(steps) == 1 else None)

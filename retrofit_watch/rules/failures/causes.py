@@ -100,13 +100,13 @@ def diagnose(failure: FailedResult, subject: str) -> tuple[Cause, str]:
         return failure.cause, failure.reason
 
     fallback = Cause.OTHER if failure.status is None else Cause.NONZERO_EXIT
-    all_lines = lines_of(failure.output)
-    if verdict := failed_tests(all_lines):
+    all_lines = split_output(failure.output)
+    if verdict := find_test_failure(all_lines):
         return Cause.TEST_FAILURE, verdict
     lines = [line for line in all_lines if not is_banner(line)]
     if summary := _find_summary_line(lines):
         by_status = {126: Cause.PERMISSION_DENIED, 127: Cause.NOT_FOUND}.get(failure.status or 0)
-        return symptom_in(summary) or by_status or fallback, summary
+        return find_cause_in(summary) or by_status or fallback, summary
     for line in all_lines:
         if line.lower().startswith("usage:"):
             return Cause.USAGE, line
@@ -118,7 +118,7 @@ def diagnose(failure: FailedResult, subject: str) -> tuple[Cause, str]:
     return fallback, f"{subject} {ending}, {NO_MESSAGE}"
 
 
-def failed_tests(lines: list[str]) -> str | None:
+def find_test_failure(lines: list[str]) -> str | None:
     """Return the line that reports the first failed test, or else the count of failed tests."""
     for line in lines:
         if _TEST_VERDICT.match(line):
@@ -129,7 +129,7 @@ def failed_tests(lines: list[str]) -> str | None:
     return None
 
 
-def lines_of(output: str) -> list[str]:
+def split_output(output: str) -> list[str]:
     """Split an output into stripped, clipped lines, keeping only the ends of a long output."""
     lines = output.split("\n")
     if len(lines) > 2 * MAX_LINES:
@@ -144,7 +144,7 @@ def is_banner(line: str) -> bool:
 
 def is_complaint(line: str) -> bool:
     """Tell whether a line reads like an error message."""
-    return bool(_LABELLED.search(line) or symptom_in(line) or _COMPLAINT.search(line))
+    return bool(_LABELLED.search(line) or find_cause_in(line) or _COMPLAINT.search(line))
 
 
 def is_exception(line: str) -> bool:
@@ -157,7 +157,7 @@ def is_about_code(summary: str) -> bool:
     return bool(_LOCATED.match(summary) or _COMPILER.search(summary))
 
 
-def symptom_in(line: str) -> Cause | None:
+def find_cause_in(line: str) -> Cause | None:
     """Return the cause that a line's words point to, such as `NOT_FOUND` for "no such file"."""
     line = line.lower()
     for cause, pattern in _SYMPTOMS:
@@ -177,7 +177,7 @@ def _find_summary_line(lines: list[str]) -> str | None:
     for line in lines:
         if _LABELLED.search(line):
             return line
-    for shows_error in (symptom_in, _LOCATED.match, _COMPLAINT.search):
+    for shows_error in (find_cause_in, _LOCATED.match, _COMPLAINT.search):
         for index, line in enumerate(lines):
             if shows_error(line):
                 return _find_message_start(lines, index)

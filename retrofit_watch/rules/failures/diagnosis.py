@@ -13,7 +13,7 @@ from retrofit_watch.runs.card import NO_MESSAGE
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
-from retrofit_watch.text.masking import clean, ends
+from retrofit_watch.text.masking import clean, keep_ends
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import ToolCall, ToolResult
 from retrofit_watch.transcript.failures import Cause, FailedResult
@@ -46,7 +46,7 @@ class Diagnosis:
         return self.run_event.call
 
     @property
-    def is_of_a_missing_program(self) -> bool:
+    def is_missing_program_error(self) -> bool:
         """Whether the error says that a program was not found."""
         return _MISSING_PROGRAM.search(self.summary) is not None
 
@@ -120,27 +120,27 @@ class Diagnosis:
         return any(map(self.mentions, arguments + segment.outputs))
 
 
-def of_error(run_event: RunEvent) -> Diagnosis:
+def diagnose_error(run_event: RunEvent) -> Diagnosis:
     """Diagnose a call that returned an error."""
     assert isinstance(run_event.event, ToolResult)
-    failure = FailedResult(clean(ends(run_event.text)), run_event.event.was_denied)
+    failure = FailedResult(clean(keep_ends(run_event.text)), run_event.event.was_denied)
     cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
     was_turned_down = failure.status is None and cause in _TURNED_DOWN
     return Diagnosis(run_event, cause, summary, failure.output, was_turned_down)
 
 
-def in_output(run_event: RunEvent) -> Diagnosis | None:
+def diagnose_output(run_event: RunEvent) -> Diagnosis | None:
     """Diagnose a command that exited 0 but printed an error. Return None if it printed none."""
     if not run_event.call.command:
         return None
     line = error_line.find(run_event.text, run_event.call.command)
     if line is None:
         return None
-    output = clean(ends(run_event.text))
-    if causes.failed_tests(causes.lines_of(output)) is not None:
+    output = clean(keep_ends(run_event.text))
+    if causes.find_test_failure(causes.split_output(output)) is not None:
         cause = Cause.TEST_FAILURE
     else:
-        cause = causes.symptom_in(line) or Cause.OTHER
+        cause = causes.find_cause_in(line) or Cause.OTHER
     return Diagnosis(run_event, cause, line, output)
 
 

@@ -56,7 +56,7 @@ def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
         return True
     if diagnosis.cause is Cause.USAGE:
         return False
-    if diagnosis.is_of_a_missing_program:
+    if diagnosis.is_missing_program_error:
         is_optional = re.search(r"(?i)\bif\b[^.\n]{0,80}\b(?:installed|available)", match.context)
         return is_probe(diagnosis) or bool(is_optional)
     suspects = diagnosis.suspects.values()

@@ -98,7 +98,7 @@ def _has_same_target(diagnosis: Diagnosis, later: ToolCall) -> bool:
 
 def _is_repeat(command: str, later: ToolCall) -> bool:
     """Tell whether a later call redoes all the work of a failed command."""
-    failed_segments = shell_words.core(command)
+    failed_segments = shell_words.core_segments(command)
     if later.command and command.translate(_NO_QUOTING) == later.command.translate(_NO_QUOTING):
         return True
     if later.writes:
@@ -109,7 +109,7 @@ def _is_repeat(command: str, later: ToolCall) -> bool:
     )
     if not failed_segments or not has_all_programs:
         return command == later.command
-    later_segments = shell_words.core(later.command)
+    later_segments = shell_words.core_segments(later.command)
     for failed_segment in failed_segments:
         if not any(_is_covered_by(failed_segment, segment) for segment in later_segments):
             return False
@@ -134,8 +134,8 @@ def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
     """Tell whether two calls are the same, apart from how their output is trimmed or redirected."""
     if not (failed.command and later.command):
         return call_inputs.raw(failed) == call_inputs.raw(later)
-    failed_words = shell_words.without_plumbing(failed.command)
-    later_words = shell_words.without_plumbing(later.command)
+    failed_words = shell_words.words_without_filters(failed.command)
+    later_words = shell_words.words_without_filters(later.command)
     return failed_words == later_words
 
 
@@ -162,12 +162,12 @@ def _choose_required_share(diagnosis: Diagnosis, later_command: str, token_count
 
     `token_count` is the number of distinct words in the failed command.
     """
-    failed_core = shell_words.core(diagnosis.call.command)
+    failed_core = shell_words.core_segments(diagnosis.call.command)
     suspects = [segment for segment in diagnosis.suspects.values() if shell_words.is_core(segment)]
     failed_segments = suspects or failed_core
     later_segments = [
         segment
-        for segment in shell_words.core(later_command)
+        for segment in shell_words.core_segments(later_command)
         if _ONLY_ASKS.isdisjoint(segment.words)
     ]
     if not (failed_segments and later_segments):
@@ -192,8 +192,8 @@ def _choose_required_share(diagnosis: Diagnosis, later_command: str, token_count
         return _UNREACHABLE_SHARE
     if later_programs & shell_words.rivals_of(failed_aims[0][0]):
         return 0.5
-    failed_only_looks = all(map(shell_words.only_looks, failed_segments))
-    later_only_looks = all(map(shell_words.only_looks, later_segments))
+    failed_only_looks = all(map(shell_words.changes_nothing, failed_segments))
+    later_only_looks = all(map(shell_words.changes_nothing, later_segments))
     if token_count <= 3 or (later_only_looks and not failed_only_looks):
         return _UNREACHABLE_SHARE
     return ALIKE
@@ -240,7 +240,7 @@ def _tokenize_command(command: str) -> set[str]:
 
     A query or an inline program is kept, since that is what the call is about.
     """
-    segments = shell_words.core(shell_words.without_messages(command))
+    segments = shell_words.core_segments(shell_words.without_messages(command))
     return set(_TOKEN.findall(" ".join(word for segment in segments for word in segment.words)))
 
 

@@ -67,7 +67,7 @@ def deals_in_secrets(given: str, is_a_command: bool) -> bool:
     return any(_has_clue(text) for text in texts)
 
 
-def written_by(command: str) -> Iterator[str]:
+def find_written_secrets(command: str) -> Iterator[str]:
     """Yield the texts that a command puts in a secret file, or pipes into a store of secrets."""
     if not _has_clue(command[: shell.MAX_CHARS]):
         return
@@ -111,7 +111,7 @@ def _find_output_hints(segment: Segment) -> Iterator[str]:
         return
     if segment.program in _ONLY_USES:
         return
-    program = shell_words.unwrapped(segment).program
+    program = shell_words.unwrap_launcher(segment).program
     for previous, word in zip(["", *segment.words], segment.words):
         if word.startswith("--") and not _SHOWS_A_SECRET.match(word):
             flag, _, value = word.partition("=")

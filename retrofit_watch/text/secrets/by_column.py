@@ -96,7 +96,7 @@ def _read_headings(line: str, cell_pattern: re.Pattern[str]) -> list[NameHint]:
     hints = []
     for heading in headings:
         if heading.count(" ") < 3:
-            hints.append(names.says(heading.replace(" ", "_")))
+            hints.append(names.classify_name(heading.replace(" ", "_")))
         else:
             hints.append(NameHint.NOTHING)
     if all(hint is NameHint.NOTHING for hint in hints):

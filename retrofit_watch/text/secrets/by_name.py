@@ -100,7 +100,7 @@ class _NamedValue:
         backwards = _NAME_BACKWARDS.match(text[max(0, name_end - 100) : name_end][::-1])
         self._name = backwards[0][::-1] if backwards else ""
         self._name_start = name_end - len(self._name)
-        self.hint = names.says(self._name)
+        self.hint = names.classify_name(self._name)
 
     @property
     def _before_name(self) -> str:
@@ -204,7 +204,9 @@ class _NamedValue:
         after = self._text[end : end + 2]
         if not value.replace("_", "").isalpha():
             return False
-        if names.says(value).is_sure and (after[:1] in (",", ")", ";") or self._link != "="):
+        if names.classify_name(value).is_sure and (
+            after[:1] in (",", ")", ";") or self._link != "="
+        ):
             return True
         if self._link_kind != "sign" or self._link == "=":
             return False

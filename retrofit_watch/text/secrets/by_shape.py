@@ -61,7 +61,10 @@ def find_near_a_clue(text: str, lower: str) -> Iterator[Span]:
         start, end = word.span()
         before = "\n".join(lower[max(0, start - BEFORE) : start].split("\n")[-3:])
         after = lower[end : end + AFTER].partition("\n")[0]
-        if _SECRET_CLUE.search(f"{before} {after}") and names.says(word[0]) is NameHint.NOTHING:
+        if (
+            _SECRET_CLUE.search(f"{before} {after}")
+            and names.classify_name(word[0]) is NameHint.NOTHING
+        ):
             yield start, end
 
 

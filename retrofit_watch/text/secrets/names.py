@@ -73,7 +73,7 @@ _ABOUT_A_SECRET = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def says(name: str) -> NameHint:
+def classify_name(name: str) -> NameHint:
     """Return what a name suggests about its value.
 
     The last word that suggests a secret decides, and the words after it can weaken the hint.
@@ -96,7 +96,7 @@ def says(name: str) -> NameHint:
 
 def is_secret_name(word: str) -> bool:
     """Tell whether a word is itself the name of a secret, as in a list of such names."""
-    return says(word).is_sure and word.replace("_", "").replace("-", "").isalpha()
+    return classify_name(word).is_sure and word.replace("_", "").replace("-", "").isalpha()
 
 
 def _classify_word(word: str) -> NameHint:

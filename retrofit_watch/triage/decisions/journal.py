@@ -26,7 +26,7 @@ def commit(store: Store, change: StoreChange, data_dirs: list[str], patience: fl
     with store.writing():
         store.intents.put(_ANNOUNCEMENT_KEY, change)
     try:
-        move(change, data_dirs, patience)
+        move_entries(change, data_dirs, patience)
     except (UserError, OSError):
         with suppress(UserError, OSError):  # If this fails too, the next command recovers.
             if recover(store, patience):
@@ -43,7 +43,7 @@ def recover(store: Store, patience: float) -> bool:
     if change is None:
         return False
     data_dirs = sorted({finished.data_dir for finished in (*change.finish, *change.restore)})
-    listing = queue.read(data_dirs).complete()
+    listing = queue.read(data_dirs).require_complete()
     done_at = {entry.id: entry.done_ts for entry in listing.finished}
     pending_ids = {entry.id for entry in listing.pending}
     has_finished = any(done_at.get(finished.entry) == finished.at for finished in change.finish)
@@ -51,12 +51,12 @@ def recover(store: Store, patience: float) -> bool:
     if not (has_finished or has_restored):
         apply(store, StoreChange())  # This only removes the announcement.
         return False
-    move(change, data_dirs, patience)
+    move_entries(change, data_dirs, patience)
     apply(store, change)
     return True
 
 
-def move(change: StoreChange, data_dirs: list[str], patience: float) -> None:
+def move_entries(change: StoreChange, data_dirs: list[str], patience: float) -> None:
     """Finish and restore the change's entries in the queue's files, leaving the store alone."""
     if change.finish:
         outcomes = {finished.entry: finished.outcome for finished in change.finish}

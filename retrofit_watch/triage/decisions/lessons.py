@@ -47,7 +47,7 @@ class RetroTopic:
         not far from the skill. A skill gives its patterns that are tied to it and not muted.
         """
         patterns = [board.patterns[id_] for id_ in self.patterns if id_ in board.patterns]
-        for entry_state in self.cases_on(board):
+        for entry_state in self.entry_states_on(board):
             near_cards = (card for card in entry_state.cards if not card.is_far)
             for card in entry_state.open or board.best_first(near_cards):
                 patterns.append(board.pattern_of[card])
@@ -57,14 +57,16 @@ class RetroTopic:
                     patterns.append(pattern)
         return list(dict.fromkeys(patterns))
 
-    def cases_on(self, board: Board) -> list[EntryState]:
+    def entry_states_on(self, board: Board) -> list[EntryState]:
         """Return the state of each of the topic's entries that is on the board."""
         entry_states = (board.entry_state(id_) for id_ in self.entries)
         return [entry_state for entry_state in entry_states if entry_state]
 
     def stand_in_records(self, board: Board) -> list[RecordId]:
         """Return the records that stand for the entries and the skill, which no transcript has."""
-        records = [record_of_entry(entry_state.entry) for entry_state in self.cases_on(board)]
+        records = [
+            record_of_entry(entry_state.entry) for entry_state in self.entry_states_on(board)
+        ]
         if self.skill:
             records.append(record_of_skill(self.skill))
         return records
@@ -72,7 +74,7 @@ class RetroTopic:
     def decisions(self, board: Board) -> list[Decision]:
         """Return every decision on the topic, the oldest first."""
         record_ids = [record.id for record in self.stand_in_records(board)]
-        for entry_state in self.cases_on(board):
+        for entry_state in self.entry_states_on(board):
             record_ids.extend(card.record for card in entry_state.cards)
         decisions: list[Decision] = []
         for record_id in record_ids:
@@ -116,12 +118,12 @@ def read(path: str) -> list[Lesson]:
     for item in items:
         parts = [safe_line(jsonl.text(item, field.name), MAX_PART) for field in fields(Lesson)]
         lessons.append(Lesson(*parts))
-    if not all(words_of(lesson) for lesson in lessons):
+    if not all(describe_lesson(lesson) for lesson in lessons):
         raise UserError("The retro's result has a lesson with no words.")
     return lessons
 
 
-def words_of(lesson: Lesson) -> str:
+def describe_lesson(lesson: Lesson) -> str:
     """Describe a lesson in one line: the failure, and then the fix."""
     sentences = []
     if failure := (lesson.prevents or lesson.evidence).rstrip("."):
@@ -131,7 +133,7 @@ def words_of(lesson: Lesson) -> str:
     return ". ".join(sentences)
 
 
-def learned(decisions: Iterable[Decision]) -> list[AcceptedLesson]:
+def list_accepted(decisions: Iterable[Decision]) -> list[AcceptedLesson]:
     """Return the lessons and notes in these decisions, once for each act, the oldest first."""
     accepted: dict[object, AcceptedLesson] = {}
     for decision in sorted(decisions, key=lambda decision: decision.at):
@@ -141,7 +143,7 @@ def learned(decisions: Iterable[Decision]) -> list[AcceptedLesson]:
             )
         for lesson in decision.lessons:
             accepted[decision.act, lesson] = AcceptedLesson(
-                decision.at, Outcome.LESSONS, words_of(lesson), lesson, decision.id
+                decision.at, Outcome.LESSONS, describe_lesson(lesson), lesson, decision.id
             )
     return list(accepted.values())
 

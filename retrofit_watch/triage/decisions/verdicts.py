@@ -151,7 +151,9 @@ def undo(board: Board, change: StoreChange) -> UndoReceipt:
     return UndoReceipt(replace(receipt.change, add=change.remove))
 
 
-def following(store: Store, entries: Collection[Entry], pending: Container[Entry]) -> StoreChange:
+def plan_sync_with_queue(
+    store: Store, entries: Collection[Entry], pending: Container[Entry]
+) -> StoreChange:
     """Plan the change that makes the store agree with the queue on which entries are done.
 
     The two can differ because other programs write `done.jsonl` too.

@@ -23,7 +23,7 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
     """Propose rewording the blamed line as the runs fixed it, or raise `UserError` with why not."""
     # Only the rules' cards count: a review's fix has the same aim as the failed step, but need
     # not be that step reworded.
-    cards = target.pattern.ruled if target.pattern else []
+    cards = target.pattern.rule_cards if target.pattern else []
     fixed_cards = [card for card in reversed(cards) if _has_usable_fix(card)]
     if not fixed_cards:
         raise UserError("No run showed a fix that could be copied into the skill.")
@@ -52,7 +52,7 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
     }
     runs = f"{len(fixed_sessions)} of {count(len(failed_sessions), 'run')} that failed"
     why = f"{_describe_change(old, new)}. That passed in {runs}."
-    return Edit(EditAuthor.RULES, tuple(revisions.between(file, after)), safe_line(why))
+    return Edit(EditAuthor.RULES, tuple(revisions.find_replacements(file, after)), safe_line(why))
 
 
 def _describe_change(old: str, new: str) -> str:

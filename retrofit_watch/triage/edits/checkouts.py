@@ -27,7 +27,7 @@ def choose_checkout(
     repo = git.root(usual.path)
     if not repo:
         return usual
-    paths_that_ran = {paths.real(card.owner.path) for card in cards}
+    paths_that_ran = {paths.resolve_links(card.owner.path) for card in cards}
     worktrees = git.worktrees(repo)
     candidates = [source for source in list_checkouts() if git.root(source.path) in worktrees]
     candidates.sort(key=lambda source: source.path not in paths_that_ran)
@@ -41,7 +41,7 @@ def _has_blamed_line(source: Source, cards: list[Card]) -> bool:
     """Tell whether this copy of the skill has a line that any of the cards blames."""
     for card in cards:
         assert card.blame
-        path = files.inside(source, card.blame.file)
-        if path and line_in(card, "\n".join(files.lines_of(path))):
+        path = files.resolve_in_source(source, card.blame.file)
+        if path and line_in(card, "\n".join(files.read_lines(path))):
             return True
     return False

@@ -29,11 +29,11 @@ class CommitNotReady(UserError):
     """A refusal over a passing state of git, so that trying again may succeed."""
 
 
-def obstacle(files: Sequence[str]) -> str:
+def find_commit_obstacle(files: Sequence[str]) -> str:
     """Return why an edit of these files could not be committed, or "" if it could."""
     unanswered_before = git.silence.count
     reason = _find_obstacle(files)
-    return git.silence.since(unanswered_before) or reason
+    return git.silence.cause_since(unanswered_before) or reason
 
 
 def _find_obstacle(files: Sequence[str]) -> str:
@@ -59,7 +59,7 @@ def _find_obstacle(files: Sequence[str]) -> str:
     return ""
 
 
-def refuse_if_held(written: WrittenFile, applied_at: float) -> None:
+def refuse_if_in_git(written: WrittenFile, applied_at: float) -> None:
     """Raise `UserError` if git has, or may have, an edit that is about to be undone.
 
     Taking the edit out of its file would then leave it in git.
@@ -68,7 +68,7 @@ def refuse_if_held(written: WrittenFile, applied_at: float) -> None:
     try:
         _refuse_if_staged_or_committed(written, applied_at)
     finally:
-        if cause := git.silence.since(unanswered_before):
+        if cause := git.silence.cause_since(unanswered_before):
             raise CommitNotReady(f"The edit stays, as it may be committed: {cause}.")
 
 
@@ -87,7 +87,7 @@ def _refuse_if_staged_or_committed(written: WrittenFile, applied_at: float) -> N
             raise CommitNotReady("The edit is staged. Use `git restore --staged` first.")
         return
     commits_on_this_branch = history.commits(file)
-    for commit, text in history.texts(file, "--branches"):
+    for commit, text in history.committed_texts(file, "--branches"):
         if commit.at < int(applied_at) or commit in commits_on_this_branch:
             continue
         if all(clean(splice.new) in clean(text + "\n") for splice in written.splices):
@@ -120,5 +120,5 @@ def is_conventional(file: str) -> bool:
 
 def _is_in_git_folder(repo: str, name: str) -> bool:
     """Tell whether the checkout's own git folder has a file or folder of this name."""
-    folders = git.folders(repo)
+    folders = git.find_git_dirs(repo)
     return bool(folders) and os.path.exists(os.path.join(folders[0], name))

@@ -33,7 +33,7 @@ class CommitResult(NamedTuple):
     notice: str  # which of the user's files were put back, or why they could not be; may be empty
 
 
-def make(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResult:
+def commit_files(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResult:
     """Commit only these files, or raise `UserError` with git's own words.
 
     Without `lends_terminal`, a hook that asks a question fails at once.
@@ -41,7 +41,7 @@ def make(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResu
     repo = git.root(files[0]) or ""
     names = [commit_checks.name_in_repo(file) for file in files]
     ref = _read_head_ref(repo)
-    base = git.demand(repo, "rev-parse", "HEAD").strip()
+    base = git.run_or_raise(repo, "rev-parse", "HEAD").strip()
     try:
         work = UncommittedWork(repo, names)
         failure = _run_git_commit(repo, names, message, work, lends_terminal)
@@ -52,7 +52,7 @@ def make(files: Sequence[str], message: str, lends_terminal: bool) -> CommitResu
         committed_names = _list_changed_files(repo, base, commits[0].sha) if commits else []
         users_files = work.names.intersection(committed_names)
         if len(commits) == 1 and users_files:
-            git.demand(repo, "update-ref", ref, base, commits[0].sha)
+            git.run_or_raise(repo, "update-ref", ref, base, commits[0].sha)
             commits = []
             committed_names = []
             failure = f"a hook amended it with {min(users_files)}, so it was taken back."
@@ -75,14 +75,14 @@ def _read_head_ref(repo: str) -> str:
     Unlike `git.branch`, this raises `UserError` if git gives no answer, and its result is safe
     to pass to `update-ref`.
     """
-    return git.demand(repo, "rev-parse", "--symbolic-full-name", "HEAD").strip()
+    return git.run_or_raise(repo, "rev-parse", "--symbolic-full-name", "HEAD").strip()
 
 
 def _list_commits_since(repo: str, base: str, ref: str) -> list[Commit]:
     """List the commits that `ref` has gained since `base`, the oldest first."""
     options = ("--reverse", "--first-parent", "--format=%H%x00%ct%x00%s")
     commits = []
-    for line in git.demand(repo, "rev-list", *options, f"{base}..{ref}").split("\n"):
+    for line in git.run_or_raise(repo, "rev-list", *options, f"{base}..{ref}").split("\n"):
         if "\0" in line:
             sha, at, subject = line.split("\0")
             commits.append(Commit(sha, int(at), subject))
@@ -91,7 +91,9 @@ def _list_commits_since(repo: str, base: str, ref: str) -> list[Commit]:
 
 def _list_changed_files(repo: str, base: str, commit: str) -> list[str]:
     """List the names of the files that differ between two commits."""
-    output = git.demand(repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit)
+    output = git.run_or_raise(
+        repo, "diff-tree", "-r", "-z", "--name-only", "--no-renames", base, commit
+    )
     return [name for name in output.split("\0") if name]
 
 

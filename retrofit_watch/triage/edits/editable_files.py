@@ -14,7 +14,7 @@ from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, load_time_commands, plugins
 from retrofit_watch.skills.source import KIT, SKILL, Source
 from retrofit_watch.system import disk, git, paths
-from retrofit_watch.text.masking import clean, ends, hide, mask, safe_line, secrets_in
+from retrofit_watch.text.masking import clean, hide, keep_ends, mask, safe_line, secrets_in
 
 CODEC = ("utf-8", "surrogateescape")  # Bytes that an edit does not touch are written back as read.
 
@@ -95,7 +95,7 @@ class EditableFiles:
         for name in islice(self.names, files.MAX_FILES):
             text = self._read_text_or_empty(name)
             if "\0" not in text:
-                secrets |= secrets_in(clean(ends(text)))
+                secrets |= secrets_in(clean(keep_ends(text)))
         return frozenset(secrets)
 
     @property
@@ -103,7 +103,7 @@ class EditableFiles:
         """The names of the files that an edit may change."""
         if self.location is None:
             return iter(self.loaded)
-        return (name for name in files.names_in(self.location) if self._resolve_path(name))
+        return (name for name in files.list_file_names(self.location) if self._resolve_path(name))
 
     def _read_text(self, name: str) -> str:
         """Return the named file's text, or raise `UserError` with why it cannot be read."""
@@ -136,7 +136,7 @@ class EditableFiles:
         if self.location.is_one_file:
             return self.location.path
         folder = self.location.root
-        real_path = paths.real(self.location.path_of(name)) or ""
+        real_path = paths.resolve_links(self.location.path_of(name)) or ""
         repo = git.root(folder)
         boundary = repo if repo and git.root(real_path) == repo else folder
         parts = [part.lower() for part in plugins.parts_below(real_path, boundary) or ()]

@@ -84,7 +84,7 @@ class Proposal:
         return list(self.revisions)
 
     @property
-    def growth(self) -> int:
+    def words_added(self) -> int:
         """The number of words that the edit adds, which is negative if it shortens the files."""
         return sum(
             len(revision.after.split()) - len(revision.file.text.split())
@@ -92,7 +92,7 @@ class Proposal:
         )
 
     @property
-    def passed(self) -> int:
+    def sessions_that_passed(self) -> int:
         """The number of sessions in which a run was seen to pass a line that the edit changes."""
         changed_keys: set[str] = set()
         for revision in self.revisions:
@@ -190,12 +190,12 @@ def _revise_identical_copies(revision: FileRevision, config: Config) -> Iterator
         if not name:
             continue
         path = os.path.normpath(os.path.join(repo, name))
-        if _has_content(path, content) and not ownership.is_anothers(path, repo, config):
+        if _has_content(path, content) and not ownership.is_in_foreign_skill(path, repo, config):
             yield revision.for_copy(name, path)
 
 
 def _has_content(path: str, content: bytes) -> bool:
     """Tell whether a path, with no link in it, is a readable file with exactly this content."""
-    if paths.real(path) != path or disk.stamp(path)[0] != len(content):
+    if paths.resolve_links(path) != path or disk.stamp(path)[0] != len(content):
         return False
     return os.access(path, os.R_OK) and disk.read_bytes(path) == content

@@ -78,7 +78,7 @@ def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
         raise UserError(f"It changes the frontmatter of {name}, beyond its description.")
 
 
-def without_unseen(text: str) -> str:
+def strip_invisible(text: str) -> str:
     """Return a text without its invisible characters, apart from newlines."""
     return "".join(
         character for character in text if character == "\n" or not _is_invisible(character)

@@ -45,7 +45,9 @@ class FileRevision:
         return replace(self, file=replace(self.file, name=name, path=path))
 
 
-def of(replacements: Sequence[Replacement], sources: EditableFiles) -> list[FileRevision]:
+def place_replacements(
+    replacements: Sequence[Replacement], sources: EditableFiles
+) -> list[FileRevision]:
     """Place the replacements in their files, and return a revision of each file that changes.
 
     If any replacement is refused, so is the whole edit, with a `UserError` that says why.
@@ -76,7 +78,7 @@ def of(replacements: Sequence[Replacement], sources: EditableFiles) -> list[File
     return changed
 
 
-def between(file: EditableFile, after: str) -> list[Replacement]:
+def find_replacements(file: EditableFile, after: str) -> list[Replacement]:
     """Return the replacements that turn a file's text into `after`.
 
     Each replaces whole lines, with enough lines around them to occur only once in the file.
@@ -110,7 +112,7 @@ def _apply_splices(text: str, splices: Sequence[Splice]) -> str:
     return text
 
 
-def unspliced(text: str, splices: Sequence[Splice]) -> str:
+def revert_splices(text: str, splices: Sequence[Splice]) -> str:
     """Return the text as it was before the splices were made."""
     for splice in splices:
         text = text[: splice.at] + splice.old + text[splice.at + len(splice.new) :]
@@ -127,7 +129,7 @@ def _make_splice(replacement: Replacement, file: EditableFile) -> Splice:
     new = replacement.new.replace("\r\n", "\n")
     usual_ending = "\r\n" if "\r\n" in file.text else "\n"
     if file.takes_findings and not old:  # A new item goes after the last open item.
-        at, item = todo.insertion(file.text, new)
+        at, item = todo.plan_insertion(file.text, new)
         return Splice(at, "", item.replace("\n", usual_ending))
     old_with_any_endings = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     match = old_with_any_endings.search(file.text) if old else None

@@ -36,7 +36,9 @@ class EditTarget:
         """Make the target for mending a pattern."""
         records = frozenset(RecordId(card.session, card.record) for card in pattern.cards)
         decisions = sorted(pattern.verdicts + pattern.notes, key=lambda decision: decision.at)
-        return cls(pattern.id, pattern.skill, pattern.lead.summary, records, decisions, pattern)
+        return cls(
+            pattern.id, pattern.skill, pattern.display_card.summary, records, decisions, pattern
+        )
 
     @property
     def edits(self) -> list[Decision]:
@@ -93,7 +95,7 @@ def find(board: Board, id_: str) -> EditTarget | None:
     return None
 
 
-def of_lessons(board: Board, topic: RetroTopic) -> list[EditTarget]:
+def find_for_lessons(board: Board, topic: RetroTopic) -> list[EditTarget]:
     """Return the targets of the lessons that retros on a topic have left, the latest first."""
     by_id = {}
     for decision in reversed(topic.decisions(board)):
@@ -125,5 +127,5 @@ def _make_lesson_target(board: Board, decision: Decision, skill: Skill) -> EditT
     """Make the target for a lesson that belongs to no pattern."""
     record = RecordId("", f"lesson {decision.id}")
     edits = sorted(board.decisions_on.get(record.id, ()), key=lambda note: note.at)
-    summary = lessons.words_of(decision.lessons[0])
+    summary = lessons.describe_lesson(decision.lessons[0])
     return EditTarget(decision.id, skill, summary, frozenset([record]), [decision, *edits])

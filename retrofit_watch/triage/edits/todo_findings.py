@@ -33,18 +33,18 @@ def add_mark(edit: Edit, mark: str, sources: EditableFiles) -> Edit:
 
     Raise `UserError` unless the mark ends up in an open item.
     """
-    [revision] = revisions.of(edit.replacements, sources)
+    [revision] = revisions.place_replacements(edit.replacements, sources)
     added_lines = todo.added_lines(revision.file.text, revision.after) or []
     replacements = list(edit.replacements)
-    rearranged = todo.without_splitting(revision.file.text, revision.after)
+    rearranged = todo.move_additions_out_of_items(revision.file.text, revision.after)
     if edit.author is EditAuthor.MODEL and rearranged != revision.after:
-        replacements = revisions.between(revision.file, rearranged)
+        replacements = revisions.find_replacements(revision.file, rearranged)
     if added_lines and not any(mark in line for line in added_lines):
         items = [line for line in added_lines if todo.is_item(line)]
         line_to_mark = items[0] if items else added_lines[0]
         if line_to_mark:
             _mark_line(replacements, line_to_mark, mark)
-    [revision] = revisions.of(replacements, sources)
+    [revision] = revisions.place_replacements(replacements, sources)
     if not todo.is_open(revision.after, mark):
         raise UserError(f"It adds no open item to {sources.entry}, and no line to one.")
     return replace(edit, replacements=tuple(replacements), mark=mark)

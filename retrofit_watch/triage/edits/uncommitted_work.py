@@ -30,7 +30,7 @@ class UncommittedWork:
         self._staged = _read_index(repo)
         self.names = self._status.keys() - set(names_to_commit)  # the user's other changed files
         self.tracked = [name for name in self.names if self._status[name] != "??"]
-        self._index = Path(git.folders(repo)[0], "index")
+        self._index = Path(git.find_git_dirs(repo)[0], "index")
         self.folder = Path(tempfile.mkdtemp(prefix="retrofit-watch-", dir=self._index.parent))
         shutil.copy2(self._index, self.folder / "index")
         self._backed_up: list[str] = []  # the files to restore; a deleted file has no copy
@@ -109,20 +109,20 @@ class UncommittedWork:
             shutil.copy2(self.folder / "index", lock)
             lock.replace(self._index)
         if committed:
-            git.demand(repo, "--literal-pathspecs", "reset", "--quiet", "--", *committed)
+            git.run_or_raise(repo, "--literal-pathspecs", "reset", "--quiet", "--", *committed)
 
 
 def _read_status(repo: str) -> dict[str, str]:
     """Return git's two-letter status of each changed or untracked file, by name."""
     options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    lines = git.demand(repo, "status", *options).split("\0")
+    lines = git.run_or_raise(repo, "status", *options).split("\0")
     return {line[3:].rstrip("/"): line[:2] for line in lines if line}
 
 
 def _read_index(repo: str) -> dict[str, str]:
     """Return the tag, mode, hash and stage of each file in the index, by name."""
     entries = {}
-    for line in git.demand(repo, "ls-files", "-v", "--stage", "-z").split("\0"):
+    for line in git.run_or_raise(repo, "ls-files", "-v", "--stage", "-z").split("\0"):
         if line:
             entry, name = line.split("\t", 1)
             entries[name] = entry

@@ -63,7 +63,7 @@ def take_back(written: Sequence[WrittenFile]) -> None:
     for file in written:
         text = _read_or_empty(file.path)
         if digest(text) == file.after:
-            texts[file.path] = (text, revisions.unspliced(text, file.splices))
+            texts[file.path] = (text, revisions.revert_splices(text, file.splices))
         elif digest(text) != file.before:
             raise UserError(f"{paths.abbreviate(file.path)} has changed since, so the edit stays.")
     _rewrite_all(texts)
@@ -105,6 +105,6 @@ def _rewrite_all(texts: Mapping[str, tuple[str, str]]) -> None:
 def _read_or_empty(path: str) -> str:
     """Return a file's text, or "" if it cannot be read or a link has taken its place."""
     with suppress(OSError):
-        if paths.real(path) == path:
+        if paths.resolve_links(path) == path:
             return disk.read_bytes(path, 2 * files.MAX_BYTES).decode(*CODEC)
     return ""

@@ -22,7 +22,7 @@ from retrofit_watch.triage.store.store import Store
 def adopt(store: Store, known: KnownSkills) -> None:
     before, moved = git.silence.count, _moved_files(known)
     found = {id_: _originals(each, store, known, moved) for id_, each in store.sessions.items()}
-    if not any(found.values()) or git.silence.since(before):
+    if not any(found.values()) or git.silence.cause_since(before):
         return
     with store.writing(is_optional=True):
         for id_, originals in found.items():
@@ -36,8 +36,10 @@ def _moved_files(known: KnownSkills) -> dict[Skill, Source]:
     found = {}
     for source, skill in known.owners.known.items():
         kit = next((each for each in known.kits if each.owner == source.kit), None)
-        if kit and source.is_one_file and not files.is_there(source):
-            for named in filter(files.is_there, kits.files_named(kit, skill.kind, skill.name)[:1]):
+        if kit and source.is_one_file and not files.source_exists(source):
+            for named in filter(
+                files.source_exists, kits.files_named(kit, skill.kind, skill.name)[:1]
+            ):
                 if known.owners.skill_of(named) != skill:
                     found[skill] = named
     return found
@@ -50,7 +52,10 @@ def _originals(
     for run in session.runs:
         skill = run.skill
         if skill.is_one_file and not skill.kit and run.version in store.versions:
-            kit, text = kits.by_prefix(skill.name, known.kits), store.versions[run.version].wording
+            kit, text = (
+                kits.find_kit_by_prefix(skill.name, known.kits),
+                store.versions[run.version].wording,
+            )
             if original := kit and kits.original_of(kit, skill.kind, skill.name, text.text):
                 found[skill] = original
     return found
@@ -72,7 +77,7 @@ def _with_sources(session: Session, originals: dict[Skill, Source]) -> Session:
     moved = {}
     for run in session.runs:
         if original := originals.get(run.skill):
-            moved[run.source] = original.at(run.source.path) if session.origin else original
+            moved[run.source] = original.with_path(run.source.path) if session.origin else original
 
     def move(card: Card) -> Card:
         if card.owner not in moved:

@@ -55,13 +55,13 @@ class KnownSkills:
         self.owners.known = {Source.from_key(key): skill for key, skill in store.sources.items()}
         folders = {each.cwd for each in store.sessions.values() if not each.origin}
         repos = map(self._repo_of, filter(os.path.isabs, {*folders, os.path.realpath(os.curdir)}))
-        self.kits = kits.installed(self.owners.config.kits)
+        self.kits = kits.find_installed_kits(self.owners.config.kits)
         self.repos = sorted({*store.clones, *filter(None, repos), *(e.root for e in self.kits)})
         attended = {each.cwd for each in store.sessions.values() if each.job.was_attended}
         self._worked_in = set(map(self._repo_of, attended & folders))
         before = git.silence.count
         self.watches = self._watches()
-        self.git_fault = git.silence.since(before)
+        self.git_fault = git.silence.cause_since(before)
 
     def sources_of(self, skill: Skill) -> list[Source]:
         return [source for source, each in self.owners.known.items() if each == skill]
@@ -77,7 +77,7 @@ class KnownSkills:
         preferred = [*self._store.clones, *filter(None, [git.root(os.path.realpath(os.curdir))])]
         clues = sources, self.repos, preferred, git.silence.count
         if self._locations.get(skill, (None,))[0] != clues:
-            found = next(self._finder.within(skill, preferred), None)
+            found = next(self._finder.find_in_repos(skill, preferred), None)
             found = found or self._finder.find(skill, sources, self.repos, self._worked_in)
             self._locations[skill] = clues, found
         return self._locations[skill][1]
@@ -86,10 +86,14 @@ class KnownSkills:
         """List the skill in every known clone and worktree. A kit's file has only the kit's."""
         if skill.owning_kit:
             return []
-        found = *self._finder.within(skill, self.repos), *self.sources_of(skill), self.locate(skill)
+        found = (
+            *self._finder.find_in_repos(skill, self.repos),
+            *self.sources_of(skill),
+            self.locate(skill),
+        )
         repos = set(filter(None, (git.root(each.path) for each in found if each)))
         trees = {tree for repo in repos for tree in git.worktrees(repo)}
-        return sorted(set(self._finder.within(skill, trees)))
+        return sorted(set(self._finder.find_in_repos(skill, trees)))
 
     def locate_kit(self, skill: Skill) -> Source | None:
         """Find the repo of the kit that a skill is, or is part of."""
@@ -98,26 +102,28 @@ class KnownSkills:
             return installed
         file = self.locate(skill) if skill.kit else None
         repo = git.root(file.path) if file else None
-        return Source.of_kit(name, repo) if repo else None
+        return Source.for_kit(name, repo) if repo else None
 
     def name_clone(self, skill: Skill, folder: str) -> None:
         if skill.owning_kit and self.locate_kit(skill) in self.kits:
             raise UserError(f"A kit is edited where `{skill.owning_kit}` on PATH leads.")
-        real = paths.real(os.path.expanduser(folder.strip().strip("'\""))) or ""
+        real = paths.resolve_links(os.path.expanduser(folder.strip().strip("'\""))) or ""
         if not os.path.isdir(real):
             raise UserError(f"{folder} is not a folder.")
         for root in filter(None, (git.root(real), real)):
-            if next(self._finder.within(skill, [root]), None):
+            if next(self._finder.find_in_repos(skill, [root]), None):
                 with self._store.writing():
                     for other in list(self._store.clones):  # the latest choice stands
-                        if next(self._finder.within(skill, [other]), None):
+                        if next(self._finder.find_in_repos(skill, [other]), None):
                             self._store.clones.remove(other)
                     return self._store.clones.put(root, True)
         raise UserError(f"{folder} is not a clone of {skill.home} that has {skill.name}.")
 
     def _is_in_its_kit(self, file: Source) -> bool:
         its_kits = (kit for kit in self.kits if kit.owner == file.kit)
-        return files.is_there(file) and any(kits.holds(kit, file.path) for kit in its_kits)
+        return files.source_exists(file) and any(
+            kits.contains_path(kit, file.path) for kit in its_kits
+        )
 
     def _watches(self) -> dict[str, Watch]:
         known, settings = self.owners.known, self.owners.config
@@ -127,7 +133,7 @@ class KnownSkills:
         found = {known[source].id: watch for source in in_order if (watch := verdicts[source])}
         at_hand = {skill for source, skill in known.items() if _is_here(source)}
         for skill in set(known.values()) - at_hand:
-            of_its_kit = skill.kit and self.owners.watch_of(Source.of_kit(skill.kit))
+            of_its_kit = skill.kit and self.owners.watch_of(Source.for_kit(skill.kit))
             if of_its_kit and not ownership.barred_by([skill.name], settings):
                 found[skill.id] = of_its_kit
             elif watch := found.get(skill.id) or _by_id(skill, settings):

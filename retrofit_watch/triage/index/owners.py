@@ -46,17 +46,17 @@ class Owners:
         known, before = self.known.get(source), git.silence.count
         skill = known if known and _is_gone(source) else self._identifier.identify(source)
         skill = known if known and skill.is_known_by_path else skill
-        if not git.silence.since(before):
+        if not git.silence.cause_since(before):
             self._identified[source] = skill
         return skill
 
     def watch_of(self, source: Source) -> Watch | None:
         if source in self._verdicts:
             return self._verdicts[source]
-        before, alive = git.silence.count, location.surviving(source)
+        before, alive = git.silence.count, location.relocate_if_gone(source)
         self.stamps[source.path] = disk.stamp(source.path)
         verdict = self._judge(source) if alive == source else self.watch_of(alive)
-        if verdict or not git.silence.since(before):
+        if verdict or not git.silence.cause_since(before):
             self._verdicts[source] = verdict
         return verdict
 
@@ -68,10 +68,13 @@ class Owners:
         repo = git.root(folder)
         if repo is None:
             return ownership.watch_of(source, self.config)
-        signs = [*history.signs_of_change(repo), os.path.join(repo, "skills-lock.json")]
+        signs = [*history.files_to_watch(repo), os.path.join(repo, "skills-lock.json")]
         stamps = {path: disk.stamp(path) for path in (source.path, *signs)}
         self.stamps.update(stamps)
-        name, question = f"watch {source.key}", repr((self.config.as_json(), paths.real(folder)))
+        name, question = (
+            f"watch {source.key}",
+            repr((self.config.as_json(), paths.resolve_links(folder))),
+        )
         if (kept := cache.get(name, question)) is not None:
             return Watch(**kept) if kept else None
         watch = ownership.watch_of(source, self.config)

@@ -38,7 +38,7 @@ class SessionReading(NamedTuple):
 
 
 def _watch_everything(source: Source) -> Watch:
-    return identity.by_path_alone(source).as_watch
+    return identity.identify_foreign_source(source).as_watch
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class SessionReader:
     """Reads sessions. By default it asks git nothing, and takes every skill for a watched one."""
 
     config: Config = field(default_factory=Config)
-    identify: Callable[[Source], Skill] = identity.by_path_alone
+    identify: Callable[[Source], Skill] = identity.identify_foreign_source
     watch_of: Callable[[Source], Watch | None] = _watch_everything
     also: Container[Source] = ()  # sources whose cards are wanted though they are not watched
 
@@ -150,7 +150,9 @@ class _OnePass:
             branch=timeline.branch,
             job=described if keeps_text else replace(described, name=""),
             routes=tuple(sorted(job.routes)),
-            projects_provider=provider.of_project(job.cwd) if runs and not session.origin else None,
+            projects_provider=provider.find_project_provider(job.cwd)
+            if runs and not session.origin
+            else None,
             skipped_lines=walker.skipped_lines,
             unreadable=tuple(walker.unreadable),
             watched=tuple(sorted(watched)),
@@ -161,7 +163,7 @@ class _OnePass:
             requests=tuple(requests),
             passed_calls=tracker.passed_call_digests(failures, secrets.hide),
             offered=timeline.offered,
-            is_provisional=bool(git.silence.since(self._silences_before)),
+            is_provisional=bool(git.silence.cause_since(self._silences_before)),
         )
         return SessionReading(read, {e.version.id: e.version for e in tracker.loaded_files})
 
@@ -201,9 +203,11 @@ def _entry_watch(source: Source, session: Session) -> Watch | None:
     """Find the source among the session's entries, which keep it watched despite the config."""
     if not session.watches:
         return None
-    real = (source.path and paths.real(source.path)) or ""
-    plugin, _ = plugins.in_clone(real) or ("", "")
-    is_installed = plugins.in_cache(real) is not None  # so it is no repo's, whatever its name
+    real = (source.path and paths.resolve_links(source.path)) or ""
+    plugin, _ = plugins.find_plugin_in_clone(real) or ("", "")
+    is_installed = (
+        plugins.find_plugin_in_cache(real) is not None
+    )  # so it is no repo's, whatever its name
     for watch in session.watches:
         if not (watch.repo and is_installed) and watch.covers(source, real, plugin):
             return watch

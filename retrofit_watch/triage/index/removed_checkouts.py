@@ -22,7 +22,7 @@ def rejoin(store: Store, known: KnownSkills) -> None:
     lost = {skill for source, skill in known.owners.known.items() if _is_lost(source, skill)}
     if not (lost and known.repos):
         return
-    signs = [path for repo in known.repos for path in history.signs_of_change(repo)]
+    signs = [path for repo in known.repos for path in history.files_to_watch(repo)]
     entries = {skill.entry for skill in lost}
     texts = {each.id: each for each in store.versions.values() if each.file in entries}
     # Git is slow, so a search that found nothing more is not made again until anything changes.
@@ -34,7 +34,7 @@ def rejoin(store: Store, known: KnownSkills) -> None:
         ran = [each.wording for each in texts.values() if each.skill == skill.id]
         before = git.silence.count
         found = dict(_claims(skill, ran, known)) if ran else {}
-        if len(found) == 1 and not git.silence.since(before):
+        if len(found) == 1 and not git.silence.cause_since(before):
             [heirs[skill]] = found.items()
     if heirs:
         with store.writing(is_optional=True):
@@ -57,21 +57,21 @@ def _claims(
     lost = Source(skill.kind, skill.id.removeprefix("path:"))
     _, dot_claude, inside = lost.path.rpartition("/.claude/")
     for repo in known.repos:
-        place = location.in_repos(lost, [repo])
+        place = location.locate_in_repos(lost, [repo])
         if place is None and dot_claude:
-            place = lost.at(f"{repo}/.claude/{inside}")
+            place = lost.with_path(f"{repo}/.claude/{inside}")
         if place and any(_is_one_of(ran, each) for each in _bodies(place.entry_path)):
             yield known.owners.skill_of(place), place
 
 
 def _bodies(path: str) -> Iterator[str]:
-    yield files.body_of(path)
-    yield from history.bodies(path, "--all")
+    yield files.read_body(path)
+    yield from history.committed_bodies(path, "--all")
 
 
 def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
-    written = Wording(loaded_text.masked(body))
-    restored = (replace(each, text=versions.as_written(each.text, body)) for each in ran)
+    written = Wording(loaded_text.mask_skill_text(body))
+    restored = (replace(each, text=versions.restore_placeholders(each.text, body)) for each in ran)
     return bool(body.strip()) and any(map(written.matches, restored))
 
 
@@ -83,7 +83,7 @@ def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
     for session in list(store.sessions.values()):
         if repos := [git.root(heirs[e.skill][1].root) for e in session.runs if e.skill in heirs]:
             # If it was gone before it was read, its repo's settings are all that can tell.
-            chosen = session.projects_provider or provider.of_project(repos[0] or "")
+            chosen = session.projects_provider or provider.find_project_provider(repos[0] or "")
             session = replace(session, projects_provider=chosen)
             renaming.in_session(store, session, renamed)
     renaming.in_notes(store, renamed)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from retrofit_watch.runs.card import Card, CardKind, fingerprint
 from retrofit_watch.text import withholding
-from retrofit_watch.text.masking import hide, one_line, shortened
+from retrofit_watch.text.masking import hide, one_line, shorten_ids
 from retrofit_watch.text.secrets import by_call
 from retrofit_watch.text.shell_words import without_messages
 from retrofit_watch.transcript.failures import FailedResult
@@ -34,8 +34,8 @@ def withheld(card: Card) -> tuple[Card, list[str]]:
     """Take the values out of a card whose call deals in secrets. Return them too."""
     text, values = card.text, list[str]()
     if by_call.deals_in_secrets(card.input, card.is_of_a_command):
-        text, values = withholding.withheld(card.text, card.input)
-    command, written = withholding.withheld_in(card.input)
+        text, values = withholding.withhold_output(card.text, card.input)
+    command, written = withholding.withhold_in_command(card.input)
     summary, quote = hide(card.summary, values), hide(card.quote, values)
     return replace(card, input=command, text=text, summary=summary, quote=quote), values + written
 
@@ -45,7 +45,7 @@ def redone(kept: Card, mask: Callable[[str], str]) -> Card:
     from retrofit_watch.rules.failures import causes
 
     def hidden(text: str) -> str:
-        return shortened(mask(text))
+        return shorten_ids(mask(text))
 
     card = _with_inputs(kept, hidden, hidden(kept.text), hidden(kept.summary))
     cause, summary, blame, failure = card.cause, card.summary, card.blame, FailedResult(card.text)

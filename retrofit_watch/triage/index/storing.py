@@ -12,7 +12,7 @@ from retrofit_watch.runs.session import Session, of_both_readings
 from retrofit_watch.skills import loaded_text
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
-from retrofit_watch.text.masking import hide, mask, secrets_in, shortened
+from retrofit_watch.text.masking import hide, mask, secrets_in, shorten_ids
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.index import stored_cards, versions
 from retrofit_watch.triage.index.reading import SessionReading
@@ -91,8 +91,8 @@ def redone(session: Session) -> Session:
 
     cards = tuple(stored_cards.redone(each, masked) for each, _ in withheld)
     requests = tuple(stored_cards.redone(each, masked) for each in session.requests)
-    job = replace(session.job, name=shortened(masked(session.job.name)))
-    unknown = (json.dumps(codec.with_texts(json.loads(e), masked)) for e in session.unknown_cards)
+    job = replace(session.job, name=shorten_ids(masked(session.job.name)))
+    unknown = (json.dumps(codec.map_strings(json.loads(e), masked)) for e in session.unknown_cards)
     session = replace(session, requests=requests)
     return replace(session, cards=cards, job=job, unknown_cards=tuple(unknown), redone_by=RULES)
 
@@ -102,9 +102,11 @@ def redo_all(store: Store) -> None:
     for session in list(filter(is_outdated, store.sessions.values())):
         store.sessions.put(session.id, redone(session))
     for version in list(store.versions.values()):
-        text, values = loaded_text.masked(version.wording.text), version.wording.values
+        text, values = loaded_text.mask_skill_text(version.wording.text), version.wording.values
         if text != version.wording.text:
-            store.versions.put(version.id, replace(version, wording=Wording.of(text, values)))
+            store.versions.put(
+                version.id, replace(version, wording=Wording.from_candidates(text, values))
+            )
     for decision in list(store.decisions.values()):
         lessons = tuple(Lesson(*map(mask, vars(each).values())) for each in decision.lessons)
         masked = replace(decision, note=mask(decision.note), lessons=lessons)
@@ -116,7 +118,7 @@ def redo_all(store: Store) -> None:
 
 def _masked_again(edit: Edit) -> Edit:
     """One that turns out to hold a secret can no longer be taken back."""
-    texts = codec.with_texts(codec.encode(replace(edit, written=())), mask)
+    texts = codec.map_strings(codec.encode(replace(edit, written=())), mask)
     masked = codec.decode(Edit, texts)
     return replace(masked, written=edit.written * (masked.replacements == edit.replacements))
 

@@ -64,7 +64,7 @@ def _place(store: Store, skill: Skill, given: Version) -> _StoredVersion:
     if new.id not in store.versions:
         for known in reversed(store.versions.values()):
             if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):
-                lines = new.wording.aligned(known.wording)
+                lines = new.wording.align_lines(known.wording)
                 if lines is not None:
                     return _StoredVersion(known.id, lines)
         store.versions.put(new.id, new)

@@ -77,7 +77,7 @@ def _select_relevant_words(words: list[str], culprits: set[str]) -> list[str]:
     """Keep the culprits, the value of a culprit flag, and the words before any culprit or flag."""
     if all(culprit.startswith("-") for culprit in culprits):
         # The program did start, so the way in which it was started does not matter.
-        segments = shell_words.core(" ".join(words))
+        segments = shell_words.core_segments(" ".join(words))
         words = [word for segment in segments for word in segment.words if word]
     relevant = []
     is_leading = True

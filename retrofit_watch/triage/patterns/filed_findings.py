@@ -24,7 +24,7 @@ def follow(path: str, mark: str, filed_at: float) -> Filing | None:
 
     Return None if the item was thrown away before any commit had it.
     """
-    text = "\n".join(files.lines_of(path)) if path else ""
+    text = "\n".join(files.read_lines(path)) if path else ""
     if not path or todo.is_open(text, mark):
         return Filing(path, filed_at)
     # A long history is slow to read, and a closed item stays so until the file's next commit.

@@ -71,7 +71,7 @@ class LineHistory:
     @property
     def may_lack_answers(self) -> bool:
         """Whether git has failed to answer a question since this history was created."""
-        return bool(git.silence.since(self._git_silences_at_start))
+        return bool(git.silence.cause_since(self._git_silences_at_start))
 
     @property
     def has_moved(self) -> bool:
@@ -82,7 +82,7 @@ class LineHistory:
     def depend_on(self, path: str) -> None:
         """Note the state of a file or folder and of its repo, so that a change sets `is_stale`."""
         if path not in self.stamps:
-            for file in (*files.all_in(path), *history.signs_of_change(path)):
+            for file in (*files.list_tree(path), *history.files_to_watch(path)):
                 self.stamps.setdefault(file, disk.stamp(file))
 
     def changed_at(self, path: str) -> float:
@@ -96,7 +96,7 @@ class LineHistory:
         """Tell whether a file or folder has changed since that time, and yet is as it was then."""
         if (path, since) not in self._was_put_back:
             has_changed = self.changed_at(path) > since
-            self._was_put_back[path, since] = has_changed and history.is_as_at(path, since)
+            self._was_put_back[path, since] = has_changed and history.is_same_as_at(path, since)
         return self._was_put_back[path, since]
 
     def first_run(self, version: str) -> float:
@@ -106,9 +106,9 @@ class LineHistory:
     def keys_in(self, text: str, values: Sequence[str] = ()) -> list[str]:
         """Return the key of each line of a text. `values` are further substituted parts to drop."""
         if values:
-            return versions.keys(text, self._substituted.union(values))
+            return versions.comparison_keys(text, self._substituted.union(values))
         if text not in self._keys_by_text:
-            self._keys_by_text[text] = versions.keys(text, self._substituted)
+            self._keys_by_text[text] = versions.comparison_keys(text, self._substituted)
         return self._keys_by_text[text]
 
     def keys_of(self, version: str) -> list[str]:
@@ -136,13 +136,13 @@ class LineHistory:
                 lines = text.split("\n")[keys.index(key) :]
                 break
         joined = re.sub(r"\\\r?\n", " ", "\n".join(lines[:MAX_CONTINUED]))
-        return versions.without(joined.partition("\n")[0], self._substituted).strip()
+        return versions.remove_values(joined.partition("\n")[0], self._substituted).strip()
 
     def path_of(self, file: str) -> str | None:
         """Return the path of one of the skill's files, or None if there is no source to look in."""
         if self.location is None or self.location.kind == KIT:  # No run loads a kit's own file.
             return None
-        return files.inside(self.location, file)
+        return files.resolve_in_source(self.location, file)
 
     def text_today(self, file: str) -> str | None:
         """Return today's text of one of the skill's files, masked; None if it cannot be read.
@@ -153,7 +153,7 @@ class LineHistory:
             text = None
             if path := self.path_of(file):
                 self.depend_on(path)
-                if lines := files.lines_of(path):
+                if lines := files.read_lines(path):
                     text = _render_as_loaded(lines, is_entry=file == self.entry)
             self._texts_today[file] = text
         return self._texts_today[file]
@@ -261,13 +261,17 @@ class LineHistory:
         if not self.location:
             return False
         self.depend_on(self.location.path)
-        return any(key in (self.keys_today(name) or ()) for name in files.prose_in(self.location))
+        return any(
+            key in (self.keys_today(name) or ()) for name in files.list_prose_files(self.location)
+        )
 
 
 def _render_as_loaded(lines: list[str], is_entry: bool) -> str:
     """Join and mask a file's lines, with blank lines in place of an entry file's frontmatter."""
     start = files.body_start(lines) if is_entry else 0
-    return "\n" * start + loaded_text.masked("\n".join(line.rstrip() for line in lines[start:]))
+    return "\n" * start + loaded_text.mask_skill_text(
+        "\n".join(line.rstrip() for line in lines[start:])
+    )
 
 
 def _drop_blanks(keys: list[str]) -> list[str]:

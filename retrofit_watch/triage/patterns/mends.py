@@ -51,18 +51,20 @@ class Mend:
     def is_in_copy(self, copy: Source) -> bool:
         """Tell whether another copy of the skill has the same text in the files that changed."""
         if os.path.isdir(self.path):
-            mended = copy.at(self.path)
+            mended = copy.with_path(self.path)
             return all(
-                files.lines_of(mended.path_of(name)) == files.lines_of(copy.path_of(name))
-                for name in files.names_in(mended)
+                files.read_lines(mended.path_of(name)) == files.read_lines(copy.path_of(name))
+                for name in files.list_file_names(mended)
             )
         names = [
-            name for name in files.names_in(copy) if self.path.endswith(os.path.normpath(name))
+            name
+            for name in files.list_file_names(copy)
+            if self.path.endswith(os.path.normpath(name))
         ]
         if not names:
             return True
         longest_name = sorted(names, key=len)[-1]
-        return files.lines_of(self.path) == files.lines_of(copy.path_of(longest_name))
+        return files.read_lines(self.path) == files.read_lines(copy.path_of(longest_name))
 
     def commit(self) -> Commit | None:
         """Find the first commit that has the mend."""
@@ -93,7 +95,7 @@ def find_line_mend(trail: TrackedLine, failures: list[Card], history: LineHistor
         key = canonical[history.key_of(card.blame)]
         first_failed_at[key] = card.at
         # A kit's file stands for its copies too, so its path does not show that the source ran.
-        if paths.real(card.owner.path) == source_path and not card.owner.kit:
+        if paths.resolve_links(card.owner.path) == source_path and not card.owner.kit:
             failed_in_source_at[key] = card.at
         else:
             failed_in_source_at.setdefault(key, 0)
@@ -121,7 +123,7 @@ def find_line_mend(trail: TrackedLine, failures: list[Card], history: LineHistor
     at = written_at[latest]
     if path and at < max(older_failures):
         # An older wording failed in the source after the mend was written, so it was pulled later.
-        at = max(at, min(disk.modified(path), _find_first_run(trail, latest, history)))
+        at = max(at, min(disk.modified_time(path), _find_first_run(trail, latest, history)))
 
     def is_in(run: Run) -> bool:
         """Tell whether the run went through a version that has the latest wording."""
@@ -216,14 +218,14 @@ def find_script_mend(
     source = history.location
     if source is None or is_installed_copy(source):
         return None
-    for segment in shell_words.core(command):
+    for segment in shell_words.core_segments(command):
         program = segment.program
         if not (shell_words.is_path(program) and paths.base_name(program) in line):
             continue
         name = program.rpartition(f"{os.path.basename(source.path)}/")[2]
         places = [(source.path, name), (cwd, program), (git.root(source.path), program)]
         for root, relative in places:
-            path = files.below(root, relative) if root else None
+            path = files.resolve_in_folder(root, relative) if root else None
             if not path:
                 continue
             if source.kit and git.root(path) == git.root(source.path):
@@ -231,7 +233,7 @@ def find_script_mend(
             history.depend_on(path)
             if not os.path.isfile(path):
                 continue
-            at = history.changed_at(path) if disk.modified(path) > first_seen else 0
+            at = history.changed_at(path) if disk.modified_time(path) > first_seen else 0
             if at <= first_seen or history.was_put_back(path, first_seen):
                 return None
             bundled_name = name if root == source.path else ""
@@ -299,7 +301,7 @@ def find_edit_mend(edit: Edit, history: LineHistory) -> Mend | None:
     if path is None:
         return None
     history.depend_on(path)
-    text = "\n".join(line.rstrip("\r") for line in files.lines_of(path))
+    text = "\n".join(line.rstrip("\r") for line in files.read_lines(path))
     new_texts = [replacement.new for replacement in edit.replacements if replacement.file == name]
     if not all(new_text.strip() in text for new_text in new_texts):
         return None
@@ -353,7 +355,7 @@ def _make_mend_by_time(kind: MendKind, at: float, path: str, bundled_name: str) 
             return True
         copy = run.source.path_of(bundled_name)
         if os.path.isfile(path) and os.path.isfile(copy):
-            return files.lines_of(copy) == files.lines_of(path)
-        return not plugins.is_the_clients(copy) or disk.modified(run.source.path) >= at
+            return files.read_lines(copy) == files.read_lines(path)
+        return not plugins.is_in_plugin_dirs(copy) or disk.modified_time(run.source.path) >= at
 
     return Mend(kind, at, path, is_in)

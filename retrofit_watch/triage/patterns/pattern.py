@@ -82,7 +82,7 @@ class Pattern:
         return _deduplicate_by_record(self.cards)
 
     @property
-    def ruled(self) -> list[Card]:
+    def rule_cards(self) -> list[Card]:
         """The cards that the rules made, one for each transcript record.
 
         In `originals`, a review's finding can take the place of such a card.
@@ -117,11 +117,11 @@ class Pattern:
         return self.sessions[0][0] if self.sessions else self.cards[0]
 
     @property
-    def lead(self) -> Card:
+    def display_card(self) -> Card:
         """The example card as it is shown to people."""
-        return self.told(self.example)
+        return self.merge_for_display(self.example)
 
-    def told(self, card: Card) -> Card:
+    def merge_for_display(self, card: Card) -> Card:
         """Return a card for display, merging what the rules and a review saw in its event."""
         if not self.finding:
             return card
@@ -185,13 +185,13 @@ class Pattern:
         return self.passed_before >= SEVERAL_RUNS and not self.returns
 
     @cached_property
-    def lost(self) -> tuple[int, float]:
+    def lost_calls_and_seconds(self) -> tuple[int, float]:
         """The calls and seconds spent up to each fix, from the first failure that it fixed."""
         cost_by_fix: dict[object, tuple[int, float]] = {}
         for original in self.originals:
             if original.is_copy:
                 continue
-            card = self.told(original)
+            card = self.merge_for_display(original)
             if fix := card.fix:
                 key = card.session, card.file, fix.line
                 cost_by_fix[key] = max(cost_by_fix.get(key, (0, 0)), (fix.calls, fix.seconds))

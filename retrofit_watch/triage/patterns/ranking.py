@@ -52,7 +52,7 @@ def urgency(status: Status) -> int:
 
 def pattern_sort_key(pattern: Pattern) -> tuple[float, ...]:
     """Return a pattern's sort key. Recurrence raises it only among equally relevant patterns."""
-    lost_calls, lost_seconds = pattern.lost
+    lost_calls, lost_seconds = pattern.lost_calls_and_seconds
     return (
         pattern.status is Status.MUTED,
         list(Relevance).index(pattern.relevance),

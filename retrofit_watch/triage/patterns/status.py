@@ -243,7 +243,7 @@ class StatusJudge:
     def _find_sessions_where_call_passed(self, pattern: Pattern, runs: Sequence[Run]) -> set[str]:
         """Find the sessions in which a call that had failed was seen to pass."""
         failed_calls = set()
-        for card in pattern.ruled:
+        for card in pattern.rule_cards:
             if digests := same_call.that_failed(card, pattern.skill.owning_kit):
                 failed_calls.add(frozenset(digests))
         if not failed_calls:

@@ -17,7 +17,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import one_line, safe
-from retrofit_watch.text.plurals import count, counts
+from retrofit_watch.text.plurals import count, describe_counts
 from retrofit_watch.transcript.files import TranscriptLocator
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions import lessons
@@ -76,7 +76,7 @@ def write(
     """
     board = triage.read_unwatched([topic.skill] if topic.skill else [], pause)
     patterns = topic.patterns_on(board)
-    entry_states = topic.cases_on(board)
+    entry_states = topic.entry_states_on(board)
     chosen_sessions = {entry_state.entry.session for entry_state in entry_states}
     writer = _BriefWriter(triage, board, notes, pause, Recipient.in_folder(folder), chosen_sessions)
     noise = [card for entry_state in entry_states for card in entry_state.cards if card.is_far]
@@ -122,7 +122,7 @@ class _BriefWriter:
     def describe_skill(self, skill: Skill) -> str:
         """Return a list item that says where a skill's source is and what to do with a lesson."""
         source = self.triage.locate(skill)
-        action = prompts.action(self.board.watch_for(skill))
+        action = prompts.describe_lesson_action(self.board.watch_for(skill))
         if not source:
             place = "Its source is not on this machine."
         elif is_installed_copy(source):
@@ -143,14 +143,16 @@ class _BriefWriter:
         first_day = _format_day(pattern.first_seen)
         last_day = _format_day(pattern.last_seen)
         facts = [
-            f"- {status_words.status(pattern)}.",
+            f"- {status_words.describe_status(pattern)}.",
             f"- Met in {sessions}, from {first_day} to {last_day}.",
         ]
-        facts += [f"- {code(advice)}" for advice in copy_words.old_copies(pattern, self.board)]
-        facts += _list_lessons(lessons.learned(pattern.verdicts + pattern.notes))
+        facts += [
+            f"- {code(advice)}" for advice in copy_words.describe_old_copies(pattern, self.board)
+        ]
+        facts += _list_lessons(lessons.list_accepted(pattern.verdicts + pattern.notes))
         if pattern.mend:
             day = _format_day(pattern.mend.at)
-            before = status_words.extent(pattern)
+            before = status_words.describe_extent(pattern)
             outcome = " It came back all the same: try something else." if pattern.returns else ""
             facts.append(f"- It was mended on {day}; until then, {before}.{outcome}")
         yield "\n".join(facts)
@@ -187,7 +189,9 @@ class _BriefWriter:
 
     def _may_quote(self, session: str) -> bool:
         """Tell whether the user chose a session, or it used no provider but the retro's."""
-        return session in self.named or not self.recipient.others_in(self.board.sessions[session])
+        return session in self.named or not self.recipient.find_other_providers(
+            self.board.sessions[session]
+        )
 
     def _choose_examples(self, pattern: Pattern) -> list[Card]:
         """Choose the cards to quote: the latest relapse first, then the chosen sessions' cards."""
@@ -221,8 +225,8 @@ class _BriefWriter:
         facts += self.notes(entry_state)
         yield "\n".join(f"- {fact}" for fact in facts)
         if stored_card.reason is not Reason.RETRY:
-            yield from evidence.retries(self.board.phases.retries(entry.session))
-        yield from evidence.body(self.board.pattern_of[stored_card].told(card))
+            yield from evidence.render_retries(self.board.phases.retries(entry.session))
+        yield from evidence.render_card(self.board.pattern_of[stored_card].merge_for_display(card))
 
         calls = [item for item in around if item.role == "call"]
         position = sum(call.line <= card.line for call in calls)
@@ -242,11 +246,13 @@ def _list_session_facts(entry_state: EntryState) -> list[str]:
         facts.append(f"It was imported from {code(entry.origin)}.")
     if entry.phase:
         facts.append(f"It was the phase {code(entry.phase)}.")
-    if entry_state.session and (job := card_words.job(entry_state.session.job)):
+    if entry_state.session and (job := card_words.describe_job(entry_state.session.job)):
         facts.append(f"The job: {code(job)}.")
     for skill in entry.skills:
         if skill.work:
-            facts.append(f"{code(skill.watch.label)}: {counts(skill.work, skill.friction)}.")
+            facts.append(
+                f"{code(skill.watch.label)}: {describe_counts(skill.work, skill.friction)}."
+            )
     return facts
 
 
@@ -270,7 +276,7 @@ def _list_other_lessons(topic: RetroTopic, patterns: list[Pattern], board: Board
         decision.id for pattern in patterns for decision in pattern.verdicts + pattern.notes
     }
     not_shown = [decision for decision in decisions if decision.id not in shown_ids]
-    return _list_lessons(lessons.learned(not_shown))
+    return _list_lessons(lessons.list_accepted(not_shown))
 
 
 def _list_lessons(learned: list[lessons.AcceptedLesson]) -> list[str]:

@@ -74,26 +74,26 @@ def collapse(cards: Iterable[Card]) -> list[tuple[Card, int]]:
     return [(min(group, key=lambda card: card.thinness), len(group)) for group in repeats.values()]
 
 
-def cause(card: Card) -> str:
+def describe_cause(card: Card) -> str:
     """Name a card's cause in a few words, such as "not found"."""
     return f"exit 0, but {_CAUSES[card.cause]}" if card.exited_0 else _CAUSES[card.cause]
 
 
-def folded(cards: Iterable[Card]) -> str:
+def summarise_causes(cards: Iterable[Card]) -> str:
     """Count the cards by cause in one line, such as `edit before read ×2, "instead of"`."""
     names = Counter[str]()
     for card in cards:
         mechanics = FailedResult(card.text).mechanics if card.kind is CardKind.TOOL_ERROR else ""
-        names[mechanics or cause(card)] += 1
+        names[mechanics or describe_cause(card)] += 1
     return ", ".join(repeated(name, times) for name, times in names.items())
 
 
-def reason(card: Card) -> str:
+def describe_reason(card: Card) -> str:
     """Return a clause that says why a card is, or is not, tied to its skill."""
     return _REASONS[card.reason]
 
 
-def at_fault(card: Card) -> str:
+def describe_fault(card: Card) -> str:
     """Say whether the skill is at fault: "probably", "perhaps" or "probably not"."""
     if card.is_tied:
         return "probably"
@@ -102,12 +102,12 @@ def at_fault(card: Card) -> str:
     return "perhaps"
 
 
-def why(card: Card) -> str:
+def explain_fault(card: Card) -> str:
     """Say how likely it is that the skill is at fault, and why."""
-    return f"{at_fault(card).capitalize()} the skill's fault: {reason(card)}"
+    return f"{describe_fault(card).capitalize()} the skill's fault: {describe_reason(card)}"
 
 
-def fix(card: Card) -> str:
+def describe_fix(card: Card) -> str:
     """Say whether a later call fixed the failure, and on which line of the transcript."""
     if card.fix is None:
         return "No verified fix"
@@ -115,7 +115,7 @@ def fix(card: Card) -> str:
     return f"{label}, transcript line {card.fix.line}"
 
 
-def job(session_job: Job) -> str:
+def describe_job(session_job: Job) -> str:
     """Return a job's name and how the job ended, as far as either is known."""
     parts = [session_job.name]
     if session_job.ending:
@@ -123,7 +123,7 @@ def job(session_job: Job) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def skill(card: Card) -> str:
+def name_skill(card: Card) -> str:
     """Return the name of the skill to show beside a card.
 
     A point goes under the skill that was loaded last, as the hook counts it. A hint goes under the

@@ -15,7 +15,7 @@ from retrofit_watch.triage.patterns.mends import Mend, MendKind
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 
 
-def still_to_update(pattern: Pattern, board: Board) -> list[str]:
+def describe_stale_installs(pattern: Pattern, board: Board) -> list[str]:
     """Name the installed copies that the next runs would load without the mend."""
     assert pattern.mend
     plugin_advice = _describe_stale_plugin(pattern.skill, pattern.mend)
@@ -43,10 +43,12 @@ def _has_a_stale_copy(pattern: Pattern, cwd: str) -> bool:
     mended_path = pattern.mend.path if pattern.mend else ""
     if not mended_path.endswith(skill.entry):
         return False
-    find_copies = definitions.agents if skill.kind == AGENT else location.commands
+    find_copies = (
+        definitions.agent_candidates if skill.kind == AGENT else location.candidate_commands
+    )
     for copy in find_copies(skill.name, cwd):
-        if files.is_there(copy):
-            return files.body_of(copy.path).split() != files.body_of(mended_path).split()
+        if files.source_exists(copy):
+            return files.read_body(copy.path).split() != files.read_body(mended_path).split()
     return False
 
 
@@ -56,9 +58,9 @@ def _describe_stale_plugin(skill: Skill, mend: Mend) -> list[str]:
         return []
     marketplace, plugin, folder = skill.plugin
     # A marketplace that was added from a folder runs in place, so it has no copy to go stale.
-    if not plugin or os.path.isabs(plugins.added_from(marketplace)):
+    if not plugin or os.path.isabs(plugins.marketplace_origin(marketplace)):
         return []
-    roots = plugins.installed().get((plugin, marketplace), ())
+    roots = plugins.list_installed_plugins().get((plugin, marketplace), ())
     if all(mend.is_in_copy(Source(skill.kind, os.path.join(root, folder))) for root in roots):
         return []
     advice = _explain_plugin_update(skill)
@@ -72,7 +74,7 @@ def _explain_plugin_update(skill: Skill) -> str:
     return f"Raise the plugin's version, push, and run: claude plugin update {name}"
 
 
-def old_copies(pattern: Pattern, board: Board) -> list[str]:
+def describe_old_copies(pattern: Pattern, board: Board) -> list[str]:
     """Name the last three copies that ran without the mend, and say how to update each."""
     if pattern.status is not Status.OLD_COPY:
         return []
@@ -100,9 +102,9 @@ def _advise_on_copy(pattern: Pattern, folder: str, origin: str, branch: str) -> 
     if origin:
         return f"It ran elsewhere ({origin}). Push the mend, and update the skill there."
     skill = pattern.skill
-    real_folder = paths.real(folder) or folder
+    real_folder = paths.resolve_links(folder) or folder
     if skill.plugin and (
-        plugins.is_the_clients(real_folder) or "cache" in paths.parts(real_folder)
+        plugins.is_in_plugin_dirs(real_folder) or "cache" in paths.parts(real_folder)
     ):
         version = paths.base_name(folder.replace("\\", "/").removesuffix(skill.plugin[2]))
         return f"The plugin's cache ran, at version {version}. {_explain_plugin_update(skill)}"

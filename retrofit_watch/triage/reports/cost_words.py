@@ -12,7 +12,7 @@ from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.views.skill_page import StartCounts
 
 
-def of_a_run(typical: TypicalCost) -> str:
+def format_run_cost(typical: TypicalCost) -> str:
     """Format the known parts of a run's cost, such as "12k tokens and 3m05s"."""
     parts = []
     if tokens := amounts.tokens(typical.tokens):
@@ -22,19 +22,19 @@ def of_a_run(typical: TypicalCost) -> str:
     return " and ".join(parts)
 
 
-def in_all(runs: Sequence[Run]) -> str:
+def format_total_cost(runs: Sequence[Run]) -> str:
     """Format the total tokens and time of the runs."""
     cost = total(costs_by_session(runs))
-    return of_a_run(TypicalCost(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
+    return format_run_cost(TypicalCost(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
 
 
-def lost(pattern: Pattern) -> str:
+def describe_waste(pattern: Pattern) -> str:
     """Say how many calls and how much time a pattern wasted, or return "" if it wasted no call."""
-    calls, seconds = pattern.lost
+    calls, seconds = pattern.lost_calls_and_seconds
     return f"cost {count(calls, 'call')}, {amounts.duration(seconds)}" if calls else ""
 
 
-def of_mend(pattern: Pattern) -> list[str]:
+def compare_cost_across_mend(pattern: Pattern) -> list[str]:
     """Compare a typical run's cost before and since the mend, if both costs are known."""
     before, since = pattern.typical_before, pattern.typical_since
     if not (before and since and before.runs and since.runs):
@@ -42,12 +42,12 @@ def of_mend(pattern: Pattern) -> list[str]:
     if before.tokens is None or since.tokens is None:  # Only the times can be compared.
         before = TypicalCost(None, before.seconds, before.runs)
         since = TypicalCost(None, since.seconds, since.runs)
-    cost_before = f"{of_a_run(before)} ({count(before.runs, 'run')})"
-    cost_since = f"{of_a_run(since)} ({count(since.runs, 'run')})"
+    cost_before = f"{format_run_cost(before)} ({count(before.runs, 'run')})"
+    cost_since = f"{format_run_cost(since)} ({count(since.runs, 'run')})"
     return [f"A typical run took {cost_before} before the mend, and {cost_since} since."]
 
 
-def starts(counts: StartCounts) -> str:
+def describe_starts(counts: StartCounts) -> str:
     """Say how a skill's runs were started, such as "3 typed by you, 1 headless"."""
     parts = (
         (counts.typed, "typed by you"),

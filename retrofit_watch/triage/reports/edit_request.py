@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from retrofit_watch import UserError
 from retrofit_watch.model.provider import Recipient
-from retrofit_watch.model.request import TEXT, ModelRequest, list_of, object_of
+from retrofit_watch.model.request import TEXT, ModelRequest, array_schema, object_schema
 from retrofit_watch.runs.card import Card
 from retrofit_watch.skills import prompts
 from retrofit_watch.system import paths
@@ -28,7 +28,7 @@ MAX_EXAMPLES = 3
 MAX_FILE_BYTES = 160_000  # the limit for all the files together
 MAX_OTHER_BYTES = 40_000  # the limit for the files that nothing in the lesson points to
 
-SCHEMA = object_of(edits=list_of(object_of(file=TEXT, old=TEXT, new=TEXT)), why=TEXT)
+SCHEMA = object_schema(edits=array_schema(object_schema(file=TEXT, old=TEXT, new=TEXT)), why=TEXT)
 _FATES = {
     EditState.REJECTED: "rejected",
     EditState.UNDONE: "applied, and then undone",
@@ -37,13 +37,14 @@ _FATES = {
 }
 
 
-def fit_for(recipient: Recipient, target: EditTarget, board: Board) -> EditTarget:
+def restrict_to_recipient(recipient: Recipient, target: EditTarget, board: Board) -> EditTarget:
     """Return the target without the cards of sessions that were made with another provider."""
     if target.pattern is None:
         return target
     pattern = target.pattern
     other_providers = {
-        card.session: recipient.others_in(board.sessions[card.session]) for card in pattern.cards
+        card.session: recipient.find_other_providers(board.sessions[card.session])
+        for card in pattern.cards
     }
     cards = [card for card in pattern.cards if not other_providers[card.session]]
     if not cards:
@@ -53,16 +54,16 @@ def fit_for(recipient: Recipient, target: EditTarget, board: Board) -> EditTarge
         )
     returns = [card for card in pattern.returns if card in cards]
     sendable = replace(pattern, cards=cards, returns=returns)
-    return replace(target, pattern=sendable, summary=sendable.lead.summary)
+    return replace(target, pattern=sendable, summary=sendable.display_card.summary)
 
 
-def examples_of(target: EditTarget) -> list[Card]:
+def choose_examples(target: EditTarget) -> list[Card]:
     """Choose the best example cards of the target's pattern, with its latest relapse first."""
     pattern = target.pattern
     if pattern is None:
         return []
     candidates = [pattern.example] + [cards[0] for cards in pattern.sessions]
-    return [pattern.told(card) for card in dict.fromkeys(candidates)][:MAX_EXAMPLES]
+    return [pattern.merge_for_display(card) for card in dict.fromkeys(candidates)][:MAX_EXAMPLES]
 
 
 def build(
@@ -79,14 +80,14 @@ def build(
     """
     blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
     if target.pattern:
-        blocks.append(f"{status_words.status(target.pattern)}.")
+        blocks.append(f"{status_words.describe_status(target.pattern)}.")
     for number, card in enumerate(examples, 1):
         blocks.append(f"## Example {number}")
-        blocks += evidence.body(card)
+        blocks += evidence.render_card(card)
     if target.is_for_a_finding:
         blocks += ["## The facts, as a plain item", fenced(plain_item)]
     edit_reasons = {decision.edit.why for decision in target.said if decision.edit}
-    notes = [lesson.words for lesson in lessons.learned(target.said)] + [remark]
+    notes = [lesson.words for lesson in lessons.list_accepted(target.said)] + [remark]
     notes = [note for note in notes if note and note not in edit_reasons]
     if notes:
         blocks.append("# The author's notes and lessons")
@@ -163,7 +164,7 @@ def _quote_files(lesson: str, examples: Sequence[Card], sources: EditableFiles) 
         if not is_wanted:
             room_for_others -= size
         if by_call.deals_in_secrets(name, is_a_command=False):
-            text, _ = withholding.withheld(text, "")
+            text, _ = withholding.withhold_output(text, "")
         yield f"## {code(name)}"
         yield fenced(mask(clean(text)).removesuffix("\n"))
     if not wanted or wanted[0] in left_out:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.system import git, paths
-from retrofit_watch.text.masking import safe_line, shortened
+from retrofit_watch.text.masking import safe_line, shorten_ids
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
@@ -29,12 +29,12 @@ _AUTHORS = {
 }
 
 
-def author(edit: Edit) -> str:
+def describe_author(edit: Edit) -> str:
     """Say who wrote an edit, such as "Drafted by a model"."""
     return "Written with no model" if edit.is_a_plain_item else _AUTHORS[edit.author]
 
 
-def to_be_sent(target: EditTarget, request: ModelRequest, recipient: str) -> str:
+def describe_request(target: EditTarget, request: ModelRequest, recipient: str) -> str:
     """Say what a request to draft an edit will send, and to whom."""
     if target.is_for_a_finding:
         files = f"the kit's {KIT_FINDINGS}"
@@ -46,21 +46,21 @@ def to_be_sent(target: EditTarget, request: ModelRequest, recipient: str) -> str
     )
 
 
-def effect(proposal: Proposal) -> str:
+def describe_effect(proposal: Proposal) -> str:
     """Say how an edit changes the skill's length, and how many runs passed the changed lines."""
     if proposal.edit.is_a_finding:
         return "It only adds lines."
-    growth = proposal.growth
+    growth = proposal.words_added
     if growth:
         length = f"gets {count(abs(growth), 'word')} {'longer' if growth > 0 else 'shorter'}"
     else:
         length = "keeps its length"
-    passed = proposal.passed
+    passed = proposal.sessions_that_passed
     runs = count(passed, "run") if passed else "No run"
     return f"The skill {length}. {runs} passed the lines that change."
 
 
-def place(proposal: Proposal) -> str:
+def describe_checkout(proposal: Proposal) -> str:
     """Name the checkout and branch that an edit goes to, since the user may have several."""
     file = proposal.revisions[0].file.path
     repo = git.root(file)
@@ -68,12 +68,12 @@ def place(proposal: Proposal) -> str:
     return safe_line(paths.abbreviate(repo or file) + branch, 400)
 
 
-def running_phases(proposal: Proposal, board: Board, now: float) -> str:
+def warn_of_running_phases(proposal: Proposal, board: Board, now: float) -> str:
     """Return a warning if the edit goes to a kit that has a phase running, or else ""."""
     kit = proposal.target.skill.owning_kit
     if not kit or proposal.barred_by:
         return ""
-    folders = running_sessions.phases_of(kit, board, now)
+    folders = running_sessions.list_running_phase_folders(kit, board, now)
     names = [paths.checkout_name(folder) or "a repo" for folder in folders]
     places = safe_line(", ".join(names), 200)
     if not places:
@@ -84,7 +84,7 @@ def running_phases(proposal: Proposal, board: Board, now: float) -> str:
     )
 
 
-def cautions(proposal: Proposal) -> list[str]:
+def list_cautions(proposal: Proposal) -> list[str]:
     """List the warnings about an edit: new URLs, risky words, and a draft that was not stored."""
     warnings = [f"It adds a URL that is in no example: {url}" for url in proposal.new_urls]
     warnings += [f"It adds `{word}`." for word in proposal.risky_words]
@@ -111,7 +111,7 @@ def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[s
     subject = textwrap.shorten(full_subject, MAX_SUBJECT, placeholder="…")
     paragraphs = [" ".join(other_sentences) if subject == full_subject else reason]
     if target.pattern:
-        paragraphs.append(f"Before this, {status_words.so_far(target.pattern)}.")
+        paragraphs.append(f"Before this, {status_words.describe_extent_so_far(target.pattern)}.")
     wrapper = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False)
     body = [wrapper.fill(paragraph) for paragraph in paragraphs if paragraph]
     return "\n\n".join([subject, *body])
@@ -130,7 +130,7 @@ def _remove_output_from_reason(proposal: Proposal) -> str:
         quoted_words = quote[0][1:-1].split()
         return quote[0] if all(word in skill_text for word in quoted_words) else "…"
 
-    words = _QUOTE.sub(elide_unless_in_skill, shortened(edit.why)).split()
+    words = _QUOTE.sub(elide_unless_in_skill, shorten_ids(edit.why)).split()
     # Output can also be quoted with no quotation marks, so each short phrase is looked up.
     phrase_length = min(QUOTED_WORDS, len(words))
     quoted_indexes: set[int] = set()

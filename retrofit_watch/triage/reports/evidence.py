@@ -37,7 +37,7 @@ def to_markdown(session: Session) -> str:
     """Render a session's cards as Markdown, with the tied cards first and the noise last."""
     source = code(session.transcript) if session.transcript else "an imported run"
     blocks = [f"# Evidence from {source}", _describe_totals(session)]
-    blocks += retries(_find_retry_prompts(session))
+    blocks += render_retries(_find_retry_prompts(session))
     shown = []
     folded = []
     for event_cards in by_event(session.cards):
@@ -49,18 +49,18 @@ def to_markdown(session: Session) -> str:
     shown.sort(key=lambda card: not card.is_tied)
     for number, (card, times) in enumerate(card_words.collapse(shown), 1):
         blocks.append(f"## {number}. {_format_title(card, times, session)}")
-        blocks += body(card)
+        blocks += render_card(card)
     if folded:
         lines = [
             f"{repeated(_format_place(card, session), times)}: {card.summary}"
             for card, times in card_words.collapse(folded)
         ]
-        blocks.append(f"## Noise and other tasks: {card_words.folded(folded)}")
+        blocks.append(f"## Noise and other tasks: {card_words.summarise_causes(folded)}")
         blocks.append(fenced("\n".join(lines)))
     return "\n\n".join(blocks) + "\n"
 
 
-def retries(prompts: Sequence[Card]) -> list[str]:
+def render_retries(prompts: Sequence[Card]) -> list[str]:
     """Return the Markdown blocks that quote the prompts with which a phase was retried."""
     blocks = []
     for prompt in prompts:
@@ -72,9 +72,9 @@ def _find_retry_prompts(session: Session) -> list[Card]:
     return [request for request in session.requests if request.reason is Reason.RETRY]
 
 
-def body(card: Card) -> list[str]:
+def render_card(card: Card) -> list[str]:
     """Return the Markdown blocks for a card: its summary, call, output, blamed line and fix."""
-    blocks = [f"Summary: {code(card.summary)}", f"{card_words.why(card)}."]
+    blocks = [f"Summary: {code(card.summary)}", f"{card_words.explain_fault(card)}."]
     if card.advice:
         blocks.append(f"What to change, in a model's words: {code(card.advice, 600)}")
     if card.is_copy:
@@ -92,9 +92,9 @@ def body(card: Card) -> list[str]:
             place = "as it was loaded"
         blocks += [f"From {code(blame.path)}, {place}:", fenced(blame.text)]
     if card.fix:
-        blocks += [f"{card_words.fix(card)}:", fenced(card.fix.input)]
+        blocks += [f"{card_words.describe_fix(card)}:", fenced(card.fix.input)]
     elif card.tool:
-        blocks.append(f"{card_words.fix(card)}.")
+        blocks.append(f"{card_words.describe_fix(card)}.")
     return blocks
 
 
@@ -105,7 +105,7 @@ def card_to_json(card: Card) -> Json:
     fields: Json = {
         "file": card.file,
         "line": card.line,
-        "skill": card_words.skill(card) or None,
+        "skill": card_words.name_skill(card) or None,
         "tool": card.tool or None,
         "input": card.input or None,
         "text": card.text,
@@ -130,7 +130,7 @@ def _describe_totals(session: Session) -> str:
     if session.reviews:
         findings = count(sum(card.is_finding for card in session.cards), "finding")
         sentences.append(f"A model reviewed it: {findings}.")
-    if job := card_words.job(session.job):
+    if job := card_words.describe_job(session.job):
         sentences.append(f"The job: {code(job)}.")
     if session.skipped_lines:
         sentences.append(f"Skipped {count(session.skipped_lines, 'unreadable line')}.")
@@ -140,11 +140,11 @@ def _describe_totals(session: Session) -> str:
 
 def _format_title(card: Card, times: int, session: Session) -> str:
     """Return a card's heading: its cause and count, its tool, its skill and its place."""
-    names = [code(name) for name in (card.tool, card_words.skill(card)) if name]
+    names = [code(name) for name in (card.tool, card_words.name_skill(card)) if name]
     place = _format_place(card, session)
     if card.file != session.transcript:
         place = code(place)
-    return " · ".join([repeated(card_words.cause(card), times), *names, place])
+    return " · ".join([repeated(card_words.describe_cause(card), times), *names, place])
 
 
 def _format_place(card: Card, session: Session) -> str:

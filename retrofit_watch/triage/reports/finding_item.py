@@ -16,7 +16,7 @@ from retrofit_watch.triage.edits import refusals
 from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports.scrubbing import scrubbed
+from retrofit_watch.triage.reports.scrubbing import scrub_local_details
 from retrofit_watch.triage.service import Triage
 
 MAX_LESSONS = 5
@@ -31,32 +31,32 @@ def render(target: EditTarget, triage: Triage) -> str:
     summary = target.summary
     lines = []
     if pattern:
-        card = stored_cards.without_prose(triage.as_of_today(pattern.lead))
+        card = stored_cards.without_prose(triage.as_of_today(pattern.display_card))
         summary = card.summary
         lines.append(_describe_extent(pattern, triage.board))
         lines += _describe_evidence(card)
     edit_reasons = {decision.edit.why for decision in target.said if decision.edit}
     lesson_texts = [
         lesson.words
-        for lesson in lessons.learned(target.said)
+        for lesson in lessons.list_accepted(target.said)
         if lesson.words != summary and lesson.words not in edit_reasons
     ]
     lines += [f"Lesson: {code(text, 600)}" for text in lesson_texts[-MAX_LESSONS:]]
     title = f"- [ ] {code(target.skill.name)}: {code(summary, 600)}"
     item = "\n  ".join([title, *lines])
-    item = scrubbed(item, pattern.cards if pattern else (), triage.board)
-    return mask(refusals.without_unseen(item))
+    item = scrub_local_details(item, pattern.cards if pattern else (), triage.board)
+    return mask(refusals.strip_invisible(item))
 
 
-def circumstances(cards: Iterable[Card], board: Board) -> Iterator[str]:
+def describe_circumstances(cards: Iterable[Card], board: Board) -> Iterator[str]:
     """Yield a sentence for each of the cards' sessions, naming its agent, phase and mission.
 
     A kit's own items often name the agent and the mission.
     """
     for session in dict.fromkeys(card.session for card in cards):
-        agent = board.phases.steered_by(session)
+        agent = board.phases.find_starting_skill(session)
         details = {"agent or command": agent.name if agent else ""}
-        if entries := board.phases.entries_like(session):
+        if entries := board.phases.list_entries_of_phase(session):
             details["phase"] = board.phases.step(entries[0])
             details["mission"] = board.phases.mission(entries[0])
         if facts := [f"{name} {code(value)}" for name, value in details.items() if value]:

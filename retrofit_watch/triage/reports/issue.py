@@ -11,14 +11,14 @@ from retrofit_watch.text.masking import clip
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, cost_words, status_words
-from retrofit_watch.triage.reports.scrubbing import scrubbed
+from retrofit_watch.triage.reports.scrubbing import scrub_local_details
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
 
 def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
     """Return a pattern as a Markdown issue, ending with the `diff` of a proposed edit if given."""
-    example = pattern.lead
+    example = pattern.display_card
     card = stored_cards.without_prose(triage.as_of_today(example))
     blocks = [
         f"# {code(pattern.skill.name)}: {code(card.summary, 120)}",
@@ -30,7 +30,11 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
     if card.input:
         blocks += ["## What ran", fenced(card.input)]
     happened = clip(card.text, 1200) or card.quote
-    blocks += [f"## What happened: {card_words.cause(card)}", fenced(happened), "## The fix"]
+    blocks += [
+        f"## What happened: {card_words.describe_cause(card)}",
+        fenced(happened),
+        "## The fix",
+    ]
     if card.fix and card.was_reworded and card.fix.input:
         blocks += ["The agent went on with this, which passed:", fenced(card.fix.input)]
     else:
@@ -39,22 +43,23 @@ def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
         blocks += ["A model that reviewed the run advises:", fenced(pattern.finding.advice)]
     if diff:
         blocks += ["## A proposed edit", fenced(diff.rstrip("\n"), "diff")]
-    return scrubbed("\n\n".join(blocks), [example], triage.board) + "\n"
+    return scrub_local_details("\n\n".join(blocks), [example], triage.board) + "\n"
 
 
 def _list_facts(pattern: Pattern, example: Card, triage: Triage) -> list[str]:
     """List where the skill came from, how often it failed, and what the failures cost."""
-    all_runs = skill_list.count(triage.board.runs.get(pattern.skill, ()))
-    extent = status_words.extent(pattern)
+    all_runs = skill_list.count_runs(triage.board.runs.get(pattern.skill, ()))
+    extent = status_words.describe_extent(pattern)
     if pattern.before_mend and pattern.trail:
         extent += " this step"
     facts = _describe_origin(example, triage)
     facts.append(
-        f"Runs: {extent}; of all its runs, {status_words.failed(all_runs)} failed somewhere"
+        f"Runs: {extent}; of all its runs, "
+        f"{status_words.format_failing_runs(all_runs)} failed somewhere"
     )
     if pattern.mend:
-        facts.append(status_words.status(pattern))
-    if cost := cost_words.lost(pattern):
+        facts.append(status_words.describe_status(pattern))
+    if cost := cost_words.describe_waste(pattern):
         facts.append(f"So far it has {cost}")
     return facts
 
@@ -70,7 +75,7 @@ def _describe_origin(example: Card, triage: Triage) -> list[str]:
     facts = []
     if skill.plugin:
         marketplace, plugin, folder = skill.plugin
-        address = git.address(plugins.added_from(marketplace)) or address
+        address = git.address(plugins.marketplace_origin(marketplace)) or address
         facts.append(f"Plugin: {code(f'{plugin}@{marketplace}')}, in {code(folder)}")
         if ran_from_cache:
             facts.append(f"Version: {code(paths.base_name(loaded_from.removesuffix(folder)))}")

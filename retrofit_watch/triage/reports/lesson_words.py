@@ -42,18 +42,18 @@ _SAID = {
 }
 
 
-def sentence(card: Card) -> str:
+def describe_lesson(card: Card) -> str:
     """Return one sentence that says what a card teaches."""
     if card.reason is Reason.RETRY:
         return "Its phases keep being retried for the same reason."
     if card.is_finding or card.kind is CardKind.FOLLOW_UP:
         return card.summary
     if card.is_far:
-        return f"Probably no lesson: {card_words.reason(card)}."
+        return f"Probably no lesson: {card_words.describe_reason(card)}."
     if card.cause in _SAID:
         return f"{_SAID[card.cause]}."
     if card.reason not in _SUBJECTS:
-        reason = card_words.reason(card)
+        reason = card_words.describe_reason(card)
         return f"{reason[0].upper()}{reason[1:]}."
     if card.reason is Reason.PATH and card.cause is Cause.NOT_FOUND:
         return f"A path that the {card.skill.kind} gives does not exist."

@@ -27,7 +27,7 @@ _HEADINGS = {
 }
 
 
-def news(board: Board, since: float) -> list[Pattern]:
+def find_news(board: Board, since: float) -> list[Pattern]:
     """Return the patterns that fail `--check`: new, seen again or come back since that time."""
     return [pattern for pattern in _find_current_patterns(board, since) if pattern.status.is_news]
 
@@ -89,7 +89,7 @@ def _describe_totals(board: Board, since: float) -> str:
     tallies = []
     for skill, runs in board.runs.items():
         if skill.id in board.watches:
-            tallies.append(skill_list.count(run for run in runs if run.at >= since))
+            tallies.append(skill_list.count_runs(run for run in runs if run.at >= since))
     total = sum(tally.runs for tally in tallies)
     failing = sum(tally.failing for tally in tallies)
     skills = count(sum(tally.runs > 0 for tally in tallies), "watched skill")
@@ -107,24 +107,24 @@ def _describe_costs(board: Board, since: float) -> Iterator[str]:
     ranked.reverse()
     for skill in ranked[:MAX_LISTED]:
         typical = cost.typical(costs[skill])
-        total = f"{cost_words.in_all(runs[skill])} in {count(len(costs[skill]), 'run')}"
-        yield f"- {code(skill.label)}: typically {cost_words.of_a_run(typical)}; {total}."
+        total = f"{cost_words.format_total_cost(runs[skill])} in {count(len(costs[skill]), 'run')}"
+        yield f"- {code(skill.label)}: typically {cost_words.format_run_cost(typical)}; {total}."
 
 
 def _describe_pattern(pattern: Pattern, triage: Triage) -> Iterator[str]:
     """Yield the lines of a pattern's list item."""
-    card = triage.as_of_today(pattern.lead)
+    card = triage.as_of_today(pattern.display_card)
     place = ""
     if blame := card.blame:
         place = " at " + code(f"{blame.file}:{blame.line}" if blame.line else blame.file)
     yield f"- {code(pattern.skill.name)}{place}: {code(card.summary, 200)}"
     if pattern.finding and pattern.finding.advice:
         yield f"  A model's advice: {code(pattern.finding.advice, 600)}"
-    standing = status_words.status(pattern)
-    if wasted := cost_words.lost(pattern):
+    standing = status_words.describe_status(pattern)
+    if wasted := cost_words.describe_waste(pattern):
         standing += f"; {wasted}"
     yield f"  {standing}. Pattern `{pattern.id}`."
-    for comparison in cost_words.of_mend(pattern):
+    for comparison in cost_words.compare_cost_across_mend(pattern):
         yield f"  {comparison}"
-    if advice := copy_words.old_copies(pattern, triage.board):
+    if advice := copy_words.describe_old_copies(pattern, triage.board):
         yield f"  {code(advice[0])}"

@@ -13,7 +13,7 @@ from retrofit_watch.triage.reviews.plan import ReviewPlan
 MAX_REPOS = 8
 
 
-def to_be_sent(plan: ReviewPlan, tokens: int, budget: float, model: str) -> list[str]:
+def describe_plan(plan: ReviewPlan, tokens: int, budget: float, model: str) -> list[str]:
     """Return sentences on what a review will send, to whom, and how far the budget goes."""
     repos = plan.repos
     names = repos[:MAX_REPOS]
@@ -30,30 +30,30 @@ def to_be_sent(plan: ReviewPlan, tokens: int, budget: float, model: str) -> list
     ]
     if other_providers := sorted(plan.other_providers):
         sentences.append(f"What you named was made with {', '.join(other_providers)} instead.")
-    return sentences + skipped(plan)
+    return sentences + describe_skipped(plan)
 
 
 def _describe_coverage(plan: ReviewPlan, tokens: int, budget: float, model: str) -> str:
     """Say how many of the plan's sessions the budget is likely to pay for."""
     planned = len(plan.jobs)
-    affordable = math.ceil(budget / past_requests.cost_of(tokens // planned, model))
+    affordable = math.ceil(budget / past_requests.estimate_cost(tokens // planned, model))
     if affordable >= planned:
         return "should cover it" if planned == 1 else f"should cover all {planned}"
     return f"covers about {count(affordable, 'session')}, the likeliest lessons first"
 
 
-def skipped(plan: ReviewPlan) -> list[str]:
+def describe_skipped(plan: ReviewPlan) -> list[str]:
     """Return a sentence on how many sessions the plan skips and why, if it skips any."""
     reasons = ", ".join(f"{number} {reason.value}" for reason, number in plan.skipped.items())
     return [f"Skipped: {reasons}."] if reasons else []
 
 
-def progress(tally: ReviewCounts) -> str:
+def describe_progress(tally: ReviewCounts) -> str:
     """Say how many sessions have been reviewed so far, and at what cost."""
     return f"reviewed {tally.reviewed} of {tally.total} · ${tally.cost:.2f}"
 
 
-def outcome(tally: ReviewCounts) -> str:
+def describe_outcome(tally: ReviewCounts) -> str:
     """Sum up a finished review: its cost, its findings, its failures and why it stopped."""
     sessions = f"{tally.reviewed} of {count(tally.total, 'session')}"
     findings = ""

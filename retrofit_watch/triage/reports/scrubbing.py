@@ -20,13 +20,13 @@ _PRIVATE = (
 )
 
 
-def scrubbed(text: str, cards: Iterable[Card], board: Board) -> str:
+def scrub_local_details(text: str, cards: Iterable[Card], board: Board) -> str:
     """Replace local paths, session ids and email addresses in a text that is about `cards`."""
     placeholders = {}
     sessions = set()
     for card in cards:
         skill_folder = card.owner.path
-        placeholders[paths.real(skill_folder) or skill_folder] = "<skill>"
+        placeholders[paths.resolve_links(skill_folder) or skill_folder] = "<skill>"
         placeholders[skill_folder] = "<skill>"
         placeholders[board.sessions[card.session].cwd] = "."
         sessions.add(card.session)

@@ -13,12 +13,12 @@ from retrofit_watch.triage.reports import copy_words
 CHANGED = "; the line has changed, but not the words that failed"
 
 
-def name_of(status: Status) -> str:
+def name_status(status: Status) -> str:
     """Return the lower-case name under which a status is shown."""
     return "old copy ran" if status is Status.OLD_COPY else status.value.replace("_", " ")
 
 
-def failed(tally: RunCount) -> str:
+def format_failing_runs(tally: RunCount) -> str:
     """Format the failing share of some runs, such as "2 of 5 runs"."""
     return f"{tally.failing} of {count(tally.runs, 'run')}"
 
@@ -26,10 +26,10 @@ def failed(tally: RunCount) -> str:
 def _describe_affected_runs(pattern: Pattern, tally: RunCount) -> str:
     """Say how many runs met a pattern, such as "2 of 5 runs failed"."""
     verb = "led to it" if pattern.example.kind is CardKind.FOLLOW_UP else "failed"
-    return f"{failed(tally)} {verb}"
+    return f"{format_failing_runs(tally)} {verb}"
 
 
-def status(pattern: Pattern) -> str:
+def describe_status(pattern: Pattern) -> str:
     """Describe a pattern's status with the counts behind it, to show whether a mend helped."""
     if pattern.mutes:
         return "Muted: this counts as noise"
@@ -38,11 +38,11 @@ def status(pattern: Pattern) -> str:
         later_sessions = {card.session for card in pattern.originals if card.at > filed_at}
         again = f"; met in {count(len(later_sessions), 'session')} since" if later_sessions else ""
         return f"Filed in {KIT_FINDINGS}{again}"
-    name = name_of(pattern.status).capitalize()
+    name = name_status(pattern.status).capitalize()
     since_mend = pattern.since_mend
     if since_mend is None:
         changed = CHANGED if pattern.line_has_changed else ""
-        return f"{name}: {extent(pattern)}{changed}"
+        return f"{name}: {describe_extent(pattern)}{changed}"
     if pattern.status is Status.OLD_COPY:
         return f"Old copy: {count(len(pattern.old_copies), 'run')} failed without the mend"
     if not since_mend.runs and pattern.mend and pattern.mend.what is MendKind.FINDING:
@@ -55,21 +55,21 @@ def status(pattern: Pattern) -> str:
     return f"{name}: {_describe_affected_runs(pattern, since_mend)} since the mend{stopped}"
 
 
-def extent(pattern: Pattern) -> str:
+def describe_extent(pattern: Pattern) -> str:
     """Say how many runs or sessions met a pattern, counting runs only up to its mend."""
     if pattern.before_mend and pattern.before_mend.runs:
         return _describe_affected_runs(pattern, pattern.before_mend)
     return f"seen in {count(len(pattern.sessions), 'session')}"
 
 
-def so_far(pattern: Pattern) -> str:
+def describe_extent_so_far(pattern: Pattern) -> str:
     """Say in a full clause how widespread a pattern is, since its last mend if it came back."""
     if pattern.returns and pattern.since_mend:
         return f"{_describe_affected_runs(pattern, pattern.since_mend)} since the last mend"
-    return extent(pattern).replace("seen in", "it was seen in")
+    return describe_extent(pattern).replace("seen in", "it was seen in")
 
 
-def to_prove(pattern: Pattern, board: Board) -> list[str]:
+def describe_awaited_proof(pattern: Pattern, board: Board) -> list[str]:
     """Return sentences on what a filed pattern, or a mend that no run has tried, is waiting for."""
     if pattern.status is Status.FILED:
         return ["It reads mended once a commit ticks or removes that item."]
@@ -84,4 +84,7 @@ def to_prove(pattern: Pattern, board: Board) -> list[str]:
         proof = "The next run that takes this step"
     else:
         proof = "The skill's next run"
-    return [f"{proof} will show whether it holds.", *copy_words.still_to_update(pattern, board)]
+    return [
+        f"{proof} will show whether it holds.",
+        *copy_words.describe_stale_installs(pattern, board),
+    ]

@@ -13,7 +13,7 @@ from retrofit_watch.runs.run_events import SkillContext
 from retrofit_watch.runs.session import Run
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.jsonl import Json
-from retrofit_watch.text.masking import line_from_session
+from retrofit_watch.text.masking import safe_session_line
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.reviews import quoted_line
 from retrofit_watch.triage.reviews.digest import Digest, KnownPattern
@@ -46,7 +46,7 @@ def check(
     findings = answer.get("findings")
     if not isinstance(findings, list):
         raise UserError('the answer has no list of "findings"')
-    offered = {pattern.id: pattern for pattern in digest.offered(known)}
+    offered = {pattern.id: pattern for pattern in digest.select_known_patterns(known)}
     checker = _AnswerChecker(digest, offered, cards, now)
     checked = CheckedAnswer()
     for finding in findings[:MAX_FINDINGS]:
@@ -90,13 +90,13 @@ class _AnswerChecker:
         name = jsonl.text(finding, "skill").strip()
         bare_name = name.lstrip("/").rpartition(":")[2]
         run = self.digest.runs.get(name) or self.digest.runs.get(bare_name)
-        quote = quoted_line.flat(jsonl.text(finding, "quote"))
+        quote = quoted_line.collapse_whitespace(jsonl.text(finding, "quote"))
         if not (run and quote):
             return None
         known = self.offered.get(jsonl.text(finding, "same_as"))
         same_as = known.example if known and known.example.skill == run.skill else None
         for item in self.find_items(finding.get("event")):
-            if quote in quoted_line.flat(item.words):
+            if quote in quoted_line.collapse_whitespace(item.words):
                 return self._make_card(item, run, {**finding, "quote": quote}, same_as)
         return None
 
@@ -104,7 +104,7 @@ class _AnswerChecker:
         """Find the digest's items for an event id from the answer, which may be of any type."""
         if not isinstance(event_id, (str, int)):
             return []
-        return self.digest.at(str(event_id).strip())
+        return self.digest.items_with_id(str(event_id).strip())
 
     def find_records_on_event(self, finding: Json) -> list[str]:
         """Find the records of the session's cards that are on the event that a finding cites."""
@@ -124,7 +124,8 @@ class _AnswerChecker:
         original = item.run_event.context
         # The files that were in context at the event come first.
         skill_files = sorted(
-            self.digest.pages_of(run.skill), key=lambda file: file not in original.loaded_files
+            self.digest.files_of_skill(run.skill),
+            key=lambda file: file not in original.loaded_files,
         )
         if skill_files:
             run = skill_files[0].run
@@ -147,7 +148,7 @@ class _AnswerChecker:
         ).finish()
         card = replace(
             card,
-            advice=line_from_session(jsonl.text(finding, "advice"), MAX_ADVICE),
+            advice=safe_session_line(jsonl.text(finding, "advice"), MAX_ADVICE),
             also=self._find_other_lines(finding, card),
             same_as=same_as.record if same_as else "",
             fingerprint=same_as.fingerprint if same_as else card.fingerprint,

@@ -135,7 +135,7 @@ class ReviewBatch:
             draft = job.draft(pause_or_stop)
             pause_or_stop()
             if draft.is_empty:
-                job.keep(draft, job.check(draft, {"findings": []}))
+                job.store_answer(draft, job.check(draft, {"findings": []}))
                 self.tally.reviewed += 1
                 return True
         except _Stopped:
@@ -174,7 +174,7 @@ class ReviewBatch:
             checked = job.check(draft, reply.answer)
             tally.dropped += checked.dropped
             tally.findings += checked.findings  # They are shown even if they cannot be stored.
-            job.keep(draft, checked)
+            job.store_answer(draft, checked)
         except UserError as problem:
             self._record_failure(job, problem)
             self._failures_in_a_row += 1

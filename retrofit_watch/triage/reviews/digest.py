@@ -79,15 +79,15 @@ class Digest:
         room -= _count_bytes(self._retries)
         self.items = event_selection.fit(items, room)
 
-    def at(self, id_: str) -> list[DigestItem]:
+    def items_with_id(self, id_: str) -> list[DigestItem]:
         """Return the items with an id. There can be several, as a record can hold many events."""
         return [item for item in self.items if item.id == id_]
 
-    def pages_of(self, skill: Skill) -> list[LoadedFile]:
+    def files_of_skill(self, skill: Skill) -> list[LoadedFile]:
         """Return the files of a skill that the digest includes."""
         return [file for file in self.loaded_files if file.run.skill == skill]
 
-    def offered(self, known: Sequence[KnownPattern]) -> list[KnownPattern]:
+    def select_known_patterns(self, known: Sequence[KnownPattern]) -> list[KnownPattern]:
         """Select the known patterns of the digest's skills, in order, as far as there is room."""
         skills = {run.skill for run in self.runs.values()}
         count_by_skill = Counter[Skill]()
@@ -105,7 +105,10 @@ class Digest:
 
     def text(self, known: Sequence[KnownPattern] = ()) -> str:
         """Return the whole digest: each skill with its `known` patterns, and then the events."""
-        return "\n".join([*self._format_skills(self.offered(known)), self.events()]) + "\n"
+        return (
+            "\n".join([*self._format_skills(self.select_known_patterns(known)), self.events()])
+            + "\n"
+        )
 
     def events(self) -> str:
         """Return only the digest's events, followed by the prompts of any retries."""
@@ -117,7 +120,7 @@ class Digest:
             yield f"# Skill: {name}"
             if tokens := self._costs[run.skill].tokens:
                 yield f"This run of it took {amounts.tokens(tokens.total)} tokens."
-            skill_files = self.pages_of(run.skill)
+            skill_files = self.files_of_skill(run.skill)
             for file in skill_files:
                 how = "as loaded" if file.is_entry else "as the agent read it"
                 yield f"\n## {safe_line(file.name)}, {how}\n{self._texts[file]}"
@@ -224,7 +227,7 @@ def _fit_texts(files: list[LoadedFile]) -> dict[LoadedFile, str]:
 
 def _quote_text(file: LoadedFile) -> str:
     """Return a file's masked text without its blank lines, and with `| ` before each line."""
-    lines = loaded_text.masked(file.text).split("\n")
+    lines = loaded_text.mask_skill_text(file.text).split("\n")
     return "\n".join(f"| {line}" for line in lines if line.strip())
 
 

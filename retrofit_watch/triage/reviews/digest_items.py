@@ -12,7 +12,7 @@ from retrofit_watch.runs import call_inputs, loaded_files
 from retrofit_watch.runs.card import MAX_TEXT
 from retrofit_watch.runs.run_events import NO_CALL, RunEvent
 from retrofit_watch.signals.tracker import TOOL_ERROR
-from retrofit_watch.text.masking import clip, from_session, line_from_session, safe_line
+from retrofit_watch.text.masking import clip, safe_line, safe_session_line, safe_session_text
 from retrofit_watch.transcript.events import LoadFailure, Reply, SlashCommand, TaskEnd
 
 _SPACES = re.compile(r"[ \t]{2,}")
@@ -76,7 +76,7 @@ class DigestItem:
         del self.words
 
 
-def of(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
+def make_item(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
     """Make the digest item for an event, or return None for a bookkeeping call that passed."""
     event, call, text = run_event.event, run_event.call, run_event.text
     interest = Interest.TROUBLE
@@ -102,7 +102,7 @@ def of(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
         label = safe_line(call.tool) or "Call"
         call_input = _format_input(run_event)
         interest, outcome, text = _classify_call(run_event, follows_trouble)
-    masked_event = run_event.detached(from_session(text, MAX_TEXT))
+    masked_event = run_event.detached(safe_session_text(text, MAX_TEXT))
     return DigestItem(masked_event, interest, label, call_input, outcome)
 
 
@@ -138,10 +138,10 @@ def _format_input(run_event: RunEvent) -> str:
     """Return a call's masked input. A file call shows only its path, unless it edits a skill."""
     call = run_event.call
     if call.skill:
-        return line_from_session(f"{call.skill} {call.skill_args}", call_inputs.MAX_CHARS)
+        return safe_session_line(f"{call.skill} {call.skill_args}", call_inputs.MAX_CHARS)
     if call.file and not _is_a_skill_edit(run_event):
-        return line_from_session(call_inputs.short_path(call))
-    return from_session(call.command or call_inputs.readable(call), call_inputs.MAX_CHARS)
+        return safe_session_line(call_inputs.short_path(call))
+    return safe_session_text(call.command or call_inputs.readable(call), call_inputs.MAX_CHARS)
 
 
 def _is_a_skill_edit(run_event: RunEvent) -> bool:

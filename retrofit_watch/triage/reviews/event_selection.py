@@ -34,7 +34,7 @@ def gather(timeline: Timeline, is_wanted: Callable[[Skill], bool]) -> tuple[list
     total = 0
     items_since_trouble = AFTERMATH
     for run_event, remoteness in _select_from_session(timeline, is_wanted):
-        if item := digest_items.of(run_event, items_since_trouble < AFTERMATH):
+        if item := digest_items.make_item(run_event, items_since_trouble < AFTERMATH):
             item.id = f"{id_prefixes.get(run_event.context.file, '')}{run_event.line}"
             item.number = total
             item.worth = item.interest - remoteness

@@ -42,7 +42,7 @@ class PreparedRequest:
 
     @property
     def request(self) -> ModelRequest:
-        return request.for_review(self.digest.text(self.known))
+        return request.build_review_request(self.digest.text(self.known))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class ReviewJob:
     read_until: float = 0
 
     @classmethod
-    def of_file(cls, path: str, recipient: Recipient) -> ReviewJob:
+    def from_file(cls, path: str, recipient: Recipient) -> ReviewJob:
         """Make a job for a lone transcript file. Raise `UserError` if the file cannot be read."""
         try:
             disk.open_regular(path).close()
@@ -87,7 +87,9 @@ class ReviewJob:
         fork_prompts = []
         for prompt in board.phases.retries(self.session.id):
             is_from_a_fork = prompt.session != self.session.id
-            if is_from_a_fork and not self.recipient.others_in(board.sessions[prompt.session]):
+            if is_from_a_fork and not self.recipient.find_other_providers(
+                board.sessions[prompt.session]
+            ):
                 fork_prompts.append(prompt.text)
         reader = self.triage.index.reader()
         known = _find_known_patterns(board, self.session, self.recipient)
@@ -98,7 +100,7 @@ class ReviewJob:
         now = self.triage.clock() if self.triage else time.time()
         return answer_checks.check(answer, draft.digest, draft.known, self.session.cards, now)
 
-    def keep(self, draft: PreparedRequest, checked: CheckedAnswer) -> None:
+    def store_answer(self, draft: PreparedRequest, checked: CheckedAnswer) -> None:
         """Store the findings, and that each skill was reviewed, unless this is a lone file."""
         if self.triage is None:
             return
@@ -143,7 +145,7 @@ class _RequestPreparer:
         return not self.skills or skill in self.skills
 
 
-def requests(
+def build_requests(
     jobs: Sequence[ReviewJob], pause: Pause = never_pause
 ) -> list[ModelRequest | str | None]:
     """Build the request that each job would send now, on all the cores if there are many.
@@ -177,7 +179,9 @@ def _find_known_patterns(
 
     def may_be_sent(card: Card) -> bool:
         # A card's summary can quote its session, which may have been made with another provider.
-        return card.session == session.id or not recipient.others_in(board.sessions[card.session])
+        return card.session == session.id or not recipient.find_other_providers(
+            board.sessions[card.session]
+        )
 
     skills = {run.skill for run in session.runs}
     known = []

@@ -15,7 +15,7 @@ REMEMBERED_COSTS = 20
 REMEMBERED_FAILURES = 5000
 
 
-def cost_of(tokens: int, model: str) -> float:
+def estimate_cost(tokens: int, model: str) -> float:
     """Estimate a request's cost in dollars, from this model's latest requests if there are any."""
     if costs := _load_costs(model):
         return statistics.fmean(costs)
@@ -28,14 +28,14 @@ def note_cost(dollars: float, model: str) -> None:
     cache.put(f"costs of {model}", "", costs[-REMEMBERED_COSTS:], {})
 
 
-def failures() -> dict[str, float]:
+def load_failure_times() -> dict[str, float]:
     """Return the time of each session's last failed request, by session id."""
     return cache.get("failed reviews", "") or {}
 
 
 def note_failure(session: str) -> None:
     """Remember that a session's request has just failed."""
-    failed_at = {**failures(), session: time.time()}
+    failed_at = {**load_failure_times(), session: time.time()}
     oldest_first = sorted(failed_at.items(), key=lambda item: item[1])
     cache.put("failed reviews", "", dict(oldest_first[-REMEMBERED_FAILURES:]), {})
 

@@ -22,7 +22,7 @@ from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.reviews import past_requests
-from retrofit_watch.triage.reviews.jobs import ReviewJob, requests
+from retrofit_watch.triage.reviews.jobs import ReviewJob, build_requests
 from retrofit_watch.triage.service import Triage
 
 MEASURED = 20  # the most digests built to estimate a plan's size; the rest are assumed alike
@@ -41,7 +41,7 @@ class SkipReason(Enum):
 class ReviewPlan:
     """The jobs that a review would run, in order, and the counts of the sessions it skips."""
 
-    recipient: Recipient = field(default_factory=Recipient.of_reviews)
+    recipient: Recipient = field(default_factory=Recipient.for_reviews)
     jobs: list[ReviewJob] = field(default_factory=list)
     skipped: Counter[SkipReason] = field(default_factory=Counter)
 
@@ -55,12 +55,14 @@ class ReviewPlan:
     @property
     def other_providers(self) -> set[str]:
         """The other providers of sessions that are sent anyway, because the user named them."""
-        return {name for job in self.jobs for name in self.recipient.others_in(job.session)}
+        return {
+            name for job in self.jobs for name in self.recipient.find_other_providers(job.session)
+        }
 
-    def tokens(self, pause: Pause = never_pause) -> int:
+    def estimate_tokens(self, pause: Pause = never_pause) -> int:
         """Estimate the tokens of all the requests from an evenly spaced sample."""
         stride = max(1, math.ceil(len(self.jobs) / MEASURED))
-        sample = requests(self.jobs[::stride], pause)
+        sample = build_requests(self.jobs[::stride], pause)
         sizes = [request.tokens for request in sample if isinstance(request, ModelRequest)]
         return sum(sizes) * len(self.jobs) // max(len(sizes), 1)
 
@@ -72,7 +74,7 @@ class ReviewPlan:
         return self.jobs[-1].draft(pause).request
 
 
-def of(
+def plan_review(
     triage: Triage, topics: Iterable[RetroTopic] = (), since: float = 0, again: bool = False
 ) -> ReviewPlan:
     """Plan a review of the topics' sessions or, with no topic, of the watched skills' runs.
@@ -85,7 +87,11 @@ def of(
     if triage.store_fault:
         raise UserError(f"{triage.store_fault}. A review's findings could not be kept.")
     topics = list(topics)
-    named = {entry_state.entry.session for topic in topics for entry_state in topic.cases_on(board)}
+    named = {
+        entry_state.entry.session
+        for topic in topics
+        for entry_state in topic.entry_states_on(board)
+    }
     pending = {entry.session for entry in board.listing.pending}
     wanted = _find_wanted_sessions(board, topics)
     plan.skipped[SkipReason.NO_TRANSCRIPT] = len(named - wanted.keys())
@@ -102,7 +108,7 @@ def of(
             plan.skipped[SkipReason.NO_TRANSCRIPT] += 1
         elif not is_named and running_sessions.is_running(session, triage.clock()):
             plan.skipped[SkipReason.RUNNING] += 1
-        elif not is_named and plan.recipient.others_in(session):
+        elif not is_named and plan.recipient.find_other_providers(session):
             plan.skipped[SkipReason.OTHER_PROVIDER] += 1
         else:
             until = 0 if again else min(_find_read_until(session, skill, board) for skill in unread)
@@ -117,7 +123,7 @@ def _sort_by_priority(sessions: list[Session], pending: Collection[str]) -> list
 
     A session whose request has failed waits behind all that have not been tried yet.
     """
-    failed_at = past_requests.failures()
+    failed_at = past_requests.load_failure_times()
 
     def sort_key(session: Session) -> tuple[object, ...]:
         has_no_sign = all(card.is_far for card in session.cards)
@@ -148,7 +154,7 @@ def _find_wanted_sessions(board: Board, topics: Collection[RetroTopic]) -> dict[
     if not topics:
         wanted = {id_: set() for id_ in board.sessions}
     for topic in topics:
-        for entry_state in topic.cases_on(board):
+        for entry_state in topic.entry_states_on(board):
             wanted.setdefault(entry_state.entry.session, set())
         for pattern_id in topic.patterns:
             if pattern_id in board.patterns:

@@ -14,7 +14,7 @@ from retrofit_watch.skills.steps import Step
 _FENCES = ("```", "~~~")
 
 
-def flat(text: str) -> str:
+def collapse_whitespace(text: str) -> str:
     """Collapse all whitespace to single spaces, since a quote may differ only in its spacing."""
     return " ".join(text.split())
 
@@ -24,18 +24,20 @@ def find(
 ) -> StepMatch | None:
     """Find the line on which a quote starts, or return None if it is absent or ambiguous."""
     for margin in ("", "|"):  # The model may have copied the digest's margin with the lines.
-        lines = [flat(line.strip().removeprefix(margin)) for line in quoted.split("\n")]
+        lines = [
+            collapse_whitespace(line.strip().removeprefix(margin)) for line in quoted.split("\n")
+        ]
         first_line = next((line for line in lines if line and not line.startswith(_FENCES)), "")
         if not first_line:
             continue
-        whole_quote = flat(" ".join(lines))
+        whole_quote = collapse_whitespace(" ".join(lines))
         matches = []
         for file in loaded_files:
-            text = loaded_text.masked(file.text)
-            if whole_quote not in flat(text):
+            text = loaded_text.mask_skill_text(file.text)
+            if whole_quote not in collapse_whitespace(text):
                 continue
             for index, line in enumerate(text.split("\n")):
-                if first_line in flat(line):
+                if first_line in collapse_whitespace(line):
                     matches.append(StepMatch(reason, file, Step(index, [line.strip()])))
         if matches:
             return _choose_likeliest(matches, first_line, run_event)
@@ -54,7 +56,7 @@ def _choose_likeliest(
         if match.step:
             for index in match.step.span:
                 reached_lines.add((match.loaded_file, index))
-    texts = {match: flat(match.step.lines[0]) for match in matches if match.step}
+    texts = {match: collapse_whitespace(match.step.lines[0]) for match in matches if match.step}
     if exact := [match for match in matches if texts[match] == quote]:
         matches = exact
     reached = [

@@ -12,7 +12,7 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from retrofit_watch.queue.entry import tally_of
+from retrofit_watch.queue.entry import tally_from_json
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -54,12 +54,12 @@ def decode(kind: type[T], document: Any) -> T:
     return value
 
 
-def with_texts(document: Any, change: Callable[[str], str]) -> Any:
+def map_strings(document: Any, change: Callable[[str], str]) -> Any:
     """Return a copy of a JSON document, with `change` applied to every string but the keys."""
     if isinstance(document, dict):
-        return {name: with_texts(value, change) for name, value in document.items()}
+        return {name: map_strings(value, change) for name, value in document.items()}
     if isinstance(document, list):
-        return [with_texts(item, change) for item in document]
+        return [map_strings(item, change) for item in document]
     return change(document) if isinstance(document, str) else document
 
 
@@ -127,6 +127,6 @@ _SIMPLE_DECODERS: dict[type, Callable[[Any], Any]] = {
     int: lambda value: _require_below(MAX_NUMBER, _require_type(int, value)),
     float: lambda value: float(_require_below(LAST_MOMENT, value)),
     Source: lambda value: _decode_source(_require_type(str, value)),
-    Tally: tally_of,
-    Watch: lambda value: tally_of(value).watch,
+    Tally: tally_from_json,
+    Watch: lambda value: tally_from_json(value).watch,
 }

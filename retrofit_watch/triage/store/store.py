@@ -81,7 +81,7 @@ class Store:
     def catch_up(self) -> None:
         """Reload the tables if the files have changed since this process last saw them."""
         if self.copies.is_behind:
-            with self.exclusively():
+            with self.exclusive_lock():
                 try:
                     self._load_rows(self.copies.read())
                     self.unreadable = ""
@@ -89,7 +89,7 @@ class Store:
                     self.unreadable = str(fault)
 
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
+    def exclusive_lock(self) -> Iterator[None]:
         """Keep every other process out, across several writes and the queue's files."""
         with ExitStack() as stack:
             if not self._is_locked:
@@ -106,7 +106,7 @@ class Store:
 
         If that fails, raise `StoreFault`; with `is_optional`, keep them in memory instead.
         """
-        with self.exclusively():
+        with self.exclusive_lock():
             self.catch_up()
             if self.unreadable and not is_optional:
                 raise StoreFault(self.unreadable)

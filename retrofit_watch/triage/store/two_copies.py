@@ -118,7 +118,7 @@ class StoreFiles:
             self.notices.append(f"{name} {state}, and is kept as {paths.base_name(kept)}{saved}")
 
 
-def set_aside() -> list[str]:
+def list_damaged_files() -> list[str]:
     """List the paths of the damaged files that have been kept."""
     return [path for path in paths.children(paths.store_dir()) if SET_ASIDE in path]
 

@@ -52,9 +52,9 @@ def from_json(document: Any) -> Export:
         from retrofit_watch.triage.store.migrations import format2, format3
 
         if version == 1:
-            document = format2.export(document)
+            document = format2.upgrade_export(document)
         format3.upgrade_export(document)
-    parts = codec.with_texts(document, lambda text: safe(text, MAX_TEXT))
+    parts = codec.map_strings(document, lambda text: safe(text, MAX_TEXT))
     return Export(
         [decode_session(session) for session in parts["sessions"]],
         codec.decode(list[Version], parts["versions"]),

@@ -45,10 +45,10 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
         export.sessions.append(_make_portable(session, tuple(taught)))
         if not session_entries:
             # Even a session that has just ended counts: the exporting job is about to be torn down.
-            missed_entries += scan.entry_if_unattended(session, board)
+            missed_entries += scan.make_entry_if_unattended(session, board)
 
     exported_sessions = decided_sessions.union(session.id for session in export.sessions)
-    entries += scan.unseen(missed_entries, board.data_dirs)
+    entries += scan.filter_unseen(missed_entries, board.data_dirs)
     export.entries = [entry for entry in entries if entry.session in exported_sessions]
     version_ids = {id_ for session in export.sessions for id_ in _collect_version_ids(session)}
     export.versions = [

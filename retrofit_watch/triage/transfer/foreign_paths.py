@@ -162,7 +162,7 @@ def _clean_skill(skill: Skill) -> Skill:
 def _make_placeholder_source(skill: Skill) -> Source:
     """Make a source for an imported skill, which names no folder of this machine."""
     if skill.kind == KIT:
-        return Source.of_kit(skill.owning_kit)
+        return Source.for_kit(skill.owning_kit)
     name = paths.base_name(skill.name).rpartition(":")[2]
     if skill.is_one_file:
         name += ".md"

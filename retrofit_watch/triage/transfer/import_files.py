@@ -64,7 +64,7 @@ def _find_files(folder: str, depth: int) -> Iterator[tuple[str, queue.QueueListi
             path for path in data_dirs if os.path.basename(path).startswith(paths.PLUGIN)
         )
         for transcript in transcripts:
-            yield transcript, listing.complete()
+            yield transcript, listing.require_complete()
         return
     for path in paths.children(folder):
         if os.path.isdir(path) and depth and not os.path.islink(path):

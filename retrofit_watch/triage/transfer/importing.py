@@ -30,12 +30,12 @@ class ImportCounts:
     entries: list[Entry] = field(default_factory=list)
 
 
-def take_in(exports: list[Export], triage: Triage) -> ImportCounts:
+def import_exports(exports: list[Export], triage: Triage) -> ImportCounts:
     """Merge the exports into the store and the queue, and return what was new."""
     store = triage.store
     added = ImportCounts()
     offered: dict[str, list[Entry]] = {}  # by session, the entries that came with its best copy
-    with triage.lock, store.exclusively():
+    with triage.lock, store.exclusive_lock():
         triage.refresh()
         with store.writing():
             for export in exports:
@@ -179,7 +179,7 @@ def _queue_entries(offered: dict[str, list[Entry]], triage: Triage) -> list[Entr
             continue
         new_entries = offered_entries
         if session and not new_entries:
-            new_entries = scan.entry_if_unattended(session, board)
+            new_entries = scan.make_entry_if_unattended(session, board)
         entries += new_entries
         new_ids = {entry.id for entry in new_entries}
         newest = max((entry.ts for entry in new_entries), default=0)
@@ -207,7 +207,7 @@ def _finish_entries(entries: list[Entry], triage: Triage) -> None:
         verdict = {"done_ts": entry.done_ts, "outcome": entry.record["outcome"]}
         finished.append(Entry({**record, **verdict}))
     if finished:
-        folder = scan.target_of(board.data_dirs or triage.named_dirs or [])
+        folder = scan.choose_data_dir(board.data_dirs or triage.named_dirs or [])
         queue.record_finished(folder, board.data_dirs, finished, triage.patience)
 
 

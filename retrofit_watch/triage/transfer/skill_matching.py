@@ -31,7 +31,9 @@ def match_skill(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store:
         ]
         for source, local_skill in skills_by_source.items():
             if local_skill == namesake:
-                texts.append(Wording(loaded_text.masked(files.body_of(source.entry_path))))
+                texts.append(
+                    Wording(loaded_text.mask_skill_text(files.read_body(source.entry_path)))
+                )
         return any(wording.matches(text) for wording in ran for text in texts)
 
     local_skills = (*known.skills, *skills_by_source.values())
@@ -56,8 +58,8 @@ def match_skill(skill: Skill, ran: Sequence[Wording], known: KnownSkills, store:
 
 def _find_local_sources(skill: Skill, repos: list[str]) -> Iterator[Source]:
     """Yield each place here where the client would find the skill's name, even if it never ran."""
-    find = definitions.agents if skill.kind == AGENT else location.candidates
+    find = definitions.agent_candidates if skill.kind == AGENT else location.candidate_sources
     candidates = [source for root in ("", *repos) for source in find(skill.name, root)]
     for source in dict.fromkeys(candidates):
-        if files.is_there(source):
+        if files.source_exists(source):
             yield source

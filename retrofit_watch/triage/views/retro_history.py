@@ -21,14 +21,14 @@ class SkillRecord:
     retros: Counter[Outcome | None]  # None counts what was finished with no retro
 
 
-def last_done_first(board: Board) -> list[EntryState]:
+def list_finished(board: Board) -> list[EntryState]:
     """Return the finished entries, the most recently finished first."""
     finished = sorted(board.finished.values(), key=lambda entry_state: entry_state.entry.done_ts)
     finished.reverse()
     return finished
 
 
-def records(board: Board) -> list[SkillRecord]:
+def count_retros_by_skill(board: Board) -> list[SkillRecord]:
     """Count each skill's retros by outcome, and put the skill with the most retros first.
 
     One verdict counts as one retro, however many entries it finished.

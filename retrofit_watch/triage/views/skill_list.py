@@ -73,7 +73,7 @@ def cost_to_json(runs: Iterable[Run]) -> dict[str, object]:
     }
 
 
-def count(runs: Iterable[Run]) -> RunCount:
+def count_runs(runs: Iterable[Run]) -> RunCount:
     """Count the runs and the failing runs, taking all the runs of one session as one."""
     has_failed: dict[str, bool] = {}
     for run in runs:
@@ -81,7 +81,7 @@ def count(runs: Iterable[Run]) -> RunCount:
     return RunCount(len(has_failed), sum(has_failed.values()))
 
 
-def summaries(board: Board) -> list[SkillSummary]:
+def summarise_skills(board: Board) -> list[SkillSummary]:
     """Summarise every skill that ran, with the skills that need attention first."""
     concerns: dict[Skill, list[Pattern]] = {}
     for pattern in board.ranked_patterns:
@@ -92,7 +92,7 @@ def summaries(board: Board) -> list[SkillSummary]:
             skill=skill,
             is_watched=skill.id in board.watches,
             runs=runs,
-            count=count(runs),
+            count=count_runs(runs),
             concerns=sorted(concerns.get(skill, ()), key=_rank_by_urgency),
         )
         for skill, runs in board.runs.items()
@@ -100,7 +100,7 @@ def summaries(board: Board) -> list[SkillSummary]:
     return sorted(rows, key=_rank_by_need)
 
 
-def answers_to(skill: Skill, name: str) -> bool:
+def has_name(skill: Skill, name: str) -> bool:
     """Tell whether `name` is the skill's name, its `plugin:name`, or its id (`source` in JSON).
 
     An agent's name may start with `@`, and any other name with `/`.
@@ -111,9 +111,9 @@ def answers_to(skill: Skill, name: str) -> bool:
     return name.lstrip("/@") in names and not name.startswith(wrong_prefix)
 
 
-def named(board: Board, name: str) -> list[SkillSummary]:
+def find_by_name(board: Board, name: str) -> list[SkillSummary]:
     """Return the summaries of the skills with this name. Raise `UserError` if none has run."""
-    matches = [summary for summary in summaries(board) if answers_to(summary.skill, name)]
+    matches = [summary for summary in summarise_skills(board) if has_name(summary.skill, name)]
     if not matches:
         raise UserError(f"no skill named {name} has run; `skills` lists those that have")
     return matches

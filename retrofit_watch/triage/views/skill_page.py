@@ -75,7 +75,7 @@ class SkillPage:
     starts: StartCounts
 
 
-def of(summary: SkillSummary, board: Board, history: LineHistory) -> SkillPage:
+def build_page(summary: SkillSummary, board: Board, history: LineHistory) -> SkillPage:
     """Build a skill's page. A file with no steps is left out, unless it is the entry file."""
     patterns = [pattern for pattern in board.ranked_patterns if pattern.skill == summary.skill]
     counter = _StepCounter(summary, patterns, history)
@@ -109,7 +109,9 @@ def _group_runs_by_version(summary: SkillSummary) -> list[VersionStats]:
         first = runs[0]
         digest = hashlib.sha256(ascii((first.session, first.record, first.at)).encode()).hexdigest()
         versions.append(
-            VersionStats(digest[:7], version, first.at, runs[-1].at, skill_list.count(runs), runs)
+            VersionStats(
+                digest[:7], version, first.at, runs[-1].at, skill_list.count_runs(runs), runs
+            )
         )
     return versions
 
@@ -121,7 +123,7 @@ def _read_texts(summary: SkillSummary, history: LineHistory) -> Iterator[tuple[s
     last loaded.
     """
     if history.location and history.text_today(history.entry) is not None:
-        for name in files.prose_in(history.location):
+        for name in files.list_prose_files(history.location):
             if (path := history.path_of(name)) and (text := history.text_today(name)):
                 yield name, path, text
         return
@@ -192,7 +194,7 @@ class _StepCounter:
 
         Such a line is a rule in prose that a user's words were tied to.
         """
-        step_by_index = {step.index: step for step in steps.of(text)}
+        step_by_index = {step.index: step for step in steps.parse_steps(text)}
         spanned = {index for step in step_by_index.values() for index in step.span}
         for index, key in enumerate(keys):
             if index not in spanned and key in self._patterns and index < len(lines):

@@ -35,8 +35,8 @@ def find(
 
     @cache
     def find_skill(name: str, cwd: str) -> Skill | None:
-        for source in location.candidates(name, cwd):
-            if files.is_there(source):
+        for source in location.candidate_sources(name, cwd):
+            if files.source_exists(source):
                 return identify_own_skill(source)
         return None
 

@@ -25,7 +25,7 @@ LESSON = Lesson(**PARTS)
 
 
 def words(triage, topic):
-    return [each.words for each in lessons.learned(topic.decisions(triage.refresh()))]
+    return [each.words for each in lessons.list_accepted(topic.decisions(triage.refresh()))]
 
 
 @pytest.mark.parametrize("form", FORMS.values())

@@ -139,9 +139,11 @@ def test_any_change_of_a_text_can_be_told_as_replacements_and_taken_back():
         ]
         file, after = EditableFile("x", "", end.join(["top", *lines])), end.join(["top", *changed])
         if after != file.text:
-            [revision] = revisions.of(revisions.between(file, after), Only())
+            [revision] = revisions.place_replacements(
+                revisions.find_replacements(file, after), Only()
+            )
             assert revision.after == after, seed
-            assert revisions.unspliced(after, revision.splices) == file.text, seed
+            assert revisions.revert_splices(after, revision.splices) == file.text, seed
 
 
 def test_a_secret_that_one_file_names_is_hidden_and_refused_in_another(home, ask):

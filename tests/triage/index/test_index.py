@@ -1,5 +1,3 @@
-from retrofit_watch.triage.index import reading
-
 """What is read, and what is kept."""
 
 import json
@@ -9,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.triage.index import storing
+from retrofit_watch.triage.index import reading, storing
 from tests.support.boards import failing_with, stored_bytes
 from tests.support.home import DEPLOY, git, record, write
 

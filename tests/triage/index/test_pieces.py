@@ -36,7 +36,7 @@ def said(triage):
     patterns = [
         (p.id, p.status, len(p.cards), p.before_mend, p.since_mend) for p in board.ranked_patterns
     ]
-    sheets = [triage.detail(each.skill) for each in skill_list.summaries(board)]
+    sheets = [triage.detail(each.skill) for each in skill_list.summarise_skills(board)]
     releases = [[(r.id, r.first_run, r.count) for r in each.releases] for each in sheets]
     steps = [[(s.line, s.count) for page in each.pages for s in page.steps] for each in sheets]
     return patterns, [(e.summary.skill, e.summary.count) for e in sheets], releases, steps

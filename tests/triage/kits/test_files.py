@@ -6,7 +6,7 @@ import pytest
 
 from retrofit_watch.skills import kits
 from retrofit_watch.skills.source import Source
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.home import Home, commit, git, write
 from tests.support.kit import CRASH, MENDED_PUBLISHER, NO_GATES, PLAN, PUBLISHER, pattern, rows
 from tests.support.stories import MISSING, NOW, STEP
@@ -74,7 +74,7 @@ def test_a_target_that_is_gone_and_a_client_that_kept_no_text(home, kit):
 
 
 def test_as_a_subagent_it_is_the_same_row(home, kit):
-    script = Script("a", str(kit.target()), NOW - 9000).user("publish")
+    script = TranscriptBuilder("a", str(kit.target()), NOW - 9000).user("publish")
     helper = script.subagent("a1", "go", "sdd-publisher", PUBLISHER)
     helper.bash("sdd status", "ok").bash("./scripts/check-gates.sh --all", NO_GATES, 127)
     home.save(script)
@@ -84,7 +84,7 @@ def test_as_a_subagent_it_is_the_same_row(home, kit):
 
 @pytest.mark.parametrize("as_links", [False, True])
 def test_a_typed_command_is_blamed_on_the_kits_file_and_its_text_is_sent(home, kit, as_links):
-    script = Script("a", str(kit.target(as_links=as_links)), NOW - 9000)
+    script = TranscriptBuilder("a", str(kit.target(as_links=as_links)), NOW - 9000)
     script.command("sdd-plan", PLAN.replace("$ARGUMENTS", "m1"), "m1")
     missing = "bash: ./scripts/new-mission.sh: No such file or directory"
     entry = home.queue(script.bash("./scripts/new-mission.sh m1", missing, 127).exit())
@@ -202,8 +202,8 @@ def test_an_agent_whose_file_has_moved_is_still_one_skill(home, kit, place):
 
 
 def test_of_two_kits_the_longer_prefix_has_the_name():
-    both = [Source.of_kit("sdd"), Source.of_kit("sdd-web")]
-    assert [kits.by_prefix(each, both).owner for each in ("sdd-web-qa", "sdd-qa")] == [
+    both = [Source.for_kit("sdd"), Source.for_kit("sdd-web")]
+    assert [kits.find_kit_by_prefix(each, both).owner for each in ("sdd-web-qa", "sdd-qa")] == [
         "sdd-web",
         "sdd",
     ]

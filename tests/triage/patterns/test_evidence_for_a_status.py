@@ -134,7 +134,7 @@ def test_a_mend_changes_the_words_that_failed(home, triage, before, error, after
     home.skill(text=new, at=NOW - 5000)
     [found] = triage.update().patterns.values()
     assert found.status.value == ("mended" if is_a_mend else "new")
-    assert ("the line has changed" in status_words.status(found)) != is_a_mend
+    assert ("the line has changed" in status_words.describe_status(found)) != is_a_mend
 
 
 def test_after_lessons_any_change_is_one(home, triage):
@@ -159,7 +159,7 @@ def test_a_step_that_had_stopped_failing_before_its_edit(home, triage, after_a_m
         script = loading(home, f"quiet{number}", 8000 - 100 * number)
         home.save(script.bash("./scripts/deploy.sh --env qa", "Deployed."))
     home.save(after_a_mend.bash(MENDED_CALL, "Deployed."))
-    words = status_words.status(pattern(triage.update(), "deploy.sh"))
+    words = status_words.describe_status(pattern(triage.update(), "deploy.sh"))
     stopped = "; it had stopped 3 runs before" * (passes == 3)
     assert words == f"Holding: 0 of 1 run failed since the mend{stopped}"
 
@@ -186,11 +186,13 @@ def test_a_rule_that_no_call_takes_is_judged_by_every_run(home, triage):
     home.save(objecting(home, "a", 9000))
     home.save(loading(home, "b", 8000, RULE).bash("git commit -m 'fix: y'", "ok"))
     found = pattern(triage.update(), "internal changes")
-    assert found.example.blame and status_words.status(found) == "New: 1 of 2 runs failed"
+    assert found.example.blame and status_words.describe_status(found) == "New: 1 of 2 runs failed"
     better = RULE.replace("Never mark internal changes as", "Never call a refactoring")
     home.skill(text=better, at=NOW - 5000)
     decide(triage, "internal changes", Outcome.LESSONS)
-    [proof] = status_words.to_prove(pattern(triage.update(), "internal changes"), triage.board)
+    [proof] = status_words.describe_awaited_proof(
+        pattern(triage.update(), "internal changes"), triage.board
+    )
     assert proof.startswith("The skill's next run")
     home.save(loading(home, "c", -60, better).bash("git commit -m 'fix: z'", "ok"))
     assert status(triage, "internal changes") == "holding"
@@ -204,4 +206,4 @@ def test_a_forks_unmarked_copy_is_no_second_failing_run(home, triage):
     home.save(script)
     home.save(twin)
     found = pattern(triage.update(), "internal changes")
-    assert status_words.status(found) == "New: 1 of 1 run failed"
+    assert status_words.describe_status(found) == "New: 1 of 1 run failed"

@@ -80,7 +80,7 @@ def test_a_worktree_that_is_behind_is_an_old_copy(home, failed):
     home.save(stale(home, "d", 5000, folder=tree / ".claude/skills/deploy"))
     found = failed()
     assert (found.status, found.since_mend) == (Status.OLD_COPY, RunCount(1, 0))
-    assert "The worktree ~/job ran" in copy_words.old_copies(found, failed.board)[0]
+    assert "The worktree ~/job ran" in copy_words.describe_old_copies(found, failed.board)[0]
 
 
 def test_a_plugins_cache_is_an_old_copy(home, triage):
@@ -92,7 +92,7 @@ def test_a_plugins_cache_is_an_old_copy(home, triage):
     commit(write(source, MENDED).parent, at=NOW - 7000)
     home.save(stale(home, "b", 5000, folder=cached))
     [found] = triage.update().patterns.values()
-    [advice] = copy_words.old_copies(found, triage.board)
+    [advice] = copy_words.describe_old_copies(found, triage.board)
     assert found.status is Status.OLD_COPY
     assert "version 1.0.0" in advice
     assert advice.endswith("claude plugin update ops@chewiesoft-marketplace")

@@ -7,4 +7,6 @@ from retrofit_watch.triage.reviews.jobs import ReviewJob
 @pytest.fixture
 def draft(home):
     """Of a script, as of a file that is named."""
-    return lambda script: ReviewJob.of_file(str(home.save(script)), Recipient.of_reviews()).draft()
+    return lambda script: ReviewJob.from_file(
+        str(home.save(script)), Recipient.for_reviews()
+    ).draft()

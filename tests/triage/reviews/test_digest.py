@@ -108,8 +108,8 @@ def test_the_corpus_has_a_median_under_45_kb():
     paths = sorted((ROOT.parent / "shared/corpus/sessions").glob("*.jsonl"))
     if not paths:
         pytest.skip("the corpus is absent: it belongs in ../shared/corpus")
-    requests = jobs.requests(
-        [jobs.ReviewJob.of_file(str(each), Recipient.of_reviews()) for each in paths]
+    requests = jobs.build_requests(
+        [jobs.ReviewJob.from_file(str(each), Recipient.for_reviews()) for each in paths]
     )
     sizes = [len(each.digest.encode()) for each in requests]
     assert statistics.median(sizes) < 45_000 and max(sizes) <= digest.MAX_BYTES

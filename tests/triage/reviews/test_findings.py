@@ -20,15 +20,15 @@ ON_THE_ERROR = {"skill": "deploy", "quote": "No such file", "blame": None}
 
 def answer(triage, session, *findings, mends=()):
     triage.update()
-    [job] = [e for e in plan.of(triage, again=True).jobs if e.session.id == session]
+    [job] = [e for e in plan.plan_review(triage, again=True).jobs if e.session.id == session]
     draft = job.draft()
-    job.keep(draft, job.check(draft, {"findings": list(findings), "mends": list(mends)}))
+    job.store_answer(draft, job.check(draft, {"findings": list(findings), "mends": list(mends)}))
     return draft.request.digest
 
 
 def waiting(triage):
     triage.update()
-    return [each.session.id for each in plan.of(triage).jobs]
+    return [each.session.id for each in plan.plan_review(triage).jobs]
 
 
 def the_pattern(triage):
@@ -216,7 +216,9 @@ def test_another_lesson_on_the_same_event_takes_over_no_decision(home, triage):
     triage.mute([the_pattern(triage).id])
     for _ in range(2):
         answer(triage, "s1", finding(summary="It tells too little.", blame="Then tell the user."))
-    found = {each.lead.summary: each.status.value for each in triage.update().patterns.values()}
+    found = {
+        each.display_card.summary: each.status.value for each in triage.update().patterns.values()
+    }
     assert found == {SUMMARY: "muted", "It tells too little.": "new"}
 
 
@@ -229,7 +231,7 @@ def test_a_later_review_replaces_a_finding_only_with_the_same_lesson(home, triag
     answer(triage, "s1", other, finding(summary="Reworded.", blame=None, same_as=first))
     answer(triage, "s1", {**other, "summary": "The other, reworded."})
     patterns = triage.update().patterns.values()
-    found = {each.lead.summary: (each.id == first, each.status.value) for each in patterns}
+    found = {each.display_card.summary: (each.id == first, each.status.value) for each in patterns}
     assert found == {SUMMARY: (True, "muted"), "The other, reworded.": (False, "new")}
 
 

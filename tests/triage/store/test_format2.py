@@ -75,7 +75,7 @@ def test_of_a_damaged_one_the_rest_is_saved_and_the_file_is_kept(home, start):
         db.executescript("DROP TABLE runs")
     triage = start()
     assert (status(triage, "tabs"), triage.board.runs) == ("muted", {})
-    assert ("was damaged" in triage.notices[0], len(two_copies.set_aside())) == (True, 1)
+    assert ("was damaged" in triage.notices[0], len(two_copies.list_damaged_files())) == (True, 1)
 
 
 def test_what_it_took_from_format_1_holds_too(home, start):

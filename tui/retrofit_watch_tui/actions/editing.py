@@ -82,7 +82,7 @@ async def with_source(
     if skill is None and target.entry_state:
         entry = target.entry_state.entry
         for watch in entry.watches:
-            source = clones.by_name(watch, entry.cwd)
+            source = clones.find_source_by_name(watch, entry.cwd)
             if source:
                 break
     if source and not clones.is_installed_copy(source):
@@ -161,7 +161,7 @@ def _open_at_line(context: ActionContext, target: CursorTarget, source: Source) 
         name, number = blame.file, blame.line
         if number is None and target.skill and target.pattern and target.pattern.trail:
             number = context.triage.line_history(target.skill).line_today(target.pattern.trail)
-    file = files.inside(source, name) if name else None
+    file = files.resolve_in_source(source, name) if name else None
     if file and os.path.isfile(file):
         open_in_editor(context, file, number)
     else:

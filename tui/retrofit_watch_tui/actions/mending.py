@@ -53,7 +53,7 @@ async def begin(
 
 async def mend_a_lesson(context: ActionContext, tab: Tab, topic: RetroTopic) -> None:
     """Start to mend one of the topic's lessons, asking which if there are several."""
-    lessons = targets.of_lessons(context.triage.refresh(), topic)
+    lessons = targets.find_for_lessons(context.triage.refresh(), topic)
     if not lessons:
         raise UserError("There is no lesson here to mend.")
     by_summary = {one_line(lesson.summary): lesson for lesson in lessons}
@@ -135,14 +135,14 @@ class _MendFlow:
         """Open the diff, and act on the user's answer. `message` replaces the commit message."""
         context = self._context
         path = proposal.revisions[0].file.path
-        message = message or self._mender.message(proposal)
+        message = message or self._mender.commit_message(proposal)
         now = context.triage.clock()
-        busy = edit_words.running_phases(proposal, context.triage.board, now)
+        busy = edit_words.warn_of_running_phases(proposal, context.triage.board, now)
         if not busy and path and running_sessions.is_running_in(git.root(path) or path, now):
             busy = "A session seems to be running in this checkout."
 
         def obstacle(with_copies: bool) -> str:
-            return commit_checks.obstacle(
+            return commit_checks.find_commit_obstacle(
                 [revision.file.path for revision in proposal.changes(with_copies)]
             )
 
@@ -185,7 +185,7 @@ class _MendFlow:
 
     async def _use_checkout(self, checkout: str) -> None:
         """Propose the edit again, in another checkout."""
-        self._mender.choose(checkout)
+        self._mender.choose_checkout(checkout)
         await self._propose()
 
     def _apply(self, proposal: Proposal, with_copies: bool, message: str) -> None:
@@ -262,7 +262,7 @@ class _MendFlow:
         context = self._context
         if context.jobs.is_running(DRAFTING):
             raise UserError("claude is still drafting an edit.")
-        edit_request = self._mender.question(remark)
+        edit_request = self._mender.build_request(remark)
         skill = self._mender.target.skill
         sentences = context.model.with_demo_notice(edit_request.sentences)
         if why_no_proposal:
@@ -298,7 +298,7 @@ class _MendFlow:
             reply = ModelReply()
             try:
                 reply = client.ask(edit_request.request, edit_request.recipient, pause)
-                return self._mender.take(edit_request, reply), reply.cost
+                return self._mender.accept_reply(edit_request, reply), reply.cost
             except UserError as problem:
                 return problem, reply.cost
 

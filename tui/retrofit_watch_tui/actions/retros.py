@@ -107,7 +107,7 @@ def _retro_name(topic: RetroTopic, triage: Triage) -> str:
     """Return the names of the topic's skills, joined by commas."""
     names = [
         watch.label
-        for entry_state in topic.cases_on(triage.board)
+        for entry_state in topic.entry_states_on(triage.board)
         for watch in entry_state.entry.watches
     ]
     if not names:
@@ -139,7 +139,7 @@ def _candidate_folders(topic: RetroTopic, triage: Triage) -> Iterator[str]:
             yield git.root(source.path) or source.root
         first_skill_arg = board.watch_for(skills[0]).arg
     examples = [board.entry_state_of_card(pattern.example) for pattern in topic.patterns_on(board)]
-    for entry_state in (*topic.cases_on(board), *examples):
+    for entry_state in (*topic.entry_states_on(board), *examples):
         for watch in entry_state.entry.watches:
             if not skills or watch.arg == first_skill_arg:
                 yield watch.repo or ""

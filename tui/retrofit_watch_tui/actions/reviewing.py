@@ -65,20 +65,22 @@ class ReviewRunner:
         triage = self._context.triage
         topics = [topic] if topic else []
         entries = (
-            [entry_state.entry for entry_state in topic.cases_on(triage.board)] if topic else []
+            [entry_state.entry for entry_state in topic.entry_states_on(triage.board)]
+            if topic
+            else []
         )
         triage.update(entries or None, pause)
-        plan = planning.of(triage, topics)
+        plan = planning.plan_review(triage, topics)
         notices = []
         if topic and not plan.jobs and plan.skipped[SkipReason.REVIEWED]:
-            plan = planning.of(triage, topics, again=True)
+            plan = planning.plan_review(triage, topics, again=True)
             notices.append("This was reviewed already.")
         if not plan.jobs:
             raise UserError(
-                " ".join(["Nothing is waiting for a review.", *review_words.skipped(plan)])
+                " ".join(["Nothing is waiting for a review.", *review_words.describe_skipped(plan)])
             )
-        sentences = review_words.to_be_sent(
-            plan, plan.tokens(pause), self._context.model.budget, model
+        sentences = review_words.describe_plan(
+            plan, plan.estimate_tokens(pause), self._context.model.budget, model
         )
         return (
             plan,
@@ -93,7 +95,7 @@ class ReviewRunner:
 
         def report_outcome() -> None:
             tally = batch.tally
-            outcome = review_words.outcome(tally)
+            outcome = review_words.describe_outcome(tally)
             causes = [why for _, why in tally.failures[:1] if why != tally.stopped_by]
             context.status.say(" ".join([outcome, *causes]), warn=bool(tally.failures), stays=True)
             context.on_change()
@@ -111,7 +113,7 @@ class ReviewRunner:
                 self._batch.stop("you stopped it")
 
         sentences = (
-            f"So far: {review_words.progress(tally)}.",
+            f"So far: {review_words.describe_progress(tally)}.",
             "What was answered is kept, and the next review goes on from there.",
         )
         answers = {"enter": "Stop it", "escape": "Let it run"}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from retrofit_watch.hook import verbs
 from retrofit_watch_tui.demo import kit, skills
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from retrofit_watch_tui.tabs.ages import DAY
 
 PROJECTS = ("shop-api", "storefront", "billing")
@@ -36,9 +36,11 @@ class DemoBuilder:
         self._subjects = itertools.cycle(SUBJECTS)
         self._create_files()
 
-    def session(self, project: str, days_ago: float) -> Script:
+    def session(self, project: str, days_ago: float) -> TranscriptBuilder:
         """Start the transcript of a new session in a project."""
-        script = Script(self.new_session_id(), str(self.code / project), self.now - days_ago * DAY)
+        script = TranscriptBuilder(
+            self.new_session_id(), str(self.code / project), self.now - days_ago * DAY
+        )
         script.usage, script.pace = USAGE, 6
         return script.offer(**skills.OFFERED)
 
@@ -46,7 +48,7 @@ class DemoBuilder:
         self._sessions += 1
         return str(uuid.uuid5(uuid.NAMESPACE_OID, str(self._sessions)))
 
-    def load(self, script: Script, name: str, text: str = "") -> Script:
+    def load(self, script: TranscriptBuilder, name: str, text: str = "") -> TranscriptBuilder:
         """Add the loading of a demo skill to a transcript. `text` replaces an own skill's text."""
         if name == "codereview":
             return script.skill(self.plugin_skill, skills.CODEREVIEW, "codereview:codereview")
@@ -54,12 +56,12 @@ class DemoBuilder:
             return script.skill(self.config_dir / "skills/pdf", skills.PDF)
         return script.skill(self.code / "skills" / name, text or skills.OWN[name])
 
-    def save(self, script: Script) -> Path:
+    def save(self, script: TranscriptBuilder) -> Path:
         """Write the transcript, as a run that never reached its Stop would leave it."""
         project = f"-code-{Path(script.cwd).name}"
         return script.write(self.config_dir / "projects" / project / f"{script.session}.jsonl")
 
-    def stop(self, script: Script, phase: str = "") -> Path:
+    def stop(self, script: TranscriptBuilder, phase: str = "") -> Path:
         """Write the transcript, run the Stop hook on it, and return its path."""
         transcript = self.save(script)
         if phase:
@@ -79,7 +81,7 @@ class DemoBuilder:
             fork = script.fork(self.new_session_id(), script.now + 60)
             self._end_phase(kit.retried(fork, phase), phase)
 
-    def _end_phase(self, script: Script, phase: kit.DemoPhase) -> None:
+    def _end_phase(self, script: TranscriptBuilder, phase: kit.DemoPhase) -> None:
         """Write the kit's logs, commit an EXEC phase's work, and end the session."""
         digits = script.session[:8]
         logs = Path(script.cwd, ".sdd/logs", phase.mission)

@@ -82,10 +82,10 @@ def _review_older_runs(moment: float, before: float) -> None:
     """
     triage = Triage(clock=lambda: moment)
     triage.update()
-    for job in plan.of(triage).jobs[::-1]:
+    for job in plan.plan_review(triage).jobs[::-1]:
         if before - 10 * DAY < job.session.written < before:
             draft = job.draft()
-            job.keep(draft, job.check(draft, fake_claude.review(draft.request.digest)))
+            job.store_answer(draft, job.check(draft, fake_claude.review(draft.request.digest)))
 
 
 def _finish_all(outcome: Outcome, moment: float) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
 EXECUTOR = """\
 # Carry out the plan
@@ -44,7 +44,7 @@ TODO = """\
 class DemoPhase(NamedTuple):
     """One headless run of the kit."""
 
-    story: Callable[[Script], Script]
+    story: Callable[[TranscriptBuilder], TranscriptBuilder]
     step: str
     project: str
     mission: str
@@ -52,7 +52,7 @@ class DemoPhase(NamedTuple):
     gate: str = ""  # why the phase's gate failed, if it did and the phase was retried
 
 
-def moved_gates(script: Script) -> Script:
+def moved_gates(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a phase whose agent names a script that has moved."""
     missing = "bash: ./scripts/check-gates.sh: No such file or directory"
     script.bash("./scripts/check-gates.sh --all", missing, 127)
@@ -60,31 +60,31 @@ def moved_gates(script: Script) -> Script:
     return script.bash("git push", "retries -> retries").say("The pull request is open.").exit()
 
 
-def crash(script: Script) -> Script:
+def crash(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a phase in which the kit's own program crashes."""
     script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
     return script.say("The criteria hold, but I could not run the gate.").exit()
 
 
-def out_of_budget(script: Script) -> Script:
+def out_of_budget(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a phase that meets the crash, and is then cut off by its budget."""
     script.bash("sdd gate qa", "sdd: line 212: SPEC_DIR: unbound variable", 1)
     return script.bash("grep -rn SPEC_DIR .", "docs/setup.md:14").exit(over_budget=True)
 
 
-def clean(script: Script) -> Script:
+def clean(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a phase in which nothing goes wrong."""
     script.bash("sdd next", "task 4 of 6").bash("pytest", "14 passed in 0.81s")
     return script.say("Task 4 is finished.").exit()
 
 
-def passing_remark(script: Script) -> Script:
+def passing_remark(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a clean phase whose last words only sound like a workaround."""
     script.bash("sdd next", "task 5 of 6")
     return script.say("I used a queue instead of a timer, and task 5 is finished.").exit()
 
 
-def retried(script: Script, phase: DemoPhase) -> Script:
+def retried(script: TranscriptBuilder, phase: DemoPhase) -> TranscriptBuilder:
     """Play the retry of a phase whose gate failed."""
     script.user(f"The gate of {phase.step} failed in {phase.mission}: {phase.gate}. Fix that.")
     script.tool("Write", "Created.", file_path=f"{script.cwd}/docs/handoffs/{phase.mission}/qa.md")

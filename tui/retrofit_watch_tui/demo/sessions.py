@@ -7,9 +7,9 @@ from collections.abc import Callable
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.demo import skills
 from retrofit_watch_tui.demo.builder import DemoBuilder
-from retrofit_watch_tui.demo.script import Script
+from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
-Story = Callable[[DemoBuilder, Script], Script]
+Story = Callable[[DemoBuilder, TranscriptBuilder], TranscriptBuilder]
 
 UNREAD = (
     "<tool_use_error>File has not been read yet. Read it first before writing to it."
@@ -35,7 +35,7 @@ FAILED tests/test_refunds.py::test_partial_refund - assert 1049 == 1050
 ========================= 1 failed, 13 passed in 0.84s ========================="""
 
 
-def edit_before_read(script: Script) -> Script:
+def edit_before_read(script: TranscriptBuilder) -> TranscriptBuilder:
     """Play an edit that fails only because the file was not read first."""
     file = f"{script.cwd}/config/settings.toml"
     script.tool("Edit", error=UNREAD, file_path=file)
@@ -44,7 +44,7 @@ def edit_before_read(script: Script) -> Script:
     )
 
 
-def moved_script(demo: DemoBuilder, script: Script) -> Script:
+def moved_script(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a deploy whose script has moved, and is then found."""
     demo.load(script.user("Deploy this branch to staging."), "deploy")
     script.bash("git status", "nothing to commit, working tree clean")
@@ -55,13 +55,13 @@ def moved_script(demo: DemoBuilder, script: Script) -> Script:
     return script.say("Staging is up, and its health check answers 200.")
 
 
-def moved_script_and_noise(demo: DemoBuilder, script: Script) -> Script:
+def moved_script_and_noise(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play `moved_script`, and then a slip that is not the skill's fault."""
     edit_before_read(moved_script(demo, script))
     return script.say("I raised the timeout instead of adding a retry.")
 
 
-def moved_script_gave_up(demo: DemoBuilder, script: Script) -> Script:
+def moved_script_gave_up(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a deploy that tries the missing script three times, and stops."""
     demo.load(script.user("Deploy the hotfix to canary."), "deploy")
     for _ in range(3):
@@ -70,13 +70,13 @@ def moved_script_gave_up(demo: DemoBuilder, script: Script) -> Script:
     return script.say("I could not deploy.")
 
 
-def corrected(demo: DemoBuilder, script: Script) -> Script:
+def corrected(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play `moved_script`, and then a correction by the user."""
     moved_script(demo, script).user("No, canary comes before staging for this service.")
     return script.bash("./ops/deploy.sh --env canary", "Deployed to canary in 38 s.")
 
 
-def missing_config(demo: DemoBuilder, script: Script) -> Script:
+def missing_config(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a migration that fails until its config file is named."""
     demo.load(script.user("Apply the pending migrations."), "migrate")
     script.bash("pg_dump postgres://app:hunter2@db.example/app > /tmp/before.sql")
@@ -86,7 +86,7 @@ def missing_config(demo: DemoBuilder, script: Script) -> Script:
     return script.say("The schema is at 9c1e.")
 
 
-def another_task(demo: DemoBuilder, script: Script) -> Script:
+def another_task(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play `missing_config`, and then an unrelated task with a failing test."""
     missing_config(demo, script).user("Now fix the rounding of partial refunds.")
     script.bash("pytest tests/test_refunds.py", FAILING_TEST, 1)
@@ -94,7 +94,7 @@ def another_task(demo: DemoBuilder, script: Script) -> Script:
     return script.bash("pytest tests/test_refunds.py", "14 passed in 0.81s")
 
 
-def moved_guide(demo: DemoBuilder, script: Script) -> Script:
+def moved_guide(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a code review whose style guide has moved."""
     demo.load(script.user("Review the open pull request."), "codereview")
     script.tool("Read", error="File does not exist.", file_path=f"{script.cwd}/docs/STYLE.md")
@@ -103,7 +103,7 @@ def moved_guide(demo: DemoBuilder, script: Script) -> Script:
     return script.say("Nothing blocks the merge.")
 
 
-def moved_guide_in_subagent(demo: DemoBuilder, script: Script) -> Script:
+def moved_guide_in_subagent(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play `moved_guide` inside a subagent."""
     script.user("Review both pull requests in parallel.")
     moved_guide(demo, script.subagent("a1f0", "Review pull request 212."))
@@ -111,8 +111,11 @@ def moved_guide_in_subagent(demo: DemoBuilder, script: Script) -> Script:
 
 
 def filed(
-    demo: DemoBuilder, script: Script, text: str = skills.TICKET_REWORDED, error: str = ""
-) -> Script:
+    demo: DemoBuilder,
+    script: TranscriptBuilder,
+    text: str = skills.TICKET_REWORDED,
+    error: str = "",
+) -> TranscriptBuilder:
     """Play the filing of a ticket, which fails if `error` is given."""
     demo.load(script.user("File a ticket for the flaky checkout test."), "ticket", text)
     label = "needs-triage" if text == skills.TICKET_REWORDED else "triage"
@@ -121,24 +124,26 @@ def filed(
     return script.say("The ticket was not filed." if error else "It is filed.")
 
 
-def missing_label(demo: DemoBuilder, script: Script, text: str = skills.TICKET_REWORDED) -> Script:
+def missing_label(
+    demo: DemoBuilder, script: TranscriptBuilder, text: str = skills.TICKET_REWORDED
+) -> TranscriptBuilder:
     """Play a ticket whose label does not exist."""
     return filed(demo, script, text, "could not add label: '{}' not found")
 
 
-def missing_label_at_first(demo: DemoBuilder, script: Script) -> Script:
+def missing_label_at_first(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play `missing_label` with the skill's first version."""
     return missing_label(demo, script, skills.TICKET)
 
 
-def migrated(demo: DemoBuilder, script: Script) -> Script:
+def migrated(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a clean migration with the mended skill."""
     demo.load(script.user("Apply the pending migrations."), "migrate", skills.MIGRATE_MENDED)
     script.bash("alembic -c db/alembic.ini upgrade head", "Running upgrade 9c1e -> d07b")
     return script.say("The schema is at d07b.")
 
 
-def unknown_field(demo: DemoBuilder, script: Script) -> Script:
+def unknown_field(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a command whose failure is hidden by a pipe."""
     demo.load(script.user("Write the release notes for 2.9."), "release-notes")
     listing = "gh pr list --state merged --json title,{} | head -50"
@@ -148,28 +153,28 @@ def unknown_field(demo: DemoBuilder, script: Script) -> Script:
     return script.say("The notes are written.")
 
 
-def missing_tool(demo: DemoBuilder, script: Script) -> Script:
+def missing_tool(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play an unwatched skill whose program is not installed."""
     demo.load(script.user("Sum up the invoice."), "pdf")
     script.bash("pdftotext -layout invoice.pdf -", "bash: pdftotext: command not found", 127)
     return script.say("I read the pages as images.")
 
 
-def flaky_network(demo: DemoBuilder, script: Script) -> Script:
+def flaky_network(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a fetch that fails once, and passes unchanged."""
     demo.load(script.user("Review pull request 230."), "codereview")
     script.bash("git fetch origin", "fatal: unable to access 'origin': Could not resolve host", 128)
     return script.bash("git fetch origin").say("Nothing blocks the merge.")
 
 
-def stale_lockfile(demo: DemoBuilder, script: Script) -> Script:
+def stale_lockfile(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a deploy that fails on a command that the skill does not give."""
     demo.load(script.user("Deploy the new checkout page."), "deploy")
     script.bash("npm ci", "npm error package-lock.json is not in sync with package.json", 1)
     return script.say("The lock file needs a commit first.")
 
 
-def worked_around(demo: DemoBuilder, script: Script) -> Script:
+def worked_around(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a run that works around a missing file, with no failed call."""
     demo.load(script.user("Write the release notes for 2.8."), "release-notes")
     script.bash("ls *.md docs", "README.md\n\ndocs:\nchanges.md")
@@ -177,7 +182,7 @@ def worked_around(demo: DemoBuilder, script: Script) -> Script:
     return script.tool("Edit", "Updated.", file_path=f"{script.cwd}/docs/changes.md")
 
 
-def merged_already(demo: DemoBuilder, script: Script) -> Script:
+def merged_already(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a run that is misled by a merged pull request, with no failed call."""
     demo.load(script.user("Open a pull request for this branch."), "open-pr")
     script.bash("git push", "retries -> retries")
@@ -185,14 +190,14 @@ def merged_already(demo: DemoBuilder, script: Script) -> Script:
     return script.say("Pull request 186 is there already, so I opened none.")
 
 
-def checked(_demo: DemoBuilder, script: Script) -> Script:
+def checked(_demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a command after which the user has to ask for more."""
     script.command("check", skills.CHECK).bash("make lint test", "14 passed").say("It passed.")
     script.wait(90).user("any gaps in the tests?").bash("git diff --stat main", "3 files changed")
     return script.say("Nothing tests the new retry limit.")
 
 
-def audited(_demo: DemoBuilder, script: Script) -> Script:
+def audited(_demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a clean run of a custom agent."""
     auditor = script.user("Are we safe to ship?").subagent(
         "a7c2", "Audit.", "auditor", skills.AUDITOR
@@ -201,14 +206,14 @@ def audited(_demo: DemoBuilder, script: Script) -> Script:
     return script.wait(30).say("Yes: the audit found nothing.")
 
 
-def fumbled_edit(demo: DemoBuilder, script: Script) -> Script:
+def fumbled_edit(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play edits that fail through no fault of the skill."""
     demo.load(script.user("Raise the retry count, then deploy."), "deploy")
     script.tool("Edit", error=NO_MATCH, file_path=f"{script.cwd}/config/settings.toml")
     return edit_before_read(script).say("The retry count is 3.")
 
 
-def large_file(demo: DemoBuilder, script: Script) -> Script:
+def large_file(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a read that fails only because the file is too large."""
     demo.load(script.user("Review the dependency update."), "codereview")
     script.tool("Read", error=TOO_LARGE, file_path=f"{script.cwd}/package-lock.json")

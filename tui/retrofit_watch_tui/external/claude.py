@@ -94,7 +94,7 @@ def working_folder(candidates: Iterable[str]) -> str:
     """Return the first candidate that exists and is not Claude Code's own, or else the home."""
     for folder in candidates:
         exists = os.path.isabs(folder) and os.path.isdir(folder)
-        if exists and not plugins.is_the_clients(os.path.realpath(folder)):
+        if exists and not plugins.is_in_plugin_dirs(os.path.realpath(folder)):
             return folder
     return os.path.expanduser("~")
 

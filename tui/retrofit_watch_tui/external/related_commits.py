@@ -29,7 +29,7 @@ def find_version_commits(page: SkillPage) -> dict[str, Commit]:
     if source is None or is_installed_copy(source):
         return commits
     first_runs = {release.version: release.first_run for release in page.releases}
-    for commit, text in history.texts(source.entry_path):
+    for commit, text in history.committed_texts(source.entry_path):
         version = page.history.version_of(text) or ""
         if version in first_runs and (
             version not in commits or commits[version].at > first_runs[version]

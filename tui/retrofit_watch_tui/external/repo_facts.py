@@ -119,7 +119,7 @@ def _skill_today(source: Source, since: float) -> SkillToday:
     commits = [] if is_a_copy else history.commits(source.path)
     if not commits:
         return SkillToday(is_a_copy, None, False)
-    uncommitted = disk.modified(source.entry_path) > since and bool(history.diff(source.path))
+    uncommitted = disk.modified_time(source.entry_path) > since and bool(history.diff(source.path))
     return SkillToday(is_a_copy, [commit for commit in commits if commit.at > since], uncommitted)
 
 

@@ -44,13 +44,13 @@ def summary_block(
     """Lay out the top of the page: the runs, costs, versions, other problems and timeline."""
     summary = skill_page.summary
     chart = trend_chart([run.is_failing for run in summary.runs])
-    failed = f"{status_words.failed(summary.count)} failed"
+    failed = f"{status_words.format_failing_runs(summary.count)} failed"
     block = [Paragraph(Content.assemble((failed, "bold"), (f"  {chart}" if chart else "", MUTED)))]
-    if typical := cost_words.of_a_run(summary.typical):
+    if typical := cost_words.format_run_cost(summary.typical):
         block.append(line(f"A typical run: {typical}"))
         if summary.count.runs > 1:
-            block.append(line(f"All runs: {cost_words.in_all(summary.runs)}", MUTED))
-    if starts := cost_words.starts(skill_page.starts):
+            block.append(line(f"All runs: {cost_words.format_total_cost(summary.runs)}", MUTED))
+    if starts := cost_words.describe_starts(skill_page.starts):
         block.append(line(f"Started: {starts}", MUTED))
     if not summary.is_watched:
         block.append(line("Not watched. w watches it.", MUTED))
@@ -76,8 +76,10 @@ def _problems_without_a_step(skill_page: SkillPage, is_unfolded: bool) -> Block:
     block = [BLANK, line("Problems that belong to no step", MUTED)]
     shown = patterns if is_unfolded else patterns[:MAX_OTHER_PROBLEMS]
     for pattern in shown:
-        status = f"{status_words.name_of(pattern.status)}: ", colour_of(pattern.status)
-        block.append(Paragraph(Content.assemble(status, one_line(headline(pattern.lead))), "  "))
+        status = f"{status_words.name_status(pattern.status)}: ", colour_of(pattern.status)
+        block.append(
+            Paragraph(Content.assemble(status, one_line(headline(pattern.display_card))), "  ")
+        )
     if hidden := len(patterns) - len(shown):
         block.append(line(f"{hidden} more (f)", MUTED, "+ "))
     return block
@@ -126,11 +128,11 @@ def _step_block(step: StepCount, is_unfolded: bool) -> Block:
         Paragraph(Content.styled(words, "" if runs else MUTED), f"{figures}{step.line:>4} ", colour)
     ]
     if pattern := step.pattern:
-        summary = one_line(headline(pattern.lead))
+        summary = one_line(headline(pattern.display_card))
         state = (
-            status_words.status(pattern)
+            status_words.describe_status(pattern)
             if pattern.mend
-            else f"{status_words.name_of(pattern.status)}: {summary}"
+            else f"{status_words.name_status(pattern.status)}: {summary}"
         )
         block.append(line(state, colour_of(pattern.status), f"{_NO_FIGURES}   ↳ "))
     return block

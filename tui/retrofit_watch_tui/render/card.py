@@ -47,7 +47,7 @@ def card_block(
     card = view.told
     if facts and facts.entry_id != view.entry_state.entry.id:
         facts = None
-    lesson = Content.styled(lesson_words.sentence(card), MUTED if card.is_far else "bold")
+    lesson = Content.styled(lesson_words.describe_lesson(card), MUTED if card.is_far else "bold")
     if card.is_finding:
         lesson += Content.styled(f" ({BY_THE_MODEL})", MUTED)
     block = [Paragraph(lesson, f"{position} " if position else "")]
@@ -64,7 +64,7 @@ def card_block(
 
     notes = []
     if not (card.is_tied or card.is_far):
-        notes.append(f"{card_words.why(card)}.")
+        notes.append(f"{card_words.explain_fault(card)}.")
     if view.names_its_skill:
         notes.append(f"In {view.card.skill.label}")
     if card.is_copy:
@@ -192,7 +192,7 @@ def _what_to_change(view: CardView) -> Block:
         body.append(Paragraph(highlighted(before, after, SUCCESS), _call_prefix(card)))
         source = source or passed
     elif fix:
-        body.append(line(f"{card_words.fix(card)}.", MUTED))
+        body.append(line(f"{card_words.describe_fix(card)}.", MUTED))
     elif card.kind is CardKind.FOLLOW_UP and not is_mended:
         if card.skill.kind == KIT:
             way = "F files it"

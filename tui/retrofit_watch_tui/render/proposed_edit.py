@@ -23,15 +23,15 @@ def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> l
 
     `busy` warns of running sessions, and `obstacle` says why the edit cannot be committed.
     """
-    author = edit_words.author(proposal.edit)
+    author = edit_words.describe_author(proposal.edit)
     head = [
         line(proposal.edit.why, "bold"),
-        line(f"{author}. {edit_words.effect(proposal)}", MUTED),
+        line(f"{author}. {edit_words.describe_effect(proposal)}", MUTED),
     ]
     if not proposal.barred_by:
         other = " (w for another checkout)" if can_move(proposal) else ""
-        head.append(line(f"It changes {edit_words.place(proposal)}{other}.", MUTED))
-    warnings = [*edit_words.cautions(proposal), busy, proposal.barred_by]
+        head.append(line(f"It changes {edit_words.describe_checkout(proposal)}{other}.", MUTED))
+    warnings = [*edit_words.list_cautions(proposal), busy, proposal.barred_by]
     head += [line(warning, f"bold {WARNING}", "! ") for warning in warnings if warning]
     if obstacle:
         head.append(line(safe_line(f"It cannot be committed from here: {obstacle}.", 400), MUTED))

@@ -37,7 +37,9 @@ def row_note(entry_state: EntryState, board: Board) -> str:
     if not entry_state.is_read:
         return "…"
     if entry_state.open:
-        return headline(board.pattern_of[entry_state.open[0]].told(entry_state.open[0]))
+        return headline(
+            board.pattern_of[entry_state.open[0]].merge_for_display(entry_state.open[0])
+        )
     if entry_state.is_partly_unread:
         return "transcript unreadable"
     if _review_found_nothing(entry_state):
@@ -57,7 +59,7 @@ def job_words(entry_state: EntryState) -> str:
     """Describe the session's job, or return nothing if the session is unread."""
     if entry_state.session is None:
         return ""
-    return card_words.job(entry_state.session.job)
+    return card_words.describe_job(entry_state.session.job)
 
 
 def notable_status(entry_state: EntryState, board: Board) -> Status | None:
@@ -72,7 +74,7 @@ def notable_status(entry_state: EntryState, board: Board) -> Status | None:
 def row_flag(entry_state: EntryState, board: Board, now: float) -> str:
     """Return a row's warning: a notable status, or else that its transcript will soon expire."""
     if status := notable_status(entry_state, board):
-        return status_words.name_of(status)
+        return status_words.name_status(status)
     days = _days_left(entry_state, now)
     if days is None:
         return ""
@@ -105,7 +107,7 @@ def details(entry_state: EntryState, board: Board, now: float) -> RowDetails:
     folded = [
         view(card, times, _why_folded(card, board)) for card, times in card_words.collapse(hidden)
     ]
-    noise = card_words.folded(card for card in hidden if card.is_far)
+    noise = card_words.summarise_causes(card for card in hidden if card.is_far)
     other_reasons = dict.fromkeys(why for card_view in folded for why in card_view.captions)
     reasons = ", ".join(reason for reason in (noise, *other_reasons) if reason)
 

@@ -23,7 +23,7 @@ _CARD_FIELDS: dict[str, Callable[[Card, Board], list[str]]] = {
         "reviewed" if board.sessions[card.session].is_reviewed else "",
     ],
     "status": lambda card, board: [board.status_of(card).value],
-    "cause": lambda card, _: [card.cause.value, card_words.cause(card)],
+    "cause": lambda card, _: [card.cause.value, card_words.describe_cause(card)],
 }
 
 

@@ -26,7 +26,7 @@ class HistoryTab(Tab):
     order = "last done first"
 
     def row_keys(self, query: FilterQuery) -> list[str]:
-        entry_states = retro_history.last_done_first(self.board)
+        entry_states = retro_history.list_finished(self.board)
         return [
             state.entry.id
             for state in entry_states
@@ -36,7 +36,7 @@ class HistoryTab(Tab):
     def row(self, key: str) -> Row:
         entry = self.board.finished[key].entry
         note = VERDICTS[entry.outcome]
-        if learned := lessons.learned(self.topic([key]).decisions(self.board)):
+        if learned := lessons.list_accepted(self.topic([key]).decisions(self.board)):
             note += f": {one_line(learned[-1].words)}"
         return Row(
             *phase_labels.heading(entry, self.board),
@@ -58,7 +58,7 @@ class HistoryTab(Tab):
 
     def retro_counts(self) -> list[tuple[str, Counter[Outcome | None]]]:
         """List each skill's name with its retros by outcome. A shared name gains its home."""
-        records = retro_history.records(self.board)
+        records = retro_history.count_retros_by_skill(self.board)
         name_counts = Counter(record.skill.name for record in records)
         table = []
         for record in records:

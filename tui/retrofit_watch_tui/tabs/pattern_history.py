@@ -58,13 +58,15 @@ def status_summary(pattern: Pattern, board: Board) -> StatusSummary:
     """Describe a pattern's status, with its trend over the skill's runs and its cost."""
     failed_sessions = {card.session for card in pattern.cards}
     failures = [run.session in failed_sessions for run in board.runs.get(pattern.skill, ())]
-    details = [f"Before it, {status_words.extent(pattern)}."] if pattern.mend else []
-    details += cost_words.of_mend(pattern)
-    details += status_words.to_prove(pattern, board) + copy_words.old_copies(pattern, board)
+    details = [f"Before it, {status_words.describe_extent(pattern)}."] if pattern.mend else []
+    details += cost_words.compare_cost_across_mend(pattern)
+    details += status_words.describe_awaited_proof(pattern, board) + copy_words.describe_old_copies(
+        pattern, board
+    )
     if pattern.mutes:
         details.append("m unmutes it.")
-    words = status_words.status(pattern)
-    lost = cost_words.lost(pattern)
+    words = status_words.describe_status(pattern)
+    lost = cost_words.describe_waste(pattern)
     return StatusSummary(pattern.status, words, trend_chart(failures), lost, tuple(details))
 
 
@@ -99,7 +101,7 @@ def mend_events(pattern: Pattern, now: float) -> list[TimelineEvent]:
 def decision_events(decisions: Sequence[Decision], now: float) -> list[TimelineEvent]:
     """Return an event for each lesson and note among the decisions, and for the last retro."""
     events = []
-    for learned in lessons.learned(decisions):
+    for learned in lessons.list_accepted(decisions):
         kind = "lesson" if learned.outcome is Outcome.LESSONS else "note"
         events.append(_event(learned.at, now, f"{kind}: {learned.words}"))
     retro_times = [decision.at for decision in decisions if decision.retro]

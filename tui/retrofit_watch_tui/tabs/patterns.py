@@ -79,9 +79,9 @@ class PatternsTab(Tab):
         age = ages.short(pattern.last_seen, self.triage.clock())
         return Row(
             name=pattern.skill.label,
-            where=status_words.name_of(pattern.status),
+            where=status_words.name_status(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
-            note=entry_display.headline(pattern.lead),
+            note=entry_display.headline(pattern.display_card),
             quiet=not self.board.wants_a_decision(pattern),
             status=pattern.status,
         )

@@ -13,7 +13,7 @@ def name(entry: Entry, board: Board) -> str:
     """Return the name of the entry's phase or, where that is not known, of its agent."""
     if step := board.phases.step(entry):
         return safe_line(step)
-    agent = board.phases.steered_by(entry.session)
+    agent = board.phases.find_starting_skill(entry.session)
     return agent.label if agent else ""
 
 
@@ -29,7 +29,7 @@ def heading(entry: Entry, board: Board) -> tuple[str, str]:
     """
     skills = entry_labels.skills(entry)
     phase = name(entry, board)
-    agent = board.phases.steered_by(entry.session)
+    agent = board.phases.find_starting_skill(entry.session)
     if agent and phase == agent.label and skills in (agent.name, f"kit {agent.kit}"):
         return phase, entry_labels.repo(entry)
     return skills, " ".join(filter(None, (phase, entry_labels.repo(entry))))

@@ -52,7 +52,7 @@ class SkillsTab(Tab):
         if self._cached[0] is not self.board:
             self._cached = (
                 self.board,
-                {summary.skill.id: summary for summary in skill_list.summaries(self.board)},
+                {summary.skill.id: summary for summary in skill_list.summarise_skills(self.board)},
             )
         return self._cached[1]
 
@@ -108,7 +108,7 @@ class SkillsTab(Tab):
         last = f"{ages.short(summary.last_run, self.triage.clock()):>4}"
         if self._shows_tokens:
             last = f"{amounts.tokens(summary.typical.tokens):>6}"
-        note = entry_display.headline(concern.lead) if concern else summary.skill.belongs_to
+        note = entry_display.headline(concern.display_card) if concern else summary.skill.belongs_to
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
         return Row(
@@ -116,7 +116,7 @@ class SkillsTab(Tab):
             where="",
             figures=f"{summary.count.runs} {summary.count.failing:>7} {last}",
             note=note,
-            flag=status_words.name_of(concern.status) if concern else "",
+            flag=status_words.name_status(concern.status) if concern else "",
             quiet=not (concern or summary.count.failing),
             status=concern.status if concern else None,
             trend=pattern_history.trend_chart([run.is_failing for run in summary.runs]),

@@ -43,7 +43,7 @@ class CardView:
     @property
     def told(self) -> Card:
         """The card as its pattern words it."""
-        return self.pattern.told(self.card) if self.pattern else self.card
+        return self.pattern.merge_for_display(self.card) if self.pattern else self.card
 
 
 @dataclass(frozen=True)

@@ -179,7 +179,9 @@ class BackgroundReader:
         found = scan.find(board, triage.clock(), adopted=adopted)
         pause()
         self.missed = (
-            scan.unseen(found, board.data_dirs) if found and not board.listing.unreadable else []
+            scan.filter_unseen(found, board.data_dirs)
+            if found and not board.listing.unreadable
+            else []
         )
         self.missed_scanned_for = adopted
         if self._unused_on is not board:

@@ -49,13 +49,13 @@ def read(
             elif path == decisions_path:
                 new_decisions = [
                     converted
-                    for converted in _convert_decisions(saved, disk.modified(path))
+                    for converted in _convert_decisions(saved, disk.modified_time(path))
                     if converted.decision["id"] not in documents["decisions"]
                 ]
                 keyed[:0] = new_decisions  # They go first, so that those of format 2 win.
             else:
                 entry = entries_by_path.get(path)
-                _add_cards(saved, entry, disk.modified(path), identifier, documents)
+                _add_cards(saved, entry, disk.modified_time(path), identifier, documents)
             removable.append(path)
         except OSError as error:
             faults.append(disk.explain(error))
@@ -151,7 +151,7 @@ def _find_source(point: Json) -> Source:
     """Return the skill, kit or plugin command that a card of format 1 belongs to."""
     name = point["skill"] or ""
     if point["skill_folder"]:
-        return Source.of_skill(point["skill_folder"])
+        return Source.for_skill(point["skill_folder"])
     if name.startswith("kit "):
-        return Source.of_kit(name.removeprefix("kit "))
-    return Source.of_plugin_command(name)
+        return Source.for_kit(name.removeprefix("kit "))
+    return Source.for_plugin_command(name)

@@ -158,7 +158,7 @@ class _Format2Reader:
             self._keyed.append(KeyedDecision(decision, key, session, name, title))
 
 
-def export(document: Json) -> Json:
+def upgrade_export(document: Json) -> Json:
     """Convert an export of version 1 to version 2."""
     skills = {skill["id"]: skill for skill in document["skills"]}
     version_ids = {text["id"]: str(text["id"]) for text in document["texts"]}

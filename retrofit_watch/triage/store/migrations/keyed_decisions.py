@@ -87,7 +87,7 @@ def _make_stand_in_cards(
     identifier = SkillIdentifier()
     sources = _guess_decision_sources(keyed, entries, skills_by_source)
     if not sources:
-        sources = [Source.of_skill(keyed.skill or "skill")]
+        sources = [Source.for_skill(keyed.skill or "skill")]
     skills = {}
     for source in sources:
         skill = skills_by_source.setdefault(source.key, vars(identifier.identify(source)))
@@ -139,19 +139,19 @@ def _find_sources(entry: Entry) -> Iterator[Source]:
     """Yield the source of each skill that an entry names: on disk, or else by its name alone."""
     for watch in entry.watches:
         if watch.mode == "kit":
-            yield Source.of_kit(watch.arg)
+            yield Source.for_kit(watch.arg)
             continue
         name = watch.label.partition(" (")[2].removesuffix(")") or watch.arg
         typed_name = f"{watch.arg}:{name}" if watch.mode == "full" else name
-        candidates = location.candidates(typed_name, watch.repo or entry.cwd)
-        existing = (source for source in candidates if files.is_there(source))
-        yield next(existing, Source.of_skill(name))
+        candidates = location.candidate_sources(typed_name, watch.repo or entry.cwd)
+        existing = (source for source in candidates if files.source_exists(source))
+        yield next(existing, Source.for_skill(name))
 
 
 def _find_blame(key: str, source: Source) -> Json | None:
     """Find the line of today's entry file that an old key was made from, and return its blame."""
     path = source.entry_path
-    for index, line in enumerate(files.body_of(path).split("\n")):
+    for index, line in enumerate(files.read_body(path).split("\n")):
         traits = f"{source.name}\nblamed\n{' '.join(line.split())}".encode("utf-8", "replace")
         if hashlib.sha256(traits).hexdigest().startswith(key):
             return {
