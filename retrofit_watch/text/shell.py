@@ -13,6 +13,7 @@ _TOKEN = re.compile(
       | (?P<separator>&&|\|\||\|&?|[;&\n])
       | (?P<open>\$?\() | (?P<close>\)) | (?P<tick>`) | (?P<quote>")
       | '(?P<literal>[^']*)'? | \\(?P<escaped>[^\w.])  # before a name, it is a Windows path's
+      | (?P<word_end>[^\s'"`\\$()<>|&;\#][^\s'"`\\$()<>|&;]*)[ ]+  # saves a step
       | (?P<text>[^\s'"`\\$()<>|&;]+|.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -140,7 +141,10 @@ class _Scanner:
     def _handle_token(self, kind: str, token: str) -> None:
         """Update the state for one token, whose `kind` is the name of the group that matched."""
         level = self._levels[-1]
-        if kind == "space":
+        if kind == "word_end":
+            level.word.append(token)
+            self._end_word()
+        elif kind == "space":
             self._end_word()
         elif kind == "redirect":
             self._end_word()

@@ -27,7 +27,6 @@ _UNREACHABLE_SHARE = 2  # a share that no command can keep
 
 # Matches a run of letters and digits.
 _TOKEN = re.compile(r"[^\W_]+")
-_NO_QUOTING = str.maketrans("", "", "\"'\\")
 # Changing a call's arguments does not fix a failure with one of these causes.
 _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
 # A command with one of these words does no real work, so it is not a probable fix.
@@ -96,10 +95,14 @@ def _has_same_target(diagnosis: Diagnosis, later: ToolCall) -> bool:
     return failed.path == later.path
 
 
+def _without_quoting(command: str) -> str:
+    return command.replace('"', "").replace("'", "").replace("\\", "")
+
+
 def _is_repeat(command: str, later: ToolCall) -> bool:
     """Tell whether a later call redoes all the work of a failed command."""
     failed_segments = shell_words.core_segments(command)
-    if later.command and command.translate(_NO_QUOTING) == later.command.translate(_NO_QUOTING):
+    if later.command and _without_quoting(command) == _without_quoting(later.command):
         return True
     if later.writes:
         is_heredoc = [segment.words for segment in failed_segments] == [["cat"]]
