@@ -59,7 +59,7 @@ def _peak(transcript: Path) -> float:
 
 
 def _quiet_stop(transcript: Path) -> Timed:
-    """A Stop after 20 KB of real calls and results, under a watched skill, with no friction."""
+    """Prepare a Stop after 20 KB of real calls under a watched skill, with no friction."""
     turn = b""
     for line in inputs.irrlicht().read_bytes().splitlines(keepends=True)[210:]:
         if len(turn) < 20_000 and b'"is_error":true' not in line:

@@ -36,13 +36,13 @@ def sessions() -> list[Path]:
 
 
 def irrlicht() -> Path:
-    """The sample in which a skill fails on its own commands."""
+    """Find the sample in which a skill fails on its own commands."""
     return next(SAMPLES.glob("irrlicht/2f7a33aa-*.jsonl"))
 
 
 @cache
 def transcript(megabytes: int) -> Path:
-    """The samples end to end, over and over. Each round has ids of its own, as real records do."""
+    """Write the samples end to end, over and over, with new ids in each round."""
     path = Path.home() / f"big-{megabytes}/session.jsonl"
     path.parent.mkdir()
     round_ = b"".join(session.read_bytes() for session in sessions())
@@ -85,7 +85,7 @@ def entry(number: int, path: Path) -> dict[str, Any]:
 
 
 def data_dir(entries: int, paths: list[Path]) -> Path:
-    """A queue whose entries take their transcripts from these, in turn."""
+    """Make a queue whose entries take their transcripts from these, in turn."""
     folder = Path.home() / f"data-{entries}-{len(paths)}"
     folder.mkdir(exist_ok=True)
     records = [entry(number, path) for number, path in zip(range(entries), itertools.cycle(paths))]
@@ -104,7 +104,7 @@ def of_one_session(entries: int) -> Path:
 
 
 def with_done(pending: int, done: int) -> Path:
-    """A data directory whose finished entries' transcripts have long expired."""
+    """Make a data directory whose finished entries' transcripts have long expired."""
     folder = data_dir(pending, failing_sessions(pending)).rename(Path.home() / f"done-{done}")
     gone = (entry(pending + number, Path("/gone.jsonl")) for number in range(done))
     lines = (json.dumps({**each, "done_ts": 1, "outcome": None}) + "\n" for each in gone)
@@ -114,7 +114,7 @@ def with_done(pending: int, done: int) -> Path:
 
 @cache
 def short_sessions(count: int) -> Path:
-    """A home with this many short sessions, in each of which a watched skill fails."""
+    """Make a home with this many short sessions, in each of which a watched skill fails."""
     home = Path.home() / f"short-{count}"
     for number, source in enumerate(failing_sessions(count)):
         path = home / f".claude/projects/-work-p{number % 20}/{source.name}"
@@ -128,7 +128,7 @@ def short_sessions(count: int) -> Path:
 
 @cache
 def history(count: int, with_corpus: bool = False) -> Path:
-    """A home with this many headless sessions of about 0.6 MB, each with a skill, all watched."""
+    """Make a home with this many headless sessions of about 0.6 MB, each of a watched skill."""
     home = Path.home() / f"history-{count}-{with_corpus}"
     loading = [path.read_bytes() for path in sessions() if b"Base directory" in path.read_bytes()]
     parts = itertools.cycle(each.replace(b'"cli"', b'"sdk-cli"') for each in loading)

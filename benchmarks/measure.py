@@ -35,7 +35,7 @@ def process(argv: Sequence[object], stdin: Mapping[str, object] | None = None) -
 
 
 def self_timed(setup: str, work: str, *arguments: object) -> float:
-    """The seconds that `work` takes in a fresh process, once `setup` has done the imports."""
+    """Time `work` in a fresh process, once `setup` has done the imports."""
     code = (
         f"{setup}\nimport time\n_t = time.perf_counter()\n{work}\nprint(time.perf_counter() - _t)"
     )

@@ -19,7 +19,7 @@ SESSION = "3f2a1b4c-0000-4000-8000-1234567890ab"
 WHY = "Name the script where it is."
 
 
-class Mend:
+class MendCommand:
     """The command, on the one pattern that there is."""
 
     def __init__(self, home):
@@ -50,7 +50,7 @@ def file(home):
 @pytest.fixture
 def mend(home, file):
     home.queue(stale(home, SESSION, 9000))
-    return Mend(home)
+    return MendCommand(home)
 
 
 def test_alone_it_prints_a_diff_that_git_takes_and_writes_nothing(home, file, mend):
@@ -159,7 +159,7 @@ def test_identical_copies_go_along_unless_that_is_not_wanted(home, file):
     commit(home.repo(), at=1_600_000_000)
     untracked = write(home.repo() / "d/deploy/SKILL.md", file.read_text())
     home.queue(stale(home, "a", 9000))
-    mend = Mend(home)
+    mend = MendCommand(home)
     assert [mend(*flags)[0].count("+Run") for flags in ([], ["--no-copies"])] == [3, 1]
     mend()
     mend("--apply", "--commit")
@@ -304,7 +304,7 @@ def test_for_a_plugin_it_says_that_the_installed_copy_is_still_the_old_one(home,
     commit(source.parent, at=1_600_000_000)
     monkeypatch.chdir(source.parent)
     home.queue(stale(home, "a", 9000, folder=cached))
-    assert "claude plugin update ops@chewiesoft-marketplace" in Mend(home)("--apply")[1]
+    assert "claude plugin update ops@chewiesoft-marketplace" in MendCommand(home)("--apply")[1]
     assert (source.read_text(), (cached / "SKILL.md").read_text()) == (MENDED, STEP)
 
 
@@ -316,7 +316,7 @@ def test_an_edit_of_a_script_outside_git_is_a_mend_too(home):
     home.save(misled(home, text=f"{CHECK}\n"))
     Model(home).answers(finding(blame=None))
     home.run("review", "--yes")
-    mend = Mend(home)
+    mend = MendCommand(home)
     mend.ask(("check.sh", "old", "new"))
     assert "is not in git" in mend("--apply", "--commit", status=1)[1]
     assert "A review of the skill's next run" in mend("--apply")[1]
@@ -349,7 +349,7 @@ def test_no_secret_of_the_file_is_stored_and_no_import_can_write_one(
     laptop = Home(tmp_path / "laptop")
     monkeypatch.setenv("HOME", str(laptop.path))
     laptop.run("import", tmp_path / "all.json")
-    assert "on this machine" in Mend(laptop)("--undo", status=1)[1]
+    assert "on this machine" in MendCommand(laptop)("--undo", status=1)[1]
     assert "./ops/deploy.sh" in file.read_text()
 
 
@@ -376,7 +376,7 @@ def test_a_copy_in_a_skill_that_is_not_the_users_is_left_alone(home, file):
         write(repo / folder / "SKILL.md", file.read_text())
     commit(repo, at=1_600_000_000)
     home.queue(stale(home, "a", 9000))
-    Mend(home)("--apply")
+    MendCommand(home)("--apply")
     changed = git(repo, "diff", "--name-only").split()
     assert changed == [".claude/skills/deploy/SKILL.md", "mine/deploy/SKILL.md"]
 
@@ -437,13 +437,13 @@ def test_an_imported_draft_is_not_applied_unseen_and_its_fate_follows(home, tmp_
         monkeypatch.setenv("HOME", str(each.path))
         each.skill(text=STEP)
         each.queue(stale(each, SESSION, 9000))
-    draft = Mend(theirs)
+    draft = MendCommand(theirs)
     draft.ask(("SKILL.md", "./scripts/", "./bin/"), flags=["--claude", draft.model.program])
     theirs.run("export", tmp_path / "drafted.json", "--decisions")
     draft("--reject")
     theirs.run("export", tmp_path / "rejected.json", "--decisions")
     monkeypatch.setenv("HOME", str(home.path))
-    mend = Mend(home)
+    mend = MendCommand(home)
     assert "./ops/" in mend()[0]
     home.run("import", tmp_path / "drafted.json")
     assert "the edit has changed since the diff" in mend("--apply", status=1)[1]
