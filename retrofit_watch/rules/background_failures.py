@@ -1,4 +1,4 @@
-"""A step ran in the background, and the client's notice says that it failed."""
+"""Finds a step that ran in the background and that, by the client's notice, failed."""
 
 from __future__ import annotations
 
@@ -17,35 +17,40 @@ from retrofit_watch.transcript import file_reads
 from retrofit_watch.transcript.events import TaskEnd
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
-_CHECKS = re.compile(r"test|spec\b|lint|check")
+_CHECK_COMMAND = re.compile(r"test|spec\b|lint|check")
 
 
 def find(run_event: RunEvent) -> CardDraft | None:
-    end = run_event.event
-    assert isinstance(end, TaskEnd)
-    if not end.has_failed:
+    """Draft a card for a failed background task, if it is tied to a skill's step or to a kit."""
+    task_end = run_event.event
+    assert isinstance(task_end, TaskEnd)
+    if not task_end.has_failed:
         return None
-    output = _output(run_event, end.task_id)
+    output = _find_task_output(run_event, task_end.task_id)
     # With no output to tell, a check that fails has most likely found a fault in the code.
-    if not output and _CHECKS.search(run_event.call.command):
+    if not output and _CHECK_COMMAND.search(run_event.call.command):
         return None
-    failure = FailedResult(f"Exit code {end.exit_status or 1}\n{output}")
+    failure = FailedResult(f"Exit code {task_end.exit_status or 1}\n{output}")
     cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
-    found = Diagnosis(run_event, cause, summary, output)
-    fix = fixes.find(found)
-    why = relevance.judge(found, fix)
+    diagnosis = Diagnosis(run_event, cause, summary, output)
+    fix = fixes.find(diagnosis)
+    why = relevance.judge(diagnosis, fix)
     if not (isinstance(why, StepMatch) or why is Reason.KIT):
         return None
-    text = f"{end.text}\n{output}".strip()
+    text = f"{task_end.text}\n{output}".strip()
     return CardDraft(
         run_event, CardKind.HIDDEN_FAILURE, Cause.IN_BACKGROUND, text, why, summary, fix=fix
     )
 
 
-def _output(run_event: RunEvent, task: str) -> str:
-    """The notice has none of it, but the agent may go on to read it."""
-    readings = (
-        e for e in run_event.later if task and not e.signal and task in call_inputs.raw(e.call)
-    )
-    text = next((clean(keep_ends(each.text)) for each in readings), "")
-    return file_reads.without_line_numbers(text)
+def _find_task_output(run_event: RunEvent, task_id: str) -> str:
+    """Return a background task's output if a later call read it; otherwise an empty string.
+
+    The client's notice has none of the output.
+    """
+    if not task_id:
+        return ""
+    for later in run_event.later:
+        if not later.signal and task_id in call_inputs.raw(later.call):
+            return file_reads.without_line_numbers(clean(keep_ends(later.text)))
+    return ""

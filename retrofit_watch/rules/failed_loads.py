@@ -1,4 +1,4 @@
-"""A skill that never loaded, because one of its load-time commands failed."""
+"""Finds a skill that never loaded, because one of its load-time commands failed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from retrofit_watch.transcript.failures import FailedResult
 
 
 def find(run_event: RunEvent) -> CardDraft | None:
+    """Draft a card if the event is the failure of a command that a skill runs as it loads."""
     if not (run_event.matches and run_event.matches[0].reason is Reason.LOAD):
         return None
     command, output = FailedResult(run_event.text).failed_at_load

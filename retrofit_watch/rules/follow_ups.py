@@ -1,4 +1,7 @@
-"""What the user first asks after a skill, or a runner after a phase. It counts once it recurs."""
+"""Finds the user's first request after a skill, or a runner's after a phase.
+
+Such a request counts only once it recurs.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ from retrofit_watch.transcript.failures import Cause
 
 
 def find(run_event: RunEvent) -> CardDraft | None:
+    """Draft a card for the user's short first request after a skill, or for a runner's retry."""
     if run_event.is_copy:
         return None
     if run_event.retried_for:

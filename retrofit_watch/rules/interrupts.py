@@ -1,4 +1,4 @@
-"""The user stopped the agent. What they say next tells why."""
+"""Finds where the user stopped the agent, and takes the reason from what they say next."""
 
 from __future__ import annotations
 
@@ -16,25 +16,42 @@ _RESUMES = re.compile(r"\b(?:continu[ea]|resume|proceed|go (?:on|ahead)\b|carry 
 
 
 def find(run_event: RunEvent) -> CardDraft:
-    why = Reason.OWN_TASK if run_event.is_in_task else Reason.OTHER_TASK
-    explanation = explained(run_event, why, "interrupted by the user")
-    return CardDraft(run_event, CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, *explanation)
+    """Draft a card for an interrupt."""
+    reason = Reason.OWN_TASK if run_event.is_in_task else Reason.OTHER_TASK
+    why, summary = explained(run_event, reason, "interrupted by the user")
+    return CardDraft(run_event, CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, why, summary)
 
 
 def explained(
     stop: RunEvent, why: StepMatch | Reason, summary: str, words: str = ""
 ) -> tuple[StepMatch | Reason, str]:
-    """An interrupt or a refusal, in the light of these words, or else of the next prompt."""
-    said = stop
+    """Return `why` and `summary` for an interrupt or a refusal, revised by what the user said.
+
+    `words` are what the user typed as they refused. Without them, the next prompt is used.
+    """
+    answer = stop
     if not words:
-        # The results of calls that were already on their way can come between the two.
-        said = next((each for each in stop.later if not 0 < each.called_at < stop.line), stop)
-        if not said.is_an_answer:
+        answer = _next_event_after(stop)
+        if not answer.is_an_answer:
             return why, summary
-        words, summary = said.text, f"{summary}, then said: {said.text}"
-        if said.signal:  # a correction, which has a card of its own
+        words = answer.text
+        summary = f"{summary}, then said: {words}"
+        if answer.signal:  # The answer is a correction, which has a card of its own.
             return why, summary
         if len(words) < 40 and _RESUMES.search(friction.plain(words)):
             return Reason.PAUSE, summary
-    is_tied = isinstance(why, StepMatch) or why is Reason.KIT
-    return why if is_tied else by_words.find(said, words), summary
+    if isinstance(why, StepMatch) or why is Reason.KIT:
+        return why, summary
+    return by_words.find(answer, words), summary
+
+
+def _next_event_after(stop: RunEvent) -> RunEvent:
+    """Return the event that follows an interrupt or a refusal; `stop` itself if none does.
+
+    The results of calls that were already on their way are skipped.
+    """
+    for later in stop.later:
+        was_called_before = 0 < later.called_at < stop.line
+        if not was_called_before:
+            return later
+    return stop

@@ -1,4 +1,4 @@
-"""A search for a file that the skill gives found nothing, which the client calls no error."""
+"""Finds an empty search for a file that the skill names, which the client calls no error."""
 
 from __future__ import annotations
 
@@ -14,15 +14,25 @@ from retrofit_watch.transcript.failures import Cause
 
 
 def find(run_event: RunEvent) -> CardDraft | None:
-    call, result = run_event.call, run_event.event
+    """Draft a card if a search by name found no file at a path that a skill's step gives."""
+    call = run_event.call
+    result = run_event.event
     is_a_search = call.finds_files_by_name and call.sought != call.path and run_event.is_in_task
     if not (is_a_search and type(result) is ToolResult and result.found_no_files):
         return None
-    found = Diagnosis(run_event, Cause.NOT_FOUND, f"no file is at {call.sought}", run_event.text)
-    fix = fixes.find(found)
-    why = relevance.judge(found, fix)
+    diagnosis = Diagnosis(
+        run_event, Cause.NOT_FOUND, f"no file is at {call.sought}", run_event.text
+    )
+    fix = fixes.find(diagnosis)
+    why = relevance.judge(diagnosis, fix)
     if not isinstance(why, StepMatch):
         return None
     return CardDraft(
-        run_event, CardKind.HIDDEN_FAILURE, found.cause, run_event.text, why, found.summary, fix=fix
+        run_event,
+        CardKind.HIDDEN_FAILURE,
+        diagnosis.cause,
+        run_event.text,
+        why,
+        diagnosis.summary,
+        fix=fix,
     )

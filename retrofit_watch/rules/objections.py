@@ -1,4 +1,4 @@
-"""The user corrects the agent, or pushes back in words that the hook does not count."""
+"""Finds where the user corrects the agent, or pushes back in words that the hook does not count."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from retrofit_watch.signals import friction
 from retrofit_watch.transcript.events import Prompt, Reply
 from retrofit_watch.transcript.failures import Cause
 
-# English and Portuguese, as `friction.plain` leaves them: lower case, with no acute or tilde.
+# These match English and Portuguese text that is in lower case, with no acute accent or tilde.
 _PUSHBACK = (
     r"why (?:did|are|were|have|do|is|was)(?:n'?t ?| )(?:you|we)\b",
     r"you (?:forgot|missed|skipped|ignored|never|(?:did|have|should)(?:n't| not))",
@@ -32,11 +32,12 @@ _CONCESSION = (
     r"my (?:mistake|bad)|sorry|(?:my |i )?apolog|i (?:missed|forgot|skipped|should have)",
     r"(?:voc[eê] )?(?:tem|esta) (?:toda a )?(?:razao|cert[oa])|desculp|foi mal|erro meu",
 )
-_pushes_back = re.compile(rf"\b(?:{'|'.join(_PUSHBACK)})").search
-_concedes = re.compile("|".join(_CONCESSION)).match
+_ANY_PUSHBACK = re.compile(rf"\b(?:{'|'.join(_PUSHBACK)})")
+_ANY_CONCESSION = re.compile("|".join(_CONCESSION))
 
 
 def find(run_event: RunEvent) -> CardDraft | None:
+    """Draft a card for a prompt that is a correction, or that objects to what a skill's run did."""
     words = run_event.text
     if run_event.signal:
         return CardDraft(
@@ -47,7 +48,7 @@ def find(run_event: RunEvent) -> CardDraft | None:
     )
     if not is_about_the_run or len(words) > by_words.MAX_CHARS:
         return None
-    if _pushes_back(friction.plain(words)) or _is_conceded(run_event):
+    if _ANY_PUSHBACK.search(friction.plain(words)) or _is_conceded(run_event):
         card = CardDraft(
             run_event, CardKind.OBJECTION, Cause.OBJECTION, words, by_words.find(run_event, words)
         )
@@ -56,8 +57,11 @@ def find(run_event: RunEvent) -> CardDraft | None:
 
 
 def _is_conceded(run_event: RunEvent) -> bool:
-    said = next(
-        (each for each in run_event.later if type(each.event) in (Prompt, Reply)), run_event
-    )
-    opening = friction.plain(said.text[:100]).lstrip(" \n*#>")
-    return type(said.event) is Reply and _concedes(opening) is not None
+    """Tell whether the assistant's first reply to this prompt opens by admitting a mistake."""
+    for later in run_event.later:
+        if type(later.event) is Prompt:
+            return False
+        if type(later.event) is Reply:
+            opening = friction.plain(later.text[:100]).lstrip(" \n*#>")
+            return _ANY_CONCESSION.match(opening) is not None
+    return False

@@ -1,1 +1,1 @@
-"""Events to loads, work and friction: the one friction detector, for the hook and every reader."""
+"""Turns events into loads, work and friction, in one way for the hook and every other reader."""

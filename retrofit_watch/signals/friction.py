@@ -1,8 +1,8 @@
-"""The phrases that make a prompt a correction, and a reply a narrated detour."""
+"""Detects the phrases that make a prompt a correction, and a reply a narrated detour."""
 
 from __future__ import annotations
 
-# Written as `plain` leaves them: lower case, no accents.
+# The phrases are in lower case and have no accents, like the text that they are compared with.
 CORRECTION_OPENERS = ("nao", "no,", "errado", "na verdade", "pare", "wrong", "actually", "stop")
 CORRECTION_WORDS = ("de novo", "again")
 ABSENCE_PHRASES = (
@@ -22,6 +22,7 @@ _PLAIN_FORMS = (("ã", "a"), ("á", "a"), ("é", "e"), ("’", "'"), ("\u0303", 
 
 
 def plain(text: str) -> str:
+    """Return text in lower case, with straight apostrophes and without the phrases' accents."""
     text = text.lower()
     if not text.isascii():
         for written, bare in _PLAIN_FORMS:
@@ -30,15 +31,16 @@ def plain(text: str) -> str:
 
 
 def is_correction(prompt: str) -> bool:
+    """Tell whether a prompt opens like a correction, or has a word such as "again"."""
     prompt = plain(prompt).lstrip()
     for opener in CORRECTION_OPENERS:
-        if prompt.startswith(opener) and (opener == "no," or _is_edge(prompt, len(opener))):
+        if prompt.startswith(opener) and (opener == "no," or _is_outside_word(prompt, len(opener))):
             return True
-    return any(_holds_words(prompt, words) for words in CORRECTION_WORDS)
+    return any(_has_whole_words(prompt, words) for words in CORRECTION_WORDS)
 
 
 def narration_phrase(reply: str) -> str | None:
-    """The phrase that makes this narration; one of absence, if there are several."""
+    """Return the phrase that makes a reply narration, preferring one of absence; else None."""
     reply = plain(reply)
     for phrase in NARRATION_PHRASES:
         if phrase in reply:
@@ -46,14 +48,16 @@ def narration_phrase(reply: str) -> str | None:
     return None
 
 
-def _holds_words(text: str, words: str) -> bool:
+def _has_whole_words(text: str, words: str) -> bool:
+    """Tell whether `words` occur in `text`, other than as part of a longer word."""
     start = text.find(words)
     while start != -1:
-        if _is_edge(text, start - 1) and _is_edge(text, start + len(words)):
+        if _is_outside_word(text, start - 1) and _is_outside_word(text, start + len(words)):
             return True
         start = text.find(words, start + 1)
     return False
 
 
-def _is_edge(text: str, index: int) -> bool:
+def _is_outside_word(text: str, index: int) -> bool:
+    """Tell whether `index` is outside the text, or at a character that is no part of a word."""
     return not (0 <= index < len(text) and (text[index].isalnum() or text[index] == "_"))

@@ -1,4 +1,4 @@
-"""A session's counts for each watched skill, and when a skill is due for a retro."""
+"""Counts a session's work and friction for each watched skill, and says when a retro is due."""
 
 from __future__ import annotations
 
@@ -31,11 +31,13 @@ class Tally:
 
     @property
     def is_due(self) -> bool:
+        """Whether the counts call for a retro. A second needs more friction; there is no third."""
         if self.retros == 0:
             return self.work >= 5 or (self.work >= 1 and self.friction >= 1)
         return self.retros == 1 and self.work >= 1 and self.friction >= 2
 
     def restart(self) -> None:
+        """Record that a retro was asked for, and reset the counts."""
         self.work = self.friction = 0
         self.retros += 1
 
@@ -44,32 +46,38 @@ class Tally:
 
 
 class SessionTallies:
+    """The tally of each watched skill in one session."""
+
     def __init__(self, config: Config, verdicts: dict[Source, Watch | None] | None = None) -> None:
         self._config = config
         self.kits = config.kits
-        self._hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))
-        self.verdicts = {} if verdicts is None else verdicts  # by source: git is asked once
-        self.unanswered: dict[Source, str] = {}  # why a verdict is only for now
-        self.tallies: dict[str, Tally] = {}
-        self.retrofitted: list[str] = []  # the args whose lessons were already taken up
-        self.findings: dict[str, str] = {}  # call id -> folder of a TODO.md that it wrote
+        self._load_hints = (*LOAD_HINTS, KIT_FINDINGS.encode(), *map(os.fsencode, config.kits))
+        # Each source's watch, or None if it is not watched, is kept so that git is asked only once.
+        self.verdicts = {} if verdicts is None else verdicts
+        self.unanswered: dict[Source, str] = {}  # why git gave no answer, by source
+        self.tallies: dict[str, Tally] = {}  # by the watch's key
+        self.retrofitted: list[str] = []  # each `Watch.arg` whose lessons were already taken up
+        self.findings: dict[str, str] = {}  # call id -> folder of the TODO.md that the call wrote
 
     def is_watched(self, source: Source) -> bool:
+        """Tell whether a source is watched, and remember the verdict."""
         if source not in self.verdicts:
             from retrofit_watch.skills import ownership
             from retrofit_watch.system import git
 
-            before = git.silence.count
+            unanswered_before = git.silence.count
             self.verdicts[source] = ownership.watch_of(source, self._config)
-            if self.verdicts[source] is None and (cause := git.silence.cause_since(before)):
+            if self.verdicts[source] is None and (
+                cause := git.silence.cause_since(unanswered_before)
+            ):
                 self.unanswered[source] = cause
         return self.verdicts[source] is not None
 
     def could_matter(self, line: bytes, tracker: SignalTracker) -> bool:
-        """False only for a line that cannot change the counts: until a load, most lines."""
+        """Tell whether an unparsed line could change the counts. Before a load, few lines can."""
         if self.tallies or self.findings or not tracker.is_idle:
             return may_hold_events(line)
-        return any(map(line.__contains__, self._hints))
+        return any(map(line.__contains__, self._load_hints))
 
     def observe(self, event: Event, tracker: SignalTracker, signal: str | None) -> None:
         """Count an event's signal, and note what makes a retro needless."""
@@ -90,43 +98,50 @@ class SessionTallies:
             self._count(watch, signal)
 
     def due(self) -> list[Tally]:
-        return [each for each in self.untaught() if each.is_due]
+        """Return the tallies of the skills that are due for a retro."""
+        return [tally for tally in self.untaught() if tally.is_due]
 
     def untaught(self) -> list[Tally]:
-        """Those whose lessons the session did not take up itself."""
+        """Return the tallies of the skills whose lessons the session did not take up itself."""
         self._note_kit_findings()
-        return [each for each in self.tallies.values() if each.watch.arg not in self.retrofitted]
+        return [tally for tally in self.tallies.values() if tally.watch.arg not in self.retrofitted]
 
     def _count(self, watch: Watch, signal: str) -> None:
+        """Add one signal to a watched skill's work or friction."""
         tally = self.tallies.get(watch.key)
         if tally is None:
             tally = self.tallies[watch.key] = Tally(watch)
         if not tally.friction:
-            tally.watch = watch  # a plugin is labelled by the first of its skills to meet friction
+            # A plugin is labelled by the first of its skills to meet friction.
+            tally.watch = watch
         if signal == WORK:
             tally.work += 1
         else:
             tally.friction += 1
 
     def _note_call(self, call: ToolCall) -> None:
+        """Note a call that runs `retrofit-skill`, or that writes to a kit's findings file."""
         if call.asks_for_a_skill:
             self._note_command(call.skill, call.skill_args)
         elif call.writes and base_name(call.file) == KIT_FINDINGS:
             self.findings[call.id] = os.path.dirname(os.path.join(call.cwd, call.file))
 
     def _note_command(self, name: str, args: str) -> None:
+        """Mark the skills named in `args` as retrofitted, if the command is `retrofit-skill`."""
         if name.rpartition(":")[2] != "retrofit-skill":
             return
         from retrofit_watch.text.masking import mask
 
         words = (word.strip("\"'`,.:;") for word in mask(args[:1000]).split())
         names = [word for word in words if word and not word.startswith("-")]
-        known = {tally.watch.arg for tally in self.tallies.values()}
-        for word in names[:1] + [word for word in names if word in known]:
-            if word not in self.retrofitted:
-                self.retrofitted.append(word)
+        tallied = {tally.watch.arg for tally in self.tallies.values()}
+        for position, skill_name in enumerate(names):
+            is_a_target = position == 0 or skill_name in tallied
+            if is_a_target and skill_name not in self.retrofitted:
+                self.retrofitted.append(skill_name)
 
     def _note_kit_findings(self) -> None:
+        """Mark a kit as retrofitted if the session wrote to the findings file in its repository."""
         kits = [watch for watch in self.verdicts.values() if watch and watch.mode == "kit"]
         if not (self.findings and kits):
             return

@@ -1,4 +1,4 @@
-"""Events to signals: is this work or friction, and whose? A pure fold, shared by every reader."""
+"""Classifies events as work or friction, and tracks whose they are, with no I/O of its own."""
 
 from __future__ import annotations
 
@@ -29,44 +29,53 @@ INTERRUPT = "interrupt"
 CORRECTION = "correction"
 NARRATION = "narration"
 
-_TYPED = "typed"  # stands for the call id and the message id that a typed command lacks
+# This stands in for the call id and the message id, which a typed command lacks.
+_TYPED = "typed"
 
 
 class SignalTracker:
-    """Feed it events in order. Each signal belongs to `current`, as it stands after the event."""
+    """Turns events, fed in order, into signals. The hook and every other reader share it.
+
+    Each signal belongs to the skill in `current`, as it stands after the event.
+    """
 
     def __init__(
         self, kits: list[str], is_watched: Callable[[Source], bool], follows_all: bool = False
     ) -> None:
-        """With `follows_all`, what is not watched is current wherever nothing else would be."""
+        """Start with nothing loaded.
+
+        With `follows_all`, an unwatched source becomes current wherever nothing else would be.
+        """
         self._follows_all = follows_all
         self._kits = kits
         self._is_watched = is_watched
         self.current = NOTHING
         self.loads = 0  # how many times something was made current
-        self.in_copy = False  # inside a turn that a fork copied from another session
-        self._after_failure = False
-        self._known: dict[str, str] = {}  # the key of each skill, by the name it loaded under
-        self._requested: dict[str, list[str]] = {}  # call id -> name, message; awaiting a result
-        self._launched: dict[str, list[str]] = {}  # the same, awaiting the skill's text
-        self._watched_message = ""  # the latest message that loaded something watched
+        self.in_copy = False  # whether a fork copied the current turn from another session
+        self._after_failure = False  # whether the previous event was a failed result
+        self._source_keys: dict[str, str] = {}  # by the name that each skill loaded under
+        # Both of these map a Skill call's id to the skill's name and the id of the call's message.
+        self._requested: dict[str, list[str]] = {}  # the calls that await their result
+        self._launched: dict[str, list[str]] = {}  # the calls that await the skill's text
+        self._watched_message = ""  # the id of the latest message that loaded something watched
 
     def as_json(self) -> Json:
         return {
             "current": self.current.key,
             "in_copy": self.in_copy,
             "after_failure": self._after_failure,
-            "known": self._known,
+            "known": self._source_keys,
             "requested": self._requested,
             "launched": self._launched,
             "watched_message": self._watched_message,
         }
 
     def restore(self, saved: Json) -> None:
+        """Restore the state that `as_json` saved."""
         self.current = Source.from_key(saved["current"])
         self.in_copy = saved["in_copy"]
         self._after_failure = saved["after_failure"]
-        self._known = saved["known"]
+        self._source_keys = saved["known"]
         self._requested = saved["requested"]
         self._launched = saved["launched"]
         self._watched_message = saved["watched_message"]
@@ -78,22 +87,24 @@ class SignalTracker:
 
     @property
     def heeds_a_success(self) -> bool:
-        """Whether a result that is no error could change anything."""
+        """Whether a successful result could change the tracker's state."""
         return self._after_failure or bool(self._requested)
 
     def feed(self, event: Event) -> str | None:
-        """Take one event, and say whether it is `WORK`, a kind of friction, or neither."""
-        after_failure, self._after_failure = self._after_failure, False
+        """Take in one event, and return `WORK`, a kind of friction, or None if it is neither."""
+        after_failure = self._after_failure
+        self._after_failure = False
         if type(event) is ToolResult:
-            return self._result(event)
+            return self._feed_result(event)
         if isinstance(event, AssistantEvent):
-            self._assistant_spoke(event)
+            self._note_assistant_event(event)
             if type(event) is ToolCall:
-                return self._call(event)
+                return self._feed_call(event)
             if type(event) is Reply and friction.narration_phrase(event.text):
                 return NARRATION
         elif type(event) is Prompt:
-            self.in_copy = self.in_copy and event.mid_turn
+            if not event.mid_turn:
+                self.in_copy = False
             return CORRECTION if friction.is_correction(event.text) else None
         elif type(event) is Interrupt:
             return None if after_failure and event.of_tool_use else INTERRUPT
@@ -103,18 +114,22 @@ class SignalTracker:
             self._launched = {}
             self._launch(_TYPED, event.name, _TYPED)
         elif type(event) is SkillText:
-            self._skill_text(event)
+            self._feed_skill_text(event)
         return None
 
-    def _assistant_spoke(self, event: AssistantEvent) -> None:
+    def _note_assistant_event(self, event: AssistantEvent) -> None:
+        """Note whether the turn is a copy, and stop waiting for the skills of earlier messages."""
         self.in_copy = event.copied
         if self._launched:
-            message = event.message_id
+            message_id = event.message_id
             self._launched = {
-                call: launch for call, launch in self._launched.items() if launch[1] == message
+                call_id: launch
+                for call_id, launch in self._launched.items()
+                if launch[1] == message_id
             }
 
-    def _call(self, call: ToolCall) -> str | None:
+    def _feed_call(self, call: ToolCall) -> str | None:
+        """Note any skill or kit that a call uses, and return `WORK` if the call counts as work."""
         if call.asks_for_a_skill:
             self._requested[call.id] = [call.skill, call.message_id]
         for kit in self._kits:
@@ -122,50 +137,66 @@ class SignalTracker:
                 self._load(Source.for_kit(kit), call.message_id)
         return WORK if call.is_work else None
 
-    def _result(self, result: ToolResult) -> str | None:
+    def _feed_result(self, result: ToolResult) -> str | None:
+        """Return `TOOL_ERROR` for a failed result; otherwise launch any skill that was called."""
         request = self._requested.pop(result.call_id, None)
         if result.failed:
             self._after_failure = True
             return TOOL_ERROR
         if request:
-            self._launch(result.call_id, *request)
+            name, message_id = request
+            self._launch(result.call_id, name, message_id)
         return None
 
-    def _launch(self, call_id: str, name: str, message: str) -> None:
-        """Load what the name alone reveals. The skill's text, if it follows, has the last word."""
-        self._launched[call_id] = [name, message]
+    def _launch(self, call_id: str, name: str, message_id: str) -> None:
+        """Load the source that a skill's name alone reveals, and wait for the skill's text.
+
+        If the text follows, it overrides what the name revealed.
+        """
+        self._launched[call_id] = [name, message_id]
         kit = next((kit for kit in self._kits if name.startswith(kit + "-")), None)
         if kit:
-            self._load(Source.for_kit(kit), message)
-        if name in self._known:
-            self._load(Source.from_key(self._known[name]), message)
+            self._load(Source.for_kit(kit), message_id)
+        if name in self._source_keys:
+            self._load(Source.from_key(self._source_keys[name]), message_id)
         elif ":" in name and not kit:
-            self._load(Source.for_plugin_command(name), message)
+            self._load(Source.for_plugin_command(name), message_id)
 
-    def _skill_text(self, skill: SkillText) -> None:
+    def _feed_skill_text(self, skill: SkillText) -> None:
+        """Load the skill whose text has arrived, and remember the names that it goes by."""
         source = Source.for_skill(skill.folder)
         call_id = skill.call_id or next(iter(self._launched), "")
-        name, message = self._launched.pop(call_id, (source.name, ""))
-        self._known[name] = source.key
-        self._known.setdefault(source.name, source.key)
-        self._load(source, message)
+        name, message_id = self._launched.pop(call_id, (source.name, ""))
+        self._source_keys[name] = source.key
+        self._source_keys.setdefault(source.name, source.key)
+        self._load(source, message_id)
 
-    def _load(self, source: Source, message: str) -> None:
+    def _load(self, source: Source, message_id: str) -> None:
+        """Make a watched source current. An unwatched one may end the current skill's credit."""
         if self._is_watched(source):
             self.current = source
             self.loads += 1
-            self._watched_message = message
-        elif self._ends_attribution(source, message):
-            self.current = source if self._follows_all else NOTHING
-            self.loads += self._follows_all
+            self._watched_message = message_id
+        elif self._ends_attribution(source, message_id):
+            if self._follows_all:
+                self.current = source
+                self.loads += 1
+            else:
+                self.current = NOTHING
 
-    def _ends_attribution(self, unwatched: Source, message: str) -> bool:
+    def _ends_attribution(self, unwatched: Source, message_id: str) -> bool:
+        """Tell whether loading an unwatched source stops signals going to the current skill.
+
+        An unwatched kit never displaces a watched skill. Nor does a skill that was loaded by the
+        same message as the watched one.
+        """
         if unwatched.kind == KIT:
             return not (self.current and self._is_watched(self.current))
-        return not (message and message == self._watched_message)
+        return not (message_id and message_id == self._watched_message)
 
 
 def _uses_kit(call: ToolCall, kit: str) -> bool:
+    """Tell whether a call runs a kit's program or starts one of its agents."""
     if not call.command:
         return call.starts_agent and call.agent_type.startswith(kit + "-")
     if kit not in call.command:

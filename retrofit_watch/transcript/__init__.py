@@ -1,1 +1,1 @@
-"""Bytes to typed events: the only package that knows Claude Code's transcript format."""
+"""Turns a transcript's bytes into typed events. Only this package knows Claude Code's format."""

@@ -1,4 +1,4 @@
-"""What a transcript can say. Every field has its type, whatever the record held."""
+"""Defines a transcript's events. Every field has its declared type, whatever the record held."""
 
 from __future__ import annotations
 
@@ -14,26 +14,30 @@ QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 READ_TOOL = "Read"
 MCP_PREFIX = "mcp__"
 _NOT_WORK = frozenset(("Skill", "EnterPlanMode", *QUESTION_TOOLS, *BOOKKEEPING))
-# The hook learns who is there from the environment, which a transcript does not have.
+# The hook learns from the environment whether a user is present. A transcript has only these.
 ATTENDED_ENTRYPOINTS = ("", "cli", "claude-desktop", "claude-vscode")
-_TOKENS = (
+_TOKEN_FIELDS = (
     "input_tokens",
     "output_tokens",
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 )
-_NOT_IN_THE_TOTAL = ("advisor_message", "compaction")
+# A request's own token counts leave out the iterations of these types.
+_UNCOUNTED_ITERATIONS = ("advisor_message", "compaction")
 
 
 class Event:
-    """Facts that few readers ask for stay in the record until one does."""
+    """Something that happened in a session, as told by one record of its transcript.
+
+    Fields that few readers need are properties, which look in the record only when asked.
+    """
 
     __slots__ = ("_record",)
     _record: Json
 
     @property
     def timestamp(self) -> str:
-        """ISO 8601 in UTC, so it sorts as text; empty if the record has none."""
+        """The record's time as ISO 8601 in UTC, which sorts as text; empty if it has none."""
         return text(self._record, "timestamp")
 
     @property
@@ -52,6 +56,7 @@ class Event:
 
     @property
     def is_headless(self) -> bool:
+        """Whether the session's entry point is one at which no user is present."""
         return text(self._record, "entrypoint") not in ATTENDED_ENTRYPOINTS
 
     @property
@@ -60,7 +65,7 @@ class Event:
 
 
 class Prompt(Event):
-    """Words from the user."""
+    """A message that the user typed, either to begin a turn or in the middle of one."""
 
     __slots__ = ("mid_turn", "text")
 
@@ -80,7 +85,7 @@ class Notice(Event):
 
 
 class TaskEnd(Notice):
-    """The client's word that something which ran in the background has ended."""
+    """The client's notice that a background task has ended."""
 
     __slots__ = ("call_id", "status", "task_id", "text")
 
@@ -93,6 +98,7 @@ class TaskEnd(Notice):
 
     @property
     def exit_status(self) -> int:
+        """The exit code that the notice's summary gives; 0 if it gives none."""
         digits = self.text.rpartition("exit code ")[2].rstrip(").")
         return int(digits) if digits.isdecimal() and len(digits) < 5 else 0
 
@@ -102,9 +108,11 @@ class TaskEnd(Notice):
 
     @property
     def has_failed(self) -> bool:
-        """One that a signal stopped has neither passed nor failed."""
-        is_an_error = self.status == "failed" or self.exit_status
-        return bool(is_an_error) and self.status != "killed" and self.exit_status <= 128
+        """Whether the task failed. A task that a signal stopped has neither passed nor failed."""
+        if self.status == "killed":
+            return False
+        exit_status = self.exit_status
+        return exit_status <= 128 and (self.status == "failed" or exit_status != 0)
 
 
 class Interrupt(Event):
@@ -118,6 +126,7 @@ class Interrupt(Event):
 
     @property
     def of_tool_use(self) -> bool:
+        """Whether the user interrupted a tool call."""
         return "for tool use]" in self.text[:60].lower()
 
 
@@ -155,7 +164,7 @@ class LoadFailure(Event):
 
 
 class EventExcerpt(Event):
-    """Stands for an event that is held for long, without its record, which can be huge."""
+    """A small stand-in for an event that is kept for long, since a whole record can be huge."""
 
     __slots__ = ("text",)
 
@@ -165,11 +174,13 @@ class EventExcerpt(Event):
 
 
 class AssistantEvent(Event):
+    """An event that comes from one of the assistant's messages."""
+
     __slots__ = ()
 
     @property
     def message_id(self) -> str:
-        """Shared by the parallel calls of one message."""
+        """The id of the assistant's message, which parallel calls share."""
         return text(mapping(self._record, "message"), "id")
 
     @property
@@ -180,12 +191,14 @@ class AssistantEvent(Event):
 
     @property
     def usage(self) -> tuple[int, ...]:
-        """Its request's tokens: in, out, read from the cache, and written to it."""
+        """The request's token counts: input, output, read from the cache, and written to it."""
         usage = mapping(mapping(self._record, "message"), "usage")
-        counts = [number(usage, name) for name in _TOKENS]
-        for step in sequence(usage, "iterations"):
-            if type(step) is dict and step.get("type") in _NOT_IN_THE_TOTAL:
-                counts = [each + number(step, name) for each, name in zip(counts, _TOKENS)]
+        counts = [number(usage, name) for name in _TOKEN_FIELDS]
+        for iteration in sequence(usage, "iterations"):
+            if type(iteration) is dict and iteration.get("type") in _UNCOUNTED_ITERATIONS:
+                counts = [
+                    count + number(iteration, name) for count, name in zip(counts, _TOKEN_FIELDS)
+                ]
         return tuple(counts)
 
     @property
@@ -206,6 +219,8 @@ class Reply(AssistantEvent):
 
 
 class ToolCall(AssistantEvent):
+    """The assistant's call of one tool."""
+
     __slots__ = ("command", "id", "input", "tool")
 
     def __init__(self, record: Json, block: Json) -> None:
@@ -235,7 +250,7 @@ class ToolCall(AssistantEvent):
 
     @property
     def sought(self) -> str:
-        """The path, or the one that a Glob looks for in any folder."""
+        """The call's `path`, or for a Glob the literal path that it looks for in any folder."""
         if self.tool != "Glob":
             return self.path
         pattern = text(self.input, "pattern").removeprefix("**/")
@@ -243,15 +258,17 @@ class ToolCall(AssistantEvent):
 
     @property
     def writes(self) -> bool:
+        """Whether the tool is one that writes or edits a file."""
         return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
     @property
     def asks_the_user(self) -> bool:
+        """Whether the call waits for the user to answer a question or approve a plan."""
         return self.tool in QUESTION_TOOLS
 
     @property
     def asks_a_question(self) -> bool:
-        """Whether its result is the user's own words, unlike the approval of a plan."""
+        """Whether the call's result is the user's own words, unlike the approval of a plan."""
         return self.tool == "AskUserQuestion"
 
     @property
@@ -269,7 +286,7 @@ class ToolCall(AssistantEvent):
 
     @property
     def searches(self) -> bool:
-        """Whether it looks for files, by their names or by their content."""
+        """Whether the call looks for files, by their names or by their content."""
         return self.tool in ("Glob", "Grep")
 
     @property
@@ -282,6 +299,7 @@ class ToolCall(AssistantEvent):
 
     @property
     def keeps_books(self) -> bool:
+        """Whether the call only manages the agent's task list or looks up tools."""
         return self.tool in BOOKKEEPING
 
     @property
@@ -299,10 +317,13 @@ class ToolCall(AssistantEvent):
 
     @property
     def agent_type(self) -> str:
+        """The type of subagent that the call starts; empty if it names none."""
         return text(self.input, "subagent_type") if self.starts_agent else ""
 
 
 class ToolResult(Event):
+    """The result of one tool call."""
+
     __slots__ = ("_content", "call_id", "failed")
 
     def __init__(self, record: Json, block: Json) -> None:
@@ -323,28 +344,35 @@ class ToolResult(Event):
 
     @property
     def agent_id(self) -> str:
-        """The subagent, or the Workflow's run, that this call started."""
+        """The id of the subagent, or of the Workflow's run, that the call started."""
         result = mapping(self._record, "toolUseResult")
         return text(result, "agentId") or text(result, "runId")
 
     @property
     def task_id(self) -> str:
-        """Of a command that goes on in the background, whether or not the call asked for that."""
-        if found := text(mapping(self._record, "toolUseResult"), "backgroundTaskId"):
-            return found
+        """The id of the background task that the command became; empty if it became none.
+
+        A command can go on in the background even if the call did not ask for that.
+        """
+        if task_id := text(mapping(self._record, "toolUseResult"), "backgroundTaskId"):
+            return task_id
         opening = self._content[:200] if type(self._content) is str else ""
-        is_one = opening.startswith("Command ") and "background" in opening
-        return opening.partition("ID: ")[2].partition(" ")[0].rstrip(".)") if is_one else ""
+        if opening.startswith("Command ") and "background" in opening:
+            return opening.partition("ID: ")[2].partition(" ")[0].rstrip(".)")
+        return ""
 
     @property
     def was_denied(self) -> bool:
-        """Whether a rule kept the call from running. Headless, it says "user-rejected" too."""
+        """Whether a rule, rather than a person, kept the call from running.
+
+        In a headless run, the client says "user-rejected" for a rule's denial too.
+        """
         record = self._record
         return bool(record.get("toolDenialKind")) and record.get("toolDenialByPerson") is not True
 
 
 def text_blocks(content: object) -> list[str]:
-    """The texts in a `content` field, which is a string or a list of blocks."""
+    """Return the texts in a `content` field, which is a string or a list of blocks."""
     if type(content) is str:
         return [content]
     if type(content) is not list:

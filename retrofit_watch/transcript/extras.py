@@ -1,4 +1,4 @@
-"""What a transcript says that the hook has no use for: texts with no path, listings, and tokens."""
+"""Reads the events that the hook has no use for: texts with no path, listings, and tokens."""
 
 from __future__ import annotations
 
@@ -10,16 +10,22 @@ from retrofit_watch.transcript.events import AssistantEvent, Event, text_blocks
 from retrofit_watch.transcript.records import events_of
 
 BUILT_IN_AGENTS = (
-    *("claude", "claude-code-guide", "general-purpose", "statusline-setup"),
-    *("output-style-setup", "Bash", "Explore", "Plan"),
+    "claude",
+    "claude-code-guide",
+    "general-purpose",
+    "statusline-setup",
+    "output-style-setup",
+    "Bash",
+    "Explore",
+    "Plan",
 )
-# What the client adds to the text of an agent that has `memory`. It quotes the agent's notes.
-_MEMORY = "\n\n# Persistent Agent Memory\n"
-_LISTED = re.compile(r"^(?=- [\w.:-]{1,200}?(?:: |$))", re.MULTILINE)
+# The client adds this section, which quotes the agent's notes, if an agent has `memory`.
+_MEMORY_HEADING = "\n\n# Persistent Agent Memory\n"
+_LIST_ITEM_START = re.compile(r"^(?=- [\w.:-]{1,200}?(?:: |$))", re.MULTILINE)
 
 
 class ExtraEvent(Event):
-    """It is no signal, and never reaches the tracker."""
+    """An event that is never a signal, and so never reaches the `SignalTracker`."""
 
     __slots__ = ()
 
@@ -42,7 +48,7 @@ class SystemPrompt(InjectedText):
 
 
 class AgentSetting(ExtraEvent):
-    """Names the agent that is the whole session, as with `--agent`. It recurs."""
+    """A recurring record that names the agent running the whole session, as with `--agent`."""
 
     __slots__ = ("name",)
 
@@ -52,7 +58,7 @@ class AgentSetting(ExtraEvent):
 
 
 class AgentStart(ExtraEvent):
-    """Comes before the records of a subagent's file."""
+    """A marker that comes before the events of a subagent's file, and names the agent."""
 
     __slots__ = ("name",)
 
@@ -71,18 +77,22 @@ class SkillListing(ExtraEvent):
 
     @property
     def sizes(self) -> dict[str, int]:
-        """The characters that each takes. A description can have a list of its own."""
+        """The number of characters that each skill takes in the listing, by the skill's name."""
         listing = mapping(self._record, "attachment")
-        names, found, name = sequence(listing, "names"), dict[str, int](), ""
-        for item in _LISTED.split(text(listing, "content"))[1:]:
-            first = item[2:].partition("\n")[0].partition(": ")[0]
-            name = first if first in names or not names else name
-            found[name] = found.get(name, 0) + len(item)
-        return {name: size for name, size in found.items() if name}
+        names = sequence(listing, "names")
+        sizes: dict[str, int] = {}
+        name = ""
+        for item in _LIST_ITEM_START.split(text(listing, "content"))[1:]:
+            label = item[2:].partition("\n")[0].partition(": ")[0]
+            # A description can have a list of its own, whose items count towards the same skill.
+            if not names or label in names:
+                name = label
+            sizes[name] = sizes.get(name, 0) + len(item)
+        return {name: size for name, size in sizes.items() if name}
 
 
 class Thought(ExtraEvent, AssistantEvent):
-    """A record of a request that has neither words nor a call."""
+    """An assistant's record that has neither a reply nor a call."""
 
     __slots__ = ()
 
@@ -91,27 +101,30 @@ class Thought(ExtraEvent, AssistantEvent):
 
     @property
     def marks_a_resume(self) -> bool:
-        """The client closes a turn that was cut off, with the time at which it is taken up."""
-        is_made_up = mapping(self._record, "message").get("model") == "<synthetic>"
-        return is_made_up and not self._record.get("isApiErrorMessage")
+        """Whether the client wrote this record to close a turn that was cut off.
+
+        Such a record has the time at which the session was resumed.
+        """
+        is_synthetic = mapping(self._record, "message").get("model") == "<synthetic>"
+        return is_synthetic and not self._record.get("isApiErrorMessage")
 
 
 def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
+    """Return a record's ordinary events or, if it has none, any extra event that it holds."""
     if events := events_of(record, in_subagent):
         return events
     kind = record.get("type")
     if kind == "assistant":
         return [Thought(record)]
     if kind == "user" and record.get("isMeta"):
-        return [
-            InjectedText(record, "\n".join(text_blocks(mapping(record, "message").get("content"))))
-        ]
+        blocks = text_blocks(mapping(record, "message").get("content"))
+        return [InjectedText(record, "\n".join(blocks))]
     if kind == "agent-setting":
         return [AgentSetting(record)]
-    attached = mapping(record, "attachment").get("type")
-    if attached == "prompt_snapshot":
+    attachment_type = mapping(record, "attachment").get("type")
+    if attachment_type == "prompt_snapshot":
         return [SystemPrompt(record, _system_prompt_in(record))]
-    return [SkillListing(record)] if attached == "skill_listing" else []
+    return [SkillListing(record)] if attachment_type == "skill_listing" else []
 
 
 def opening_system_prompt(records: Iterable[Json]) -> SystemPrompt | None:
@@ -134,5 +147,5 @@ def _system_prompt_in(record: Json) -> str:
     attachment = mapping(record, "attachment")
     parts = sequence(attachment, "systemPrompt")
     if attachment.get("type") == "prompt_snapshot" and parts and isinstance(parts[0], str):
-        return parts[0].partition(_MEMORY)[0]
+        return parts[0].partition(_MEMORY_HEADING)[0]
     return ""

@@ -1,4 +1,4 @@
-"""The client's own words for a call that it did not run, or that a tool turned down."""
+"""Parses the client's message for a call that it did not run, or that a tool turned down."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from enum import Enum
 
 
 class Cause(Enum):
-    """Why a point happened. The client's words give some; the rules work out the rest."""
+    """The cause of a card's event. The client's message gives some; the rules work out the rest."""
 
     NOT_FOUND = "not_found"
     USAGE = "usage"
@@ -29,30 +29,32 @@ class Cause(Enum):
 
     IN_BACKGROUND = "in_background"
     FOLLOW_UP = "follow_up"
-    REVIEW = "review"  # a model's finding, whose summary says it
+    REVIEW = "review"  # a model's finding, whose summary gives the cause
 
-    # On stored cards only.
+    # Only stored cards have these causes.
     EMPTY_RESULT = "empty_result"
     DEPARTURE = "departure"
 
 
 _WRAPPER = re.compile(r"</?tool_use_error>")
-_EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})[ \t]*\n?")
-_USERS_WORDS = re.compile(r"the user said:\s*|reason for the rejection:\s*")
-_AT_LOAD = re.compile(
+_EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})[ \t]*\n?")
+_BEFORE_USERS_WORDS = re.compile(r"the user said:\s*|reason for the rejection:\s*")
+_LOAD_FAILURE = re.compile(
     r"(?:Error: )?Shell command [a-z ]{0,30}failed for pattern"
     r' "(!`[^`]{1,1000}`)":?(?: \[stderr\])?'
 )
-_HOOK = re.compile(r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (\[.{0,500}?\]: )?")
-_IN_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\"?/([\w./-]+)")
+_HOOK_ERROR = re.compile(
+    r"(?:Pre|Post)ToolUse:\S{1,80} hook (?:blocking )?error: (\[.{0,500}?\]: )?"
+)
+_PATH_IN_PLUGIN = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?\"?/([\w./-]+)")
 
 # A log of a headless run does not mark its refusals.
 _UNATTENDED_REFUSAL = re.compile(
     r".{0,400}?(?:needs approval\.|was blocked\. For security|can't be checked before it runs)"
 )
 
-# Each with a short name, for the line that folds it away.
-_MECHANICS = (
+# The client's phrase for each misuse of a tool, and a short name for the line that folds it away.
+_TOOL_MISUSES = (
     ("File has not been read yet", "edit before read"),
     ("File has been modified since read", "file changed since read"),
     ("File has been unexpectedly modified", "file changed since read"),
@@ -65,84 +67,97 @@ _MECHANICS = (
     ("InputValidationError", "malformed call"),
     ("EISDIR", "read a folder"),
 )
-_OPENINGS = (
+_CAUSES_BY_OPENING = (
     (("The user doesn't want to", "[Request interrupted by user", "User rejected"), Cause.REFUSED),
     (("Blocked:",), Cause.BLOCKED),
     (
         (
-            *("Claude requested permissions", "This command requires approval", "Permission to "),
-            *("Permission for this", "This Bash command contains multiple operations"),
+            "Claude requested permissions",
+            "This command requires approval",
+            "Permission to ",
+            "Permission for this",
+            "This Bash command contains multiple operations",
         ),
         Cause.PERMISSION_DENIED,
     ),
     (
         (
-            *("File does not exist", "Path does not exist", "Directory does not exist"),
-            *(
-                "Unknown skill",
-                "Error: No such tool available",
-                "No such tool available",
-                "Agent type '",
-            ),
+            "File does not exist",
+            "Path does not exist",
+            "Directory does not exist",
+            "Unknown skill",
+            "Error: No such tool available",
+            "No such tool available",
+            "Agent type '",
         ),
         Cause.NOT_FOUND,
     ),
 )
+# The client's advice, which follows the reason on the same line, starts with one of these.
+_ADVICE_OPENINGS = (
+    ". Available agents",
+    ". Note: your current",
+    ". Run blocking commands",
+    ". Use offset",
+)
 
 
 class FailedResult:
-    """A failed result, taken apart. `cause` is None where the output is a program's own."""
+    """The parts of a failed call's result. `cause` is None if the output is a program's own."""
 
     def __init__(self, text: str, was_denied: bool = False) -> None:
         text = _WRAPPER.sub("", text).strip()
-        exit_line = _EXIT.match(text)
-        self.status = int(exit_line[1]) if exit_line else None
-        self.output = text[exit_line.end() :] if exit_line else text
-        self.mechanics = "" if exit_line else _mechanics(text)
-        self.cause = None if exit_line else self._cause()
-        if was_denied and not (exit_line or self.cause):
-            self.cause = Cause.PERMISSION_DENIED
+        self.status: int | None = None  # the exit code, if a program ran
+        self.output = text
+        self.mechanics = ""  # a short name for the misuse of a tool, if that is what failed
+        self.cause: Cause | None = None
+        if exit_line := _EXIT_LINE.match(text):
+            self.status = int(exit_line[1])
+            self.output = text[exit_line.end() :]
+        else:
+            self.mechanics = _name_tool_misuse(text)
+            self.cause = self._find_cause()
+            if was_denied and self.cause is None:
+                self.cause = Cause.PERMISSION_DENIED
 
     @property
     def users_words(self) -> str:
         """What the user typed as they refused the call."""
-        found = _USERS_WORDS.search(self.output)
-        return self.output[found.end() :].partition("\n\nNote:")[0].strip() if found else ""
+        match = _BEFORE_USERS_WORDS.search(self.output)
+        return self.output[match.end() :].partition("\n\nNote:")[0].strip() if match else ""
 
     @property
     def failed_at_load(self) -> tuple[str, str]:
         """The load-time command that kept a skill from loading, as written, and its output."""
-        found = _AT_LOAD.match(self.output)
-        return (found[1], self.output[found.end() :].strip()) if found else ("", "")
+        match = _LOAD_FAILURE.match(self.output)
+        return (match[1], self.output[match.end() :].strip()) if match else ("", "")
 
     @property
     def plugin_hook(self) -> str:
         """The file, within its plugin, of the hook that blocked the call."""
-        hook = _HOOK.match(self.output)
-        found = _IN_PLUGIN.search(hook[1] or "") if hook else None
-        return found[1] if found else ""
+        hook = _HOOK_ERROR.match(self.output)
+        match = _PATH_IN_PLUGIN.search(hook[1] or "") if hook else None
+        return match[1] if match else ""
 
     @property
     def reason(self) -> str:
         """The first line of the client's message, without its framing and advice."""
-        hook = _HOOK.match(self.output)
-        first = self.output[hook.end() if hook else 0 :].strip().partition("\n")
-        if first[0].endswith(":"):
-            return f"{first[0]} {first[2].strip().partition(chr(10))[0]}"
-        for advice in (
-            ". Available agents",
-            ". Note: your current",
-            ". Run blocking commands",
-            ". Use offset",
-        ):
-            if advice in first[0]:
-                return first[0].partition(advice)[0]
-        return first[0]
+        hook = _HOOK_ERROR.match(self.output)
+        message = self.output[hook.end() :] if hook else self.output
+        first_line, _, rest = message.strip().partition("\n")
+        if first_line.endswith(":"):
+            next_line = rest.strip().partition("\n")[0]
+            return f"{first_line} {next_line}"
+        for advice in _ADVICE_OPENINGS:
+            if advice in first_line:
+                return first_line.partition(advice)[0]
+        return first_line
 
-    def _cause(self) -> Cause | None:
-        if _HOOK.match(self.output):
+    def _find_cause(self) -> Cause | None:
+        """Return the cause that the client's message gives; None if it is no known message."""
+        if _HOOK_ERROR.match(self.output):
             return Cause.BLOCKED_BY_HOOK
-        for openings, cause in _OPENINGS:
+        for openings, cause in _CAUSES_BY_OPENING:
             if self.output.startswith(openings):
                 return cause
         if _UNATTENDED_REFUSAL.match(self.output):
@@ -150,6 +165,10 @@ class FailedResult:
         return Cause.TOOL_MECHANICS if self.mechanics else None
 
 
-def _mechanics(text: str) -> str:
+def _name_tool_misuse(text: str) -> str:
+    """Return a short name for the misuse of a tool that an error reports; empty if none."""
     opening = text[:200]
-    return next((name for phrase, name in _MECHANICS if phrase in opening), "")
+    for phrase, name in _TOOL_MISUSES:
+        if phrase in opening:
+            return name
+    return ""

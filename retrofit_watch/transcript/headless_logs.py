@@ -1,4 +1,4 @@
-"""Logs of headless runs, `stream-json` and the GitHub Action's array, read as transcripts."""
+"""Reads the log of a headless run, `stream-json` or the GitHub Action's array, as a transcript."""
 
 from __future__ import annotations
 
@@ -18,31 +18,34 @@ BLIND_SPOT = (
 
 
 class HeadlessLog:
-    """A line of a stream keeps its number. A message of an array has its place in the array."""
+    """The log of a headless run, converted in memory to the lines of a transcript.
+
+    A line of a stream keeps its number. A message of an array is numbered by its place in it.
+    """
 
     def __init__(self, path: str) -> None:
-        content = disk.read_bytes(path, MAX_BYTES)
-        self.session = self._cwd = ""
-        messages = _messages(path, content)
-        last = next(
-            (each for each in reversed(messages) if isinstance(each, dict) or each.strip()), b""
-        )
-        self.is_cut_short = isinstance(last, bytes) and last.startswith(b"{")
+        messages = _parse_messages(path, disk.read_bytes(path, MAX_BYTES))
+        self.session = ""  # the first session id that the log gives
+        self._cwd = ""
+        self.is_cut_short = _ends_mid_message(messages)
         self._lines = [
-            jsonl.dump(self._record(each)) if isinstance(each, dict) else each for each in messages
+            jsonl.dump(self._to_record(message)) if isinstance(message, dict) else message
+            for message in messages
         ]
 
     def open(self, _path: str) -> BinaryIO:
+        """Open the converted lines as a file. The path is ignored, so this can be an `opener`."""
         return io.BytesIO(b"\n".join(self._lines))
 
-    def _record(self, message: Json) -> Json:
+    def _to_record(self, message: Json) -> Json:
+        """Convert a log's message to a transcript's record, noting its session and folder."""
         self.session = self.session or jsonl.text(message, "session_id")
         self._cwd = jsonl.text(message, "cwd") or self._cwd
         if message.get("type") == "result" and "_max_" in jsonl.text(message, "subtype"):
             return {"type": "attachment", "attachment": {"type": "max_turns_reached"}}
         return {
             **message,
-            # Its count of a message's output is only a placeholder.
+            # A log's count of a message's output tokens is only a placeholder.
             "message": {**jsonl.mapping(message, "message"), "usage": None},
             "sessionId": self.session,
             "cwd": self._cwd,
@@ -53,19 +56,32 @@ class HeadlessLog:
 
 
 def is_log(path: str) -> bool:
-    """A log spells the session's id as no transcript's message does."""
+    """Tell whether a file is the log of a headless run, rather than a transcript.
+
+    A log spells the key of the session's id as no transcript's message does.
+    """
     with disk.open_regular(path) as file:
         start = jsonl.decoded(file.read(1 << 16))
     return '"session_id"' in start and '"sessionId"' not in start
 
 
-def _messages(path: str, content: bytes) -> list[Json | bytes]:
-    """A line that is no message stays as it is."""
+def _parse_messages(path: str, content: bytes) -> list[Json | bytes]:
+    """Parse a log into its messages. A line that is not a message is returned as bytes."""
     try:
         text = jsonl.decoded(content)
         if text.lstrip().startswith("["):
-            return [each if isinstance(each, dict) else b"?" for each in json.loads(text)]
+            return [item if isinstance(item, dict) else b"?" for item in json.loads(text)]
     except (ValueError, RecursionError):
         raise UserError(f"{path}: the JSON is cut short or damaged") from None
     lines = text.encode("utf-8", "replace").split(b"\n")
     return [jsonl.parse(line) or line for line in lines]
+
+
+def _ends_mid_message(messages: list[Json | bytes]) -> bool:
+    """Tell whether the last line that is not blank opens a JSON object but does not parse."""
+    for message in reversed(messages):
+        if isinstance(message, dict):
+            return False
+        if message.strip():
+            return message.startswith(b"{")
+    return False

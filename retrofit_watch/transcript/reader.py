@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from retrofit_watch.transcript.events import Event
 
 MAX_LINE_BYTES = 16 << 20
+_LINE_FEED = ord("\n")
 
 
 class TranscriptReader:
-    """Iterate for the events; `line` and `offset` follow the record that gave the latest.
+    """An iterable of a transcript's events. `line` and `offset` follow the latest event's record.
 
-    `wanted` sees each line first, and spares the parser those that cannot matter. It is also the
-    place to pause, or to stop by raising: `offset` then still marks the first line left unread.
+    `wanted` sees each line first, and a line that it rejects is not parsed. It may also pause the
+    reading, or stop it by raising: `offset` then still marks the first line left unread.
     """
 
     def __init__(
@@ -40,7 +41,7 @@ class TranscriptReader:
         self.path = path
         self.offset = offset
         self.line = 0
-        self.skipped = 0
+        self.skipped = 0  # the number of lines that were malformed or too long
         self.repeats = RepeatedRecords(path, offset, latest)
         self._opener = opener
         self._parse = parse
@@ -50,16 +51,20 @@ class TranscriptReader:
         self._leave_unfinished = leave_unfinished
 
     def __iter__(self) -> Iterator[Event]:
-        parse, wanted, in_subagent = self._parse, self._wanted, self._in_subagent
+        # The loop runs for every line, and locals are quicker to read than attributes.
+        parse = self._parse
+        wanted = self._wanted
+        in_subagent = self._in_subagent
         events_of = self._events_of
-        has_seen, pass_over = self.repeats.has_seen, self.repeats.pass_over
+        has_seen = self.repeats.has_seen
+        remember_unparsed = self.repeats.pass_over
         with self._opener(self.path) as file:
             file.seek(self.offset)
             # Only LF ends a line: the text holds raw U+2028 and U+0085.
             while line := file.readline(MAX_LINE_BYTES + 1):
-                if line[-1] != 10:
+                if line[-1] != _LINE_FEED:
                     if len(line) > MAX_LINE_BYTES:
-                        self._pass_over(file)
+                        self._skip_oversized_line(file)
                         continue
                     if self._leave_unfinished:
                         return
@@ -67,20 +72,20 @@ class TranscriptReader:
                 self.offset += len(line)
                 self.line += 1
                 if not is_wanted:
-                    pass_over(line)
+                    remember_unparsed(line)
                 elif (record := parse(line)) is not None:
                     if (events := events_of(record, in_subagent)) and not has_seen(record):
                         yield from events
                 elif line.removeprefix(jsonl.BOM).strip():
                     self.skipped += 1
 
-    def _pass_over(self, file: BinaryIO) -> None:
-        """Go past the rest of an oversized line without holding it."""
+    def _skip_oversized_line(self, file: BinaryIO) -> None:
+        """Skip the rest of an oversized line without holding it in memory."""
         self.line += 1
         self.skipped += 1
         while piece := file.readline(1 << 20):
             if self._wanted:
-                self._wanted(b"")
-            if piece[-1] == 10:
+                self._wanted(b"")  # This lets the caller pause or stop.
+            if piece[-1] == _LINE_FEED:
                 self.offset = file.tell()
                 return

@@ -1,4 +1,4 @@
-"""A compaction can append old records again, with their old ids. Each must count once."""
+"""Detects the old records that a compaction appends again, so that each counts only once."""
 
 from __future__ import annotations
 
@@ -10,37 +10,46 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.system.jsonl import Json
 
-MAX_SEARCHED_BYTES = 64 << 20  # in vain; after that, it is the clock that went back
+# Once this much has been searched in vain, old timestamps mean only that the clock went back.
+MAX_SEARCHED_BYTES = 64 << 20
 
-_KEY = b'"uuid":'
+_UUID_KEY = b'"uuid":'
 
 
 class RepeatedRecords:
-    """Remembers the records after `offset`. Those before it are looked up in the file.
+    """Remembers the ids of the records after `offset`, and looks up earlier ones in the file.
 
-    That takes time, so it is done only for a record that is no newer than `latest`, the newest of
-    them. The hook thus carries one timestamp from Stop to Stop, and no list of ids.
+    A look-up takes time, so it is done only for a record that is no newer than `latest`, the newest
+    timestamp before `offset`. The hook thus carries one timestamp from Stop to Stop, and no list of
+    ids.
     """
 
     def __init__(self, path: str, offset: int = 0, latest: str = "") -> None:
         self.latest = latest
-        self._path, self._offset, self._floor = path, offset, latest
-        self._seen: set[int] = set()
-        self._searched = 0
+        self._path = path
+        self._offset = offset
+        self._latest_before_offset = latest
+        self._seen: set[int] = set()  # the hashes of the records' ids
+        self._searched_bytes = 0
 
     def go_on_from(self, earlier: RepeatedRecords) -> None:
         """Count another file's records as seen: a subagent's file can repeat its parent's."""
         self._seen = earlier._seen
 
     def pass_over(self, line: bytes) -> None:
-        """Remember a line that is not parsed. One that nests records has the ids of others."""
-        at = line.rfind(_KEY) + len(_KEY)
-        if at >= len(_KEY) and not may_nest_records(line):
-            uuid = line[at : at + 100].partition(b'"')[2].partition(b'"')[0]
+        """Remember the id on a line that is not parsed.
+
+        A line that nests records is left out, because it has the ids of other records.
+        """
+        start = line.rfind(_UUID_KEY) + len(_UUID_KEY)
+        if start >= len(_UUID_KEY) and not may_nest_records(line):
+            uuid = line[start : start + 100].partition(b'"')[2].partition(b'"')[0]
             self._seen.add(hash(uuid.decode("latin-1")))
 
     def has_seen(self, record: Json) -> bool:
-        uuid, timestamp = text(record, "uuid"), text(record, "timestamp")
+        """Tell whether a record with the same id came earlier, and remember this one."""
+        uuid = text(record, "uuid")
+        timestamp = text(record, "timestamp")
         if not uuid:
             return False
         if hash(uuid) in self._seen:
@@ -48,19 +57,24 @@ class RepeatedRecords:
         self._seen.add(hash(uuid))
         if timestamp > self.latest:
             self.latest = timestamp
-        return bool(self._offset and timestamp <= self._floor and self._came_before(uuid))
+        if not self._offset or timestamp > self._latest_before_offset:
+            return False
+        return self._is_before_offset(uuid)
 
-    def _came_before(self, uuid: str) -> bool:
-        if self._searched > MAX_SEARCHED_BYTES or not uuid.isascii():
+    def _is_before_offset(self, uuid: str) -> bool:
+        """Tell whether the file has a record with this id before `offset`."""
+        if self._searched_bytes > MAX_SEARCHED_BYTES or not uuid.isascii():
             return False
         import mmap
 
         with disk.open_regular(self._path) as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with content:
-            quoted, end = f'"{uuid}"'.encode(), self._offset
+            quoted = f'"{uuid}"'.encode()
+            end = self._offset
             while (end := content.rfind(quoted, 0, end)) != -1:
-                if content[max(0, end - 10) : end].rstrip().endswith(_KEY):  # not `parentUuid`
+                # The same id also appears as another record's `parentUuid`.
+                if content[max(0, end - 10) : end].rstrip().endswith(_UUID_KEY):
                     return True
-        self._searched += self._offset
+        self._searched_bytes += self._offset
         return False

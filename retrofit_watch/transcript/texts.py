@@ -1,4 +1,4 @@
-"""All the text in a record, whether or not it is an event's: a pasted file, or a typed `!` line."""
+"""Reads or changes all of a record's text, even what no event has: a pasted file, or a `!` line."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from retrofit_watch.transcript.records import SKILL_MARKER
 
 PROMPT = "prompt"
 
-_HOLDERS = ("message", "attachment", "content", "customTitle")
-# The record's structure, and what only a machine can read.
+_KEYS_WITH_TEXT = ("message", "attachment", "content", "customTitle")
+# These fields hold the record's structure, or what only a machine can read.
 _NOT_TEXT = frozenset(("type", "id", "tool_use_id", "name", "signature", "source", "thinking"))
 
 
 def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
-    """Add its texts, each under the name of its field."""
+    """Add each of a record's texts to `by_field`, under the name of the field that holds it."""
     content = mapping(record, "message").get("content") or record.get("attachment")
     fields: list[tuple[str, Any]] = [(PROMPT, content)]
-    for name, value in fields:
+    for name, value in fields:  # The list grows as nested values are found.
         if name in _NOT_TEXT:
             continue
         if type(value) is str:
@@ -33,18 +33,19 @@ def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
 
 
 def blocks(record: Json) -> list[Json]:
-    """List the calls, results and other parts of its message."""
+    """List the calls, results and other blocks of a record's message."""
     content = mapping(record, "message").get("content")
-    return [each for each in content if type(each) is dict] if type(content) is list else []
+    return [block for block in content if type(block) is dict] if type(content) is list else []
 
 
 def folders_loaded_by(texts: Iterable[str]) -> list[str]:
-    return [each[:2000].partition("\n")[0] for each in texts if each.startswith(SKILL_MARKER)]
+    """Return the first line, which names the skill's folder, of each text that loads a skill."""
+    return [text[:2000].partition("\n")[0] for text in texts if text.startswith(SKILL_MARKER)]
 
 
 def change_in_place(record: Json, change: Callable[[str], str]) -> None:
     """Replace each of a record's texts with what `change` makes of it."""
-    _change_at([(record, name) for name in _HOLDERS if name in record], change)
+    _change_at([(record, name) for name in _KEYS_WITH_TEXT if name in record], change)
 
 
 def changed_copy(arguments: Json, change: Callable[[str], str]) -> Json:
@@ -56,7 +57,7 @@ def changed_copy(arguments: Json, change: Callable[[str], str]) -> Json:
 
 def _change_at(places: list[tuple[Any, Any]], change: Callable[[str], str]) -> None:
     """Change every text under these keys. Each list or object on the way is replaced by a copy."""
-    for holder, key in places:  # the list grows, as a record can be too deep to recurse into
+    for holder, key in places:  # The list grows, as a record can be too deep to recurse into.
         value = holder[key]
         if type(value) is str:
             holder[key] = change(value)

@@ -1,4 +1,4 @@
-"""A record's timestamp as a number. Apart from `events`, as the hook has no use for `datetime`."""
+"""Converts timestamps to numbers. It is kept out of `events` to spare the hook `datetime`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from datetime import datetime
 
 
 def seconds(timestamp: str) -> float:
-    """Since the epoch; 0 if the record does not say."""
+    """Convert an ISO 8601 timestamp to seconds since the epoch; 0 if it is empty or invalid."""
     try:
         # Python 3.9 does not know the `Z`.
         return max(0.0, datetime.fromisoformat(timestamp.replace("Z", "+00:00")).timestamp())
