@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from retrofit_watch.system import git as asking
-from tests.commands.test_mend import Mend
+from tests.commands.test_mend import MendCommand
 from tests.support.home import write
 from tests.support.stories import MENDED, NOW, STEP, stale
 
@@ -84,7 +84,7 @@ def test_an_edit_is_not_taken_back_while_git_cannot_say_that_it_is_uncommitted(h
     home.set_git_author()
     file = home.skill(text=STEP) / "SKILL.md"
     home.save(stale(home, "a", 9000))
-    mend = Mend(home)
+    mend = MendCommand(home)
     mend("--apply", "--commit")
     git_does('case "$*" in *rev-list*) exec sleep 5;; esac')
     assert "may be committed" in mend("--undo", status=1)[1]

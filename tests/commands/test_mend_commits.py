@@ -10,7 +10,7 @@ from retrofit_watch.skills import load_time_commands
 from retrofit_watch.triage.edits import committing
 from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import edit_words
-from tests.commands.test_mend import Mend, hook
+from tests.commands.test_mend import MendCommand, hook
 from tests.support.home import commit, git, write
 from tests.support.stories import MENDED, NOW, STEP, stale
 
@@ -30,7 +30,7 @@ def repo(home):
 @pytest.fixture
 def mend(home, repo):
     home.save(stale(home, "a", 9000))
-    return Mend(home)
+    return MendCommand(home)
 
 
 def run_in(home, checkout, session, **fields):
@@ -67,7 +67,7 @@ def test_the_checkout_is_the_chosen_one_else_the_current_else_the_users(home, re
     run_in(home, runners, "b", entrypoint="sdk-cli")
     second = home.repo("second")
     home.skill(text=STEP, repo=second, at=NOW - 99 * 86400)
-    mend = Mend(home)
+    mend = MendCommand(home)
     assert edited(mend) == [str(repo / NAME)]
     run_in(home, second, "c", entrypoint="cli")
     assert edited(mend) == [str(second / NAME)]
@@ -85,7 +85,7 @@ def test_a_line_that_is_only_on_a_worktrees_branch_is_edited_there(home, repo):
     git(repo, "worktree", "add", "-b", "feature", tree)
     home.skill(text=STEP, repo=tree, at=NOW - 9000)
     run_in(home, tree, "a")
-    mend = Mend(home)
+    mend = MendCommand(home)
     assert edited(mend) == [str(tree / NAME)]
     assert "on feature" in mend("--apply", "--commit")[1]
     assert mend.pattern["status"] == "mended"
@@ -156,7 +156,7 @@ def test_where_putting_it_back_is_not_safe_the_copies_stay(home, repo, mend, doe
     hook(home, "post-commit", f'rm "$0"; {does}')
     assert why in mend("--apply", "--commit")[1]
     assert [each.read_text() for each in repo.glob(".git/*/before/app.py")] == ["unfinished\n"]
-    assert "Mend deploy" in git(repo, "log", "main")
+    assert "MendCommand deploy" in git(repo, "log", "main")
 
 
 def test_it_is_put_back_when_the_terminal_closes(home, repo, mend):
@@ -209,7 +209,7 @@ def test_its_message_is_shown_first_quotes_no_output_and_can_be_replaced(repo, m
         why='It said: No such file or directory, "db7 is down"',
     )
     said = mend()[1]
-    assert "--commit would say: Mend deploy: it said: …" in said
+    assert "--commit would say: MendCommand deploy: it said: …" in said
     assert "No such file" not in json.loads(mend("--json")[0])["message"]
     mend("--apply", "--commit", "--message", "In my words")
     assert git(repo, "log", "-1", "--format=%B").strip() == "In my words"
@@ -224,7 +224,7 @@ def test_a_script_that_runs_when_the_skill_loads_is_never_edited(home, repo, nam
         write(folder / each, "# old\n")
     commit(repo, at=NOW - 86400)
     home.save(stale(home, "a", 9000))
-    said = Mend(home).ask((name, "old", "new"), status=int(name != "other.sh"))[1]
+    said = MendCommand(home).ask((name, "old", "new"), status=int(name != "other.sh"))[1]
     assert ("whenever the skill loads" in said) == (name != "other.sh")
 
 
