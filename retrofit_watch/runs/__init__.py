@@ -1,1 +1,1 @@
-"""A session as runs of skills: its moments in order, and the cards that a finder makes of them."""
+"""Turns a session's events into runs of skills, and defines the cards that are made of them."""

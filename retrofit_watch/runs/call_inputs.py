@@ -1,4 +1,4 @@
-"""A tool call's input, as one piece of text."""
+"""Turns a tool call's input into one piece of text."""
 
 from __future__ import annotations
 
@@ -13,46 +13,60 @@ MAX_DEPTH = 8
 
 
 def raw(call: ToolCall) -> str:
-    """The shell command, the file path, or else compact JSON."""
-    if found := call.command or call.file:
-        return found
-    return json.dumps(_masked(call.input), ensure_ascii=False, separators=(",", ":"))
+    """Return a call's shell command or file path, unmasked, or else its input as masked JSON."""
+    if text := call.command or call.file:
+        return text
+    return json.dumps(_mask_strings(call.input), ensure_ascii=False, separators=(",", ":"))
 
 
 def masked(call: ToolCall) -> str:
+    """Return a call's input as one text, masked and clipped."""
     return safe_session_text(raw(call), MAX_CHARS)
 
 
 def brief(call: ToolCall) -> str:
-    """A few safe words that name the call."""
+    """Return a few masked words that name a call: its command, its path or its tool."""
     if call.command:
         return f"`{safe_session_line(call.command, 80)}`"
     return safe_session_line(short_path(call)) or safe_line(call.tool) or "a call"
 
 
 def readable(call: ToolCall) -> str:
-    """The whole input for a person: the command, or a `name: value` line for each argument."""
+    """Format a call's input for a person: the command, or a `name: value` line an argument."""
     if call.command:
         return f"$ {call.command}"
-    shown = {name: short_path(call) if v == call.path else v for name, v in call.input.items()}
-    return "\n".join(f"{name}: {_flat(value)}" for name, value in _masked(shown).items())
+    arguments = {
+        name: short_path(call) if value == call.path else value
+        for name, value in call.input.items()
+    }
+    lines = [f"{name}: {_format_value(value)}" for name, value in _mask_strings(arguments).items()]
+    return "\n".join(lines)
 
 
 def short_path(call: ToolCall) -> str:
+    """Return a call's path, relative to the working directory if it lies inside it."""
     return call.path.removeprefix(call.cwd + "/") if call.cwd else call.path
 
 
-def _flat(value: Any) -> str:
-    """As JSON, in which masking can tell a name from its value."""
+def _format_value(value: Any) -> str:
+    """Return a string as it is, and any other value as JSON.
+
+    In JSON, masking can tell a name from its value.
+    """
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _masked(value: Any, depth: int = MAX_DEPTH) -> Any:
-    """Strings are masked before JSON escapes them: `\\nsk-…` no longer starts a word."""
+def _mask_strings(value: Any, depth: int = MAX_DEPTH) -> Any:
+    """Mask and clip every string in a JSON value, and cut off what is nested beyond `depth`.
+
+    Strings must be masked before JSON escapes them, as in `\\nsk-…` the key starts no word.
+    """
     if isinstance(value, str):
         return safe_session_text(value, MAX_CHARS)
     if isinstance(value, (dict, list)) and depth == 0:
         return "…"
     if isinstance(value, dict):
-        return {key: _masked(item, depth - 1) for key, item in value.items()}
-    return [_masked(item, depth - 1) for item in value] if isinstance(value, list) else value
+        return {key: _mask_strings(item, depth - 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mask_strings(item, depth - 1) for item in value]
+    return value

@@ -1,4 +1,4 @@
-"""A card: one thing that went wrong in a run. Its texts are cleaned, masked and clipped.
+"""Defines the card, which describes one thing that went wrong in a run.
 
 These types are stored as they stand, field by field. See `triage.store.codec`.
 """
@@ -36,6 +36,8 @@ class CardOrigin(Enum):
 
 
 class CardKind(Enum):
+    """The kind of event that a card was made of."""
+
     TOOL_ERROR = tracker.TOOL_ERROR
     INTERRUPT = tracker.INTERRUPT
     CORRECTION = tracker.CORRECTION
@@ -48,16 +50,17 @@ class CardKind(Enum):
 
     @property
     def is_hint(self) -> bool:
-        """Whether it is something that the hook cannot count."""
+        """Whether this kind is friction that the rules find but the hook cannot count."""
         return self in (CardKind.HIDDEN_FAILURE, CardKind.OBJECTION, CardKind.DEPARTURE)
 
     @property
     def is_point(self) -> bool:
+        """Whether the hook counts this kind as a point of friction."""
         return not self.is_hint and self not in (CardKind.REVIEW, CardKind.FOLLOW_UP)
 
 
 class Relevance(Enum):
-    """How close a card is to the skill, the closest first."""
+    """How close a card is to the skill. The closest comes first."""
 
     TIED = "tied"
     NEAR = "near"
@@ -93,7 +96,8 @@ class Reason(Enum):
 
     def __new__(cls, value: str, relevance: Relevance) -> "Reason":
         member = object.__new__(cls)
-        member._value_, member.relevance = value, relevance
+        member._value_ = value
+        member.relevance = relevance
         return member
 
 
@@ -107,41 +111,43 @@ class FixKind(Enum):
 
 @dataclass(frozen=True)
 class Fix:
-    """A later call that passed."""
+    """A later call that passed where a card's call had failed."""
 
     line: int
     input: str
     how: FixKind
     is_probable: bool = False  # it has the same aim, but not the same target
-    calls: int = 0  # since the failure, this one included
-    seconds: float = 0  # since the failure, less the waits for the user
+    calls: int = 0  # the number of calls since the failure, this one included
+    seconds: float = 0  # the time since the failure, less the waits for the user
 
 
 @dataclass(frozen=True)
 class Blame:
     """The line of the skill that a card came from."""
 
-    file: str  # within the skill's root
+    file: str  # the file's path within the skill's root
     path: str
-    text: str  # as loaded
-    version: str  # of that file; empty if no stored text has the line
-    index: int  # of the line in that text
+    text: str  # the line as it was loaded
+    version: str  # the id of the file's version; empty if no stored text has the line
+    index: int  # the line's index in that version
     values: tuple[str, ...] = ()  # the parts of `text` that the client may have substituted
-    line: Optional[int] = None  # in today's file, once that has been looked up
+    line: Optional[int] = None  # the line's number in today's file, once looked up
 
 
 @dataclass(frozen=True, eq=False)
 class Card:
+    """One thing that went wrong in a run. Its texts are cleaned, masked and clipped."""
+
     session: str
-    record: str  # what a decision is tied to; the same in a fork's copy, and under any rules
+    record: str  # the id that decisions are tied to; the same in a fork, and under any rules
     file: str
     line: int
     at: float
 
-    skill: Skill  # whose it is
+    skill: Skill  # the skill that the card is about
     owner: Source  # where that skill was loaded from
     source: Source  # what was loaded last, which may be another skill
-    version: str  # of the skill's entry file; empty where no text was recorded
+    version: str  # the id of the version of the skill's entry file; empty if no text was recorded
 
     finder: CardOrigin
     kind: CardKind
@@ -149,7 +155,7 @@ class Card:
     reason: Reason
     summary: str
     text: str
-    fingerprint: str  # the same wherever this complaint recurs
+    fingerprint: str  # a digest that is the same wherever this complaint recurs
     tool: str = ""
     input: str = ""
     quote: str = ""  # the few words of the event that made it a card
@@ -157,9 +163,9 @@ class Card:
     fix: Optional[Fix] = None
     noise: bool = False
 
-    # Of a review's finding.
+    # Only a review's finding has these.
     advice: str = ""
-    also: tuple[int, ...] = ()  # other lines of its file that show the same
+    also: tuple[int, ...] = ()  # other lines of the transcript file that show the same problem
     same_as: str = ""  # the record of a card whose pattern it joins
     found_at: float = 0
 
@@ -173,14 +179,17 @@ class Card:
 
     @property
     def is_tied(self) -> bool:
+        """Whether the card is tied to the skill, which is the closest relevance."""
         return self.reason.relevance is Relevance.TIED
 
     @property
     def is_far(self) -> bool:
+        """Whether the card is far from the skill, which is the lowest relevance."""
         return self.reason.relevance is Relevance.FAR
 
     @property
     def is_finding(self) -> bool:
+        """Whether a review made the card, rather than a rule."""
         return self.finder is CardOrigin.REVIEW
 
     @property
@@ -190,73 +199,94 @@ class Card:
 
     @property
     def thinness(self) -> tuple[bool, ...]:
-        """Sorts the card that tells the most first."""
-        is_bare = not (self.is_tied or self.is_far or self.was_reworded)
-        lacks = is_bare, not self.blame, not self.fix, self.is_copy
-        return not self.is_tied, self.is_far, not self.is_finding, *lacks
+        """A sort key that puts the most informative card first."""
+        is_only_near = not (self.is_tied or self.is_far or self.was_reworded)
+        return (
+            not self.is_tied,
+            self.is_far,
+            not self.is_finding,
+            is_only_near,
+            not self.blame,
+            not self.fix,
+            self.is_copy,
+        )
 
     @property
     def is_of_a_command(self) -> bool:
+        """Whether the card's call ran a shell command."""
         return self.tool in SHELLS
 
     @property
     def exited_0(self) -> bool:
+        """Whether the card is of a command that failed although its exit status was 0."""
         is_hidden = self.kind is CardKind.HIDDEN_FAILURE and self.cause is not Cause.IN_BACKGROUND
         return is_hidden and self.is_of_a_command
 
     def belongs_to(self, watches: Iterable[Watch]) -> bool:
-        """The hook counts a point for what was loaded last, though it is another skill's."""
+        """Tell whether any of the watches covers the card's skill, or the source loaded last.
+
+        The hook counts a point for what was loaded last, even if the card is another skill's.
+        """
         owner, source, plugin = self.owner, self.source, self.skill.plugin
+        plugin_name = plugin[1] if plugin else ""
         return any(
-            watch.covers(owner, owner.path, plugin[1] if plugin else "")
-            or (watch.mode == "lean" and watch.arg == self.skill.name)  # through a link
+            watch.covers(owner, owner.path, plugin_name)
+            or (watch.mode == "lean" and watch.arg == self.skill.name)  # loaded through a link
             or (source != owner and watch.covers(source, source.path))
             for watch in watches
         )
 
 
 def by_event(cards: Iterable[Card]) -> list[list[Card]]:
-    """A rule and a review that saw one event gave their cards one record. The best is first."""
-    found: dict[object, list[Card]] = {}
+    """Group the cards by event and skill, with the most informative card first in each group.
+
+    A rule and a review that saw the same event gave their cards the same record.
+    """
+    groups: dict[object, list[Card]] = {}
     for card in cards:
-        found.setdefault((card.session, card.record, card.skill), []).append(card)
-    return [sorted(e, key=lambda each: each.thinness) if e[1:] else e for e in found.values()]
+        groups.setdefault((card.session, card.record, card.skill), []).append(card)
+    for group in groups.values():
+        if len(group) > 1:
+            group.sort(key=lambda card: card.thinness)
+    return list(groups.values())
 
 
-def as_one(of_an_event: Sequence[Card]) -> Card:
-    """For people: the review's lesson, with what the rules know for certain."""
-    finding, ruled = (
-        next((each for each in of_an_event if each.finder is finder), None)
-        for finder in (CardOrigin.REVIEW, CardOrigin.RULES)
-    )
-    if not (finding and ruled):
-        return of_an_event[0]
+def as_one(event_cards: Sequence[Card]) -> Card:
+    """Merge an event's cards for display: the review's lesson, with what the rules know for sure.
+
+    Unless both a review and a rule made a card, return the first card.
+    """
+    finding = next((card for card in event_cards if card.finder is CardOrigin.REVIEW), None)
+    rule_card = next((card for card in event_cards if card.finder is CardOrigin.RULES), None)
+    if not (finding and rule_card):
+        return event_cards[0]
     return replace(
         finding,
-        reason=ruled.reason if ruled.is_tied else finding.reason,
-        cause=ruled.cause,
-        blame=ruled.blame or finding.blame,
-        fix=ruled.fix or finding.fix,
+        reason=rule_card.reason if rule_card.is_tied else finding.reason,
+        cause=rule_card.cause,
+        blame=rule_card.blame or finding.blame,
+        fix=rule_card.fix or finding.fix,
     )
 
 
 def fingerprint(skill: Skill, cause: Cause, summary: str, tool: str, command: str) -> str:
-    """Of the summary less its paths, numbers and ids. A digest, as a summary can be prose."""
-    general = _WORD.sub(lambda word: _generalised(word[0]), summary.lower().rstrip("."))
+    """Digest a complaint's skill, cause and summary, ignoring paths, numbers and ids.
+
+    The result is a digest because a summary can be prose, which is not stored.
+    """
+    general = _WORD.sub(lambda word: _generalise(word[0]), summary.lower().rstrip("."))
     if cause is Cause.OTHER and tool in SHELLS:  # a pipe hid the status of the same failure
         cause = Cause.NONZERO_EXIT
     traits = [skill.name, cause.value, general]
-    if summary.endswith(NO_MESSAGE):  # only the command tells these apart
-        traits += (
-            base_name(word)
-            for each in shell_words.core_segments(command)
-            for word in each.words[:2]
-        )
+    if summary.endswith(NO_MESSAGE):  # only the command tells silent failures apart
+        for segment in shell_words.core_segments(command):
+            traits.extend(base_name(word) for word in segment.words[:2])
     return hashlib.sha256("\n".join(traits).encode("utf-8", "replace")).hexdigest()[:16]
 
 
 @lru_cache(maxsize=4096)
-def _generalised(word: str) -> str:
+def _generalise(word: str) -> str:
+    """Replace a path with `<path>`, and an id or the digits in a word with `0`."""
     if shell_words.is_path(word) or word.startswith("//") or "\\" in word:
         return "<path>"
     is_hex = len(word) >= 7 and not word.strip("0123456789abcdef-…")

@@ -1,4 +1,4 @@
-"""Commands and agents, for which a transcript has a name and a text, but no path."""
+"""Finds the files of commands and agents, for which a transcript records no path."""
 
 from __future__ import annotations
 
@@ -16,48 +16,60 @@ AgentAndPrompt = tuple[Source, SystemPrompt]
 
 
 class CommandAndAgentFinder:
-    """Gives each its file. With no `Definitions`, the session is another machine's."""
+    """A finder of the file of a command or an agent, by its name and its text.
 
-    def __init__(self, walk: SessionWalker, on_this_machine: Definitions | None) -> None:
-        self._walk, self._definitions = walk, on_this_machine
-        self._agent = ""  # the name of the one that is the whole session
-        self._text: str | None = None  # its latest
+    It has no `Definitions` if the session is another machine's.
+    """
+
+    def __init__(self, walker: SessionWalker, on_this_machine: Definitions | None) -> None:
+        self._walker = walker
+        self._definitions = on_this_machine
+        self._agent_name = ""  # the agent that the whole session runs as, if any
+        self._agent_text: str | None = None  # that agent's latest system prompt
 
     def find_command(self, name: str, body: InjectedText) -> Source | None:
+        """Find the file on this machine that a command's text was loaded from."""
         if self._definitions is None or not body.text:
             return None
         return self._definitions.find_command(name, body.cwd, body.text)
 
     def find_subagent(self, name: str, cwd: str) -> AgentAndPrompt | None:
-        """Find the agent of the file being read.
+        """Find the file and the prompt of the subagent whose transcript is being read.
 
-        An older client does not record the text. Then today's serves, if it is as it was.
+        An older client does not record the prompt's text. Then the file's text is used, if the
+        file has not changed since.
         """
         if self._definitions is None or not self._definitions.may_have_agent(name, cwd):
             return None
-        prompt = self._walk.find_agent_prompt()
-        file = prompt and self._definitions.find_agent(name, cwd, prompt.text)
-        if not (prompt and file):
+        prompt = self._walker.find_agent_prompt()
+        if not prompt:
             return None
-        is_as_it_was = disk.modified_time(file.path) < times.seconds(prompt.timestamp)
-        if is_as_it_was and not (prompt.text or file.kit):  # a kit's may have run as a stale copy
+        file = self._definitions.find_agent(name, cwd, prompt.text)
+        if not file:
+            return None
+        is_unchanged = disk.modified_time(file.path) < times.seconds(prompt.timestamp)
+        # A kit's agent may have run as a stale copy, so its file proves nothing.
+        if is_unchanged and not prompt.text and not file.kit:
             prompt.text = files.read_body(file.path)
         return file, prompt
 
     def find_agent_by_name(self, name: str) -> AgentAndPrompt | None:
-        """Find the session's agent when it is first named, which is ahead of its text."""
-        self._agent = name
-        if self._text is not None or not name:
+        """Note the name of the session's agent and, the first time, find its file and prompt.
+
+        A transcript names the agent before it gives the agent's text.
+        """
+        self._agent_name = name
+        if self._agent_text is not None or not name:
             return None
-        prompt = self._walk.find_agent_prompt()
+        prompt = self._walker.find_agent_prompt()
         return self.find_agent_by_prompt(prompt) if prompt else None
 
     def find_agent_by_prompt(self, prompt: SystemPrompt) -> AgentAndPrompt | None:
-        """Find the session's agent anew if its text has changed."""
-        name, cwd = self._agent, prompt.cwd
-        if not name or prompt.text == self._text:
+        """Find the file of the session's agent again, or return None if its prompt is unchanged."""
+        name, cwd = self._agent_name, prompt.cwd
+        if not name or prompt.text == self._agent_text:
             return None
-        self._text = prompt.text
+        self._agent_text = prompt.text
         file = self._definitions.find_agent(name, cwd, prompt.text) if self._definitions else None
         # A text that no file here has was given on the command line.
         could_tell = self._definitions and prompt.text and os.path.isdir(cwd)

@@ -1,4 +1,4 @@
-"""A stretch of a transcript for a person, or a model, to read."""
+"""Reads a stretch of a transcript as messages, for a person or a model."""
 
 from __future__ import annotations
 
@@ -16,10 +16,14 @@ from retrofit_watch.transcript.reader import TranscriptReader
 
 MESSAGES_EACH_SIDE = 20
 LINES_PARSED_BEFORE = 1000
+MAX_CHARS = 1200
+MAX_CHARS_OF_KEY_MESSAGE = 8000  # for the line that was asked for, and for a skill's text
 
 
 @dataclass(frozen=True)
 class Message:
+    """One event of a transcript, masked and ready to be shown."""
+
     line: int
     role: str  # user, assistant, skill, call, result or error
     heading: str
@@ -39,24 +43,32 @@ def around(file: str, line: int, pause: Pause = never_pause) -> list[Message]:
     after: list[tuple[int, Event]] = []
     try:
         for event in reader:
-            if not isinstance(event, events.Notice):
-                (before if reader.line < line else after).append((reader.line, event))
+            if isinstance(event, events.Notice):
+                continue
+            if reader.line < line:
+                before.append((reader.line, event))
+            else:
+                after.append((reader.line, event))
             if len(after) > MESSAGES_EACH_SIDE:
                 break
     except OSError as error:
         raise UserError(f"cannot read the transcript: {disk.explain(error)}") from None
-    return [
-        _message(number, event, 8000 if number == line or type(event) is events.SkillText else 1200)
-        for number, event in (*before, *after)
-    ]
+    messages = []
+    for number, event in (*before, *after):
+        is_key_message = number == line or type(event) is events.SkillText
+        limit = MAX_CHARS_OF_KEY_MESSAGE if is_key_message else MAX_CHARS
+        messages.append(_make_message(number, event, limit))
+    return messages
 
 
-def _message(line: int, event: Event, limit: int) -> Message:
+def _make_message(line: int, event: Event, limit: int) -> Message:
+    """Make a masked message of an event, with its text clipped to `limit` characters."""
     role, heading, text = _describe(event)
     return Message(line, role, safe_session_line(heading), safe_session_text(text, limit).strip())
 
 
 def _describe(event: Event) -> tuple[str, str, str]:
+    """Return an event's role, heading and text."""
     if isinstance(event, ToolCall):
         return "call", event.tool, call_inputs.readable(event)
     if isinstance(event, ToolResult):

@@ -1,4 +1,4 @@
-"""Where a blamed line is in today's file."""
+"""Finds where a card's blamed line is in today's file."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from retrofit_watch.text.masking import clean, clip
 
 
 def as_of_today(card: Card, source: Source | None = None) -> Card:
-    """Add the blamed line's number: in this source, or else in the file that the session loaded."""
+    """Return the card with the number that its blamed line has in today's file.
+
+    The file is looked for in `source` or, with no source, where the session loaded it.
+    """
     blame = card.blame
     if blame is None:
         return card
@@ -25,30 +28,41 @@ def as_of_today(card: Card, source: Source | None = None) -> Card:
 
 
 def line_in(card: Card, text: str) -> int | None:
-    """Find the blamed line in this text of its file; the nearest, if it is there more than once."""
+    """Find the number of a card's blamed line in this text of its file.
+
+    If the line is there more than once, choose the one nearest to where it was.
+    """
     assert card.blame
-    frontmatter, numbers = _lines_like(text, card.blame.text)
+    frontmatter_lines, numbers = _find_matching_lines(text, card.blame.text)
     expected = card.blame.index + 1
-    if card.blame.file == card.skill.entry:  # which is loaded without its frontmatter
-        expected += frontmatter
-    return min(numbers, key=lambda n: abs(n - expected), default=None)
+    if card.blame.file == card.skill.entry:  # the entry file is loaded without its frontmatter
+        expected += frontmatter_lines
+    return min(numbers, key=lambda number: abs(number - expected), default=None)
 
 
 @lru_cache(maxsize=256)
-def _lines_like(text: str, blamed: str) -> tuple[int, list[int]]:
-    """After the number of lines that the frontmatter takes."""
+def _find_matching_lines(text: str, blamed: str) -> tuple[int, list[int]]:
+    """Return how many lines the frontmatter takes, and the numbers of the lines like `blamed`."""
     # Only LF ends a line of a file, though cleaning breaks one at a lone CR or U+2028 too.
-    cleaned = [clean(each.rstrip()) for each in text.split("\n")]
-    places = (n for n, each in enumerate(cleaned, 1) for _ in each.split("\n"))
+    cleaned = [clean(line.rstrip()) for line in text.split("\n")]
+    numbers_in_file = []
+    for number, line in enumerate(cleaned, 1):
+        numbers_in_file += [number] * (line.count("\n") + 1)
     lines = loaded_text.mask_skill_text("\n".join(cleaned)).split("\n")
-    numbers = [n for n, each in zip(places, lines) if _is_source_of(each.strip(), blamed)]
+    numbers = [
+        number
+        for number, line in zip(numbers_in_file, lines)
+        if _could_load_as(line.strip(), blamed)
+    ]
     return files.body_start(lines), numbers
 
 
-def _is_source_of(line: str, text: str) -> bool:
-    if clip(line, MAX_BLAMED_CHARS) == text:
+def _could_load_as(line: str, loaded: str) -> bool:
+    """Tell whether a file's line gives the loaded text, as it is or with placeholders filled."""
+    if clip(line, MAX_BLAMED_CHARS) == loaded:
         return True
-    template = versions.UNFILLED.sub(templates.HOLE, line) if "$" in line else ""
-    return len(template.replace(templates.HOLE, "")) >= 8 and templates.matches_template(
-        template, text
-    )
+    if "$" not in line:
+        return False
+    template = versions.UNFILLED.sub(templates.HOLE, line)
+    fixed_text = template.replace(templates.HOLE, "")
+    return len(fixed_text) >= 8 and templates.matches_template(template, loaded)

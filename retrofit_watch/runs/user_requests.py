@@ -1,4 +1,4 @@
-"""Whether a prompt asks for something, and its words for telling that another asks the same."""
+"""Tells whether a prompt asks for something, and digests it to match prompts that ask the same."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ import zlib
 from functools import cache
 from typing import NamedTuple
 
-MAX_CHARS = 200  # what users repeat is short
+MAX_CHARS = 200  # the requests that users repeat are short
 
-_BASE, _MODULUS = (1 << 32) + 15, (1 << 61) - 1
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # scripts
+_BASE = (1 << 32) + 15
+_MODULUS = (1 << 61) - 1
+# The scripts that put no spaces between words: Thai, Lao, Burmese, Khmer, Japanese and Chinese.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]").fullmatch
 # A prompt of nothing but these only lets the agent go on, or thanks it.
@@ -35,67 +37,89 @@ _ASSENTS = """
 
 
 def words_of(prompt: str) -> tuple[str, ...]:
-    """Without case, marks or numbers. In a script with no spaces, each character is a word."""
+    """Split a prompt into words, without case or punctuation, and with every number as 0.
+
+    In a script with no spaces, each character is a word.
+    """
     text = re.sub(r"\d+", "0", unicodedata.normalize("NFKC", prompt).casefold())
     text = re.sub("['\u2019]", "", text)
-    kept = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
+    kept = (char if unicodedata.category(char)[0] in "LNM" else " " for char in text)
     return tuple(_WORD.findall("".join(kept)))
 
 
 def asks(text: str) -> bool:
-    return bool(re.search(r"\?(?![\w-]+=)|[？؟]", text))  # not in a URL
+    """Tell whether a text has a question mark, other than in a URL's query."""
+    return bool(re.search(r"\?(?![\w-]+=)|[？؟]", text))
 
 
 def is_a_request(prompt: str, reply: str) -> bool:
-    """`reply` is what the agent had said last. A question in return is no answer to one."""
+    """Tell whether a prompt asks for something, rather than being an answer, assent or command.
+
+    `reply` is what the agent had said last.
+    """
     ending = " ".join(reply.strip().split("\n\n")[-2:])[-600:]
-    is_an_answer = asks(ending) and not asks(prompt)
+    is_an_answer = asks(ending) and not asks(prompt)  # a question in return is no answer
     if is_an_answer or re.match(r"/[\w:-]+(?!\S)", prompt):
         return False
-    return not _assent().fullmatch(_spaced(prompt[:MAX_CHARS]))
+    return not _compile_assent_pattern().fullmatch(_normalize(prompt[:MAX_CHARS]))
 
 
-def new_lines(prompt: str, first: str) -> str:
-    """Take out the lines that a runner repeats from its first prompt, unless none is left."""
-    known = set(map(str.strip, first.split("\n")))
-    news = "\n".join(line for line in prompt.split("\n") if line.strip() not in known)
-    return news.strip() or prompt
+def new_lines(prompt: str, first_prompt: str) -> str:
+    """Return a prompt without the lines that a runner repeats from its first prompt.
+
+    If no line would be left, return the whole prompt.
+    """
+    repeated = {line.strip() for line in first_prompt.split("\n")}
+    remaining = "\n".join(line for line in prompt.split("\n") if line.strip() not in repeated)
+    return remaining.strip() or prompt
 
 
 def length_in_words(prompt: str) -> int:
-    """A word of a script with no spaces has about two characters."""
+    """Count the words in the first `MAX_CHARS` characters of a prompt.
+
+    In a script with no spaces, two characters count as a word.
+    """
     return len(re.findall(rf"[{_UNSPACED}]{{1,2}}|[^\s{_UNSPACED}]+", prompt[:MAX_CHARS]))
 
 
 class RequestDigest(NamedTuple):
-    """Stands for some words, so that a long request need not be copied for each of its words."""
+    """The number and hash of some words, which saves copying a request for each of its words."""
 
     size: int
     digest: int
 
 
 def likenesses(words: tuple[str, ...]) -> list[RequestDigest]:
-    """Digest the request itself, and then without any one word. At least two words stay."""
+    """Digest a request whole, and then with each word left out in turn. At least two words stay."""
     # The words are the digits of a number, so any of them can be taken out by arithmetic.
-    heads, powers = [0], [1]
+    prefix_hashes = [0]
+    powers = [1]
     for word in words:
-        heads.append((heads[-1] * _BASE + zlib.crc32(word.encode()) + 1) % _MODULUS)
+        prefix_hashes.append((prefix_hashes[-1] * _BASE + zlib.crc32(word.encode()) + 1) % _MODULUS)
         powers.append(powers[-1] * _BASE % _MODULUS)
-    found = [RequestDigest(len(words), heads[-1])]
-    for at, word in enumerate(words):
-        # A word of a script with no spaces has a few characters.
-        sizes, least = ((1, 2), 4) if _IS_UNSPACED(word) else ((1,), 2)
-        for size in sizes:
-            if at + size <= len(words) and len(words) - size >= least:
-                removed = (heads[at + size] - heads[at]) * powers[len(words) - at - size]
-                found.append(RequestDigest(len(words) - size, (heads[-1] - removed) % _MODULUS))
-    return found
+    whole_hash = prefix_hashes[-1]
+    digests = [RequestDigest(len(words), whole_hash)]
+    for start, word in enumerate(words):
+        # In a script with no spaces, each character is an item, and a real word has one or two.
+        is_unspaced = _IS_UNSPACED(word)
+        gap_sizes = (1, 2) if is_unspaced else (1,)
+        min_left = 4 if is_unspaced else 2
+        for gap_size in gap_sizes:
+            end = start + gap_size
+            words_left = len(words) - gap_size
+            if end <= len(words) and words_left >= min_left:
+                removed = (prefix_hashes[end] - prefix_hashes[start]) * powers[len(words) - end]
+                digests.append(RequestDigest(words_left, (whole_hash - removed) % _MODULUS))
+    return digests
 
 
-def _spaced(text: str) -> str:
-    return "".join(f"{each} " for each in words_of(text))
+def _normalize(text: str) -> str:
+    """Return the words of a text, each followed by one space."""
+    return "".join(f"{word} " for word in words_of(text))
 
 
 @cache
-def _assent() -> re.Pattern[str]:
-    return re.compile(f"(?:{'|'.join(map(_spaced, _ASSENTS.split(',')))})*")
+def _compile_assent_pattern() -> re.Pattern[str]:
+    """Compile a pattern that matches a normalized text of nothing but assents."""
+    alternatives = "|".join(_normalize(assent) for assent in _ASSENTS.split(","))
+    return re.compile(f"(?:{alternatives})*")

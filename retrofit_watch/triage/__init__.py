@@ -1,1 +1,1 @@
-"""The one service behind the TUI, the commands and the skill. Start at `service`."""
+"""The one service behind the TUI, the commands and the skill. Start reading at `service`."""

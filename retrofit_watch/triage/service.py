@@ -12,7 +12,7 @@ from retrofit_watch import UserError, queue
 from retrofit_watch.queue.entry import Entry, Outcome
 from retrofit_watch.runs import line_numbers
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.session import Session
+from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills import ways_to_watch
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.history import files_to_watch
@@ -44,17 +44,23 @@ from retrofit_watch.triage.views.unused_skills import UnusedSkill
 
 
 class Triage:
-    """`board` is the latest state. Any thread may call any method; reading holds up no other."""
+    """The service that reads sessions, answers questions about them and records decisions.
+
+    `board` is the latest state. Any thread may call any method, and a thread that is reading
+    transcripts holds up no other.
+    """
 
     def __init__(
         self,
         named_dirs: list[str] | None = None,
         *,
         clock: Callable[[], float] = time.time,
-        queue_reader: queue.QueueReader | None = None,  # one that may have read the queue already
+        queue_reader: queue.QueueReader | None = None,  # it may have read the queue already
         patience: float = queue.PATIENCE_SECONDS,
     ) -> None:
-        self.named_dirs, self.clock, self.patience = named_dirs, clock, patience
+        self.named_dirs = named_dirs
+        self.clock = clock
+        self.patience = patience
         # Hold `lock` to use any of these parts.
         self.lock = threading.RLock()
         self.store = Store(named_dirs, patience)
@@ -65,30 +71,33 @@ class Triage:
         self._patterns = PatternsBySkill(
             self.store.versions, self.skills.locate, self.skills.locate_kit
         )
-        self._store_loads = 0
+        self._store_loads = 0  # `store.loads` as of the last catch-up
         # The first board has the entries alone, so that the screen can show them at once.
         self.entries.catch_up()
-        self._board_inputs = self._inputs()
+        self._board_inputs = self._get_board_inputs()
         self.board = self._build_board()
-        self._read_on_demand: set[Skill] = set()
+        self._read_on_demand: set[Skill] = set()  # the skills that `read_unwatched` has read
 
     @property
     def notices(self) -> list[str]:
-        """What of the store was restored, or could not be."""
+        """Messages about which parts of the store were restored, or could not be."""
         return self.store.copies.notices
 
     @property
     def store_fault(self) -> str:
+        """Why the store cannot be used or kept in step with the queue, or "" if all is well."""
         return self.store.fault or self.recovery.fault
 
     @property
     def config_fault(self) -> str:
+        """Why the config file could not be loaded, or "" if it was."""
         return self.skills.config_fault
 
     @property
     def git_fault(self) -> str:
+        """A warning that git failed to say whose a skill is, or "" if git answered."""
         fault = self.skills.git_fault
-        return fault and f"{fault}. A skill of yours there would not be watched"
+        return f"{fault}. A skill of yours there would not be watched" if fault else ""
 
     # Keeping up to date.
 
@@ -96,22 +105,26 @@ class Triage:
     def has_news(self) -> bool:
         """Whether `refresh` would change anything. It looks at file times only, with no lock."""
         parts = self.entries, self.store.copies, self.skills, self._patterns
-        return any(each.has_news for each in parts)
+        return any(part.has_news for part in parts)
 
     def stamps(self) -> dict[str, tuple[int, int]]:
-        """Return the size and time of each file behind the board, but the queue and transcripts."""
-        found = {**self.store.copies.stamps, **self.skills.owners.stamps}
+        """Return the size and time of each file that the board was built from.
+
+        The queue and the transcripts in the client's folder are left out.
+        """
+        as_read = {**self.store.copies.stamps, **self.skills.owners.stamps}
         for history in self._patterns.histories.values():
-            found.update(history.stamps)
-        # A skill's source can turn up in a repo.
-        places = [path for repo in self.skills.repos for path in files_to_watch(repo)]
-        return {**{path: disk.stamp(path) for path in places}, **self._stray_stamps(), **found}
+            as_read.update(history.stamps)
+        # A skill's source can turn up in any known repo.
+        repo_files = [path for repo in self.skills.repos for path in files_to_watch(repo)]
+        repo_stamps = {path: disk.stamp(path) for path in repo_files}
+        return {**repo_stamps, **self._stamp_stray_transcripts(), **as_read}
 
     def transcript_stamps(self) -> object:
         """Return a value that changes whenever a transcript does. It reads none of them."""
-        return files.all_stamps(), self._stray_stamps()
+        return files.all_stamps(), self._stamp_stray_transcripts()
 
-    def _stray_stamps(self) -> dict[str, tuple[int, int]]:
+    def _stamp_stray_transcripts(self) -> dict[str, tuple[int, int]]:
         """Return the stamps of the entries' transcripts that lie outside the client's folder."""
         projects = paths.projects_dir()
         strays = {
@@ -126,12 +139,12 @@ class Triage:
         }
 
     def refresh(self) -> Board:
-        """Take in the queue and the store as they are now, reading no transcript."""
+        """Take in the queue and the store, reading no transcript, and return the board."""
         with self.lock:
             self._catch_up()
-            if self._inputs() != self._board_inputs or self._patterns.has_news:
+            if self._get_board_inputs() != self._board_inputs or self._patterns.has_news:
                 self._patterns.drop_stale()
-                inputs = self._inputs()
+                inputs = self._get_board_inputs()
                 self.board = self._build_board()
                 self._board_inputs = inputs
             return self.board
@@ -142,7 +155,10 @@ class Triage:
         pause: Pause = never_pause,
         prose: bool = False,
     ) -> Board:
-        """Read the transcripts that have changed: of these entries, or of every session."""
+        """Read the changed transcripts of these entries, or of all sessions. Return the board.
+
+        With `prose`, also read the entries whose cards were stored without the agent's sentences.
+        """
         for _ in self.updating(entries, pause, prose):
             pass
         return self.refresh()
@@ -154,7 +170,11 @@ class Triage:
         prose: bool = False,
         since: float = 0,
     ) -> Iterator[Progress]:
-        """`update`, in steps. `refresh` shows the news."""
+        """Return an iterator that does the work of `update` in steps, yielding its progress.
+
+        Call `refresh` to see what has been read. When all sessions are read, those that have no
+        entry and were last written before `since` are skipped.
+        """
         with self.lock:
             self._catch_up()
         if entries is None:
@@ -162,22 +182,28 @@ class Triage:
         return self.index.read_entries(entries, pause, prose)
 
     def read_unwatched(self, skills: Collection[Skill], pause: Pause = never_pause) -> Board:
-        """Give these skills their patterns, from their failing runs' transcripts. None is kept."""
+        """Read the failing runs of these unwatched skills, and return a board with their patterns.
+
+        The cards that are found stay in memory, and are not stored.
+        """
         board = self.refresh()
-        unread = [e for e in skills if e.id not in board.watches and e not in self._read_on_demand]
-        runs = [run for each in unread for run in board.runs.get(each, ()) if run.is_failing]
-        sessions = dict.fromkeys(run.session for run in runs)
-        self.index.read_unwatched(sessions, {run.source for run in runs}, pause)
-        self._read_on_demand.update(run.skill for run in runs)
+        failing_runs: list[Run] = []
+        for skill in skills:
+            if skill.id not in board.watches and skill not in self._read_on_demand:
+                failing_runs.extend(run for run in board.runs.get(skill, ()) if run.is_failing)
+        session_ids = dict.fromkeys(run.session for run in failing_runs)
+        self.index.read_unwatched(session_ids, {run.source for run in failing_runs}, pause)
+        self._read_on_demand.update(run.skill for run in failing_runs)
         return self.refresh()
 
     def prune(self) -> None:
+        """Remove from the store the cards that are no longer needed."""
         with self.lock:
             pruning.prune(self.store, self.refresh(), self.clock())
             self.refresh()
 
     def _catch_up(self) -> None:
-        """Take in what any process has written, and finish what one has left half done."""
+        """Take in what any process has written, and finish any write that was left half done."""
         store = self.store
         store.catch_up()
         self.entries.catch_up()
@@ -191,11 +217,12 @@ class Triage:
         if was_reloaded and not store.unreadable:
             kit_files.adopt(store, self.skills)
 
-    def _inputs(self) -> object:
+    def _get_board_inputs(self) -> object:
         """Return a value that changes whenever the board must be built again."""
         return self.entries.listing, self.store.changes, self.index.changes, self.skills.watches
 
     def _build_board(self) -> Board:
+        """Build a board from the queue, the store and the index as they are now."""
         entries = self.entries
         return Board(
             listing=entries.listing,
@@ -210,10 +237,14 @@ class Triage:
             by_skill=self._patterns,
         )
 
-    # Asking.
+    # Answering questions.
 
     def evidence(self, entry: Entry, pause: Pause = never_pause) -> Session:
-        """The entry's cards, from the transcript, with the kept ones for whatever of it is gone."""
+        """Read an entry's transcript, and return its session with only that entry's cards.
+
+        Stored cards stand in for whatever is gone from the transcript. Raise `UserError` if the
+        transcript is gone or unreadable, and no cards are stored.
+        """
         session = self.update([entry], pause, prose=True).sessions.get(entry.session)
         if session and not session.origin:
             self.index.read_forks(session, pause)
@@ -224,19 +255,18 @@ class Triage:
             raise UserError(f"cannot read the transcript: {trouble}")
         if entry_state.session is None or (entry_state.is_gone and not entry_state.cards):
             raise UserError(f"the transcript is gone: {entry.transcript or entry.session}")
-        cards, unreadable = (
-            tuple(map(self.as_of_today, entry_state.cards)),
-            entry_state.session.unreadable,
-        )
+        unreadable = entry_state.session.unreadable
+        if trouble:
+            unreadable += (trouble,)
         return replace(
             entry_state.session,
-            cards=cards,
+            cards=tuple(self.as_of_today(card) for card in entry_state.cards),
             requests=tuple(board.phases.retries(entry.session)),
-            unreadable=unreadable + (trouble,) * bool(trouble),
+            unreadable=unreadable,
         )
 
     def as_of_today(self, card: Card) -> Card:
-        """With the blamed line's number in today's file."""
+        """Return the card with the number that its blamed line has in today's file."""
         if card.blame is None:
             return card
         is_here = os.path.isabs(card.blame.path) and os.path.isfile(card.blame.path)
@@ -244,108 +274,130 @@ class Triage:
         return line_numbers.as_of_today(card, source)
 
     def locate(self, skill: Skill) -> Source | None:
+        """Find the source of a skill on this machine."""
         with self.lock:
             return self.skills.locate(skill)
 
     def checkouts(self, skill: Skill) -> list[Source]:
+        """List a skill's source in every known clone and worktree."""
         with self.lock:
             return self.skills.checkouts(skill)
 
     def locate_kit(self, skill: Skill) -> Source | None:
+        """Find the repo of the kit that a skill is, or is part of."""
         with self.lock:
             return self.skills.locate_kit(skill)
 
     def line_history(self, skill: Skill) -> LineHistory:
+        """Return the history of a skill's lines across its versions."""
         with self.lock:
-            runs, cards = self.board.runs.get(skill, ()), self.board.cards.get(skill, ())
+            runs = self.board.runs.get(skill, ())
+            cards = self.board.cards.get(skill, ())
             return self._patterns.history(skill, runs, cards)
 
     def detail(self, skill: Skill, pause: Pause = never_pause) -> skill_page.SkillPage:
+        """Build a skill's page, first reading its failing runs if it is not watched."""
         board = self.read_unwatched([skill], pause)
         [summary] = skill_list.find_by_name(board, skill.id)
         return skill_page.build_page(summary, board, self.line_history(skill))
 
     def unused(self, since: float = 0, pause: Pause = never_pause) -> list[UnusedSkill]:
+        """List the user's skills that were offered but not run since a time."""
         with self.lock:
             owners = self.skills.owners.copy({})
 
-        def own(file: Source) -> Skill | None:
+        def identify_own_skill(file: Source) -> Skill | None:
             source = Definitions(self.skills.kits).original_of(file)
             return owners.skill_of(source) if owners.watch_of(source) else None
 
-        return unused_skills.find(self.board, own, since, pause)
+        return unused_skills.find(self.board, identify_own_skill, since, pause)
 
     def ways_to_watch(self, skill: Skill) -> list[ways_to_watch.ConfigAddition]:
+        """List the additions to the config that would each make a skill watched."""
         return ways_to_watch.list_additions(
             skill, self.skills.sources_of(skill), self.locate(skill)
         )
 
-    # Adding.
+    # Adding clones, entries and reviews.
 
     def name_clone(self, skill: Skill, folder: str) -> None:
-        """Say where a skill's source is. It serves for every skill of that repo."""
+        """Record that a folder is the clone to use for a skill, and for all skills of its repo."""
         with self.lock:
             self.skills.name_clone(skill, folder)
             self.refresh()
 
-    def add(self, found: list[Entry]) -> list[Entry]:
-        """Queue those that are still unseen."""
-        added = scan.add(found, self.refresh().data_dirs or self.named_dirs or [], self.patience)
+    def add(self, entries: list[Entry]) -> list[Entry]:
+        """Queue those of the entries that are still unseen, and return them."""
+        data_dirs = self.refresh().data_dirs or self.named_dirs or []
+        added = scan.add(entries, data_dirs, self.patience)
         self.refresh()
         return added
 
-    def keep_review(self, found: SessionReading) -> None:
+    def keep_review(self, reading: SessionReading) -> None:
         """Store a session's findings and reviews. If that fails, they stay in memory."""
 
-        def keep() -> None:
+        def add_to_index() -> None:
             with self.lock:
-                self.index.add_review(found)
+                self.index.add_review(reading)
                 self.refresh()
 
-        retry_while_locked(keep)
+        retry_while_locked(add_to_index)
         if fault := self.store.unreadable or self.store.unwritable:
             raise StoreFault(fault)
 
-    # Deciding.
+    # Recording decisions.
 
     def decide(self, ids: Collection[str], outcome: Outcome | None, note: str = "") -> UndoReceipt:
-        """Decide patterns, and finish the entries that have nothing else open."""
+        """Record a verdict on these patterns, and finish the entries with nothing else open."""
         return self.commit(
-            lambda board: verdicts.decide(board, _found(board, ids), outcome, note, self.clock())
+            lambda board: verdicts.decide(
+                board, _look_up_patterns(board, ids), outcome, note, self.clock()
+            )
         )
 
     def reopen(self, ids: Collection[str]) -> UndoReceipt:
-        return self.commit(lambda board: verdicts.reopen(board, _found(board, ids)))
+        """Take back the latest verdict on each of these patterns."""
+        return self.commit(lambda board: verdicts.reopen(board, _look_up_patterns(board, ids)))
 
     def mute(self, ids: Collection[str]) -> UndoReceipt:
-        return self.commit(lambda board: verdicts.mute(_found(board, ids), self.clock()))
+        """Mute these patterns, so that they count as noise in every session."""
+        return self.commit(lambda board: verdicts.mute(_look_up_patterns(board, ids), self.clock()))
 
     def unmute(self, ids: Collection[str]) -> UndoReceipt:
-        return self.commit(lambda board: verdicts.unmute(_found(board, ids)))
+        """Remove every mute of these patterns."""
+        return self.commit(lambda board: verdicts.unmute(_look_up_patterns(board, ids)))
 
     def finish(self, entries: Collection[str], outcome: Outcome | None) -> UndoReceipt:
+        """Finish the entries with these ids, with a verdict on all that is open in them."""
         return self.commit(lambda board: verdicts.finish(board, entries, outcome, self.clock()))
 
     def restore(self, entries: Collection[str]) -> UndoReceipt:
+        """Make the entries with these ids pending again, and take back their verdicts."""
         return self.commit(lambda board: verdicts.restore(board, entries))
 
     def annotate(
         self, topic: RetroTopic, note: str = "", retro: RetroSession | None = None
     ) -> UndoReceipt:
+        """Attach a note, or a retro's session, to a topic without deciding anything."""
         return self.commit(lambda board: lessons.annotate(board, topic, self.clock(), note, retro))
 
     def conclude(
         self, topic: RetroTopic, outcome: Outcome | None, learned: Sequence[Lesson]
     ) -> UndoReceipt:
+        """Store a retro's verdict on a topic, and the lessons that it learned."""
         return self.commit(
             lambda board: lessons.conclude(board, topic, outcome, learned, self.clock())
         )
 
     def undo(self, receipt: UndoReceipt) -> UndoReceipt:
+        """Take back the change that a receipt records."""
         return self.commit(lambda board: verdicts.undo(board, receipt.change))
 
     def commit(self, plan: Callable[[Board], UndoReceipt]) -> UndoReceipt:
-        """Plan on the state as it is under the lock, so that no other process's act is undone."""
+        """Call `plan` on the latest board, write the change that it plans, and return its receipt.
+
+        The store stays locked throughout, so that no other process's act is undone.
+        """
         store = self.store
         with self.lock, store.exclusive_lock():
             try:
@@ -355,7 +407,7 @@ class Triage:
                 try:
                     journal.commit(store, receipt.change, board.data_dirs, self.patience)
                 except StoreFault:
-                    # `done.jsonl` holds all of a verdict on entries, and the store follows later.
+                    # A verdict on entries alone fits in `done.jsonl`. The store catches up later.
                     if receipt.change.add or receipt.change.remove:
                         raise
                     journal.move_entries(receipt.change, board.data_dirs, self.patience)
@@ -364,7 +416,9 @@ class Triage:
                 self.refresh()
 
 
-def _found(board: Board, ids: Collection[str]) -> list[Pattern]:
-    if missing := [each for each in ids if each not in board.patterns]:
-        raise UserError(f"no pattern has the id {missing[0]}")
-    return [board.patterns[each] for each in dict.fromkeys(ids)]
+def _look_up_patterns(board: Board, ids: Collection[str]) -> list[Pattern]:
+    """Return the patterns with these ids, each once. Raise `UserError` for an unknown id."""
+    for pattern_id in ids:
+        if pattern_id not in board.patterns:
+            raise UserError(f"no pattern has the id {pattern_id}")
+    return [board.patterns[pattern_id] for pattern_id in dict.fromkeys(ids)]

@@ -1,1 +1,1 @@
-"""Which transcripts have changed, reading them, and keeping what was read."""
+"""Finds the transcripts that have changed, reads them, and stores what was read."""

@@ -1,4 +1,4 @@
-"""Reads many sessions, on all the machine's cores when there is enough to repay their start."""
+"""Reads many sessions, in several processes when there is enough work to repay starting them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import redirect_stderr
+from itertools import islice
 from typing import Any, TypeVar, Union
 
 from retrofit_watch.runs.session import Session
@@ -20,37 +21,43 @@ BATCH_BYTES = 1 << 20
 MAX_PROCESSES = 8
 
 T = TypeVar("T")
-Reader = Callable[[Session, Pause], T]  # another process may get it pickled
-Result = tuple[Session, Union[T, str]]  # with its reading, or why there is none
+Reader = Callable[[Session, Pause], T]  # it may be pickled for another process
+Result = tuple[Session, Union[T, str]]  # a session with its reading, or why there is none
 
-_reader: Reader[Any]  # in a worker
+_reader: Reader[Any]  # set only in a worker process
 
 
 def read(
     reader: Reader[T], sessions: Sequence[Session], pause: Pause
 ) -> Generator[list[Result[T]], None, None]:
-    """A batch at a time, about in the order given. Closing the iterator stops the work."""
-    batches = _batches(sessions)
+    """Read the sessions, and yield their results in batches, roughly in the order given.
+
+    Closing the iterator stops the work.
+    """
+    batches = _split_into_batches(sessions)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     processes = min(cores, len(batches), MAX_PROCESSES)
-    done = set()
-    if processes > 1 and sum(each.size for each in sessions) >= PARALLEL_BYTES:
-        for results in _in_parallel(reader, batches, processes, pause):
-            done.add(results[0][0].transcript)
+    done = set()  # the first transcript of each batch that a worker has read
+    if processes > 1 and sum(session.size for session in sessions) >= PARALLEL_BYTES:
+        for results in _read_in_parallel(reader, batches, processes, pause):
+            first_session, _ = results[0]
+            done.add(first_session.transcript)
             yield results
     for batch in batches:
         if batch[0].transcript not in done:
-            yield [_read(reader, each, pause) for each in batch]
+            yield [_read_session(reader, session, pause) for session in batch]
 
 
-def _read(reader: Reader[T], session: Session, pause: Pause) -> Result[T]:
+def _read_session(reader: Reader[T], session: Session, pause: Pause) -> Result[T]:
+    """Return a session with its reading or, if the reader raises, a description of the error."""
     try:
         return session, reader(session, pause)
-    except Exception as error:  # even a bug costs one session only
+    except Exception as error:  # even a bug must cost no more than one session
         return session, errorlog.describe(error)
 
 
-def _batches(sessions: Sequence[Session]) -> list[list[Session]]:
+def _split_into_batches(sessions: Sequence[Session]) -> list[list[Session]]:
+    """Split the sessions, in order, into batches of about `BATCH_BYTES` each."""
     batches: list[list[Session]] = []
     room = 0
     for session in sessions:
@@ -62,38 +69,46 @@ def _batches(sessions: Sequence[Session]) -> list[list[Session]]:
     return batches
 
 
-def _in_parallel(
+def _read_in_parallel(
     reader: Reader[T], batches: list[list[Session]], processes: int, pause: Pause
 ) -> Iterator[list[Result[T]]]:
-    """Ends early where processes cannot be started, or are killed."""
+    """Read the batches in worker processes, and yield each batch's results when it is done.
+
+    End early, with no error, if the workers cannot be started or are killed.
+    """
     import multiprocessing
     from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, ProcessPoolExecutor, wait
 
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
-    waiting, others, pool = batches[::-1], multiprocessing.active_children(), None
+    waiting = iter(batches)
+    other_children = multiprocessing.active_children()
+    pool = None
     try:
         with redirect_stderr(sys.__stderr__):  # the TUI's stand-in has no descriptor to pass on
-            pool = ProcessPoolExecutor(processes, context, _start, (reader,))
-            running = {pool.submit(_work, waiting.pop()) for _ in waiting[: 4 * processes]}
+            pool = ProcessPoolExecutor(processes, context, _set_up_worker, (reader,))
+            running = {pool.submit(_read_batch, batch) for batch in islice(waiting, 4 * processes)}
         while running:
             pause()
             finished, running = wait(running, 0.05, FIRST_COMPLETED)
-            running |= {pool.submit(_work, waiting.pop()) for _ in waiting[: len(finished)]}
-            yield from (future.result() for future in finished)
+            for batch in islice(waiting, len(finished)):
+                running.add(pool.submit(_read_batch, batch))
+            for future in finished:
+                yield future.result()
     except (BrokenExecutor, OSError, NotImplementedError):
         return
     finally:
-        for worker in set(multiprocessing.active_children()) - set(others):
+        for worker in set(multiprocessing.active_children()) - set(other_children):
             worker.kill()
         if pool:
             pool.shutdown(cancel_futures=True)
 
 
-def _start(reader: Reader[Any]) -> None:
+def _set_up_worker(reader: Reader[Any]) -> None:
+    """Give a new worker its reader, lower its priority, and make it exit with its parent."""
     import multiprocessing
 
-    def leave_with_parent() -> None:
+    def exit_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent
         parent.join()
@@ -101,12 +116,13 @@ def _start(reader: Reader[Any]) -> None:
 
     global _reader
     _reader = reader
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     gc.set_threshold(50_000)
     if sys.platform != "win32":
-        os.nice(10)  # below whatever answers the user's keys
+        os.nice(10)  # the process that answers the user's keys comes first
 
 
-def _work(batch: list[Session]) -> list[Result[Any]]:
-    return [_read(_reader, session, never_pause) for session in batch]
+def _read_batch(batch: list[Session]) -> list[Result[Any]]:
+    """Read a batch of sessions in a worker process."""
+    return [_read_session(_reader, session, never_pause) for session in batch]

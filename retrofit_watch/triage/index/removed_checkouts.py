@@ -1,4 +1,7 @@
-"""A checkout that is gone belongs to the one known repo that has, or had, its text at that path."""
+"""Finds the repo of a skill that ran in a checkout which has since been removed.
+
+The skill belongs to a known repo if that repo alone has, or once had, its text at the same path.
+"""
 
 from __future__ import annotations
 
@@ -19,26 +22,35 @@ from retrofit_watch.triage.store.store import Store
 
 
 def rejoin(store: Store, known: KnownSkills) -> None:
+    """Move what is stored of each skill of a removed checkout to the same skill in its repo."""
     lost = {skill for source, skill in known.owners.known.items() if _is_lost(source, skill)}
     if not (lost and known.repos):
         return
-    signs = [path for repo in known.repos for path in history.files_to_watch(repo)]
-    entries = {skill.entry for skill in lost}
-    texts = {each.id: each for each in store.versions.values() if each.file in entries}
+    repo_files = [path for repo in known.repos for path in history.files_to_watch(repo)]
+    entry_files = {skill.entry for skill in lost}
+    entry_versions = {
+        version.id: version for version in store.versions.values() if version.file in entry_files
+    }
     # Git is slow, so a search that found nothing more is not made again until anything changes.
-    question = repr(sorted([*(each.id for each in lost), *texts, *known.repos]))
+    lost_ids = [skill.id for skill in lost]
+    question = repr(sorted([*lost_ids, *entry_versions, *known.repos]))
     if cache.get("removed checkouts", question):
         return
-    stamps, heirs = {path: disk.stamp(path) for path in signs}, {}
+    stamps = {path: disk.stamp(path) for path in repo_files}
+    matches: dict[Skill, tuple[Skill, Source]] = {}
     for skill in lost:
-        ran = [each.wording for each in texts.values() if each.skill == skill.id]
-        before = git.silence.count
-        found = dict(_claims(skill, ran, known)) if ran else {}
-        if len(found) == 1 and not git.silence.cause_since(before):
-            [heirs[skill]] = found.items()
-    if heirs:
+        wordings = [
+            version.wording for version in entry_versions.values() if version.skill == skill.id
+        ]
+        if not wordings:
+            continue
+        silences_before = git.silence.count
+        candidates = dict(_find_candidates(skill, wordings, known))
+        if len(candidates) == 1 and not git.silence.cause_since(silences_before):
+            matches[skill] = candidates.popitem()
+    if matches:
         with store.writing(is_optional=True):
-            _hand_over(store, heirs)
+            _reassign(store, matches)
         known.owners.forget_identities()
         known.catch_up()
     else:
@@ -46,44 +58,58 @@ def rejoin(store: Store, known: KnownSkills) -> None:
 
 
 def _is_lost(source: Source, skill: Skill) -> bool:
+    """Tell whether a skill is known only by a local path that is gone, and that no repo holds."""
     folder = skill.id.removeprefix("path:")
     is_local = skill.is_known_by_path and os.path.isabs(source.path) and skill.home != "personal"
     return is_local and not (os.path.exists(source.path) or location.enclosing_repo(folder))
 
 
-def _claims(
-    skill: Skill, ran: Sequence[Wording], known: KnownSkills
+def _find_candidates(
+    skill: Skill, wordings: Sequence[Wording], known: KnownSkills
 ) -> Iterator[tuple[Skill, Source]]:
+    """Yield the skill and source in each known repo that ever had one of a lost skill's texts."""
     lost = Source(skill.kind, skill.id.removeprefix("path:"))
     _, dot_claude, inside = lost.path.rpartition("/.claude/")
     for repo in known.repos:
         place = location.locate_in_repos(lost, [repo])
         if place is None and dot_claude:
             place = lost.with_path(f"{repo}/.claude/{inside}")
-        if place and any(_is_one_of(ran, each) for each in _bodies(place.entry_path)):
+        if place and any(_matches_any(body, wordings) for body in _read_bodies(place.entry_path)):
             yield known.owners.skill_of(place), place
 
 
-def _bodies(path: str) -> Iterator[str]:
+def _read_bodies(path: str) -> Iterator[str]:
+    """Yield a file's body as it is now, and then as it was in each commit on any branch."""
     yield files.read_body(path)
     yield from history.committed_bodies(path, "--all")
 
 
-def _is_one_of(ran: Sequence[Wording], body: str) -> bool:
+def _matches_any(body: str, wordings: Sequence[Wording]) -> bool:
+    """Tell whether any of the wordings could have been loaded from a file with this body."""
+    if not body.strip():
+        return False
     written = Wording(loaded_text.mask_skill_text(body))
-    restored = (replace(each, text=versions.restore_placeholders(each.text, body)) for each in ran)
-    return bool(body.strip()) and any(map(written.matches, restored))
+    for wording in wordings:
+        restored = replace(wording, text=versions.restore_placeholders(wording.text, body))
+        if written.matches(restored):
+            return True
+    return False
 
 
-def _hand_over(store: Store, heirs: dict[Skill, tuple[Skill, Source]]) -> None:
-    renamed = {old: new for old, (new, _) in heirs.items()}
-    for source, skill in [*store.sources.items(), *((e.key, skill) for skill, e in heirs.values())]:
-        if store.sources.get(source) != renamed.get(skill, skill):
-            store.sources.put(source, renamed.get(skill, skill))
+def _reassign(store: Store, matches: dict[Skill, tuple[Skill, Source]]) -> None:
+    """Move the stored sources, sessions and notes of each lost skill to the skill it matched."""
+    renamed = {old: new for old, (new, _) in matches.items()}
+    places = {old: place for old, (_, place) in matches.items()}
+    new_sources = [(place.key, skill) for skill, place in matches.values()]
+    for key, skill in [*store.sources.items(), *new_sources]:
+        new_skill = renamed.get(skill, skill)
+        if store.sources.get(key) != new_skill:
+            store.sources.put(key, new_skill)
     for session in list(store.sessions.values()):
-        if repos := [git.root(heirs[e.skill][1].root) for e in session.runs if e.skill in heirs]:
-            # If it was gone before it was read, its repo's settings are all that can tell.
+        repos = [git.root(places[run.skill].root) for run in session.runs if run.skill in places]
+        if repos:
+            # If the checkout was gone before the session was read, only the settings of its repo
+            # can tell which provider the project chose.
             chosen = session.projects_provider or provider.find_project_provider(repos[0] or "")
-            session = replace(session, projects_provider=chosen)
-            renaming.in_session(store, session, renamed)
+            renaming.in_session(store, replace(session, projects_provider=chosen), renamed)
     renaming.in_notes(store, renamed)

@@ -1,4 +1,4 @@
-"""Moves what is stored from one skill to another, which it has turned out to be."""
+"""Moves what is stored of a skill to another skill, when the two turn out to be the same."""
 
 from __future__ import annotations
 
@@ -14,15 +14,16 @@ from retrofit_watch.triage.store.store import Store
 
 
 def in_session(store: Store, session: Session, renamed: Mapping[Skill, Skill]) -> None:
-    moved = SessionReading(
-        session.with_skills(lambda skill: renamed.get(skill, skill)), store.versions
-    )
-    store.sessions.put(session.id, versions.placed(store, moved))
+    """Store a session with each skill in `renamed` replaced by its new identity."""
+    session = session.with_skills(lambda skill: renamed.get(skill, skill))
+    reading = SessionReading(session, store.versions)
+    store.sessions.put(session.id, versions.placed(store, reading))
 
 
 def in_notes(store: Store, renamed: Mapping[Skill, Skill]) -> None:
-    """Move the notes and lessons that are about a whole skill."""
-    records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
-    for each in [e for e in store.decisions.values() if not e.records.isdisjoint(records)]:
-        own = frozenset(records.get(record, record) for record in each.records)
-        store.decisions.put(each.id, replace(each, records=own))
+    """Move the notes and lessons that are about a whole skill to that skill's new identity."""
+    new_records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
+    for decision in list(store.decisions.values()):
+        if not decision.records.isdisjoint(new_records):
+            records = frozenset(new_records.get(record, record) for record in decision.records)
+            store.decisions.put(decision.id, replace(decision, records=records))

@@ -1,4 +1,7 @@
-"""Puts a session in the store, never losing what was kept of it before. Inside `Store.writing`."""
+"""Puts a session in the store, never losing what was stored of it before.
+
+Call the functions that write only inside `Store.writing`.
+"""
 
 from __future__ import annotations
 
@@ -20,157 +23,231 @@ from retrofit_watch.triage.store import codec
 from retrofit_watch.triage.store.documents import Edit, Lesson
 from retrofit_watch.triage.store.store import Store
 
-MAX_CARDS = 300  # of one session
+MAX_CARDS = 300  # the most that are stored of a session with no entry
 MAX_CARDS_OF_AN_ENTRY = 5000
 
 
 def anchors(store: Store) -> set[str]:
-    """The records whose cards a mute, a lesson, a note or a finding's pattern depend on."""
-    needing = (each for each in store.decisions.values() if each.needs_its_cards)
-    reviewed = (each for each in store.sessions.values() if each.reviews)
-    named = {card.same_as for session in reviewed for card in session.cards}
-    return named.union(record.id for decision in needing for record in decision.records)
+    """Return the records whose cards a mute, a lesson, a note or a finding's pattern depends on."""
+    records: set[str] = set()
+    for session in store.sessions.values():
+        if session.reviews:
+            records.update(card.same_as for card in session.cards)
+    for decision in store.decisions.values():
+        if decision.needs_its_cards:
+            records.update(record.id for record in decision.records)
+    return records
 
 
 def keep(store: Store, reading: SessionReading, anchored: Container[str]) -> Session:
-    """Returns it in full: with the prose, and the cards of unwatched skills, which are not kept."""
+    """Store the session that was read, merged with what was stored of it, and return it in full.
+
+    The full session has what is not stored: the prose, and the cards of unwatched skills. A card
+    whose record is in `anchored` is always stored.
+    """
     full = versions.placed(store, reading)
-    if kept := store.sessions.get(full.id):
-        full = _with_what_it_lacks(full, kept, anchored)
-    sources = {run.source: run.skill for run in full.runs}
-    for source, skill in {**{card.owner: card.skill for card in full.cards}, **sources}.items():
+    if stored := store.sessions.get(full.id):
+        full = _merge_with_stored(full, stored, anchored)
+    skills_by_source = {card.owner: card.skill for card in full.cards}
+    skills_by_source.update({run.source: run.skill for run in full.runs})
+    for source, skill in skills_by_source.items():
         if store.sources.get(source.key) != skill:
             store.sources.put(source.key, skill)
 
-    def must_stay(card: Card) -> bool:
-        return card.is_finding or card.record in anchored
-
-    watched = set(full.watched)
-    own = [e for e in full.cards if e.is_orphan or not watched.isdisjoint((e.owner, e.source))]
-    limit = MAX_CARDS_OF_AN_ENTRY if full.watches else MAX_CARDS
-    best = set(sorted(own, key=lambda each: each.thinness)[:limit])
-    cards = [each for each in full.cards if each in best or must_stay(each)]
-    bare = tuple(map(stored_cards.without_prose, cards))
+    cards = _choose_cards_to_store(full, anchored)
+    stripped = tuple(map(stored_cards.without_prose, cards))
     job = full.job if cards or full.watches else replace(full.job, name="")
-    lacks_prose = bare != tuple(cards)
-    store.sessions.put(full.id, replace(full, cards=bare, job=job, lacks_prose=lacks_prose))
+    lacks_prose = stripped != tuple(cards)
+    store.sessions.put(full.id, replace(full, cards=stripped, job=job, lacks_prose=lacks_prose))
     return full
 
 
-def add_review(store: Store, found: SessionReading) -> Session:
-    """Returns what was added."""
-    news = versions.placed(store, found)
-    news = replace(news, cards=tuple(map(stored_cards.without_prose, news.cards)))
-    store.sessions.put(news.id, store.sessions[news.id].with_reviews_of(news))
-    return news
+def _choose_cards_to_store(session: Session, anchored: Container[str]) -> list[Card]:
+    """List the findings, the anchored cards, and the best of the watched and orphaned cards."""
+    watched = set(session.watched)
+    candidates = [
+        card
+        for card in session.cards
+        if card.is_orphan or card.owner in watched or card.source in watched
+    ]
+    limit = MAX_CARDS_OF_AN_ENTRY if session.watches else MAX_CARDS
+    best = set(sorted(candidates, key=lambda card: card.thinness)[:limit])
+    return [
+        card for card in session.cards if card in best or card.is_finding or card.record in anchored
+    ]
+
+
+def add_review(store: Store, reading: SessionReading) -> Session:
+    """Add a reading's reviews and findings to the stored session, and return what was added."""
+    added = versions.placed(store, reading)
+    added = replace(added, cards=tuple(map(stored_cards.without_prose, added.cards)))
+    store.sessions.put(added.id, store.sessions[added.id].with_reviews_of(added))
+    return added
 
 
 def findings_here(imported: Session, local: Session) -> Iterator[Card]:
-    """Give imported findings the files and the sources that the session has on this machine."""
-    sources = {each.skill: each.source for each in local.runs}
-    subagents = {paths.base_name(each): each for each in files.subagents_of(local.transcript)}
-    for card in (each for each in imported.cards if each.is_finding):
-        source = sources.get(card.skill, card.source)
-        file = subagents.get(card.file, local.transcript)
-        yield replace(card, file=file, owner=source, source=source)
+    """Yield the imported findings, with the files and sources that the session has locally."""
+    sources = {run.skill: run.source for run in local.runs}
+    subagents = {paths.base_name(path): path for path in files.subagents_of(local.transcript)}
+    for card in imported.cards:
+        if card.is_finding:
+            source = sources.get(card.skill, card.source)
+            file = subagents.get(card.file, local.transcript)
+            yield replace(card, file=file, owner=source, source=source)
 
 
 def is_outdated(session: Session) -> bool:
+    """Tell whether today's rules have neither read a session nor redone its cards."""
     return max(session.rules, session.redone_by) < RULES
 
 
 def redone(session: Session) -> Session:
-    """Under today's rules, without its transcript."""
-    texts = [session.job.name, *(e for card in session.cards for e in stored_cards.texts_of(card))]
-    known = {value for text in texts for value in secrets_in(text)}
-    withheld = [stored_cards.withheld(each) for each in session.cards]
-    known.update(value for _, values in withheld for value in values)
+    """Return the session masked and summed up under today's rules, without its transcript."""
+    secrets = set(secrets_in(session.job.name))
+    withheld_cards = []
+    for card in session.cards:
+        for text in stored_cards.texts_of(card):
+            secrets.update(secrets_in(text))
+        withheld_card, values = stored_cards.withheld(card)
+        withheld_cards.append(withheld_card)
+        secrets.update(values)
 
-    def masked(text: str) -> str:
-        return hide(mask(text), known)
+    def redact(text: str) -> str:
+        return hide(mask(text), secrets)
 
-    cards = tuple(stored_cards.redone(each, masked) for each, _ in withheld)
-    requests = tuple(stored_cards.redone(each, masked) for each in session.requests)
-    job = replace(session.job, name=shorten_ids(masked(session.job.name)))
-    unknown = (json.dumps(codec.map_strings(json.loads(e), masked)) for e in session.unknown_cards)
-    session = replace(session, requests=requests)
-    return replace(session, cards=cards, job=job, unknown_cards=tuple(unknown), redone_by=RULES)
+    def redact_json(encoded: str) -> str:
+        return json.dumps(codec.map_strings(json.loads(encoded), redact))
+
+    return replace(
+        session,
+        cards=tuple(stored_cards.redone(card, redact) for card in withheld_cards),
+        requests=tuple(stored_cards.redone(card, redact) for card in session.requests),
+        job=replace(session.job, name=shorten_ids(redact(session.job.name))),
+        unknown_cards=tuple(map(redact_json, session.unknown_cards)),
+        redone_by=RULES,
+    )
 
 
 def redo_all(store: Store) -> None:
-    """After an upgrade, no text stays as older rules masked it."""
-    for session in list(filter(is_outdated, store.sessions.values())):
-        store.sessions.put(session.id, redone(session))
+    """Mask the stored sessions, versions and decisions again under today's rules.
+
+    After an upgrade, no text may stay as older rules masked it.
+    """
+    for session in list(store.sessions.values()):
+        if is_outdated(session):
+            store.sessions.put(session.id, redone(session))
     for version in list(store.versions.values()):
-        text, values = loaded_text.mask_skill_text(version.wording.text), version.wording.values
+        text = loaded_text.mask_skill_text(version.wording.text)
         if text != version.wording.text:
-            store.versions.put(
-                version.id, replace(version, wording=Wording.from_candidates(text, values))
-            )
+            wording = Wording.from_candidates(text, version.wording.values)
+            store.versions.put(version.id, replace(version, wording=wording))
     for decision in list(store.decisions.values()):
-        lessons = tuple(Lesson(*map(mask, vars(each).values())) for each in decision.lessons)
+        lessons = tuple(_mask_lesson(lesson) for lesson in decision.lessons)
         masked = replace(decision, note=mask(decision.note), lessons=lessons)
         if decision.edit:
-            masked = replace(masked, edit=_masked_again(decision.edit))
+            masked = replace(masked, edit=_mask_edit(decision.edit))
         if masked != decision:
             store.decisions.put(decision.id, masked)
 
 
-def _masked_again(edit: Edit) -> Edit:
-    """One that turns out to hold a secret can no longer be taken back."""
-    texts = codec.map_strings(codec.encode(replace(edit, written=())), mask)
-    masked = codec.decode(Edit, texts)
-    return replace(masked, written=edit.written * (masked.replacements == edit.replacements))
+def _mask_lesson(lesson: Lesson) -> Lesson:
+    """Mask every field of a lesson."""
+    return Lesson(**{name: mask(text) for name, text in vars(lesson).items()})
 
 
-def _with_what_it_lacks(fresh: Session, kept: Session, anchored: Container[str]) -> Session:
-    """Reading again replaces only what the rules made, and only if the files still have it all."""
-    if not kept.origin:
-        moved = _moved(kept, fresh.transcript)
-        fresh = _with_changed_definitions(fresh, moved)
+def _mask_edit(edit: Edit) -> Edit:
+    """Mask an edit's texts. An edit that turns out to hold a secret can no longer be taken back."""
+    encoded = codec.map_strings(codec.encode(replace(edit, written=())), mask)
+    masked = codec.decode(Edit, encoded)
+    if masked.replacements == edit.replacements:
+        return replace(masked, written=edit.written)
+    return masked
+
+
+def _merge_with_stored(fresh: Session, stored: Session, anchored: Container[str]) -> Session:
+    """Add to a freshly read session whatever only its stored copy has.
+
+    Reading again replaces only what the rules made, and only if the files still have it all.
+    """
+    if not stored.origin:
+        relocated = _relocate_cards(stored, fresh.transcript)
+        fresh = _keep_runs_of_edited_files(fresh, relocated)
+    elif fresh.origin:
+        relocated = stored
     else:  # another machine's files and sources are not those of this one
-        moved = kept if fresh.origin else replace(kept, cards=tuple(findings_here(kept, fresh)))
-    before, now = ({name: size for name, (size, _) in e.stamps.items()} for e in (kept, fresh))
-    is_poorer = (
-        bool(fresh.unreadable)
-        or (fresh.skipped_lines > kept.skipped_lines and now == before)
-        or any(now.get(name, -1) < size for name, size in before.items())
-    )
-    found, cards = {card.record for card in fresh.cards if not card.is_finding}, list(fresh.cards)
-    for card in (each for each in kept.cards if not (each.is_finding or each.record in found)):
+        relocated = replace(stored, cards=tuple(findings_here(stored, fresh)))
+
+    is_poorer = _is_poorer_reading(fresh, stored)
+    fresh_records = {card.record for card in fresh.cards if not card.is_finding}
+    cards = list(fresh.cards)
+    for card in stored.cards:
+        if card.is_finding or card.record in fresh_records:
+            continue
         if is_poorer:
             cards.append(replace(card, is_orphan=True))
         elif card.is_orphan or card.record in anchored:
             cards.append(card)
-    has_lost = is_poorer or kept.has_lost_records
-    whole = replace(
+
+    runs, requests, passed_calls = fresh.runs, fresh.requests, fresh.passed_calls
+    has_lost_records = is_poorer or stored.has_lost_records
+    if has_lost_records:
+        runs = of_both_readings(stored.runs + fresh.runs)
+        requests = stored.requests + fresh.requests
+        passed_calls = fresh.passed_calls | stored.passed_calls
+    projects_provider = stored.projects_provider
+    if projects_provider is None:
+        projects_provider = fresh.projects_provider
+    combined = replace(
         fresh,
         cards=tuple(cards),
-        unknown_cards=kept.unknown_cards,
-        runs=of_both_readings(kept.runs + fresh.runs) if has_lost else fresh.runs,
-        requests=tuple({e.record: e for e in kept.requests * has_lost + fresh.requests}.values()),
-        passed_calls=fresh.passed_calls | kept.passed_calls if has_lost else fresh.passed_calls,
-        has_lost_records=has_lost,
-        routes=tuple(sorted({*kept.routes, *fresh.routes})),
-        projects_provider=(fresh if kept.projects_provider is None else kept).projects_provider,
+        unknown_cards=stored.unknown_cards,
+        runs=runs,
+        requests=tuple({request.record: request for request in requests}.values()),
+        passed_calls=passed_calls,
+        has_lost_records=has_lost_records,
+        routes=tuple(sorted({*stored.routes, *fresh.routes})),
+        projects_provider=projects_provider,
     )
-    return whole.with_reviews_of(moved)
+    return combined.with_reviews_of(relocated)
 
 
-def _moved(kept: Session, transcript: str) -> Session:
-    """A transcript moves when its session changes worktree."""
-    was, is_now = (each.removesuffix(".jsonl") for each in (kept.transcript, transcript))
-    cards = (replace(each, file=each.file.replace(was, is_now, 1)) for each in kept.cards)
-    return kept if was == is_now else replace(kept, cards=tuple(cards))
+def _is_poorer_reading(fresh: Session, stored: Session) -> bool:
+    """Tell whether a fresh reading may lack records, as a file is unreadable, damaged or cut."""
+    if fresh.unreadable:
+        return True
+    old_sizes = {name: size for name, (size, _) in stored.stamps.items()}
+    new_sizes = {name: size for name, (size, _) in fresh.stamps.items()}
+    if fresh.skipped_lines > stored.skipped_lines and new_sizes == old_sizes:
+        return True
+    return any(new_sizes.get(name, -1) < size for name, size in old_sizes.items())
 
 
-def _with_changed_definitions(fresh: Session, kept: Session) -> Session:
-    """A command or an agent is known by its file, which may have been edited since it was read."""
-    lost = {each.source for each in kept.runs if each.source.is_one_file and each.version}
-    lost -= {each.source for each in fresh.runs if each.version}
-    runs = [each for each in fresh.runs if each.source not in lost]
-    runs += (each for each in kept.runs if each.source in lost)
-    own = {each.record: each for each in kept.cards if each.owner in lost and not each.is_finding}
-    cards = *(each for each in fresh.cards if each.record not in own), *own.values()
-    watched = sorted(lost.intersection(kept.watched).union(fresh.watched))
-    return replace(fresh, runs=tuple(runs), cards=cards, watched=tuple(watched))
+def _relocate_cards(stored: Session, transcript: str) -> Session:
+    """Return the stored session with its cards pointing at the transcript's present place.
+
+    A transcript moves when its session changes worktree.
+    """
+    old_stem = stored.transcript.removesuffix(".jsonl")
+    new_stem = transcript.removesuffix(".jsonl")
+    if old_stem == new_stem:
+        return stored
+    cards = (replace(card, file=card.file.replace(old_stem, new_stem, 1)) for card in stored.cards)
+    return replace(stored, cards=tuple(cards))
+
+
+def _keep_runs_of_edited_files(fresh: Session, stored: Session) -> Session:
+    """Put back the stored runs and cards of commands and agents that a fresh reading missed.
+
+    A command or an agent is known by its file, which may have been edited since it was read.
+    """
+    lost = {run.source for run in stored.runs if run.source.is_one_file and run.version}
+    lost -= {run.source for run in fresh.runs if run.version}
+    runs = [run for run in fresh.runs if run.source not in lost]
+    runs.extend(run for run in stored.runs if run.source in lost)
+    lost_cards = {
+        card.record: card for card in stored.cards if card.owner in lost and not card.is_finding
+    }
+    cards = [card for card in fresh.cards if card.record not in lost_cards]
+    cards.extend(lost_cards.values())
+    watched = sorted(lost.intersection(stored.watched).union(fresh.watched))
+    return replace(fresh, runs=tuple(runs), cards=tuple(cards), watched=tuple(watched))

@@ -1,4 +1,4 @@
-"""Finds the sessions' transcripts, and tells which have anything new to read."""
+"""Describes the transcripts to be read, and tells which of them have anything new."""
 
 from __future__ import annotations
 
@@ -17,37 +17,53 @@ class TranscriptState:
     """What this process found when it last looked for a session's transcript."""
 
     gone: bool = False
-    trouble: str = ""  # why one that is there could not be read
-    expires: float | None = None
+    trouble: str = ""  # why the transcript could not be read
+    expires: float | None = None  # when the client will delete the transcript
 
 
-def to_read(id_: str, transcript: str, kept: Session | None, entries: Sequence[Entry]) -> Session:
-    """With what was asked of it before: another data directory may have queued it too."""
-    watches = [*(kept.watches if kept else ()), *(w for each in entries for w in each.watches)]
-    data_dirs = {*(kept.data_dirs if kept else ()), *(each.data_dir for each in entries)} - {""}
-    unique = tuple({watch.key: watch for watch in watches}.values())
-    defined = tuple(each for each in kept.runs if each.source.is_one_file) if kept else ()
-    stamps = files.stamps(transcript)
-    far = tuple(card for card in kept.cards if card.is_far) if kept and not unique else ()
+def to_read(id_: str, transcript: str, stored: Session | None, entries: Sequence[Entry]) -> Session:
+    """Describe a session for a reader: its files, its watches, and what must not be lost of it.
+
+    The stored watches and data directories stay, as another data directory may have queued it too.
+    """
+    watches = list(stored.watches) if stored else []
+    data_dirs = set(stored.data_dirs) if stored else set()
+    for entry in entries:
+        watches.extend(entry.watches)
+        data_dirs.add(entry.data_dir)
+    data_dirs.discard("")
+    one_file_runs = [run for run in stored.runs if run.source.is_one_file] if stored else []
+    far_cards = [card for card in stored.cards if card.is_far] if stored and not watches else []
     return Session(
-        id_, transcript, stamps, unique, tuple(sorted(data_dirs)), runs=defined, cards=far
+        id_,
+        transcript,
+        stamps=files.stamps(transcript),
+        watches=tuple({watch.key: watch for watch in watches}.values()),
+        data_dirs=tuple(sorted(data_dirs)),
+        runs=tuple(one_file_runs),
+        cards=tuple(far_cards),
     )
 
 
 def newest_first(sessions: Iterable[Session], since: float) -> list[Session]:
-    """A session that moved between projects can have left a shorter file behind."""
-    unique = {each.id: each for each in sorted(sessions, key=lambda each: each.size)}
-    recent = (each for each in unique.values() if each.touched >= since)
-    return sorted(recent, key=lambda each: -each.touched)
+    """List the sessions that were written since a time, each once, the newest first."""
+    # A session that moved between projects can have left a shorter file behind. The longest wins.
+    longest_last = sorted(sessions, key=lambda session: session.size)
+    by_id = {session.id: session for session in longest_last}
+    recent = [session for session in by_id.values() if session.touched >= since]
+    return sorted(recent, key=lambda session: -session.touched)
 
 
-def is_current(kept: Session | None, now: Session, watches: Mapping[str, Watch]) -> bool:
-    """Whether reading it again would give nothing new. `watches` are today's, by skill."""
+def is_current(stored: Session | None, now: Session, watches: Mapping[str, Watch]) -> bool:
+    """Tell whether reading a stored session again would give nothing new.
+
+    `now` describes the session's files as they are, and `watches` are today's, by skill id.
+    """
     return (
-        kept is not None
-        and kept.rules >= RULES
-        and not (kept.unreadable or kept.is_provisional)
-        and (kept.transcript, kept.stamps) == (now.transcript, now.stamps)
-        and (len(kept.watches), kept.data_dirs) == (len(now.watches), now.data_dirs)
-        and all(run.source in kept.watched for run in kept.runs if run.skill.id in watches)
+        stored is not None
+        and stored.rules >= RULES
+        and not (stored.unreadable or stored.is_provisional)
+        and (stored.transcript, stored.stamps) == (now.transcript, now.stamps)
+        and (len(stored.watches), stored.data_dirs) == (len(now.watches), now.data_dirs)
+        and all(run.source in stored.watched for run in stored.runs if run.skill.id in watches)
     )

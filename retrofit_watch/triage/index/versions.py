@@ -1,4 +1,4 @@
-"""Which stored version each text of a reading is."""
+"""Matches each skill text that a session loaded to a stored version, or stores a new version."""
 
 from __future__ import annotations
 
@@ -14,53 +14,69 @@ from retrofit_watch.triage.store.store import Store
 
 
 class _StoredVersion(NamedTuple):
-    version: str
-    moved: dict[int, int] | None = None  # where the text's lines are there, if anywhere else
+    """The stored version that a loaded text matched."""
 
-    def of(self, lines: Iterable[int]) -> frozenset[int]:
-        moved = self.moved
-        return frozenset(lines if moved is None else (moved[n] for n in lines if n in moved))
+    id: str  # empty if no text was recorded
+    moved: dict[int, int] | None = None  # each loaded line's stored index; None if the same
+
+    def map_lines(self, lines: Iterable[int]) -> frozenset[int]:
+        """Return the stored indexes of these loaded lines, leaving out the lines that have none."""
+        if self.moved is None:
+            return frozenset(lines)
+        return frozenset(self.moved[line] for line in lines if line in self.moved)
 
 
 def placed(store: Store, reading: SessionReading) -> Session:
-    """Its session, naming stored versions only. Those that are new are added."""
-    places: dict[tuple[Skill, str], _StoredVersion] = {}
+    """Store a reading's new versions, and return its session naming stored versions only."""
+    matches: dict[tuple[Skill, str], _StoredVersion] = {}
 
-    def place(skill: Skill, version: str) -> _StoredVersion:
-        if (skill, version) not in places:
-            given = reading.versions.get(version)
-            places[skill, version] = _place(store, skill, given) if given else _StoredVersion("")
-        return places[skill, version]
+    def find_stored(skill: Skill, version_id: str) -> _StoredVersion:
+        if (skill, version_id) not in matches:
+            loaded = reading.versions.get(version_id)
+            match = _find_or_store(store, skill, loaded) if loaded else _StoredVersion("")
+            matches[skill, version_id] = match
+        return matches[skill, version_id]
 
-    def passage(skill: Skill, given: LineCoverage) -> LineCoverage:
-        found = place(skill, given.version)
+    def convert_coverage(skill: Skill, coverage: LineCoverage) -> LineCoverage:
+        stored = find_stored(skill, coverage.version)
         return LineCoverage(
-            found.version, *map(found.of, (given.reached, given.failed, given.unproven))
+            stored.id,
+            reached=stored.map_lines(coverage.reached),
+            failed=stored.map_lines(coverage.failed),
+            unproven=stored.map_lines(coverage.unproven),
         )
 
-    def run(given: Run) -> Run:
-        passages = tuple(passage(given.skill, each) for each in given.passages)
-        return replace(given, version=place(given.skill, given.version).version, passages=passages)
+    def convert_run(run: Run) -> Run:
+        passages = tuple(convert_coverage(run.skill, coverage) for coverage in run.passages)
+        return replace(run, version=find_stored(run.skill, run.version).id, passages=passages)
 
-    def blame(skill: Skill, given: Blame) -> Blame:
-        found = place(skill, given.version)
-        lines = found.of([given.index])
-        index = min(lines, default=given.index)
-        version = found.version if lines else ""
-        return replace(given, file=_file_in(skill, given.file), version=version, index=index)
+    def convert_blame(skill: Skill, blame: Blame) -> Blame:
+        stored = find_stored(skill, blame.version)
+        file = _normalize_file_name(skill, blame.file)
+        lines = stored.map_lines([blame.index])
+        if not lines:
+            return replace(blame, file=file, version="")
+        [index] = lines
+        return replace(blame, file=file, version=stored.id, index=index)
 
-    def card(given: Card) -> Card:
-        blamed = given.blame and blame(given.skill, given.blame)
-        return replace(given, version=place(given.skill, given.version).version, blame=blamed)
+    def convert_card(card: Card) -> Card:
+        blame = convert_blame(card.skill, card.blame) if card.blame else None
+        return replace(card, version=find_stored(card.skill, card.version).id, blame=blame)
 
     session = reading.session
-    cards, requests = (tuple(map(card, each)) for each in (session.cards, session.requests))
-    return replace(session, runs=merged(map(run, session.runs)), cards=cards, requests=requests)
+    cards = tuple(map(convert_card, session.cards))
+    requests = tuple(map(convert_card, session.requests))
+    runs = merged(map(convert_run, session.runs))
+    return replace(session, runs=runs, cards=cards, requests=requests)
 
 
-def _place(store: Store, skill: Skill, given: Version) -> _StoredVersion:
-    """Two loads of one version differ by what the client substituted in each."""
-    new = Version.of(skill.id, _file_in(skill, given.file), given.wording, given.is_whole)
+def _find_or_store(store: Store, skill: Skill, loaded: Version) -> _StoredVersion:
+    """Find the stored version that a loaded text is a load of, or store the text as a new one.
+
+    Two loads of one version differ by what the client substituted in each.
+    """
+    file = _normalize_file_name(skill, loaded.file)
+    new = Version.of(skill.id, file, loaded.wording, loaded.is_whole)
     if new.id not in store.versions:
         for known in reversed(store.versions.values()):
             if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):
@@ -71,6 +87,9 @@ def _place(store: Store, skill: Skill, given: Version) -> _StoredVersion:
     return _StoredVersion(new.id)
 
 
-def _file_in(skill: Skill, name: str) -> str:
-    """Rename a command's or an agent's file, which can be called otherwise in another checkout."""
+def _normalize_file_name(skill: Skill, name: str) -> str:
+    """Return the name under which a skill's file is stored.
+
+    A command's or an agent's file gets a fixed name, as another checkout can call it otherwise.
+    """
     return skill.entry if skill.is_one_file else name
