@@ -32,6 +32,6 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         text = evidence.to_markdown(reading.read_file(path))
         if triage.board.pending[entry.id].cards:
             text += brief.write(triage, RetroTopic(entries=[entry.id]), lambda _: [])
-        messages = conversation.around(path, 10)
+        messages = conversation.read_around(path, 10)
         text += "".join(message.heading + message.text for message in messages)
         assert not {"\x1b", "\0", "\r", "\x9b", "\ud800"} & set(text), seed

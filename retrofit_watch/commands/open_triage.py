@@ -39,7 +39,7 @@ def open_updated_triage(named_dirs: list[str] | None) -> Iterator[Triage]:
     the store or the config cannot be read.
     """
     with open_triage(named_dirs) as triage:
-        steps = triage.updating()
+        steps = triage.update_in_steps()
         if fault := triage.store.unreadable or triage.config_fault:
             raise UserError(fault)
         run_with_progress(steps)

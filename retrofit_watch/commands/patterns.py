@@ -71,7 +71,7 @@ def find_pattern(triage: Triage, prefix: str) -> Pattern:
 
 def to_json(pattern: Pattern, triage: Triage) -> Json:
     """Return a pattern as the JSON object that `patterns --json` prints."""
-    lead_card = triage.as_of_today(pattern.display_card)
+    lead_card = triage.with_current_line(pattern.display_card)
     accepted_lessons = lessons.list_accepted(pattern.verdicts + pattern.notes)
     origins = {triage.board.sessions[card.session].origin for card in pattern.cards}
     lost_calls, lost_seconds = pattern.lost_calls_and_seconds

@@ -123,7 +123,7 @@ def _send_requests(plan: ReviewPlan, arguments: argparse.Namespace) -> int:
         batch = ReviewBatch(plan.jobs, client, arguments.budget)
         tally = batch.tally
         signal_status = _run_batch(batch)
-    findings = [line_numbers.as_of_today(card) for card in tally.findings]
+    findings = [line_numbers.with_current_line(card) for card in tally.findings]
     if arguments.json:
         print_json(_results_to_json(tally, findings))
     else:

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise UserError(triage.config_fault)
         now = triage.clock()
         since = now - arguments.days * 86400
-        run_with_progress(triage.updating(since=since))
+        run_with_progress(triage.update_in_steps(since=since))
         board = triage.refresh()
         candidates = scan.find(board, now, arguments.days, arguments.all)
         if arguments.add:

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         additions.append(ConfigAddition("marketplaces", marketplace))
     if arguments.names:
         with open_triage(arguments.data_dir) as triage:
-            run_with_progress(triage.updating())
+            run_with_progress(triage.update_in_steps())
             for name in arguments.names:
                 additions += _choose_additions(name, triage)
     added = ways_to_watch.add(additions)

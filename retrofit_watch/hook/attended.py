@@ -36,7 +36,7 @@ def classify_answer(answer: str, skill_count: int) -> Outcome:
 
     The outcome is `NONE` if the answer says "no new lessons" of every skill, or says nothing else.
     """
-    text = friction.plain(answer).replace("ç", "c").replace("õ", "o").replace("\u0327", "")
+    text = friction.to_plain(answer).replace("ç", "c").replace("õ", "o").replace("\u0327", "")
     lines = [line for line in text.split("\n") if line.strip()]
     no_lesson_lines = sum(any(phrase in line for phrase in NO_LESSONS) for line in lines)
     return Outcome.NONE if no_lesson_lines >= min(skill_count, len(lines)) else Outcome.LESSONS

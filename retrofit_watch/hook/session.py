@@ -59,7 +59,7 @@ class HookSession:
             if clock() > deadline:
                 raise _OutOfTime
             could_matter = ledger.could_matter(line, tracker)
-            return could_matter and not is_uneventful(line, tracker.heeds_a_success)
+            return could_matter and not is_uneventful(line, tracker.needs_successful_results)
 
         reader = TranscriptReader(
             transcript,

@@ -31,7 +31,7 @@ def find(run_event: RunEvent) -> CardDraft | None:
     if not output and _CHECK_COMMAND.search(run_event.call.command):
         return None
     failure = FailedResult(f"Exit code {task_end.exit_status or 1}\n{output}")
-    cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
+    cause, summary = causes.diagnose(failure, call_inputs.describe_briefly(run_event.call))
     diagnosis = Diagnosis(run_event, cause, summary, output)
     fix = fixes.find(diagnosis)
     why = relevance.judge(diagnosis, fix)
@@ -51,6 +51,6 @@ def _find_task_output(run_event: RunEvent, task_id: str) -> str:
     if not task_id:
         return ""
     for later in run_event.later:
-        if not later.signal and task_id in call_inputs.raw(later.call):
+        if not later.signal and task_id in call_inputs.raw_text(later.call):
             return file_reads.without_line_numbers(clean(keep_ends(later.text)))
     return ""

@@ -23,7 +23,7 @@ def find(run_event: RunEvent) -> CardDraft | None:
     summary = diagnosis.summary
     if diagnosis.cause is Cause.REFUSED:
         words = FailedResult(diagnosis.output).users_words
-        why, summary = interrupts.explained(run_event, why, summary, words)
+        why, summary = interrupts.explain_stop(run_event, why, summary, words)
     is_noise = diagnosis.cause is Cause.TOOL_MECHANICS and why is Reason.NOISE
     return CardDraft(
         run_event,

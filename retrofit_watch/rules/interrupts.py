@@ -18,11 +18,11 @@ _RESUMES = re.compile(r"\b(?:continu[ea]|resume|proceed|go (?:on|ahead)\b|carry 
 def find(run_event: RunEvent) -> CardDraft:
     """Draft a card for an interrupt."""
     reason = Reason.OWN_TASK if run_event.is_in_task else Reason.OTHER_TASK
-    why, summary = explained(run_event, reason, "interrupted by the user")
+    why, summary = explain_stop(run_event, reason, "interrupted by the user")
     return CardDraft(run_event, CardKind.INTERRUPT, Cause.INTERRUPT, run_event.text, why, summary)
 
 
-def explained(
+def explain_stop(
     stop: RunEvent, why: StepMatch | Reason, summary: str, words: str = ""
 ) -> tuple[StepMatch | Reason, str]:
     """Return `why` and `summary` for an interrupt or a refusal, revised by what the user said.
@@ -38,7 +38,7 @@ def explained(
         summary = f"{summary}, then said: {words}"
         if answer.signal:  # The answer is a correction, which has a card of its own.
             return why, summary
-        if len(words) < 40 and _RESUMES.search(friction.plain(words)):
+        if len(words) < 40 and _RESUMES.search(friction.to_plain(words)):
             return Reason.PAUSE, summary
     if isinstance(why, StepMatch) or why is Reason.KIT:
         return why, summary

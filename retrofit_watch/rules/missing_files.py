@@ -17,11 +17,13 @@ def find(run_event: RunEvent) -> CardDraft | None:
     """Draft a card if a search by name found no file at a path that a skill's step gives."""
     call = run_event.call
     result = run_event.event
-    is_a_search = call.finds_files_by_name and call.sought != call.path and run_event.is_in_task
+    is_a_search = (
+        call.finds_files_by_name and call.sought_path != call.path and run_event.is_in_task
+    )
     if not (is_a_search and type(result) is ToolResult and result.found_no_files):
         return None
     diagnosis = Diagnosis(
-        run_event, Cause.NOT_FOUND, f"no file is at {call.sought}", run_event.text
+        run_event, Cause.NOT_FOUND, f"no file is at {call.sought_path}", run_event.text
     )
     fix = fixes.find(diagnosis)
     why = relevance.judge(diagnosis, fix)

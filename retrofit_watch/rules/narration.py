@@ -61,7 +61,7 @@ def _sentences_with(phrase: str, reply: str) -> list[str]:
     """Return the sentences that hold the phrase, each cut down to the words around it."""
     sentences = []
     for sentence in _SENTENCE_END.split(reply):
-        at = friction.plain(sentence).find(phrase)
+        at = friction.to_plain(sentence).find(phrase)
         if at == -1:
             continue
         start = sentence.find(" ", at - CHARS_BEFORE, at) + 1 if at > CHARS_BEFORE else 0

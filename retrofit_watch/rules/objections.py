@@ -48,7 +48,7 @@ def find(run_event: RunEvent) -> CardDraft | None:
     )
     if not is_about_the_run or len(words) > by_words.MAX_CHARS:
         return None
-    if _ANY_PUSHBACK.search(friction.plain(words)) or _is_conceded(run_event):
+    if _ANY_PUSHBACK.search(friction.to_plain(words)) or _is_conceded(run_event):
         card = CardDraft(
             run_event, CardKind.OBJECTION, Cause.OBJECTION, words, by_words.find(run_event, words)
         )
@@ -62,6 +62,6 @@ def _is_conceded(run_event: RunEvent) -> bool:
         if type(later.event) is Prompt:
             return False
         if type(later.event) is Reply:
-            opening = friction.plain(later.text[:100]).lstrip(" \n*#>")
+            opening = friction.to_plain(later.text[:100]).lstrip(" \n*#>")
             return _ANY_CONCESSION.match(opening) is not None
     return False

@@ -89,7 +89,7 @@ class ActiveSkill:
         if type(event) is ToolCall and (self.session_agent or self._command_or_agent):
             # The hook counts for a kit from here on, but the kit's caller is still at work.
             self._command_or_agent = self.context.source
-            self.task.touched_skill()
+            self.task.note_contact()
             self._update_context()
             return True
         self._command_or_agent = NOTHING
@@ -102,7 +102,7 @@ class ActiveSkill:
         else:
             self._runs.start_by_name(self._signals.current, event, type(event) is SlashCommand)
             self._update_context()
-        self.task.loaded()
+        self.task.note_load()
         return True
 
     def note_arguments(self, call_id: str, arguments: str) -> None:
@@ -177,7 +177,7 @@ class ActiveSkill:
         """Put the command or the agent that this file defines to work."""
         self._command_or_agent = loaded_file.run.source
         self._pays_for_requests = True
-        self.task.loaded()
+        self.task.note_load()
         self.add_file(loaded_file)
 
     def _update_context(self, files: tuple[LoadedFile, ...] | None = None) -> None:

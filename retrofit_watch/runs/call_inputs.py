@@ -12,26 +12,26 @@ MAX_CHARS = 2000
 MAX_DEPTH = 8
 
 
-def raw(call: ToolCall) -> str:
+def raw_text(call: ToolCall) -> str:
     """Return a call's shell command or file path, unmasked, or else its input as masked JSON."""
     if text := call.command or call.file:
         return text
     return json.dumps(_mask_strings(call.input), ensure_ascii=False, separators=(",", ":"))
 
 
-def masked(call: ToolCall) -> str:
+def masked_text(call: ToolCall) -> str:
     """Return a call's input as one text, masked and clipped."""
-    return safe_session_text(raw(call), MAX_CHARS)
+    return safe_session_text(raw_text(call), MAX_CHARS)
 
 
-def brief(call: ToolCall) -> str:
+def describe_briefly(call: ToolCall) -> str:
     """Return a few masked words that name a call: its command, its path or its tool."""
     if call.command:
         return f"`{safe_session_line(call.command, 80)}`"
     return safe_session_line(short_path(call)) or safe_line(call.tool) or "a call"
 
 
-def readable(call: ToolCall) -> str:
+def format_for_reading(call: ToolCall) -> str:
     """Format a call's input for a person: the command, or a `name: value` line an argument."""
     if call.command:
         return f"$ {call.command}"

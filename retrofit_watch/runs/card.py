@@ -198,7 +198,7 @@ class Card:
         return self.fix is not None and self.fix.how is FixKind.CHANGED
 
     @property
-    def thinness(self) -> tuple[bool, ...]:
+    def detail_rank(self) -> tuple[bool, ...]:
         """A sort key that puts the most informative card first."""
         is_only_near = not (self.is_tied or self.is_far or self.was_reworded)
         return (
@@ -237,7 +237,7 @@ class Card:
         )
 
 
-def by_event(cards: Iterable[Card]) -> list[list[Card]]:
+def group_by_event(cards: Iterable[Card]) -> list[list[Card]]:
     """Group the cards by event and skill, with the most informative card first in each group.
 
     A rule and a review that saw the same event gave their cards the same record.
@@ -247,11 +247,11 @@ def by_event(cards: Iterable[Card]) -> list[list[Card]]:
         groups.setdefault((card.session, card.record, card.skill), []).append(card)
     for group in groups.values():
         if len(group) > 1:
-            group.sort(key=lambda card: card.thinness)
+            group.sort(key=lambda card: card.detail_rank)
     return list(groups.values())
 
 
-def as_one(event_cards: Sequence[Card]) -> Card:
+def merge_event_cards(event_cards: Sequence[Card]) -> Card:
     """Merge an event's cards for display: the review's lesson, with what the rules know for sure.
 
     Unless both a review and a rule made a card, return the first card.

@@ -51,15 +51,15 @@ class FixDraft:
         """Describe the call that passed, with the calls and the time that it took to get there."""
         seconds = 0.0
         if failed.event.timestamp:
-            start = times.seconds(failed.event.timestamp) - failed.waited
-            end = times.seconds(passed.event.timestamp) - passed.waited
+            start = times.to_seconds(failed.event.timestamp) - failed.waited
+            end = times.to_seconds(passed.event.timestamp) - passed.waited
             seconds = round(max(0, end - start), 3)
         calls = max(1, passed.calls - failed.calls)
         return cls(passed.call, passed.line, how, is_probable, calls, seconds)
 
     def finish(self, secrets: KnownSecrets) -> Fix:
         """Build the masked fix."""
-        call_input = call_inputs.masked(secrets.hide_in_call(self.call))
+        call_input = call_inputs.masked_text(secrets.hide_in_call(self.call))
         return Fix(self.line, call_input, self.how, self.is_probable, self.calls, self.seconds)
 
 
@@ -116,7 +116,7 @@ class CardDraft:
         if uuid := run_event.event.uuid:
             within = self.kind.value if run_event.call is NO_CALL else run_event.call.id
             return masking.one_line(masking.clean(f"{uuid} {within}"))
-        file = files.name_of(context.file, context.session.transcript)
+        file = files.name_in_session(context.file, context.session.transcript)
         return f"{context.session.id}/{file}:{run_event.line}"
 
     def finish(self, secrets: KnownSecrets = NO_SECRETS) -> Card:
@@ -126,14 +126,14 @@ class CardDraft:
         call, call_input = run_event.call, ""
         if call is not NO_CALL:
             call = secrets.hide_in_call(call)
-            call_input = call_inputs.masked(call)
+            call_input = call_inputs.masked_text(call)
         summary = self._masked_summary(text, call, secrets)
         return Card(
             session=context.session.id,
             record=self.record,
             file=context.file,
             line=run_event.line,
-            at=times.seconds(run_event.event.timestamp) or context.session.touched,
+            at=times.to_seconds(run_event.event.timestamp) or context.session.touched,
             skill=owner.skill,
             owner=owner.source,
             source=context.counted_for or context.source,
@@ -165,8 +165,8 @@ class CardDraft:
         summary = self.summary
         if secrets:
             # A summary can quote the call or a line of the text, both of them cut short.
-            quoted_call = call_inputs.brief(self.run_event.call)
-            summary = summary.replace(quoted_call, call_inputs.brief(hidden_call))
+            quoted_call = call_inputs.describe_briefly(self.run_event.call)
+            summary = summary.replace(quoted_call, call_inputs.describe_briefly(hidden_call))
             summary = secrets.hide_in_excerpt(summary, masking.clean(self.text))
         line = masking.safe_session_line(summary)
         # A line can be a secret only because of the lines before it, as in a private key.

@@ -47,7 +47,7 @@ class CommandAndAgentFinder:
         file = self._definitions.find_agent(name, cwd, prompt.text)
         if not file:
             return None
-        is_unchanged = disk.modified_time(file.path) < times.seconds(prompt.timestamp)
+        is_unchanged = disk.modified_time(file.path) < times.to_seconds(prompt.timestamp)
         # A kit's agent may have run as a stale copy, so its file proves nothing.
         if is_unchanged and not prompt.text and not file.kit:
             prompt.text = files.read_body(file.path)

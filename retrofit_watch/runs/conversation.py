@@ -30,7 +30,7 @@ class Message:
     text: str
 
 
-def around(file: str, line: int, pause: Pause = never_pause) -> list[Message]:
+def read_around(file: str, line: int, pause: Pause = never_pause) -> list[Message]:
     """Read the messages before and after a line of a transcript file, masked."""
 
     def is_near_enough(_line: bytes) -> bool:
@@ -70,7 +70,7 @@ def _make_message(line: int, event: Event, limit: int) -> Message:
 def _describe(event: Event) -> tuple[str, str, str]:
     """Return an event's role, heading and text."""
     if isinstance(event, ToolCall):
-        return "call", event.tool, call_inputs.readable(event)
+        return "call", event.tool, call_inputs.format_for_reading(event)
     if isinstance(event, ToolResult):
         return ("error", "Failed", event.text) if event.failed else ("result", "Result", event.text)
     if isinstance(event, events.SkillText):

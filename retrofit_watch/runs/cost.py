@@ -42,7 +42,7 @@ class TypicalCost:
     runs: int
 
 
-def total(costs: Iterable[Cost]) -> Cost:
+def add_up(costs: Iterable[Cost]) -> Cost:
     """Add up the costs. The tokens or the time stay None if none of the costs has them."""
     costs = list(costs)
     counts = [cost.tokens for cost in costs if cost.tokens]
@@ -58,7 +58,7 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(tokens, sum(seconds) if seconds else None)
 
 
-def typical(costs: Iterable[Cost]) -> TypicalCost:
+def median_cost(costs: Iterable[Cost]) -> TypicalCost:
     """Return the median tokens and the median time of the costs that have them."""
     costs = list(costs)
     tokens = [cost.tokens.total for cost in costs if cost.tokens]

@@ -31,8 +31,8 @@ class CostMeter:
 
     def note_stretch(self, run: Run, start: str, end: str) -> None:
         """Charge a run with the time between two timestamps, if they are valid and in order."""
-        start_time = times.seconds(start)
-        end_time = times.seconds(end)
+        start_time = times.to_seconds(start)
+        end_time = times.to_seconds(end)
         if 0 < start_time <= end_time:
             self._stretches.append((start_time, end_time, run))
 
@@ -64,7 +64,7 @@ class WorkClock:
         if timestamp > self._now:
             if ends_a_wait and self._now:
                 self._end_stretch()
-                self.waited += max(0, times.seconds(timestamp) - times.seconds(self._now))
+                self.waited += max(0, times.to_seconds(timestamp) - times.to_seconds(self._now))
             if ends_a_wait or not self._now:
                 self._start = timestamp
             self._now = timestamp
@@ -77,7 +77,7 @@ class WorkClock:
         if result.timestamp[:15] == self._now[:15] and not call.file:  # the same ten minutes
             return False
         limit = FILE_TOOL_SECONDS if call.file else OTHER_TOOL_SECONDS
-        return times.seconds(result.timestamp) - times.seconds(self._now) > limit
+        return times.to_seconds(result.timestamp) - times.to_seconds(self._now) > limit
 
     def work_for(self, run: Run | None) -> None:
         """Charge the time from now on to this run, or to no run."""

@@ -81,14 +81,14 @@ class FileTracker:
         self.clock.tick(event.timestamp, ends_a_wait=self._signals.in_copy)
         self._turns.agent_worked()
         if type(event) is ToolCall:
-            active.task.called()
+            active.task.note_call()
             self._calls.note_call(event, line)
             if event.asks_for_a_skill:
                 active.note_arguments(event.id, event.skill_args)
             if event.starts_agent or event.asks_for_a_skill:
                 self._subagent_states[event.id] = active.state_for_subagent(event)
         elif type(event) is Reply and event.text.strip():
-            active.task.replied(event.text)
+            active.task.note_reply(event.text)
             return self._run_event(event, signal, line)
         return None
 
@@ -131,7 +131,7 @@ class FileTracker:
             self._turns.user_typed_a_command()
             active.note_arguments(TYPED, event.args)
             active.await_command(TYPED, event.name, has_loaded)
-            active.task.commanded(has_loaded)
+            active.task.note_command(has_loaded)
             return self._run_event(event, signal, line)
         if type(event) is Interrupt and signal == INTERRUPT:
             self._turns.user_stopped_the_agent()
@@ -146,7 +146,7 @@ class FileTracker:
         is_a_retry = self._turns.is_a_retry(prompt)
         if is_a_retry:
             self.active.return_to_session_agent()
-            self.active.task.retried()
+            self.active.task.note_retry()
         run_event = self._run_event(prompt, signal, line)
         self._turns.note_prompt(prompt, run_event, is_a_retry)
         return run_event

@@ -12,7 +12,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import clean, clip
 
 
-def as_of_today(card: Card, source: Source | None = None) -> Card:
+def with_current_line(card: Card, source: Source | None = None) -> Card:
     """Return the card with the number that its blamed line has in today's file.
 
     The file is looked for in `source` or, with no source, where the session loaded it.
@@ -23,11 +23,11 @@ def as_of_today(card: Card, source: Source | None = None) -> Card:
     path = files.resolve_in_source(source, blame.file) if source else blame.path
     if not (path and os.path.isabs(path)):
         return replace(card, blame=replace(blame, line=None))
-    line = line_in(card, "\n".join(files.read_lines(path)))
+    line = find_blamed_line(card, "\n".join(files.read_lines(path)))
     return replace(card, blame=replace(blame, path=path, line=line))
 
 
-def line_in(card: Card, text: str) -> int | None:
+def find_blamed_line(card: Card, text: str) -> int | None:
     """Find the number of a card's blamed line in this text of its file.
 
     If the line is there more than once, choose the one nearest to where it was.

@@ -53,7 +53,7 @@ class LoadedFile:
             if self.is_entry
             else Wording(loaded_text.mask_skill_text(self.text))
         )
-        return Version.of(self.run.skill.id, self.name, wording, self.is_whole)
+        return Version.from_content(self.run.skill.id, self.name, wording, self.is_whole)
 
     def blame(self, index: int, line: str) -> Blame:
         """Describe the line with this index and text, masked, as the cause of a card."""

@@ -25,11 +25,13 @@ class OpenedSkills:
 
     def note(self, call: ToolCall, result: ToolResult, loaded: Sequence[LoadedFile]) -> None:
         """Remember a `SKILL.md` that the call read, or forget a skill that it edited."""
-        path = call.file if call.writes else file_reads.path_read_by(call)
-        if result.failed or not (path.endswith(SKILL_FILE) or (call.writes and self._opened)):
+        path = call.file if call.writes_a_file else file_reads.path_read_by(call)
+        if result.failed or not (
+            path.endswith(SKILL_FILE) or (call.writes_a_file and self._opened)
+        ):
             return
         folder = _folder_of(path, call.cwd)
-        if call.writes:
+        if call.writes_a_file:
             found = find_skill_holding(self._opened, path, call.cwd)
             self._edited_folders.add(found[0].loaded.source.path if found else folder)
         elif paths.base_name(path) == SKILL_FILE and not find_skill_holding(loaded, path, call.cwd):

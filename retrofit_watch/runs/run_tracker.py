@@ -8,7 +8,7 @@ from retrofit_watch.runs import same_call
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.cost_meter import CostMeter
 from retrofit_watch.runs.loaded_files import LoadedFile
-from retrofit_watch.runs.session import LineCoverage, Run, Session, merged
+from retrofit_watch.runs.session import LineCoverage, Run, Session, merge_runs
 from retrofit_watch.runs.step_matching import StepMatch
 from retrofit_watch.skills import files, location
 from retrofit_watch.skills.identity import Skill
@@ -146,7 +146,7 @@ class RunTracker:
         run = self._latest.get(source)
         if run and run in self._copied:
             self._copied.remove(run)
-            run.at = times.seconds(event.timestamp) or run.at
+            run.at = times.to_seconds(event.timestamp) or run.at
             run.record = event.uuid
 
     def mark_all_as_copied(self, event: Event) -> None:
@@ -164,7 +164,7 @@ class RunTracker:
 
     def bare_runs(self) -> tuple[Run, ...]:
         """Return the runs without their versions, steps or costs."""
-        return merged(self._runs)
+        return merge_runs(self._runs)
 
     def note_checks_that_worked(self, places: Iterable[Place]) -> None:
         """Count the steps that failed at these places as passed: they found a fault in the code."""
@@ -185,9 +185,9 @@ class RunTracker:
         costs = self.meter.costs()
         for run in self._runs:
             run.cost = costs.get(run, run.cost)
-            run.until = max(run.at, times.seconds(self._task_ends.get(run.source, "")))
+            run.until = max(run.at, times.to_seconds(self._task_ends.get(run.source, "")))
             run.is_failing = (run.source, run.version) in failing
-        return merged(run for run in self._runs if run not in self._copied or run.is_failing)
+        return merge_runs(run for run in self._runs if run not in self._copied or run.is_failing)
 
     def passed_call_digests(
         self, failures: set[Place], hide_secrets: Callable[[str], str]
@@ -196,7 +196,7 @@ class RunTracker:
         calls = {call for place, call in self._passed_calls.items() if place not in failures}
         digests: set[str] = set()
         for tool, call_input in calls:
-            digests |= same_call.shown_to_pass(tool, hide_secrets(call_input))
+            digests |= same_call.digest_passed_parts(tool, hide_secrets(call_input))
         return frozenset(digests)
 
     def _start(self, source: Source, event: Event, was_typed: bool) -> Run:
@@ -209,7 +209,7 @@ class RunTracker:
         return run
 
     def _new_run(self, source: Source, event: Event, skill: Skill) -> Run:
-        at = times.seconds(event.timestamp) or self._session.touched
+        at = times.to_seconds(event.timestamp) or self._session.touched
         return Run(self._session.id, skill, source, at, event.uuid)
 
     def _note_surroundings(self, event: Event) -> None:

@@ -18,7 +18,7 @@ from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import SHELLS
 
 
-def shown_to_pass(tool: str, call_input: str) -> set[str]:
+def digest_passed_parts(tool: str, call_input: str) -> set[str]:
     """Digest the parts of a successful call that its success proves to have passed.
 
     `call_input` is the call's command or file.
@@ -40,7 +40,7 @@ def shown_to_pass(tool: str, call_input: str) -> set[str]:
     return digests
 
 
-def that_failed(card: Card, kit: str) -> set[str]:
+def digest_failed_parts(card: Card, kit: str) -> set[str]:
     """Digest the parts of a card's call that must pass for the card to count as mended.
 
     For a command, these are its calls of the kit's program or, if it has none, all of its work.

@@ -25,7 +25,7 @@ class SecretCalls:
     def withhold(self, record: Json) -> list[str]:
         """Take the secret values out of a record, in place. Return them, to be hidden elsewhere."""
         values = []
-        for block in texts.blocks(record):
+        for block in texts.message_blocks(record):
             if block.get("type") == "tool_use":
                 values += self._withhold_in_call(ToolCall(record, block))
             elif self._inputs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Optional
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.cost import Cost, total
+from retrofit_watch.runs.cost import Cost, add_up
 from retrofit_watch.signals.tally import Tally
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -27,7 +27,7 @@ class Version:
     is_whole: bool  # false if the session read only a part of the file
 
     @classmethod
-    def of(cls, skill: str, file: str, wording: Wording, is_whole: bool) -> "Version":
+    def from_content(cls, skill: str, file: str, wording: Wording, is_whole: bool) -> "Version":
         """Make a version whose id is a digest of its content."""
         content = f"{skill}\n{file}\n{is_whole}\n{wording.text}".encode("utf-8", "replace")
         return cls(hashlib.sha256(content).hexdigest()[:16], skill, file, wording, is_whole)
@@ -224,17 +224,17 @@ def _mark_failures(run: Run, findings: Iterable[Card]) -> Run:
     return replace(run, is_failing=True, passages=tuple(passages))
 
 
-def merged(runs: Iterable[Run]) -> tuple[Run, ...]:
+def merge_runs(runs: Iterable[Run]) -> tuple[Run, ...]:
     """Merge a session's runs into one for each version, adding up their costs.
 
     The session and its subagents can load the same version many times.
     """
     return tuple(
-        _combine(group, total(run.cost for run in group)) for group in _group_by_version(runs)
+        _combine(group, add_up(run.cost for run in group)) for group in _group_by_version(runs)
     )
 
 
-def of_both_readings(runs: Iterable[Run]) -> tuple[Run, ...]:
+def merge_runs_of_both_readings(runs: Iterable[Run]) -> tuple[Run, ...]:
     """Merge the runs from two readings of a session into one for each version.
 
     Both readings have counted the same requests, so the larger cost stands, and not the sum.
@@ -258,7 +258,7 @@ def costs_by_session(runs: Iterable[Run]) -> list[Cost]:
     by_session: dict[str, list[Cost]] = {}
     for run in by_load.values():
         by_session.setdefault(run.session, []).append(run.cost)
-    return list(map(total, by_session.values()))
+    return list(map(add_up, by_session.values()))
 
 
 def _group_by_version(runs: Iterable[Run]) -> Iterable[list[Run]]:

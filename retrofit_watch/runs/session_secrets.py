@@ -60,7 +60,7 @@ class SecretCollector:
 
     def note(self, record: Json, size: int) -> None:
         """Take in a record of this size, and withhold in place what only its call gives away."""
-        texts.gather(record, self._held)
+        texts.gather_by_field(record, self._held)
         self._found.update(self.calls.withhold(record))
         self._folders.add(jsonl.text(record, "cwd"))
         self._held_bytes += size
@@ -109,7 +109,7 @@ def hiding_parser(
         if record := fast_json.parse(line):
             collector.note(record, len(line))
 
-    transcript = files.transcript_of(file)
+    transcript = files.main_transcript_of(file)
     for path in (transcript, *files.subagents_of(transcript)):
         with suppress(OSError):  # whoever reads it for its events says why it cannot be read
             list(TranscriptReader(path, parse=collect, opener=opener))

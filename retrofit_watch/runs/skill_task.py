@@ -37,7 +37,7 @@ class SkillTask:
         limit = MAX_CALLS if self._was_followed_up else math.inf
         return self.distance < limit and not self._is_after_command
 
-    def loaded(self) -> None:
+    def note_load(self) -> None:
         """Start the task, as the skill has just been loaded."""
         self.distance = 0
         self.has_begun = False
@@ -46,11 +46,11 @@ class SkillTask:
         self._last_reply = ""
         self._was_followed_up = False
 
-    def touched_skill(self) -> None:
+    def note_contact(self) -> None:
         """Note that the agent took one of the skill's steps, or read one of its files."""
         self.distance = 0
 
-    def retried(self) -> None:
+    def note_retry(self) -> None:
         """Take the task up again for a retry, however it had ended."""
         self.distance = 0
         self.is_uninterrupted = True
@@ -59,7 +59,7 @@ class SkillTask:
         self._last_reply = ""
         self._was_followed_up = False
 
-    def commanded(self, has_loaded: bool) -> None:
+    def note_command(self, has_loaded: bool) -> None:
         """Note that the user typed a slash command, and whether it loaded a skill.
 
         A built-in command starts no turn. A command that does start one is a task of its own, so
@@ -69,7 +69,7 @@ class SkillTask:
         if not has_loaded:
             self.is_uninterrupted = False
 
-    def called(self) -> None:
+    def note_call(self) -> None:
         """Note that the agent made a tool call."""
         self.distance = math.inf if self._is_after_command else self.distance + 1
         self.has_begun = True
@@ -77,10 +77,10 @@ class SkillTask:
         self._is_after_command = False
         self._last_reply = ""
 
-    def replied(self, text: str) -> None:
+    def note_reply(self, text: str) -> None:
         """Note that the agent replied with this text."""
         self.has_begun = True
-        self._agent_asked = user_requests.asks(text[-600:])
+        self._agent_asked = user_requests.has_question(text[-600:])
         self._last_reply = text
         if self._is_after_command:
             self.distance = math.inf
@@ -97,7 +97,7 @@ class SkillTask:
         self._was_followed_up = user_requests.is_a_request(prompt, reply)
         return self._was_followed_up
 
-    def prompted(self, text: str) -> None:
+    def note_prompt(self, text: str) -> None:
         """Note a prompt, which ends the task unless it is an answer or a word such as "yes"."""
         is_answer = self._agent_asked and len(text) < 200
         if not is_answer:

@@ -85,12 +85,12 @@ def match_command(loaded_files: Sequence[LoadedFile], call: ToolCall) -> list[St
 
 def match_paths_and_names(loaded_files: Sequence[LoadedFile], call: ToolCall) -> list[StepMatch]:
     """Find the steps that give a path which the call has, or that name its tool, agent or skill."""
-    paths = [call.sought] if call.sought else []
+    paths = [call.sought_path] if call.sought_path else []
     if call.command:
         segments = shell_words.commands(call.command)
         paths += [word for each in segments for word in each.words[1:] if "/" in word][:MAX_PATHS]
     matches = [match for path in paths for match in match_path(loaded_files, path)]
-    name = call.agent_type or call.skill or (call.tool if call.is_of_an_mcp_tool else "")
+    name = call.agent_type or call.skill or (call.tool if call.is_mcp else "")
     if name and (match := match_name(loaded_files, name)):
         matches.append(match)
     return matches

@@ -91,7 +91,7 @@ class CallTracker:
             self._runs.loaded_files.append(read)
             self._active.add_file(read)
         if read or any(each.is_distinctive and each.loaded_file.was_loaded for each in matches):
-            self._active.task.touched_skill()
+            self._active.task.note_contact()
         return matches, reached
 
     def _run_of_called_kit(self, run_event: RunEvent) -> Run | None:

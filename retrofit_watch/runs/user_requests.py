@@ -47,7 +47,7 @@ def words_of(prompt: str) -> tuple[str, ...]:
     return tuple(_WORD.findall("".join(kept)))
 
 
-def asks(text: str) -> bool:
+def has_question(text: str) -> bool:
     """Tell whether a text has a question mark, other than in a URL's query."""
     return bool(re.search(r"\?(?![\w-]+=)|[？؟]", text))
 
@@ -58,13 +58,15 @@ def is_a_request(prompt: str, reply: str) -> bool:
     `reply` is what the agent had said last.
     """
     ending = " ".join(reply.strip().split("\n\n")[-2:])[-600:]
-    is_an_answer = asks(ending) and not asks(prompt)  # a question in return is no answer
+    is_an_answer = has_question(ending) and not has_question(
+        prompt
+    )  # a question in return is no answer
     if is_an_answer or re.match(r"/[\w:-]+(?!\S)", prompt):
         return False
     return not _compile_assent_pattern().fullmatch(_normalize(prompt[:MAX_CHARS]))
 
 
-def new_lines(prompt: str, first_prompt: str) -> str:
+def without_repeated_lines(prompt: str, first_prompt: str) -> str:
     """Return a prompt without the lines that a runner repeats from its first prompt.
 
     If no line would be left, return the whole prompt.
@@ -89,7 +91,7 @@ class RequestDigest(NamedTuple):
     digest: int
 
 
-def likenesses(words: tuple[str, ...]) -> list[RequestDigest]:
+def digest_variants(words: tuple[str, ...]) -> list[RequestDigest]:
     """Digest a request whole, and then with each word left out in turn. At least two words stay."""
     # The words are the digits of a number, so any of them can be taken out by arithmetic.
     prefix_hashes = [0]

@@ -45,7 +45,9 @@ class UserTurns:
         run_event.is_an_answer = self._has_stopped_the_agent
         self._has_stopped_the_agent = False
         if is_a_retry:
-            run_event.retried_for = user_requests.new_lines(prompt.text, self._first_prompt)
+            run_event.retried_for = user_requests.without_repeated_lines(
+                prompt.text, self._first_prompt
+            )
         self._first_prompt = self._first_prompt or prompt.text
         active.cwd = prompt.cwd or active.cwd
         if active.session_agent:  # a retry is a run, even if it makes no call
@@ -55,4 +57,4 @@ class UserTurns:
             return
         if active.context.source and not run_event.is_an_answer:
             run_event.is_a_follow_up = active.task.is_followed_up_by(prompt.text)
-        active.task.prompted(prompt.text)
+        active.task.note_prompt(prompt.text)

@@ -21,7 +21,7 @@ NARRATION_PHRASES = ABSENCE_PHRASES + SUBSTITUTION_PHRASES
 _PLAIN_FORMS = (("ã", "a"), ("á", "a"), ("é", "e"), ("’", "'"), ("\u0303", ""), ("\u0301", ""))
 
 
-def plain(text: str) -> str:
+def to_plain(text: str) -> str:
     """Return text in lower case, with straight apostrophes and without the phrases' accents."""
     text = text.lower()
     if not text.isascii():
@@ -32,7 +32,7 @@ def plain(text: str) -> str:
 
 def is_correction(prompt: str) -> bool:
     """Tell whether a prompt opens like a correction, or has a word such as "again"."""
-    prompt = plain(prompt).lstrip()
+    prompt = to_plain(prompt).lstrip()
     for opener in CORRECTION_OPENERS:
         if prompt.startswith(opener) and (opener == "no," or _is_outside_word(prompt, len(opener))):
             return True
@@ -41,7 +41,7 @@ def is_correction(prompt: str) -> bool:
 
 def narration_phrase(reply: str) -> str | None:
     """Return the phrase that makes a reply narration, preferring one of absence; else None."""
-    reply = plain(reply)
+    reply = to_plain(reply)
     for phrase in NARRATION_PHRASES:
         if phrase in reply:
             return phrase

@@ -80,7 +80,7 @@ class SessionWalker:
         """Make a subagent's file the current one."""
         earlier = self.reader
         self.reader = self._new_reader(path)
-        self.reader.repeats.go_on_from(earlier.repeats)
+        self.reader.repeats.share_seen_with(earlier.repeats)
         self.parent_keys = parent_keys
         self.inherited = self._inherited_skill(path)
         self.tracker = SignalTracker(self._kits, self._is_watched, follows_all=True)

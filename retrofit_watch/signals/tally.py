@@ -99,9 +99,9 @@ class SessionTallies:
 
     def due(self) -> list[Tally]:
         """Return the tallies of the skills that are due for a retro."""
-        return [tally for tally in self.untaught() if tally.is_due]
+        return [tally for tally in self.not_retrofitted() if tally.is_due]
 
-    def untaught(self) -> list[Tally]:
+    def not_retrofitted(self) -> list[Tally]:
         """Return the tallies of the skills whose lessons the session did not take up itself."""
         self._note_kit_findings()
         return [tally for tally in self.tallies.values() if tally.watch.arg not in self.retrofitted]
@@ -123,7 +123,7 @@ class SessionTallies:
         """Note a call that runs `retrofit-skill`, or that writes to a kit's findings file."""
         if call.asks_for_a_skill:
             self._note_command(call.skill, call.skill_args)
-        elif call.writes and base_name(call.file) == KIT_FINDINGS:
+        elif call.writes_a_file and base_name(call.file) == KIT_FINDINGS:
             self.findings[call.id] = os.path.dirname(os.path.join(call.cwd, call.file))
 
     def _note_command(self, name: str, args: str) -> None:

@@ -86,7 +86,7 @@ class SignalTracker:
         return not (self.current or self._requested or self._launched or self.in_copy)
 
     @property
-    def heeds_a_success(self) -> bool:
+    def needs_successful_results(self) -> bool:
         """Whether a successful result could change the tracker's state."""
         return self._after_failure or bool(self._requested)
 
@@ -107,7 +107,7 @@ class SignalTracker:
                 self.in_copy = False
             return CORRECTION if friction.is_correction(event.text) else None
         elif type(event) is Interrupt:
-            return None if after_failure and event.of_tool_use else INTERRUPT
+            return None if after_failure and event.is_during_tool_use else INTERRUPT
         elif type(event) is SlashCommand:
             self.in_copy = False
             self._watched_message = ""

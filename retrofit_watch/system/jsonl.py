@@ -34,7 +34,7 @@ def parse(line: bytes) -> Json | None:
     return value if type(value) is dict else None
 
 
-def decoded(content: bytes) -> str:
+def decode_text(content: bytes) -> str:
     """Decode JSON from whichever encoding it was saved in: PowerShell's `>` writes UTF-16."""
     return content.decode(json.detect_encoding(content), "replace")
 

@@ -125,7 +125,7 @@ class Interrupt(Event):
         self.text = marker
 
     @property
-    def of_tool_use(self) -> bool:
+    def is_during_tool_use(self) -> bool:
         """Whether the user interrupted a tool call."""
         return "for tool use]" in self.text[:60].lower()
 
@@ -249,7 +249,7 @@ class ToolCall(AssistantEvent):
         return self.file or text(self.input, "path")
 
     @property
-    def sought(self) -> str:
+    def sought_path(self) -> str:
         """The call's `path`, or for a Glob the literal path that it looks for in any folder."""
         if self.tool != "Glob":
             return self.path
@@ -257,7 +257,7 @@ class ToolCall(AssistantEvent):
         return self.path if "*" in pattern else pattern
 
     @property
-    def writes(self) -> bool:
+    def writes_a_file(self) -> bool:
         """Whether the tool is one that writes or edits a file."""
         return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")
 
@@ -285,12 +285,12 @@ class ToolCall(AssistantEvent):
         return self.tool == "Glob"
 
     @property
-    def searches(self) -> bool:
+    def searches_files(self) -> bool:
         """Whether the call looks for files, by their names or by their content."""
         return self.tool in ("Glob", "Grep")
 
     @property
-    def is_of_an_mcp_tool(self) -> bool:
+    def is_mcp(self) -> bool:
         return self.tool.startswith(MCP_PREFIX)
 
     @property
@@ -298,7 +298,7 @@ class ToolCall(AssistantEvent):
         return self.tool == "Skill"
 
     @property
-    def keeps_books(self) -> bool:
+    def is_bookkeeping(self) -> bool:
         """Whether the call only manages the agent's task list or looks up tools."""
         return self.tool in BOOKKEEPING
 

@@ -68,7 +68,7 @@ def subagents_of(transcript: str) -> list[str]:
     return [path for path in candidates if is_subagent(path)]
 
 
-def transcript_of(file: str) -> str:
+def main_transcript_of(file: str) -> str:
     """Return the main transcript of the session that a file belongs to."""
     session_folder, separator, _ = file.rpartition(f"{os.sep}subagents{os.sep}")
     return f"{session_folder}.jsonl" if separator and is_subagent(file) else file
@@ -95,7 +95,7 @@ def _read_metadata(subagent: str) -> Json:
 def stamps(transcript: str) -> Stamps:
     """Return the size and modification time of a transcript and of its subagents' files."""
     return {
-        name_of(path, transcript): disk.stamp(path)
+        name_in_session(path, transcript): disk.stamp(path)
         for path in (transcript, *subagents_of(transcript))
     }
 
@@ -113,7 +113,7 @@ def all_stamps() -> list[tuple[str, tuple[int, int]]]:
     return stamped
 
 
-def name_of(file: str, transcript: str) -> str:
+def name_in_session(file: str, transcript: str) -> str:
     """Return a file's name within its session, which stays the same when the session moves.
 
     The main transcript's name is empty.
@@ -157,7 +157,7 @@ def _first_value(file: str, field: str) -> str:
     return ""
 
 
-def first_records(transcript: str, *hints: bytes) -> Iterator[Json]:
+def first_records_containing(transcript: str, *hints: bytes) -> Iterator[Json]:
     """Parse the lines in a file's first 256 KiB that contain any of the `hints`."""
     try:
         with disk.open_regular(transcript) as file:
@@ -175,7 +175,7 @@ def forks_of(transcript: str) -> list[str]:
     for path in paths.children(os.path.dirname(transcript)):
         if path == transcript or not path.endswith(".jsonl") or disk.modified_time(path) < written:
             continue
-        records = first_records(path, session_id.encode())
+        records = first_records_containing(path, session_id.encode())
         if any(record.get("requestSessionId") == session_id for record in records):
             forks.append(path)
     return forks

@@ -61,14 +61,14 @@ def is_log(path: str) -> bool:
     A log spells the key of the session's id as no transcript's message does.
     """
     with disk.open_regular(path) as file:
-        start = jsonl.decoded(file.read(1 << 16))
+        start = jsonl.decode_text(file.read(1 << 16))
     return '"session_id"' in start and '"sessionId"' not in start
 
 
 def _parse_messages(path: str, content: bytes) -> list[Json | bytes]:
     """Parse a log into its messages. A line that is not a message is returned as bytes."""
     try:
-        text = jsonl.decoded(content)
+        text = jsonl.decode_text(content)
         if text.lstrip().startswith("["):
             return [item if isinstance(item, dict) else b"?" for item in json.loads(text)]
     except (ValueError, RecursionError):

@@ -113,7 +113,8 @@ class JobTracker:
     def written(self) -> float:
         """The time of the last message, in seconds since the epoch; 0 if none is recorded."""
         return max(
-            (times.seconds(text(record, "timestamp")) for record in self._last_messages), default=0
+            (times.to_seconds(text(record, "timestamp")) for record in self._last_messages),
+            default=0,
         )
 
     def job(self, hide_secrets: Callable[[str], str]) -> Job:

@@ -57,7 +57,7 @@ class TranscriptReader:
         in_subagent = self._in_subagent
         events_of = self._events_of
         has_seen = self.repeats.has_seen
-        remember_unparsed = self.repeats.pass_over
+        remember_unparsed = self.repeats.remember_unparsed
         with self._opener(self.path) as file:
             file.seek(self.offset)
             # Only LF ends a line: the text holds raw U+2028 and U+0085.

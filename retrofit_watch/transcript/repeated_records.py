@@ -32,11 +32,11 @@ class RepeatedRecords:
         self._seen: set[int] = set()  # the hashes of the records' ids
         self._searched_bytes = 0
 
-    def go_on_from(self, earlier: RepeatedRecords) -> None:
+    def share_seen_with(self, earlier: RepeatedRecords) -> None:
         """Count another file's records as seen: a subagent's file can repeat its parent's."""
         self._seen = earlier._seen
 
-    def pass_over(self, line: bytes) -> None:
+    def remember_unparsed(self, line: bytes) -> None:
         """Remember the id on a line that is not parsed.
 
         A line that nests records is left out, because it has the ids of other records.

@@ -17,7 +17,7 @@ _KEYS_WITH_TEXT = ("message", "attachment", "content", "customTitle")
 _NOT_TEXT = frozenset(("type", "id", "tool_use_id", "name", "signature", "source", "thinking"))
 
 
-def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
+def gather_by_field(record: Json, by_field: defaultdict[str, set[str]]) -> None:
     """Add each of a record's texts to `by_field`, under the name of the field that holds it."""
     content = mapping(record, "message").get("content") or record.get("attachment")
     fields: list[tuple[str, Any]] = [(PROMPT, content)]
@@ -32,7 +32,7 @@ def gather(record: Json, by_field: defaultdict[str, set[str]]) -> None:
             fields += zip(repeat(name), value)
 
 
-def blocks(record: Json) -> list[Json]:
+def message_blocks(record: Json) -> list[Json]:
     """List the calls, results and other blocks of a record's message."""
     content = mapping(record, "message").get("content")
     return [block for block in content if type(block) is dict] if type(content) is list else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 
 
-def seconds(timestamp: str) -> float:
+def to_seconds(timestamp: str) -> float:
     """Convert an ISO 8601 timestamp to seconds since the epoch; 0 if it is empty or invalid."""
     try:
         # Python 3.9 does not know the `Z`.

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from retrofit_watch.queue import QueueListing, metrics
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.runs.card import Card, by_event
+from retrofit_watch.runs.card import Card, group_by_event
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
@@ -192,7 +192,7 @@ class Board:
             if session.job.retry_of in self.sessions:
                 # The first try already shows the cards that this retry copied from it.
                 cards = [card for card in cards if not card.is_copy] or cards
-            best_of_events = [event_cards[0] for event_cards in by_event(cards)]
+            best_of_events = [event_cards[0] for event_cards in group_by_event(cards)]
             open_cards = self.best_first(card for card in best_of_events if self._is_open(card))
             entry_state = EntryState(
                 entry, session, transcript, cards, open_cards, also=extra_watches
@@ -244,7 +244,7 @@ class Board:
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
         """Sort cards so that the likeliest lesson comes first."""
         return sorted(
-            cards, key=lambda card: (ranking.rank_of(card, self.status_of(card)), card.thinness)
+            cards, key=lambda card: (ranking.rank_of(card, self.status_of(card)), card.detail_rank)
         )
 
     def _make_unqueued_entry(self, session: Session) -> Entry:

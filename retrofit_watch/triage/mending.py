@@ -152,7 +152,9 @@ class Mender:
         recipient = Recipient.for_reviews()
         board = self._triage.board
         target = edit_request.restrict_to_recipient(recipient, target, board)
-        examples = [self._triage.as_of_today(card) for card in edit_request.choose_examples(target)]
+        examples = [
+            self._triage.with_current_line(card) for card in edit_request.choose_examples(target)
+        ]
         sources = self._find_editable_files(target)
         plain_item = ""
         if self.is_a_finding:

@@ -48,7 +48,7 @@ def list_running_phase_folders(kit: str, board: Board, now: float) -> list[str]:
 
 def _begins_with_the_kit(transcript: str, kit: str) -> bool:
     """Tell whether a transcript's first records start one of the kit's agents or commands."""
-    for record in files.first_records(transcript, b'"agent-setting"', b"<command-name>"):
+    for record in files.first_records_containing(transcript, b'"agent-setting"', b"<command-name>"):
         for event in extras.all_events_of(record):
             if isinstance(event, (AgentSetting, SlashCommand)) and event.name.startswith(f"{kit}-"):
                 return True
@@ -59,7 +59,7 @@ def _find_running_transcripts(now: float) -> Iterator[str]:
     """Yield the transcripts that a session or its subagent wrote lately, unless they have ended."""
     since_ns = (now - STILL_RUNNING_SECONDS) * 1e9
     recent_files = (path for path, (_, modified) in files.all_stamps() if modified > since_ns)
-    for transcript in dict.fromkeys(map(files.transcript_of, recent_files)):
+    for transcript in dict.fromkeys(map(files.main_transcript_of, recent_files)):
         with suppress(OSError):
             if not files.has_exited(transcript):
                 yield transcript

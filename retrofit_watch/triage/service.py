@@ -159,11 +159,11 @@ class Triage:
 
         With `prose`, also read the entries whose cards were stored without the agent's sentences.
         """
-        for _ in self.updating(entries, pause, prose):
+        for _ in self.update_in_steps(entries, pause, prose):
             pass
         return self.refresh()
 
-    def updating(
+    def update_in_steps(
         self,
         entries: Sequence[Entry] | None = None,
         pause: Pause = never_pause,
@@ -260,18 +260,18 @@ class Triage:
             unreadable += (trouble,)
         return replace(
             entry_state.session,
-            cards=tuple(self.as_of_today(card) for card in entry_state.cards),
+            cards=tuple(self.with_current_line(card) for card in entry_state.cards),
             requests=tuple(board.phases.retries(entry.session)),
             unreadable=unreadable,
         )
 
-    def as_of_today(self, card: Card) -> Card:
+    def with_current_line(self, card: Card) -> Card:
         """Return the card with the number that its blamed line has in today's file."""
         if card.blame is None:
             return card
         is_here = os.path.isabs(card.blame.path) and os.path.isfile(card.blame.path)
         source = None if is_here else self.locate(card.skill)
-        return line_numbers.as_of_today(card, source)
+        return line_numbers.with_current_line(card, source)
 
     def locate(self, skill: Skill) -> Source | None:
         """Find the source of a skill on this machine."""
@@ -333,7 +333,7 @@ class Triage:
         self.refresh()
         return added
 
-    def keep_review(self, reading: SessionReading) -> None:
+    def store_review(self, reading: SessionReading) -> None:
         """Store a session's findings and reviews. If that fails, they stay in memory."""
 
         def add_to_index() -> None:

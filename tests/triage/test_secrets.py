@@ -128,7 +128,7 @@ def test_what_only_its_call_gives_away_is_withheld_and_a_long_id_is_shortened(ho
     entry = home.queue(script)
     home.run("export", home.path / "runs.json")
     evidence, digest = home.json("evidence", entry, "--json"), home.run("review", "--dry-run")
-    around = conversation.around(str(home.transcript(script)), 1)
+    around = conversation.read_around(str(home.transcript(script)), 1)
     for said in (
         *(json.dumps(evidence), digest.stdout.decode(), repr(around)),
         *((home.path / "runs.json").read_text(), stored_bytes(home).decode("latin-1")),
@@ -142,7 +142,7 @@ def test_a_projects_name_withholds_nothing(home):
     script = TranscriptBuilder("s1", "/work/vault", 1).tool(
         "Read", "sunshine", file_path="/work/vault/a.txt"
     )
-    assert conversation.around(str(home.save(script)), 1)[-1].text == "sunshine"
+    assert conversation.read_around(str(home.save(script)), 1)[-1].text == "sunshine"
 
 
 def test_what_older_rules_stored_is_withheld_too(home, start, upgrade, monkeypatch):

@@ -14,7 +14,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     """Find the step that names the tool, agent type or skill that was missing or turned down."""
     call = diagnosis.call
     name = call.agent_type or call.skill or call.tool
-    is_built_in_tool = name == call.tool and not call.is_of_an_mcp_tool
+    is_built_in_tool = name == call.tool and not call.is_mcp
     is_missing = diagnosis.cause is Cause.NOT_FOUND and diagnosis.mentions(name)
     is_refused = not is_built_in_tool and (
         diagnosis.was_turned_down or diagnosis.cause is Cause.USAGE

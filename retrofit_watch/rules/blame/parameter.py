@@ -37,7 +37,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
 def find_rejected_parameter(diagnosis: Diagnosis) -> str:
     """Return the name of the call's parameter that an MCP tool rejected, or "" if there is none."""
     message = diagnosis.output[:1000]
-    if not (diagnosis.call.is_of_an_mcp_tool and _REJECTION.search(message)):
+    if not (diagnosis.call.is_mcp and _REJECTION.search(message)):
         return ""
     for name in diagnosis.call.input:
         if _has_word(message, name):

@@ -21,7 +21,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     if diagnosis.cause is not Cause.NOT_FOUND:
         if not diagnosis.was_turned_down:
             return None
-        if call.writes and find_skill_holding(loaded_files, call.path, call.cwd):
+        if call.writes_a_file and find_skill_holding(loaded_files, call.path, call.cwd):
             return None  # Editing the skill itself is work on the skill, not a use of it.
     for path in _list_suspect_paths(diagnosis):
         # A step has the path's last name, or the one before if it has a placeholder for the last.
@@ -37,8 +37,8 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
 
 def _list_suspect_paths(diagnosis: Diagnosis) -> list[str]:
     """Return the paths in the call that may have caused the failure, ten at most."""
-    if diagnosis.call.sought:
-        return [diagnosis.call.sought]
+    if diagnosis.call.sought_path:
+        return [diagnosis.call.sought_path]
     paths = []
     for segment in diagnosis.run_event.segments:
         paths += [word for word in segment.words + segment.outputs if shell_words.is_path(word)]

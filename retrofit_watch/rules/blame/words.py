@@ -45,7 +45,7 @@ def find(run_event: RunEvent, words: str) -> StepMatch | Reason:
     fallback = Reason.OWN_TASK if is_own_task else Reason.OTHER_TASK
     if len(words) > MAX_CHARS:
         return fallback
-    plain = friction.plain(words)
+    plain = friction.to_plain(words)
     named_files = [
         loaded_file
         for loaded_file in run_event.context.loaded_files
@@ -82,7 +82,7 @@ def _find_echoed_rule(phrases: set[tuple[str, str]], loaded_file: LoadedFile) ->
     best = None
     most_shared = 0
     for index, line in enumerate(loaded_file.text.split("\n")):
-        plain = friction.plain(line[:2000])
+        plain = friction.to_plain(line[:2000])
         if not (any(map(plain.__contains__, first_words)) and _RULE.search(plain)):
             continue
         shared = len(phrases & _extract_phrases(plain))

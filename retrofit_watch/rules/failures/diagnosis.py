@@ -124,7 +124,7 @@ def diagnose_error(run_event: RunEvent) -> Diagnosis:
     """Diagnose a call that returned an error."""
     assert isinstance(run_event.event, ToolResult)
     failure = FailedResult(clean(keep_ends(run_event.text)), run_event.event.was_denied)
-    cause, summary = causes.diagnose(failure, call_inputs.brief(run_event.call))
+    cause, summary = causes.diagnose(failure, call_inputs.describe_briefly(run_event.call))
     was_turned_down = failure.status is None and cause in _TURNED_DOWN
     return Diagnosis(run_event, cause, summary, failure.output, was_turned_down)
 

@@ -51,7 +51,7 @@ def find(diagnosis: Diagnosis) -> FixDraft | None:
             if _is_error_gone(diagnosis, later):
                 kind = kind_if_unchanged if _is_unchanged(diagnosis.call, call) else FixKind.CHANGED
                 return FixDraft.between(diagnosis.run_event, later, kind)
-        elif call.writes:
+        elif call.writes_a_file:
             if not find_skill_holding(later.context.loaded_files, call.file, call.cwd):
                 kind_if_unchanged = FixKind.AFTER_EDITS
         elif index < PROBABLE_WINDOW_CALLS:
@@ -86,7 +86,7 @@ def _has_same_target(diagnosis: Diagnosis, later: ToolCall) -> bool:
     failed = diagnosis.call
     if failed.command:
         return _is_repeat(failed.command, later)
-    if failed.tool != later.tool and not (failed.writes and later.writes):
+    if failed.tool != later.tool and not (failed.writes_a_file and later.writes_a_file):
         return False
     if not failed.path:
         return failed.input == later.input
@@ -104,7 +104,7 @@ def _is_repeat(command: str, later: ToolCall) -> bool:
     failed_segments = shell_words.core_segments(command)
     if later.command and _without_quoting(command) == _without_quoting(later.command):
         return True
-    if later.writes:
+    if later.writes_a_file:
         is_heredoc = [segment.words for segment in failed_segments] == [["cat"]]
         return is_heredoc and base_name(later.file) in map(base_name, failed_segments[0].outputs)
     has_all_programs = all(
@@ -136,7 +136,7 @@ def _is_covered_by(failed: Segment, later: Segment) -> bool:
 def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
     """Tell whether two calls are the same, apart from how their output is trimmed or redirected."""
     if not (failed.command and later.command):
-        return call_inputs.raw(failed) == call_inputs.raw(later)
+        return call_inputs.raw_text(failed) == call_inputs.raw_text(later)
     failed_words = shell_words.words_without_filters(failed.command)
     later_words = shell_words.words_without_filters(later.command)
     return failed_words == later_words
@@ -234,7 +234,7 @@ def _tokenize_call(call: ToolCall) -> set[str]:
     """Return the words of a call's command, or else of its path, or else of its whole input."""
     if tokens := _tokenize_command(call.command):
         return tokens
-    return set(_TOKEN.findall(call.path or call_inputs.raw(call)))
+    return set(_TOKEN.findall(call.path or call_inputs.raw_text(call)))
 
 
 @lru_cache(maxsize=256)  # Each call is compared with several others.

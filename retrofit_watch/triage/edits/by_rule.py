@@ -6,7 +6,7 @@ from functools import cache
 
 from retrofit_watch import UserError
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.line_numbers import line_in
+from retrofit_watch.runs.line_numbers import find_blamed_line
 from retrofit_watch.skills import rewording
 from retrofit_watch.skills.source import SKILL_FILE
 from retrofit_watch.text.masking import safe_line
@@ -32,7 +32,7 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
     cards_by_place: dict[tuple[str, int], list[Card]] = {}  # by file name and today's line number
     for card in fixed_cards:
         assert card.blame
-        if line := line_in(card, read(card.blame.file).text):
+        if line := find_blamed_line(card, read(card.blame.file).text):
             cards_by_place.setdefault((card.blame.file, line), []).append(card)
     if not cards_by_place:
         raise UserError("The line has changed since those runs.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.line_numbers import line_in
+from retrofit_watch.runs.line_numbers import find_blamed_line
 from retrofit_watch.skills import files
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
@@ -42,6 +42,6 @@ def _has_blamed_line(source: Source, cards: list[Card]) -> bool:
     for card in cards:
         assert card.blame
         path = files.resolve_in_source(source, card.blame.file)
-        if path and line_in(card, "\n".join(files.read_lines(path))):
+        if path and find_blamed_line(card, "\n".join(files.read_lines(path))):
             return True
     return False

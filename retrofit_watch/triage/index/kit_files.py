@@ -82,8 +82,8 @@ def _reassign_to_kits(
         kit_sources = [source for source in known.sources_of(skill) if source.kit]
         for source in (original, *kit_sources):
             store.sources.put(source.key, renamed[skill])
-    renaming.in_session(store, _replace_sources(session, originals), renamed)
-    renaming.in_notes(store, renamed)
+    renaming.rename_in_session(store, _replace_sources(session, originals), renamed)
+    renaming.rename_in_notes(store, renamed)
 
 
 def _replace_sources(session: Session, originals: dict[Skill, Source]) -> Session:

@@ -93,7 +93,7 @@ class OnePass:
             skipped_lines=walker.skipped_lines,
             unreadable=tuple(walker.unreadable),
             watched=tuple(sorted(watched)),
-            tallies=tuple(tallies.untaught()),
+            tallies=tuple(tallies.not_retrofitted()),
             taught=tuple(tallies.retrofitted),
             runs=runs,
             cards=tuple(kept),

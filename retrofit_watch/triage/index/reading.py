@@ -94,7 +94,7 @@ def read_file(path: str) -> Session:
         session = reader.read(session, everything=True).session
     except UserError as problem:
         raise UserError(f"cannot read the transcript: {problem}") from None
-    return replace(session, cards=tuple(map(line_numbers.as_of_today, session.cards)))
+    return replace(session, cards=tuple(map(line_numbers.with_current_line, session.cards)))
 
 
 def _entry_watch(source: Source, session: Session) -> Watch | None:

@@ -111,5 +111,5 @@ def _reassign(store: Store, matches: dict[Skill, tuple[Skill, Source]]) -> None:
             # If the checkout was gone before the session was read, only the settings of its repo
             # can tell which provider the project chose.
             chosen = session.projects_provider or provider.find_project_provider(repos[0] or "")
-            renaming.in_session(store, replace(session, projects_provider=chosen), renamed)
-    renaming.in_notes(store, renamed)
+            renaming.rename_in_session(store, replace(session, projects_provider=chosen), renamed)
+    renaming.rename_in_notes(store, renamed)

@@ -13,14 +13,14 @@ from retrofit_watch.triage.store.documents import record_of_skill
 from retrofit_watch.triage.store.store import Store
 
 
-def in_session(store: Store, session: Session, renamed: Mapping[Skill, Skill]) -> None:
+def rename_in_session(store: Store, session: Session, renamed: Mapping[Skill, Skill]) -> None:
     """Store a session with each skill in `renamed` replaced by its new identity."""
     session = session.with_skills(lambda skill: renamed.get(skill, skill))
     reading = SessionReading(session, store.versions)
-    store.sessions.put(session.id, versions.placed(store, reading))
+    store.sessions.put(session.id, versions.store_versions(store, reading))
 
 
-def in_notes(store: Store, renamed: Mapping[Skill, Skill]) -> None:
+def rename_in_notes(store: Store, renamed: Mapping[Skill, Skill]) -> None:
     """Move the notes and lessons that are about a whole skill to that skill's new identity."""
     new_records = {record_of_skill(old): record_of_skill(new) for old, new in renamed.items()}
     for decision in list(store.decisions.values()):

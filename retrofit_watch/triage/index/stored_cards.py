@@ -32,7 +32,7 @@ def texts_of(card: Card) -> list[str]:
     return [card.input, card.text, card.fix.input if card.fix else ""]
 
 
-def withheld(card: Card) -> tuple[Card, list[str]]:
+def withhold_secrets(card: Card) -> tuple[Card, list[str]]:
     """Return the card without the secret values that its call read or wrote, and those values."""
     text = card.text
     printed: list[str] = []
@@ -44,7 +44,7 @@ def withheld(card: Card) -> tuple[Card, list[str]]:
     return replace(card, input=command, text=text, summary=summary, quote=quote), printed + written
 
 
-def redone(stored: Card, mask: Callable[[str], str]) -> Card:
+def redo_card(stored: Card, mask: Callable[[str], str]) -> Card:
     """Mask a stored card again, and redo its summary and fingerprint if enough text was kept."""
     from retrofit_watch.rules.failures import causes
 

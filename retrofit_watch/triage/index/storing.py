@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from retrofit_watch.rules import RULES
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.session import Session, of_both_readings
+from retrofit_watch.runs.session import Session, merge_runs_of_both_readings
 from retrofit_watch.skills import loaded_text
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
@@ -27,7 +27,7 @@ MAX_CARDS = 300  # the most that are stored of a session with no entry
 MAX_CARDS_OF_AN_ENTRY = 5000
 
 
-def anchors(store: Store) -> set[str]:
+def find_anchored_records(store: Store) -> set[str]:
     """Return the records whose cards a mute, a lesson, a note or a finding's pattern depends on."""
     records: set[str] = set()
     for session in store.sessions.values():
@@ -39,13 +39,13 @@ def anchors(store: Store) -> set[str]:
     return records
 
 
-def keep(store: Store, reading: SessionReading, anchored: Container[str]) -> Session:
+def store_session(store: Store, reading: SessionReading, anchored: Container[str]) -> Session:
     """Store the session that was read, merged with what was stored of it, and return it in full.
 
     The full session has what is not stored: the prose, and the cards of unwatched skills. A card
     whose record is in `anchored` is always stored.
     """
-    full = versions.placed(store, reading)
+    full = versions.store_versions(store, reading)
     if stored := store.sessions.get(full.id):
         full = _merge_with_stored(full, stored, anchored)
     skills_by_source = {card.owner: card.skill for card in full.cards}
@@ -71,7 +71,7 @@ def _choose_cards_to_store(session: Session, anchored: Container[str]) -> list[C
         if card.is_orphan or card.owner in watched or card.source in watched
     ]
     limit = MAX_CARDS_OF_AN_ENTRY if session.watches else MAX_CARDS
-    best = set(sorted(candidates, key=lambda card: card.thinness)[:limit])
+    best = set(sorted(candidates, key=lambda card: card.detail_rank)[:limit])
     return [
         card for card in session.cards if card in best or card.is_finding or card.record in anchored
     ]
@@ -79,13 +79,13 @@ def _choose_cards_to_store(session: Session, anchored: Container[str]) -> list[C
 
 def add_review(store: Store, reading: SessionReading) -> Session:
     """Add a reading's reviews and findings to the stored session, and return what was added."""
-    added = versions.placed(store, reading)
+    added = versions.store_versions(store, reading)
     added = replace(added, cards=tuple(map(stored_cards.without_prose, added.cards)))
     store.sessions.put(added.id, store.sessions[added.id].with_reviews_of(added))
     return added
 
 
-def findings_here(imported: Session, local: Session) -> Iterator[Card]:
+def localize_findings(imported: Session, local: Session) -> Iterator[Card]:
     """Yield the imported findings, with the files and sources that the session has locally."""
     sources = {run.skill: run.source for run in local.runs}
     subagents = {paths.base_name(path): path for path in files.subagents_of(local.transcript)}
@@ -101,14 +101,14 @@ def is_outdated(session: Session) -> bool:
     return max(session.rules, session.redone_by) < RULES
 
 
-def redone(session: Session) -> Session:
+def redo_session(session: Session) -> Session:
     """Return the session masked and summed up under today's rules, without its transcript."""
     secrets = set(secrets_in(session.job.name))
     withheld_cards = []
     for card in session.cards:
         for text in stored_cards.texts_of(card):
             secrets.update(secrets_in(text))
-        withheld_card, values = stored_cards.withheld(card)
+        withheld_card, values = stored_cards.withhold_secrets(card)
         withheld_cards.append(withheld_card)
         secrets.update(values)
 
@@ -120,8 +120,8 @@ def redone(session: Session) -> Session:
 
     return replace(
         session,
-        cards=tuple(stored_cards.redone(card, redact) for card in withheld_cards),
-        requests=tuple(stored_cards.redone(card, redact) for card in session.requests),
+        cards=tuple(stored_cards.redo_card(card, redact) for card in withheld_cards),
+        requests=tuple(stored_cards.redo_card(card, redact) for card in session.requests),
         job=replace(session.job, name=shorten_ids(redact(session.job.name))),
         unknown_cards=tuple(map(redact_json, session.unknown_cards)),
         redone_by=RULES,
@@ -135,7 +135,7 @@ def redo_all(store: Store) -> None:
     """
     for session in list(store.sessions.values()):
         if is_outdated(session):
-            store.sessions.put(session.id, redone(session))
+            store.sessions.put(session.id, redo_session(session))
     for version in list(store.versions.values()):
         text = loaded_text.mask_skill_text(version.wording.text)
         if text != version.wording.text:
@@ -175,7 +175,7 @@ def _merge_with_stored(fresh: Session, stored: Session, anchored: Container[str]
     elif fresh.origin:
         relocated = stored
     else:  # another machine's files and sources are not those of this one
-        relocated = replace(stored, cards=tuple(findings_here(stored, fresh)))
+        relocated = replace(stored, cards=tuple(localize_findings(stored, fresh)))
 
     is_poorer = _is_poorer_reading(fresh, stored)
     fresh_records = {card.record for card in fresh.cards if not card.is_finding}
@@ -191,7 +191,7 @@ def _merge_with_stored(fresh: Session, stored: Session, anchored: Container[str]
     runs, requests, passed_calls = fresh.runs, fresh.requests, fresh.passed_calls
     has_lost_records = is_poorer or stored.has_lost_records
     if has_lost_records:
-        runs = of_both_readings(stored.runs + fresh.runs)
+        runs = merge_runs_of_both_readings(stored.runs + fresh.runs)
         requests = stored.requests + fresh.requests
         passed_calls = fresh.passed_calls | stored.passed_calls
     projects_provider = stored.projects_provider

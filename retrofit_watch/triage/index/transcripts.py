@@ -21,7 +21,9 @@ class TranscriptState:
     expires: float | None = None  # when the client will delete the transcript
 
 
-def to_read(id_: str, transcript: str, stored: Session | None, entries: Sequence[Entry]) -> Session:
+def describe_for_reader(
+    id_: str, transcript: str, stored: Session | None, entries: Sequence[Entry]
+) -> Session:
     """Describe a session for a reader: its files, its watches, and what must not be lost of it.
 
     The stored watches and data directories stay, as another data directory may have queued it too.

@@ -154,7 +154,7 @@ class Index:
     def _to_read(self, id_: str, path: str) -> Session:
         """Describe the session at this path for a reader."""
         stored, entries = self._store.sessions.get(id_), self._entries.by_session.get(id_, ())
-        return transcripts.to_read(id_, path, stored, entries)
+        return transcripts.describe_for_reader(id_, path, stored, entries)
 
     def _is_due(self, session: Session) -> bool:
         """Tell whether reading a session could give anything that the store lacks."""
@@ -195,13 +195,13 @@ class Index:
         """Store these readings in one write, and note why each failed one failed."""
         store = self._store
         with self._lock, store.writing(is_optional=True):
-            anchored = storing.anchors(store)
+            anchored = storing.find_anchored_records(store)
             for session, reading in results:
                 if not isinstance(reading, SessionReading):
                     self._set_state(session.id, TranscriptState(trouble=reading))
                     continue
                 if not self._is_overtaken(session) and (in_full or self._is_due(session)):
-                    full = storing.keep(store, reading, anchored)
+                    full = storing.store_session(store, reading, anchored)
                     stored = store.sessions[session.id]
                     self._in_memory.pop(session.id, None)
                     if in_full and (stored.lacks_prose or len(stored.cards) < len(full.cards)):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from retrofit_watch.runs.card import Blame, Card
-from retrofit_watch.runs.session import LineCoverage, Run, Session, Version, merged
+from retrofit_watch.runs.session import LineCoverage, Run, Session, Version, merge_runs
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.store.store import Store
@@ -26,7 +26,7 @@ class _StoredVersion(NamedTuple):
         return frozenset(self.moved[line] for line in lines if line in self.moved)
 
 
-def placed(store: Store, reading: SessionReading) -> Session:
+def store_versions(store: Store, reading: SessionReading) -> Session:
     """Store a reading's new versions, and return its session naming stored versions only."""
     matches: dict[tuple[Skill, str], _StoredVersion] = {}
 
@@ -66,7 +66,7 @@ def placed(store: Store, reading: SessionReading) -> Session:
     session = reading.session
     cards = tuple(map(convert_card, session.cards))
     requests = tuple(map(convert_card, session.requests))
-    runs = merged(map(convert_run, session.runs))
+    runs = merge_runs(map(convert_run, session.runs))
     return replace(session, runs=runs, cards=cards, requests=requests)
 
 
@@ -76,7 +76,7 @@ def _find_or_store(store: Store, skill: Skill, loaded: Version) -> _StoredVersio
     Two loads of one version differ by what the client substituted in each.
     """
     file = _normalize_file_name(skill, loaded.file)
-    new = Version.of(skill.id, file, loaded.wording, loaded.is_whole)
+    new = Version.from_content(skill.id, file, loaded.wording, loaded.is_whole)
     if new.id not in store.versions:
         for known in reversed(store.versions.values()):
             if (known.skill, known.file, known.is_whole) == (new.skill, new.file, new.is_whole):

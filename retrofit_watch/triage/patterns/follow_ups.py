@@ -28,7 +28,7 @@ def find_recurring(
     for card in reversed(originals.values()):
         by_words.setdefault(_split_request(card), []).append(card)
 
-    digests_by_words = {words: user_requests.likenesses(words) for words in by_words}
+    digests_by_words = {words: user_requests.digest_variants(words) for words in by_words}
     whole_requests = {digests[0] for digests in digests_by_words.values()}
     groups: dict[str, list[Card]] = {}
     # Each group's name, by the digests of its commonest wording.

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from retrofit_watch.runs.card import Card, CardKind, CardOrigin, Relevance, as_one, by_event
+from retrofit_watch.runs.card import (
+    Card,
+    CardKind,
+    CardOrigin,
+    Relevance,
+    group_by_event,
+    merge_event_cards,
+)
 from retrofit_watch.runs.cost import TypicalCost
 from retrofit_watch.runs.session import Run
 from retrofit_watch.runs.user_requests import words_of
@@ -93,7 +100,7 @@ class Pattern:
     def sessions(self) -> list[list[Card]]:
         """The pattern's cards grouped by session, the best example first, and then the newest."""
         sessions: dict[str, list[Card]] = {}
-        for card in sorted(self.originals, key=lambda card: (card.thinness, -card.at)):
+        for card in sorted(self.originals, key=lambda card: (card.detail_rank, -card.at)):
             if card.session:
                 sessions.setdefault(card.session, []).append(card)
         return list(sessions.values())
@@ -125,18 +132,18 @@ class Pattern:
         """Return a card for display, merging what the rules and a review saw in its event."""
         if not self.finding:
             return card
-        return as_one([card, *self._cards_by_event.get((card.session, card.record), ())])
+        return merge_event_cards([card, *self._cards_by_event.get((card.session, card.record), ())])
 
     @cached_property
     def _cards_by_event(self) -> dict[tuple[str, str], list[Card]]:
         """The pattern's cards, by their session and record."""
-        return {(cards[0].session, cards[0].record): cards for cards in by_event(self.cards)}
+        return {(cards[0].session, cards[0].record): cards for cards in group_by_event(self.cards)}
 
     @cached_property
     def finding(self) -> Card | None:
         """The best of the cards that a review made; of equally good ones, the newest."""
         findings = (card for card in reversed(self.cards) if card.is_finding)
-        return min(findings, key=lambda card: card.thinness, default=None)
+        return min(findings, key=lambda card: card.detail_rank, default=None)
 
     @property
     def found_by(self) -> list[CardOrigin]:
@@ -210,6 +217,6 @@ class Pattern:
 def _deduplicate_by_record(cards: list[Card]) -> list[Card]:
     """Keep the best card of each record, which forks may have copied. Oldest first, copies last."""
     by_record: dict[str, Card] = {}
-    for card in sorted(cards, key=lambda card: (card.is_copy, card.thinness)):
+    for card in sorted(cards, key=lambda card: (card.is_copy, card.detail_rank)):
         by_record.setdefault(card.record, card)
     return sorted(by_record.values(), key=lambda card: (card.is_copy, card.at))

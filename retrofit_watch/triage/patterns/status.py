@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs import same_call
 from retrofit_watch.runs.card import Card, CardOrigin
-from retrofit_watch.runs.cost import typical
+from retrofit_watch.runs.cost import median_cost
 from retrofit_watch.runs.session import Run, Session, costs_by_session
 from retrofit_watch.skills.source import Source
 from retrofit_watch.triage.patterns import filed_findings, mends
@@ -97,8 +97,8 @@ class StatusJudge:
         runs_before = [run for run in self._runs if run.at <= mend.at and not mend.is_in(run)]
         self._count_runs_before_mend(pattern, mend, runs_before, cards)
         if mend.what is not MendKind.FINDING:
-            pattern.typical_before = typical(costs_by_session(runs_before))
-            pattern.typical_since = typical(costs_by_session(mended_runs))
+            pattern.typical_before = median_cost(costs_by_session(runs_before))
+            pattern.typical_since = median_cost(costs_by_session(mended_runs))
         unmended_cards = new_cards.difference(returns)
         unmended_runs = [self._find_run(card) for card in cards if card in unmended_cards]
         pattern.old_copies = [run for run in dict.fromkeys(unmended_runs) if run.at > mend.at]
@@ -244,7 +244,7 @@ class StatusJudge:
         """Find the sessions in which a call that had failed was seen to pass."""
         failed_calls = set()
         for card in pattern.rule_cards:
-            if digests := same_call.that_failed(card, pattern.skill.owning_kit):
+            if digests := same_call.digest_failed_parts(card, pattern.skill.owning_kit):
                 failed_calls.add(frozenset(digests))
         if not failed_calls:
             # The pattern is about words, which any run of that command or agent puts to the test.

@@ -209,7 +209,7 @@ class _BriefWriter:
         """Yield the Markdown blocks for one card: its session, its evidence and nearby calls."""
         entry_state = self.board.entry_state_of_card(stored_card)
         entry = entry_state.entry
-        card = self.triage.as_of_today(stored_card)
+        card = self.triage.with_current_line(stored_card)
         around = []
         with suppress(UserError):  # If the transcript cannot be read, the stored card is enough.
             for full_card in self.triage.evidence(entry, self.pause).cards:
@@ -217,7 +217,7 @@ class _BriefWriter:
                     card = full_card
                     break
             if not (entry.origin or card.is_orphan):
-                around = conversation.around(card.file, card.line, self.pause)
+                around = conversation.read_around(card.file, card.line, self.pause)
 
         facts = _list_session_facts(entry_state)
         day = _format_day(card.at)

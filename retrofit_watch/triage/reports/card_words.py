@@ -71,7 +71,9 @@ def collapse(cards: Iterable[Card]) -> list[tuple[Card, int]]:
     for card in cards:
         key = (card.source, card.input, card.summary, card.fingerprint, card.relevance)
         repeats.setdefault(key, []).append(card)
-    return [(min(group, key=lambda card: card.thinness), len(group)) for group in repeats.values()]
+    return [
+        (min(group, key=lambda card: card.detail_rank), len(group)) for group in repeats.values()
+    ]
 
 
 def describe_cause(card: Card) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from retrofit_watch.runs.cost import TypicalCost, total
+from retrofit_watch.runs.cost import TypicalCost, add_up
 from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.text import amounts
 from retrofit_watch.text.plurals import count
@@ -24,7 +24,7 @@ def format_run_cost(typical: TypicalCost) -> str:
 
 def format_total_cost(runs: Sequence[Run]) -> str:
     """Format the total tokens and time of the runs."""
-    cost = total(costs_by_session(runs))
+    cost = add_up(costs_by_session(runs))
     return format_run_cost(TypicalCost(cost.tokens.total if cost.tokens else None, cost.seconds, 0))
 
 

@@ -5,7 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from retrofit_watch.runs.card import MAX_TEXT, Blame, Card, Reason, as_one, by_event
+from retrofit_watch.runs.card import (
+    MAX_TEXT,
+    Blame,
+    Card,
+    Reason,
+    group_by_event,
+    merge_event_cards,
+)
 from retrofit_watch.runs.session import Session
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.markdown import code, fenced
@@ -40,8 +47,8 @@ def to_markdown(session: Session) -> str:
     blocks += render_retries(_find_retry_prompts(session))
     shown = []
     folded = []
-    for event_cards in by_event(session.cards):
-        card = as_one(event_cards)
+    for event_cards in group_by_event(session.cards):
+        card = merge_event_cards(event_cards)
         if card.is_far or session.has_passed_over(card):
             folded.append(card)
         else:

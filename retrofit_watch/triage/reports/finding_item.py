@@ -31,7 +31,7 @@ def render(target: EditTarget, triage: Triage) -> str:
     summary = target.summary
     lines = []
     if pattern:
-        card = stored_cards.without_prose(triage.as_of_today(pattern.display_card))
+        card = stored_cards.without_prose(triage.with_current_line(pattern.display_card))
         summary = card.summary
         lines.append(_describe_extent(pattern, triage.board))
         lines += _describe_evidence(card)

@@ -19,7 +19,7 @@ from retrofit_watch.triage.views import skill_list
 def render(pattern: Pattern, triage: Triage, diff: str = "") -> str:
     """Return a pattern as a Markdown issue, ending with the `diff` of a proposed edit if given."""
     example = pattern.display_card
-    card = stored_cards.without_prose(triage.as_of_today(example))
+    card = stored_cards.without_prose(triage.with_current_line(example))
     blocks = [
         f"# {code(pattern.skill.name)}: {code(card.summary, 120)}",
         "\n".join(f"- {fact}" for fact in _list_facts(pattern, example, triage)),

@@ -102,18 +102,18 @@ def _describe_costs(board: Board, since: float) -> Iterator[str]:
     watched = [skill for skill in board.runs if skill.id in board.watches]
     runs = {skill: [run for run in board.runs[skill] if run.at >= since] for skill in watched}
     costs = {skill: costs_by_session(runs[skill]) for skill in watched}
-    ranked = [skill for skill in watched if cost.total(costs[skill]).tokens]
-    ranked.sort(key=lambda skill: cost.total(costs[skill]).size)
+    ranked = [skill for skill in watched if cost.add_up(costs[skill]).tokens]
+    ranked.sort(key=lambda skill: cost.add_up(costs[skill]).size)
     ranked.reverse()
     for skill in ranked[:MAX_LISTED]:
-        typical = cost.typical(costs[skill])
+        typical = cost.median_cost(costs[skill])
         total = f"{cost_words.format_total_cost(runs[skill])} in {count(len(costs[skill]), 'run')}"
         yield f"- {code(skill.label)}: typically {cost_words.format_run_cost(typical)}; {total}."
 
 
 def _describe_pattern(pattern: Pattern, triage: Triage) -> Iterator[str]:
     """Yield the lines of a pattern's list item."""
-    card = triage.as_of_today(pattern.display_card)
+    card = triage.with_current_line(pattern.display_card)
     place = ""
     if blame := card.blame:
         place = " at " + code(f"{blame.file}:{blame.line}" if blame.line else blame.file)

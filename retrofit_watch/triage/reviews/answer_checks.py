@@ -196,7 +196,7 @@ class _AnswerChecker:
             later = item.run_event
             is_later = later.context.file == failed.context.file and later.line > failed.line
             if is_later and later.call.tool and not later.signal:
-                is_same = call_inputs.raw(later.call) == call_inputs.raw(failed.call)
+                is_same = call_inputs.raw_text(later.call) == call_inputs.raw_text(failed.call)
                 return FixDraft.between(
                     failed, later, FixKind.ON_RETRY if is_same else FixKind.CHANGED
                 )

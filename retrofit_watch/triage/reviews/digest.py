@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.runs.cost import total
+from retrofit_watch.runs.cost import add_up
 from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.session import Run
 from retrofit_watch.runs.timeline import Timeline
@@ -70,7 +70,7 @@ class Digest:
         )
         run_costs = timeline.runs.meter.costs().items()
         self._costs = {
-            skill: total(cost for run, cost in run_costs if run.skill == skill) for skill in skills
+            skill: add_up(cost for run, cost in run_costs if run.skill == skill) for skill in skills
         }
         self._texts = _fit_texts(self.loaded_files)
 
@@ -171,7 +171,7 @@ def _drop_reviewed_items(items: list[DigestItem], read_until: float) -> list[Dig
     """Keep the events after `read_until` and, if there are any, all of the user's words."""
     unread = set()
     for item in items:
-        was_read = 0 < times.seconds(item.run_event.event.timestamp) <= read_until
+        was_read = 0 < times.to_seconds(item.run_event.event.timestamp) <= read_until
         if not was_read:
             unread.add(item)
     if not unread:

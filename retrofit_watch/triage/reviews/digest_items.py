@@ -96,7 +96,7 @@ def make_item(run_event: RunEvent, follows_trouble: bool) -> DigestItem | None:
         label = "LOAD FAILED"
     elif run_event.is_the_users and call is NO_CALL:
         label = "RETRY" if run_event.retried_for else "USER"
-    elif call.keeps_books and run_event.has_passed:
+    elif call.is_bookkeeping and run_event.has_passed:
         return None
     else:
         label = safe_line(call.tool) or "Call"
@@ -125,7 +125,7 @@ def _classify_call(run_event: RunEvent, follows_trouble: bool) -> tuple[Interest
         return Interest.TROUBLE, "->", text
     if run_event.reached or follows_trouble or _is_a_skill_edit(run_event):
         interest = Interest.STEP
-    elif call.file or call.searches:
+    elif call.file or call.searches_files:
         interest = Interest.LOOK
     else:
         interest = Interest.WORK
@@ -141,13 +141,15 @@ def _format_input(run_event: RunEvent) -> str:
         return safe_session_line(f"{call.skill} {call.skill_args}", call_inputs.MAX_CHARS)
     if call.file and not _is_a_skill_edit(run_event):
         return safe_session_line(call_inputs.short_path(call))
-    return safe_session_text(call.command or call_inputs.readable(call), call_inputs.MAX_CHARS)
+    return safe_session_text(
+        call.command or call_inputs.format_for_reading(call), call_inputs.MAX_CHARS
+    )
 
 
 def _is_a_skill_edit(run_event: RunEvent) -> bool:
     """Tell whether the event's call writes to a file of a loaded skill."""
     call = run_event.call
-    if not call.writes:
+    if not call.writes_a_file:
         return False
     return (
         loaded_files.find_skill_holding(run_event.context.loaded_files, call.file, call.cwd)

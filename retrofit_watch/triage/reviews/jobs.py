@@ -117,7 +117,7 @@ class ReviewJob:
         cards = tuple(checked.findings)
         reviewed = replace(session, runs=(), requests=(), cards=cards, reviews=tuple(reviews))
         versions = {file.version.id: file.version for file in draft.digest.loaded_files}
-        self.triage.keep_review(SessionReading(reviewed, versions))
+        self.triage.store_review(SessionReading(reviewed, versions))
 
 
 @dataclass(frozen=True)

@@ -82,4 +82,4 @@ def is_export(start: bytes) -> bool:
     """Tell from a file's first bytes whether it is an export."""
     # The key is sought anywhere, as a tool such as `jq -S` may have moved it. A transcript that
     # quotes an export does not match, because its quotation marks are escaped.
-    return re.search(r'"format":\s*"retrofit-watch export"', jsonl.decoded(start)) is not None
+    return re.search(r'"format":\s*"retrofit-watch export"', jsonl.decode_text(start)) is not None

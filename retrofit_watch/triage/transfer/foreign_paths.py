@@ -75,7 +75,7 @@ def _clean_session(foreign: Session, file_name: str) -> Session:
         reviews=foreign.reviews,
     )
     if storing.is_outdated(session):
-        session = storing.redone(session)
+        session = storing.redo_session(session)
     return with_skills(session, _clean_skill)
 
 

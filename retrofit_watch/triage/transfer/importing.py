@@ -122,7 +122,7 @@ def _add_sessions(
     sessions of which the store has a fuller copy.
     """
     versions = {version.id: version for version in export.versions}
-    anchored = storing.anchors(store)
+    anchored = storing.find_anchored_records(store)
     offered: dict[str, list[Entry]] = {}
     for imported in export.sessions:
         if not (imported.runs or imported.cards):
@@ -131,7 +131,7 @@ def _add_sessions(
         session = foreign_paths.with_skills(imported, lambda skill: local_skills[skill])
         if stored is None or (stored.origin and _rank_session(session) > _rank_session(stored)):
             known_runs = {(run.skill, run.record) for run in stored.runs} if stored else set()
-            kept = storing.keep(store, SessionReading(session, versions), anchored)
+            kept = storing.store_session(store, SessionReading(session, versions), anchored)
             added.runs.extend(run for run in kept.runs if (run.skill, run.record) not in known_runs)
         elif session.reviews:  # The poorer copy may be the one that was reviewed.
             cards = session.cards if stored.origin else tuple(_find_new_findings(session, stored))
@@ -152,7 +152,7 @@ def _add_sessions(
 def _find_new_findings(imported: Session, local: Session) -> Iterator[Card]:
     """Yield the findings of an imported session that this machine's copy of it lacks."""
     known_records = {card.record for card in local.cards if card.is_finding}
-    for card in storing.findings_here(imported, local):
+    for card in storing.localize_findings(imported, local):
         if card.record not in known_records:
             yield card
 

@@ -44,7 +44,7 @@ class SkillSummary:
     @cached_property
     def typical(self) -> TypicalCost:
         """The median cost of the skill in one session."""
-        return cost.typical(costs_by_session(self.runs))
+        return cost.median_cost(costs_by_session(self.runs))
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -63,8 +63,8 @@ class SkillSummary:
 def cost_to_json(runs: Iterable[Run]) -> dict[str, object]:
     """Return the runs' total and median tokens and seconds as JSON, with None where unknown."""
     costs = costs_by_session(runs)
-    total = cost.total(costs)
-    typical = cost.typical(costs)
+    total = cost.add_up(costs)
+    typical = cost.median_cost(costs)
     return {
         "tokens": None if total.tokens is None else vars(total.tokens),
         "seconds": None if total.seconds is None else round(total.seconds, 3),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from retrofit_watch.runs.cost import TypicalCost, typical
+from retrofit_watch.runs.cost import TypicalCost, median_cost
 from retrofit_watch.runs.session import Run, costs_by_session
 from retrofit_watch.skills import files, steps
 from retrofit_watch.triage.board import Board
@@ -31,7 +31,7 @@ class VersionStats:
     @property
     def typical(self) -> TypicalCost:
         """The median cost of this version in one session."""
-        return typical(costs_by_session(self.runs))
+        return median_cost(costs_by_session(self.runs))
 
 
 @dataclass(frozen=True)

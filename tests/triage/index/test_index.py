@@ -36,7 +36,7 @@ def test_cards_are_kept_private_with_no_prose_and_no_secret(home, start):
 def test_a_slower_reading_of_the_same_files_does_not_take_the_prose_away(home, start):
     home.queue(home.failing().say("PROSE: ./scripts/deploy.sh does not exist."))
     triage = start()
-    slower = triage.updating()
+    slower = triage.update_in_steps()
     next(slower)
     triage.update([Entry(home.queued()[0])], prose=True)
     list(slower)
@@ -48,7 +48,9 @@ def test_a_card_comes_back_from_the_store_as_it_went_in(home, start):
     home.queue(home.failing().bash("./ops/deploy.sh").user("no, wait"))
     live = start().evidence(Entry(home.queued()[0])).cards
     [entry_state] = start().refresh().pending.values()
-    assert [vars(start().as_of_today(each)) for each in entry_state.cards] == list(map(vars, live))
+    assert [vars(start().with_current_line(each)) for each in entry_state.cards] == list(
+        map(vars, live)
+    )
 
 
 def test_a_second_start_reads_only_what_changed(home, start, parsed):

@@ -67,8 +67,8 @@ def test_any_request_less_a_word_has_the_digest_of_those_words():
         rng = random.Random(seed)
         words = tuple(rng.choices("abc", k=rng.randint(3, 30)))
         shorter = [words[:at] + words[at + 1 :] for at in range(len(words))]
-        whole, *others = user_requests.likenesses(words)
-        assert others == [user_requests.likenesses(each)[0] for each in shorter]
+        whole, *others = user_requests.digest_variants(words)
+        assert others == [user_requests.digest_variants(each)[0] for each in shorter]
         assert len({whole, *others}) == len({words, *shorter})
 
 

@@ -18,7 +18,7 @@ def show_conversation(context: ActionContext, view: CardView) -> None:
         raise UserError("The transcript is gone, and the conversation with it.")
 
     def read(pause: Pause) -> list[conversation.Message]:
-        return conversation.around(card.file, card.line, pause)
+        return conversation.read_around(card.file, card.line, pause)
 
     def show(messages: list[conversation.Message]) -> None:
         lines = [message.line for message in messages]

@@ -25,7 +25,7 @@ def copy_evidence(context: ActionContext, tab: Tab, keys: Sequence[str]) -> None
             pause()
             if entry_state.session:
                 cards = tuple(
-                    context.triage.as_of_today(card)
+                    context.triage.with_current_line(card)
                     for card in entry_state.cards
                     if records is None or card.record in records
                 )

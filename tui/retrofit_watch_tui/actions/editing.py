@@ -157,7 +157,7 @@ def open_in_editor(context: ActionContext, file: str, line: int | None) -> None:
 def _open_at_line(context: ActionContext, target: CursorTarget, source: Source) -> None:
     """Open the blamed line or the current step in the editor, or else the skill's main file."""
     name, number = target.place or (None, None)
-    if target.view and (blame := line_numbers.as_of_today(target.view.card, source).blame):
+    if target.view and (blame := line_numbers.with_current_line(target.view.card, source).blame):
         name, number = blame.file, blame.line
         if number is None and target.skill and target.pattern and target.pattern.trail:
             number = context.triage.line_history(target.skill).line_today(target.pattern.trail)

@@ -88,7 +88,7 @@ def gather(
         if card.skill not in result.skills and (source := triage.locate(card.skill)):
             result.skills[card.skill] = _skill_today(source, entry.ts)
         if card.blame and card.blame.text not in result.blamed_lines:
-            blame = triage.as_of_today(card).blame
+            blame = triage.with_current_line(card).blame
             result.blamed_lines[card.blame.text] = blame.line if blame else None
     patterns = dict.fromkeys(board.pattern_of[card] for card in board.state_of_entry(entry).cards)
     result.provenance.mends = related_commits.find_mend_commits(patterns)

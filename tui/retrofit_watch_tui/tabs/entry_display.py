@@ -4,7 +4,7 @@ import math
 import os
 import re
 
-from retrofit_watch.runs.card import Card, CardKind, by_event
+from retrofit_watch.runs.card import Card, CardKind, group_by_event
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board, EntryState
@@ -87,7 +87,7 @@ def details(entry_state: EntryState, board: Board, now: float) -> RowDetails:
     A pending entry shows its open cards. A finished entry's cards are all decided, so there only
     the noise is folded.
     """
-    cards = [group[0] for group in by_event(entry_state.cards)]
+    cards = [group[0] for group in group_by_event(entry_state.cards)]
     shown = entry_state.open
     if entry_state.entry.id not in board.pending:
         shown = board.best_first(card for card in cards if not board.is_noise(card))

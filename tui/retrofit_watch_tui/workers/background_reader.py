@@ -153,7 +153,7 @@ class BackgroundReader:
         yield self.progress
         while unread := self._unread_entries(board):
             self._swept.update(entry.id for entry in unread)
-            yield from self._in_batches(triage.updating(unread, pause))
+            yield from self._in_batches(triage.update_in_steps(unread, pause))
             board = triage.board
         self._swept_listing = board.listing
 
@@ -171,7 +171,7 @@ class BackgroundReader:
         stamps = triage.transcript_stamps()
         if self._at_rest_on == (stamps, triage.board, self.adopted):
             return
-        yield from self._in_batches(triage.updating(None, pause))
+        yield from self._in_batches(triage.update_in_steps(None, pause))
         if not self.has_indexed:
             triage.prune()
         board = triage.board

@@ -112,7 +112,7 @@ def _add_cards(
     for point in saved["points"]:
         source = _find_source(point)
         skill = documents["sources"].setdefault(source.key, vars(identifier.identify(source)))
-        place = f"{session_id}/{files.name_of(point['file'], saved['transcript'])}:{point['line']}"
+        place = f"{session_id}/{files.name_in_session(point['file'], saved['transcript'])}:{point['line']}"
         blame = point["blame"]
         if blame:
             blame = {**blame, "file": SKILL_FILE}

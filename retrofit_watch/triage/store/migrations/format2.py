@@ -100,7 +100,9 @@ class _Format2Reader:
 
     def _add_version(self, number: int, skill: str, file: str, text: str, *rest: Any) -> None:
         values, is_whole, _first_run = rest
-        version = Version.of(skill, file, Wording(text, json.loads(values)), bool(is_whole))
+        version = Version.from_content(
+            skill, file, Wording(text, json.loads(values)), bool(is_whole)
+        )
         self._version_ids[number] = version.id
         self._documents["versions"][version.id] = codec.encode(version)
 
