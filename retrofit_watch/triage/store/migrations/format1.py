@@ -112,7 +112,8 @@ def _add_cards(
     for point in saved["points"]:
         source = _find_source(point)
         skill = documents["sources"].setdefault(source.key, vars(identifier.identify(source)))
-        place = f"{session_id}/{files.name_in_session(point['file'], saved['transcript'])}:{point['line']}"
+        file = files.name_in_session(point["file"], saved["transcript"])
+        place = f"{session_id}/{file}:{point['line']}"
         blame = point["blame"]
         if blame:
             blame = {**blame, "file": SKILL_FILE}
