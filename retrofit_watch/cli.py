@@ -17,6 +17,6 @@ def main(argv: list[str] | None = None) -> int:
         hook.run(arguments[0])
         return 0
 
-    from retrofit_watch import commands
+    from retrofit_watch.commands import dispatch
 
-    return commands.run(arguments)
+    return dispatch.run(arguments)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from retrofit_watch.commands import VERBS
+from retrofit_watch.commands.dispatch import VERBS
 from tests.support.home import ROOT
 
 SOURCES = sorted((ROOT / "retrofit_watch").rglob("*.py"))

@@ -11,7 +11,7 @@ from retrofit_watch.text.plurals import describe_counts
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from retrofit_watch.hook.session import HookSession
-    from retrofit_watch.signals.tally import Tally
+    from retrofit_watch.signals.due_for_retro import Tally
     from retrofit_watch.system.jsonl import Json
 
 NO_LESSONS = ("no new lessons", "sem licoes novas")

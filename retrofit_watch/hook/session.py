@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from retrofit_watch.signals.tally import SessionTallies
+from retrofit_watch.signals.session_tallies import SessionTallies
 from retrofit_watch.signals.tracker import SignalTracker
 from retrofit_watch.transcript.events import Notice, Prompt, Reply, SlashCommand, ToolCall
 from retrofit_watch.transcript.reader import TranscriptReader

@@ -9,7 +9,7 @@ import os
 
 from retrofit_watch import UserError
 from retrofit_watch.hook.session import HookSession
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import disk, jsonl, paths

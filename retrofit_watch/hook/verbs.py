@@ -6,7 +6,7 @@ import os
 import time
 
 from retrofit_watch import UserError
-from retrofit_watch.hook import state, when_to_ask
+from retrofit_watch.hook import state, user_presence
 from retrofit_watch.hook.session import HookSession
 from retrofit_watch.system import config, disk, jsonl
 
@@ -43,7 +43,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
             return None  # Nothing is saved, so the next Stop reads the same lines again.
 
     reply = None
-    if not when_to_ask.is_attended():
+    if not user_presence.is_attended():
         if settings.unattended == "queue" and any(tally.friction for tally in due):
             from retrofit_watch.hook import unattended
 
@@ -53,7 +53,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
         due
         and caught_up
         and not is_continuation
-        and not when_to_ask.is_waiting_for_user(payload, session)
+        and not user_presence.is_waiting_for_user(payload, session)
     ):
         from retrofit_watch.hook import attended
 
@@ -61,7 +61,7 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     # The state is saved before the reply is printed, because a forgotten request would come again.
     state.save(state.file_path(data_dir, session_id), session)
 
-    answer = when_to_ask.get_last_message(payload, session)
+    answer = user_presence.get_last_message(payload, session)
     if asked_about and is_continuation and answer:
         from retrofit_watch.hook.attended import classify_answer
         from retrofit_watch.queue import metrics
@@ -91,7 +91,7 @@ def pending(payload: Json, data_dir: str, now: float) -> Json | None:
 
     The reply is one line for the person, and adds nothing to the model's context.
     """
-    if not when_to_ask.is_attended():
+    if not user_presence.is_attended():
         return None
     from retrofit_watch import queue
     from retrofit_watch.text.masking import safe_line
@@ -127,7 +127,7 @@ def _resume_session(
 
         errorlog.write(data_dir, "stop", error)
         saved = HookSession(settings)
-        if when_to_ask.is_attended() or unattended.has_entry(data_dir, session_id):
+        if user_presence.is_attended() or unattended.has_entry(data_dir, session_id):
             saved.ignore_existing_lines(transcript_size)
     session = saved or _start_session(settings, data_dir, now)
     if transcript_size < max(session.offset, session.past_offset):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from enum import Enum
 
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import jsonl
 

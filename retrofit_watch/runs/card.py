@@ -83,6 +83,7 @@ class Reason(Enum):
     UNSURE = "unsure", Relevance.NEAR
     FOLLOW_UP = "follow_up", Relevance.NEAR
     RETRY = "retry", Relevance.NEAR
+    MISSING_LINE = "missing_line", Relevance.NEAR
     OWN_TASK = "own_task", Relevance.NEAR
     NOISE = "noise", Relevance.FAR
     RED_GREEN = "red_green", Relevance.FAR
@@ -161,6 +162,7 @@ class Card:
     quote: str = ""  # the few words of the event that made it a card
     blame: Optional[Blame] = None
     fix: Optional[Fix] = None
+    ended_the_run: bool = False  # it is of a call, and the agent made no other after it
     noise: bool = False
 
     # Only a review's finding has these.

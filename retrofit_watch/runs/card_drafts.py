@@ -81,6 +81,8 @@ class CardDraft:
 
     def __post_init__(self) -> None:
         self.text = masking.keep_ends(self.text)
+        has_later_calls = any(each.call is not NO_CALL for each in self.run_event.later)
+        self._is_the_last_call = self.run_event.call is not NO_CALL and not has_later_calls
         self.run_event = self.run_event.detached("")
 
     @property
@@ -150,6 +152,7 @@ class CardDraft:
             quote=masking.safe_session_line(secrets.hide(self.quote)),
             blame=self._blame(secrets),
             fix=self.fix.finish(secrets) if self.fix else None,
+            ended_the_run=self._is_the_last_call and self.origin is CardOrigin.RULES,
             noise=self.noise,
             is_copy=run_event.is_copy,
         )

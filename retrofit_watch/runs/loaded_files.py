@@ -28,12 +28,15 @@ class LoadedFile:
     text: str  # with blank lines in place of any before the part that was read
     is_whole: bool = True
     was_loaded: bool = True  # by the client; or else the agent opened it by itself
+    is_root_of_instructions: bool = False
     reached: set[int] = field(default_factory=set)  # the indexes of the lines that calls came from
     passed: set[int] = field(default_factory=set)  # and of those whose call was seen to pass
 
     @property
     def is_entry(self) -> bool:
         """Whether it is the file that the client loads, and not one that comes with it."""
+        if self.run.skill.is_instructions:
+            return self.is_root_of_instructions
         return self.name == self.run.skill.entry
 
     @cached_property
@@ -50,7 +53,7 @@ class LoadedFile:
         """The text as it can be stored: masked, and as the author wrote it."""
         wording = (
             self.loaded.wording
-            if self.is_entry
+            if self.is_entry and not self.run.skill.is_instructions  # nothing is filled in there
             else Wording(loaded_text.mask_skill_text(self.text))
         )
         return Version.from_content(self.run.skill.id, self.name, wording, self.is_whole)
@@ -58,13 +61,14 @@ class LoadedFile:
     def blame(self, index: int, line: str) -> Blame:
         """Describe the line with this index and text, masked, as the cause of a card."""
         text, place = safe(line, MAX_BLAMED_CHARS), self.index_in_version(index)
+        values = [] if self.run.skill.is_instructions else self.loaded.values
         return Blame(
             file=self.name,
             path=self.loaded.source.path_of(self.name),
             text=text,
             version="" if place is None else self.version.id,
             index=index if place is None else place,
-            values=tuple(value for value in self.loaded.values if value and value in text),
+            values=tuple(value for value in values if value and value in text),
         )
 
     def index_in_version(self, index: int) -> int | None:
@@ -90,7 +94,7 @@ def find_skill_holding(
     dashed = templates.split_path(path.replace("_", "-"))  # a module spells the folder with `_`
     for loaded_file in loaded_files:
         folder = paths.parts(loaded_file.loaded.source.path)
-        if not (loaded_file.is_entry and folder):
+        if not (loaded_file.is_entry and folder) or loaded_file.run.skill.is_instructions:
             continue
         # The same skill may be reached through a link, a worktree or a relative path.
         tail = [name.replace("_", "-") for name in folder[-2:]]

@@ -64,6 +64,10 @@ class RunEvent:
     reached: Sequence[StepMatch] = ()  # those, and the steps that give its paths or its tool
     kit: Run | None = None  # of the kit whose program it calls, in a way that no step gives
 
+    # Of any event in a watched repo.
+    instructions: SkillContext | None = None  # the repo's instructions, as if they were the skill
+    instruction_matches: Sequence[StepMatch] = ()  # their steps that gave a call's command
+
     # Of a prompt.
     is_an_answer: bool = False  # it follows an interrupt or a refusal
     is_a_follow_up: bool = False  # it is the user's first request after the skill

@@ -32,6 +32,7 @@ class RunTracker:
         self.loaded_files: list[LoadedFile] = []
         self.meter = CostMeter()
         self.is_a_fork = False
+        self.bare_run: Run | None = None  # of the repo's instructions, until any are recorded
         self.steps_at_failure: dict[Place, Sequence[StepMatch]] = {}
         self._session = session
         self._is_local = not session.origin
@@ -92,6 +93,24 @@ class RunTracker:
             if command in line:
                 return [StepMatch(Reason.LOAD, loaded_file, Step(index, [line.strip()]))]
         return [StepMatch(Reason.LOAD, loaded_file)]
+
+    def note_repo(self, instructions: Source, event: Event) -> None:
+        """Note the repo that the session began in, whether or not it has instruction files."""
+        self.bare_run = self._new_run(instructions, event, self.identify(instructions))
+
+    def start_instructions(self, source: Source, event: Event) -> Run:
+        """Start a run of the repo's instructions. Nobody asks for one, and it has no cost."""
+        run = self._latest[source] = self._new_run(source, event, self.identify(source))
+        self._runs.append(run)
+        self.bare_run = None
+        return run
+
+    def add_instruction_file(self, run: Run, name: str, text: str, is_root: bool) -> LoadedFile:
+        """Add one file to a run of instructions, and return it."""
+        loaded = LoadedText(run.source, text, "", [], is_local=False)
+        loaded_file = LoadedFile(run, loaded, name, loaded.text, is_root_of_instructions=is_root)
+        self.loaded_files.append(loaded_file)
+        return loaded_file
 
     def opened_skill(self, folder: str, text: str, is_whole: bool, event: Event) -> LoadedFile:
         """Describe a `SKILL.md` that the agent opened by itself. That alone starts no run."""
@@ -159,12 +178,13 @@ class RunTracker:
     # What came of it.
 
     @property
-    def has_runs(self) -> bool:
-        return bool(self._runs)
+    def has_skill_runs(self) -> bool:
+        """Whether anything has run, other than the repo's instructions."""
+        return any(not run.skill.is_instructions for run in self._runs)
 
     def bare_runs(self) -> tuple[Run, ...]:
         """Return the runs without their versions, steps or costs."""
-        return merge_runs(self._runs)
+        return merge_runs([*self._runs, self.bare_run] if self.bare_run else self._runs)
 
     def note_checks_that_worked(self, places: Iterable[Place]) -> None:
         """Count the steps that failed at these places as passed: they found a fault in the code."""
@@ -243,7 +263,8 @@ def _coverage(loaded_file: LoadedFile, blamed: set[tuple[str, int]]) -> LineCove
     version = loaded_file.version
     failed = frozenset(index for version_id, index in blamed if version_id == version.id)
     reached = in_version(loaded_file.reached)
-    if loaded_file.is_entry and "!`" in version.wording.text:  # every load runs these commands
+    is_a_skills_entry = loaded_file.is_entry and not loaded_file.run.skill.is_instructions
+    if is_a_skills_entry and "!`" in version.wording.text:  # every load runs these commands
         lines = enumerate(version.wording.text.split("\n"))
         reached.update(index for index, line in lines if "!`" in line)
     unproven = frozenset(in_version(loaded_file.reached - loaded_file.passed)) - failed

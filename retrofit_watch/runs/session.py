@@ -7,7 +7,7 @@ from typing import Optional
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.cost import Cost, add_up
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
@@ -98,6 +98,8 @@ class Session:
     tallies: tuple[Tally, ...] = ()  # the friction as the hook would have counted it
     taught: tuple[str, ...] = ()  # the args of the watches whose lessons it took up itself
     runs: tuple[Run, ...] = ()
+    # It stands for the instructions of the session's repo, if the session recorded none.
+    bare_run: Optional[Run] = None
     cards: tuple[Card, ...] = ()
     unknown_cards: tuple[str, ...] = ()  # cards that another release wrote, in JSON
 
@@ -111,6 +113,11 @@ class Session:
     lacks_prose: bool = False  # the transcript has sentences that the cards were stored without
     has_lost_records: bool = False  # its files no longer hold all of its runs
     is_provisional: bool = False  # git left a question unanswered, so it is read again
+
+    @property
+    def every_run(self) -> tuple[Run, ...]:
+        """The session's runs, with its `bare_run`."""
+        return (*self.runs, self.bare_run) if self.bare_run else self.runs
 
     def cards_of(self, watches: Iterable[Watch]) -> list[Card]:
         """List the cards that belong to any of these watches.

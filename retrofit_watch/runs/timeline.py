@@ -9,18 +9,19 @@ from retrofit_watch.runs.active_skill import ActiveSkill, InheritedState
 from retrofit_watch.runs.commands_and_agents import CommandAndAgentFinder
 from retrofit_watch.runs.file_tracker import FileTracker
 from retrofit_watch.runs.loaded_files import LoadedFile
+from retrofit_watch.runs.project_instructions import ProjectInstructions
 from retrofit_watch.runs.run_events import RunEvent
 from retrofit_watch.runs.run_tracker import RunTracker
 from retrofit_watch.runs.session import Session
+from retrofit_watch.signals.session_tallies import SessionTallies
 from retrofit_watch.signals.session_walker import SessionWalker
-from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.skills import kits
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript.events import AssistantEvent
-from retrofit_watch.transcript.extras import ExtraEvent, SkillListing
+from retrofit_watch.transcript.extras import ExtraEvent, InstructionFiles, SkillListing
 
 LOOKAHEAD = 40  # the later events that a rule can see
 
@@ -34,6 +35,7 @@ class Timeline:
         walker: SessionWalker,
         tallies: SessionTallies,
         identify: Callable[[Source], Skill],
+        with_instructions: bool,
     ) -> None:
         self.runs = RunTracker(session, identify)
         self.transcript = session.transcript
@@ -44,6 +46,7 @@ class Timeline:
         self.tallies = tallies
         definitions = None if session.origin else _definitions(session, tallies.kits)
         self._finder = CommandAndAgentFinder(walker, definitions)
+        self._instructions = ProjectInstructions(self.runs, tallies, with_instructions)
         self._files_read: list[ActiveSkill] = []
         self._subagent_states: dict[str, InheritedState] = {}
 
@@ -56,6 +59,8 @@ class Timeline:
                 if isinstance(event, ExtraEvent):
                     if type(event) is SkillListing:
                         self.offered.update(event.sizes)
+                    elif type(event) is InstructionFiles:
+                        self._instructions.note_extra(event)
                     file.track_extra(event)
                     continue
                 self.tallies.observe(event, signals, signal)
@@ -68,6 +73,7 @@ class Timeline:
                     for earlier in waiting:
                         earlier.is_copy = True
                 if run_event:
+                    self._instructions.note(run_event)
                     if waiting:
                         waiting[-1].next = run_event
                     waiting.append(run_event)

@@ -94,7 +94,9 @@ class CloneFinder:
         if not (skill.id.startswith("repo:") and git.root(repo)):
             return None
         _, prefix, relative = skill.id.partition(f"repo:{self._identifier.origin_of(repo)}/")
-        return os.path.join(repo, relative) if prefix else None
+        if not prefix:
+            return None
+        return repo if skill.is_instructions else os.path.join(repo, relative)
 
     def _is_marketplace_clone(self, marketplace: str, repo: str) -> bool:
         """Tell whether `repo`'s origin has the name of the repo that a marketplace came from.
@@ -130,7 +132,7 @@ def _is_ci_checkout(repo: str) -> bool:
 
 def _find_change_time(source: Source) -> float:
     """Return when a source's entry file last changed, or 0 if that is not known."""
-    return history.changed_at(source.entry_path)
+    return history.changed_at(files.entry_file(source))
 
 
 def find_source_by_name(watch: Watch, cwd: str) -> Source | None:

@@ -7,8 +7,8 @@ import os
 import re
 from functools import lru_cache
 
-from retrofit_watch.skills import plugins
-from retrofit_watch.skills.source import AGENT, SKILL, Source
+from retrofit_watch.skills import instructions, plugins
+from retrofit_watch.skills.source import AGENT, INSTRUCTIONS, SKILL, Source
 from retrofit_watch.system import disk, paths
 
 PROSE = (".md", ".txt", ".mdx", ".rst")
@@ -20,8 +20,28 @@ _NAME = re.compile(r"""name *:\s*(?:"([^"]*)"|'([^']*)'|([^\s#]\S*(?:[ \t]+[^\s#
 
 
 def source_exists(source: Source) -> bool:
-    """Tell whether a source's entry file exists."""
+    """Tell whether a source's entry file exists or, for instructions, their checkout."""
+    if source.kind == INSTRUCTIONS:
+        return os.path.exists(os.path.join(source.path, ".git"))
     return os.path.isfile(source.entry_path)
+
+
+def entry_name(source: Source) -> str:
+    """Return the name of a source's entry file today. A repo may have `AGENTS.md` in its place."""
+    return instructions.root_file(source.path) if source.kind == INSTRUCTIONS else source.entry
+
+
+def entry_file(source: Source) -> str:
+    """Return the path of a source's entry file today."""
+    return source.path_of(entry_name(source))
+
+
+def own_path(source: Source) -> str:
+    """Return the file or folder in which a change is a change of the source.
+
+    For instructions that is their root file, since the rest of the repo changes every day.
+    """
+    return entry_file(source) if source.kind == INSTRUCTIONS else source.path
 
 
 def read_declared_name(path: str) -> str:
@@ -70,6 +90,8 @@ def list_prose_files(source: Source) -> list[str]:
 
 def list_file_names(source: Source) -> list[str]:
     """List the relative names of a source's files and folders, the entry file first."""
+    if source.kind == INSTRUCTIONS:
+        return instructions.list_files(source.path)
     if source.kind != SKILL:
         return [source.entry]
     root = source.root

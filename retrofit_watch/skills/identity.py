@@ -14,6 +14,8 @@ from retrofit_watch.skills import files, layout, location, plugins
 from retrofit_watch.skills.source import (
     AGENT,
     COMMAND,
+    INSTRUCTIONS,
+    INSTRUCTIONS_FILE,
     KIT,
     KIT_FINDINGS,
     SKILL,
@@ -49,7 +51,17 @@ class Skill:
         """The name of the file that the client loads, whatever a link to that file is called."""
         if self.is_one_file:
             return paths.base_name(self.id).removesuffix(".md") + ".md"
-        return KIT_FINDINGS if self.kind == KIT else SKILL_FILE
+        return {KIT: KIT_FINDINGS, INSTRUCTIONS: INSTRUCTIONS_FILE}.get(self.kind, SKILL_FILE)
+
+    @property
+    def is_instructions(self) -> bool:
+        """Whether this is a repo's `CLAUDE.md`, with the files that go with it."""
+        return self.kind == INSTRUCTIONS
+
+    @property
+    def noun(self) -> str:
+        """What a sentence calls it, after "the"."""
+        return "file" if self.is_instructions else self.kind
 
     @property
     def owning_kit(self) -> str:
@@ -125,6 +137,8 @@ class SkillIdentifier:
             marketplace = _find_marketplace(plugin)
             skill_id = f"plugin:{marketplace}/{plugin}/commands/{command}"
             return _build_skill(skill_id, source.name, marketplace)
+        if source.kind == INSTRUCTIONS:
+            return self._identify_in_repo(source.path, source.entry, source.name)
 
         real_path = source.path
         if os.path.isabs(source.path):
@@ -142,7 +156,10 @@ class SkillIdentifier:
         # A worktree inside the repo may be gone, and its folder stands for the repo's own.
         existing = location.locate_in_repos(source.with_path(real_path), [repo])
         parts = plugins.parts_below(existing.path if existing else real_path, repo) or []
-        relative = _WORKTREE.sub("", "/".join(parts))
+        return self._identify_in_repo(repo, _WORKTREE.sub("", "/".join(parts)), name)
+
+    def _identify_in_repo(self, repo: str, relative: str, name: str) -> Skill:
+        """Identify a skill by its repo's origin and its path within the repo."""
         origin = self.origin_of(repo)
         if os.path.isabs(origin):
             return _build_skill(f"path:{origin}/{relative}", name, paths.base_name(origin))
@@ -224,6 +241,8 @@ def _complete_identity(skill: Skill, source: Source, name: str) -> Skill:
 def _identify_by_path_text(source: Source) -> Skill:
     """Identify a source by how its path is spelled, without reading its files or asking git."""
     path = _WORKTREE.sub("", source.path.replace("\\", "/"))
+    if source.kind == INSTRUCTIONS:
+        return _build_skill(f"path:{path}/{source.entry}", source.name, paths.base_name(path))
     if cached := _CACHED.search(path):
         marketplace, plugin, folder = cached.groups()
         name = source.name if folder else plugin

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.source import AGENT, KIT, SKILL_FILE, Source
+from retrofit_watch.skills.source import AGENT, INSTRUCTIONS, KIT, SKILL_FILE, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import git, jsonl, paths
 from retrofit_watch.system.config import Config
@@ -27,6 +27,8 @@ def classify(source: Source, config: Config) -> Watch | NotWatched:
     """Return how a source is watched or, if it is not watched, the reason."""
     if source.kind == KIT:
         return _classify_kit(source.owner, config)
+    if source.kind == INSTRUCTIONS:
+        return _classify_instructions(source, config)
     if source.is_pathless_command:
         return _classify_plugin_command(source.name, config)
     if source.kit:  # a kit's file goes with its kit, whoever owns the repo that it ran in
@@ -91,6 +93,22 @@ def _classify_by_path(source: Source, real_path: str, config: Config) -> Watch |
     if rejection := _check_repo_owner(repo, config, remedy):
         return rejection
     return watch
+
+
+def _classify_instructions(source: Source, config: Config) -> Watch | NotWatched:
+    """Classify a repo's instructions by the repo's owner."""
+    name, repo = source.name, source.path
+    if barred := barred_by([name], config):
+        return barred
+    if not os.path.isabs(repo) or git.root(repo) != repo:
+        return NotWatched("its repo is not on this machine")
+    if name not in config.include:
+        remedy = ("include", name)
+        if reason := _explain_third_party(source.entry_path, name, repo, config):
+            return NotWatched(reason, remedy)
+        if rejection := _check_repo_owner(repo, config, remedy):
+            return rejection
+    return Watch("lean", name, name, repo)
 
 
 def _classify_plugin_command(name: str, config: Config) -> Watch | NotWatched:

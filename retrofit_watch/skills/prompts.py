@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from retrofit_watch.skills.source import KIT_FINDINGS
+from retrofit_watch.skills.source import INSTRUCTIONS_FILE, KIT_FINDINGS
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.text.masking import safe_line
 
@@ -12,10 +12,13 @@ RETRO = "criteria.md"
 REVIEW = "review.md"
 MEND = "mend.md"
 FINDING = "finding.md"
+INSTRUCTIONS = "instructions.md"  # it follows `MEND`, for a repo's `CLAUDE.md`
 
 
 def describe_lesson_action(watch: Watch) -> str:
     """Return the words that tell a model what to do with a lesson about a skill or a kit."""
+    if watch.arg == INSTRUCTIONS_FILE:
+        return f"one short line in the repo's {INSTRUCTIONS_FILE}"
     if watch.mode != "kit":
         return f"/retrofit-skill:retrofit-skill {safe_line(watch.arg)}"
     if not watch.repo:

@@ -93,6 +93,11 @@ def reword(step: str, run: Workaround) -> str:
     return result
 
 
+def holds_a_session_value(text: str) -> bool:
+    """Tell whether a command has a part that was masked, or is likely to hold for one session."""
+    return MASK in text or "…" in text or "`" in text or _SESSION_VALUE.search(text) is not None
+
+
 def _apply_edits(step: str, edits: dict[tuple[int, int], str]) -> str:
     """Apply edits to a step, and drop the spaces and lines that removed words leave behind."""
     result = step

@@ -1,4 +1,4 @@
-"""Defines the one type for whatever steers a run: a skill, a command, an agent or a kit.
+"""Defines the one type for whatever steers a run: a skill, command, agent, kit or `CLAUDE.md`.
 
 The hook imports this module, so it uses neither `dataclasses` nor `enum`.
 """
@@ -11,7 +11,9 @@ SKILL = "skill"
 COMMAND = "command"
 AGENT = "agent"
 KIT = "kit"
-KINDS = (SKILL, COMMAND, AGENT, KIT)
+INSTRUCTIONS = "instructions"
+KINDS = (SKILL, COMMAND, AGENT, KIT, INSTRUCTIONS)
+INSTRUCTIONS_FILE = "CLAUDE.md"
 SKILL_FILE = "SKILL.md"
 KIT_FINDINGS = "TODO.md"
 
@@ -24,6 +26,7 @@ class Source:
     | skill          | its folder | the same          | `SKILL.md`      |
     | command, agent | its file   | the file's folder | the file's name |
     | kit            | its repo   | the same          | `TODO.md`       |
+    | instructions   | their repo | the same          | `CLAUDE.md`     |
 
     `owner` is the kit that the source is part of. The hook knows a kit and a plugin's command by
     name alone. Such a source has no path, and the owner of such a command is its plugin.
@@ -44,6 +47,8 @@ class Source:
         elif kind == KIT:
             self.entry = KIT_FINDINGS
             self.name = f"kit {owner}"
+        elif kind == INSTRUCTIONS:
+            self.entry = self.name = INSTRUCTIONS_FILE
         elif path:
             self.entry = base_name(path)
             self.name = _derive_name(kind, path)
@@ -65,6 +70,11 @@ class Source:
     def for_kit(cls, name: str, repo: str = "") -> Source:
         """Return the source for a kit, whose repo may be unknown."""
         return cls(KIT, repo, name)
+
+    @classmethod
+    def for_instructions(cls, repo: str) -> Source:
+        """Return the source for the instruction files of a checkout, which may have none."""
+        return cls(INSTRUCTIONS, repo)
 
     @classmethod
     def for_plugin_command(cls, name: str) -> Source:

@@ -70,7 +70,7 @@ class Step:
     @property
     def paths(self) -> list[str]:
         """The paths that the step recommends."""
-        return _find_paths(self.advice)
+        return find_paths(self.advice)
 
     @cached_property
     def names(self) -> list[str]:
@@ -339,7 +339,7 @@ def _parse_prose(line: str) -> list[Step]:
             code = code.replace("\\|", "|")
         commands += _build_commands(shell.segments(templates.with_holes(_PROMPT.sub("", code))))
     if "./" in advice:
-        for path in _find_paths(CODE_SPAN.sub("", advice)):
+        for path in find_paths(CODE_SPAN.sub("", advice)):
             if path.startswith("./"):
                 template, key = templates.template_for((path,)), _get_lookup_key([path])
                 commands.append(StepCommand([path], template, key, is_core=True, is_guarded=False))
@@ -381,7 +381,7 @@ def _build_commands(
 
 
 @lru_cache(maxsize=8192)
-def _find_paths(text: str) -> list[str]:
+def find_paths(text: str) -> list[str]:
     """Return the first 50 paths in a text, with a hole for each placeholder."""
     paths = []
     for token in _TOKEN.findall(templates.with_holes(text)):

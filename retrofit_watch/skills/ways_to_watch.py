@@ -64,7 +64,8 @@ def list_additions(
         return [wider]
     if wider is None:
         return [skill_only]
-    if _is_users_own(marketplace, source, settings):
+    # By its name, every repo's `CLAUDE.md` would be watched.
+    if skill.is_instructions or _is_users_own(marketplace, source, settings):
         return [wider, skill_only]
     return [skill_only, wider]
 

@@ -257,6 +257,18 @@ class ToolCall(AssistantEvent):
         return self.path if "*" in pattern else pattern
 
     @property
+    def searched_place(self) -> str:
+        """The file or folder that a search looks in: its path, and its pattern up to a wildcard."""
+        if not self.finds_files_by_name:
+            return self.path if self.searches_files else ""
+        names = [self.path] if self.path else []
+        for name in text(self.input, "pattern").removeprefix("**/").split("/"):
+            if "*" in name or "{" in name or "?" in name:
+                break
+            names.append(name)
+        return "/".join(names)
+
+    @property
     def writes_a_file(self) -> bool:
         """Whether the tool is one that writes or edits a file."""
         return self.tool in ("Edit", "Write", "MultiEdit", "NotebookEdit")

@@ -91,6 +91,25 @@ class SkillListing(ExtraEvent):
         return {name: size for name, size in sizes.items() if name}
 
 
+class InstructionFiles(ExtraEvent):
+    """The instruction files that the client loaded: at the start, or a nested one later."""
+
+    __slots__ = ()
+
+    def __init__(self, record: Json) -> None:
+        self._record = record
+
+    @property
+    def project_files(self) -> list[tuple[str, str]]:
+        """The path and the text of each file of the project, without the user's and local ones."""
+        attachment = mapping(self._record, "attachment")
+        return [
+            (text(file, "path"), text(file, "content"))
+            for file in (*sequence(attachment, "files"), attachment.get("content"))
+            if type(file) is dict and file.get("type") == "Project"
+        ]
+
+
 class Thought(ExtraEvent, AssistantEvent):
     """An assistant's record that has neither a reply nor a call."""
 
@@ -124,6 +143,8 @@ def all_events_of(record: Json, in_subagent: bool = False) -> list[Event]:
     attachment_type = mapping(record, "attachment").get("type")
     if attachment_type == "prompt_snapshot":
         return [SystemPrompt(record, _system_prompt_in(record))]
+    if attachment_type in ("instructions", "nested_memory"):
+        return [InstructionFiles(record)]
     return [SkillListing(record)] if attachment_type == "skill_listing" else []
 
 

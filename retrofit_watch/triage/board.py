@@ -104,10 +104,17 @@ class Board:
         self.decisions_on = self._group_decisions_by_record()
 
         self.patterns: dict[str, Pattern] = {}
-        for skill in dict.fromkeys([*self.cards, *requests]):
+        self.pattern_of: dict[Card, Pattern] = {}
+        bare_runs = _group_bare_runs(self.sessions.values())
+        of_repos: dict[tuple[str, str], Pattern] = {}  # by the session and the record of each card
+        # The repos come first, since their patterns take failures over from the skills.
+        skills = dict.fromkeys([*self.cards, *requests])
+        for skill in sorted(skills, key=lambda skill: not skill.is_instructions):
+            if of_repos and not skill.is_instructions:
+                self._hand_over_cards(skill, of_repos)
             patterns = by_skill.get_patterns(
                 skill,
-                self.runs.get(skill, ()),
+                self.runs.get(skill) or bare_runs.get(skill, ()),
                 self.cards[skill],
                 requests[skill],
                 self.decisions_on,
@@ -117,14 +124,42 @@ class Board:
             )
             for pattern in patterns:
                 self.patterns[pattern.id] = pattern
-        self.pattern_of = {
-            card: pattern for pattern in self.patterns.values() for card in pattern.cards
-        }
+                self.pattern_of.update(dict.fromkeys(pattern.cards, pattern))
+            if skill.is_instructions:
+                self._list_instructions(skill, patterns, bare_runs.get(skill, []))
+                for card in self.cards[skill]:
+                    of_repos[card.session, card.record] = self.pattern_of[card]
 
         self._shared_states: dict[object, EntryState] = {}  # by session and skills
         self._unqueued_states: dict[str, EntryState] = {}  # by session id
         self._extra_watches: dict[str, list[Watch]] = {}  # by session id
         self.pending = {entry.id: self.state_of_entry(entry) for entry in self.listing.pending}
+
+    def _hand_over_cards(self, skill: Skill, of_repos: Mapping[tuple[str, str], Pattern]) -> None:
+        """Move to the repo's patterns the failures that only happened during a skill."""
+        remaining = []
+        for card in self.cards[skill]:
+            pattern = of_repos.get((card.session, card.record))
+            if pattern and not (card.is_tied or card.is_finding):
+                self.pattern_of[card] = pattern
+            else:
+                remaining.append(card)
+        self.cards[skill] = remaining
+
+    def _list_instructions(self, skill: Skill, patterns: list[Pattern], bare: list[Run]) -> None:
+        """Narrow a repo's cards and failing runs from all its candidates to those of its patterns.
+
+        A repo with no instruction file gets runs, and so a row, only once it has a pattern.
+        """
+        self.cards[skill] = [card for card in self.cards[skill] if card in self.pattern_of]
+        failing = {card.session for card in self.cards[skill] if card.is_tied}
+        if runs := self.runs.get(skill) or (bare if patterns else []):
+            self.runs[skill] = [
+                replace(run, is_failing=False)
+                if run.is_failing and run.session not in failing
+                else run
+                for run in runs
+            ]
 
     @property
     def is_partly_unread(self) -> bool:
@@ -189,6 +224,7 @@ class Board:
         )
         if key not in self._shared_states:
             cards = session.cards_of([*watches, *extra_watches])
+            cards = [card for card in cards if card in self.pattern_of]  # less the mere candidates
             if session.job.retry_of in self.sessions:
                 # The first try already shows the cards that this retry copied from it.
                 cards = [card for card in cards if not card.is_copy] or cards
@@ -328,6 +364,15 @@ class Board:
                     by_record[card.record].append(verdict)
                     decided_records.add(card.record)
         return dict(by_record)
+
+
+def _group_bare_runs(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:
+    """Group by repo the runs of sessions that recorded no instructions, the oldest first."""
+    runs = [session.bare_run for session in sessions if session.bare_run]
+    by_skill: dict[Skill, list[Run]] = {}
+    for run in sorted(runs, key=lambda run: (run.at, run.session)):
+        by_skill.setdefault(run.skill, []).append(run)
+    return by_skill
 
 
 def _group_runs_by_skill(sessions: Iterable[Session]) -> dict[Skill, list[Run]]:

@@ -60,7 +60,8 @@ def _find_prunable_cards(board: Board, now: float) -> list[Card]:
             is_needed = pattern in remembered and _is_an_anchor(card, board)
             if session.id in pending or is_needed or card.record in reviewed_records:
                 continue
-            if is_done and not (session.id in recent or card.is_tied or pattern in remembered):
+            has_lasting_worth = card.is_tied or card.skill.is_instructions or pattern in remembered
+            if is_done and not (session.id in recent or has_lasting_worth):
                 prunable.append(card)
             elif is_done or not session.data_dirs:
                 spare.append(card)

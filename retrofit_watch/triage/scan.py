@@ -10,7 +10,7 @@ from retrofit_watch.hook import state
 from retrofit_watch.queue import metrics
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Session
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills import location
 from retrofit_watch.system import disk, paths
 from retrofit_watch.triage.board import Board

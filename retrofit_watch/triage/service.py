@@ -18,7 +18,7 @@ from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.history import files_to_watch
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import disk, fast_json, paths
+from retrofit_watch.system import disk, fast_json, git, paths
 from retrofit_watch.system.lock import retry_while_locked
 from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.transcript import files
@@ -311,6 +311,14 @@ class Triage:
             return owners.skill_of(source) if owners.watch_of(source) else None
 
         return unused_skills.find(self.board, identify_own_skill, since, pause)
+
+    def find_repo_to_offer(self) -> Skill | None:
+        """Return the instructions of the current folder's repo, if sessions ran there unwatched."""
+        repo = git.root(os.path.realpath(os.curdir))
+        skill = self.skills.owners.known.get(Source.for_instructions(repo)) if repo else None
+        if skill is None or skill.id in self.board.watches:
+            return None
+        return None if skill.name in self.skills.owners.config.exclude else skill
 
     def ways_to_watch(self, skill: Skill) -> list[ways_to_watch.ConfigAddition]:
         """List the additions to the config that would each make a skill watched."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 
 from retrofit_watch.runs.session import Session
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.watch import Watch
 
 
@@ -25,7 +25,7 @@ def find_tallies_to_queue(
             if tally.is_due and tally.friction and arg not in session.taught:
                 to_queue[arg] = tally
 
-    own_cards = [card for card in session.cards if not card.is_copy]
+    own_cards = [card for card in session.cards if not (card.is_copy or card.skill.is_instructions)]
     for skill in dict.fromkeys(card.skill for card in own_cards if card.is_tied):
         watch = watches.get(skill.id)
         if not watch or watch.arg in session.taught:

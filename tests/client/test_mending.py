@@ -9,8 +9,8 @@ import pytest
 
 from tests.client.conftest import submit
 from tests.client.mock_api import call
-from tests.support import stories
-from tests.support.home import Home, commit, write
+from tests.support import instructions, stories
+from tests.support.home import Home, commit, git, write
 from tests.support.stories import MENDED, STEP
 from tests.support.terminal import Terminal
 
@@ -170,3 +170,20 @@ def test_a_command_or_an_agent_fails_is_blamed_is_mended_and_holds(client, home,
     [skill] = home.json("skills", "--json")
     assert (skill["kind"], skill["tokens"]["input"]) == (kind, 100 * (3 + 3 * 2))
     assert [each["name"] for each in home.json("skills", "--unused", "--json")] == ["deploy"]
+
+
+def test_a_stale_line_of_claude_md_fails_three_times_is_committed_and_holds(client, home):
+    repo = instructions.shop(home)
+    gone, there = (
+        call("Read", file_path=f"{repo}/api/{folder}/cart.py") for folder in ("handlers", "routes")
+    )
+    client.api.scripts.update(old=[gone, there, "Done."], new=[there, "Done."])
+    for _ in range(3):
+        client.headless("go [[old]]")
+    [found] = home.json("patterns", "--json")
+    assert (found["skill"], found["blame"]["line"], found["pending"]) == ("CLAUDE.md", 5, [])
+    assert home.run("mend", found["id"], "--apply", "--commit").returncode == 0
+    assert "api/routes/" in git(repo, "show", "HEAD:CLAUDE.md")
+    time.sleep(1)
+    client.headless("go [[new]]")
+    assert (status(home), home.queued()) == ("holding", [])

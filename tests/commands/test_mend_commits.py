@@ -156,7 +156,7 @@ def test_where_putting_it_back_is_not_safe_the_copies_stay(home, repo, mend, doe
     hook(home, "post-commit", f'rm "$0"; {does}')
     assert why in mend("--apply", "--commit")[1]
     assert [each.read_text() for each in repo.glob(".git/*/before/app.py")] == ["unfinished\n"]
-    assert "MendCommand deploy" in git(repo, "log", "main")
+    assert "Mend deploy" in git(repo, "log", "main")
 
 
 def test_it_is_put_back_when_the_terminal_closes(home, repo, mend):
@@ -209,7 +209,7 @@ def test_its_message_is_shown_first_quotes_no_output_and_can_be_replaced(repo, m
         why='It said: No such file or directory, "db7 is down"',
     )
     said = mend()[1]
-    assert "--commit would say: MendCommand deploy: it said: …" in said
+    assert "--commit would say: Mend deploy: it said: …" in said
     assert "No such file" not in json.loads(mend("--json")[0])["message"]
     mend("--apply", "--commit", "--message", "In my words")
     assert git(repo, "log", "-1", "--format=%B").strip() == "In my words"

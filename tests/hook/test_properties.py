@@ -7,7 +7,7 @@ from retrofit_watch import UserError
 from retrofit_watch.hook import state, verbs
 from retrofit_watch.hook.session import HookSession
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.signals.tally import SessionTallies
+from retrofit_watch.signals.session_tallies import SessionTallies
 from retrofit_watch.system import config
 from tests.support.fuzzing import SCALE, damaged, mutated, random_session
 from tests.support.home import write

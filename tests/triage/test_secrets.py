@@ -96,7 +96,8 @@ def test_what_older_rules_stored_is_masked_again_in_both_files(home, start):
     script = home.failing().bash("lint", "error: tabs", 1)
     home.queue(script)
     triage = start()
-    first, second = (session := triage.update().sessions["s1"]).cards
+    session = triage.update().sessions["s1"]
+    first, second = (card for card in session.cards if card.skill.name == "deploy")
     cards = replace(first, input="DB_PW=marmalade7 x"), replace(second, text="bad marmalade7")
     unknown = json.dumps({"kind": "new", "text": "marmalade7"})
     with triage.store.writing():

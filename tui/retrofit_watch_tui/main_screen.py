@@ -1,5 +1,6 @@
 """The main screen: its layout, and the wiring between its keys, its lists and its panes."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -163,8 +164,9 @@ class MainScreen(Screen[None]):
             tab.board = board
         self.skills.is_loading = not self.reader.has_indexed
         self.skills.unused = self.reader.unused
+        self.patterns.offered_repo = self.triage.find_repo_to_offer()
         if self.is_untouched and not board.listing.entries:
-            self.tab = self.skills if board.runs and not board.watches else self.queue
+            self.tab = self._choose_first_tab(board)
             self.tab.cursor = None
 
         tab = self.tab
@@ -182,6 +184,16 @@ class MainScreen(Screen[None]):
         self._show_top_bar()
         hint = WITHOUT_THE_PLUGIN if tab is self.skills and _lacks_the_plugin(board) else ""
         self.status.show_standing_notices(self.triage, self.reader, hint)
+
+    def _choose_first_tab(self, board: Board) -> Tab:
+        """Choose the tab that has something to show to a user whose queue is empty."""
+        has_skills = any(not skill.is_instructions for skill in board.runs)
+        if has_skills and not board.watches:
+            return self.skills
+        of_repos = (pattern for pattern in board.patterns.values() if pattern.skill.is_instructions)
+        if any(map(board.wants_a_decision, of_repos)):
+            return self.patterns
+        return self.patterns if self.patterns.offered_repo and not has_skills else self.queue
 
     def _show_top_bar(self) -> None:
         """Draw the tabs' names, and the progress of the review or else of the reading."""
@@ -427,7 +439,8 @@ class MainScreen(Screen[None]):
 
     async def action_watch(self) -> None:
         with self.context.reporting_errors():
-            await watching.watch(self.context, self.reader, self.target.skill)
+            skill = self.target.skill or self.patterns.offered_repo
+            await watching.watch(self.context, self.reader, skill, partial(self.action_show, 1))
 
     def action_add_found(self) -> None:
         """Queue the sessions that the hook missed."""

@@ -47,6 +47,11 @@ def is_probe(diagnosis: Diagnosis) -> bool:
     return all(map(_is_question, suspects))
 
 
+def allows_absence(match: StepMatch) -> bool:
+    """Tell whether the text around a step says that what it names may not be there."""
+    return _ALLOWS_ABSENCE.search(match.context) is not None
+
+
 def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
     """Tell whether the matched skill expects this failure, or the command guards against it.
 
@@ -71,7 +76,7 @@ def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
         return match.reason is Reason.PATH
     if diagnosis.cause is Cause.NOT_FOUND:
         # A skill's "if it fails" does not mean "if I gave the wrong path".
-        return bool(_ALLOWS_ABSENCE.search(match.context))
+        return allows_absence(match)
     return diagnosis.cause is not Cause.REFUSED and bool(_ALLOWS_FAILURE.search(match.context))
 
 

@@ -26,6 +26,7 @@ ALIKE = 0.7  # the share of a failed command's words that an unrelated program m
 _UNREACHABLE_SHARE = 2  # a share that no command can keep
 
 # Matches a run of letters and digits.
+_HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b""", re.DOTALL)
 _TOKEN = re.compile(r"[^\W_]+")
 # Changing a call's arguments does not fix a failure with one of these causes.
 _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
@@ -139,7 +140,13 @@ def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
         return call_inputs.raw_text(failed) == call_inputs.raw_text(later)
     failed_words = shell_words.words_without_filters(failed.command)
     later_words = shell_words.words_without_filters(later.command)
-    return failed_words == later_words
+    return failed_words == later_words and _here_document(failed) == _here_document(later)
+
+
+def _here_document(call: ToolCall) -> str:
+    """Return the text of a command's first here-document; empty if it has none."""
+    found = _HERE_DOCUMENT.search(call.command)
+    return found[2] if found else ""
 
 
 def _measure_likeness(diagnosis: Diagnosis, later: ToolCall) -> float:

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Collection
 from functools import cache
 
 from retrofit_watch import UserError
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.line_numbers import find_blamed_line
 from retrofit_watch.skills import rewording
 from retrofit_watch.skills.source import SKILL_FILE
+from retrofit_watch.system import git
+from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.events import READ_TOOL
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.edits import revisions
+from retrofit_watch.triage.edits import by_path, revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.targets import EditTarget
-from retrofit_watch.triage.store.documents import Edit, EditAuthor
+from retrofit_watch.triage.store.documents import Edit, EditAuthor, Replacement
+
+MAX_NEW_LINE = 240  # characters of the two commands together
 
 
 def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
@@ -24,6 +30,75 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
     # Only the rules' cards count: a review's fix has the same aim as the failed step, but need
     # not be that step reworded.
     cards = target.pattern.rule_cards if target.pattern else []
+    if cards and cards[-1].reason is Reason.MISSING_LINE:
+        return _propose_new_line(cards, sources)
+    return _propose_path(cards, sources) or _propose_rewording(cards, board, sources)
+
+
+def _propose_path(cards: list[Card], sources: EditableFiles) -> Edit | None:
+    """Propose the path that the runs found in place of the line's missing one, if they agree."""
+    repo = git.root(sources.location.root) if sources.location else None
+    for card in reversed(cards):
+        if not (repo and card.blame):
+            continue
+        file = sources.read(card.blame.file)
+        if number := find_blamed_line(card, file.text):
+            lines = file.text.split("\n")
+            swap = by_path.find_swap(lines[number - 1], cards, repo)
+            if swap is None:
+                return None
+            lines[number - 1] = by_path.apply_swap(lines[number - 1], swap.old, swap.new)
+            runs = _describe_support(swap.sessions, {card.session for card in cards})
+            why = f"Use `{swap.new}` instead of `{swap.old}`. That passed in {runs}."
+            replacements = revisions.find_replacements(file, "\n".join(lines))
+            return (
+                Edit(EditAuthor.RULES, tuple(replacements), safe_line(why))
+                if replacements
+                else None
+            )
+    return None
+
+
+def _propose_new_line(cards: list[Card], sources: EditableFiles) -> Edit:
+    """Propose a line for a repo's instructions, if most sessions swapped the same two commands."""
+    sessions: dict[tuple[str, str], set[str]] = {}
+    for card in cards:
+        if swap := _find_swapped_command(card):
+            sessions.setdefault(swap, set()).add(card.session)
+    failed = {card.session for card in cards}
+    old, new = max(sessions, key=lambda swap: len(sessions[swap]), default=("", ""))
+    if not old or 2 * len(sessions[old, new]) < len(failed):
+        raise UserError("The runs do not agree on one command that could be written down.")
+    line = f"Use `{new}`, not `{old}`."
+    why = f"{line} That passed in {_describe_support(sessions[old, new], failed)}."
+    return Edit(
+        EditAuthor.RULES, (Replacement(sources.entry, "", f"- {line}"),), safe_line(why, 400)
+    )
+
+
+def _find_swapped_command(card: Card) -> tuple[str, str] | None:
+    """Return the one simple command that a fix replaced, and what replaced it."""
+    if not (card.fix and card.was_reworded and card.is_of_a_command):
+        return None
+    failed, passed = (
+        [shlex.join(each.prefix + each.words) for each in shell_words.core_segments(command)]
+        for command in (card.input, card.fix.input)
+    )
+    dropped = [command for command in failed if command not in passed]
+    added = [command for command in passed if command not in failed]
+    if len(dropped) != 1 or len(added) != 1:
+        return None
+    is_of_one_session = rewording.holds_a_session_value(f"{dropped[0]} {added[0]}")
+    is_too_long = len(dropped[0]) + len(added[0]) > MAX_NEW_LINE
+    return None if is_of_one_session or is_too_long else (dropped[0], added[0])
+
+
+def _describe_support(fixed: Collection[str], failed: Collection[str]) -> str:
+    return f"{len(fixed)} of {count(len(failed), 'run')} that failed"
+
+
+def _propose_rewording(cards: list[Card], board: Board, sources: EditableFiles) -> Edit:
+    """Propose the blamed command as the runs reworded it, or raise `UserError` with why not."""
     fixed_cards = [card for card in reversed(cards) if _has_usable_fix(card)]
     if not fixed_cards:
         raise UserError("No run showed a fix that could be copied into the skill.")
@@ -50,7 +125,7 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
     failed_sessions = {
         card.session for card in cards if card.blame and card.blame.text in blamed_texts
     }
-    runs = f"{len(fixed_sessions)} of {count(len(failed_sessions), 'run')} that failed"
+    runs = _describe_support(fixed_sessions, failed_sessions)
     why = f"{_describe_change(old, new)}. That passed in {runs}."
     return Edit(EditAuthor.RULES, tuple(revisions.find_replacements(file, after)), safe_line(why))
 

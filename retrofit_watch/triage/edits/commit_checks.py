@@ -38,9 +38,10 @@ def find_commit_obstacle(files: Sequence[str]) -> str:
 
 def _find_obstacle(files: Sequence[str]) -> str:
     """Return what prevents a commit of these files, or "", assuming that git answers every call."""
-    repo = git.root(files[0])
+    repo = repo_of(files[0])
     for file in files:
-        if not (repo and git.root(file) == repo and git.is_tracked(repo, file)):
+        will_be_created = not os.path.lexists(file)
+        if not (repo and repo_of(file) == repo and (will_be_created or git.is_tracked(repo, file))):
             return f"{paths.abbreviate(file)} is not in git"
     assert repo
     for marker, operation in _OPERATION_MARKERS.items():
@@ -94,15 +95,20 @@ def _refuse_if_staged_or_committed(written: WrittenFile, applied_at: float) -> N
             raise UserError(f"The edit is committed on another branch, as {commit.sha[:7]}.")
 
 
+def repo_of(file: str) -> str | None:
+    """Return the checkout that holds a file, or will hold it once an edit has created it."""
+    return git.root(file) or git.root(os.path.dirname(file))
+
+
 def branch_of(file: str) -> str:
     """Return the branch that is checked out in a file's repo, or "" if there is none."""
-    repo = git.root(file)
+    repo = repo_of(file)
     return git.branch(repo) if repo else ""
 
 
 def name_in_repo(file: str) -> str:
     """Return a file's path from the top of its repo, or "" if it is in no repo."""
-    repo = git.root(file)
+    repo = repo_of(file)
     if not repo:
         return ""
     return "/".join(plugins.parts_below(file, repo) or ())
@@ -113,7 +119,7 @@ def is_conventional(file: str) -> bool:
 
     A hook may demand that form.
     """
-    recent = history.commits(git.root(file) or file, 10)
+    recent = history.commits(repo_of(file) or file, 10)
     conventional = [commit for commit in recent if _CONVENTIONAL_SUBJECT.match(commit.subject)]
     return len(conventional) > len(recent) / 2
 

@@ -40,6 +40,21 @@ def commit_files(files: Sequence[str], message: str, lends_terminal: bool) -> Co
     """
     repo = git.root(files[0]) or ""
     names = [commit_checks.name_in_repo(file) for file in files]
+    created = [name for name, file in zip(names, files) if not git.is_tracked(repo, file)]
+    if not created:
+        return _commit_tracked(repo, names, message, lends_terminal)
+    git.run_or_raise(repo, "--literal-pathspecs", "add", "--intent-to-add", "--", *created)
+    try:
+        return _commit_tracked(repo, names, message, lends_terminal)
+    except UserError:
+        git.run(repo, "--literal-pathspecs", "reset", "--quiet", "--", *created)
+        raise
+
+
+def _commit_tracked(
+    repo: str, names: Sequence[str], message: str, lends_terminal: bool
+) -> CommitResult:
+    """Commit files that are in git's index, and put the user's other work back as it was."""
     ref = _read_head_ref(repo)
     base = git.run_or_raise(repo, "rev-parse", "HEAD").strip()
     try:
@@ -104,7 +119,8 @@ def _write_guard_script(names: Sequence[str], work: UncommittedWork) -> str:
     have added a new file or the user's work, or have taken the edit out.
     """
     diff_staged = "git --literal-pathspecs diff-index --cached"
-    list_added = f"{diff_staged} --name-only --diff-filter=A HEAD"
+    but_ours = shlex.join(f":(exclude,literal){name}" for name in names)
+    list_added = f"git diff-index --cached --name-only --diff-filter=A HEAD -- {but_ours}"
     if work.tracked:
         list_added += f"; {diff_staged} --name-only HEAD -- {shlex.join(work.tracked)}"
     script = work.folder / "guard"

@@ -12,7 +12,7 @@ from itertools import islice
 from retrofit_watch import UserError
 from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, load_time_commands, plugins
-from retrofit_watch.skills.source import KIT, SKILL, Source
+from retrofit_watch.skills.source import INSTRUCTIONS, KIT, SKILL, Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text.masking import clean, hide, keep_ends, mask, safe_line, secrets_in
 
@@ -30,6 +30,8 @@ class EditableFile:
     secrets: frozenset[str] = frozenset()  # the secrets found in any file of the skill
     takes_findings: bool = False  # whether it is a kit's `TODO.md`, to which lines are only added
     runs_at_load: bool = False  # whether loading the skill runs it, without asking anybody
+    takes_new_lines: bool = False  # whether it is the root of a repo's instructions
+    is_new: bool = False  # whether the edit would create it
 
     def masked(self, text: str) -> str:
         """Return a text cleaned for display, with its own secrets and the skill's masked."""
@@ -53,10 +55,28 @@ class EditableFiles:
         path = self._resolve_path(name) or ""
         if self.location and self.location.kind == KIT:
             return EditableFile(name, path, text, False, self.secrets, takes_findings=True)
+        if self._is_instructions and name == self.entry:
+            is_new = not os.path.lexists(path)
+            return EditableFile(
+                name, path, text, secrets=self.secrets, takes_new_lines=True, is_new=is_new
+            )
         is_markdown = name.lower().endswith(".md") or path.lower().endswith(".md")
         is_loaded = is_markdown or path == self._resolve_path(self.entry)
         runs_at_load = not is_loaded and (path or name) in self._files_run_at_load
         return EditableFile(name, path, text, is_loaded, self.secrets, runs_at_load=runs_at_load)
+
+    @property
+    def _is_instructions(self) -> bool:
+        return self.location is not None and self.location.kind == INSTRUCTIONS
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        """The names of the source's files, and of a root file of instructions yet to be made."""
+        assert self.location
+        names = files.list_file_names(self.location)
+        if self._is_instructions and not os.path.lexists(self.location.path_of(self.entry)):
+            return [self.entry, *names]
+        return names
 
     @cached_property
     def tracked(self) -> set[str]:
@@ -103,7 +123,7 @@ class EditableFiles:
         """The names of the files that an edit may change."""
         if self.location is None:
             return iter(self.loaded)
-        return (name for name in files.list_file_names(self.location) if self._resolve_path(name))
+        return (name for name in self._listed if self._resolve_path(name))
 
     def _read_text(self, name: str) -> str:
         """Return the named file's text, or raise `UserError` with why it cannot be read."""
@@ -111,6 +131,8 @@ class EditableFiles:
             try:
                 return disk.read_bytes(path, files.MAX_BYTES).decode(*CODEC)
             except OSError as error:
+                if self._is_instructions and not os.path.lexists(path):
+                    return ""
                 raise UserError(disk.explain(error)) from None
         if self.location is None and name in self.loaded:
             return self.loaded[name]
@@ -119,6 +141,8 @@ class EditableFiles:
             raise UserError(
                 f"A finding goes only in {self.entry}, which must be a file in {folder}."
             )
+        if self._is_instructions and name == self.entry:
+            raise UserError(f"Git does not track {name}, so it is private, and is never edited.")
         is_a_link = self.location and os.path.islink(self.location.path_of(name))
         why = ", but a link that leads out of its folder and its repo" if is_a_link else ""
         shown_name = safe_line(name) or "A file with no name"
@@ -131,6 +155,9 @@ class EditableFiles:
         """
         if self.location is None or os.path.isabs(name) or ".." in paths.parts(name):
             return None
+        if self._is_instructions:
+            path = self.location.path_of(name)
+            return paths.resolve_links(path) if name in self._listed else None
         if self.location.kind != SKILL and name != self.entry:
             return None
         if self.location.is_one_file:

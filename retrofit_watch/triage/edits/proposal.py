@@ -157,7 +157,8 @@ class Proposal:
             name = commit_checks.name_in_repo(file.path) or file.name
             before = _split_for_patch(file, file.text)
             after = _split_for_patch(file, revision.after)
-            for line in difflib.unified_diff(before, after, f"a/{name}", f"b/{name}"):
+            old_name = "/dev/null" if file.is_new else f"a/{name}"
+            for line in difflib.unified_diff(before, after, old_name, f"b/{name}"):
                 lines.append(line)
                 if not line.endswith("\n"):
                     lines.append("\n\\ No newline at end of file\n")

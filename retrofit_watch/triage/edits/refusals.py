@@ -29,6 +29,7 @@ _IGNORABLE = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2065\u3164\ufe00-\ufe0e\uffa0"
     r"\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
+_IMPORT = re.compile(r"(?<!\S)@(?:~|/|\.\./)")  # the client would send such a file in every session
 _LONE_CR = re.compile(r"\r(?!\n)")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")  # what `surrogateescape` makes of invalid UTF-8
 
@@ -68,6 +69,8 @@ def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
         raise UserError("It adds, changes or uncovers a secret, so its diff would not be true.")
     if file.runs_at_load:
         raise UserError(f"It edits {name}, which a command runs whenever the skill loads.")
+    if len(_IMPORT.findall(after)) > len(_IMPORT.findall(before)):
+        raise UserError(f"It makes {name} load a file from outside the project.")
     if not file.is_loaded:
         return
     commands_before = Counter(load_time_commands.commands_in(before))
@@ -100,6 +103,9 @@ def _is_diff_faithful(file: EditableFile, splices: Sequence[Splice], after: str)
     rest = file.masked(file.text).replace(MASK, "\0")
     expected = ""
     for splice in splices:
+        if not splice.old:  # it adds lines at the end
+            expected, rest = expected + rest + clean(splice.new), ""
+            continue
         unchanged, matched, rest = rest.partition(clean(splice.old) or splice.old)
         if not matched:
             return False

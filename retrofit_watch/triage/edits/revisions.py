@@ -84,6 +84,8 @@ def find_replacements(file: EditableFile, after: str) -> list[Replacement]:
     Each replaces whole lines, with enough lines around them to occur only once in the file.
     """
     text = file.text.replace("\r\n", "\n")
+    if file.takes_new_lines and not text:
+        return [Replacement(file.name, "", after)]
     old_lines = text.splitlines(keepends=True)
     new_lines = after.replace("\r\n", "\n").splitlines(keepends=True)
     for context in (0, 1, 2, 4, 8, len(old_lines)):
@@ -131,6 +133,10 @@ def _make_splice(replacement: Replacement, file: EditableFile) -> Splice:
     if file.takes_findings and not old:  # A new item goes after the last open item.
         at, item = todo.plan_insertion(file.text, new)
         return Splice(at, "", item.replace("\n", usual_ending))
+    if file.takes_new_lines and not old:
+        gap = "" if file.text.endswith("\n") or not file.text else "\n"
+        lines = gap + new.rstrip("\n") + "\n"
+        return Splice(len(file.text), "", lines.replace("\n", usual_ending))
     old_with_any_endings = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     match = old_with_any_endings.search(file.text) if old else None
     if match is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from retrofit_watch.skills.identity import Skill
-from retrofit_watch.skills.source import KIT
+from retrofit_watch.skills.source import INSTRUCTIONS_FILE, KIT
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
@@ -106,11 +106,15 @@ def find_for_lessons(board: Board, topic: RetroTopic) -> list[EditTarget]:
 
 def _find_for_lesson(board: Board, decision: Decision) -> EditTarget | None:
     """Find a lesson's target: its pattern, or else the lesson itself if its skill is known."""
-    for pattern in board.ranked_patterns:
-        if decision in pattern.notes:
-            return EditTarget.from_pattern(pattern)
     lesson = decision.lessons[0]
     sessions = {record.session for record in decision.records}
+    is_for_the_repo = INSTRUCTIONS_FILE.lower() in lesson.destination.lower()
+    for pattern in board.ranked_patterns:
+        if decision in pattern.notes and (pattern.skill.is_instructions or not is_for_the_repo):
+            return EditTarget.from_pattern(pattern)
+    if is_for_the_repo:
+        instructions = _find_instructions(board, decision, sessions)
+        return _make_lesson_target(board, decision, instructions) if instructions else None
     for skill, runs in board.runs.items():
         names = (skill.name, skill.label, skill.name.removeprefix("kit "))
         is_named = lesson.skill in names and any(run.session in sessions for run in runs)
@@ -120,6 +124,19 @@ def _find_for_lesson(board: Board, decision: Decision) -> EditTarget | None:
     for run in board.kit_runs.get(lesson.skill.removeprefix("kit "), ()):
         if run.session in sessions:
             return _make_lesson_target(board, decision, run.skill)
+    return None
+
+
+def _find_instructions(board: Board, decision: Decision, sessions: set[str]) -> Skill | None:
+    """Find the instructions of the repo of a lesson's sessions, or of its skill's last run."""
+    ids = sorted(sessions)
+    for skill, runs in board.runs.items():
+        if record_of_skill(skill) in decision.records:
+            ids += [run.session for run in reversed(runs)]
+    for id_ in ids:
+        for run in board.sessions[id_].every_run if id_ in board.sessions else ():
+            if run.skill.is_instructions:
+                return run.skill
     return None
 
 

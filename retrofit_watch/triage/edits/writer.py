@@ -35,16 +35,18 @@ def prepare(changes: Sequence[FileRevision]) -> tuple[WrittenFile, ...]:
     written = []
     for revision in changes:
         file = revision.file
-        if _read_or_empty(file.path) != file.text:
+        if _read_or_empty(file.path) != file.text or file.is_new == os.path.lexists(file.path):
             raise UserError(
                 f"{paths.abbreviate(file.path)} has changed since the diff, so nothing was written."
             )
-        if os.stat(file.path).st_nlink > 1:
+        if not file.is_new and os.stat(file.path).st_nlink > 1:
             raise UserError(
                 f"{paths.abbreviate(file.path)} has a hard link, which writing it would break."
             )
         written.append(
-            WrittenFile(file.path, digest(file.text), digest(revision.after), revision.splices)
+            WrittenFile(
+                file.path, digest(file.text), digest(revision.after), revision.splices, file.is_new
+            )
         )
     return tuple(written)
 
@@ -67,6 +69,9 @@ def take_back(written: Sequence[WrittenFile]) -> None:
         elif digest(text) != file.before:
             raise UserError(f"{paths.abbreviate(file.path)} has changed since, so the edit stays.")
     _rewrite_all(texts)
+    for file in written:
+        if file.was_created and file.path in texts:
+            disk.remove(file.path)
 
 
 def is_as_written(written: WrittenFile) -> bool:
@@ -94,11 +99,18 @@ def _rewrite_all(texts: Mapping[str, tuple[str, str]]) -> None:
     rewritten = []
     try:
         for path, (old, new) in texts.items():
-            disk.rewrite(path, new.encode(*CODEC))
-            rewritten.append((path, old))
+            existed = os.path.lexists(path)
+            if existed:
+                disk.rewrite(path, new.encode(*CODEC))
+            else:
+                disk.replace(path, new.encode(*CODEC), mode=0o644)
+            rewritten.append((path, old, existed))
     except OSError as error:
-        for path, old in rewritten:
-            disk.rewrite(path, old.encode(*CODEC))
+        for path, old, existed in rewritten:
+            if existed:
+                disk.rewrite(path, old.encode(*CODEC))
+            else:
+                disk.remove(path)
         raise UserError(f"{disk.explain(error)}. Nothing was written.") from None
 
 

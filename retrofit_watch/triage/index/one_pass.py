@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from retrofit_watch import UserError
 from retrofit_watch.model import provider
-from retrofit_watch.rules import RULES, dispatch, follow_ups
+from retrofit_watch.rules import RULES, dispatch, follow_ups, project_failures
 from retrofit_watch.runs.card import Reason
 from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.session import Session, Version
@@ -50,11 +50,14 @@ class OnePass:
         with_far = self._wants_far_cards or bool(self._stored_records)
         for run_event in self._timeline:
             context = run_event.context
+            draft = None
             if context.source or context.loaded_files or run_event.matches or self._everything:
                 if draft := dispatch.find_card(run_event, with_far):
                     self._drafts.append(draft)
-                if draft := follow_ups.find(run_event):
-                    self._requests.append(draft)
+                if request := follow_ups.find(run_event):
+                    self._requests.append(request)
+            if candidate := project_failures.find(run_event, draft):
+                self._drafts.append(candidate)
 
     def result(self) -> tuple[Session, dict[str, Version]]:
         """Return the session as `run` found it, masked, and the versions that it names."""
@@ -64,7 +67,13 @@ class OnePass:
             raise UserError(f"{session.transcript}: no line of it is a JSON record in UTF-8")
         watched = {source for source, watch in tallies.verdicts.items() if watch}
         wanted = {draft for draft in self._drafts if self._is_wanted(draft, watched)}
-        keeps_text = wanted or tracker.has_runs or session.watches or self._everything
+        keeps_text = (
+            wanted
+            or tracker.loaded_files
+            or tracker.has_skill_runs
+            or session.watches
+            or self._everything
+        )
         secrets = self._secrets.secrets() if keeps_text else NO_SECRETS
         if secrets:
             for loaded_file in tracker.loaded_files:
@@ -88,7 +97,7 @@ class OnePass:
             job=job.job(secrets.hide if keeps_text else _leave_out),
             routes=tuple(sorted(job.routes)),
             projects_provider=provider.find_project_provider(job.cwd)
-            if runs and not session.origin
+            if (runs or kept) and not session.origin
             else None,
             skipped_lines=walker.skipped_lines,
             unreadable=tuple(walker.unreadable),
@@ -96,6 +105,7 @@ class OnePass:
             tallies=tuple(tallies.not_retrofitted()),
             taught=tuple(tallies.retrofitted),
             runs=runs,
+            bare_run=tracker.bare_run,
             cards=tuple(kept),
             requests=tuple(requests),
             passed_calls=tracker.passed_call_digests(failures, secrets.hide),

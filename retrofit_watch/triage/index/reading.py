@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from retrofit_watch import UserError
 from retrofit_watch.runs import line_numbers, session_secrets
 from retrofit_watch.runs.session import Session, Version
+from retrofit_watch.signals.session_tallies import SessionTallies
 from retrofit_watch.signals.session_walker import SessionWalker
-from retrofit_watch.signals.tally import SessionTallies
 from retrofit_watch.skills import identity, plugins
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
@@ -45,6 +45,7 @@ class SessionReader:
     identify: Callable[[Source], Skill] = identity.identify_foreign_source
     watch_of: Callable[[Source], Watch | None] = _watch_everything
     also: Container[Source] = ()  # sources whose cards are wanted though they are not watched
+    with_instructions: bool = False  # whether to ask git for the repo's instructions
 
     def read(
         self, session: Session, pause: Pause = never_pause, everything: bool = False
@@ -83,7 +84,9 @@ class SessionReader:
 
         opener = _opener_of(session)
         walker = SessionWalker(session.transcript, tallies.kits, is_watched, parse, opener)
-        return Timeline(session, walker, tallies, identify)
+        return Timeline(
+            session, walker, tallies, identify, self.with_instructions and not session.origin
+        )
 
 
 def read_file(path: str) -> Session:

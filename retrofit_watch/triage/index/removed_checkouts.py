@@ -60,7 +60,12 @@ def rejoin(store: Store, known: KnownSkills) -> None:
 def _is_lost(source: Source, skill: Skill) -> bool:
     """Tell whether a skill is known only by a local path that is gone, and that no repo holds."""
     folder = skill.id.removeprefix("path:")
-    is_local = skill.is_known_by_path and os.path.isabs(source.path) and skill.home != "personal"
+    is_local = (
+        skill.is_known_by_path
+        and not skill.is_instructions
+        and os.path.isabs(source.path)
+        and skill.home != "personal"
+    )
     return is_local and not (os.path.exists(source.path) or location.enclosing_repo(folder))
 
 

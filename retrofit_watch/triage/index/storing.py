@@ -49,7 +49,7 @@ def store_session(store: Store, reading: SessionReading, anchored: Container[str
     if stored := store.sessions.get(full.id):
         full = _merge_with_stored(full, stored, anchored)
     skills_by_source = {card.owner: card.skill for card in full.cards}
-    skills_by_source.update({run.source: run.skill for run in full.runs})
+    skills_by_source.update({run.source: run.skill for run in full.every_run})
     for source, skill in skills_by_source.items():
         if store.sources.get(source.key) != skill:
             store.sources.put(source.key, skill)
@@ -178,10 +178,10 @@ def _merge_with_stored(fresh: Session, stored: Session, anchored: Container[str]
         relocated = replace(stored, cards=tuple(localize_findings(stored, fresh)))
 
     is_poorer = _is_poorer_reading(fresh, stored)
-    fresh_records = {card.record for card in fresh.cards if not card.is_finding}
+    fresh_slots = {_slot_of(card) for card in fresh.cards if not card.is_finding}
     cards = list(fresh.cards)
     for card in stored.cards:
-        if card.is_finding or card.record in fresh_records:
+        if card.is_finding or _slot_of(card) in fresh_slots:
             continue
         if is_poorer:
             cards.append(replace(card, is_orphan=True))
@@ -211,6 +211,11 @@ def _merge_with_stored(fresh: Session, stored: Session, anchored: Container[str]
     return combined.with_reviews_of(relocated)
 
 
+def _slot_of(card: Card) -> tuple[str, bool]:
+    """Say which earlier card this one replaces. An event has one for a skill, one for the repo."""
+    return card.record, card.skill.is_instructions
+
+
 def _is_poorer_reading(fresh: Session, stored: Session) -> bool:
     """Tell whether a fresh reading may lack records, as a file is unreadable, damaged or cut."""
     if fresh.unreadable:
@@ -238,16 +243,20 @@ def _relocate_cards(stored: Session, transcript: str) -> Session:
 def _keep_runs_of_edited_files(fresh: Session, stored: Session) -> Session:
     """Put back the stored runs and cards of commands and agents that a fresh reading missed.
 
-    A command or an agent is known by its file, which may have been edited since it was read.
+    A command or an agent is known by its file, which may have been edited since it was read. A
+    repo's instructions are known by their checkout, which may have been removed.
     """
     lost = {run.source for run in stored.runs if run.source.is_one_file and run.version}
     lost -= {run.source for run in fresh.runs if run.version}
+    if not any(run.skill.is_instructions for run in fresh.every_run):
+        lost.update(run.source for run in stored.every_run if run.skill.is_instructions)
+        fresh = replace(fresh, bare_run=stored.bare_run)
     runs = [run for run in fresh.runs if run.source not in lost]
     runs.extend(run for run in stored.runs if run.source in lost)
     lost_cards = {
-        card.record: card for card in stored.cards if card.owner in lost and not card.is_finding
+        _slot_of(card): card for card in stored.cards if card.owner in lost and not card.is_finding
     }
-    cards = [card for card in fresh.cards if card.record not in lost_cards]
+    cards = [card for card in fresh.cards if _slot_of(card) not in lost_cards]
     cards.extend(lost_cards.values())
     watched = sorted(lost.intersection(stored.watched).union(fresh.watched))
     return replace(fresh, runs=tuple(runs), cards=tuple(cards), watched=tuple(watched))

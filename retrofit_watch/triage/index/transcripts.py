@@ -67,5 +67,5 @@ def is_current(stored: Session | None, now: Session, watches: Mapping[str, Watch
         and not (stored.unreadable or stored.is_provisional)
         and (stored.transcript, stored.stamps) == (now.transcript, now.stamps)
         and (len(stored.watches), stored.data_dirs) == (len(now.watches), now.data_dirs)
-        and all(run.source in stored.watched for run in stored.runs if run.skill.id in watches)
+        and all(run.source in stored.watched for run in stored.every_run if run.skill.id in watches)
     )

@@ -124,7 +124,9 @@ class Index:
         with self._lock:
             owners = self._skills.owners.copy(self._skills.watches)
         also = set(self._visited)
-        return SessionReader(owners.config, owners.skill_of, owners.watch_of_any_copy, also)
+        return SessionReader(
+            owners.config, owners.skill_of, owners.watch_of_any_copy, also, with_instructions=True
+        )
 
     def _find_sessions_of(self, entries: Sequence[Entry], pause: Pause) -> list[Session]:
         """Find the entries' transcripts, the pending and the newest first. Note those now gone."""

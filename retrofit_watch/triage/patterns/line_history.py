@@ -11,7 +11,7 @@ from functools import cached_property
 from retrofit_watch.runs.card import Blame
 from retrofit_watch.runs.session import Version
 from retrofit_watch.skills import files, history, loaded_text, versions
-from retrofit_watch.skills.source import KIT, Source
+from retrofit_watch.skills.source import INSTRUCTIONS_FILE, KIT, Source
 from retrofit_watch.system import disk, git
 
 # How alike a new line must be to count as the old one rewritten: in its place, or anywhere.
@@ -44,7 +44,7 @@ class LineHistory:
     def __init__(
         self, entry: str, first_runs: Mapping[Version, float], locate: Callable[[], Source | None]
     ) -> None:
-        self.entry = entry  # the name of the skill's entry file
+        self._usual_entry = entry
         self.first_runs = first_runs
         oldest_first = sorted(first_runs, key=lambda version: first_runs[version])
         self.versions = {version.id: version for version in oldest_first}
@@ -62,6 +62,13 @@ class LineHistory:
     def location(self) -> Source | None:
         """Where the skill's source is on this machine, if it can be found."""
         return self._locate()
+
+    @cached_property
+    def entry(self) -> str:
+        """The name of the skill's entry file. A repo's instructions may begin in `AGENTS.md`."""
+        if self._usual_entry != INSTRUCTIONS_FILE or self.location is None:
+            return self._usual_entry
+        return files.entry_name(self.location)
 
     @property
     def is_stale(self) -> bool:
@@ -260,7 +267,7 @@ class LineHistory:
         """Tell whether any of the skill's prose files has a line with this key today."""
         if not self.location:
             return False
-        self.depend_on(self.location.path)
+        self.depend_on(files.own_path(self.location))
         return any(
             key in (self.keys_today(name) or ()) for name in files.list_prose_files(self.location)
         )

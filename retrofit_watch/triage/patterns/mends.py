@@ -261,7 +261,7 @@ def find_skill_mend(
     newer = {version: at for version in versions if (at := history.first_run(version)) > last_seen}
     current = {version for version in newer if history.is_todays(version)}
 
-    folder = source.path if source and not is_installed_copy(source) else ""
+    folder = files.own_path(source) if source and not is_installed_copy(source) else ""
     is_reworded = (
         bool(folder)
         and history.keys_today(history.entry) is not None
@@ -272,14 +272,19 @@ def find_skill_mend(
         return None
 
     text_mend = None
-    if source and is_reworded and (edited_at := history.changed_at(source.entry_path)) > last_seen:
+    if (
+        source
+        and is_reworded
+        and (edited_at := history.changed_at(files.entry_file(source))) > last_seen
+    ):
         at = min([edited_at, *(newer[version] for version in current)])
         ahead = {
             version
             for version in newer
-            if newer[version] > at and not _is_behind_today(version, history, source.entry_path)
+            if newer[version] > at
+            and not _is_behind_today(version, history, files.entry_file(source))
         }
-        text_mend = _make_mend_by_version(at, source.entry_path, current | ahead)
+        text_mend = _make_mend_by_version(at, files.entry_file(source), current | ahead)
     elif newer:
         latest = list(newer)[-1]
         text_mend = _make_mend_by_version(newer[latest], "", {latest})
@@ -287,7 +292,7 @@ def find_skill_mend(
     if source and folder and (at := history.changed_at(folder)) > last_seen:
         if text_mend is None:
             return _make_mend_by_time(MendKind.SKILL, at, folder, history.entry)
-        if at > max(text_mend.at, history.changed_at(source.entry_path)):
+        if at > max(text_mend.at, history.changed_at(files.entry_file(source))):
             # Another file has changed since the entry file did, so a run needs both changes.
             had_text = text_mend.is_in
             return Mend(MendKind.SKILL, at, folder, lambda run: run.at >= at and had_text(run))

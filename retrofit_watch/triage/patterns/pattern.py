@@ -186,6 +186,16 @@ class Pattern:
             return True
         return not self.is_far and len(self.sessions) >= RECURRING
 
+    @cached_property
+    def has_good_evidence(self) -> bool:
+        """Whether a review is sure of it, or it recurs and is tied, has a fix or is a request."""
+        if self.finding and self.finding.is_tied:
+            return True
+        if len(self.sessions) < RECURRING or self.is_far:
+            return False
+        is_a_request = self.cards[0].kind is CardKind.FOLLOW_UP
+        return self.is_tied or is_a_request or any(card.was_reworded for card in self.originals)
+
     @property
     def had_stopped(self) -> bool:
         """Whether the failures stopped before the mend, so that the mend may not be the reason."""

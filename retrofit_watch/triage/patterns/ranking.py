@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import IntEnum
 
-from retrofit_watch.runs.card import Card, Relevance
+from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 
 _URGENCY = {
@@ -14,6 +14,17 @@ _URGENCY = {
     Status.MENDED: 4,
     Status.HOLDING: 5,
 }
+
+
+class Tier(IntEnum):
+    """The parts of the list of patterns, from the top."""
+
+    CAME_BACK = 0
+    GOOD_EVIDENCE = 1
+    LITTLE_EVIDENCE = 2
+    AT_REST = 3  # decided, filed, mended or holding
+    NOISE = 4
+    MUTED = 5
 
 
 class Rank(IntEnum):
@@ -50,15 +61,28 @@ def urgency(status: Status) -> int:
     return _URGENCY.get(status, 1)
 
 
+def tier_of(pattern: Pattern) -> Tier:
+    """Return the part of the list that a pattern belongs in."""
+    if pattern.status is Status.MUTED:
+        return Tier.MUTED
+    if pattern.is_far:
+        return Tier.NOISE
+    if pattern.status is Status.CAME_BACK:
+        return Tier.CAME_BACK
+    if pattern.status.is_news or pattern.status is Status.OLD_COPY:
+        return Tier.GOOD_EVIDENCE if pattern.has_good_evidence else Tier.LITTLE_EVIDENCE
+    return Tier.AT_REST
+
+
 def pattern_sort_key(pattern: Pattern) -> tuple[float, ...]:
-    """Return a pattern's sort key. Recurrence raises it only among equally relevant patterns."""
+    """Return a pattern's sort key: its tier, and then how much evidence it has."""
     lost_calls, lost_seconds = pattern.lost_calls_and_seconds
     return (
-        pattern.status is Status.MUTED,
-        list(Relevance).index(pattern.relevance),
+        tier_of(pattern),
         urgency(pattern.status),
         -len(pattern.sessions),
         rank_of(pattern.example),
+        -sum(card.ended_the_run for card in pattern.originals),
         -lost_calls,
         -lost_seconds,
         -pattern.last_seen,

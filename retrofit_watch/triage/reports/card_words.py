@@ -49,6 +49,7 @@ _REASONS = {
     Reason.UNSURE: "the model that reviewed this run is not sure",
     Reason.FOLLOW_UP: "you keep asking this after it, so it may lack that step",
     Reason.RETRY: "its phases keep being retried for this, so it may lack that step",
+    Reason.MISSING_LINE: "it keeps happening in this repo, and no file tells the agent",
     Reason.OWN_TASK: "it happened in its task, but no line of it was found to blame",
     Reason.NOISE: "every session has such noise",
     Reason.RED_GREEN: "a test or a check found a fault in the code",

@@ -98,11 +98,10 @@ def build(
             blocks += _describe_earlier_edit(edit, target)
     blocks += _quote_files("\n".join(blocks), examples, sources)
     text = hide("\n\n".join(blocks), sources.secrets)
-    return ModelRequest(
-        prompts.read(prompts.FINDING if target.is_for_a_finding else prompts.MEND),
-        text + "\n",
-        SCHEMA,
-    )
+    prompt = prompts.read(prompts.FINDING if target.is_for_a_finding else prompts.MEND)
+    if target.skill.is_instructions:
+        prompt += "\n\n" + prompts.read(prompts.INSTRUCTIONS)
+    return ModelRequest(prompt, text + "\n", SCHEMA)
 
 
 def _describe_earlier_edit(edit: Edit, target: EditTarget) -> Iterator[str]:

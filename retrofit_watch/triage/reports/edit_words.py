@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.skills.source import KIT_FINDINGS
-from retrofit_watch.system import git, paths
+from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line, shorten_ids
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
+from retrofit_watch.triage.edits import commit_checks
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.reports import status_words
@@ -57,13 +58,15 @@ def describe_effect(proposal: Proposal) -> str:
         length = "keeps its length"
     passed = proposal.sessions_that_passed
     runs = count(passed, "run") if passed else "No run"
+    if proposal.target.skill.is_instructions:
+        return f"What every session loads {length}. {runs} passed the lines that change."
     return f"The skill {length}. {runs} passed the lines that change."
 
 
 def describe_checkout(proposal: Proposal) -> str:
     """Name the checkout and branch that an edit goes to, since the user may have several."""
     file = proposal.revisions[0].file.path
-    repo = git.root(file)
+    repo = commit_checks.repo_of(file)
     branch = f", on {proposal.branch or 'no branch'}" if repo else ""
     return safe_line(paths.abbreviate(repo or file) + branch, 400)
 
@@ -102,6 +105,8 @@ def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[s
     reason = scrub(_remove_output_from_reason(proposal))
     if proposal.edit.is_a_finding:
         prefix = "docs(todo): " if is_conventional else "TODO: "
+    elif target.skill.is_instructions:
+        prefix = "docs: " if is_conventional else f"{target.skill.name}: "
     else:
         prefix = f"fix({target.skill.name}): " if is_conventional else f"Mend {target.skill.name}: "
     first_sentence, *other_sentences = re.split(r"(?<=\.) (?=[^a-z])", reason)

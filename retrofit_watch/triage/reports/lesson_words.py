@@ -6,7 +6,7 @@ import difflib
 import re
 
 from retrofit_watch.runs.card import Card, CardKind, Reason
-from retrofit_watch.skills.source import AGENT
+from retrofit_watch.skills.source import AGENT, INSTRUCTIONS
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.reports import card_words
 
@@ -48,6 +48,8 @@ def describe_lesson(card: Card) -> str:
         return "Its phases keep being retried for the same reason."
     if card.is_finding or card.kind is CardKind.FOLLOW_UP:
         return card.summary
+    if card.reason is Reason.MISSING_LINE:
+        return f"Agents keep running into this, and no file tells them: {card.summary}"
     if card.is_far:
         return f"Probably no lesson: {card_words.describe_reason(card)}."
     if card.cause in _SAID:
@@ -56,11 +58,13 @@ def describe_lesson(card: Card) -> str:
         reason = card_words.describe_reason(card)
         return f"{reason[0].upper()}{reason[1:]}."
     if card.reason is Reason.PATH and card.cause is Cause.NOT_FOUND:
+        if card.skill.is_instructions:
+            return f"`{card.quote}` does not exist."
         return f"A path that the {card.skill.kind} gives does not exist."
     failed = "failed without saying so in its exit code" if card.exited_0 else "failed"
     subject = _SUBJECTS[card.reason]
-    if card.skill.kind == AGENT:
-        subject = re.sub(r"(?<=[Tt]he )skill", "agent", subject)
+    if card.skill.kind in (AGENT, INSTRUCTIONS):
+        subject = re.sub(r"(?<=[Tt]he )skill", card.skill.noun, subject)
     return f"{subject} {_describe_small_fix(card) or _FAILED.get(card.cause, failed)}."
 
 

@@ -118,6 +118,8 @@ def _select_from_file(
         context = run_event.context
         is_current = bool(context.source) and is_wanted(context.skill)
         is_followed = any(is_wanted(match.loaded_file.run.skill) for match in run_event.matches)
+        if run_event.instructions and is_wanted(run_event.instructions.skill):
+            is_followed = True  # they hold for every task of the session
         is_relevant = (
             is_current
             or is_followed

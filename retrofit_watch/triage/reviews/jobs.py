@@ -183,7 +183,7 @@ def _find_known_patterns(
             board.sessions[card.session]
         )
 
-    skills = {run.skill for run in session.runs}
+    skills = {run.skill for run in session.every_run}
     known = []
     for pattern in board.ranked_patterns:
         if pattern.skill not in skills or pattern.is_far:

@@ -99,7 +99,7 @@ def plan_review(
         is_named = session.id in named
         is_queued = is_named or session.id in pending
         skills = _choose_skills(session, board, wanted[session.id], is_queued)
-        if not any(run.skill in skills and run.at >= since for run in session.runs):
+        if not any(run.skill in skills and run.at >= since for run in session.every_run):
             continue
         unread = frozenset(skill for skill in skills if again or not session.is_reviewed_for(skill))
         if not unread:
@@ -126,7 +126,7 @@ def _sort_by_priority(sessions: list[Session], pending: Collection[str]) -> list
     failed_at = past_requests.load_failure_times()
 
     def sort_key(session: Session) -> tuple[object, ...]:
-        has_no_sign = all(card.is_far for card in session.cards)
+        has_no_sign = all(card.is_far or card.skill.is_instructions for card in session.cards)
         id_ = session.id
         return failed_at.get(id_, 0), id_ not in pending, has_no_sign, -session.written, id_
 
@@ -160,7 +160,10 @@ def _find_wanted_sessions(board: Board, topics: Collection[RetroTopic]) -> dict[
             if pattern_id in board.patterns:
                 for card in board.patterns[pattern_id].originals:
                     wanted.setdefault(card.session, set()).add(card.skill)
-        if topic.skill:
+        if topic.skill and topic.skill.is_instructions:
+            for card in board.cards.get(topic.skill, ()):  # only those of its patterns
+                wanted.setdefault(card.session, set()).add(card.skill)
+        elif topic.skill:
             for run in board.runs.get(topic.skill, ()):
                 wanted.setdefault(run.session, set()).add(run.skill)
     return {id_: skills for id_, skills in wanted.items() if id_ in board.sessions}
@@ -176,6 +179,7 @@ def _choose_skills(
     watched = (
         run.skill
         for run in session.runs
-        if run.skill.id in board.watches or (is_queued and run.source in session.watched)
+        if not run.skill.is_instructions  # every session has those, so they must be asked for
+        and (run.skill.id in board.watches or (is_queued and run.source in session.watched))
     )
     return frozenset(asked.union(watched))

@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from retrofit_watch.queue.entry import tally_from_json
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
 

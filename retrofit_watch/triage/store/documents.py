@@ -96,6 +96,7 @@ class WrittenFile:
     before: str  # a digest of the file before the edit
     after: str  # a digest of the file after the edit
     splices: tuple[Splice, ...]
+    was_created: bool = False
 
 
 @dataclass(frozen=True)

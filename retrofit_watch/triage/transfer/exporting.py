@@ -34,7 +34,7 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
 
     missed_entries = []
     for session in board.sessions.values():
-        has_recent_runs = session.runs and session.touched >= since
+        has_recent_runs = (session.runs or session.cards) and session.touched >= since
         if not (has_recent_runs or session.id in decided_sessions):
             continue
         session_entries = board.by_session.get(session.id, ())

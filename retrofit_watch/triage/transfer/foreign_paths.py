@@ -9,7 +9,7 @@ from dataclasses import replace
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.card import MAX_TEXT, Card
 from retrofit_watch.runs.session import Session
-from retrofit_watch.signals.tally import Tally
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.watch import Watch
@@ -153,6 +153,8 @@ def _clean_skill(skill: Skill) -> Skill:
     home = one_line(skill.home)
     if id_.startswith("kit:"):
         return Skill(id_, name, home, KIT)
+    if skill.is_instructions:
+        return Skill(id_, name, home, skill.kind)
     if not skill.is_one_file:
         return Skill(id_, name, home)
     kit = skill.kit if paths.is_plain_name(skill.kit) else ""

@@ -159,6 +159,7 @@ def test_reading_a_session_again_replaces_only_what_the_rules_made(home, start):
         store.sessions.put("plain", replace(session, cards=cards, reviews=reviews))
     home.save(home.failing("plain").bash("fmt", "error: wide", 1))
     cards = start().update().sessions["plain"].cards
+    cards = [card for card in cards if card.skill.name == "deploy"]
     assert [(each.finder.value, each.summary[:6]) for each in cards] == [
         ("rules", "bash: "),
         ("rules", "error:"),

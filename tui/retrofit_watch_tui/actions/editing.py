@@ -46,7 +46,7 @@ async def show_changes(context: ActionContext, target: CursorTarget) -> None:
         base = history.tip_at(source.path, since, "")
         if base is None:
             raise UserError("Git has no history of this skill from the time of the session.")
-        if patches := history.diff(source.path, base.sha):
+        if patches := history.diff(files.own_path(source), base.sha):
             return patches
         raise UserError("The skill has not changed since the session.")
 
@@ -165,4 +165,4 @@ def _open_at_line(context: ActionContext, target: CursorTarget, source: Source) 
     if file and os.path.isfile(file):
         open_in_editor(context, file, number)
     else:
-        open_in_editor(context, source.entry_path, None)
+        open_in_editor(context, files.entry_file(source), None)

@@ -17,9 +17,18 @@ _MEANINGS = {
     "owners": ("Every skill of {}", "Those tracked in that owner's repos"),
     "marketplaces": ("Every plugin of {}", "All from that marketplace"),
 }
+_FOR_INSTRUCTIONS = {
+    "include": ("Every {}", "That of any repo in which a session ran"),
+    "owners": ("The repos of {}", "Their CLAUDE.md, and the skills that they track"),
+}
 
 
-async def watch(context: ActionContext, reader: BackgroundReader, skill: Skill | None) -> None:
+async def watch(
+    context: ActionContext,
+    reader: BackgroundReader,
+    skill: Skill | None,
+    show_patterns: Callable[[], object],
+) -> None:
     """Ask how widely to watch the skill, and add the answer to the settings."""
     triage = context.triage
     if skill is None:
@@ -29,7 +38,7 @@ async def watch(context: ActionContext, reader: BackgroundReader, skill: Skill |
     ways = {}
     choices = {}
     for way in triage.ways_to_watch(skill):
-        template, explanation = _MEANINGS[way.key]
+        template, explanation = (_FOR_INSTRUCTIONS if skill.is_instructions else _MEANINGS)[way.key]
         label = template.format(safe_line(way.value))
         ways[label] = way
         choices[label] = explanation
@@ -39,7 +48,11 @@ async def watch(context: ActionContext, reader: BackgroundReader, skill: Skill |
         ways_to_watch.add([ways[label]])
         reader.adopted.update(triage.refresh().watches.keys() - before.keys())
         reader.index(again=True)
-        context.status.say(f"Watching {skill.name}. s queues the findings of its past runs.")
+        if skill.is_instructions:
+            context.status.say(f"Watching {skill.home}. Its sessions are being read.")
+            show_patterns()
+        else:
+            context.status.say(f"Watching {skill.name}. s queues the findings of its past runs.")
 
     await context.open(
         ChoiceDialog(f"Watch {skill.name}", choices, context.dialog_callback(on_choice))

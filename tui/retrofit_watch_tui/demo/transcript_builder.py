@@ -126,6 +126,14 @@ class TranscriptBuilder:
         lines = "\n".join(f"- {name}: {words}" for name, words in descriptions.items())
         return self.add("attachment", attachment={"type": "skill_listing", "content": lines})
 
+    def project_files(self, texts: dict[str, str], kind: str = "Project") -> TranscriptBuilder:
+        """Add the record of the instruction files that the client loaded, by their names."""
+        files = [
+            {"path": str(Path(self.cwd, name)), "type": kind, "content": text.strip()}
+            for name, text in texts.items()
+        ]
+        return self.add("attachment", attachment={"type": "instructions", "files": files})
+
     def wait(self, seconds: float) -> TranscriptBuilder:
         """Move the clock on before the next record."""
         self.now += seconds

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from retrofit_watch.skills import history
+from retrofit_watch.skills import files, history
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.triage.patterns.line_history import LineHistory
@@ -29,7 +29,7 @@ def find_version_commits(page: SkillPage) -> dict[str, Commit]:
     if source is None or is_installed_copy(source):
         return commits
     first_runs = {release.version: release.first_run for release in page.releases}
-    for commit, text in history.committed_texts(source.entry_path):
+    for commit, text in history.committed_texts(files.entry_file(source)):
         version = page.history.version_of(text) or ""
         if version in first_runs and (
             version not in commits or commits[version].at > first_runs[version]

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.skills import history
+from retrofit_watch.skills import files, history
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit
 from retrofit_watch.skills.identity import Skill
@@ -116,10 +116,12 @@ def _checkout_facts(repo: str, entry: Entry, branch: str) -> list[tuple[str, str
 def _skill_today(source: Source, since: float) -> SkillToday:
     """Find how a skill's source has changed since a time."""
     is_a_copy = is_installed_copy(source)
-    commits = [] if is_a_copy else history.commits(source.path)
+    commits = [] if is_a_copy else history.commits(files.own_path(source))
     if not commits:
         return SkillToday(is_a_copy, None, False)
-    uncommitted = disk.modified_time(source.entry_path) > since and bool(history.diff(source.path))
+    uncommitted = disk.modified_time(files.entry_file(source)) > since and bool(
+        history.diff(files.own_path(source))
+    )
     return SkillToday(is_a_copy, [commit for commit in commits if commit.at > since], uncommitted)
 
 

@@ -163,14 +163,14 @@ def _what_the_skill_says(view: CardView, facts: RepoFacts | None) -> Block:
         number = facts.blamed_lines.get(blame.text) if facts else None
         is_gone = bool(today) and number is None
         place = f"{blame.file}:{number}" if number else blame.file
-        block += [heading(f"The {view.card.skill.kind} {'said' if is_gone else 'says'}", place)]
+        block += [heading(f"The {view.card.skill.noun} {'said' if is_gone else 'says'}", place)]
         block += indented([line(blame.text)])
         if facts and not (today or number):
             block += indented([line("This file is not on this machine.", MUTED)])
         elif today and today.is_installed_copy:
             block += indented([line("This is an installed copy.", MUTED)])
     if today and today.has_changed and view.card.skill.kind != KIT:  # a kit changes every day
-        block.append(line(f"The {view.card.skill.kind} has changed since (c)", f"bold {WARNING}"))
+        block.append(line(f"The {view.card.skill.noun} has changed since (c)", f"bold {WARNING}"))
         block += indented([line(change) for change in today.changes])
     return block
 
@@ -200,8 +200,10 @@ def _what_to_change(view: CardView) -> Block:
             way = "F files it; there, p drafts an edit"
         else:
             way = "p drafts the edit"
-        body.append(line(f"Make it a step of the {card.skill.kind}. {way}."))
-    elif card.is_tied and not (body or is_mended or (pattern and pattern.is_filed)):
+        body.append(line(f"Make it a step of the {card.skill.noun}. {way}."))
+    elif (card.is_tied or card.skill.is_instructions) and not (
+        body or is_mended or (pattern and pattern.is_filed)
+    ):
         way = "F files it" if card.skill.owning_kit and not card.blame else "p drafts an edit"
         body.append(line(f"This run found no fix. {way}.", MUTED))
     title = "What helped" if is_mended else "What to change"

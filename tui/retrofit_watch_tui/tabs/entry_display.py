@@ -1,6 +1,5 @@
 """Works out an entry's row and details, which the Queue and History tabs both show."""
 
-import math
 import os
 import re
 
@@ -12,10 +11,8 @@ from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Status
 from retrofit_watch.triage.patterns.ranking import Rank
 from retrofit_watch.triage.reports import card_words, status_words
-from retrofit_watch_tui.tabs import ages, pattern_history, phase_labels
+from retrofit_watch_tui.tabs import ages, expiry_warning, pattern_history, phase_labels
 from retrofit_watch_tui.tabs.tab import CardView, RowDetails
-
-WARN_DAYS = 5
 
 # All but the last two names of an absolute path that has five or more.
 _DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2})")
@@ -75,10 +72,7 @@ def row_flag(entry_state: EntryState, board: Board, now: float) -> str:
     """Return a row's warning: a notable status, or else that its transcript will soon expire."""
     if status := notable_status(entry_state, board):
         return status_words.name_status(status)
-    days = _days_left(entry_state, now)
-    if days is None:
-        return ""
-    return f"expires in {days}d" if days else "expires now"
+    return expiry_warning.row_flag(entry_state, now)
 
 
 def details(entry_state: EntryState, board: Board, now: float) -> RowDetails:
@@ -197,15 +191,9 @@ def _remarks(entry_state: EntryState, now: float) -> list[str]:
         remarks.append("The transcript is gone. These cards were kept from it.")
     elif any(card.is_orphan for card in entry_state.cards):
         remarks.append("Part of the transcript is gone. Its cards were kept.")
-    elif (days := _days_left(entry_state, now)) is not None and not entry_state.entry.done_ts:
+    elif (
+        days := expiry_warning.days_left(entry_state, now)
+    ) is not None and not entry_state.entry.done_ts:
         when = f"in {count(days, 'day')}" if days else "at its next start"
         remarks.append(f"Claude Code deletes this transcript {when}. The cards will be kept.")
     return remarks
-
-
-def _days_left(entry_state: EntryState, now: float) -> int | None:
-    """Return the days until the transcript is deleted, or None if that is not soon."""
-    expires = entry_state.transcript.expires if entry_state.transcript else None
-    if expires is None or expires - now > WARN_DAYS * ages.DAY:
-        return None
-    return max(0, math.ceil((expires - now) / ages.DAY))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import Card
+from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Pattern
@@ -31,6 +32,7 @@ class PatternsTab(Tab):
     order = "likeliest lesson first"
     visited = ""  # the id of a pattern opened from a step, which is listed whatever its status
     is_unfolded = False
+    offered_repo: Skill | None = None  # the current folder's instructions, while not watched
 
     @property
     def count_label(self) -> str:
@@ -58,6 +60,10 @@ class PatternsTab(Tab):
 
     def all_row_keys(self) -> list[str]:
         return [pattern.id for pattern in self.board.ranked_patterns]
+
+    def available_keys(self, target: CursorTarget) -> list[str]:
+        keys = super().available_keys(target)
+        return ["w", *keys] if self.offered_repo and self.cursor is None else keys
 
     def toggle_fold(self) -> bool:
         self.is_unfolded = not self.is_unfolded
@@ -148,6 +154,12 @@ class PatternsTab(Tab):
         pending = self.board.pending.values()
         if not all(entry_state.is_read for entry_state in pending):
             return ["Reading the transcripts…"]
+        if self.offered_repo:
+            return [
+                f"Find the lessons that belong in the CLAUDE.md of {self.offered_repo.home}?",
+                "w watches this repo. Its past sessions are then read for the failures that "
+                "keep recurring. Nothing leaves this machine.",
+            ]
         if not pending:
             return ["No patterns.", "A pattern is one thing that goes wrong in one of your skills."]
         return [

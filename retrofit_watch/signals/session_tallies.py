@@ -1,9 +1,10 @@
-"""Counts a session's work and friction for each watched skill, and says when a retro is due."""
+"""Gives each signal of a session to the tally of its watched skill."""
 
 from __future__ import annotations
 
 import os
 
+from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.signals.tracker import WORK
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.skills.watch import Watch
@@ -16,33 +17,7 @@ if TYPE_CHECKING:
     from retrofit_watch.signals.tracker import SignalTracker
     from retrofit_watch.skills.source import Source
     from retrofit_watch.system.config import Config
-    from retrofit_watch.system.jsonl import Json
     from retrofit_watch.transcript.events import Event
-
-
-class Tally:
-    """The work and friction since a skill's last retro."""
-
-    def __init__(self, watch: Watch, work: int = 0, friction: int = 0, retros: int = 0) -> None:
-        self.watch = watch
-        self.work = work
-        self.friction = friction
-        self.retros = retros
-
-    @property
-    def is_due(self) -> bool:
-        """Whether the counts call for a retro. A second needs more friction; there is no third."""
-        if self.retros == 0:
-            return self.work >= 5 or (self.work >= 1 and self.friction >= 1)
-        return self.retros == 1 and self.work >= 1 and self.friction >= 2
-
-    def restart(self) -> None:
-        """Record that a retro was asked for, and reset the counts."""
-        self.work = self.friction = 0
-        self.retros += 1
-
-    def as_json(self) -> Json:
-        return {**self.watch.as_json(), "work": self.work, "friction": self.friction}
 
 
 class SessionTallies:

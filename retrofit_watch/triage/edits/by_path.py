@@ -1,0 +1,85 @@
+"""Finds, with no model, the path that should stand in a blamed line in place of a missing one."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from retrofit_watch.runs.card import Card
+from retrofit_watch.skills import steps, templates
+from retrofit_watch.text import shell_words
+from retrofit_watch.transcript.failures import Cause
+
+
+class PathSwap(NamedTuple):
+    """A missing path as a line has it, and the path to put in its place."""
+
+    old: str
+    new: str
+    sessions: frozenset[str]  # those that found the new path
+
+
+def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
+    """Find the path that most sessions used in place of the one that the line gives.
+
+    The new path must be in the repo today, and the old one must not.
+    """
+    sessions: dict[tuple[str, str], set[str]] = {}
+    for card in cards:
+        for old, new in _swaps_in(card, line, repo):
+            sessions.setdefault((old, new), set()).add(card.session)
+    ranked = sorted(sessions, key=lambda swap: -len(sessions[swap]))
+    if not ranked or 2 * len(sessions[ranked[0]]) <= len(set().union(*sessions.values())):
+        return None
+    return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]))
+
+
+def apply_swap(text: str, old: str, new: str) -> str:
+    """Replace a path wherever it stands whole in a text, or as the start of a longer path."""
+    whole = rf"(?<![\w./-])(\./)?{re.escape(old)}(?![\w-]|\.\w)"
+    return re.sub(whole, lambda found: (found[1] or "") + new, text)
+
+
+def _swaps_in(card: Card, line: str, repo: str) -> Iterator[tuple[str, str]]:
+    """Yield each (written, new) path by which a card's fix differs from its failed call."""
+    if card.cause is not Cause.NOT_FOUND or not (card.fix and card.was_reworded):
+        return
+    failed, passed = (_paths_in(text, card) for text in (card.input, card.fix.input))
+    for written in steps.find_paths(line):
+        old = templates.split_path(written)
+        for before in (path for path in failed if path not in passed):
+            for after in (path for path in passed if path not in failed):
+                if new := _carry_over(old, before, after, repo):
+                    yield "/".join(old), new
+
+
+def _paths_in(call_input: str, card: Card) -> list[list[str]]:
+    """Split each path of a card's call, or of its fix, into its names."""
+    if card.is_of_a_command:
+        words = [word for each in shell_words.commands(call_input) for word in each.words]
+    else:
+        words = re.findall(r'"path":"([^"]+)"', call_input) or [call_input]
+    return [templates.split_path(word) for word in words if shell_words.is_path(word)]
+
+
+def _carry_over(old: list[str], failed: list[str], passed: list[str], repo: str) -> str:
+    """Return what `old` became, if `passed` is `failed` with only that part of it changed."""
+    for start in range(len(failed) - len(old) + 1):
+        if failed[start : start + len(old)] != old:
+            continue
+        before, after = failed[:start], failed[start + len(old) :]
+        end = len(passed) - len(after)
+        if passed[:start] != before or passed[end:] != after or end <= start:
+            continue
+        new = passed[start:end]
+        # What came before may be the way to the session's checkout, or further folders within it.
+        for skipped in range(len(before), -1, -1):
+            folder = os.path.join(repo, *before[skipped:])
+            if os.path.lexists(os.path.join(folder, *old)):
+                return ""
+            if ".." not in new and os.path.lexists(os.path.join(folder, *new)):
+                return posixpath.join(*before[skipped:], *new)
+    return ""
