@@ -4,4 +4,4 @@ Each rule is one file, whose `find` drafts a card for an event.
 """
 
 # Raise this with any change to what a card says or to what is masked: kept cards are then redone.
-RULES = 11
+RULES = 12

@@ -34,4 +34,5 @@ def find(run_event: RunEvent) -> CardDraft | None:
         summary,
         fix=fix,
         noise=is_noise,
+        failed_part=diagnosis.failed_part,
     )

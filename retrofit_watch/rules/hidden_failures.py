@@ -25,7 +25,14 @@ def find(run_event: RunEvent) -> CardDraft | None:
     if is_tied or (why is Reason.OWN_TASK and _is_clear_failure(diagnosis)):
         kind = CardKind.HIDDEN_FAILURE
         return CardDraft(
-            run_event, kind, diagnosis.cause, run_event.text, why, diagnosis.summary, fix=fix
+            run_event,
+            kind,
+            diagnosis.cause,
+            run_event.text,
+            why,
+            diagnosis.summary,
+            fix=fix,
+            failed_part=diagnosis.failed_part,
         )
     return None
 

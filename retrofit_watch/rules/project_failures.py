@@ -6,6 +6,7 @@ Each is only a candidate. It is shown once enough sessions have met it; see `pat
 from __future__ import annotations
 
 import os
+import posixpath
 from dataclasses import replace
 
 from retrofit_watch.rules.blame import instruction_path, relevance
@@ -54,7 +55,17 @@ def find(run_event: RunEvent, of_a_skill: CardDraft | None) -> CardDraft | None:
     why, subject = verdict
     kind = CardKind.TOOL_ERROR if run_event.signal else CardKind.HIDDEN_FAILURE
     text, summary = run_event.text, diagnosis.summary
-    return CardDraft(in_repo, kind, diagnosis.cause, text, why, summary, fix, quote=subject)
+    return CardDraft(
+        in_repo,
+        kind,
+        diagnosis.cause,
+        text,
+        why,
+        summary,
+        fix,
+        quote=subject,
+        failed_part=diagnosis.failed_part,
+    )
 
 
 def _diagnose(run_event: RunEvent) -> Diagnosis | None:
@@ -100,7 +111,9 @@ def _judge_path(
     # A search that finds nothing is how the agent looks around.
     if diagnosis.call.searches_files or expected.is_probe(diagnosis):
         return None
-    return Reason.MISSING_LINE, missing
+    folder = posixpath.dirname(missing)
+    is_folder_missing = "/" in folder and not os.path.lexists(os.path.join(repo, folder))
+    return Reason.MISSING_LINE, folder if is_folder_missing else missing
 
 
 def _judge(diagnosis: Diagnosis, fix: FixDraft | None) -> tuple[StepMatch | Reason, str] | None:

@@ -81,6 +81,7 @@ class Reason(Enum):
     WORDS = "words", Relevance.TIED
     SURE = "sure", Relevance.TIED
     UNSURE = "unsure", Relevance.NEAR
+    PASSED_OVER = "passed_over", Relevance.NEAR
     FOLLOW_UP = "follow_up", Relevance.NEAR
     RETRY = "retry", Relevance.NEAR
     MISSING_LINE = "missing_line", Relevance.NEAR
@@ -107,6 +108,7 @@ class FixKind(Enum):
 
     CHANGED = "changed"
     AFTER_EDITS = "after_edits"
+    AFTER_A_COMMAND = "after_a_command"
     ON_RETRY = "on_retry"
 
 
@@ -120,6 +122,7 @@ class Fix:
     is_probable: bool = False  # it has the same aim, but not the same target
     calls: int = 0  # the number of calls since the failure, this one included
     seconds: float = 0  # the time since the failure, less the waits for the user
+    remedy: str = ""  # the command after which the same call passed
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,7 @@ class Card:
     tool: str = ""
     input: str = ""
     quote: str = ""  # the few words of the event that made it a card
+    failed_part: str = ""  # the program that failed, with its subcommands, if that is known
     blame: Optional[Blame] = None
     fix: Optional[Fix] = None
     ended_the_run: bool = False  # it is of a call, and the agent made no other after it
@@ -200,9 +204,14 @@ class Card:
         return self.fix is not None and self.fix.how is FixKind.CHANGED
 
     @property
+    def has_a_way_round(self) -> bool:
+        """Whether the agent got past the failure by a changed call, or by another one first."""
+        return self.was_reworded or bool(self.fix and self.fix.remedy)
+
+    @property
     def detail_rank(self) -> tuple[bool, ...]:
         """A sort key that puts the most informative card first."""
-        is_only_near = not (self.is_tied or self.is_far or self.was_reworded)
+        is_only_near = not (self.is_tied or self.is_far or self.has_a_way_round)
         return (
             not self.is_tied,
             self.is_far,

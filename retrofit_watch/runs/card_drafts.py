@@ -43,6 +43,7 @@ class FixDraft:
     is_probable: bool = False
     calls: int = 0
     seconds: float = 0
+    remedy: ToolCall | None = None
 
     @classmethod
     def between(
@@ -60,7 +61,10 @@ class FixDraft:
     def finish(self, secrets: KnownSecrets) -> Fix:
         """Build the masked fix."""
         call_input = call_inputs.masked_text(secrets.hide_in_call(self.call))
-        return Fix(self.line, call_input, self.how, self.is_probable, self.calls, self.seconds)
+        remedy = call_inputs.masked_text(secrets.hide_in_call(self.remedy)) if self.remedy else ""
+        return Fix(
+            self.line, call_input, self.how, self.is_probable, self.calls, self.seconds, remedy
+        )
 
 
 @dataclass(eq=False)
@@ -78,6 +82,7 @@ class CardDraft:
     quote: str = ""
     noise: bool = False
     origin: CardOrigin = CardOrigin.RULES
+    failed_part: str = ""
 
     def __post_init__(self) -> None:
         self.text = masking.keep_ends(self.text)
@@ -150,6 +155,8 @@ class CardDraft:
             tool=masking.safe_line(call.tool),
             input=call_input,
             quote=masking.safe_session_line(secrets.hide(self.quote)),
+            # Its words are kept only if masking left them in the call.
+            failed_part=self.failed_part if _has_words(call_input, self.failed_part) else "",
             blame=self._blame(secrets),
             fix=self.fix.finish(secrets) if self.fix else None,
             ended_the_run=self._is_the_last_call and self.origin is CardOrigin.RULES,
@@ -195,3 +202,7 @@ class CardDraft:
             return None
         line = secrets.hide(match.step.lines[match.offset])
         return match.loaded_file.blame(match.step.index + match.offset, line)
+
+
+def _has_words(text: str, words: str) -> bool:
+    return all(word in text for word in words.split())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Optional
 
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.cost import Cost, add_up
 from retrofit_watch.signals.due_for_retro import Tally
 from retrofit_watch.skills.identity import Skill
@@ -163,8 +163,13 @@ class Session:
 
     def has_passed_over(self, card: Card) -> bool:
         """Tell whether a review read the event of a rule's untied card, and made nothing of it."""
+        was_tied = card.is_tied or card.reason is Reason.PASSED_OVER
+        return not was_tied and self.was_read_by_a_review(card)
+
+    def was_read_by_a_review(self, card: Card) -> bool:
+        """Tell whether a review read the event of a rule's card, and lost no finding on it."""
         review = self.review_of(card.skill) if self.reviews else None
-        if review is None or card.is_tied or card.is_finding:
+        if review is None or card.is_finding:
             return False
         return card.at <= review.until and card.record not in review.spared
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell
 from retrofit_watch.text.shell import Segment
 
@@ -21,6 +22,7 @@ _FILTERS = frozenset(
 )
 # These programs and subcommands change nothing.
 _READING = frozenset(("view", "list", "status", "show", "log", "diff", "ls", "cat", "grep", "jq"))
+_VIEWERS = frozenset(("head", "tail", "wc", "find", "stat", "pwd", "ps", "rg", "file", "tree"))
 _INTERPRETERS = frozenset(("bash", "sh", "zsh", "python", "python3", "node", "tsx", "ruby", "pwsh"))
 # These words only launch the program that follows them.
 _RUNNERS = (
@@ -122,9 +124,22 @@ def without_messages(command: str) -> str:
     return _MESSAGE.sub(r'\1"…"', command)
 
 
+def aim_of(segment: Segment) -> tuple[str, ...]:
+    """Return the segment's program and up to two subcommands, such as `("gh", "pr", "view")`."""
+    aim = [base_name(segment.program)]
+    arguments = segment.words[1:]
+    while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
+        arguments = arguments[2:]
+    for word in arguments[:2]:
+        if not word.replace("-", "").isalpha() or word.startswith("-"):
+            break
+        aim.append(word)
+    return tuple(aim)
+
+
 def changes_nothing(segment: Segment) -> bool:
     """Tell whether the segment plainly changes nothing."""
-    is_reading = not _READING.isdisjoint(segment.words[:3])
+    is_reading = segment.program in _VIEWERS or not _READING.isdisjoint(segment.words[:3])
     return not segment.outputs and (is_reading or not is_core(segment))
 
 

@@ -17,14 +17,16 @@ from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.triage import unqueued
+from retrofit_watch.triage import passed_over, unqueued
 from retrofit_watch.triage.index.transcripts import TranscriptState
 from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.patterns.ranking import Rank
+from retrofit_watch.triage.patterns.ranking import Tier
 from retrofit_watch.triage.phases import Phases
 from retrofit_watch.triage.store.documents import Decision, FinishedEntry, RecordId
+
+Place = tuple[Tier, tuple[int, ...]]  # a key that sorts the likeliest lesson first
 
 
 @dataclass(eq=False)
@@ -36,7 +38,6 @@ class EntryState:
     transcript: TranscriptState | None = None
     cards: Sequence[Card] = ()
     open: Sequence[Card] = ()  # the cards not far, muted, decided or passed over; the best first
-    rank: Rank = Rank.NEAR
     also: Sequence[Watch] = ()  # other skills that failed in its session, and that no entry names
 
     @property
@@ -48,6 +49,11 @@ class EntryState:
     def is_read(self) -> bool:
         """Whether the entry's transcript has been read, or has at least been looked for."""
         return bool(self.session or self.transcript)
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether the whole session was read, and has nothing open that could hold a lesson."""
+        return not (self.open or self.is_partly_unread)
 
     @property
     def is_reviewed(self) -> bool:
@@ -84,6 +90,8 @@ class Board:
     by_skill: InitVar[PatternsBySkill]
 
     def __post_init__(self, by_skill: PatternsBySkill) -> None:
+        self.sessions_as_read = self.sessions
+        self.sessions = passed_over.loosen_ties(self.sessions)
         self.cards: dict[Skill, list[Card]] = defaultdict(list)
         requests: dict[Skill, list[Card]] = defaultdict(list)
         for session in self.sessions.values():
@@ -185,17 +193,31 @@ class Board:
     @cached_property
     def ranked_patterns(self) -> list[Pattern]:
         """Every pattern, the likeliest lesson first."""
-        return sorted(
-            self.patterns.values(),
-            key=lambda pattern: (ranking.pattern_sort_key(pattern), pattern.id),
-        )
+        return sorted(self.patterns.values(), key=ranking.sort_key)
+
+    @cached_property
+    def _places(self) -> dict[Pattern, Place]:
+        return {
+            pattern: (ranking.tier_of(pattern), ranking.evidence_key(pattern))
+            for pattern in self.patterns.values()
+        }
+
+    def _place_of(self, card: Card) -> Place:
+        """Return where a card ranks: with its pattern, unless it predates the pattern's return."""
+        tier, evidence = self._places[self.pattern_of[card]]
+        if tier is Tier.CAME_BACK and self.status_of(card) is Status.MENDED:
+            tier = Tier.AT_REST
+        return tier, evidence
 
     def ranked_entries(self, newest_first: bool = False) -> list[EntryState]:
         """List the pending entries, the likeliest lesson first, or else the newest first."""
 
-        def sort_key(entry_state: EntryState) -> tuple[int, int]:
-            status = self.status_of(entry_state.open[0]) if entry_state.open else Status.NEW
-            return entry_state.rank, ranking.urgency(status)
+        def sort_key(entry_state: EntryState) -> Place:
+            if entry_state.open:
+                return self._place_of(entry_state.open[0])
+            if entry_state.is_partly_unread:
+                return Tier.AT_REST, ()  # just above those that are known to need no decision
+            return Tier.NOISE, (not entry_state.cards,)
 
         entry_states = sorted(self.pending.values(), key=lambda entry_state: entry_state.entry.ts)
         entry_states.reverse()
@@ -206,13 +228,11 @@ class Board:
         return self.pending.get(entry_id) or self.finished.get(entry_id)
 
     def state_of_entry(self, entry: Entry) -> EntryState:
-        """Work out an entry's cards, which of them are open, and its rank."""
+        """Work out an entry's cards, and which of them are open."""
         session = self.sessions.get(entry.session)
         transcript = self.transcripts.get(entry.session)
         if session is None:
-            entry_state = EntryState(entry, None, transcript)
-            self._set_rank(entry_state)
-            return entry_state
+            return EntryState(entry, None, transcript)
 
         # Entries of one session and the same skills have all else in common.
         watches = entry.watches
@@ -230,11 +250,9 @@ class Board:
                 cards = [card for card in cards if not card.is_copy] or cards
             best_of_events = [event_cards[0] for event_cards in group_by_event(cards)]
             open_cards = self.best_first(card for card in best_of_events if self._is_open(card))
-            entry_state = EntryState(
+            self._shared_states[key] = EntryState(
                 entry, session, transcript, cards, open_cards, also=extra_watches
             )
-            self._set_rank(entry_state)
-            self._shared_states[key] = entry_state
         entry_state = self._shared_states[key]
         return entry_state if entry_state.entry is entry else replace(entry_state, entry=entry)
 
@@ -279,9 +297,7 @@ class Board:
 
     def best_first(self, cards: Iterable[Card]) -> list[Card]:
         """Sort cards so that the likeliest lesson comes first."""
-        return sorted(
-            cards, key=lambda card: (ranking.rank_of(card, self.status_of(card)), card.detail_rank)
-        )
+        return sorted(cards, key=lambda card: (self._place_of(card), card.detail_rank))
 
     def _make_unqueued_entry(self, session: Session) -> Entry:
         """Make an entry that is in no queue, and that shows all of a session's cards."""
@@ -320,14 +336,6 @@ class Board:
                 tally.watch for tally in tallies if tally.watch.arg not in named
             ]
         return self._extra_watches[session.id]
-
-    def _set_rank(self, entry_state: EntryState) -> None:
-        """Rank an entry by its best open card or, if it is fully read and has none, as hopeless."""
-        if entry_state.open:
-            best_card = entry_state.open[0]
-            entry_state.rank = ranking.rank_of(best_card, self.status_of(best_card))
-        elif not entry_state.is_partly_unread:
-            entry_state.rank = Rank.FAR if entry_state.cards else Rank.NO_EVIDENCE
 
     def _is_open(self, card: Card) -> bool:
         """Tell whether a card still needs a decision: it is not noise, decided or muted."""

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from retrofit_watch.runs.card import Card
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.store.store import Store
 
 KEEP_SECONDS = 28 * 86400
@@ -21,11 +20,15 @@ def prune(store: Store, board: Board, now: float) -> None:
     prunable = _find_prunable_cards(board, now)
     if not prunable:
         return
-    records = {(card.session, card.record) for card in prunable}
+    unwanted = {(card.session, card.record, card.skill) for card in prunable}
     with store.writing(is_optional=True):
         for session_id in {card.session for card in prunable} & store.sessions.keys():
             stored = store.sessions[session_id]
-            cards = tuple(card for card in stored.cards if (session_id, card.record) not in records)
+            cards = tuple(
+                card
+                for card in stored.cards
+                if (session_id, card.record, card.skill) not in unwanted
+            )
             if stored.stamps == board.sessions[session_id].stamps and cards != stored.cards:
                 store.sessions.put(session_id, replace(stored, cards=cards))
 
@@ -66,7 +69,7 @@ def _find_prunable_cards(board: Board, now: float) -> list[Card]:
             elif is_done or not session.data_dirs:
                 spare.append(card)
         if len(spare) > MAX_CARDS_OF_A_SKILL:
-            spare.sort(key=lambda card: (ranking.rank_of(card), -card.at))
+            spare.sort(key=lambda card: (card.detail_rank, -card.at))
             prunable += spare[MAX_CARDS_OF_A_SKILL:]
     return prunable
 

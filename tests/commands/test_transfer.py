@@ -245,11 +245,11 @@ def test_decisions_move_to_a_new_machine_in_any_order_and_only_when_asked(home, 
     _, patterns, [pending], [done] = whole = afresh(home, before, after)
     assert whole == afresh(home, after, before) == afresh(home, after, after, before, after)
     assert [(each["status"], [e["note"] for e in each["lessons"]]) for each in patterns] == [
-        ("decided", ["it moved"]),
         ("new", []),
+        ("decided", ["it moved"]),
         ("muted", []),
     ]
     assert (pending["session"], done["session"], done["outcome"]) == ("open", "taught", "lessons")
     assert done["lessons"][0]["note"] == "it moved"
-    home.run("patterns", "--undo", patterns[0]["id"])
+    home.run("patterns", "--undo", patterns[1]["id"])
     assert len(home.json("queue")) == 2

@@ -34,10 +34,13 @@ def install_format_3(home):
 
 
 def as_then(now, then):
-    """Today's answer, less the fields that it has gained and the ids, which can change."""
+    """Today's answer, less the fields that it has gained and the ids and the order of patterns."""
     if isinstance(then, dict) and isinstance(now, dict):
         ids = ("id", "pattern") if "summary" in then or "ran" in then else ()
         return {k: v if k in ids else as_then(now.get(k), v) for k, v in then.items()}
     if isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        if all(isinstance(each, dict) and "first_seen" in each for each in then):
+            order = [each["summary"] for each in then]
+            now = sorted(now, key=lambda each: order.index(each["summary"]))
         return list(map(as_then, now, then))
     return now

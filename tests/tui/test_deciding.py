@@ -44,7 +44,7 @@ def test_the_screen_and_the_command_line_see_each_others_verdicts(home):
         assert user.keys[::2] == [each["id"] for each in home.json("patterns", "--json")]
         user.press("l")
         assert user.status.startswith("2 entries done. 1 remains, with another pattern to decide.")
-        assert statuses(home) == ["decided", "new", "new"]
+        assert statuses(home) == ["new", "decided", "new"]
         user.press("u", "m")
         assert statuses(home) == ["new", "new", "muted"]
         home.run("patterns", "--unmute", user.keys[-1])

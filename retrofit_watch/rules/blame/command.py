@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.step_matching import StepMatch
+from retrofit_watch.skills import steps
 from retrofit_watch.skills.steps import Step
 from retrofit_watch.skills.templates import HOLE, TemplateFit
 from retrofit_watch.system.paths import base_name
@@ -15,6 +17,8 @@ from retrofit_watch.transcript.failures import Cause
 
 # These programs are also English words, so an error that has one need not mean the program.
 _PLAIN_WORDS = frozenset(("make", "just", "task"))
+_VARIABLE = re.compile(r"\$\{?(\w+)")
+_ASSIGNMENT = re.compile(r"[\s`$]*(?:export )?(\w+)=(\S.*)")
 
 
 def find(diagnosis: Diagnosis) -> StepMatch | None:
@@ -24,17 +28,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
     """
     if diagnosis.is_cd_error:
         return None
-    if diagnosis.was_turned_down:
-        suspects = dict(enumerate(diagnosis.run_event.segments))
-        is_read_only = all(map(shell_words.changes_nothing, suspects.values()))
-        if diagnosis.cause is Cause.REFUSED and is_read_only:
-            return None  # The user wanted to say something, and this call was in the way.
-        is_any_suspect_enough = True
-    else:
-        suspects = diagnosis.suspects
-        is_any_suspect_enough = any(
-            diagnosis.mentions(base_name(segment.program)) for segment in suspects.values()
-        )
+    suspects = diagnosis.suspects
     blamed = []
     from_skill = set()  # the indexes of the suspects that the agent took from the skill
     for match in diagnosis.run_event.matches:
@@ -51,16 +45,42 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
                 step = None if match.has_a_twin else match.step
                 fits = {index: (command, fit)}
                 blamed.append(replace(match, step=step, offset=offset, fits=fits))
-    if not blamed:
+    if not blamed or not _is_sure_to_be_the_skills(diagnosis, from_skill):
         return None
-    if is_any_suspect_enough:
-        return blamed[0]
-    # Any of the suspects may have failed, so all of them must come from the skill.
-    if len(from_skill) < len(suspects):
-        return None
-    if len({match.step for match in blamed}) == 1:
-        return blamed[0]
-    return replace(blamed[0], step=None)
+    # Of several lines that run a missing program, it is the first that failed.
+    is_missing = diagnosis.cause is Cause.NOT_FOUND and all(
+        diagnosis.summary.endswith(segment.program) or diagnosis.is_missing_program_error
+        for segment in suspects.values()
+    )
+    if not is_missing and len({(match.step, match.offset) for match in blamed}) > 1:
+        return replace(blamed[0], step=None)
+    return _follow_variable(blamed[0], diagnosis)
+
+
+def _is_sure_to_be_the_skills(diagnosis: Diagnosis, from_skill: set[int]) -> bool:
+    """Tell whether the part that failed is one of those that the agent took from the skill."""
+    suspects = diagnosis.suspects
+    if from_skill == suspects.keys():
+        return True
+    # The error names a program, and the agent's other uses of it are like the skill's.
+    is_named = any(diagnosis.mentions(base_name(each.program)) for each in suspects.values())
+    return is_named and (diagnosis.is_missing_program_error or bool(diagnosis.failed_part))
+
+
+def _follow_variable(match: StepMatch, diagnosis: Diagnosis) -> StepMatch:
+    """Move the blame to the line that sets a variable of the step, if the error has its value."""
+    if match.step is None:
+        return match
+    above = match.loaded_file.text.split("\n")[: match.step.index]
+    unset = set(_VARIABLE.findall(" ".join(match.step.lines)))
+    for index in reversed(range(len(above) if unset else 0)):
+        assignment = _ASSIGNMENT.match(above[index])
+        if assignment and assignment[1] in unset:
+            unset.remove(assignment[1])
+            names = [base_name(path) for path in steps.find_paths(assignment[2])]
+            if diagnosis.cause is Cause.NOT_FOUND and any(map(diagnosis.mentions, names)):
+                return replace(match, step=Step(index, [above[index].strip()]), offset=0)
+    return match
 
 
 def _find_missing_runners(segment: Segment, diagnosis: Diagnosis) -> list[str]:

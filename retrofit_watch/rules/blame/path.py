@@ -23,6 +23,8 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
             return None
         if call.writes_a_file and find_skill_holding(loaded_files, call.path, call.cwd):
             return None  # Editing the skill itself is work on the skill, not a use of it.
+    # The user refuses a call as a whole, so nothing tells which of its parts they meant.
+    is_clear = diagnosis.cause is not Cause.REFUSED or len(diagnosis.suspects) <= 1
     for path in _list_suspect_paths(diagnosis):
         # A step has the path's last name, or the one before if it has a placeholder for the last.
         names = templates.split_path(path)[-2:]
@@ -31,7 +33,7 @@ def find(diagnosis: Diagnosis) -> StepMatch | None:
             for step in sorted(steps, key=lambda step: step.index):
                 for written in step.paths:
                     if _is_same_path(written, path, loaded_file, diagnosis):
-                        return StepMatch(Reason.PATH, loaded_file, step)
+                        return StepMatch(Reason.PATH, loaded_file, step if is_clear else None)
     return None
 
 
@@ -39,12 +41,12 @@ def _list_suspect_paths(diagnosis: Diagnosis) -> list[str]:
     """Return the paths in the call that may have caused the failure, ten at most."""
     if diagnosis.call.sought_path:
         return [diagnosis.call.sought_path]
+    is_refused = diagnosis.cause is Cause.REFUSED
     paths = []
-    for segment in diagnosis.run_event.segments:
+    for segment in diagnosis.suspects.values() if is_refused else diagnosis.run_event.segments:
         paths += [word for word in segment.words + segment.outputs if shell_words.is_path(word)]
-    if diagnosis.cause is Cause.NOT_FOUND:
-        paths = [path for path in paths if diagnosis.mentions(path)]
-    return paths[:10]
+    # A hook can block a command for any of its words, so its reason must name the path.
+    return [path for path in paths if is_refused or diagnosis.mentions(path)][:10]
 
 
 def _is_same_path(written: str, used: str, loaded_file: LoadedFile, diagnosis: Diagnosis) -> bool:

@@ -87,10 +87,19 @@ def _judge_without_fix(diagnosis: Diagnosis) -> StepMatch | Reason:
 
 def _find_blame(diagnosis: Diagnosis) -> StepMatch | None:
     """Return the first match that any of the finders makes for the failure."""
+    if diagnosis.cause is Cause.REFUSED and _only_looks(diagnosis):
+        return None  # The user wanted to say something, and this call was in the way.
     for find in _BLAME:
         if match := find(diagnosis):
             return match
     return None
+
+
+def _only_looks(diagnosis: Diagnosis) -> bool:
+    """Tell whether a call could have changed nothing."""
+    if diagnosis.call.command:
+        return not any(map(expected.acts, diagnosis.run_event.segments))
+    return bool(diagnosis.call.sought_path) and not diagnosis.call.writes_a_file
 
 
 def _is_circumstance(diagnosis: Diagnosis) -> bool:

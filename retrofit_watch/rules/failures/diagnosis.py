@@ -39,7 +39,7 @@ class Diagnosis:
     cause: Cause
     summary: str  # the one line that says what went wrong
     output: str
-    was_turned_down: bool = False  # whether the call never ran, so that any part of it may be why
+    was_turned_down: bool = False  # whether a hook, the client or the user kept it from running
 
     @property
     def call(self) -> ToolCall:
@@ -82,19 +82,44 @@ class Diagnosis:
         They are the segments that the error points to, or else those that do real work.
         """
         segments = dict(enumerate(self.run_event.segments))
+        if self.was_turned_down:
+            return self._find_turned_down(segments)
         if span := self.failed_line_span:
             return _select(segments, lambda segment: segment.start in span)
         named = _select(segments, self._mentions_program)
         if quoted := _select(named or segments, self._mentions_argument):
             return quoted
         if named:
-            return named
+            return _select(named, self._mentions_subcommand) or named
         core = _select(segments, shell_words.is_core)
         if core and not self.run_event.has_passed:
             # The exit status is that of the last statement.
             last_statement = core[max(core)].statement
             return _select(core, lambda segment: segment.statement == last_statement)
         return core
+
+    @property
+    def failed_part(self) -> str:
+        """The program that failed, with its subcommands; empty if it could be one of several."""
+        aims = {" ".join(shell_words.aim_of(segment)) for segment in self.suspects.values()}
+        return aims.pop() if len(aims) == 1 else ""
+
+    def _find_turned_down(self, segments: dict[int, Segment]) -> dict[int, Segment]:
+        """Select the segments that the reason names, or else all that could have been the reason.
+
+        None of them ran, so their order says nothing. What only looks is seldom the reason.
+        """
+        work = _select(segments, shell_words.is_core)
+        if self.cause is not Cause.REFUSED:  # the summary of a refusal only quotes the call
+            if named := _select(work, self._mentions_subcommand):
+                return named
+            # A reason that goes on to quote the whole call begins with the part at fault.
+            programs = [base_name(each.program) for each in segments.values()]
+            if first := min(filter(self.mentions, programs), key=self.summary.find, default=""):
+                return _select(segments, lambda segment: base_name(segment.program) == first)
+            if named := _select(work, self._mentions_argument):
+                return named
+        return _select(work, lambda segment: not shell_words.changes_nothing(segment)) or work
 
     def mentions(self, word: str) -> bool:
         """Tell whether the error's summary has this word, other than as part of a longer name."""
@@ -112,6 +137,11 @@ class Diagnosis:
         launchers = [word for word in segment.prefix if word.isalnum()]
         return any(self.mentions(base_name(word)) for word in [*launchers, segment.program])
 
+    def _mentions_subcommand(self, segment: Segment) -> bool:
+        """Tell whether the error has the last subcommand, as "Commit" for `git commit`."""
+        _, *subcommands = shell_words.aim_of(segment)
+        return any(self.mentions(word) or self.mentions(word.title()) for word in subcommands[-1:])
+
     def _mentions_argument(self, segment: Segment) -> bool:
         """Tell whether the error quotes one of the segment's long flags, paths or output files."""
         arguments = [
@@ -125,8 +155,22 @@ def diagnose_error(run_event: RunEvent) -> Diagnosis:
     assert isinstance(run_event.event, ToolResult)
     failure = FailedResult(clean(keep_ends(run_event.text)), run_event.event.was_denied)
     cause, summary = causes.diagnose(failure, call_inputs.describe_briefly(run_event.call))
+    if first_error := _find_failed_substitution(failure.output, run_event.call.command, summary):
+        cause, summary = causes.find_cause_in(first_error) or Cause.NONZERO_EXIT, first_error
     was_turned_down = failure.status is None and cause in _TURNED_DOWN
     return Diagnosis(run_event, cause, summary, failure.output, was_turned_down)
+
+
+def _find_failed_substitution(output: str, command: str, summary: str) -> str:
+    """Return the error of a `$(…)` that came before the summary, and so left a value empty."""
+    if "$(" not in command and "`" not in command:
+        return ""
+    first_error = error_line.find(output, command)
+    if first_error is None or not 0 <= output.find(first_error) < output.find(summary):
+        return ""
+    speaker = base_name(first_error.partition(":")[0])
+    nested = (segment for segment in shell_words.commands(command) if segment.is_nested)
+    return first_error if speaker in {base_name(segment.program) for segment in nested} else ""
 
 
 def diagnose_output(run_event: RunEvent) -> Diagnosis | None:

@@ -7,6 +7,8 @@ import re
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs.card import NO_MESSAGE, Reason
 from retrofit_watch.runs.step_matching import StepMatch
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
 from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.failures import Cause
 
@@ -35,6 +37,8 @@ _ALLOWS_ABSENCE = re.compile(
     rf"|{_IF}\b(?:exist[ai]r?|houver)\b|\b(?:optional(?:ly)?|if any|whether|opcional)\b",
     re.IGNORECASE,
 )
+# Matches a shell's test for a program, as part of a condition. The group is the program.
+_PROGRAM_CHECK = re.compile(r"(?:command -v|which|type|hash) ([\w.+-]+) *(?:[>&|;]|\d>)")
 # Matches a code such as `ENOENT`.
 _ERROR_CODE = re.compile(r"\bE[A-Z]{3,15}\b(?<!ERROR)(?<!EXIT)")
 
@@ -45,6 +49,11 @@ def is_probe(diagnosis: Diagnosis) -> bool:
     if diagnosis.cause is Cause.USAGE or not suspects:
         return False
     return all(map(_is_question, suspects))
+
+
+def acts(segment: Segment) -> bool:
+    """Tell whether a segment may change something, and does not only look or ask."""
+    return not (shell_words.changes_nothing(segment) or _is_question(segment))
 
 
 def allows_absence(match: StepMatch) -> bool:
@@ -63,7 +72,7 @@ def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
         return False
     if diagnosis.is_missing_program_error:
         is_optional = re.search(r"(?i)\bif\b[^.\n]{0,80}\b(?:installed|available)", match.context)
-        return is_probe(diagnosis) or bool(is_optional)
+        return is_probe(diagnosis) or bool(is_optional) or _is_looked_for_first(diagnosis, match)
     suspects = diagnosis.suspects.values()
     is_silenced = diagnosis.summary.endswith(NO_MESSAGE) and any(
         segment.is_guarded for segment in suspects
@@ -78,6 +87,15 @@ def is_provided_for(diagnosis: Diagnosis, match: StepMatch) -> bool:
         # A skill's "if it fails" does not mean "if I gave the wrong path".
         return allows_absence(match)
     return diagnosis.cause is not Cause.REFUSED and bool(_ALLOWS_FAILURE.search(match.context))
+
+
+def _is_looked_for_first(diagnosis: Diagnosis, match: StepMatch) -> bool:
+    """Tell whether the skill checks that the missing program is there, before the matched step."""
+    above = "\n".join(
+        match.loaded_file.text.split("\n")[: match.step.span.stop] if match.step else ()
+    )
+    programs = {base_name(segment.program) for segment in diagnosis.suspects.values()}
+    return not programs.isdisjoint(_PROGRAM_CHECK.findall(above))
 
 
 def _is_question(segment: Segment) -> bool:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
-from retrofit_watch.rules.failures import error_line
+from retrofit_watch.rules.failures import error_line, expected
 from retrofit_watch.rules.failures.diagnosis import Diagnosis
 from retrofit_watch.runs import call_inputs
 from retrofit_watch.runs.card import FixKind
@@ -25,8 +26,8 @@ PROBABLE_WINDOW_CALLS = 6  # the later calls that are searched for a probable fi
 ALIKE = 0.7  # the share of a failed command's words that an unrelated program must keep
 _UNREACHABLE_SHARE = 2  # a share that no command can keep
 
-# Matches a run of letters and digits.
 _HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b""", re.DOTALL)
+# Matches a run of letters and digits.
 _TOKEN = re.compile(r"[^\W_]+")
 # Changing a call's arguments does not fix a failure with one of these causes.
 _NO_ARGUMENT_HELPS = (Cause.TEST_FAILURE, Cause.TOOL_MECHANICS)
@@ -41,6 +42,7 @@ def find(diagnosis: Diagnosis) -> FixDraft | None:
     probable fix.
     """
     kind_if_unchanged = FixKind.ON_RETRY
+    calls_between: list[ToolCall] = []
     probable = None
     best_likeness = 0.0
     later_calls = itertools.islice(calls_after(diagnosis.run_event), WINDOW_CALLS)
@@ -51,8 +53,13 @@ def find(diagnosis: Diagnosis) -> FixDraft | None:
         if _has_same_target(diagnosis, call):
             if _is_error_gone(diagnosis, later):
                 kind = kind_if_unchanged if _is_unchanged(diagnosis.call, call) else FixKind.CHANGED
-                return FixDraft.between(diagnosis.run_event, later, kind)
-        elif call.writes_a_file:
+                fix = FixDraft.between(diagnosis.run_event, later, kind)
+                if kind is FixKind.ON_RETRY and (remedy := _find_remedy(diagnosis, calls_between)):
+                    return replace(fix, how=FixKind.AFTER_A_COMMAND, remedy=remedy)
+                return fix
+            continue
+        calls_between.append(call)
+        if call.writes_a_file:
             if not find_skill_holding(later.context.loaded_files, call.file, call.cwd):
                 kind_if_unchanged = FixKind.AFTER_EDITS
         elif index < PROBABLE_WINDOW_CALLS:
@@ -63,6 +70,27 @@ def find(diagnosis: Diagnosis) -> FixDraft | None:
     if probable is None:
         return None
     return FixDraft.between(diagnosis.run_event, probable, FixKind.CHANGED, is_probable=True)
+
+
+def _find_remedy(diagnosis: Diagnosis, between: list[ToolCall]) -> ToolCall | None:
+    """Find the command, between a failure and its retry, that made the retry pass.
+
+    It is the one whose path the error has, or else the only one that could change anything.
+    """
+    if diagnosis.call.writes_a_file:
+        return None
+    changing = {}
+    for call in between:
+        segments = [each for each in shell_words.commands(call.command) if expected.acts(each)]
+        if segments:
+            changing[call] = [word for segment in segments for word in segment.words[1:]]
+    named = [
+        call
+        for call, words in changing.items()
+        if any(shell_words.is_path(word) and word in diagnosis.output for word in words)
+    ]
+    candidates = named or list(changing)
+    return candidates[-1] if named or len(candidates) == 1 else None
 
 
 def calls_after(failed: RunEvent) -> Iterator[RunEvent]:
@@ -182,14 +210,14 @@ def _choose_required_share(diagnosis: Diagnosis, later_command: str, token_count
     ]
     if not (failed_segments and later_segments):
         return _UNREACHABLE_SHARE
-    failed_aims = [_extract_aim(segment) for segment in failed_segments]
-    later_aims = {_extract_aim(segment) for segment in later_segments}
+    failed_aims = [shell_words.aim_of(segment) for segment in failed_segments]
+    later_aims = {shell_words.aim_of(segment) for segment in later_segments}
     if later_aims.issuperset(failed_aims):
         if all(_is_different_query(failed_segments[-1], segment) for segment in later_segments):
             return _UNREACHABLE_SHARE
         all_have_subcommands = all(len(aim) > 1 for aim in failed_aims)
         return 0.2 if all_have_subcommands else 0.5
-    if _extract_aim(failed_core[0]) in later_aims.difference(failed_aims):
+    if shell_words.aim_of(failed_core[0]) in later_aims.difference(failed_aims):
         return 0.2  # The later command reads the same source through another filter.
     if len(later_segments) > len(failed_core):
         return _UNREACHABLE_SHARE
@@ -222,19 +250,6 @@ def _is_different_query(failed: Segment, later: Segment) -> bool:
     old_tokens = set(_TOKEN.findall(old_query))
     new_tokens = set(_TOKEN.findall(new_query))
     return 4 * len(old_tokens & new_tokens) < len(old_tokens)
-
-
-def _extract_aim(segment: Segment) -> tuple[str, ...]:
-    """Return the segment's program and up to two subcommands, such as `("gh", "pr", "view")`."""
-    aim = [base_name(segment.program)]
-    arguments = segment.words[1:]
-    while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
-        arguments = arguments[2:]
-    for word in arguments[:2]:
-        if not word.replace("-", "").isalpha() or word.startswith("-"):
-            break
-        aim.append(word)
-    return tuple(aim)
 
 
 def _tokenize_call(call: ToolCall) -> set[str]:

@@ -13,6 +13,7 @@ from retrofit_watch.text.masking import safe, safe_line
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions import verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, UndoReceipt, decision_on, new_id
+from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.store.documents import (
     Decision,
@@ -41,10 +42,10 @@ class RetroTopic:
     skill: Skill | None = None
 
     def patterns_on(self, board: Board) -> list[Pattern]:
-        """Return the topic's own patterns, its entries' patterns and its skill's, each once.
+        """Return the topic's own patterns, its entries' patterns and its skill's, the best first.
 
         An entry gives the patterns of its open cards or, with none open, of its cards that are
-        not far from the skill. A skill gives its patterns that are tied to it and not muted.
+        not far from the skill. A skill gives its tied and its well-founded patterns, unless muted.
         """
         patterns = [board.patterns[id_] for id_ in self.patterns if id_ in board.patterns]
         for entry_state in self.entry_states_on(board):
@@ -53,9 +54,10 @@ class RetroTopic:
                 patterns.append(board.pattern_of[card])
         if self.skill:
             for pattern in board.ranked_patterns:
-                if pattern.skill == self.skill and pattern.is_tied and not pattern.mutes:
+                is_likely = pattern.is_tied or pattern.has_good_evidence
+                if pattern.skill == self.skill and is_likely and not pattern.mutes:
                     patterns.append(pattern)
-        return list(dict.fromkeys(patterns))
+        return sorted(set(patterns), key=ranking.sort_key)
 
     def entry_states_on(self, board: Board) -> list[EntryState]:
         """Return the state of each of the topic's entries that is on the board."""

@@ -28,8 +28,8 @@ def without_prose(card: Card) -> Card:
 
 
 def texts_of(card: Card) -> list[str]:
-    """List a card's input, its text, and the input of its fix."""
-    return [card.input, card.text, card.fix.input if card.fix else ""]
+    """List a card's input, its text, and the commands of its fix."""
+    return [card.input, card.text, *([card.fix.input, card.fix.remedy] if card.fix else [])]
 
 
 def withhold_secrets(card: Card) -> tuple[Card, list[str]]:
@@ -57,7 +57,13 @@ def redo_card(stored: Card, mask: Callable[[str], str]) -> Card:
         text = mask(blame.text)
         values = tuple(value for value in blame.values if value in text)
         blame = replace(blame, text=text, values=values)
-    card = replace(card, blame=blame, quote=redact(card.quote), advice=redact(card.advice))
+    card = replace(
+        card,
+        blame=blame,
+        quote=redact(card.quote),
+        advice=redact(card.advice),
+        failed_part=redact(card.failed_part),
+    )
     if card.is_finding:
         return card
     card = replace(card, is_outdated=True)
@@ -78,7 +84,9 @@ def _replace_texts(card: Card, change_input: Callable[[str], str], text: str, su
 
     Return the same object if nothing changes.
     """
-    fix = replace(card.fix, input=change_input(card.fix.input)) if card.fix else None
+    fix = card.fix
+    if fix:
+        fix = replace(fix, input=change_input(fix.input), remedy=change_input(fix.remedy))
     command = change_input(card.input)
     if (command, fix, text, summary) == (card.input, card.fix, card.text, card.summary):
         return card

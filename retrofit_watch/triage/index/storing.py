@@ -256,7 +256,17 @@ def _keep_runs_of_edited_files(fresh: Session, stored: Session) -> Session:
     lost_cards = {
         _slot_of(card): card for card in stored.cards if card.owner in lost and not card.is_finding
     }
-    cards = [card for card in fresh.cards if _slot_of(card) not in lost_cards]
+    # What a skill is to blame for is no candidate for a pattern of the repo.
+    blamed = {
+        card.record
+        for card in lost_cards.values()
+        if not card.skill.is_instructions and card.is_tied
+    }
+    cards = [
+        card
+        for card in fresh.cards
+        if _slot_of(card) not in lost_cards and card.record not in blamed
+    ]
     cards.extend(lost_cards.values())
     watched = sorted(lost.intersection(stored.watched).union(fresh.watched))
     return replace(fresh, runs=tuple(runs), cards=tuple(cards), watched=tuple(watched))

@@ -32,5 +32,5 @@ def is_listed(pattern: Pattern) -> bool:
         return True
     if any(note.edit for note in pattern.notes):  # it stays, to show whether the edit helped
         return True
-    fixed = sum(any(card.was_reworded for card in cards) for cards in pattern.sessions)
+    fixed = sum(any(card.has_a_way_round for card in cards) for cards in pattern.sessions)
     return 2 * fixed >= len(pattern.sessions)

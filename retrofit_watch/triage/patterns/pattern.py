@@ -194,7 +194,7 @@ class Pattern:
         if len(self.sessions) < RECURRING or self.is_far:
             return False
         is_a_request = self.cards[0].kind is CardKind.FOLLOW_UP
-        return self.is_tied or is_a_request or any(card.was_reworded for card in self.originals)
+        return self.is_tied or is_a_request or any(card.has_a_way_round for card in self.originals)
 
     @property
     def had_stopped(self) -> bool:

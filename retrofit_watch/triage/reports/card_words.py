@@ -47,6 +47,7 @@ _REASONS = {
     Reason.WORDS: "these words are about the skill",
     Reason.SURE: "the model that reviewed this run is sure of it",
     Reason.UNSURE: "the model that reviewed this run is not sure",
+    Reason.PASSED_OVER: "it happened once, and the model that reviewed this run did not pick it",
     Reason.FOLLOW_UP: "you keep asking this after it, so it may lack that step",
     Reason.RETRY: "its phases keep being retried for this, so it may lack that step",
     Reason.MISSING_LINE: "it keeps happening in this repo, and no file tells the agent",
@@ -62,6 +63,7 @@ _REASONS = {
 _PASSES = {
     FixKind.CHANGED: "Passed later",
     FixKind.AFTER_EDITS: "The same call passed after edits",
+    FixKind.AFTER_A_COMMAND: "The same call passed after another command",
     FixKind.ON_RETRY: "The same call passed on a retry",
 }
 

@@ -99,7 +99,7 @@ def render_card(card: Card) -> list[str]:
             place = "as it was loaded"
         blocks += [f"From {code(blame.path)}, {place}:", fenced(blame.text)]
     if card.fix:
-        blocks += [f"{card_words.describe_fix(card)}:", fenced(card.fix.input)]
+        blocks += [f"{card_words.describe_fix(card)}:", fenced(card.fix.remedy or card.fix.input)]
     elif card.tool:
         blocks.append(f"{card_words.describe_fix(card)}.")
     return blocks
@@ -108,6 +108,8 @@ def render_card(card: Card) -> list[str]:
 def card_to_json(card: Card) -> Json:
     """Return a card as JSON. A review's finding also has `quote`, `advice` and `also`."""
     fix = {"line": card.fix.line, "input": card.fix.input} if card.fix else None
+    if fix and card.fix and card.fix.remedy:
+        fix["after"] = card.fix.remedy
     is_probable = card.fix is not None and card.fix.is_probable
     fields: Json = {
         "file": card.file,

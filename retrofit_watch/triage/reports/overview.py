@@ -28,8 +28,9 @@ _HEADINGS = {
 
 
 def find_news(board: Board, since: float) -> list[Pattern]:
-    """Return the patterns that fail `--check`: new, seen again or come back since that time."""
-    return [pattern for pattern in _find_current_patterns(board, since) if pattern.status.is_news]
+    """Return the patterns that fail `--check`: tied, and new, seen again or back since then."""
+    current = _find_current_patterns(board, since)
+    return [pattern for pattern in current if pattern.is_tied and pattern.status.is_news]
 
 
 def render(triage: Triage, since: float) -> str:
@@ -67,7 +68,7 @@ def render(triage: Triage, since: float) -> str:
 
 
 def _find_current_patterns(board: Board, since: float) -> list[Pattern]:
-    """Find the tied patterns that were seen, or whose mend was made or tried, since that time."""
+    """Find the likely lessons that were seen, or whose mend was made or tried, since that time."""
 
     def is_current(pattern: Pattern) -> bool:
         mend = pattern.mend
@@ -79,7 +80,8 @@ def _find_current_patterns(board: Board, since: float) -> list[Pattern]:
     current = []
     for pattern in board.ranked_patterns:
         is_watched_or_open = pattern.skill.id in board.watches or board.open_in[pattern]
-        if is_watched_or_open and pattern.is_tied and is_current(pattern):
+        is_likely = pattern.is_tied or pattern.has_good_evidence
+        if is_watched_or_open and is_likely and is_current(pattern):
             current.append(pattern)
     return current
 

@@ -33,7 +33,7 @@ def gather(triage: Triage, since: float, with_decisions: bool) -> Export:
         decided_sessions.update(record.session for record in decision.records)
 
     missed_entries = []
-    for session in board.sessions.values():
+    for session in board.sessions_as_read.values():
         has_recent_runs = (session.runs or session.cards) and session.touched >= since
         if not (has_recent_runs or session.id in decided_sessions):
             continue

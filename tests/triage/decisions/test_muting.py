@@ -20,9 +20,7 @@ def test_a_muted_pattern_is_noise_from_then_on_until_unmuted(home, start):
     triage = start()
     entry_states = triage.update().pending.values()
     assert [
-        entry_state.entry.session
-        for entry_state in entry_states
-        if not entry_state.rank.is_hopeless
+        entry_state.entry.session for entry_state in entry_states if not entry_state.is_hopeless
     ] == ["more"]
     assert not triage.board.wants_a_decision(triage.board.patterns[muted])
     receipt = triage.unmute([muted])

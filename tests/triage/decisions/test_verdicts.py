@@ -47,7 +47,7 @@ def test_a_partly_unread_entry_is_not_finished_with_its_pattern(home, triage):
     (home.cfg / "projects/-proj/plain/subagents/agent-a.jsonl").mkdir(parents=True)
     receipt = decide(triage, "deploy.sh")
     assert (receipt.unread, set(home.outcomes())) == (1, {"noisy"})
-    assert not triage.board.pending[ids(home, "plain")[0]].rank.is_hopeless
+    assert not triage.board.pending[ids(home, "plain")[0]].is_hopeless
 
 
 def test_a_verdict_on_an_entry_leaves_the_pattern_open_in_the_others(home, start, triage):
@@ -117,7 +117,7 @@ def test_a_sessions_next_entry_keeps_its_own_points_open(home, triage):
     script = home.failing("long")
     first = home.queue(script)
     script.now += 60
-    second = home.queue(script.bash("a", "error: one", 1).bash("b", "error: two", 1))
+    second = home.queue(script.bash("a", "error: one", 1).bash("b", "error: two", 1).bash("ls"))
     triage.update()
     triage.finish([first], NONE)
     assert [each.input for each in triage.board.pending[second].open] == ["a", "b"]

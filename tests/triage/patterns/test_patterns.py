@@ -3,7 +3,6 @@
 import time
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.triage.patterns.ranking import Rank
 from retrofit_watch_tui.demo.sessions import UNREAD
 from tests.support.boards import decide, failing_with, pattern
 from tests.support.home import DEPLOY, git, record
@@ -59,13 +58,13 @@ def test_entries_rank_by_their_best_open_point(home, triage):
 
     home.queue(home.failing("blamed"))
     home.queue(start("fixed").bash("tool sync", "boom", 1).bash("tool sync --all"))
-    home.queue(start("real").bash("lint", "error: tabs", 1))
+    home.queue(start("real").bash("lint", "error: tabs", 1).bash("ls"))
     home.queue(start("noise").tool("Edit", error=UNREAD, file_path="/a"))
     home.enqueue(record("gone:1"), record("unreadable:1", transcript=str(home.path)))
-    assert {entry_state.rank for entry_state in triage.refresh().pending.values()} == {Rank.NEAR}
+    assert not any(each.is_hopeless for each in triage.refresh().pending.values())
     entry_states = triage.update().ranked_entries()
     assert [
-        (entry_state.entry.session, entry_state.rank.is_hopeless) for entry_state in entry_states
+        (entry_state.entry.session, entry_state.is_hopeless) for entry_state in entry_states
     ] == [
         *((name, False) for name in ("blamed", "fixed", "real", "unreadable")),
         *((name, True) for name in ("noise", "gone")),

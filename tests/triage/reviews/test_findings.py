@@ -77,7 +77,7 @@ def test_near_cards_that_it_did_not_pick_are_folded_until_more_happens(home, tri
     assert len(triage.update().pending[entry].open) == 1
     answer(triage, "s1")
     entry_state = triage.board.pending[entry]
-    assert (entry_state.is_reviewed, entry_state.open, entry_state.rank.is_hopeless) == (
+    assert (entry_state.is_reviewed, entry_state.open, entry_state.is_hopeless) == (
         True,
         [],
         True,

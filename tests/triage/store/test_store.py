@@ -226,7 +226,7 @@ def test_a_newer_store_says_upgrade_and_is_left_alone(home, start):
     }
     assert "upgrade" in triage.store_fault
     assert "upgrade" in entry_states["plain"].transcript.trouble
-    assert not entry_states["plain"].rank.is_hopeless, "its cards may be in that store"
+    assert not entry_states["plain"].is_hopeless, "its cards may be in that store"
     assert entry_states["more"].open
     with pytest.raises(UserError, match="upgrade"):
         decide(triage, "deploy.sh")

@@ -1,5 +1,4 @@
-from retrofit_watch.triage.index.update_in_steps import Index
-
+from retrofit_watch.triage.index.updating import Index
 from retrofit_watch_tui.workers import background_reader
 from retrofit_watch_tui.workers.background_reader import BackgroundReader
 from tests.tui.driving import opened

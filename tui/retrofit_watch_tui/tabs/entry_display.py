@@ -9,7 +9,6 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Status
-from retrofit_watch.triage.patterns.ranking import Rank
 from retrofit_watch.triage.reports import card_words, status_words
 from retrofit_watch_tui.tabs import ages, expiry_warning, pattern_history, phase_labels
 from retrofit_watch_tui.tabs.tab import CardView, RowDetails
@@ -161,7 +160,7 @@ def _intro(entry_state: EntryState, board: Board) -> list[str]:
     if _review_found_nothing(entry_state):
         return ["A model reviewed this run, and found no lesson."]
     if entry_state.cards:
-        return ["Probably no lesson here."] if entry_state.rank is Rank.FAR else []
+        return ["Probably no lesson here."] if entry_state.is_hopeless else []
     if entry_state.entry.origin:
         return ["The import has no card for this entry."]
     if entry_state.is_gone:

@@ -49,7 +49,7 @@ class QueueTab(Tab):
         return {
             state.entry.id
             for state in entry_states
-            if state.rank.is_hopeless or self.board.is_dealt_with(state)
+            if state.is_hopeless or self.board.is_dealt_with(state)
         }
 
     def row(self, key: str) -> Row:
@@ -63,7 +63,7 @@ class QueueTab(Tab):
             note=entry_display.row_note(entry_state, self.board),
             trend=entry_display.row_marks(entry_state, self.board, now),
             flag=entry_display.row_flag(entry_state, self.board, now),
-            quiet=entry_state.rank.is_hopeless,
+            quiet=entry_state.is_hopeless,
             status=entry_display.notable_status(entry_state, self.board),
         )
 
