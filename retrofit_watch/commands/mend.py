@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
 
 from retrofit_watch import UserError
 from retrofit_watch.commands import model_consent, options
@@ -11,6 +12,7 @@ from retrofit_watch.commands.open_triage import open_updated_triage
 from retrofit_watch.commands.output import print_json, say
 from retrofit_watch.commands.patterns import find_pattern
 from retrofit_watch.model.client import ClaudeClient
+from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.edits import writer
 from retrofit_watch.triage.edits.proposal import Proposal
@@ -54,7 +56,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--checkout", metavar="FOLDER", help="the clone or worktree to edit, from now on"
     )
-    parser.add_argument("--no-copies", action="store_true", help="leave identical copies alone")
+    parser.add_argument(
+        "--no-copies",
+        action="store_true",
+        help="leave identical copies alone, and the other lines that have the same words",
+    )
+    parser.add_argument(
+        "--leave",
+        metavar="FILE:LINE",
+        action="append",
+        default=[],
+        help="leave one of those lines alone; repeatable",
+    )
     parser.add_argument("--remark", metavar="TEXT", default="", help="with --ask or --reject")
     model_consent.add_options(parser)
     options.add_json(parser)
@@ -79,6 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
                 print_json({"pattern": mender.id, "undone": True, "restored": restored})
             return 0
         proposal = _request_draft(mender, arguments) if arguments.ask else _require_proposal(mender)
+        proposal = _leave_out(proposal, arguments.leave)
         message = arguments.message or mender.commit_message(proposal)
         result: dict[str, object] = {"applied": False, "commit": None, "message": message}
         phase_warning = edit_words.warn_of_running_phases(proposal, triage.board, triage.clock())
@@ -116,6 +130,16 @@ def _require_proposal(mender: Mender) -> Proposal:
         kind = "finding" if mender.is_a_finding else "edit"
         sentences = [f"there is no {kind}. {problem}", *_suggest_flags(mender)]
         raise UserError(" ".join(sentences)) from None
+
+
+def _leave_out(proposal: Proposal, places: list[str]) -> Proposal:
+    """Return the proposal without these other lines. Raise `UserError` for one that it lacks."""
+    for place in places:
+        offered = [edit.line.place for edit in proposal.line_edits]
+        if place not in offered:
+            choices = f"it has {', '.join(offered)}" if offered else "it has none"
+            raise UserError(f"{place} is not one of the edit's other lines; {choices}")
+    return replace(proposal, left_out=frozenset(places))
 
 
 def _suggest_flags(mender: Mender) -> list[str]:
@@ -193,6 +217,9 @@ def _print_proposal(
     with_copies = not arguments.no_copies
     diff = proposal.diff(with_copies)
     cautions = edit_words.list_cautions(proposal)
+    for each in proposal.line_edits if with_copies else ():
+        if each.missing and each.line.place not in proposal.left_out:
+            cautions.append(safe_line(f"{each.line.place}: {each.missing} does not exist either."))
     if arguments.json:
         changes = proposal.changes(with_copies)
         print_json(
@@ -204,6 +231,7 @@ def _print_proposal(
                 "edits": [vars(replacement) for replacement in edit.replacements],
                 "diff": diff,
                 "files": [change.file.path or change.file.name for change in changes],
+                "other_lines": [each.line.place for each in proposal.line_edits],
                 "cautions": [*cautions, phase_warning] if phase_warning else cautions,
                 **result,
             }
@@ -222,6 +250,8 @@ def _print_proposal(
         else:
             say(f"--apply writes it in {edit_words.describe_checkout(proposal)}")
             say(f"--commit would say: {result['message']}")
+    for sentence in edit_words.describe_other_lines(proposal, with_copies):
+        say(sentence)
     for caution in cautions:
         say(f"warning: {caution}")
 

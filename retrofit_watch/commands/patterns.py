@@ -12,6 +12,7 @@ from retrofit_watch.commands.output import format_local_time, print_json, print_
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage import same_words
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
@@ -91,6 +92,10 @@ def to_json(pattern: Pattern, triage: Triage) -> Json:
         "first_seen": int(pattern.first_seen),
         "last_seen": int(pattern.last_seen),
         "blame": evidence.blame_to_json(lead_card.blame),
+        "other_lines": [
+            {"path": line.path, "line": line.number}
+            for line in same_words.find_for_pattern(triage, pattern)
+        ],
         "lessons": [lesson_to_json(lesson) for lesson in accepted_lessons],
         "before_mend": vars(pattern.before_mend) if pattern.before_mend else None,
         "passed_before_mend": pattern.passed_before,

@@ -49,6 +49,8 @@ def find(run_event: RunEvent, of_a_skill: CardDraft | None) -> CardDraft | None:
     diagnosis = replace(diagnosis, run_event=in_repo)
     fix = fixes.find(diagnosis)
     missing = _missing_path(diagnosis)
+    if missing and fix and _leaves_the_repo(missing, fix, diagnosis):
+        fix = None  # a path of one machine has no place in a file that the whole team shares
     verdict = _judge_path(diagnosis, missing, run_event) if missing else _judge(diagnosis, fix)
     if verdict is None:
         return None
@@ -95,6 +97,18 @@ def _missing_path(diagnosis: Diagnosis) -> str:
         return ""
     absolute = paths.resolve_links(os.path.join(call.cwd, path)) or ""
     return "/".join(plugins.parts_below(absolute, diagnosis.run_event.context.source.path) or ())
+
+
+def _leaves_the_repo(missing: str, fix: FixDraft, diagnosis: Diagnosis) -> bool:
+    """Tell whether a fix found the missing file outside the repo."""
+    repo = diagnosis.run_event.context.source.path
+    words = [word for each in shell_words.commands(fix.call.command) for word in each.words]
+    return any(
+        paths.base_name(word) == paths.base_name(missing)
+        and (word.startswith("~") or os.path.isabs(word))
+        and plugins.parts_below(paths.resolve_links(word) or "", repo) is None
+        for word in [fix.call.path, *words]
+    )
 
 
 def _judge_path(

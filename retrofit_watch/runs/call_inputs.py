@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.text.masking import safe_line, safe_session_line, safe_session_text
+from retrofit_watch.text.shell import Segment
 from retrofit_watch.transcript.events import ToolCall
 
 MAX_CHARS = 2000
@@ -29,6 +31,19 @@ def describe_briefly(call: ToolCall) -> str:
     if call.command:
         return f"`{safe_session_line(call.command, 80)}`"
     return safe_session_line(short_path(call)) or safe_line(call.tool) or "a call"
+
+
+def aim_of(segment: Segment) -> tuple[str, ...]:
+    """Return the segment's program and up to two subcommands, such as `("gh", "pr", "view")`."""
+    aim = [base_name(segment.program)]
+    arguments = segment.words[1:]
+    while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
+        arguments = arguments[2:]
+    for word in arguments[:2]:
+        if not word.replace("-", "").isalpha() or word.startswith("-"):
+            break
+        aim.append(word)
+    return tuple(aim)
 
 
 def format_for_reading(call: ToolCall) -> str:

@@ -219,6 +219,7 @@ class Card:
             is_only_near,
             not self.blame,
             not self.fix,
+            self.fix is not None and self.fix.is_probable,
             self.is_copy,
         )
 
@@ -277,6 +278,7 @@ def merge_event_cards(event_cards: Sequence[Card]) -> Card:
         cause=rule_card.cause,
         blame=rule_card.blame or finding.blame,
         fix=rule_card.fix or finding.fix,
+        failed_part=rule_card.failed_part,
     )
 
 

@@ -78,9 +78,10 @@ class ProjectInstructions:
         ]
         for folder in self._folders_above(call.path):
             reached += step_matching.match_path(files, folder)
+        has_passed = run_event.has_passed and not run_event.event.found_no_files
         for match in reached:
             match.mark_reached()
-            if run_event.has_passed and run_event.shell_waited_for(match):
+            if has_passed and run_event.shell_waited_for(match):
                 match.mark_passed()
 
     def _find_repo(self, event: Event) -> None:

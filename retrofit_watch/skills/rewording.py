@@ -168,7 +168,7 @@ class _ChangeCarrier:
         if not indexes:
             return
         for index in indexes:
-            _refuse_if_reworded(self._step_words[index].text, self._failed[index])
+            _refuse_if_a_program(self._step_words[index].text)
         first, *others = (self._step_words[index] for index in indexes)
         for word in others:
             yield (word.start, word.end), ""
@@ -197,7 +197,7 @@ class _ChangeCarrier:
         template = _make_template(written)
         if templates.is_hole(template):
             return written  # the agent chose that value, not the skill
-        _refuse_if_reworded(written, old)
+        _refuse_if_a_program(written)
         if HOLE in template:
             return self._rewrite_around_placeholders(written, old, new)
         if "/" in new[2:] and not written.startswith("."):
@@ -269,13 +269,10 @@ class _ChangeCarrier:
             raise UserError("The fix does not fit into this line.")
 
 
-def _refuse_if_reworded(written: str, ran: str) -> None:
-    """Raise `UserError` if the agent ran a quoted program, such as jq's, other than as written.
-
-    Such a program is carried whole, and would bring the agent's additions into the step.
-    """
-    if " " in _make_template(written) and _unquote(written) != _unquote(ran):
-        raise UserError("The agent had reworded this step before it failed.")
+def _refuse_if_a_program(written: str) -> None:
+    """Raise `UserError` for a quoted program, such as jq's. Each run rewrites one its own way."""
+    if " " in _make_template(written):
+        raise UserError("The fix is within a quoted program.")
 
 
 def _parse_step(step: str) -> list[list[_Word]]:

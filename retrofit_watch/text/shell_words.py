@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell
 from retrofit_watch.text.shell import Segment
 
@@ -49,7 +48,8 @@ _FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
 # Matches quoted prose in a command, such as a commit message. Group 1 is the flag before it.
 _MESSAGE = re.compile(
     r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
-    r"""(?:"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
+    r"""(?:"\$\(cat <<-? ?['"]?(\w+).*?(?:\n\s*\2\s*\)"|\Z)"""  # it may hold quotes of its own
+    r"""|"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
     re.DOTALL,
 )
 _VARIABLE = re.compile(r"\$(?:\{(\w{1,60})\}|(\w{1,60}))")
@@ -122,19 +122,6 @@ def words_without_filters(command: str) -> list[list[str]]:
 def without_messages(command: str) -> str:
     """Replace the prose in a command, such as a commit message, with "…"."""
     return _MESSAGE.sub(r'\1"…"', command)
-
-
-def aim_of(segment: Segment) -> tuple[str, ...]:
-    """Return the segment's program and up to two subcommands, such as `("gh", "pr", "view")`."""
-    aim = [base_name(segment.program)]
-    arguments = segment.words[1:]
-    while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
-        arguments = arguments[2:]
-    for word in arguments[:2]:
-        if not word.replace("-", "").isalpha() or word.startswith("-"):
-            break
-        aim.append(word)
-    return tuple(aim)
 
 
 def changes_nothing(segment: Segment) -> bool:

@@ -140,11 +140,15 @@ class FailedResult:
         return match[1] if match else ""
 
     @property
+    def message(self) -> str:
+        """The output, less the words by which the client introduces a hook's."""
+        hook = _HOOK_ERROR.match(self.output)
+        return (self.output[hook.end() :] if hook else self.output).strip()
+
+    @property
     def reason(self) -> str:
         """The first line of the client's message, without its framing and advice."""
-        hook = _HOOK_ERROR.match(self.output)
-        message = self.output[hook.end() :] if hook else self.output
-        first_line, _, rest = message.strip().partition("\n")
+        first_line, _, rest = self.message.partition("\n")
         if first_line.endswith(":"):
             next_line = rest.strip().partition("\n")[0]
             return f"{first_line} {next_line}"

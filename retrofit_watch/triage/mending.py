@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from retrofit_watch import UserError
 from retrofit_watch.model.provider import Recipient
@@ -16,6 +16,7 @@ from retrofit_watch.skills.source import KIT
 from retrofit_watch.system import jsonl
 from retrofit_watch.system.lock import LockBusy, retry_while_locked
 from retrofit_watch.text.masking import safe, safe_line
+from retrofit_watch.triage import same_words
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, UndoReceipt, new_id
@@ -24,7 +25,9 @@ from retrofit_watch.triage.edits import (
     checkouts,
     commit_checks,
     committing,
+    line_edits,
     revisions,
+    swaps,
     targets,
     todo_findings,
     writer,
@@ -400,7 +403,13 @@ class Mender:
         history = self._triage.line_history(target.skill)
         runs = board.runs.get(target.skill, ())
         config = self._triage.skills.owners.config
-        return Proposal(target, edit, changes, history, runs, config, barred_by, stored)
+        proposal = Proposal(target, edit, changes, history, runs, config, barred_by, stored)
+        if barred_by or edit.is_a_finding or sources.location is None:
+            return proposal
+        swapped = swaps.find(edit.replacements, same_words.list_roots(sources.location))
+        find_lines = partial(same_words.find, self._triage, sources.location, target.pattern)
+        plan = cache(partial(line_edits.plan, swapped, find_lines, changes))
+        return replace(proposal, plan_line_edits=plan)
 
 
 def _turn_down(edit: Edit, remark: str) -> Edit:

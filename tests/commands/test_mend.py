@@ -160,11 +160,11 @@ def test_identical_copies_go_along_unless_that_is_not_wanted(home, file):
     untracked = write(home.repo() / "d/deploy/SKILL.md", file.read_text())
     home.queue(stale(home, "a", 9000))
     mend = MendCommand(home)
-    assert [mend(*flags)[0].count("+Run") for flags in ([], ["--no-copies"])] == [3, 1]
+    assert [mend(*flags)[0].count("+Run") for flags in ([], ["--no-copies"])] == [4, 1]
     mend()
     mend("--apply", "--commit")
     assert all(each.read_text().endswith(MENDED) for each in (file, *same))
-    assert not any("./ops/deploy" in each.read_text() for each in (other, untracked))
+    assert "./ops/deploy" in other.read_text() and "./ops/deploy" not in untracked.read_text()
     assert git(home.repo(), "status", "--porcelain") == "?? d/\n"
 
 

@@ -33,6 +33,7 @@ def test_the_list(home):
         "first_seen": pytest.approx(time.time() - 3600, abs=120),
         "last_seen": pytest.approx(time.time() - 3600, abs=120),
         "blame": {"path": str(home.skill() / "SKILL.md"), "line": 5, "text": DEPLOY.strip()},
+        "other_lines": [],
         "lessons": [],
         "before_mend": {"runs": 3, "failing": 3},
         "since_mend": None,

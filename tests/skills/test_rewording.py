@@ -164,7 +164,7 @@ def test_a_reworded_program_is_not_carried_when_other_words_go_with_it():
     program = ".items[] | select(.open) | {id, name, owner}"
     failed = f"jq --arg me \"$ME\" '{program} | select(.owner == $me)' all.json"
     passed = f"jq '{program} | select(.owner == \"sam\")' all.json"
-    with pytest.raises(UserError, match="had reworded"):
+    with pytest.raises(UserError, match="quoted program"):
         reword(f"jq '{program}' all.json", Workaround(failed, passed))
 
 

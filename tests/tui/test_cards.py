@@ -23,17 +23,17 @@ def test_a_card_leads_with_its_lesson(home):
     home.queue(stories.stale(home, "s1", 9000))
     with opened() as user:
         assert [each for each in user.detail.split("\n") if each][:10] == [
-            "The skill's command failed with `./scripts/deploy.sh`, and passed with "
-            "`./ops/deploy.sh`.",
+            "`scripts/deploy.sh` does not exist.",
             "New: 1 of 1 run failed",
-            "It cost 1 call, 2s.",
+            "The skill says  SKILL.md:7",
+            "  Run `./scripts/deploy.sh --env <name>`.",
+            "What to change  p shows the diff",
+            "  Use `./ops/deploy.sh` instead of `./scripts/deploy.sh`. "
+            "That passed in 1 of 1 run that failed.",
             "What happened  line 6 (enter)",
             "  $ ./scripts/deploy.sh --env qa",
             f"  {stories.MISSING}",
-            "The skill says  SKILL.md:7",
-            "  Run `./scripts/deploy.sh --env <name>`.",
-            "What to change  worked at line 8",
-            "  $ ./ops/deploy.sh --env qa",
+            "What worked  1 call later",
         ]
 
 

@@ -27,7 +27,10 @@ def test_the_demos_37_sessions_take_a_key_for_each_pattern_and_six_more():
         assert len(user.keys) == 37
         shown = ""
         user.press("2")
-        patterns = int(user.main.tab.count_label)
+        board = user.main.tab.board
+        patterns = sum(
+            each.is_notable for each in filter(board.wants_a_decision, board.patterns.values())
+        )
         while user.main.tab.count_label != "0" and user.presses < 20:
             shown += user.detail
             user.press("d")

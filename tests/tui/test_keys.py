@@ -27,7 +27,8 @@ def four(home):
     home.queue(home.failing("blamed"))
     home.queue(start("fixed").bash("tool sync", "boom", 1).bash("tool sync --all"))
     home.stop(
-        start("real").bash("lint", "error: tabs", 1), {"GIT_REFLOG_ACTION": "sdd:QA:1a2b3c4d"}
+        start("real").bash("lint", "error: tabs", 1).bash("ls"),
+        {"GIT_REFLOG_ACTION": "sdd:QA:1a2b3c4d"},
     )
     home.stop(start("noise").tool("Edit", error=UNREAD, file_path="/a"))
     return ["blamed", "fixed", "real", "noise"]

@@ -92,8 +92,8 @@ def test_a_step_leads_to_its_pattern_and_its_line_and_a_holding_entry_is_selecte
         user.press("4")
         assert all(f"{each} Write deploy" in user.main.skill_pane.text for each in commits)
         assert "  1     0   7 Run `./ops/deploy.sh" in user.main.skill_pane.text
-        assert "  ·         9 If it fails" in user.main.skill_pane.text
-        user.press("n", "e", "N", "enter")
+        assert "1 step that no run took" in user.main.skill_pane.text
+        user.press("f", "n", "e", "N", "enter")
         assert launches == [["+9", str(file)]]
         for part in (
             "Holding: 0 of 1 run",

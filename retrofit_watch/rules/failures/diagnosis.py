@@ -101,7 +101,7 @@ class Diagnosis:
     @property
     def failed_part(self) -> str:
         """The program that failed, with its subcommands; empty if it could be one of several."""
-        aims = {" ".join(shell_words.aim_of(segment)) for segment in self.suspects.values()}
+        aims = {" ".join(call_inputs.aim_of(segment)) for segment in self.suspects.values()}
         return aims.pop() if len(aims) == 1 else ""
 
     def _find_turned_down(self, segments: dict[int, Segment]) -> dict[int, Segment]:
@@ -139,7 +139,7 @@ class Diagnosis:
 
     def _mentions_subcommand(self, segment: Segment) -> bool:
         """Tell whether the error has the last subcommand, as "Commit" for `git commit`."""
-        _, *subcommands = shell_words.aim_of(segment)
+        _, *subcommands = call_inputs.aim_of(segment)
         return any(self.mentions(word) or self.mentions(word.title()) for word in subcommands[-1:])
 
     def _mentions_argument(self, segment: Segment) -> bool:

@@ -163,12 +163,24 @@ def _is_covered_by(failed: Segment, later: Segment) -> bool:
 
 
 def _is_unchanged(failed: ToolCall, later: ToolCall) -> bool:
-    """Tell whether two calls are the same, apart from how their output is trimmed or redirected."""
+    """Tell whether a later call is the failed one in all that could have mended it.
+
+    The order of flags cannot have, nor how the output is shown, nor commands added at the end.
+    """
     if not (failed.command and later.command):
         return call_inputs.raw_text(failed) == call_inputs.raw_text(later)
-    failed_words = shell_words.words_without_filters(failed.command)
-    later_words = shell_words.words_without_filters(later.command)
-    return failed_words == later_words and _here_document(failed) == _here_document(later)
+    failed_words, later_words = (
+        list(map(_sort_flags, shell_words.words_without_filters(call.command)))
+        for call in (failed, later)
+    )
+    is_its_start = failed_words == later_words[: len(failed_words)]
+    return is_its_start and _here_document(failed) == _here_document(later)
+
+
+def _sort_flags(words: list[str]) -> list[str]:
+    """Sort each run of neighbouring flags in a command's words."""
+    runs = itertools.groupby(words, key=lambda word: word.startswith("-") and word != "--")
+    return [word for are_flags, run in runs for word in (sorted(run) if are_flags else run)]
 
 
 def _here_document(call: ToolCall) -> str:
@@ -210,14 +222,15 @@ def _choose_required_share(diagnosis: Diagnosis, later_command: str, token_count
     ]
     if not (failed_segments and later_segments):
         return _UNREACHABLE_SHARE
-    failed_aims = [shell_words.aim_of(segment) for segment in failed_segments]
-    later_aims = {shell_words.aim_of(segment) for segment in later_segments}
+    failed_aims = [call_inputs.aim_of(segment) for segment in failed_segments]
+    later_aims = {call_inputs.aim_of(segment) for segment in later_segments}
     if later_aims.issuperset(failed_aims):
         if all(_is_different_query(failed_segments[-1], segment) for segment in later_segments):
             return _UNREACHABLE_SHARE
         all_have_subcommands = all(len(aim) > 1 for aim in failed_aims)
         return 0.2 if all_have_subcommands else 0.5
-    if shell_words.aim_of(failed_core[0]) in later_aims.difference(failed_aims):
+    is_a_filter = failed_segments[0].piped
+    if is_a_filter and call_inputs.aim_of(failed_core[0]) in later_aims.difference(failed_aims):
         return 0.2  # The later command reads the same source through another filter.
     if len(later_segments) > len(failed_core):
         return _UNREACHABLE_SHARE

@@ -45,7 +45,7 @@ class RetroTopic:
         """Return the topic's own patterns, its entries' patterns and its skill's, the best first.
 
         An entry gives the patterns of its open cards or, with none open, of its cards that are
-        not far from the skill. A skill gives its tied and its well-founded patterns, unless muted.
+        not far from the skill. A skill gives its likely lessons, unless they are muted.
         """
         patterns = [board.patterns[id_] for id_ in self.patterns if id_ in board.patterns]
         for entry_state in self.entry_states_on(board):
@@ -54,8 +54,7 @@ class RetroTopic:
                 patterns.append(board.pattern_of[card])
         if self.skill:
             for pattern in board.ranked_patterns:
-                is_likely = pattern.is_tied or pattern.has_good_evidence
-                if pattern.skill == self.skill and is_likely and not pattern.mutes:
+                if pattern.skill == self.skill and pattern.is_likely and not pattern.mutes:
                     patterns.append(pattern)
         return sorted(set(patterns), key=ranking.sort_key)
 

@@ -20,6 +20,7 @@ class PathSwap(NamedTuple):
     old: str
     new: str
     sessions: frozenset[str]  # those that found the new path
+    is_unopposed: bool  # no session found another
 
 
 def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
@@ -34,13 +35,7 @@ def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
     ranked = sorted(sessions, key=lambda swap: -len(sessions[swap]))
     if not ranked or 2 * len(sessions[ranked[0]]) <= len(set().union(*sessions.values())):
         return None
-    return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]))
-
-
-def apply_swap(text: str, old: str, new: str) -> str:
-    """Replace a path wherever it stands whole in a text, or as the start of a longer path."""
-    whole = rf"(?<![\w./-])(\./)?{re.escape(old)}(?![\w-]|\.\w)"
-    return re.sub(whole, lambda found: (found[1] or "") + new, text)
+    return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]), len(ranked) == 1)
 
 
 def _swaps_in(card: Card, line: str, repo: str) -> Iterator[tuple[str, str]]:
@@ -80,6 +75,10 @@ def _carry_over(old: list[str], failed: list[str], passed: list[str], repo: str)
             folder = os.path.join(repo, *before[skipped:])
             if os.path.lexists(os.path.join(folder, *old)):
                 return ""
-            if ".." not in new and os.path.lexists(os.path.join(folder, *new)):
+            if ".." not in new and os.path.lexists(found := os.path.join(folder, *new)):
+                # A look at the folder around a missing file has not found that file.
+                is_a_file = "." in old[-1][1:] and not after
+                if is_a_file and os.path.isdir(found):
+                    return ""
                 return posixpath.join(*before[skipped:], *new)
     return ""

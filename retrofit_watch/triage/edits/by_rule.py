@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Collection
 from functools import cache
@@ -9,8 +10,8 @@ from functools import cache
 from retrofit_watch import UserError
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.line_numbers import find_blamed_line
-from retrofit_watch.skills import rewording
-from retrofit_watch.skills.source import SKILL_FILE
+from retrofit_watch.skills import renames, rewording, steps
+from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import git
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe_line
@@ -19,10 +20,13 @@ from retrofit_watch.transcript.events import READ_TOOL
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits import by_path, revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
+from retrofit_watch.triage.edits.swaps import Swap
 from retrofit_watch.triage.edits.targets import EditTarget
+from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.store.documents import Edit, EditAuthor, Replacement
 
 MAX_NEW_LINE = 240  # characters of the two commands together
+NO_LINE = "No one line gives the command that the runs changed."
 
 
 def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
@@ -36,26 +40,41 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
 
 
 def _propose_path(cards: list[Card], sources: EditableFiles) -> Edit | None:
-    """Propose the path that the runs found in place of the line's missing one, if they agree."""
-    repo = git.root(sources.location.root) if sources.location else None
+    """Propose the path that git or the runs give in place of the line's missing one."""
     for card in reversed(cards):
-        if not (repo and card.blame):
+        if not (sources.location and card.blame):
             continue
         file = sources.read(card.blame.file)
         if number := find_blamed_line(card, file.text):
             lines = file.text.split("\n")
-            swap = by_path.find_swap(lines[number - 1], cards, repo)
-            if swap is None:
+            found = _find_new_path(lines[number - 1], card, cards, sources.location)
+            if found is None:
                 return None
-            lines[number - 1] = by_path.apply_swap(lines[number - 1], swap.old, swap.new)
-            runs = _describe_support(swap.sessions, {card.session for card in cards})
-            why = f"Use `{swap.new}` instead of `{swap.old}`. That passed in {runs}."
-            replacements = revisions.find_replacements(file, "\n".join(lines))
-            return (
-                Edit(EditAuthor.RULES, tuple(replacements), safe_line(why))
-                if replacements
-                else None
-            )
+            swap, support = found
+            lines[number - 1] = swap.apply(lines[number - 1])
+            replacements = tuple(revisions.find_replacements(file, "\n".join(lines)))
+            why = safe_line(f"Use `{swap.new}` instead of `{swap.old}`. {support}", 400)
+            return Edit(EditAuthor.RULES, replacements, why) if replacements else None
+    return None
+
+
+def _find_new_path(
+    line: str, latest: Card, cards: list[Card], location: Source
+) -> tuple[Swap, str] | None:
+    """Find what a line's missing path has become, with a sentence that says how that is known."""
+    repo = git.root(location.root)
+    if repo is None:
+        return None
+    if missing := failing_words.find_missing_path(latest):
+        for root in (location.root, repo):
+            name = os.path.relpath(os.path.join(root, missing), repo).replace(os.sep, "/")
+            if not name.startswith("..") and (rename := renames.follow(repo, name)):
+                new = os.path.relpath(os.path.join(repo, rename.name), root).replace(os.sep, "/")
+                return Swap(missing, new), f"Commit {rename.sha[:7]} renamed it."
+    if agreed := by_path.find_swap(line, cards, repo):
+        runs = _describe_support(agreed.sessions, {card.session for card in cards})
+        others = ", and none used another path" if agreed.is_unopposed and len(cards) > 1 else ""
+        return Swap(agreed.old, agreed.new), f"That passed in {runs}{others}."
     return None
 
 
@@ -98,36 +117,58 @@ def _describe_support(fixed: Collection[str], failed: Collection[str]) -> str:
 
 
 def _propose_rewording(cards: list[Card], board: Board, sources: EditableFiles) -> Edit:
-    """Propose the blamed command as the runs reworded it, or raise `UserError` with why not."""
+    """Propose the failed command as the runs reworded it, or raise `UserError` with why not."""
     fixed_cards = [card for card in reversed(cards) if _has_usable_fix(card)]
     if not fixed_cards:
         raise UserError("No run showed a fix that could be copied into the skill.")
 
     read = cache(sources.read)
-    cards_by_place: dict[tuple[str, int], list[Card]] = {}  # by file name and today's line number
+    cards_by_place: dict[tuple[str, tuple[int, ...]], list[Card]] = {}  # by file and line numbers
     for card in fixed_cards:
-        assert card.blame
-        if line := find_blamed_line(card, read(card.blame.file).text):
-            cards_by_place.setdefault((card.blame.file, line), []).append(card)
+        name = card.blame.file if card.blame else sources.entry
+        if numbers := _find_lines(card, read(name).text):
+            cards_by_place.setdefault((name, numbers), []).append(card)
     if not cards_by_place:
-        raise UserError("The line has changed since those runs.")
-    name, line = next(iter(cards_by_place))  # The latest card whose line is still there decides.
-    cards_on_line = cards_by_place[name, line]
+        was_blamed = any(card.blame for card in fixed_cards)
+        raise UserError("The line has changed since those runs." if was_blamed else NO_LINE)
+    # The latest card whose line is still there decides.
+    (name, numbers), cards_on_line = next(iter(cards_by_place.items()))
 
     file = read(name)
     lines = file.text.split("\n")
-    start, end = _find_statement(lines, line)
-    old = "\n".join(lines[start:end])
-    new, fixed_sessions = _find_agreed_wording(old, cards_on_line, board)
-    after = "\n".join([*lines[:start], new, *lines[end:]])
+    for number in reversed(numbers):
+        start, end = _find_statement(lines, number)
+        old = "\n".join(lines[start:end])
+        new, fixed_sessions = _find_agreed_wording(old, cards_on_line, board)
+        lines[start:end] = [new]
 
-    blamed_texts = {card.blame.text for card in cards_on_line if card.blame}
-    failed_sessions = {
-        card.session for card in cards if card.blame and card.blame.text in blamed_texts
-    }
-    runs = _describe_support(fixed_sessions, failed_sessions)
-    why = f"{_describe_change(old, new)}. That passed in {runs}."
-    return Edit(EditAuthor.RULES, tuple(revisions.find_replacements(file, after)), safe_line(why))
+    blamed_texts = {card.blame and card.blame.text for card in cards_on_line}
+    failed = {card.session for card in cards if (card.blame and card.blame.text) in blamed_texts}
+    why = (
+        f"{_describe_change(old, new)}. That passed in {_describe_support(fixed_sessions, failed)}."
+    )
+    replacements = tuple(revisions.find_replacements(file, "\n".join(lines)))
+    return Edit(EditAuthor.RULES, replacements, safe_line(why))
+
+
+def _find_lines(card: Card, text: str) -> tuple[int, ...]:
+    """Find the number of a card's blamed line or, with none, of each line that gives its command.
+
+    No line is blamed where several give the same command, and then all of them need the fix.
+    """
+    if card.blame:
+        number = find_blamed_line(card, text)
+        return (number,) if number else ()
+    segments = shell_words.core_segments(card.input)
+    if len(segments) != 1:
+        return ()
+    words = tuple(segments[0].words)
+    numbers = set()
+    for step, command in steps.parse_steps(text).find_commands_running(steps.program_name(words)):
+        fit = command.template.fit(words)
+        if fit and fit.is_faithful and fit.is_only_filled:
+            numbers.add(step.index + command.offset + 1)
+    return tuple(sorted(numbers))
 
 
 def _describe_change(old: str, new: str) -> str:
@@ -149,9 +190,9 @@ def _find_extra_words(text: str, other: str) -> str:
 
 
 def _has_usable_fix(card: Card) -> bool:
-    """Tell whether a card blames a line for a command or a read that passed once reworded."""
+    """Tell whether a card is of the skill's command or read, which passed once reworded."""
     is_command_or_read = card.is_of_a_command or card.tool == READ_TOOL
-    return is_command_or_read and card.blame is not None and card.was_reworded
+    return is_command_or_read and card.is_tied and card.was_reworded
 
 
 def _find_statement(lines: list[str], line: int) -> tuple[int, int]:
@@ -165,24 +206,24 @@ def _find_statement(lines: list[str], line: int) -> tuple[int, int]:
 
 
 def _find_agreed_wording(step: str, cards: list[Card], board: Board) -> tuple[str, set[str]]:
-    """Return the step as the cards' fixes reword it, and the sessions that support that wording.
+    """Return the step as most of the fixes reword it, and the sessions that support that wording.
 
-    Raise `UserError` if the fixes give no wording, or more than one.
+    Raise `UserError` if the fixes give no wording, or none that most of them agree on.
     """
     sessions_by_wording: dict[str, set[str]] = {}
     reasons = []
     for card in cards:
         session = board.sessions[card.session]
-        assert card.fix and card.blame
+        assert card.fix
         branch = "" if session.branch in ("master", "develop") else session.branch
         # Only the skill's main file has variables that stand for its folder.
-        skill_folder = card.owner.path if card.blame.file == SKILL_FILE else ""
+        skill_folder = "" if card.blame and card.blame.file != SKILL_FILE else card.owner.path
         workaround = rewording.Workaround(
             card.input,
             card.fix.input,
             session.cwd,
             skill_folder,
-            (card.session, branch, *card.blame.values),
+            (card.session, branch, *(card.blame.values if card.blame else ())),
         )
         try:
             wording = rewording.reword(step, workaround)
@@ -190,8 +231,9 @@ def _find_agreed_wording(step: str, cards: list[Card], board: Board) -> tuple[st
             reasons.append(str(problem))
         else:
             sessions_by_wording.setdefault(wording, set()).add(card.session)
-    wordings = list(sessions_by_wording)
-    if len(wordings) > 1:
+    wordings = sorted(sessions_by_wording, key=lambda each: -len(sessions_by_wording[each]))
+    support = [len(sessions_by_wording[wording]) for wording in wordings]
+    if wordings and 2 * support[0] <= sum(support):
         shown = " or ".join(safe_line(wording, 90) for wording in wordings[:2])
         raise UserError(f"The runs' fixes disagree: {shown}")
     if not wordings:

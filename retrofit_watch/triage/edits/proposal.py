@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,15 +14,16 @@ from retrofit_watch.skills import ownership
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
-from retrofit_watch.triage.edits import commit_checks
+from retrofit_watch.triage.edits import commit_checks, line_edits
 from retrofit_watch.triage.edits.editable_files import CODEC, EditableFile
+from retrofit_watch.triage.edits.line_edits import LineEdit
 from retrofit_watch.triage.edits.revisions import FileRevision
 from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.store.documents import Decision, Edit
 
 CONTEXT_LINES = 2
-MAX_COPIES = 20
+MAX_COPIES = 100
 
 _LINE_WITH_ENDING = re.compile(r"[^\n]*\n|[^\n]+")
 _URL = re.compile(r"""\b(?:[a-z][a-z+]{1,15}://|www\.)[^\s<>"'`)\]]*[^\s<>"'`)\].,;:]""", re.I)
@@ -58,15 +59,32 @@ class Proposal:
     barred_by: str = ""  # why the edit cannot be written here; empty if it can
     kept: Decision | None = None  # the note that stores it; a rule's edit is remade each time
     not_kept_for: str = ""  # why a draft that was paid for is only in memory
+    plan_line_edits: Callable[[], list[LineEdit]] = list  # it is slow, and seldom needed
+    left_out: frozenset[str] = frozenset()  # the places of the other lines that the user left out
+
+    @property
+    def line_edits(self) -> list[LineEdit]:
+        """The same change in each other line that has the failing words, and may be changed."""
+        return [edit for edit in self.plan_line_edits() if not edit.barred_by]
+
+    @property
+    def barred_lines(self) -> list[LineEdit]:
+        """The other lines that have the failing words, and that only the user may change."""
+        return [edit for edit in self.plan_line_edits() if edit.barred_by]
+
+    @cached_property
+    def _with_other_lines(self) -> list[FileRevision]:
+        chosen = [edit for edit in self.line_edits if edit.line.place not in self.left_out]
+        return line_edits.merge(self.revisions, chosen)
 
     @cached_property
     def copies(self) -> list[FileRevision]:
         """The same edit in the user's identical copies of its files, which their repo tracks."""
         if self.barred_by or self.edit.is_a_finding:
             return []
-        edited_paths = {revision.file.path for revision in self.revisions}
+        edited_paths = {revision.file.path for revision in self._with_other_lines}
         copies = []
-        for revision in self.revisions:
+        for revision in self._with_other_lines:
             for copy in _revise_identical_copies(revision, self.config):
                 if copy.file.path not in edited_paths:
                     copies.append(copy)
@@ -78,9 +96,12 @@ class Proposal:
         return commit_checks.branch_of(self.revisions[0].file.path)
 
     def changes(self, with_copies: bool) -> list[FileRevision]:
-        """Return the revision of every file that applying the edit would write."""
+        """Return the revision of every file that applying the edit would write.
+
+        The copies are the identical files, and the other lines that have the failing words.
+        """
         if with_copies:
-            return self.revisions + self.copies
+            return self._with_other_lines + self.copies
         return list(self.revisions)
 
     @property

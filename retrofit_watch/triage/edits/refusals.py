@@ -60,13 +60,19 @@ def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
     adds_lone_cr = len(_LONE_CR.findall(after)) > len(_LONE_CR.findall(before))
     if adds_lone_cr or any(_is_invisible(character) for character in added_characters):
         raise UserError(f"It puts a character in {name} that a diff does not show.")
-    adds_only_ascii = all(character.isascii() for character in added_characters)
-    if _UNDECODED_BYTE.search(before) and not adds_only_ascii:
-        raise UserError(f"{name} is not UTF-8, so only ASCII can be added to it.")
     if file.takes_findings and todo.added_lines(before, after) is None:
         raise UserError(f"It changes or removes a line of {name}, and a finding only adds lines.")
     if not _is_diff_faithful(file, splices, after):
         raise UserError("It adds, changes or uncovers a secret, so its diff would not be true.")
+    check_result(file, after)
+
+
+def check_result(file: EditableFile, after: str) -> None:
+    """Raise `UserError` if a file may not become `after`, whichever words bring that about."""
+    before = file.text
+    name = file.name
+    if _UNDECODED_BYTE.search(before) and not "".join(set(after) - set(before)).isascii():
+        raise UserError(f"{name} is not UTF-8, so only ASCII can be added to it.")
     if file.runs_at_load:
         raise UserError(f"It edits {name}, which a command runs whenever the skill loads.")
     if len(_IMPORT.findall(after)) > len(_IMPORT.findall(before)):

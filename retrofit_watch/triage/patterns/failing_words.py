@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from retrofit_watch.runs.card import NO_MESSAGE, Card
+from retrofit_watch.skills import steps
 from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
 
@@ -28,6 +29,29 @@ def would_fail_alike(card: Card, blamed_line: str, other_line: str) -> bool:
     if any(_is_culprit(word, card) or _was_added_by_fix(word, card) for word in added):
         return False
     return _select_relevant_words(before, culprits) == _select_relevant_words(after, culprits)
+
+
+def find_in_blamed_line(card: Card) -> str:
+    """Return the missing path, or else the command up to the word at fault, as the line has it."""
+    if not (card.blame and card.tool):
+        return ""
+    if path := find_missing_path(card):
+        return path
+    words = _extract_code(card, card.blame.text) if card.is_of_a_command else []
+    at_fault = [index for index, word in enumerate(words) if _is_culprit(_strip_word(word), card)]
+    return " ".join(words[: at_fault[-1] + 1] if at_fault else words).removeprefix("./")
+
+
+def find_missing_path(card: Card) -> str:
+    """Return the path that a card's blamed line gives and its call did not find, if it is plain."""
+    if card.cause is not Cause.NOT_FOUND or not card.blame:
+        return ""
+    complaint = card.summary if card.is_of_a_command else f"{card.summary} {card.input}"
+    for path in steps.find_paths(card.blame.text):
+        path = path.removeprefix("./").rstrip("/")
+        if path and (path in complaint or path == card.quote.removeprefix("./").rstrip("/")):
+            return path
+    return ""
 
 
 def _extract_code(card: Card, line: str) -> list[str]:

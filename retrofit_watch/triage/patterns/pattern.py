@@ -68,6 +68,7 @@ class Pattern:
 
     # `StatusJudge.judge` fills in the fields below.
     status: Status = Status.NEW
+    has_undecided_cards: bool = True  # a verdict on one entry leaves the other sessions' open
     filing: Filing | None = None  # the latest finding in its kit's `TODO.md`
     mend: Mend | None = None  # the latest mend, unless the pattern came back and was then decided
     before_mend: RunCount | None = None  # the runs that reached its step; with no mend, all of them
@@ -194,7 +195,20 @@ class Pattern:
         if len(self.sessions) < RECURRING or self.is_far:
             return False
         is_a_request = self.cards[0].kind is CardKind.FOLLOW_UP
-        return self.is_tied or is_a_request or any(card.has_a_way_round for card in self.originals)
+        return self.is_tied or is_a_request or self._has_a_fix
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether the pattern is likely to hold a lesson: it is tied, or has good evidence."""
+        return self.is_tied or self.has_good_evidence
+
+    @property
+    def _has_a_fix(self) -> bool:
+        """Whether a changed call surely passed, or several sessions seem to have got round it."""
+        fixed = [card for card in self.originals if card.has_a_way_round]
+        if any(card.was_reworded and card.fix and not card.fix.is_probable for card in fixed):
+            return True
+        return len({card.session for card in fixed}) >= SEVERAL_RUNS
 
     @property
     def had_stopped(self) -> bool:

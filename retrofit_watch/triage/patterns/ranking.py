@@ -32,7 +32,8 @@ def tier_of(pattern: Pattern) -> Tier:
         return Tier.NOISE
     if pattern.status is Status.CAME_BACK:
         return Tier.CAME_BACK
-    if pattern.status.is_news or pattern.status is Status.OLD_COPY:
+    is_partly_decided = pattern.status is Status.DECIDED and pattern.has_undecided_cards
+    if pattern.status.is_news or pattern.status is Status.OLD_COPY or is_partly_decided:
         return Tier.GOOD_EVIDENCE if pattern.has_good_evidence else Tier.LITTLE_EVIDENCE
     return Tier.AT_REST
 

@@ -54,7 +54,7 @@ class StatusJudge:
 
     def _find_filing(self, pattern: Pattern) -> filed_findings.Filing | None:
         """Return the state of the latest finding that was filed for the pattern, if any."""
-        findings = [edit for edit in _list_applied_edits(pattern) if edit.is_a_finding]
+        findings = [edit for edit in list_applied_edits(pattern) if edit.is_a_finding]
         if not findings:
             return None
         todo_path = ""
@@ -71,6 +71,7 @@ class StatusJudge:
         new_cards = {card for card in cards if card.at >= decided_at and not self._is_decided(card)}
         lessons = [verdict for verdict in pattern.verdicts if verdict.outcome is Outcome.LESSONS]
         if pattern.verdicts:
+            pattern.has_undecided_cards = not all(map(self._is_decided, cards))
             # It is also news if it was dismissed as doubtful, and a review then found a lesson.
             tied_at = min((card.found_at for card in pattern.cards if card.is_tied), default=0)
             is_news = bool(new_cards) or (int(tied_at) > decided_at and not lessons)
@@ -174,7 +175,7 @@ class StatusJudge:
         latest = max((mend for mend in candidates if mend), key=lambda mend: mend.at, default=None)
 
         # Our own edit may not have been found above, as when git does not track the script.
-        edits = [edit for edit in _list_applied_edits(pattern) if not edit.is_a_finding]
+        edits = [edit for edit in list_applied_edits(pattern) if not edit.is_a_finding]
         if edits and (latest is None or latest.at < edits[-1].applied_at - SAME_MOMENT):
             latest = mends.find_edit_mend(edits[-1], history) or latest
         if pattern.filing and pattern.filing.closed_at > (latest.at if latest else 0):
@@ -268,7 +269,7 @@ class StatusJudge:
         return reviewed
 
 
-def _list_applied_edits(pattern: Pattern) -> list[Edit]:
+def list_applied_edits(pattern: Pattern) -> list[Edit]:
     """List the edits and findings that were applied for a pattern, the oldest first."""
     edits = [
         note.edit for note in pattern.notes if note.edit and note.edit.fate is EditState.APPLIED

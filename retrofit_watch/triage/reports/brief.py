@@ -19,12 +19,13 @@ from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.text.masking import one_line, safe
 from retrofit_watch.text.plurals import count, describe_counts
 from retrofit_watch.transcript.files import TranscriptLocator
+from retrofit_watch.triage import same_words
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words
+from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words, uncovered
 from retrofit_watch.triage.reviews.jobs import ReviewJob
 from retrofit_watch.triage.service import Triage
 
@@ -149,6 +150,9 @@ class _BriefWriter:
         facts += [
             f"- {code(advice)}" for advice in copy_words.describe_old_copies(pattern, self.board)
         ]
+        if lines := same_words.find_for_pattern(self.triage, pattern):
+            places = ", ".join(line.place for line in lines)
+            facts.append(f"- The words that failed are also in {code(places, 2000)}.")
         facts += _list_lessons(lessons.list_accepted(pattern.verdicts + pattern.notes))
         if pattern.mend:
             day = _format_day(pattern.mend.at)
@@ -163,6 +167,7 @@ class _BriefWriter:
             yield "Its sessions were made with another model provider, so none is quoted."
         for card in examples:
             yield from self._describe_example(card)
+        yield from uncovered.render(uncovered.read_answers(pattern, self.pause, self._may_quote))
 
     def describe_latest_runs(self, skill: Skill) -> Iterator[str]:
         """Yield the Markdown blocks that hold the digests of a skill's latest runs."""

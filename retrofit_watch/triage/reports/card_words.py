@@ -60,7 +60,7 @@ _REASONS = {
     Reason.PAUSE: "the user only paused",
     Reason.OTHER_TASK: "the session had moved on to another task",
 }
-_PASSES = {
+PASSES = {
     FixKind.CHANGED: "Passed later",
     FixKind.AFTER_EDITS: "The same call passed after edits",
     FixKind.AFTER_A_COMMAND: "The same call passed after another command",
@@ -116,7 +116,7 @@ def describe_fix(card: Card) -> str:
     """Say whether a later call fixed the failure, and on which line of the transcript."""
     if card.fix is None:
         return "No verified fix"
-    label = "Probable fix" if card.fix.is_probable else _PASSES[card.fix.how]
+    label = "Probable fix" if card.fix.is_probable else PASSES[card.fix.how]
     return f"{label}, transcript line {card.fix.line}"
 
 

@@ -34,19 +34,6 @@ def describe_waste(pattern: Pattern) -> str:
     return f"cost {count(calls, 'call')}, {amounts.duration(seconds)}" if calls else ""
 
 
-def compare_cost_across_mend(pattern: Pattern) -> list[str]:
-    """Compare a typical run's cost before and since the mend, if both costs are known."""
-    before, since = pattern.typical_before, pattern.typical_since
-    if not (before and since and before.runs and since.runs):
-        return []
-    if before.tokens is None or since.tokens is None:  # Only the times can be compared.
-        before = TypicalCost(None, before.seconds, before.runs)
-        since = TypicalCost(None, since.seconds, since.runs)
-    cost_before = f"{format_run_cost(before)} ({count(before.runs, 'run')})"
-    cost_since = f"{format_run_cost(since)} ({count(since.runs, 'run')})"
-    return [f"A typical run took {cost_before} before the mend, and {cost_since} since."]
-
-
 def describe_starts(counts: StartCounts) -> str:
     """Say how a skill's runs were started, such as "3 typed by you, 1 headless"."""
     parts = (

@@ -21,7 +21,7 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.targets import EditTarget
-from retrofit_watch.triage.reports import evidence, status_words
+from retrofit_watch.triage.reports import evidence, ignored_path, status_words, uncovered
 from retrofit_watch.triage.store.documents import Edit, EditState
 
 MAX_EXAMPLES = 3
@@ -81,9 +81,13 @@ def build(
     blocks = [f"# The lesson, for the skill {code(target.skill.name)}", code(target.summary, 1500)]
     if target.pattern:
         blocks.append(f"{status_words.describe_status(target.pattern)}.")
+    if ignored := ignored_path.explain(target.pattern, sources.location):
+        blocks.append(ignored)
     for number, card in enumerate(examples, 1):
         blocks.append(f"## Example {number}")
         blocks += evidence.render_card(card)
+    if target.pattern and (answers := uncovered.read_answers(target.pattern)):
+        blocks += ["## What that request uncovered", *uncovered.render(answers)]
     if target.is_for_a_finding:
         blocks += ["## The facts, as a plain item", fenced(plain_item)]
     edit_reasons = {decision.edit.why for decision in target.said if decision.edit}

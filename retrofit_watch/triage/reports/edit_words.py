@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from retrofit_watch.model.request import ModelRequest
 from retrofit_watch.skills.source import KIT_FINDINGS
@@ -14,9 +14,10 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.edits import commit_checks
+from retrofit_watch.triage.edits.other_lines import OtherLine
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch.triage.edits.targets import EditTarget
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import ignored_path, status_words
 from retrofit_watch.triage.store.documents import Edit, EditAuthor
 
 MAX_SUBJECT = 72
@@ -24,7 +25,7 @@ QUOTED_WORDS = 4  # this many words in a row from an output count as a quote
 
 _QUOTE = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\w)'[^']+'(?!\w)""")
 _AUTHORS = {
-    EditAuthor.RULES: "From the runs' own fix",
+    EditAuthor.RULES: "Written with no model",
     EditAuthor.MODEL: "Drafted by a model",
     EditAuthor.USER: "As you edited it",
 }
@@ -32,7 +33,7 @@ _AUTHORS = {
 
 def describe_author(edit: Edit) -> str:
     """Say who wrote an edit, such as "Drafted by a model"."""
-    return "Written with no model" if edit.is_a_plain_item else _AUTHORS[edit.author]
+    return _AUTHORS[edit.author]
 
 
 def describe_request(target: EditTarget, request: ModelRequest, recipient: str) -> str:
@@ -63,6 +64,39 @@ def describe_effect(proposal: Proposal) -> str:
     return f"The skill {length}. {runs} passed the lines that change."
 
 
+def describe_other_lines(proposal: Proposal, with_copies: bool) -> list[str]:
+    """Say which other lines have the same words, and what becomes of them."""
+    sentences = []
+    offered = [edit.line for edit in proposal.line_edits]
+    chosen = [line for line in offered if with_copies and line.place not in proposal.left_out]
+    if chosen:
+        sentences.append(f"It also changes {name_lines(chosen, 'other line')}.")
+    if left := [line for line in offered if line not in chosen]:
+        sentences.append(f"It leaves the same words in {name_lines(left)}.")
+    if barred := proposal.barred_lines:
+        places = name_lines([edit.line for edit in barred], "more line")
+        sentences.append(
+            f"Change {places} yourself: no edit touches frontmatter, secrets or what runs on load."
+        )
+    return sentences
+
+
+def name_lines(lines: Sequence[OtherLine], noun: str = "line") -> str:
+    """Count and name some lines, as in "3 lines (exec:30, 31; verify:222)"."""
+    return f"{count(len(lines), noun)} ({list_places(lines)})"
+
+
+def list_places(lines: Sequence[OtherLine]) -> str:
+    """Name some lines by file, as in "exec:30, 31; verify:222"."""
+    by_file: dict[str, list[OtherLine]] = {}
+    for line in lines:
+        by_file.setdefault(line.name, []).append(line)
+    return "; ".join(
+        f"{of_file[0].label}:{', '.join(str(line.number) for line in of_file)}"
+        for of_file in by_file.values()
+    )
+
+
 def describe_checkout(proposal: Proposal) -> str:
     """Name the checkout and branch that an edit goes to, since the user may have several."""
     file = proposal.revisions[0].file.path
@@ -88,9 +122,11 @@ def warn_of_running_phases(proposal: Proposal, board: Board, now: float) -> str:
 
 
 def list_cautions(proposal: Proposal) -> list[str]:
-    """List the warnings about an edit: new URLs, risky words, and a draft that was not stored."""
+    """List the warnings about an edit, such as new URLs and risky words."""
     warnings = [f"It adds a URL that is in no example: {url}" for url in proposal.new_urls]
     warnings += [f"It adds `{word}`." for word in proposal.risky_words]
+    if ignored := ignored_path.explain(proposal.target.pattern, proposal.history.location):
+        warnings.append(f"{ignored} It may be right where the skill usually runs.")
     if proposal.not_kept_for:
         warnings.append(f"This draft could not be stored, so copy it now: {proposal.not_kept_for}")
     return [safe_line(warning, 300) for warning in warnings]

@@ -5,67 +5,129 @@ from __future__ import annotations
 import difflib
 import re
 
-from retrofit_watch.runs.card import Card, CardKind, Reason
-from retrofit_watch.skills.source import AGENT, INSTRUCTIONS
+from retrofit_watch.runs.card import NO_MESSAGE, Card, CardKind, Reason
+from retrofit_watch.system.paths import base_name
+from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.reports import card_words
 
 MAX_QUOTED = 40  # characters
+MAX_PATH_IN_A_ROW = 21
 
-_SUBJECTS = {
-    Reason.STEP: "The skill's command",
-    Reason.SCRIPT: "The skill's own script",
-    Reason.PATH: "A call on one of the skill's paths",
-    Reason.NAME: "A tool, agent or skill that the skill names",
-    Reason.LOAD: "The skill's load-time command",
-    Reason.KIT: "The kit's own program",
-    Reason.OWN_TASK: "A call during the skill's task",
-}
-_FAILED = {
-    Cause.NOT_FOUND: "failed because something was missing",
-    Cause.USAGE: "was used in a way that it does not accept",
-    Cause.TIMEOUT: "timed out",
-    Cause.PERMISSION_DENIED: "was denied permission",
-    Cause.BLOCKED_BY_HOOK: "was blocked by a hook",
-    Cause.BLOCKED: "was blocked by Claude Code",
-    Cause.REFUSED: "was refused",
-    Cause.EMPTY_RESULT: "gave nothing back",
-    Cause.IN_BACKGROUND: "failed in the background",
-    Cause.DEPARTURE: "was done another way",
+# All but the last two names of an absolute path that has five or more.
+_DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2})")
+# What stands before a complaint: a sign, the shell's name and line, or a label such as `fatal:`.
+_LABELS = re.compile(
+    r"(?:[✗✘✖❌] +|(?:\(eval\)|[\w/]*/sh|[\w/]*(?:ba|z|da)sh|sh)(?::\w+)?:(?: line )?(?:\d+:)? "
+    r"|(?i:(?:npm )?error|fatal|refused|blocked|\w+_blocked):? +(?![-:]))*"
+)
+_MISSING_PROGRAM = re.compile(r"command not found: (\S+)|(\S+): (?:command )?not found$")
+_NO_SUCH_PATH = re.compile(r"(?i)no such file|(?:file|path) does not exist|no file is at")
+_STOPPED_BY = {
+    Cause.BLOCKED_BY_HOOK: "A hook blocks",
+    Cause.BLOCKED: "Claude Code blocks",
+    Cause.REFUSED: "You refused",
 }
 _SAID = {
     Cause.ABSENCE: "Claude noticed that something was missing",
     Cause.SUBSTITUTION: "Claude did one thing instead of another",
     Cause.CORRECTION: "The user corrected Claude",
-    Cause.OBJECTION: "The user objected to what Claude did",
-    Cause.INTERRUPT: "The user interrupted Claude",
+    Cause.OBJECTION: "The user objected",
 }
 
 
 def describe_lesson(card: Card) -> str:
-    """Return one sentence that says what a card teaches."""
+    """Return one sentence that names what went wrong."""
     if card.reason is Reason.RETRY:
         return "Its phases keep being retried for the same reason."
     if card.is_finding or card.kind is CardKind.FOLLOW_UP:
         return card.summary
-    if card.reason is Reason.MISSING_LINE:
-        return f"Agents keep running into this, and no file tells them: {card.summary}"
     if card.is_far:
         return f"Probably no lesson: {card_words.describe_reason(card)}."
     if card.cause in _SAID:
-        return f"{_SAID[card.cause]}."
-    if card.reason not in _SUBJECTS:
-        reason = card_words.describe_reason(card)
-        return f"{reason[0].upper()}{reason[1:]}."
-    if card.reason is Reason.PATH and card.cause is Cause.NOT_FOUND:
-        if card.skill.is_instructions:
-            return f"`{card.quote}` does not exist."
-        return f"A path that the {card.skill.kind} gives does not exist."
-    failed = "failed without saying so in its exit code" if card.exited_0 else "failed"
-    subject = _SUBJECTS[card.reason]
-    if card.skill.kind in (AGENT, INSTRUCTIONS):
-        subject = re.sub(r"(?<=[Tt]he )skill", card.skill.noun, subject)
-    return f"{subject} {_describe_small_fix(card) or _FAILED.get(card.cause, failed)}."
+        return f'{_SAID[card.cause]}: "{card.summary}"'
+    if card.cause is Cause.INTERRUPT:
+        return card.summary[:1].upper() + card.summary[1:]
+    if card.reason is Reason.ARGUMENT:
+        return f"{card_words.describe_reason(card)}."
+    return _describe_failed_call(card)
+
+
+def headline(card: Card) -> str:
+    """Return the few words that say what went wrong, for a row that has room for little else."""
+    if card.kind is CardKind.NARRATION and card.summary == card.quote:
+        return f'Claude said "{card.quote}"'
+    if card.is_finding or not (card.tool or card.reason is Reason.LOAD):
+        return _DEEP_PATH.sub("…", card.summary)
+    if path := _find_missing_path(card):
+        if len(path) > MAX_PATH_IN_A_ROW:
+            path = base_name(path) if "." in base_name(path) else f"…/{base_name(path)}"
+        return f"{path} is missing"
+    if program := _find_missing_program(card):
+        return f"{program} is not installed"
+    if card.cause is Cause.REFUSED:
+        return card.summary
+    complaint = _extract_complaint(card)
+    return f"hook: {complaint}" if card.cause is Cause.BLOCKED_BY_HOOK else complaint
+
+
+def _describe_failed_call(card: Card) -> str:
+    """Say which call failed and what it said, or what was missing."""
+    if path := _find_missing_path(card):
+        if card.reason is Reason.MISSING_LINE:
+            return f"Agents keep looking for `{path}`, which does not exist."
+        return f"`{path}` does not exist."
+    if program := _find_missing_program(card):
+        return f"`{program}` is not installed."
+    name = card.failed_part or ("" if card.is_of_a_command else card.tool)
+    call = f"`{name}`" if name else "a command"
+    complaint = _extract_complaint(card)
+    if card.cause in _STOPPED_BY:
+        has_no_words = card.summary.startswith("refused ")
+        return f"{_STOPPED_BY[card.cause]} {call}{'.' if has_no_words else f': {complaint}'}"
+    if card.summary.endswith(NO_MESSAGE):
+        return f"{card.summary}."
+    call = call[0].upper() + call[1:]
+    if change := _describe_small_fix(card):
+        return f"{call} {change}."
+    return f"{call} fails{', though the call exits 0' if card.exited_0 else ''}: {complaint}"
+
+
+def _extract_complaint(card: Card) -> str:
+    """Return a card's summary without the labels and the program's name that come before it."""
+    complaint = card.summary
+    programs = [each.program for each in shell_words.commands(card.input) if card.is_of_a_command]
+    for program in ("", *map(base_name, programs)):
+        if not _MISSING_PROGRAM.search(complaint):
+            complaint = complaint.removeprefix(f"{program}: ")
+        if labels := _LABELS.match(complaint):
+            complaint = complaint[labels.end() :]
+    return _DEEP_PATH.sub("…", complaint or card.summary)
+
+
+def _find_missing_path(card: Card) -> str:
+    """Return the path that a card's call did not find, as the skill writes it if it does."""
+    if card.cause is not Cause.NOT_FOUND or not _NO_SUCH_PATH.search(card.summary):
+        return ""
+    if path := failing_words.find_missing_path(card):
+        return path
+    if card.skill.is_instructions and shell_words.is_path(card.quote):
+        return card.quote
+    words = [card.input, card.summary.rpartition(" ")[2]]
+    if card.is_of_a_command:
+        words = [word for segment in shell_words.commands(card.input) for word in segment.words]
+        # A script that signs its complaint is not what is missing.
+        is_signed = re.match(r"(\S+): line \d+: \S", card.summary)
+        signature = is_signed[1] if is_signed else None
+        words = [word for word in words if word in card.summary and word != signature]
+    path = max(filter(shell_words.is_path, words), key=len, default="")
+    return _DEEP_PATH.sub("…", path.removeprefix("./"))
+
+
+def _find_missing_program(card: Card) -> str:
+    found = _MISSING_PROGRAM.search(card.summary) if card.is_of_a_command else None
+    return (found[1] or found[2]) if found else ""
 
 
 def _describe_small_fix(card: Card) -> str:

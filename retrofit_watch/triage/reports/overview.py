@@ -8,9 +8,10 @@ from retrofit_watch.runs import cost
 from retrofit_watch.runs.session import costs_by_session
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.plurals import count, entries
+from retrofit_watch.triage import same_words
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
-from retrofit_watch.triage.reports import copy_words, cost_words, status_words
+from retrofit_watch.triage.reports import copy_words, cost_words, edit_words, status_words
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views import skill_list
 
@@ -80,8 +81,7 @@ def _find_current_patterns(board: Board, since: float) -> list[Pattern]:
     current = []
     for pattern in board.ranked_patterns:
         is_watched_or_open = pattern.skill.id in board.watches or board.open_in[pattern]
-        is_likely = pattern.is_tied or pattern.has_good_evidence
-        if is_watched_or_open and is_likely and is_current(pattern):
+        if is_watched_or_open and pattern.is_likely and is_current(pattern):
             current.append(pattern)
     return current
 
@@ -126,7 +126,7 @@ def _describe_pattern(pattern: Pattern, triage: Triage) -> Iterator[str]:
     if wasted := cost_words.describe_waste(pattern):
         standing += f"; {wasted}"
     yield f"  {standing}. Pattern `{pattern.id}`."
-    for comparison in cost_words.compare_cost_across_mend(pattern):
-        yield f"  {comparison}"
+    if lines := same_words.find_for_pattern(triage, pattern):
+        yield f"  The same words are in {code(edit_words.name_lines(lines, 'other line'), 600)}."
     if advice := copy_words.describe_old_copies(pattern, triage.board):
         yield f"  {code(advice[0])}"

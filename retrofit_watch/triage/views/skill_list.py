@@ -85,7 +85,7 @@ def summarise_skills(board: Board) -> list[SkillSummary]:
     """Summarise every skill that ran, with the skills that need attention first."""
     concerns: dict[Skill, list[Pattern]] = {}
     for pattern in board.ranked_patterns:
-        if pattern.skill.id in board.watches and pattern.is_tied and pattern.status in _URGENCY:
+        if pattern.skill.id in board.watches and pattern.is_likely and pattern.status in _URGENCY:
             concerns.setdefault(pattern.skill, []).append(pattern)
     rows = [
         SkillSummary(

@@ -5,7 +5,8 @@ import pytest
 from retrofit_watch import UserError
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.mending import Mender
-from tests.support.home import git, write
+from retrofit_watch.triage.reports import edit_words
+from tests.support.home import commit, git, write
 from tests.support.saving import FORMS
 from tests.support.stories import STEP, stale
 
@@ -85,3 +86,55 @@ def test_other_line_breaks_shift_no_edit(home, triage, file, old, new):
     home.save(stale(home, "a", 9000))
     mending_of(triage).apply(propose(triage), with_copies=True)
     assert file.read_bytes().decode() == before.replace("./scripts/", "./ops/")
+
+
+def test_most_runs_decide(home, triage, file):
+    for session, folder in (("a", "ops"), ("b", "bin"), ("c", "ops")):
+        home.save(stale(home, session, 9000, f"./{folder}/deploy.sh --env qa"))
+    assert "`./ops/deploy.sh` instead" in propose(triage).edit.why
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        [("scripts/deploy.sh", "ops/ship.sh")],
+        [("scripts", "tools"), ("tools/deploy.sh", "ops/ship.sh")],
+    ],
+)
+def test_gits_record_of_a_rename_needs_no_run_that_found_it(home, triage, file, moves):
+    repo = home.repo()
+    write(repo / "scripts/deploy.sh", "echo deploying\n")
+    (repo / "ops").mkdir()
+    commit(repo, at=1_600_000_000)
+    for old, new in moves:
+        git(repo, "mv", old, new)
+        commit(repo, at=1_600_000_000)
+    home.save(stale(home, "a", 9000, fix=""))
+    proposal = propose(triage)
+    assert "Run `./ops/ship.sh --env <name>`" in proposal.revisions[0].after
+    assert "renamed it" in proposal.edit.why
+
+
+def test_a_look_at_the_folder_is_not_the_missing_file(home, triage):
+    text = "Read `scripts/dev/new.sh` first.\n"
+    write(home.repo() / "scripts/other.sh", "")
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    script.bash("ls scripts/dev/new.sh", "ls: scripts/dev/new.sh: No such file or directory", 1)
+    home.save(script.bash("ls scripts/", "other.sh"))
+    with pytest.raises(UserError):
+        propose(triage)
+
+
+def test_a_flag_goes_to_each_line_that_gives_the_command_though_none_is_blamed(home, triage):
+    text = "Start `./new.sh <issue>`.\n\nOr later:\n\n    ./new.sh <issue> &\n"
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    script.bash("./new.sh 434", "error: the tree has uncommitted changes", 1)
+    home.save(script.bash("./new.sh 434 --stash"))
+    assert propose(triage).revisions[0].after.endswith(text.replace("<issue>", "<issue> --stash"))
+    assert not any(each.trail for each in triage.board.patterns.values())
+
+
+def test_a_path_that_git_ignores_is_not_taken_to_be_gone_without_a_word(home, triage, file):
+    write(home.repo() / ".gitignore", "scripts/\n")
+    home.save(stale(home, "a", 9000))
+    assert "Git ignores that path" in edit_words.list_cautions(propose(triage))[0]

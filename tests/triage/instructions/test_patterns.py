@@ -131,3 +131,16 @@ def test_patterns_travel_in_an_export(home, tmp_path, text):
         path.unlink()
     assert home.run("import", tmp_path / "runs.json").returncode == 0
     assert rows(home) == [("CLAUDE.md", "near", 3)]
+
+
+@pytest.mark.parametrize(("folder", "listed"), [("proj/api/routes", 1), ("elsewhere", 0)])
+def test_a_way_round_that_leaves_the_repo_is_no_line_for_it(home, folder, listed):
+    repo = shop(home)
+
+    def wander(name):
+        script = session(home, name)
+        script.tool("Read", error="File does not exist.", file_path=f"{repo}/lib/web/{name}.py")
+        return script.tool("Read", "", file_path=f"{home.path}/{folder}/{name}.py")
+
+    save_three(home, wander)
+    assert len(rows(home)) == listed

@@ -8,10 +8,10 @@ from retrofit_watch.model.reply import ModelReply
 from retrofit_watch.system import git, paths
 from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.masking import one_line, safe_line
-from retrofit_watch.text.plurals import entries
+from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.edits import commit_checks, targets
+from retrofit_watch.triage.edits import targets
 from retrofit_watch.triage.edits.committing import CommitResult
 from retrofit_watch.triage.edits.editable_files import CODEC
 from retrofit_watch.triage.edits.proposal import Proposal
@@ -22,7 +22,7 @@ from retrofit_watch_tui.actions.action_context import ActionContext
 from retrofit_watch_tui.dialogs import consent
 from retrofit_watch_tui.dialogs.choice import ChoiceDialog
 from retrofit_watch_tui.dialogs.dialog import Dialog
-from retrofit_watch_tui.dialogs.diff import DiffDialog
+from retrofit_watch_tui.dialogs.diff import DiffAnswer, DiffDialog
 from retrofit_watch_tui.dialogs.question import QuestionDialog
 from retrofit_watch_tui.dialogs.text_input import TextInputDialog
 from retrofit_watch_tui.render.text import WARNING, line
@@ -141,13 +141,8 @@ class _MendFlow:
         if not busy and path and running_sessions.is_running_in(git.root(path) or path, now):
             busy = "A session seems to be running in this checkout."
 
-        def obstacle(with_copies: bool) -> str:
-            return commit_checks.find_commit_obstacle(
-                [revision.file.path for revision in proposal.changes(with_copies)]
-            )
-
-        async def on_answer(answer: tuple[str, bool]) -> None:
-            key, with_copies = answer
+        async def on_answer(answer: DiffAnswer) -> None:
+            key, proposal, with_copies = answer
             if key in ("enter", "c"):
                 self._apply(proposal, with_copies, message if key == "c" else "")
             elif key == "m":
@@ -179,9 +174,7 @@ class _MendFlow:
             elif key == "Y":
                 copying.copy_report(context, self._mender.id)
 
-        await context.open(
-            DiffDialog(proposal, message, busy, obstacle, context.dialog_callback(on_answer))
-        )
+        await context.open(DiffDialog(proposal, message, busy, context.dialog_callback(on_answer)))
 
     async def _use_checkout(self, checkout: str) -> None:
         """Propose the edit again, in another checkout."""
@@ -196,6 +189,8 @@ class _MendFlow:
         name = safe_line(paths.base_name(proposal.revisions[0].file.path))
         verb = "Filed in" if self._mender.is_a_finding else "Mended"
         summary = f"{verb} {name}:{proposal.revisions[0].first_line}"
+        if other_lines := len(proposal.line_edits) - len(proposal.left_out) if with_copies else 0:
+            summary += f" and {count(other_lines, 'other line')}"
         if finished:
             summary += f"; {entries(len(finished))} done"
 

@@ -1,12 +1,14 @@
 """Shows a proposed edit, for the user to accept or reject."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.content import Content
 
+from retrofit_watch.triage.edits import commit_checks
 from retrofit_watch.triage.edits.proposal import Proposal
 from retrofit_watch_tui.dialogs.dialog import Dialog
 from retrofit_watch_tui.keymap import FooterKey, priority_bindings
@@ -17,11 +19,20 @@ from retrofit_watch_tui.widgets.pane import Pane
 _KEYS_THAT_WRITE = ("enter", "c")
 
 
-class DiffDialog(Dialog[tuple[str, bool]]):
-    """A diff that answers with the key pressed, and whether to change identical copies too."""
+class DiffAnswer(NamedTuple):
+    key: str
+    proposal: Proposal  # less the other lines that the user left out
+    with_copies: bool
+
+
+class DiffDialog(Dialog[DiffAnswer]):
+    """A diff, in which the user can leave out the copies, or any of the other lines."""
 
     BINDINGS: ClassVar[list[BindingType]] = priority_bindings(
-        *((key, f"choose('{key}')") for key in ("enter", "escape", *"cmaepxowY"))
+        *((key, f"choose('{key}')") for key in ("enter", "escape", *"cmaepxowY")),
+        ("n", "step(1)"),
+        ("N", "step(-1)"),
+        ("space", "toggle_line"),
     )
 
     def __init__(
@@ -29,22 +40,18 @@ class DiffDialog(Dialog[tuple[str, bool]]):
         proposal: Proposal,
         message: str,
         busy: str,
-        obstacle: Callable[[bool], str],
-        then: Callable[[tuple[str, bool]], object],
+        then: Callable[[DiffAnswer], object],
     ) -> None:
-        """Show the proposal with its commit `message`. `busy` warns of running sessions.
-
-        `obstacle` returns why the edit could not be committed, with or without the copies.
-        """
+        """Show the proposal with its commit `message`. `busy` warns of running sessions."""
         super().__init__(then)
         self._proposal = proposal
         self._message = message
         self._busy = busy
-        self._find_obstacle = obstacle
         self._pane = Pane()
         self._keys = KeyBar()
         self._with_copies = True
-        self._obstacle = ""
+        self._obstacle = ""  # why the edit could not be committed
+        self._line_index: int | None = None  # the other line that `space` acts on
         self._is_read = False  # whether the diff's end has been on screen
 
     @property
@@ -75,16 +82,40 @@ class DiffDialog(Dialog[tuple[str, bool]]):
         elif key in _KEYS_THAT_WRITE and not self._is_read:  # nothing is written unseen
             self._pane.scroll_one_page()
         else:
-            await self.answer((key, self._with_copies))
+            await self.answer(DiffAnswer(key, self._proposal, self._with_copies))
+
+    def action_step(self, by: int) -> None:
+        """Mark the next or the previous of the other lines."""
+        if lines := self._proposal.line_edits:
+            index = min(by, 0) if self._line_index is None else self._line_index + by
+            self._line_index = index % len(lines)
+            self._draw()
+            self._pane.reveal_marked()
+
+    def action_toggle_line(self) -> None:
+        """Leave out the marked line, or take it in again."""
+        if self._line_index is None:
+            self.action_step(1)
+        elif self._with_copies:
+            place = self._proposal.line_edits[self._line_index].line.place
+            self._proposal = replace(self._proposal, left_out=self._proposal.left_out ^ {place})
+            self._draw()
 
     def _draw(self) -> None:
         proposal = self._proposal
         with_copies = self._with_copies
-        self._obstacle = "" if proposal.barred_by else self._find_obstacle(with_copies)
+        if not proposal.barred_by:
+            files = [revision.file.path for revision in proposal.changes(with_copies)]
+            self._obstacle = commit_checks.find_commit_obstacle(files)
         blocks = proposed_edit.blocks(proposal, with_copies, self._busy, self._obstacle)
+        marked = None if self._line_index is None else len(blocks) + self._line_index
+        for edit in proposal.line_edits:
+            is_left_out = not with_copies or edit.line.place in proposal.left_out
+            blocks.append(proposed_edit.other_line_block(edit, is_left_out))
+        blocks += proposed_edit.copies_blocks(proposal)
         if self._can_commit:
             blocks.append(proposed_edit.commit_message(self._message))
-        self._pane.show(blocks)
+        self._pane.show(blocks, marked)
         self._update_keys()
 
     def _update_keys(self) -> None:
@@ -125,7 +156,7 @@ class DiffDialog(Dialog[tuple[str, bool]]):
             "e": "Edit",
             "p": f"Mend the {skill.kind}" if edit.is_a_finding and skill.kit else "",
             "x": "Reject",
-            "o": "Copies" if self._proposal.copies else "",
+            "o": "Copies" if self._proposal.copies or self._proposal.line_edits else "",
             "escape": "Back",
         }
         return {key: label for key, label in labels.items() if label}

@@ -10,6 +10,7 @@ from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.reports import cost_words, status_words
+from retrofit_watch.triage.reports.lesson_words import headline
 from retrofit_watch.triage.views.skill_page import AnnotatedFile, SkillPage, StepCount, VersionStats
 from retrofit_watch_tui.render import pattern_history
 from retrofit_watch_tui.render.text import (
@@ -23,7 +24,6 @@ from retrofit_watch_tui.render.text import (
     line,
 )
 from retrofit_watch_tui.tabs import ages
-from retrofit_watch_tui.tabs.entry_display import headline
 from retrofit_watch_tui.tabs.pattern_history import TimelineEvent, trend_chart
 
 MAX_VERSIONS = 6  # how many versions show while the page is folded
@@ -88,11 +88,12 @@ def _problems_without_a_step(skill_page: SkillPage, is_unfolded: bool) -> Block:
 def file_blocks(file: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block, StepCount | None]]:
     """Yield the blocks of one of the skill's files, each with its step if it is one.
 
-    While folded, the prose between the steps is left out, except for the heading over a step.
+    While folded, the steps that no run took are left out. So is the prose, except for the heading
+    over a step.
     """
     name = safe_line(file.file) + ("" if file.path else ", as last loaded")
     yield [BLANK, line(name, "bold", "ran failed  ")], None
-    steps = file.steps
+    steps = [step for step in file.steps if is_unfolded or step.count.runs or step.pattern]
     position = 0
     for step in [*steps, None]:
         end = step.line - 1 if step else len(file.lines)
@@ -108,7 +109,9 @@ def file_blocks(file: AnnotatedFile, is_unfolded: bool) -> Iterator[tuple[Block,
         if step:
             yield _step_block(step, is_unfolded), step
             position = max(position, step.line - 1 + len(step.lines))
-    if not steps and not is_unfolded:
+    if untaken := len(file.steps) - len(steps):
+        yield [line(f"{count(untaken, 'step')} that no run took (f)", MUTED, "+ ")], None
+    elif not steps and not is_unfolded:
         yield [line("No line gives a command or a path. f shows the text.", MUTED)], None
 
 

@@ -10,13 +10,10 @@ from retrofit_watch_tui.tabs.pattern_history import StatusSummary, TimelineEvent
 
 
 def status_block(summary: StatusSummary) -> Block:
-    """Lay out a pattern's status with its trend, its details, and what it has cost."""
+    """Lay out a pattern's status with its trend and its details."""
     chart = f"  {summary.trend}" if summary.trend else ""
     first_line = Content.assemble((summary.words, colour_of(summary.status)), (chart, MUTED))
-    block = [Paragraph(first_line), *map(line, summary.details)]
-    if summary.lost:
-        block.append(line(f"It {summary.lost}.", MUTED))
-    return block
+    return [Paragraph(first_line), *map(line, summary.details)]
 
 
 def timeline_block(events: Sequence[TimelineEvent], commits: RelatedCommits | None = None) -> Block:

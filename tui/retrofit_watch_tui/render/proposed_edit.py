@@ -4,6 +4,7 @@ from textual.content import Content
 
 from retrofit_watch.text.masking import clean, safe_line
 from retrofit_watch.text.plurals import count
+from retrofit_watch.triage.edits.line_edits import LineEdit
 from retrofit_watch.triage.edits.proposal import Hunk, Proposal
 from retrofit_watch.triage.reports import edit_words
 from retrofit_watch_tui.render.text import (
@@ -16,6 +17,8 @@ from retrofit_watch_tui.render.text import (
     highlighted,
     line,
 )
+
+MAX_COPIES_ON_TOP = 2
 
 
 def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> list[Block]:
@@ -36,12 +39,42 @@ def blocks(proposal: Proposal, with_copies: bool, busy: str, obstacle: str) -> l
     if obstacle:
         head.append(line(safe_line(f"It cannot be committed from here: {obstacle}.", 400), MUTED))
     if copies := proposal.copies:
-        names = safe_line(", ".join(copy.file.name for copy in copies), 2000)
+        names = _name_copies(proposal) if len(copies) <= MAX_COPIES_ON_TOP else "see the end"
         identical = count(len(copies), "identical copy", "identical copies")
         head.append(
             line(f"{'Also changes' if with_copies else 'Leaves alone'} {identical} (o): {names}")
         )
+    head += map(line, edit_words.describe_other_lines(proposal, with_copies))
+    if proposal.line_edits and with_copies:
+        head.append(line("n goes to the next of those below, and space leaves it out.", MUTED))
     return [head, *map(_hunk_block, proposal.hunks)]
+
+
+def copies_blocks(proposal: Proposal) -> list[Block]:
+    """List the identical copies, if there are too many to name above the diff."""
+    if len(proposal.copies) <= MAX_COPIES_ON_TOP:
+        return []
+    return [[line("The identical copies", "bold"), line(_name_copies(proposal), MUTED, "  ")]]
+
+
+def _name_copies(proposal: Proposal) -> str:
+    return safe_line(", ".join(copy.file.name for copy in proposal.copies), 10_000)
+
+
+def other_line_block(edit: LineEdit, is_left_out: bool) -> Block:
+    """Lay out the same change in another line, or only that line if it is left as it is."""
+    place = safe_line(edit.line.place, 400)
+    old, new = (clean(text).strip() for text in (edit.splice.old, edit.splice.new))
+    if is_left_out:
+        return [line(f"[ ] {place}, left as it is", MUTED), line(old, MUTED, "  ")]
+    block = [
+        line(f"[x] {place}", "bold"),
+        Paragraph(highlighted(new, old, ERROR), "- ", ERROR),
+        Paragraph(highlighted(old, new, SUCCESS), "+ ", SUCCESS),
+    ]
+    if edit.missing:
+        block.append(line(safe_line(f"{edit.missing} does not exist either."), WARNING, "! "))
+    return block
 
 
 def can_move(proposal: Proposal) -> bool:

@@ -36,6 +36,8 @@ class Paragraph:
     lead: str = ""  # a prefix for the first line; the later lines are indented by its width
     lead_style: str = MUTED
     aside: str = ""  # a note at the right edge
+    max_lines: int = 0  # the most lines that it may take once wrapped; 0 for any number
+    focus: str = ""  # the words that stay in sight if it is cut to `max_lines`
 
 
 Block = list[Paragraph]

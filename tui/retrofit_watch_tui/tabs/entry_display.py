@@ -1,31 +1,17 @@
 """Works out an entry's row and details, which the Queue and History tabs both show."""
 
 import os
-import re
 
-from retrofit_watch.runs.card import Card, CardKind, group_by_event
+from retrofit_watch.runs.card import Card, group_by_event
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Status
 from retrofit_watch.triage.reports import card_words, status_words
+from retrofit_watch.triage.reports.lesson_words import headline
 from retrofit_watch_tui.tabs import ages, expiry_warning, pattern_history, phase_labels
 from retrofit_watch_tui.tabs.tab import CardView, RowDetails
-
-# All but the last two names of an absolute path that has five or more.
-_DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2})")
-
-
-def headline(card: Card) -> str:
-    """Return a card's summary, trimmed so that a narrow row's first words say what matters."""
-    if card.kind is CardKind.NARRATION and card.summary == card.quote:
-        return f'Claude said "{card.quote}"'
-    summary = _DEEP_PATH.sub("…", card.summary)
-    shell, colon, rest = summary.partition(": ")
-    if colon and shell.rpartition("/")[2].partition(":")[0] in ("bash", "zsh", "sh", "(eval)"):
-        summary = rest.partition(": ")[2] if rest.startswith("line ") else rest
-    return f"exit 0, but: {summary}" if card.exited_0 else summary
 
 
 def row_note(entry_state: EntryState, board: Board) -> str:

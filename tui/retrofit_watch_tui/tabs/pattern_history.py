@@ -59,7 +59,6 @@ def status_summary(pattern: Pattern, board: Board) -> StatusSummary:
     failed_sessions = {card.session for card in pattern.cards}
     failures = [run.session in failed_sessions for run in board.runs.get(pattern.skill, ())]
     details = [f"Before it, {status_words.describe_extent(pattern)}."] if pattern.mend else []
-    details += cost_words.compare_cost_across_mend(pattern)
     details += status_words.describe_awaited_proof(pattern, board) + copy_words.describe_old_copies(
         pattern, board
     )

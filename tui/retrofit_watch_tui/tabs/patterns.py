@@ -8,7 +8,8 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.patterns.ranking import Tier, tier_of
+from retrofit_watch.triage.reports import lesson_words, status_words
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch_tui.tabs import ages, entry_display, pattern_history, phase_labels
 from retrofit_watch_tui.tabs.filter_query import FilterQuery
@@ -19,13 +20,13 @@ RECENT_MEND_DAYS = 28
 MAX_EXAMPLES = 50
 FOLD = DIVIDER + "near"
 ABOUT_FOLDED = (
-    "These happened during a skill's task, but no line of the skill was found to blame.",
+    "Few sessions met these, or nothing shows that the skill is at fault.",
     "Few of them hold a lesson. f shows or hides them, and V has claude read their runs.",
 )
 
 
 class PatternsTab(Tab):
-    """The tab that lists the patterns, with those that may not be the skill's fault folded."""
+    """The tab that lists the patterns, with those that have little evidence folded."""
 
     name = "Patterns"
     columns = "sessions last"
@@ -38,7 +39,7 @@ class PatternsTab(Tab):
     def count_label(self) -> str:
         if not all(entry_state.is_read for entry_state in self.board.pending.values()):
             return ""
-        return str(sum(pattern.is_notable for pattern in self._undecided()))
+        return str(len(self._open_rows()))
 
     def row_keys(self, query: FilterQuery) -> list[str]:
         """List the patterns' ids, with the muted ones last so that they can be unmuted.
@@ -65,6 +66,17 @@ class PatternsTab(Tab):
         keys = super().available_keys(target)
         return ["w", *keys] if self.offered_repo and self.cursor is None else keys
 
+    def move_on(self) -> None:
+        """Put the cursor on the next row that wants a decision, since a mended row stays listed."""
+        rows_before = self.row_keys(FilterQuery(""))
+        self.board = self.triage.board
+        waiting = [*self._open_rows(), *(self._folded_patterns() if self.is_unfolded else ())]
+        open_ids = [pattern.id for pattern in waiting]
+        if self.cursor in open_ids or self.cursor not in rows_before:
+            return
+        below = rows_before[rows_before.index(self.cursor) :]
+        self.cursor = next((id_ for id_ in [*below, *open_ids] if id_ in open_ids), self.cursor)
+
     def toggle_fold(self) -> bool:
         self.is_unfolded = not self.is_unfolded
         if folded := self._folded_patterns():
@@ -78,7 +90,7 @@ class PatternsTab(Tab):
                 "",
                 "",
                 "",
-                f"{sign} {len(self._folded_patterns())} may not be the skill (f)",
+                f"{sign} {len(self._folded_patterns())} with little evidence (f)",
                 quiet=True,
             )
         pattern = self.board.patterns[key]
@@ -87,14 +99,14 @@ class PatternsTab(Tab):
             name=pattern.skill.label,
             where=status_words.name_status(pattern.status),
             figures=f"{len(pattern.sessions)} {age:>4}" if pattern.sessions else "",
-            note=entry_display.headline(pattern.display_card),
+            note=lesson_words.headline(pattern.display_card),
             quiet=not self.board.wants_a_decision(pattern),
             status=pattern.status,
         )
 
     def details(self, key: str) -> RowDetails:
         if key == FOLD:
-            return RowDetails("May not be the skill", [], list(ABOUT_FOLDED))
+            return RowDetails("Little evidence", [], list(ABOUT_FOLDED))
         pattern = self.board.patterns[key]
         now = self.triage.clock()
         standing = pattern_history.status_summary(pattern, self.board)
@@ -132,12 +144,7 @@ class PatternsTab(Tab):
         receipt = self.record_decision(
             keys[0], self.triage.conclude(self.topic(keys), outcome, learned)
         )
-        decided = self.board.patterns[self.cursor] if self.cursor and self.cursor in keys else None
-        if decided and (decided.mend or decided.is_filed):  # its row stays, so move on
-            for pattern in self._undecided():
-                if pattern.is_notable and pattern.id not in keys:
-                    self.cursor = pattern.id
-                    break
+        self.move_on()
         report = [f"{entries(len(receipt.finished))} done." if receipt.finished else "Decided."]
         for number, why in (
             (receipt.undecided, "another pattern to decide"),
@@ -175,17 +182,23 @@ class PatternsTab(Tab):
             for card in pattern.cards
         )
 
-    def _undecided(self) -> list[Pattern]:
-        """List the patterns that want a decision, the likeliest lesson first."""
-        return list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
+    def _open_rows(self) -> list[Pattern]:
+        """List the patterns that want a decision and are not folded, the likeliest lesson first.
+
+        While some have good evidence, only those count. Then those that are at least notable do.
+        """
+        waiting = list(filter(self.board.wants_a_decision, self.board.ranked_patterns))
+        best = [each for each in waiting if tier_of(each) <= Tier.GOOD_EVIDENCE]
+        return best or [each for each in waiting if each.is_notable]
 
     def _folded_patterns(self) -> list[Pattern]:
-        """List the waiting patterns that may not be the skill's fault."""
+        """List the waiting patterns that have too little evidence for a row of their own."""
+        shown = set(self._open_rows())
         return [
             pattern
             for pattern in self.board.ranked_patterns
             if (self.board.wants_a_decision(pattern) or self._is_unsure_finding(pattern))
-            and not pattern.is_notable
+            and not (pattern in shown or pattern.mend or pattern.is_filed)
             and pattern.id != self.visited
         ]
 

@@ -9,12 +9,12 @@ from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.pattern import Status
-from retrofit_watch.triage.reports import status_words
+from retrofit_watch.triage.reports import lesson_words, status_words
 from retrofit_watch.triage.store.documents import Lesson
 from retrofit_watch.triage.views import skill_list
 from retrofit_watch.triage.views.skill_list import SkillSummary
 from retrofit_watch.triage.views.unused_skills import UnusedSkill
-from retrofit_watch_tui.tabs import ages, entry_display, pattern_history
+from retrofit_watch_tui.tabs import ages, pattern_history
 from retrofit_watch_tui.tabs.filter_query import FilterQuery
 from retrofit_watch_tui.tabs.row import Row
 from retrofit_watch_tui.tabs.tab import DIVIDER, CursorTarget, RowDetails, Tab
@@ -108,7 +108,7 @@ class SkillsTab(Tab):
         last = f"{ages.short(summary.last_run, self.triage.clock()):>4}"
         if self._shows_tokens:
             last = f"{amounts.tokens(summary.typical.tokens):>6}"
-        note = entry_display.headline(concern.display_card) if concern else summary.skill.belongs_to
+        note = lesson_words.headline(concern.display_card) if concern else summary.skill.belongs_to
         if concern and concern.status is Status.HOLDING and concern.since_mend:
             note = f"{concern.since_mend.failing} of {concern.since_mend.runs} since"
         return Row(

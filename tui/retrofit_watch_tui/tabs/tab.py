@@ -45,6 +45,20 @@ class CardView:
         """The card as its pattern words it."""
         return self.pattern.merge_for_display(self.card) if self.pattern else self.card
 
+    @property
+    def rule_card_behind_finding(self) -> Card | None:
+        """The rules' card of the same event, if the card is shown as a review's finding."""
+        if not (self.pattern and self.told.is_finding):
+            return None
+        return next(
+            (each for each in self.pattern.rule_cards if each.record == self.card.record), None
+        )
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether the card's pattern has a mend, and has not come back."""
+        return bool(self.pattern and self.pattern.mend and not self.pattern.returns)
+
 
 @dataclass(frozen=True)
 class CursorTarget:
@@ -204,6 +218,7 @@ class Tab(ABC):
             self.record_decision(ids[0], self.triage.unmute(ids))
             return "Unmuted."
         self.record_decision(ids[0], self.triage.mute(ids))
+        self.move_on()
         return "Muted: it is noise from now on. Patterns (2) lists it last."
 
     def undo(self) -> str:
@@ -240,6 +255,10 @@ class Tab(ABC):
     def record_edit(self, id_: str) -> None:
         """Put an applied edit on the undo stack."""
         self._undo_stack.append((self.cursor or "", id_))
+        self.move_on()
+
+    def move_on(self) -> None:  # noqa: B027
+        """Move the cursor after a decision. On most tabs its row is gone, which moves it anyway."""
 
     def record_decision(self, row: str, receipt: UndoReceipt) -> UndoReceipt:
         """Put a decision on the undo stack if it changed anything, and return its receipt."""

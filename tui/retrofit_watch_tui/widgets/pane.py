@@ -1,7 +1,9 @@
 """The scrolling text widget that the panes and the dialogs are built on."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import ClassVar
 
 from textual import events
@@ -143,8 +145,27 @@ def _wrap_paragraph(paragraph: Paragraph, width: int) -> list[Content]:
         gap = max(2, min(room - 1, ASIDE_EDGE) - text.cell_length - aside.cell_length)
         text += " " * gap + aside
     lines = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
+    if 0 < paragraph.max_lines < len(lines):
+        lines = _cut(lines, paragraph, room)
     leads = [paragraph.lead] + [" " * indent] * (len(lines) - 1)
     return [
         Content.styled(lead, paragraph.lead_style) + line
         for lead, line in zip(leads, lines, strict=False)
     ]
+
+
+def _cut(lines: list[Content], paragraph: Paragraph, width: int) -> list[Content]:
+    """Keep as many of a paragraph's wrapped lines as it may take, those with its focus if any."""
+    # Wrapping drops white space, so places are counted without it.
+    plain = paragraph.text.plain
+    end_of_focus = len("".join(plain[: plain.find(paragraph.focus) + len(paragraph.focus)].split()))
+    ends = list(accumulate(len("".join(line.plain.split())) for line in lines))
+    first = max(0, bisect_left(ends, end_of_focus) + 1 - paragraph.max_lines)
+    if paragraph.focus not in plain:
+        first = 0
+    kept = lines[first : first + paragraph.max_lines]
+    if first:
+        kept[0] = "…" + kept[0][max(0, kept[0].cell_length + 1 - width) :]
+    if first + len(kept) < len(lines):
+        kept[-1] = kept[-1].rstrip().truncate(width - 1) + "…"
+    return kept

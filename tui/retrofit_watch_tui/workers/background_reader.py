@@ -68,9 +68,11 @@ class BackgroundReader:
 
         Unless `again` is set, do nothing if the last call asked for the same.
         """
-        session = self._triage.board.sessions.get(entry.session)
+        shown = self._triage.board
+        session = shown.sessions.get(entry.session)
         reviews = session.reviews if session else ()
-        wanted = entry.id, reviews, (pattern.id, pattern.status) if pattern else None
+        lead = pattern or repo_facts.find_lead_pattern(shown.state_of_entry(entry), shown)
+        wanted = entry.id, reviews, bool(pattern), lead and (lead.id, lead.status, len(lead.cards))
         if wanted == self._focused and not again:
             return
         self._focused = wanted

@@ -1,0 +1,18 @@
+"""Explains a missing path that git ignores. Such a path is not gone: it is made, somewhere."""
+
+from __future__ import annotations
+
+from retrofit_watch.skills.source import Source
+from retrofit_watch.system import git
+from retrofit_watch.triage.patterns import failing_words
+from retrofit_watch.triage.patterns.pattern import Pattern
+
+EXPLANATION = "Git ignores that path, so a worktree or a new clone lacks it."
+
+
+def explain(pattern: Pattern | None, location: Source | None) -> str:
+    """Say so if git ignores the path that a pattern's line gives, and else return ""."""
+    path = failing_words.find_missing_path(pattern.example) if pattern else ""
+    repo = git.root(location.root) if location and path else None
+    is_ignored = repo and git.run(repo, "check-ignore", "--no-index", "--", path)
+    return EXPLANATION if is_ignored else ""
