@@ -98,7 +98,7 @@ SCENES = {
     "selection": Scene("A"),
     "patterns": Scene("2 j", size=(110, 30)),
     "patterns-muted": Scene("2 j m G"),
-    "holding": Scene("2 j j j j j j j j", size=(110, 30)),
+    "holding": Scene("2 j j j j j j j j j", size=(110, 30)),
     "old-copy": Scene("2", "STYLE"),
     "diff": Scene("2 j p"),
     "ask-for-an-edit": Scene("2 p", "open-pr"),

@@ -94,7 +94,7 @@ def test_one_of_the_other_lines_is_left_out_by_key_and_the_card_then_names_it(ho
         assert "Also on 2 other lines" in user.detail
         user.press("2", "p", "n", "n", "space", "enter")
         assert "Mended SKILL.md:7 and 1 other line" in user.status
-        assert "Also on 1 other line\n  CLAUDE.md:2" in user.detail
+        assert "Also on 1 other line\n  `scripts/deploy.sh` in CLAUDE.md:2" in user.detail
     assert file.read_text() == "Use `ops/deploy.sh`.\nOr `scripts/deploy.sh -v`.\n"
 
 

@@ -20,7 +20,7 @@ class PathSwap(NamedTuple):
     old: str
     new: str
     sessions: frozenset[str]  # those that found the new path
-    is_unopposed: bool  # no session found another
+    finders: int  # the sessions that found any path
 
 
 def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
@@ -33,9 +33,10 @@ def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
         for old, new in _swaps_in(card, line, repo):
             sessions.setdefault((old, new), set()).add(card.session)
     ranked = sorted(sessions, key=lambda swap: -len(sessions[swap]))
-    if not ranked or 2 * len(sessions[ranked[0]]) <= len(set().union(*sessions.values())):
+    finders = len(set().union(*sessions.values()))
+    if not ranked or 2 * len(sessions[ranked[0]]) <= finders:
         return None
-    return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]), len(ranked) == 1)
+    return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]), finders)
 
 
 def _swaps_in(card: Card, line: str, repo: str) -> Iterator[tuple[str, str]]:

@@ -72,9 +72,8 @@ def _find_new_path(
                 new = os.path.relpath(os.path.join(repo, rename.name), root).replace(os.sep, "/")
                 return Swap(missing, new), f"Commit {rename.sha[:7]} renamed it."
     if agreed := by_path.find_swap(line, cards, repo):
-        runs = _describe_support(agreed.sessions, {card.session for card in cards})
-        others = ", and none used another path" if agreed.is_unopposed and len(cards) > 1 else ""
-        return Swap(agreed.old, agreed.new), f"That passed in {runs}{others}."
+        runs = f"{len(agreed.sessions)} of {count(agreed.finders, 'run')}"
+        return Swap(agreed.old, agreed.new), f"That is where it was, in {runs} that found it."
     return None
 
 

@@ -29,6 +29,7 @@ class OtherLine:
     name: str  # the file's name in the repo
     number: int  # counted from 1
     text: str  # not masked
+    words: str  # those that it has in common with the line that failed
 
     @property
     def path(self) -> str:
@@ -86,7 +87,7 @@ def find(words: str, edited: Source, config: Config) -> Iterator[OtherLine]:
         searched.add(lines)
         for number, text in enumerate(lines, 1):
             if swaps.whole(words).search(text):
-                line = OtherLine(source, repo, name, number, text.rstrip("\r"))
+                line = OtherLine(source, repo, name, number, text.rstrip("\r"), words)
                 if not any(
                     swaps.exists(each, line.roots) for each in line.paths_starting_with(words)
                 ):

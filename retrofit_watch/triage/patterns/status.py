@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs import same_call
-from retrofit_watch.runs.card import Card, CardOrigin
+from retrofit_watch.runs.card import Card, CardOrigin, Reason
 from retrofit_watch.runs.cost import median_cost
 from retrofit_watch.runs.session import Run, Session, costs_by_session
 from retrofit_watch.skills.source import Source
@@ -76,7 +76,8 @@ class StatusJudge:
             tied_at = min((card.found_at for card in pattern.cards if card.is_tied), default=0)
             is_news = bool(new_cards) or (int(tied_at) > decided_at and not lessons)
             pattern.status = Status.SEEN_AGAIN if is_news else Status.DECIDED
-        if not (pattern.trail or lessons or pattern.filing):
+        is_a_request = pattern.cards[0].reason is Reason.FOLLOW_UP
+        if not (pattern.trail or lessons or pattern.filing or is_a_request):
             return
 
         mend = self._find_latest_mend(pattern, lessons)

@@ -20,7 +20,7 @@ _DEEP_PATH = re.compile(r"(?<![\w/:.~-])~?(?:/[\w.@+-]+){3,}(?=(?:/[\w.@+-]+){2}
 # What stands before a complaint: a sign, the shell's name and line, or a label such as `fatal:`.
 _LABELS = re.compile(
     r"(?:[✗✘✖❌] +|(?:\(eval\)|[\w/]*/sh|[\w/]*(?:ba|z|da)sh|sh)(?::\w+)?:(?: line )?(?:\d+:)? "
-    r"|(?i:(?:npm )?error|fatal|refused|blocked|\w+_blocked):? +(?![-:]))*"
+    r"|line \d+: |(?i:npm error |(?:error|fatal|failed|refused|blocked|\w+_blocked): +))*"
 )
 _MISSING_PROGRAM = re.compile(r"command not found: (\S+)|(\S+): (?:command )?not found$")
 _NO_SUCH_PATH = re.compile(r"(?i)no such file|(?:file|path) does not exist|no file is at")
@@ -40,7 +40,7 @@ _SAID = {
 def describe_lesson(card: Card) -> str:
     """Return one sentence that names what went wrong."""
     if card.reason is Reason.RETRY:
-        return "Its phases keep being retried for the same reason."
+        return f"Its phases keep being {card.summary[:1].lower()}{card.summary[1:]}"
     if card.is_finding or card.kind is CardKind.FOLLOW_UP:
         return card.summary
     if card.is_far:

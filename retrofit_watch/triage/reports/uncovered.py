@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from retrofit_watch.runs import answers
 from retrofit_watch.runs.answers import Answer
-from retrofit_watch.runs.card import CardKind
+from retrofit_watch.runs.card import Reason
 from retrofit_watch.system.pausing import Pause, never_pause
 from retrofit_watch.text.markdown import code, fenced
 from retrofit_watch.triage.patterns.pattern import Pattern
@@ -26,7 +26,7 @@ def read_answers(
 
     `may_quote` tells whether the session with a given id may be read for this.
     """
-    if pattern.example.kind is not CardKind.FOLLOW_UP:
+    if pattern.example.reason is not Reason.FOLLOW_UP:
         return []
     found: list[Answer] = []
     requests = [cards[0] for cards in pattern.sessions if may_quote(cards[0].session)]

@@ -83,3 +83,14 @@ def test_a_retros_lesson_for_claude_md_is_mended_there(home, triage):
     for flags in (["--ask", "--yes"], ["--apply"]):
         assert home.run("mend", id_, *flags).returncode == 0
     assert "Build for iPhone17." in (repo / "CLAUDE.md").read_text()
+
+
+def test_an_ignore_rule_for_the_top_of_the_repo_says_nothing_of_a_path_further_down(home):
+    text = "In `api/`:\n- `handlers/cart.py`: the cart\n"
+    write(home.repo() / ".gitignore", "/handlers\n")
+    shop(home, text)
+    for name in "abc":
+        script = misled(home, name)
+        script.records[1]["attachment"]["files"][0]["content"] = text
+        home.save(script)
+    assert "Git ignores" not in MendCommand(home)()[1]

@@ -32,7 +32,7 @@ class DemoBuilder:
             self.config_dir / "plugins/cache/acme/codereview/1.4.0/skills/codereview"
         )
         self.marketplace = self.code / "plugins"
-        self._sessions = 0
+        self.sessions_begun = 0
         self._subjects = itertools.cycle(SUBJECTS)
         self._create_files()
 
@@ -45,8 +45,8 @@ class DemoBuilder:
         return script.offer(**skills.OFFERED)
 
     def new_session_id(self) -> str:
-        self._sessions += 1
-        return str(uuid.uuid5(uuid.NAMESPACE_OID, str(self._sessions)))
+        self.sessions_begun += 1
+        return str(uuid.uuid5(uuid.NAMESPACE_OID, str(self.sessions_begun)))
 
     def load(self, script: TranscriptBuilder, name: str, text: str = "") -> TranscriptBuilder:
         """Add the loading of a demo skill to a transcript. `text` replaces an own skill's text."""

@@ -190,11 +190,21 @@ def merged_already(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBu
     return script.say("Pull request 186 is there already, so I opened none.")
 
 
-def checked(_demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
+GAPS = (
+    ("Nothing tests the new retry limit.", "test_retries.py"),
+    ("No test has an empty cart, though that branch is new.", "test_cart.py"),
+    ("The refund's error path changed, and no test takes it.", "test_refunds.py"),
+)
+
+
+def checked(demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:
     """Play a command after which the user has to ask for more."""
     script.command("check", skills.CHECK).bash("make lint test", "14 passed").say("It passed.")
     script.wait(90).user("any gaps in the tests?").bash("git diff --stat main", "3 files changed")
-    return script.say("Nothing tests the new retry limit.")
+    gap, file = GAPS[demo.sessions_begun % len(GAPS)]
+    return (
+        script.say(f"Yes. {gap}").tool("Edit", file_path=f"{script.cwd}/tests/{file}").say("Done.")
+    )
 
 
 def audited(_demo: DemoBuilder, script: TranscriptBuilder) -> TranscriptBuilder:

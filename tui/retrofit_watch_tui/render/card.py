@@ -9,7 +9,7 @@ from textual.content import Content
 
 from retrofit_watch.runs.card import Card, CardKind, Reason
 from retrofit_watch.skills.source import KIT
-from retrofit_watch.text.masking import clip
+from retrofit_watch.text.masking import clip, safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.patterns import failing_words
@@ -104,10 +104,9 @@ def _other_lines(facts: RepoFacts | None) -> Block:
     if not (facts and facts.other_lines):
         return []
     title = f"Also on {count(len(facts.other_lines), 'other line')}"
-    return [
-        line(title, f"bold {WARNING}"),
-        *indented([line(edit_words.list_places(facts.other_lines))]),
-    ]
+    words = safe_line(", ".join(dict.fromkeys(each.words for each in facts.other_lines)))
+    places = Content.assemble((f"`{words}` in ", MUTED), edit_words.list_places(facts.other_lines))
+    return [line(title, f"bold {WARNING}"), *indented([Paragraph(places)])]
 
 
 def _what_the_skill_says(view: CardView, facts: RepoFacts | None) -> Block:

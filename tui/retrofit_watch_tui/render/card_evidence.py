@@ -46,20 +46,26 @@ def other_sessions(view: CardView) -> Block:
     pattern = view.pattern
     if pattern is None or pattern.trail or not view.card.is_of_a_command:
         return []
-    calls = dict.fromkeys(
-        call_text.from_failed_part(cards[0])
-        for cards in pattern.sessions[: 4 * MAX_OTHER_CALLS]
-        if cards[0].session != view.card.session and cards[0].is_of_a_command
-    )
-    calls.pop(call_text.from_failed_part(view.card), None)
-    shown = [replace(line(call, lead="$ "), max_lines=2) for call in list(calls)[:MAX_OTHER_CALLS]]
+    others = [cards[0] for cards in pattern.sessions[: 4 * MAX_OTHER_CALLS]]
+    texts = dict.fromkeys(_tell_apart(card, view.card) for card in others if card.is_of_a_command)
+    texts.pop(_tell_apart(view.card, view.card), None)
+    shown = [replace(line(text), max_lines=3) for text in list(texts)[:MAX_OTHER_CALLS]]
     return [heading("In other sessions"), *indented(shown)] if shown else []
+
+
+def _tell_apart(card: Card, example: Card) -> str:
+    """Return what a hook said of this card and not of the example, or else the card's command."""
+    if card.cause is Cause.BLOCKED_BY_HOOK:
+        for text in FailedResult(card.text).message.split("\n")[1:]:
+            if text.strip() not in example.text:
+                return text.strip()
+    return f"$ {call_text.from_failed_part(card)}"
 
 
 def _answers(answers: Sequence[Answer]) -> Block:
     """Lay out the start of each reply, and what the agent then did."""
     body: Block = []
-    for answer in answers[:MAX_ANSWERS]:
+    for answer in list(dict.fromkeys(answers))[:MAX_ANSWERS]:
         reply = line(uncovered.flatten_reply(answer), "italic", "> ")
         body += [BLANK] if body else []
         body.append(replace(reply, max_lines=ANSWER_LINES))
