@@ -34,7 +34,7 @@ class SkillSummary:
     is_watched: bool
     runs: Sequence[Run]  # the oldest first; a session has one for each version that it loaded
     count: RunCount
-    concerns: list[Pattern]  # its tied patterns with a status in `_URGENCY`, the most urgent first
+    concerns: list[Pattern]  # its likely lessons with a status in `_URGENCY`, the most urgent first
 
     @property
     def last_run(self) -> float:
@@ -47,6 +47,7 @@ class SkillSummary:
         return cost.median_cost(costs_by_session(self.runs))
 
     def as_json(self) -> dict[str, object]:
+        tied = [pattern for pattern in self.concerns if pattern.is_tied]
         return {
             "name": self.skill.name,
             "source": self.skill.id,
@@ -55,7 +56,7 @@ class SkillSummary:
             "watched": self.is_watched,
             **vars(self.count),
             "last_run": int(self.last_run),
-            "status": self.concerns[0].status.value if self.concerns else None,
+            "status": tied[0].status.value if tied else None,
             **cost_to_json(self.runs),
         }
 
