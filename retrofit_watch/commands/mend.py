@@ -275,4 +275,7 @@ def _compute_digests(proposal: Proposal, with_copies: bool) -> dict[str, str]:
     """Return a digest of each file that the edit changes, by path, and one of the edit."""
     texts = {change.file.path: change.file.text for change in proposal.changes(with_copies)}
     texts["the edit"] = ascii(proposal.edit.replacements)
+    for each in proposal.line_edits if with_copies else ():
+        if each.line.place not in proposal.left_out:
+            texts[f"the choice of {each.line.place}"] = each.splice.new
     return {part: writer.digest(text) for part, text in texts.items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from retrofit_watch.runs import call_inputs, session_secrets
@@ -9,13 +10,24 @@ from retrofit_watch.system.paths import base_name
 from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe_session_line, safe_session_text
-from retrofit_watch.transcript.events import Event, Prompt, Reply, SlashCommand, ToolCall
+from retrofit_watch.transcript.events import (
+    Event,
+    Prompt,
+    Reply,
+    SlashCommand,
+    ToolCall,
+    ToolResult,
+)
 from retrofit_watch.transcript.reader import TranscriptReader
 
 MAX_REPLY = 1500
 MAX_NAMES = 8
 MIN_REPORT = 400  # a shorter reply has found nothing for the user to say yes to
 MAX_GO_AHEAD = 60  # a longer prompt sets a new task, and is no reaction to the reply
+
+_SAYS_YES = re.compile(
+    r"(?i)\b(?:yes|do (?:it|so|that|both|all)|go ahead|option|fix|address|resolve|apply)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,11 @@ def read(file: str, line: int, pause: Pause) -> Answer | None:
     is_only_a_report = len(reply) >= MIN_REPORT and not _list_files(calls)
     if is_only_a_report and len(turns) > 1 and _list_files(_list_calls(turns[1])):
         prompt = turns[1][0]
-        if type(prompt) is Prompt and len(prompt.text) <= MAX_GO_AHEAD:
+        if (
+            type(prompt) is Prompt
+            and len(prompt.text) <= MAX_GO_AHEAD
+            and _SAYS_YES.search(prompt.text)
+        ):
             go_ahead = prompt.text
             calls = _list_calls(turns[1])
     segments = [segment for call in calls for segment in shell_words.commands(call.command)]
@@ -68,13 +84,15 @@ def _read_two_turns(file: str, line: int, pause: Pause) -> list[list[Event]]:
             if len(turns) == 2 or (not turns and reader.line != line):
                 break
             turns.append([event])
-        elif turns and type(event) in (Reply, ToolCall):
+        elif turns and type(event) in (Reply, ToolCall, ToolResult):
             turns[-1].append(event)
     return turns
 
 
 def _list_calls(turn: list[Event]) -> list[ToolCall]:
-    return [event for event in turn if type(event) is ToolCall]
+    """List a turn's calls that passed."""
+    passed = {event.call_id for event in turn if type(event) is ToolResult and not event.failed}
+    return [event for event in turn if type(event) is ToolCall and event.id in passed]
 
 
 def _list_files(calls: list[ToolCall]) -> list[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text import withholding
 from retrofit_watch.text.secrets import by_call
@@ -13,6 +15,10 @@ _WRITTEN = ("content", "old_string", "new_string")
 _COMMANDS = ("command", "cmd")
 _PLACES = ("file_path", "path", "paths", "glob", "file", "filename", "uri")
 _TASKS = ("task_id", "bash_id", "file_path")  # these fetch a background call's output
+# The user's own `CLAUDE.md`, in their home folder, and a project's local one.
+_PRIVATE_INSTRUCTIONS = re.compile(
+    r"CLAUDE\.local\.md|(?:~|HOME\}?|/root|[/\\](?:home|Users)[/\\][^/\\]+)[/\\]\.claude[/\\]CLAUDE\.md"
+)
 
 
 class SecretCalls:
@@ -21,6 +27,7 @@ class SecretCalls:
     def __init__(self) -> None:
         self._inputs: dict[str, str] = {}  # each secret call's command or path, by the call's id
         self._tasks: set[str] = set()  # the ids of the background tasks that such calls started
+        self._private: list[str] = []  # the ids of the calls that can show private instructions
 
     def withhold(self, record: Json) -> list[str]:
         """Take the secret values out of a record, in place. Return them, to be hidden elsewhere."""
@@ -28,6 +35,8 @@ class SecretCalls:
         for block in texts.message_blocks(record):
             if block.get("type") == "tool_use":
                 values += self._withhold_in_call(ToolCall(record, block))
+            elif self._private and block.get("tool_use_id") in self._private:
+                block["content"] = "(private instructions, which are left out)"
             elif self._inputs:
                 values += self._withhold_in_result(record, block)
         return values
@@ -49,6 +58,8 @@ class SecretCalls:
         values: list[str] = []
         command = call.command or _join_arguments(call, _COMMANDS)
         call_input = command or _join_arguments(call, _PLACES) or call.tool
+        if "CLAUDE" in call_input and _PRIVATE_INSTRUCTIONS.search(call_input):
+            self._private.append(call.id)
         reads_secret_task = False
         if self._tasks:
             task_names = _join_arguments(call, _TASKS)

@@ -27,16 +27,23 @@ _tracked: dict[str, tuple[object, frozenset[str]]] = {}
 def name_if_tracked(repo: str, path: str) -> str:
     """Return the name in the repo of a file that a session loaded; empty if the file is private.
 
-    A file that has since been deleted counts if the repo ever tracked it.
+    A file that has since been deleted counts if the repo ever tracked it, and does not ignore it.
     """
     folders = plugins.parts_below(paths.resolve_links(os.path.dirname(path)) or "", repo)
     if folders is None or not os.path.isabs(path):
         return ""
-    name = _IN_A_WORKTREE.sub("", "/".join([*folders, paths.base_name(path)]))
-    if os.path.lexists(os.path.join(repo, name)):
-        return name if is_public(repo, name) else ""
+    parts = [*folders, paths.base_name(path)]
+    name = _IN_A_WORKTREE.sub("", "/".join(parts))
+    worktree = git.root(path) if name != "/".join(parts) and os.path.lexists(path) else None
+    if worktree or os.path.lexists(os.path.join(repo, name)):
+        return name if is_public(worktree or repo, name) else ""
     was_tracked = git.run(repo, "--literal-pathspecs", "rev-list", "-1", "--all", "--", name)
-    return name if was_tracked else ""
+    return name if was_tracked and not git.run(repo, "check-ignore", "--", name) else ""
+
+
+def has_path_ending(repo: str, ending: str) -> bool:
+    """Tell whether a repo tracks a file or a folder whose path ends in these names."""
+    return bool(git.run(repo, "ls-files", "--", f":(glob)**/{ending}", f":(glob)**/{ending}/**"))
 
 
 def is_public(repo: str, name: str) -> bool:
@@ -59,7 +66,7 @@ def list_files(repo: str) -> list[str]:
     """List the names of a repo's instruction files, the root file first."""
     names = [root_file(repo)]
     for name in sorted(_list_tracked(repo)):
-        if paths.base_name(name) == INSTRUCTIONS_FILE or name.startswith(".claude/rules/"):
+        if paths.base_name(name) in ROOT_FILES or name.startswith(".claude/rules/"):
             names.append(name)
     found: list[str] = []
     for name in names:  # the list grows as imports are found

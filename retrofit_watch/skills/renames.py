@@ -10,6 +10,8 @@ from retrofit_watch.system import git
 
 MAX_MOVES = 5
 
+_DIFF = ("diff-tree", "-r", "-z", "--no-commit-id")
+
 
 class Rename(NamedTuple):
     """Where a path is now, and the commit that first moved it."""
@@ -22,8 +24,10 @@ def follow(repo: str, name: str) -> Rename | None:
     """Find what a missing path of a repo is called today, if git has a record of that."""
     first_sha = ""
     for _ in range(MAX_MOVES + 1):
-        if os.path.lexists(os.path.join(repo, name)):
-            return Rename(name, first_sha) if first_sha else None
+        if os.path.lexists(path := os.path.join(repo, name)):
+            # To git, any empty file is a rename of any other.
+            is_empty = os.path.isfile(path) and not os.path.getsize(path)
+            return Rename(name, first_sha) if first_sha and not is_empty else None
         move = _find_last_move(repo, name)
         if move is None:
             break
@@ -36,14 +40,16 @@ def _find_last_move(repo: str, name: str) -> Rename | None:
     sha = git.run(repo, "--literal-pathspecs", "rev-list", "-1", "HEAD", "--", name)
     if not sha:
         return None
-    options = ("-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=R")
-    fields = (git.run(repo, "diff-tree", *options, sha) or "").split("\0")
+    removed = git.run(repo, "--literal-pathspecs", *_DIFF, "--name-only", sha, "--", name) or ""
+    fields = (git.run(repo, *_DIFF, "-M", "--name-status", "--diff-filter=R", sha) or "").split(
+        "\0"
+    )
     places: Counter[str] = Counter()
     for old, new in zip(fields[1::3], fields[2::3]):
-        if old == name or old.startswith(f"{name}/"):
-            below = old[len(name) :]
-            places[new.removesuffix(below) if new.endswith(below) else ""] += 1
+        below = old[len(name) :]
+        if (old == name or old.startswith(f"{name}/")) and new.endswith(below):
+            places[new.removesuffix(below)] += 1
     for place, files in places.most_common(1):
-        if place and 2 * files > sum(places.values()):
+        if place and 2 * files > removed.count("\0"):
             return Rename(place, sha)
     return None

@@ -409,7 +409,7 @@ class Mender:
         swapped = swaps.find(edit.replacements, same_words.list_roots(sources.location))
         find_lines = partial(same_words.find, self._triage, sources.location, target.pattern)
         plan = cache(partial(line_edits.plan, swapped, find_lines, changes))
-        return replace(proposal, plan_line_edits=plan)
+        return replace(proposal, swapped=swapped, plan_line_edits=plan)
 
 
 def _turn_down(edit: Edit, remark: str) -> Edit:

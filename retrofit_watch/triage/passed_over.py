@@ -48,6 +48,8 @@ def _signs_of(card: Card) -> Iterator[object]:
     """Yield what another card would share with this one if it were of the same failure."""
     yield card.record
     yield card.skill, card.fingerprint
+    for line in (card.line, *card.also):
+        yield card.file, line
     if card.same_as:
         yield card.same_as
     if card.blame:

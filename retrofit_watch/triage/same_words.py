@@ -11,6 +11,7 @@ from retrofit_watch.system import git
 from retrofit_watch.text.masking import mask
 from retrofit_watch.triage.edits import other_lines, swaps
 from retrofit_watch.triage.edits.other_lines import OtherLine
+from retrofit_watch.triage.edits.swaps import Swap
 from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.patterns.status import list_applied_edits
@@ -26,16 +27,11 @@ def find_for_pattern(triage: Triage, pattern: Pattern) -> list[OtherLine]:
     if location is None or location.kind == KIT or plugins.is_in_plugin_dirs(location.path):
         return []
     roots = list_roots(location)
-    words = [swap for edit in edits for swap in swaps.find(edit.replacements, roots)]
-    lines = [
-        line
-        for swap in words
-        for line in find(triage, location, pattern, swap.old)
-        if swap.apply(line.text) != line.text
-    ]
     card = triage.with_current_line(pattern.example)
-    if not words and (blamed_words := _widen(failing_words.find_in_blamed_line(card), roots)):
-        lines = list(find(triage, location, pattern, blamed_words))
+    wanted = [swap for edit in edits for swap in swaps.find(edit.replacements, roots)]
+    if not wanted and (words := _widen(failing_words.find_in_blamed_line(card), roots)):
+        wanted = [Swap(words)]
+    lines = [line for swap in wanted for line in find(triage, location, pattern, swap)]
     blamed = (card.blame.file, card.blame.line) if card.blame else None
     return list(
         {
@@ -47,11 +43,11 @@ def find_for_pattern(triage: Triage, pattern: Pattern) -> list[OtherLine]:
 
 
 def find(
-    triage: Triage, location: Source, pattern: Pattern | None, words: str
+    triage: Triage, location: Source, pattern: Pattern | None, swap: Swap
 ) -> Iterator[OtherLine]:
-    """Yield the lines in a skill's repo that have these words, less those that a run passed."""
+    """Yield the lines in a skill's repo for which a swap holds, less those that a run passed."""
     since = pattern.first_seen if pattern else 0
-    for line in other_lines.find(words, location, triage.skills.owners.config):
+    for line in other_lines.find(swap, location, triage.skills.owners.config):
         if not _has_passed(triage, line, since):
             yield line
 

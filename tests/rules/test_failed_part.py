@@ -54,7 +54,7 @@ PUSH = "Run `git push --force-with-lease origin HEAD`."
             "git push origin",
         ),
         (PUSH, "rm -r build && git push --force-with-lease origin HEAD", by_a_hook("No"), None, ""),
-        (PUSH, "ls; git push --force-with-lease origin HEAD", by_a_hook("No"), PUSH, "git push"),
+        (PUSH, "cd a; git push --force-with-lease origin HEAD", by_a_hook("No"), PUSH, "git push"),
         (WRITE, "ls docs/admin/ | grep cart", REFUSAL, None, "ls"),
         (WRITE, "mkdir -p docs/admin", REFUSAL, WRITE, "mkdir"),
         (WRITE, "git add docs/admin/cart.md && git commit", REFUSAL, None, ""),
@@ -63,6 +63,31 @@ PUSH = "Run `git push --force-with-lease origin HEAD`."
 def test_a_call_that_was_turned_down(points, loaded, text, command, error, line, part):
     [card] = points(loaded(text).tool("Bash", error=error, command=command))
     assert (blamed(card), card.failed_part.split()[:2]) == (line, part.split()[:2])
+
+
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        ("npm install && {}", by_a_hook("This repo uses forge, not npm")),
+        ("git reset --hard && {}", by_a_hook("Too risky. Use forge build instead.")),
+        ("cat .env && {}", by_a_hook("Access to .env files is not allowed")),
+        ("{} | grep error", by_a_hook("Use rg instead of grep")),
+        ("{} && rm -rf /a", by_a_hook("'forge build --release && rm -rf /a' matches 'rm -rf'")),
+        ("sleep 60 && {}", "<tool_use_error>Blocked: sleep 60 followed by: forge build --release."),
+    ],
+)
+def test_a_reason_that_quotes_or_advises_the_skills_part_blames_no_line(
+    points, loaded, call, error
+):
+    step = "forge build --release"
+    script = loaded(fenced(step)).tool("Bash", error=error, command=call.format(step))
+    assert [blamed(card) for card in points(script)] == [None]
+
+
+def test_a_script_that_signs_its_complaint_is_not_a_stale_variable(points, loaded):
+    lines = "CAL=./ops/cal.sh", "$CAL events --config conf/a.yml"
+    error = "./ops/cal.sh: line 4: conf/a.yml: No such file or directory"
+    assert blamed(points(loaded(fenced(*lines)).bash("\n".join(lines), error, 1))[0]) == lines[1]
 
 
 def test_a_refused_read_blames_no_line(points, loaded):
@@ -84,6 +109,7 @@ def test_where_nothing_tells_which_of_its_lines_failed_the_skill_is_tied_with_no
     [
         ("if command -v shellcheck &>/dev/null; then", False),
         ("which shellcheck >/dev/null || exit 0", False),
+        ('if [ -x "$(command -v "shellcheck")" ]; then', False),
         ("if command -v jq &>/dev/null; then", True),
     ],
 )

@@ -78,9 +78,19 @@ def _follow_variable(match: StepMatch, diagnosis: Diagnosis) -> StepMatch:
         if assignment and assignment[1] in unset:
             unset.remove(assignment[1])
             names = [base_name(path) for path in steps.find_paths(assignment[2])]
-            if diagnosis.cause is Cause.NOT_FOUND and any(map(diagnosis.mentions, names)):
+            if diagnosis.cause is Cause.NOT_FOUND and any(
+                _is_said_to_be_missing(name, diagnosis) for name in names
+            ):
                 return replace(match, step=Step(index, [above[index].strip()]), offset=0)
     return match
+
+
+def _is_said_to_be_missing(name: str, diagnosis: Diagnosis) -> bool:
+    """Tell whether an error is about a file or a folder, rather than signed by a script in it."""
+    missing = (
+        rf"""{re.escape(name)}(?:/\S*?)?['"]?(?:: (?:No such|(?:command )?not found|\[Errno)|$)"""
+    )
+    return re.search(missing, diagnosis.summary) is not None
 
 
 def _find_missing_runners(segment: Segment, diagnosis: Diagnosis) -> list[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from retrofit_watch.runs.card import Reason
 from retrofit_watch.runs.loaded_files import LoadedFile
 from retrofit_watch.runs.step_matching import StepMatch
-from retrofit_watch.skills import templates
+from retrofit_watch.skills import instructions, templates
 from retrofit_watch.skills.templates import HOLE
 
 
@@ -32,13 +32,15 @@ def find(missing: str, files: Sequence[LoadedFile], repo: str) -> StalePath | No
         steps = {step for name in used for step in loaded_file.steps.find_by_word(name)}
         for step in sorted(steps, key=lambda step: step.index):
             for written in step.paths:
-                if HOLE not in written and _explains(templates.split_path(written), used, roots):
+                if HOLE not in written and _explains(
+                    templates.split_path(written), used, roots, repo
+                ):
                     found.append(StalePath(StepMatch(Reason.PATH, loaded_file, step), written))
     # Of `api/old` and `api/old/main.go`, the shorter is what is gone.
     return min(found, key=lambda stale: len(templates.split_path(stale.written)), default=None)
 
 
-def _explains(written: list[str], used: list[str], roots: set[str]) -> bool:
+def _explains(written: list[str], used: list[str], roots: set[str], repo: str) -> bool:
     """Tell whether a written path is missing, and the used one is a longer or shorter form."""
     if not written or any(os.path.lexists(os.path.join(root, *written)) for root in roots):
         return False
@@ -49,5 +51,8 @@ def _explains(written: list[str], used: list[str], roots: set[str]) -> bool:
     for start in starts:
         end = start + len(written)
         if used[start:end] == written:
-            return not any(os.path.lexists(os.path.join(root, *used[:end])) for root in roots)
+            if any(os.path.lexists(os.path.join(root, *used[:end])) for root in roots):
+                return False
+            # The line may be about another folder than the one that the agent put before it.
+            return not (start and instructions.has_path_ending(repo, "/".join(written)))
     return False

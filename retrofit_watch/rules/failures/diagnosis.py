@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from retrofit_watch.rules.failures import causes, error_line
@@ -23,6 +23,7 @@ _TURNED_DOWN = (Cause.REFUSED, Cause.PERMISSION_DENIED, Cause.BLOCKED_BY_HOOK, C
 _SHELL_ERROR = re.compile(
     r"(?:\(eval\)|[\w/]*sh)(?:: eval|: -c|:[a-z]+)?:(?: line)? ?(\d{1,4}): (.*)"
 )
+_ADVICE = re.compile(r"(?i)\b(?:use|try|run|instead|resolve with|followed by)\b(?! Bash)")
 _MISSING_PROGRAM = re.compile(
     r"command not found|: not found$|is not recognized as|comando não encontrado"
 )
@@ -107,19 +108,28 @@ class Diagnosis:
     def _find_turned_down(self, segments: dict[int, Segment]) -> dict[int, Segment]:
         """Select the segments that the reason names, or else all that could have been the reason.
 
-        None of them ran, so their order says nothing. What only looks is seldom the reason.
+        None of them ran, so their order says nothing.
         """
-        work = _select(segments, shell_words.is_core)
-        if self.cause is not Cause.REFUSED:  # the summary of a refusal only quotes the call
-            if named := _select(work, self._mentions_subcommand):
-                return named
-            # A reason that goes on to quote the whole call begins with the part at fault.
-            programs = [base_name(each.program) for each in segments.values()]
-            if first := min(filter(self.mentions, programs), key=self.summary.find, default=""):
-                return _select(segments, lambda segment: base_name(segment.program) == first)
-            if named := _select(work, self._mentions_argument):
-                return named
-        return _select(work, lambda segment: not shell_words.changes_nothing(segment)) or work
+        if self.cause is Cause.REFUSED:  # nobody refuses a call for a part that only looks
+            acting = _select(segments, lambda segment: not shell_words.changes_nothing(segment))
+            return acting or _select(segments, shell_words.is_core)
+        # A reason may quote the whole call, and go on to say what to run instead.
+        reason = _ADVICE.split(self.summary.replace(self.call.command, ""))[0]
+        complaint = replace(self, summary=reason)
+        by_subcommand = _select(segments, complaint._mentions_subcommand)
+        told_apart = {segment.program for segment in by_subcommand.values()}
+        named = _select(
+            segments,
+            lambda segment: (
+                segment in by_subcommand.values()
+                or complaint._mentions_argument(segment)
+                or (segment.program not in told_apart and complaint._mentions_program(segment))
+            ),
+        )
+        return named or _select(
+            segments,
+            lambda segment: shell_words.is_core(segment) or self._mentions_program(segment),
+        )
 
     def mentions(self, word: str) -> bool:
         """Tell whether the error's summary has this word, other than as part of a longer name."""
@@ -145,7 +155,9 @@ class Diagnosis:
     def _mentions_argument(self, segment: Segment) -> bool:
         """Tell whether the error quotes one of the segment's long flags, paths or output files."""
         arguments = [
-            word for word in segment.words[1:] if word.startswith("--") or shell_words.is_path(word)
+            word
+            for word in segment.words[1:]
+            if word.startswith(("--", ".")) or shell_words.is_path(word)
         ]
         return any(map(self.mentions, arguments + segment.outputs))
 

@@ -38,7 +38,9 @@ _ALLOWS_ABSENCE = re.compile(
     re.IGNORECASE,
 )
 # Matches a shell's test for a program, as part of a condition. The group is the program.
-_PROGRAM_CHECK = re.compile(r"(?:command -v|which|type|hash) ([\w.+-]+) *(?:[>&|;]|\d>)")
+_PROGRAM_CHECK = re.compile(
+    r"""(?:command -v|which|type|hash) ["']?([\w.+-]+)["']? *(?:[>&|;)]|\d>)"""
+)
 # Matches a code such as `ENOENT`.
 _ERROR_CODE = re.compile(r"\bE[A-Z]{3,15}\b(?<!ERROR)(?<!EXIT)")
 

@@ -9,9 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import steps, templates
+from retrofit_watch.skills import renames, steps, templates
+from retrofit_watch.skills.source import Source
 from retrofit_watch.text import shell_words
 from retrofit_watch.transcript.failures import Cause
+from retrofit_watch.triage.edits.swaps import Swap
+from retrofit_watch.triage.patterns import failing_words
 
 
 class PathSwap(NamedTuple):
@@ -37,6 +40,25 @@ def find_swap(line: str, cards: Sequence[Card], repo: str) -> PathSwap | None:
     if not ranked or 2 * len(sessions[ranked[0]]) <= finders:
         return None
     return PathSwap(*ranked[0], frozenset(sessions[ranked[0]]), finders)
+
+
+def find_rename(card: Card, location: Source, repo: str) -> tuple[Swap, str] | None:
+    """Find git's record that a line's missing path was renamed, with a sentence that says so."""
+    missing = failing_words.find_missing_path(card)
+    if not (missing and card.blame):
+        return None
+    roots = [os.path.dirname(location.path_of(card.blame.file)), location.root]
+    if not (card.skill.plugin or card.skill.kit):  # those run in other projects than their own
+        roots.append(repo)
+    for root in dict.fromkeys(roots):
+        name = os.path.relpath(os.path.join(root, missing), repo).replace(os.sep, "/")
+        if not name.startswith("..") and (rename := renames.follow(repo, name)):
+            new = os.path.relpath(os.path.join(repo, rename.name), root).replace(os.sep, "/")
+            # A file that is now of another kind, or needs quotes, cannot simply take its place.
+            is_alike = posixpath.splitext(new)[1] == posixpath.splitext(missing)[1]
+            if is_alike and steps.find_paths(f"./{new}") == [f"./{new}"]:
+                return Swap(missing, new), f"Commit {rename.sha[:7]} renamed it."
+    return None
 
 
 def _swaps_in(card: Card, line: str, repo: str) -> Iterator[tuple[str, str]]:
@@ -81,5 +103,5 @@ def _carry_over(old: list[str], failed: list[str], passed: list[str], repo: str)
                 is_a_file = "." in old[-1][1:] and not after
                 if is_a_file and os.path.isdir(found):
                     return ""
-                return posixpath.join(*before[skipped:], *new)
+                return "/".join(new)
     return ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from collections.abc import Collection
 from functools import cache
@@ -10,7 +9,7 @@ from functools import cache
 from retrofit_watch import UserError
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.line_numbers import find_blamed_line
-from retrofit_watch.skills import renames, rewording, steps
+from retrofit_watch.skills import rewording, steps
 from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import git
 from retrofit_watch.text import shell_words
@@ -22,7 +21,6 @@ from retrofit_watch.triage.edits import by_path, revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.swaps import Swap
 from retrofit_watch.triage.edits.targets import EditTarget
-from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.store.documents import Edit, EditAuthor, Replacement
 
 MAX_NEW_LINE = 240  # characters of the two commands together
@@ -40,7 +38,7 @@ def propose(target: EditTarget, board: Board, sources: EditableFiles) -> Edit:
 
 
 def _propose_path(cards: list[Card], sources: EditableFiles) -> Edit | None:
-    """Propose the path that git or the runs give in place of the line's missing one."""
+    """Propose the path that the runs or git give in place of the line's missing one."""
     for card in reversed(cards):
         if not (sources.location and card.blame):
             continue
@@ -65,16 +63,10 @@ def _find_new_path(
     repo = git.root(location.root)
     if repo is None:
         return None
-    if missing := failing_words.find_missing_path(latest):
-        for root in (location.root, repo):
-            name = os.path.relpath(os.path.join(root, missing), repo).replace(os.sep, "/")
-            if not name.startswith("..") and (rename := renames.follow(repo, name)):
-                new = os.path.relpath(os.path.join(repo, rename.name), root).replace(os.sep, "/")
-                return Swap(missing, new), f"Commit {rename.sha[:7]} renamed it."
     if agreed := by_path.find_swap(line, cards, repo):
         runs = f"{len(agreed.sessions)} of {count(agreed.finders, 'run')}"
         return Swap(agreed.old, agreed.new), f"That is where it was, in {runs} that found it."
-    return None
+    return by_path.find_rename(latest, location, repo)
 
 
 def _propose_new_line(cards: list[Card], sources: EditableFiles) -> Edit:

@@ -33,14 +33,14 @@ class LineEdit:
 
 def plan(
     changes: Sequence[Swap],
-    find_lines: Callable[[str], Iterable[OtherLine]],
+    find_lines: Callable[[Swap], Iterable[OtherLine]],
     own: Sequence[FileRevision],
 ) -> list[LineEdit]:
     """Plan each swap in the lines that have its old words, except those that `own` rewrites."""
     files_of = cache(_open_files)
     edits: dict[str, LineEdit] = {}
     for swap in changes:
-        for line in find_lines(swap.old):
+        for line in find_lines(swap):
             if line.place in edits or len(edits) >= MAX_LINES:
                 continue
             try:
@@ -84,9 +84,8 @@ def _edit_line(line: OtherLine, swap: Swap, file: EditableFile) -> LineEdit:
     start = sum(len(text) + 1 for text in lines[: line.number - 1])
     old = "".join(lines[line.number - 1 : line.number]).rstrip("\r")
     splice = Splice(start, old, swap.apply(old))
-    new_paths = line.paths_starting_with(swap.new, splice.new)
-    is_checkable = swaps.exists(swap.new, line.roots)
-    missing = [path for path in new_paths if is_checkable and not swaps.exists(path, line.roots)]
+    new_paths = swaps.paths_starting_with(swap.new, splice.new) if swap.is_new_here else []
+    missing = [path for path in new_paths if not swaps.exists(path, line.roots)]
     edit = LineEdit(line, file, splice, missing="".join(missing[:1]))
     try:
         refusals.check_for_secrets(Replacement(file.name, splice.old, splice.new), file)

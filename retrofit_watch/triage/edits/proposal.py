@@ -14,10 +14,11 @@ from retrofit_watch.skills import ownership
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.config import Config
 from retrofit_watch.text.masking import mask
-from retrofit_watch.triage.edits import commit_checks, line_edits
+from retrofit_watch.triage.edits import commit_checks, line_edits, other_lines, swaps
 from retrofit_watch.triage.edits.editable_files import CODEC, EditableFile
 from retrofit_watch.triage.edits.line_edits import LineEdit
 from retrofit_watch.triage.edits.revisions import FileRevision
+from retrofit_watch.triage.edits.swaps import Swap
 from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.store.documents import Decision, Edit
@@ -59,6 +60,7 @@ class Proposal:
     barred_by: str = ""  # why the edit cannot be written here; empty if it can
     kept: Decision | None = None  # the note that stores it; a rule's edit is remade each time
     not_kept_for: str = ""  # why a draft that was paid for is only in memory
+    swapped: Sequence[Swap] = ()  # the paths and commands that the edit replaces
     plan_line_edits: Callable[[], list[LineEdit]] = list  # it is slow, and seldom needed
     left_out: frozenset[str] = frozenset()  # the places of the other lines that the user left out
 
@@ -86,9 +88,20 @@ class Proposal:
         copies = []
         for revision in self._with_other_lines:
             for copy in _revise_identical_copies(revision, self.config):
-                if copy.file.path not in edited_paths:
+                if copy.file.path not in edited_paths and not self._has_old_path(copy, revision):
                     copies.append(copy)
         return copies[:MAX_COPIES]
+
+    def _has_old_path(self, copy: FileRevision, original: FileRevision) -> bool:
+        """Tell whether a path that the edit replaces exists from a copy's own place."""
+        repo = git.root(copy.file.path) or ""
+        shared = other_lines.list_folders_above(original.file.path, repo)
+        own = [
+            each
+            for each in other_lines.list_folders_above(copy.file.path, repo)
+            if each not in shared
+        ]
+        return any(swaps.exists(swap.old, own) for swap in self.swapped)
 
     @cached_property
     def branch(self) -> str:

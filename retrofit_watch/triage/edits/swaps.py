@@ -15,25 +15,62 @@ from retrofit_watch.text import shell_words
 from retrofit_watch.triage.store.documents import Replacement
 
 _STARTS_WITH_A_PROGRAM = re.compile(r"(?:[a-z][\w-]*|\S*/\S+) \S")
+_REST_OF_A_PATH = re.compile(r"[\w./-]*\w")
+_END_OF_A_COMMAND = r"""(?=[ \t]*(?:[`&|;)#'"]|\d?>|$))"""
 
 
 class Swap(NamedTuple):
-    """Some words, and those that take their place."""
+    """A path or a command, and what takes its place. With no `new`, that is not known."""
 
     old: str
-    new: str
+    new: str = ""
+    is_whole_command: bool = False  # a command that goes on after `old` is another command
+    is_new_here: bool = False  # `new` is a path, and the repo has it
+
+    def is_in(self, text: str) -> bool:
+        """Tell whether a text has the old words, and does not have the new ones already."""
+        if not self._pattern.search(text):
+            return False
+        without_old = self._pattern.sub("", text) if self.new in self.old else text
+        return not (self.new and whole(self.new).search(without_old))
 
     def apply(self, text: str) -> str:
-        """Replace the old words in a text, unless they are only the start of the new ones there."""
-        if self.old in self.new and self.new in text:
+        """Replace the old words in a text, if it `is_in` it."""
+        if not self.is_in(text):
             return text
-        return whole(self.old).sub(lambda found: (found["dot"] or "") + self.new, text)
+        return self._pattern.sub(lambda found: (found["dot"] or "") + self.new, text)
+
+    def holds_in(self, text: str, roots: Sequence[str]) -> bool:
+        """Tell whether the old path is missing for a text too, and the new one would serve it.
+
+        Relative paths in that text start at one of the `roots`.
+        """
+        if any(exists(path, roots) for path in paths_starting_with(self.old, text)):
+            return False
+        if not self.is_new_here:
+            return True
+        if self.old.endswith("/") and self.old.count("/") == 1:
+            # Many projects have a folder of that name, so only a file that moved with it counts.
+            moved = paths_starting_with(self.new, self.apply(text))
+            return any(path.startswith(self.new) and exists(path, roots) for path in moved)
+        return exists(self.new, roots)
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        return whole(self.old, _END_OF_A_COMMAND if self.is_whole_command else "")
 
 
-def whole(words: str) -> re.Pattern[str]:
+def whole(words: str, followed_by: str = "") -> re.Pattern[str]:
     """Return a pattern for these words where they stand whole, or start a longer path."""
-    end = "" if words.endswith("/") else r"(?![\w-]|\.\w)"
-    return re.compile(rf"(?<![\w./-])(?P<dot>\./)?{re.escape(words)}{end}")
+    end = "" if words.endswith("/") else r"(?![\w-]|[.:]\w)"
+    return re.compile(rf"(?<![\w./-])(?P<dot>\./)?{re.escape(words)}{end}{followed_by}", re.M)
+
+
+def paths_starting_with(words: str, text: str) -> list[str]:
+    """List the whole paths in a text that begin with these words, if they are a path."""
+    starts = whole(words).finditer(text) if shell_words.is_path(words) else ()
+    found = (_REST_OF_A_PATH.match(text, start.end() - len(words)) for start in starts)
+    return [path[0] for path in found if path]
 
 
 def find(replacements: Iterable[Replacement], roots: Sequence[str]) -> list[Swap]:
@@ -71,8 +108,10 @@ def _find_path(before: str, after: str, roots: Sequence[str]) -> Swap | None:
         new_folder.pop()
     moved = Swap("/".join(old_folder), "/".join(new_folder))
     if moved.old != old and exists(moved.new, roots) and not exists(moved.old, roots):
-        return Swap(moved.old + "/", moved.new + "/")
-    return Swap(old, new) if old != new and HOLE not in old + new else None
+        return Swap(moved.old + "/", moved.new + "/", is_new_here=True)
+    if old == new or HOLE in old + new:
+        return None
+    return Swap(old, new, is_new_here=exists(new, roots))
 
 
 def _find_command(before: str, after: str) -> Swap | None:
@@ -82,10 +121,12 @@ def _find_command(before: str, after: str) -> Swap | None:
     if len(old_code) != len(new_code) or len(changed) != 1:
         return None
     old, new = (code.removeprefix("./").split(" ") for code in changed[0])
-    while min(len(old), len(new)) > 2 and old[-1] == new[-1]:
+    # Words that were only added may suit no longer command, such as one that has them already.
+    only_adds = set(old) <= set(new)
+    while not only_adds and min(len(old), len(new)) > 2 and old[-1] == new[-1]:
         old.pop()
         new.pop()
-    swap = Swap(" ".join(old), " ".join(new))
+    swap = Swap(" ".join(old), " ".join(new), is_whole_command=only_adds)
     return swap if is_a_command(swap.old) else None
 
 

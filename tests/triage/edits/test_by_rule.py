@@ -3,6 +3,7 @@ import time
 import pytest
 
 from retrofit_watch import UserError
+from retrofit_watch.skills import renames
 from retrofit_watch.triage import running_sessions
 from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.reports import edit_words
@@ -138,3 +139,29 @@ def test_a_path_that_git_ignores_is_not_taken_to_be_gone_without_a_word(home, tr
     write(home.repo() / ".gitignore", "scripts/\n")
     home.save(stale(home, "a", 9000))
     assert "Git ignores that path" in edit_words.list_cautions(propose(triage))[0]
+
+
+@pytest.mark.parametrize(
+    ("new", "content"),
+    [("old/deploy.sh.bak", "echo\n"), ("my tools/deploy.sh", "echo\n"), ("other.sh", "")],
+)
+def test_a_rename_that_cannot_take_the_paths_place_gives_no_edit(home, triage, file, new, content):
+    old = write(home.repo() / "scripts/deploy.sh", content)
+    commit(home.repo(), at=1_600_000_000)
+    old.replace(write(home.repo() / new, ""))
+    commit(home.repo(), at=1_600_000_000)
+    home.save(stale(home, "a", 9000, fix=""))
+    with pytest.raises(UserError):
+        propose(triage)
+
+
+def test_a_folder_whose_files_were_mostly_deleted_was_not_renamed(home):
+    repo = home.repo()
+    for name in ("a.md", "b.md", "logo.svg"):
+        write(repo / "docs/specs" / name, f"{name}\n")
+    commit(repo)
+    (repo / "docs/specs/logo.svg").replace(write(repo / "assets/logo.svg", ""))
+    git(repo, "rm", "-r", "docs/specs")
+    commit(repo)
+    assert renames.follow(str(repo), "docs/specs") is None
+    assert renames.follow(str(repo), "docs/specs/logo.svg").name == "assets/logo.svg"

@@ -108,12 +108,70 @@ def test_frontmatter_load_time_commands_and_secrets_are_named_and_never_edited(h
     assert file.read_text() == "\n".join(lines)
 
 
-def test_a_folder_that_has_moved_takes_its_other_files_along(home, repo):
+def test_a_folder_that_has_moved_takes_along_the_files_that_are_there(home, repo):
     write(repo / "ops/undo.sh", "")
-    file = write(repo / "CLAUDE.md", "Undo with `scripts/undo.sh`.\nSee `scripts/gone.sh`.\n")
+    text = "Undo with `scripts/undo.sh`.\nCreate `scripts/new.sh`.\nPut tools in `scripts/`.\n"
+    file = write(repo / "CLAUDE.md", text)
     commit(repo, at=LONG_AGO)
-    assert "CLAUDE.md:2: ops/gone.sh does not exist either" in MendCommand(home)("--apply")[1]
-    assert file.read_text() == "Undo with `ops/undo.sh`.\nSee `ops/gone.sh`.\n"
+    MendCommand(home)("--apply")
+    assert file.read_text() == text.replace("scripts/undo", "ops/undo")
+
+
+def test_a_nested_folder_takes_every_path_along_and_says_which_are_missing(home):
+    text = "Run `./scripts/dev/new.sh --all`.\n"
+    write(home.repo() / "scripts/new.sh", "")
+    file = write(home.repo() / "CLAUDE.md", "See `scripts/dev/gone.sh`.\n")
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    script.bash("./scripts/dev/new.sh --all", "bash: ./scripts/dev/new.sh: No such file", 127)
+    home.save(script.bash("./scripts/new.sh --all"))
+    assert "CLAUDE.md:1: scripts/gone.sh does not exist either" in MendCommand(home)("--apply")[1]
+    assert file.read_text() == "See `scripts/gone.sh`.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("CLAUDE.md", "Never run `scripts/deploy.sh`.\n"),
+        ("CLAUDE.md", "`scripts/deploy.sh` is now `ops/deploy.sh`.\n"),
+        ("CLAUDE.md", "```bash\ncd api\n./scripts/deploy.sh\n```\n"),
+        ("api/.claude/commands/release.md", "Run `./scripts/deploy.sh`.\n"),
+        ("api/CLAUDE.md", "Deploy with `scripts/deploy.sh`.\n"),  # a copy of the root's file
+        (".claude/skills/ship/CHANGELOG.md", "- Added `scripts/deploy.sh`.\n"),
+        (".claude/skills/ship/scaffold.py", "make('scripts/deploy.sh')\n"),
+    ],
+)
+def test_a_line_that_means_something_else_is_left_alone(home, repo, name, text):
+    write(repo / "api/scripts/deploy.sh", "")
+    file = write(repo / name, text)
+    commit(repo, at=LONG_AGO)
+    MendCommand(home)("--apply")
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "same", "others"),
+    [
+        ("acme deploy", "acme deploy --env qa", "`acme deploy`", "`acme deploy --env prod`"),
+        ("acme run check", "acme run verify", "`acme run check -v`", "`acme run check:types`"),
+        ("acme push --force", "acme push", "`acme push --force`", "Do not use `acme push --force`"),
+    ],
+)
+def test_only_the_same_command_is_changed(home, failed, passed, same, others):
+    text = f"Run `{failed}`.\n"
+    file = write(home.repo() / "CLAUDE.md", f"{same}\n{others}\n")
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    home.save(script.bash(failed, f"error: unknown option in '{failed}'", 2).bash(passed))
+    mend = MendCommand(home)
+    mend.ask(("SKILL.md", failed, passed))
+    mend("--apply")
+    assert file.read_text() == f"{same.replace(failed, passed)}\n{others}\n"
+
+
+def test_nothing_is_written_that_the_printed_diff_left_out(home, repo):
+    write(repo / "CLAUDE.md", "Use `scripts/deploy.sh`.\nOr `scripts/deploy.sh -v`.\n")
+    mend = MendCommand(home)
+    mend("--leave", "CLAUDE.md:2")
+    assert "CLAUDE.md:2 has changed since the diff" in mend("--apply", status=1)[1]
 
 
 def test_identical_lines_of_the_same_file_and_a_models_edit_of_a_command(home):

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.boards import stored_bytes
-from tests.support.home import commit, write
-from tests.support.instructions import session, shop
+from tests.support.home import commit, git, write
+from tests.support.instructions import misled, save_three, session, shop
 
 
 def replay(home, sample):
@@ -41,3 +41,22 @@ def test_an_import_that_the_repo_does_not_track_is_never_stored(home, triage, na
     home.save(session(home, "a").project_files({name: "My diary."}).bash("ls"))
     triage.update()
     assert b"handlers" in stored_bytes(home) and b"diary" not in stored_bytes(home)
+
+
+def test_a_file_that_was_once_tracked_and_is_now_ignored_is_private(home, triage):
+    write(home.repo() / "notes.md", "A template.")
+    repo = shop(home)
+    git(repo, "rm", "notes.md")
+    write(repo / ".gitignore", "notes.md\n")
+    commit(repo)
+    home.save(session(home, "a").project_files({"notes.md": "My diary."}).bash("ls"))
+    triage.update()
+    assert b"diary" not in stored_bytes(home)
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.local.md", "~/.claude/CLAUDE.md"])
+def test_private_instructions_that_a_command_printed_are_neither_stored_nor_sent(home, name):
+    shop(home)
+    save_three(home, lambda id_: misled(home, id_).bash(f"cat {name}; lint", "error: My diary.", 1))
+    request = home.run("review", "CLAUDE.md", "--dry-run").stdout
+    assert b"lint" in request and b"diary" not in request + stored_bytes(home)

@@ -5,6 +5,7 @@ import pytest
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.patterns.pattern import Status
 from tests.support import boards
+from tests.support.home import write
 from tests.support.instructions import NO_FORCE, guessing, misled, save_three, session, shop
 from tests.support.model import Model
 
@@ -144,3 +145,12 @@ def test_a_way_round_that_leaves_the_repo_is_no_line_for_it(home, folder, listed
 
     save_three(home, wander)
     assert len(rows(home)) == listed
+
+
+def test_a_line_that_is_true_of_another_folder_is_not_blamed(home):
+    text = "In `web/`, the entry is `src/main.ts`.\n"
+    write(home.repo() / "web/src/main.ts", "")
+    repo = shop(home, text)
+    guess = {"error": "File does not exist.", "file_path": f"{repo}/admin/src/main.ts"}
+    save_three(home, lambda name: session(home, name, text=text).tool("Read", **guess))
+    assert rows(home, "--all") == []

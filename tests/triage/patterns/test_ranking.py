@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from tests.support.boards import decide, pattern
@@ -67,7 +69,8 @@ def test_a_lone_tied_card_that_a_review_passed_over_is_near_until_another_sessio
     assert [card.is_tied for card in pattern(triage.update(), "deploy.sh").cards] == [True, True]
 
 
-def test_a_card_that_the_review_picked_stays_tied_though_the_review_is_unsure(home, triage):
-    home.queue(home.failing("a"))
-    answer(triage, "a", finding(**ON_THE_ERROR, sure=False))
-    assert [each["relevance"] for each in home.json("patterns", "--json")] == ["tied"]
+@pytest.mark.parametrize("pick", [{}, {"event": "8", "quote": "Done", "also": ["6"]}])
+def test_a_card_that_the_review_picked_stays_tied_though_the_review_is_unsure(home, triage, pick):
+    home.queue(home.failing("a").bash("./ops/deploy.sh", "Done."))
+    answer(triage, "a", finding(**{**ON_THE_ERROR, **pick}, sure=False))
+    assert home.json("patterns", "--json")[0]["relevance"] == "tied"
