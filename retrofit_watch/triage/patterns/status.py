@@ -17,6 +17,8 @@ from retrofit_watch.triage.patterns.pattern import Pattern, RunCount, Status
 from retrofit_watch.triage.store.documents import Decision, Edit, EditState
 
 SAME_MOMENT = 2  # the seconds by which a file's or a commit's time can precede its writing
+COMMIT_SECONDS = 30  # by which our commit of an edit can follow its writing
+RETRO_SECONDS = 3600  # by which an edit in a retro can precede the verdict
 
 
 class StatusJudge:
@@ -172,6 +174,8 @@ class StatusJudge:
         if lessons and not pattern.skill.owning_kit:
             last_seen = max(lesson.last_seen for lesson in lessons)
             versions = {card.version for card in pattern.cards if card.at <= last_seen}
+            if pattern.skill.is_instructions:
+                last_seen = max(last_seen, self._find_start_of_mending(pattern, lessons[0]))
             candidates.append(mends.find_skill_mend(last_seen, versions or {""}, history))
         latest = max((mend for mend in candidates if mend), key=lambda mend: mend.at, default=None)
 
@@ -182,6 +186,20 @@ class StatusJudge:
         if pattern.filing and pattern.filing.closed_at > (latest.at if latest else 0):
             return mends.make_closing_mend(pattern.filing, latest)
         return latest
+
+    def _find_start_of_mending(self, pattern: Pattern, verdict: Decision) -> float:
+        """Return the time from which a change of a repo's instructions can be this pattern's mend.
+
+        They change often. A change from long before the verdict was for something else, and so was
+        our own edit for another pattern.
+        """
+        other_edits = [
+            decision.edit.applied_at + COMMIT_SECONDS
+            for decisions in self._decisions_on.values()
+            for decision in decisions
+            if decision.edit and decision.at <= verdict.at and decision not in pattern.notes
+        ]
+        return max([verdict.at - RETRO_SECONDS, *other_edits])
 
     def _had_mend(self, card: Card, mend: Mend) -> bool:
         """Tell whether the mend was already in place for the failure on this card."""

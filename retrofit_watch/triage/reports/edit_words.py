@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 
 from retrofit_watch.model.request import ModelRequest
+from retrofit_watch.runs.card import Reason
 from retrofit_watch.skills.source import KIT_FINDINGS
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe_line, shorten_ids
@@ -24,6 +25,7 @@ MAX_SUBJECT = 72
 QUOTED_WORDS = 4  # this many words in a row from an output count as a quote
 
 _QUOTE = re.compile(r"""`[^`]+`|"[^"]+"|“[^”]+”|(?<!\w)'[^']+'(?!\w)""")
+_CLAUSE_END = re.compile(r", | instead of | because ")
 _AUTHORS = {
     EditAuthor.RULES: "Written with no model",
     EditAuthor.MODEL: "Drafted by a model",
@@ -42,8 +44,11 @@ def describe_request(target: EditTarget, request: ModelRequest, recipient: str) 
         files = f"the kit's {KIT_FINDINGS}"
     else:
         files = f"the files of {target.skill.name}"
+    examples = "this lesson's examples"
+    if target.pattern and target.pattern.example.reason is Reason.FOLLOW_UP:
+        examples += ", with Claude's answers in them,"
     return (
-        f"This sends {files} and this lesson's examples to {recipient}, through your own claude: "
+        f"This sends {files} and {examples} to {recipient}, through your own claude: "
         f"one request of about {round(request.tokens, -2):,} tokens, with secrets masked."
     )
 
@@ -149,13 +154,22 @@ def commit_message(proposal: Proposal, is_conventional: bool, scrub: Callable[[s
     # The first word loses its capital, unless it has other capitals, as an acronym does.
     summary = re.sub(r"^[A-Z](?=[a-z]*\b)", lambda match: match[0].lower(), first_sentence)
     full_subject = prefix + summary.rstrip(".")
-    subject = textwrap.shorten(full_subject, MAX_SUBJECT, placeholder="…")
+    subject = _shorten_subject(full_subject)
     paragraphs = [" ".join(other_sentences) if subject == full_subject else reason]
     if target.pattern:
         paragraphs.append(f"Before this, {status_words.describe_extent_so_far(target.pattern)}.")
     wrapper = textwrap.TextWrapper(MAX_SUBJECT, break_long_words=False, break_on_hyphens=False)
     body = [wrapper.fill(paragraph) for paragraph in paragraphs if paragraph]
     return "\n\n".join([subject, *body])
+
+
+def _shorten_subject(subject: str) -> str:
+    """Cut a long subject at the end of a clause if that leaves enough of it, or else at a word."""
+    if len(subject) > MAX_SUBJECT:
+        ends = [found.start() for found in _CLAUSE_END.finditer(subject, 0, MAX_SUBJECT + 2)]
+        if ends and ends[-1] >= MAX_SUBJECT // 2 and subject[: ends[-1]].count("`") % 2 == 0:
+            return subject[: ends[-1]]
+    return textwrap.shorten(subject, MAX_SUBJECT, placeholder="…")
 
 
 def _remove_output_from_reason(proposal: Proposal) -> str:

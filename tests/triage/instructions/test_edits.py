@@ -1,11 +1,12 @@
 """Mending a repo's instructions."""
 
+import json
 import time
 
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from tests.commands.test_mend import MendCommand
-from tests.support.home import git, write
+from tests.support.home import commit, git, write
 from tests.support.instructions import LOADED, TEXT, guessing, misled, save_three, session, shop
 from tests.support.model import Model
 from tests.support.stories import NOW
@@ -94,3 +95,33 @@ def test_an_ignore_rule_for_the_top_of_the_repo_says_nothing_of_a_path_further_d
         script.records[1]["attachment"]["files"][0]["content"] = text
         home.save(script)
     assert "Git ignores" not in MendCommand(home)()[1]
+
+
+def test_only_a_change_that_can_be_for_this_lesson_is_its_mend(home):
+    repo = shop(home)
+    save_three(home, lambda name: guessing(misled(home, name)))
+    commit(write(repo / "CLAUDE.md", f"{TEXT}Be brief.\n").parent, at=NOW - 5000)
+    stale, missing = (each["id"] for each in home.json("patterns", "--json"))
+
+    def status_once_marked():
+        home.run("patterns", "--done", missing, "--outcome", "lessons")
+        [found] = [
+            each for each in home.json("patterns", "--all", "--json") if each["id"] == missing
+        ]
+        home.run("patterns", "--undo", missing)
+        return found["status"]
+
+    assert status_once_marked() == "decided"
+    write(repo / "CLAUDE.md", f"{TEXT}Build for iPhone17.\n")
+    assert status_once_marked() == "mended"
+    home.run("mend", stale, "--apply")
+    assert status_once_marked() == "decided"
+
+
+def test_a_long_subject_ends_with_a_clause(home):
+    shop(home)
+    save_three(home, lambda name: guessing(session(home, name)))
+    mend = MendCommand(home)
+    why = "Name the simulator to build for, because agents keep guessing one that is gone."
+    answer = mend.ask(("CLAUDE.md", "# Shop", "# Shop\nUse 17."), why=why, flags=["--json"])[0]
+    assert json.loads(answer)["message"].startswith("CLAUDE.md: name the simulator to build for\n")

@@ -49,7 +49,10 @@ def other_sessions(view: CardView) -> Block:
     others = [cards[0] for cards in pattern.sessions[: 4 * MAX_OTHER_CALLS]]
     texts = dict.fromkeys(_tell_apart(card, view.card) for card in others if card.is_of_a_command)
     texts.pop(_tell_apart(view.card, view.card), None)
-    shown = [replace(line(text), max_lines=3) for text in list(texts)[:MAX_OTHER_CALLS]]
+    shown = []
+    for text in list(texts)[:MAX_OTHER_CALLS]:
+        flags = [word for word in text.split() if word.startswith("--")]
+        shown.append(replace(line(text), max_lines=3, focus="".join(flags[:1])))
     return [heading("In other sessions"), *indented(shown)] if shown else []
 
 
