@@ -60,6 +60,7 @@ def run() -> None:
 def idle_share() -> float:
     """Return the percent of a core that the TUI uses in a minute with no keys, on Linux."""
     home = inputs.short_sessions(5000)
+    shutil.rmtree(home / ".claude/retrofit-watch", ignore_errors=True)  # another group's index
     env = {**os.environ, "CLAUDE_CONFIG_DIR": str(home / ".claude")}
     with Terminal([*TUI, home / "data"], env) as terminal:
 

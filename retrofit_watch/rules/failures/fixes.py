@@ -26,7 +26,7 @@ PROBABLE_WINDOW_CALLS = 6  # the later calls that are searched for a probable fi
 ALIKE = 0.7  # the share of a failed command's words that an unrelated program must keep
 _UNREACHABLE_SHARE = 2  # a share that no command can keep
 
-_HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)[^\n]*\n(.*?)\n\s*\1\b""", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"""<<-? *['"]?(\w+)[^\n]*\n(.*?)\n[ \t]*\1\b""", re.DOTALL)
 # Matches a run of letters and digits.
 _TOKEN = re.compile(r"[^\W_]+")
 # Changing a call's arguments does not fix a failure with one of these causes.

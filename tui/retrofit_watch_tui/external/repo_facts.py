@@ -1,12 +1,9 @@
 """Gathers what git and the file system know of a session, on worker threads."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.runs.answers import Answer
 from retrofit_watch.skills import files, history
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.history import Commit
@@ -16,15 +13,11 @@ from retrofit_watch.system import disk, git, paths
 from retrofit_watch.system.pausing import Pause
 from retrofit_watch.text.markdown import code
 from retrofit_watch.text.masking import safe_line
-from retrofit_watch.triage import same_words
-from retrofit_watch.triage.board import Board, EntryState
-from retrofit_watch.triage.edits.other_lines import OtherLine
-from retrofit_watch.triage.mending import Mender
+from retrofit_watch.triage.board import EntryState
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import ignored_path, uncovered
 from retrofit_watch.triage.service import Triage
-from retrofit_watch.triage.store.documents import EditAuthor
 from retrofit_watch_tui.external import checkout, related_commits
+from retrofit_watch_tui.external.pattern_facts import PatternFacts
 from retrofit_watch_tui.external.related_commits import RelatedCommits
 
 MAX_COMMITS = 5
@@ -59,11 +52,7 @@ class RepoFacts:
     skills: dict[Skill, SkillToday] = field(default_factory=dict)
     # Today's number of each blamed line, by the line's text.
     blamed_lines: dict[str, int | None] = field(default_factory=dict)
-    pattern_id: str = ""  # the pattern that the next four are about
-    edit: str = ""  # what the edit that needs no model would change
-    ignored: str = ""  # a sentence, if git ignores the path that is missing
-    other_lines: list[OtherLine] = field(default_factory=list)  # with the same failing words
-    answers: list[Answer] = field(default_factory=list)  # to a repeated request
+    of_pattern: PatternFacts | None = None  # of the first card's pattern
     provenance: RelatedCommits = field(default_factory=RelatedCommits)
 
     def notes(self) -> list[str]:
@@ -105,36 +94,11 @@ def gather(
             result.blamed_lines[card.blame.text] = blame.line if blame else None
     patterns = dict.fromkeys(board.pattern_of[card] for card in board.state_of_entry(entry).cards)
     result.provenance.mends = related_commits.find_mend_commits(patterns)
-    if lead := pattern or find_lead_pattern(entry_state, board):
-        result.pattern_id = lead.id
-        result.other_lines = same_words.find_for_pattern(triage, lead)
-        result.ignored = ignored_path.explain(lead, triage.line_history(lead.skill).location)
-        result.edit = _describe_ready_edit(lead, triage)
-        result.answers = uncovered.read_answers(lead, pause)
     if pattern:
         result.provenance.brought = related_commits.find_line_commit(
             pattern, triage.line_history(pattern.skill)
         )
     return result
-
-
-def find_lead_pattern(entry_state: EntryState, board: Board) -> Pattern | None:
-    """Find the pattern of an entry's first card, whose status the entry shows."""
-    near_cards = [
-        card for card in entry_state.cards if card in board.pattern_of and not card.is_far
-    ]
-    shown = [card for card in entry_state.open if card in board.pattern_of]
-    return next((board.pattern_of[card] for card in shown or board.best_first(near_cards)), None)
-
-
-def _describe_ready_edit(pattern: Pattern, triage: Triage) -> str:
-    """Say what the edit that needs no model would change; empty if there is no such edit."""
-    if pattern.finding or (pattern.mend and not pattern.returns) or not pattern.example.tool:
-        return ""
-    with suppress(UserError):
-        edit = Mender(triage, pattern.id, as_finding=False).proposal().edit
-        return edit.why if edit.author is EditAuthor.RULES else ""
-    return ""
 
 
 def _checkout_facts(repo: str, entry: Entry, branch: str) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.failures import Cause
 from retrofit_watch.triage.patterns import failing_words
 from retrofit_watch.triage.reports import card_words, edit_words, lesson_words
+from retrofit_watch_tui.external.pattern_facts import PatternFacts
 from retrofit_watch_tui.external.repo_facts import RepoFacts
 from retrofit_watch_tui.render import call_text, card_evidence, pattern_history
 from retrofit_watch_tui.render.card_evidence import MAX_RETRY
@@ -42,9 +43,9 @@ def card_block(
 ) -> Block:
     """Lay out a whole card. `position` is its place among the row's cards, such as `2/5`."""
     card = view.told
-    of_its_pattern = (
-        facts if facts and view.pattern and facts.pattern_id == view.pattern.id else None
-    )
+    of_its_pattern = facts.of_pattern if facts else None
+    if of_its_pattern and not (view.pattern and view.pattern.id == of_its_pattern.pattern_id):
+        of_its_pattern = None
     if facts and facts.entry_id != view.entry_state.entry.id:
         facts = None
     block = [_lesson(card, position)]
@@ -99,7 +100,7 @@ def _lesson(card: Card, position: str) -> Paragraph:
     return Paragraph(lesson, lead, max_lines=LESSON_LINES)
 
 
-def _other_lines(facts: RepoFacts | None) -> Block:
+def _other_lines(facts: PatternFacts | None) -> Block:
     """Name the other lines that have the words that failed."""
     if not (facts and facts.other_lines):
         return []

@@ -15,7 +15,7 @@ from retrofit_watch.triage.running_sessions import is_running
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.views.skill_page import SkillPage
 from retrofit_watch.triage.views.unused_skills import UnusedSkill
-from retrofit_watch_tui.external import claude, related_commits, repo_facts
+from retrofit_watch_tui.external import claude, pattern_facts, related_commits, repo_facts
 from retrofit_watch_tui.external.repo_facts import RepoFacts
 from retrofit_watch_tui.workers.jobs import BackgroundJobs
 
@@ -71,7 +71,7 @@ class BackgroundReader:
         shown = self._triage.board
         session = shown.sessions.get(entry.session)
         reviews = session.reviews if session else ()
-        lead = pattern or repo_facts.find_lead_pattern(shown.state_of_entry(entry), shown)
+        lead = pattern or pattern_facts.find_lead_pattern(shown.state_of_entry(entry), shown)
         wanted = entry.id, reviews, bool(pattern), lead and (lead.id, lead.status, len(lead.cards))
         if wanted == self._focused and not again:
             return
@@ -85,7 +85,11 @@ class BackgroundReader:
             board = triage.update([entry] if entry.data_dir else [], pause, prose=True)
             if board is not before:
                 yield None
-            yield repo_facts.gather(board.state_of_entry(entry), triage, pause, pattern)
+            entry_state = board.state_of_entry(entry)
+            facts = repo_facts.gather(entry_state, triage, pause, pattern)
+            if first := pattern or pattern_facts.find_lead_pattern(entry_state, board):
+                facts.of_pattern = pattern_facts.gather(first, triage, pause)
+            yield facts
 
         def deliver(facts: RepoFacts | None) -> None:
             if facts:
