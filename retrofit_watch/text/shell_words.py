@@ -48,7 +48,7 @@ _FILE_NAME = re.compile(r"[\w-]\.[A-Za-z]\w{0,4}$")
 # Matches quoted prose in a command, such as a commit message. Group 1 is the flag before it.
 _MESSAGE = re.compile(
     r"""((?<!\S)(?:-[a-z]?m|--(?:message|body|title|notes|description|comment))[ =]|\bbody=)"""
-    r"""(?:"\$\(cat <<-? ?['"]?(\w+).*?(?:\n[ \t]*\2\s{0,40}\)"|\Z)"""  # it may hold quotes of its own
+    r"""(?:"\$\(cat <<-? ?['"]?(\w+).*?(?:\n[ \t]*\2\s{0,40}\)"|\Z)"""  # it may hold quotes
     r"""|"(?=[^"]{0,200}\s)(?:[^"\\]|\\.)*"?|'(?=[^']{0,200}\s)[^']*'?)""",
     re.DOTALL,
 )
