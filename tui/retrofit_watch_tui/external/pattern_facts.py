@@ -11,13 +11,15 @@ from retrofit_watch.triage import same_words
 from retrofit_watch.triage.board import Board, EntryState
 from retrofit_watch.triage.edits.other_lines import OtherLine
 from retrofit_watch.triage.mending import Mender
+from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.reports import ignored_path, uncovered
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import EditAuthor
 
-# The slow facts. A pattern is built anew when its cards, its decisions or its skill's files change.
-_edit_and_answers: WeakKeyDictionary[Pattern, tuple[str, list[Answer]]] = WeakKeyDictionary()
+# The slow facts, by what they were worked out from. A skill's history lasts until its files change.
+_SlowFacts = dict[object, tuple[str, list[Answer]]]
+_edits_and_answers: WeakKeyDictionary[LineHistory, _SlowFacts] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,15 @@ class PatternFacts:
 def gather(pattern: Pattern, triage: Triage, pause: Pause) -> PatternFacts:
     """Look up a pattern's ready edit, its answers, and the other lines with its words."""
     pause()
-    if pattern not in _edit_and_answers:
-        edit = _describe_ready_edit(pattern, triage)
-        _edit_and_answers[pattern] = edit, uncovered.read_answers(pattern, pause)
+    history = triage.line_history(pattern.skill)
+    known = _edits_and_answers.setdefault(history, {})
+    key = pattern.status, tuple(pattern.cards), tuple(pattern.notes)
+    if key not in known:
+        known[key] = _describe_ready_edit(pattern, triage), uncovered.read_answers(pattern, pause)
     pause()
-    ignored = ignored_path.explain(pattern, triage.line_history(pattern.skill).location)
+    ignored = ignored_path.explain(pattern, history.location)
     other_lines = same_words.find_for_pattern(triage, pattern)
-    return PatternFacts(pattern.id, *_edit_and_answers[pattern], ignored, other_lines)
+    return PatternFacts(pattern.id, *known[key], ignored, other_lines)
 
 
 def find_lead_pattern(entry_state: EntryState, board: Board) -> Pattern | None:
