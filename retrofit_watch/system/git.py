@@ -147,6 +147,11 @@ def is_tracked(repo: str, file: str) -> bool:
     return bool(run(repo, "--literal-pathspecs", "ls-files", "--", os.path.relpath(file, repo)))
 
 
+def ignores(repo: str, name: str) -> bool:
+    """Tell whether a repo's ignore rules cover a name, which need not exist."""
+    return bool(run(repo, "check-ignore", "--no-index", "--", name))
+
+
 def worktrees(repo: str) -> list[str]:
     """Return the real path of every working tree of a repo, the main one first."""
     lines = (run(repo, "worktree", "list", "--porcelain") or "").split("\n")

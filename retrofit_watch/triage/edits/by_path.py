@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from retrofit_watch.runs.card import Card
+from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.skills import renames, steps, templates
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text import shell_words
@@ -55,8 +56,7 @@ def find_rename(card: Card, location: Source, repo: str) -> tuple[Swap, str] | N
         if not name.startswith("..") and (rename := renames.follow(repo, name)):
             new = os.path.relpath(os.path.join(repo, rename.name), root).replace(os.sep, "/")
             # A file that is now of another kind, or needs quotes, cannot simply take its place.
-            is_alike = posixpath.splitext(new)[1] == posixpath.splitext(missing)[1]
-            if is_alike and steps.find_paths(f"./{new}") == [f"./{new}"]:
+            if _is_alike(new, missing) and steps.find_paths(f"./{new}") == [f"./{new}"]:
                 return Swap(missing, new), f"Commit {rename.sha[:7]} renamed it."
     return None
 
@@ -66,21 +66,38 @@ def _swaps_in(card: Card, line: str, repo: str) -> Iterator[tuple[str, str]]:
     if card.cause is not Cause.NOT_FOUND or not (card.fix and card.was_reworded):
         return
     failed, passed = (_paths_in(text, card) for text in (card.input, card.fix.input))
-    for written in steps.find_paths(line):
-        old = templates.split_path(written)
-        for before in (path for path in failed if path not in passed):
-            for after in (path for path in passed if path not in failed):
-                if new := _carry_over(old, before, after, repo):
-                    yield "/".join(old), new
+    dropped = [path for path in failed if path not in passed]
+    added = [path for path in passed if path not in failed]
+    for before, after in itertools.product(dropped, added):
+        # The line's `node a.js` is not mended by the path of `tsx a.ts` alone.
+        needs_another_program = failed[before] != passed[after] and not _is_alike(before, after)
+        if card.reason is Reason.STEP and needs_another_program:
+            continue
+        for written in steps.find_paths(line):
+            old = templates.split_path(written)
+            if new := _carry_over(old, before.split("/"), after.split("/"), repo):
+                yield "/".join(old), new
 
 
-def _paths_in(call_input: str, card: Card) -> list[list[str]]:
-    """Split each path of a card's call, or of its fix, into its names."""
+def _paths_in(call_input: str, card: Card) -> dict[str, str]:
+    """Map each path of a card's call, or of its fix, to the program that it was given to."""
+    programs = {}
     if card.is_of_a_command:
-        words = [word for each in shell_words.commands(call_input) for word in each.words]
+        for segment in shell_words.commands(call_input):
+            programs[segment.program] = " ".join(segment.prefix)  # a script's launcher
+            programs.update(dict.fromkeys(segment.words[1:], segment.program))
     else:
-        words = re.findall(r'"path":"([^"]+)"', call_input) or [call_input]
-    return [templates.split_path(word) for word in words if shell_words.is_path(word)]
+        programs = dict.fromkeys(re.findall(r'"path":"([^"]+)"', call_input) or [call_input], "")
+    return {
+        "/".join(templates.split_path(word)): program
+        for word, program in programs.items()
+        if shell_words.is_path(word)
+    }
+
+
+def _is_alike(path: str, other: str) -> bool:
+    """Tell whether two paths name files of the same kind."""
+    return posixpath.splitext(path)[1] == posixpath.splitext(other)[1]
 
 
 def _carry_over(old: list[str], failed: list[str], passed: list[str], repo: str) -> str:

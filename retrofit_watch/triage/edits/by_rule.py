@@ -12,6 +12,7 @@ from retrofit_watch.runs.line_numbers import find_blamed_line
 from retrofit_watch.skills import rewording, steps
 from retrofit_watch.skills.source import SKILL_FILE, Source
 from retrofit_watch.system import git
+from retrofit_watch.system.paths import base_name
 from retrofit_watch.text import shell_words
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
@@ -64,6 +65,9 @@ def _find_new_path(
     if repo is None:
         return None
     if agreed := by_path.find_swap(line, cards, repo):
+        # A template, such as `local.example.yml`, is no new home for a file that each user makes.
+        if base_name(agreed.old) != base_name(agreed.new) and git.ignores(repo, agreed.old):
+            raise UserError(f"Git ignores `{safe_line(agreed.old)}`: each checkout must make it.")
         runs = f"{len(agreed.sessions)} of {count(agreed.finders, 'run')}"
         return Swap(agreed.old, agreed.new), f"That is where it was, in {runs} that found it."
     return by_path.find_rename(latest, location, repo)

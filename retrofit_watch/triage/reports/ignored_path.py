@@ -24,4 +24,4 @@ def explain(pattern: Pattern | None, location: Source | None) -> str:
     was_used_as_it_stands = swaps.whole(path).search(pattern.example.input)
     if not (starts_at_the_top or was_used_as_it_stands):
         return ""
-    return EXPLANATION if git.run(repo, "check-ignore", "--no-index", "--", path) else ""
+    return EXPLANATION if git.ignores(repo, path) else ""

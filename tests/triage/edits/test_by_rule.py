@@ -126,6 +126,26 @@ def test_a_look_at_the_folder_is_not_the_missing_file(home, triage):
         propose(triage)
 
 
+def test_a_path_that_needs_another_program_is_not_swapped_alone(home, triage):
+    text = "Run `node scripts/build.js --all`.\n"
+    write(home.repo() / "scripts/build.ts", "")
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    script.bash("node scripts/build.js --all", "Error: Cannot find module 'scripts/build.js'", 1)
+    home.save(script.bash("npx tsx scripts/build.ts --all"))
+    assert "Run `npx tsx scripts/build.ts --all`." in propose(triage).revisions[0].after
+
+
+def test_a_template_does_not_take_the_place_of_a_file_that_git_ignores(home, triage):
+    text = "Read `config/local.yml` first.\n"
+    write(home.repo() / ".gitignore", "local.yml\n")
+    template = write(home.repo() / "config/local.example.yml", "")
+    script = home.script().user("go").skill(home.skill(text=text), text)
+    script.tool("Read", error="File does not exist.", file_path=f"{script.cwd}/config/local.yml")
+    home.save(script.tool("Read", "", file_path=str(template)))
+    with pytest.raises(UserError, match="each checkout must make it"):
+        propose(triage)
+
+
 def test_a_flag_goes_to_each_line_that_gives_the_command_though_none_is_blamed(home, triage):
     text = "Start `./new.sh <issue>`.\n\nOr later:\n\n    ./new.sh <issue> &\n"
     script = home.script().user("go").skill(home.skill(text=text), text)
