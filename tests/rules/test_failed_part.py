@@ -84,6 +84,13 @@ def test_a_reason_that_quotes_or_advises_the_skills_part_blames_no_line(
     assert [blamed(card) for card in points(script)] == [None]
 
 
+def test_a_word_that_an_exception_quotes_does_not_name_the_program(points, loaded):
+    step = "forge build --release"
+    error = "Traceback (most recent call last):\n  File \"gen.py\", line 1\nKeyError: 'forge'"
+    script = loaded(fenced(step)).bash(f"python3 gen.py && {step}", error, 1)
+    assert [blamed(card) for card in points(script)] == [None]
+
+
 def test_a_script_that_signs_its_complaint_is_not_a_stale_variable(points, loaded):
     lines = "CAL=./ops/cal.sh", "$CAL events --config conf/a.yml"
     error = "./ops/cal.sh: line 4: conf/a.yml: No such file or directory"

@@ -144,6 +144,8 @@ class Diagnosis:
 
     def _mentions_program(self, segment: Segment) -> bool:
         """Tell whether the error names the segment's program or one of its launchers."""
+        if self.cause is not Cause.NOT_FOUND and causes.is_exception(self.summary):
+            return False  # `KeyError: 'forge'` quotes data, and is not signed by `forge`
         launchers = [word for word in segment.prefix if word.isalnum()]
         return any(self.mentions(base_name(word)) for word in [*launchers, segment.program])
 
