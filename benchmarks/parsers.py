@@ -4,6 +4,7 @@ import itertools
 import os
 import random
 import time
+import timeit
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -64,10 +65,13 @@ def _growths(parse: Callable[[str], object]) -> Iterator[tuple[float, str]]:
 
 
 def _seconds(parse: Callable[[str], object], text: str) -> float:
-    started = time.process_time()
-    with suppress(UserError):
-        parse(text)
-    return time.process_time() - started
+    """Time one parse. `timeit` holds off the garbage collector, whose pauses would count."""
+
+    def parse_once() -> None:
+        with suppress(UserError):
+            parse(text)
+
+    return timeit.timeit(parse_once, timer=time.process_time, number=1)
 
 
 def _import(text: str) -> object:
