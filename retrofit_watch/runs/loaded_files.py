@@ -8,9 +8,9 @@ from functools import cached_property
 
 from retrofit_watch.runs.card import MAX_BLAMED_CHARS, Blame
 from retrofit_watch.runs.session import Run, Version
-from retrofit_watch.skills import files, loaded_text, steps, templates
+from retrofit_watch.skills import loaded_text, steps, templates
 from retrofit_watch.skills.loaded_text import MAX_CHARS, LoadedText
-from retrofit_watch.skills.source import SKILL_FILE
+from retrofit_watch.skills.source import PROSE, SKILL_FILE
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import safe
@@ -111,7 +111,7 @@ def bundled_file_read_by(
 ) -> LoadedFile | None:
     """Return the file that a call read, if it is a text that comes with a loaded skill."""
     path = file_reads.path_read_by(call)
-    if not path.lower().endswith(files.PROSE):
+    if not path.lower().endswith(PROSE):
         return None
     found = find_skill_holding(loaded_files, path, call.cwd)
     if found is None:

@@ -8,10 +8,9 @@ import re
 from functools import lru_cache
 
 from retrofit_watch.skills import instructions, plugins
-from retrofit_watch.skills.source import AGENT, INSTRUCTIONS, SKILL, Source
+from retrofit_watch.skills.source import AGENT, INSTRUCTIONS, PROSE, SKILL, Source
 from retrofit_watch.system import disk, paths
 
-PROSE = (".md", ".txt", ".mdx", ".rst")
 MAX_BYTES = 1 << 20
 MAX_FILES = 200
 

@@ -10,7 +10,7 @@ import posixpath
 import re
 
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.source import INSTRUCTIONS_FILE
+from retrofit_watch.skills.source import INSTRUCTIONS_FILE, PROSE
 from retrofit_watch.system import disk, git, paths
 
 # Every session loads the first of these that a repo has.
@@ -18,9 +18,10 @@ ROOT_FILES = (INSTRUCTIONS_FILE, f".claude/{INSTRUCTIONS_FILE}", "AGENTS.md")
 MAX_FILES = 200
 MAX_BYTES = 1 << 20
 
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
+_IMPORT = re.compile(r"(?<![^\s*_])@([\w./-]*[^\W_])")  # it may be in bold or italics
+_RULE = re.compile(r"\.claude/rules/.+\.md")
 _IN_A_WORKTREE = re.compile(r"^(?:\.claude/worktrees|\.worktrees)/[^/]+/")
-# The Markdown files that each repo tracks, after the stamp of its index when git listed them.
+# The files of prose that each repo tracks, after the stamp of its index when git listed them.
 _tracked: dict[str, tuple[object, frozenset[str]]] = {}
 
 
@@ -38,7 +39,7 @@ def name_if_tracked(repo: str, path: str) -> str:
     if worktree or os.path.lexists(os.path.join(repo, name)):
         return name if is_public(worktree or repo, name) else ""
     was_tracked = git.run(repo, "--literal-pathspecs", "rev-list", "-1", "--all", "--", name)
-    return name if was_tracked and not git.run(repo, "check-ignore", "--", name) else ""
+    return name if was_tracked and not git.ignores(repo, name) else ""
 
 
 def has_path_ending(repo: str, ending: str) -> bool:
@@ -66,7 +67,7 @@ def list_files(repo: str) -> list[str]:
     """List the names of a repo's instruction files, the root file first."""
     names = [root_file(repo)]
     for name in sorted(_list_tracked(repo)):
-        if paths.base_name(name) in ROOT_FILES or name.startswith(".claude/rules/"):
+        if paths.base_name(name) in ROOT_FILES or _RULE.fullmatch(name):
             names.append(name)
     found: list[str] = []
     for name in names:  # the list grows as imports are found
@@ -87,10 +88,10 @@ def _list_imports(repo: str, name: str) -> list[str]:
 
 
 def _list_tracked(repo: str) -> frozenset[str]:
-    """Return the names of the Markdown files that a repo tracks, asking git once per index."""
+    """Return the names of the files of prose that a repo tracks, asking git once per index."""
     stamp = [disk.stamp(os.path.join(folder, "index")) for folder in git.find_git_dirs(repo) or ()]
     if repo not in _tracked or _tracked[repo][0] != stamp:
-        listing = git.run(repo, "ls-files", "-z", "--", "*.md")
+        listing = git.run(repo, "ls-files", "-z", "--", *(f"*{suffix}" for suffix in PROSE))
         if listing is None:  # no answer must not be remembered as "none"
             return frozenset()
         _tracked[repo] = stamp, frozenset(listing.split("\0")) - {""}

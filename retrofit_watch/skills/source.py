@@ -16,6 +16,7 @@ KINDS = (SKILL, COMMAND, AGENT, KIT, INSTRUCTIONS)
 INSTRUCTIONS_FILE = "CLAUDE.md"
 SKILL_FILE = "SKILL.md"
 KIT_FINDINGS = "TODO.md"
+PROSE = (".md", ".txt", ".mdx", ".rst")  # the files that can hold steps
 
 
 class Source:

@@ -61,7 +61,7 @@ class EditableFiles:
                 name, path, text, secrets=self.secrets, takes_new_lines=True, is_new=is_new
             )
         is_markdown = name.lower().endswith(".md") or path.lower().endswith(".md")
-        is_loaded = is_markdown or path == self._resolve_path(self.entry)
+        is_loaded = is_markdown or self._is_instructions or path == self._resolve_path(self.entry)
         runs_at_load = not is_loaded and (path or name) in self._files_run_at_load
         return EditableFile(name, path, text, is_loaded, self.secrets, runs_at_load=runs_at_load)
 

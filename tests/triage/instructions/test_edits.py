@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.store.documents import Lesson
 from tests.commands.test_mend import MendCommand
@@ -24,6 +26,20 @@ def test_the_path_that_the_runs_agree_on_needs_no_model_and_then_holds(home):
     later = session(home, "d", NOW - time.time() - 5, LOADED.replace("handlers/", "routes/"))
     home.save(later.tool("Read", "", file_path=f"{repo}/api/routes/cart.py"))
     assert mend.pattern["status"] == "holding"
+
+
+@pytest.mark.parametrize(
+    ("name", "line"), [("layout.txt", "See @layout.txt."), ("docs/a.md", "See **@docs/a.md**")]
+)
+def test_an_imported_file_is_mended(home, name, line):
+    file = write(home.repo() / name, LOADED)
+    shop(home, line)
+    for id_ in "abc":
+        script = session(home, id_, text="").project_files({"CLAUDE.md": line, name: LOADED})
+        script.tool("Read", error="File does not exist.", file_path="api/handlers/cart.py")
+        home.save(script.tool("Read", "", file_path="api/routes/cart.py"))
+    MendCommand(home)("--apply")
+    assert file.read_text() == LOADED.replace("handlers/", "routes/")
 
 
 def test_a_new_line_goes_to_the_root_file_and_says_what_it_costs(home):
