@@ -59,7 +59,8 @@ def test_from_a_nights_queue_to_a_mend_that_holds_and_a_filed_crash(client, home
         for each in ("Found 3 sessions that the hook missed", "QA shop", "retried", "no pr_url"):
             terminal.expect(each)
         press("s", "Queue 4", "@sdd-publisher", "cut off")
-        press("2", "Patterns 2", "@sdd-publisher · kit sdd", "The agent says")
+        press("2", "Patterns 2", "SPEC_DIR: unbound variable")  # a run ended on it, so it is first
+        press("j", "@sdd-publisher · kit sdd", "The agent says")
         press("p", "+ Run `./ops/check-gates.sh --all`")
         press("c", "Committed as")
         press("1", "Queue 2", "The kit's own program failed")

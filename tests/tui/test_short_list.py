@@ -62,6 +62,7 @@ def test_the_lesson_the_line_and_the_change_are_in_sight_however_long_they_are(h
     [
         ("shipit: error: no such device", 0, " no such device", "though the call exits 0: no such"),
         ("bash: line 1: shipit: command not found", 127, "shipit is not inst", "`shipit` is not"),
+        ("/opt/shipit: line 3: DIR: unbound variable", 1, " DIR: unbound", "fails: DIR: unbound"),
         ("fatal: the remote hung up", 1, " the remote hung up", "`shipit push` fails: the remote"),
     ],
 )

@@ -100,7 +100,9 @@ def _extract_complaint(card: Card) -> str:
     programs = [each.program for each in shell_words.commands(card.input) if card.is_of_a_command]
     for program in ("", *map(base_name, programs)):
         if not _MISSING_PROGRAM.search(complaint):
-            complaint = complaint.removeprefix(f"{program}: ")
+            # A script signs with its whole path, before the number of its own line.
+            signature = rf"^(?:\S*/(?=\S+: line \d))?{re.escape(program)}: "
+            complaint = re.sub(signature, "", complaint)
         if labels := _LABELS.match(complaint):
             complaint = complaint[labels.end() :]
     return _DEEP_PATH.sub("…", complaint or card.summary)
