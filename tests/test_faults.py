@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from retrofit_watch.system import claude_settings
 from retrofit_watch.system import git as plain_git
-from retrofit_watch.system import settings
 from tests.support.boards import MISSING
 from tests.support.home import DEPLOY, git, record, write
 from tests.support.limits import tight_caps
@@ -166,7 +166,10 @@ def test_a_file_with_no_record_is_not_taken_for_a_clean_session(home, content):
 def test_a_projects_shorter_retention_counts(home):
     write(home.cfg / "settings.json", '{"cleanupPeriodDays": 90}')
     write(home.repo() / ".claude/settings.local.json", '{"cleanupPeriodDays": 7}')
-    assert (settings.retention_days(), settings.retention_days(str(home.repo()))) == (90, 7)
+    assert (claude_settings.retention_days(), claude_settings.retention_days(str(home.repo()))) == (
+        90,
+        7,
+    )
 
 
 def test_many_errors_under_a_long_skill_and_a_command_of_many_segments(home):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from retrofit_watch import queue
-from retrofit_watch.hook import verbs
+from retrofit_watch.hook import stop
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs import conversation
 from retrofit_watch.triage.decisions.lessons import RetroTopic
@@ -25,7 +25,7 @@ def test_no_mutation_of_a_record_crashes_a_reader(home, monkeypatch, request, tr
         rng = random.Random(seed)
         path = str(write(home.path / "t.jsonl", damaged(rng, rng.choice(sessions))))
         data_dir = str(home.path / f"data{seed}")
-        verbs.stop({"session_id": "s1", "transcript_path": path}, data_dir, seed)
+        stop.stop({"session_id": "s1", "transcript_path": path}, data_dir, seed)
         entry = Entry(record(f"s{seed}:1", transcript=path))
         queue.append(str(home.data), [entry])
         assert not triage.update([entry]).pending[entry.id].transcript.trouble

@@ -21,11 +21,11 @@ from retrofit_watch.skills import discovery, kits, ownership
 from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.system import config, disk, errorlog, git, paths, settings
+from retrofit_watch.system import claude_settings, config, disk, errorlog, git, paths
 from retrofit_watch.system.jsonl import Json
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
-from retrofit_watch.triage.store import two_copies
+from retrofit_watch.triage.store import mirrored_files
 from retrofit_watch.triage.store.store import Store
 
 TRIAL_BYTES = 64 << 10
@@ -209,7 +209,7 @@ def _check_store(report: DoctorReport, named_dirs: list[str] | None) -> None:
     _check_writable(report, paths.store_dir(), "No decision or review can be kept.")
     store = Store(named_dirs, queue.PATIENCE_SECONDS)
     store.catch_up()
-    damaged_files = two_copies.list_damaged_files()
+    damaged_files = mirrored_files.list_damaged_files()
     for warning in (store.fault, *store.copies.notices):
         if warning:
             report.add_note(f"warning: {warning}", 2)
@@ -234,23 +234,23 @@ def _check_hook_settings(report: DoctorReport, projects: list[str]) -> None:
 def _describe_hook_obstacles(project: str) -> list[str]:
     """Describe each Claude Code setting that turns the hook off in a project."""
     obstacles = []
-    disable_all = next(settings.find_all("disableAllHooks", project), None)
+    disable_all = next(claude_settings.find_all("disableAllHooks", project), None)
     if disable_all and disable_all.value is True:
         obstacles.append(f'"disableAllHooks" is true in {paths.abbreviate(disable_all.file)}')
 
-    for setting in settings.find_all("allowManagedHooksOnly"):
+    for setting in claude_settings.find_all("allowManagedHooksOnly"):
         if setting.is_managed:
             if setting.value is True:
                 obstacles.append(f'"allowManagedHooksOnly" is true in {setting.file}')
             break
 
-    switches: dict[str, settings.Setting] = {}  # the value in force, by `plugin@marketplace`
-    for setting in settings.find_all("enabledPlugins", project):
+    switches: dict[str, claude_settings.Setting] = {}  # the value in force, by `plugin@marketplace`
+    for setting in claude_settings.find_all("enabledPlugins", project):
         if not isinstance(setting.value, dict):
             continue
         for name, is_enabled in setting.value.items():
             if name.startswith(f"{paths.PLUGIN}@"):
-                switches.setdefault(name, settings.Setting(is_enabled, setting.file))
+                switches.setdefault(name, claude_settings.Setting(is_enabled, setting.file))
     if switches and not any(switch.value for switch in switches.values()):
         first_switch = next(iter(switches.values()))
         file = paths.abbreviate(first_switch.file)

@@ -7,7 +7,7 @@ import sys
 import time
 
 from retrofit_watch import UserError
-from retrofit_watch.hook import verbs
+from retrofit_watch.hook import stop
 from retrofit_watch.system import jsonl, paths
 
 
@@ -20,7 +20,12 @@ def run(verb: str) -> None:
         payload = jsonl.parse(sys.stdin.buffer.read())
         if payload is None:
             raise UserError("the payload on stdin is not a JSON object")
-        reply = getattr(verbs, verb)(payload, data_dir, time.time())
+        if verb == "stop":
+            reply = stop.stop(payload, data_dir, time.time())
+        else:
+            from retrofit_watch.hook import session_start
+
+            reply = getattr(session_start, verb)(payload, data_dir, time.time())
         if reply:
             # The write is unbuffered, so that a closed pipe fails here and is logged.
             os.write(1, jsonl.dump(reply) + b"\n")

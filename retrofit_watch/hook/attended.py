@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.signals import friction
-from retrofit_watch.skills import prompts
+from retrofit_watch.skills import model_prompts
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import describe_counts
 
@@ -46,7 +46,7 @@ def _write_request(due: list[Tally]) -> str:
     """Write the instructions that ask Claude for a retro on the due skills."""
     skill_lines = [
         f"- {safe_line(tally.watch.label)} ({describe_counts(tally.work, tally.friction)}); "
-        f"for a lesson, offer {prompts.describe_lesson_action(tally.watch)}"
+        f"for a lesson, offer {model_prompts.describe_lesson_action(tally.watch)}"
         for tally in due
     ]
     return "\n".join(
@@ -55,7 +55,7 @@ def _write_request(due: list[Tally]) -> str:
             *skill_lines,
             "If nothing in this session would change one, answer in the user's language with the "
             'single line "retro <skill>: no new lessons" ("retro <skill>: sem lições novas"). '
-            f"Otherwise follow {prompts.path()}. "
+            f"Otherwise follow {model_prompts.path()}. "
             "Change nothing until the user says yes.",
         ]
     )

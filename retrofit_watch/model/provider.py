@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import location
-from retrofit_watch.system import jsonl, paths, settings
+from retrofit_watch.system import claude_settings, jsonl, paths
 from retrofit_watch.text.masking import safe_line
 
 ANTHROPIC = "Anthropic"
@@ -83,7 +83,7 @@ def find_project_provider(cwd: str) -> str:
     for folder in dict.fromkeys((cwd, location.project_of(cwd))):
         if not os.path.isabs(folder):
             continue
-        for setting in settings.find_all("env", folder):
+        for setting in claude_settings.find_all("env", folder):
             if not setting.is_from_project or type(setting.value) is not dict:
                 continue
             if any(variable in setting.value for variable in _ROUTING_VARIABLES):
@@ -125,7 +125,7 @@ def _find_recipient(project: str) -> Recipient:
 
 def _read_variables(project: str) -> dict[str, str]:
     """Return the environment's routing variables, overlaid with the `env` of each settings file."""
-    tables = [setting.value for setting in settings.find_all("env", project)]
+    tables = [setting.value for setting in claude_settings.find_all("env", project)]
     tables.append(jsonl.read_object(paths.client_state_file()).get("env"))
     values = {key: os.environ.get(key, "") for key in _ROUTING_VARIABLES}
     for table in reversed(tables):  # The file with the highest priority is applied last.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from retrofit_watch.skills import prompts
+from retrofit_watch.skills import model_prompts
 from retrofit_watch.system.jsonl import Json
 
 BYTES_PER_TOKEN = 3  # the average for a mix of commands, paths and prose
@@ -59,4 +59,4 @@ def build_review_request(digest: str) -> ModelRequest:
     step_outcome = {"type": "string", "enum": ["passed", "failed", "not_reached"]}
     mend = object_schema(pattern=TEXT, went=step_outcome, event=TEXT_OR_NULL)
     schema = object_schema(findings=array_schema(finding), mends=array_schema(mend))
-    return ModelRequest(prompts.read(prompts.REVIEW), digest, schema)
+    return ModelRequest(model_prompts.read(model_prompts.REVIEW), digest, schema)

@@ -1,5 +1,6 @@
-"""The client puts an argument wherever a skill has `$1`, in `awk '{print $1}'` too.
+"""Finds a command that the client broke by putting an argument in place of its `$1`.
 
+The client fills in every `$1` of a skill, in `awk '{print $1}'` too.
 The agent runs what it was given, and then the same with the `$1` back in its place.
 """
 

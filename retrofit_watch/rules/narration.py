@@ -1,4 +1,4 @@
-"""The assistant remarked on a detour. Mostly that is about the code, and not about the skill."""
+"""Finds where the assistant remarks on a detour, which is mostly about the code, not the skill."""
 
 from __future__ import annotations
 

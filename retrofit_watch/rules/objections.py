@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from retrofit_watch.rules.blame import words as by_words
+from retrofit_watch.rules.blame import users_words as by_words
 from retrofit_watch.runs.card import CardKind
 from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.run_events import RunEvent

@@ -14,7 +14,7 @@ from retrofit_watch.runs.skill_task import SkillTask
 from retrofit_watch.signals.tracker import SignalTracker
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.transcript.events import Event, SkillText, SlashCommand, ToolCall
-from retrofit_watch.transcript.extras import (
+from retrofit_watch.transcript.extra_events import (
     AgentSetting,
     AgentStart,
     ExtraEvent,

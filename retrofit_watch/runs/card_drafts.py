@@ -1,4 +1,4 @@
-"""A card before it is masked, and the one place where a card is built and masked.
+"""Holds what a rule found, and builds the masked card from it. No other place builds a card.
 
 Masking is slow, and a secret that is given away late in a session must be hidden in its earlier
 cards too. So the rules make drafts, and those that will be kept become cards at the session's end.

@@ -10,7 +10,7 @@ from retrofit_watch.skills.definitions import Definitions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk
 from retrofit_watch.transcript import times
-from retrofit_watch.transcript.extras import InjectedText, SystemPrompt
+from retrofit_watch.transcript.extra_events import InjectedText, SystemPrompt
 
 AgentAndPrompt = tuple[Source, SystemPrompt]
 

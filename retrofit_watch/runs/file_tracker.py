@@ -23,7 +23,7 @@ from retrofit_watch.transcript.events import (
     ToolCall,
     ToolResult,
 )
-from retrofit_watch.transcript.extras import ExtraEvent, Thought
+from retrofit_watch.transcript.extra_events import ExtraEvent, Thought
 from retrofit_watch.transcript.failures import Cause, FailedResult
 
 

@@ -1,4 +1,4 @@
-"""One of a skill's files, as a run saw it."""
+"""Describes one of a skill's files as a run saw it, and finds the skill that holds a path."""
 
 from __future__ import annotations
 

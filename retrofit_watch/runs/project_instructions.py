@@ -14,7 +14,7 @@ from retrofit_watch.signals.session_tallies import SessionTallies
 from retrofit_watch.skills import instructions, location
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.transcript.events import Event, ToolResult
-from retrofit_watch.transcript.extras import InstructionFiles
+from retrofit_watch.transcript.extra_events import InstructionFiles
 
 MAX_PARENTS = 8  # the folders above a call's path that count as reached by it
 

@@ -1,4 +1,4 @@
-"""An event of a session, with what was loaded at the time and what came next. Rules read these."""
+"""Defines what the rules read: an event, with what was loaded at the time and what came next."""
 
 from __future__ import annotations
 

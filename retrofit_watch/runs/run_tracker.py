@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from retrofit_watch.runs import same_call
+from retrofit_watch.runs import call_digests
 from retrofit_watch.runs.card import Card, Reason
 from retrofit_watch.runs.cost_meter import CostMeter
 from retrofit_watch.runs.loaded_files import LoadedFile
@@ -18,7 +18,7 @@ from retrofit_watch.skills.steps import Step
 from retrofit_watch.system import paths
 from retrofit_watch.transcript import times
 from retrofit_watch.transcript.events import Event, LoadFailure, SkillText, ToolCall, ToolResult
-from retrofit_watch.transcript.extras import InjectedText
+from retrofit_watch.transcript.extra_events import InjectedText
 from retrofit_watch.transcript.failures import FailedResult
 
 NO_SKILL = Skill("", "", "")
@@ -216,7 +216,7 @@ class RunTracker:
         calls = {call for place, call in self._passed_calls.items() if place not in failures}
         digests: set[str] = set()
         for tool, call_input in calls:
-            digests |= same_call.digest_passed_parts(tool, hide_secrets(call_input))
+            digests |= call_digests.digest_passed_parts(tool, hide_secrets(call_input))
         return frozenset(digests)
 
     def _start(self, source: Source, event: Event, was_typed: bool) -> Run:

@@ -13,7 +13,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.transcript.files import Stamps, last_written
-from retrofit_watch.transcript.job_tracker import Job
+from retrofit_watch.transcript.job_name_and_ending import Job
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class Session:
 
     # The user's first request after each run of a watched skill, and every retry.
     requests: tuple[Card, ...] = ()
-    # The digests of the calls that passed, if a kit was at work. See `same_call`.
+    # The digests of the calls that passed, if a kit was at work. See `call_digests`.
     passed_calls: frozenset[str] = frozenset()
     offered: dict[str, int] = field(default_factory=dict)  # each skill's size in the listing
     reviews: tuple[Review, ...] = ()  # the latest review of each skill

@@ -21,7 +21,7 @@ from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.transcript.events import AssistantEvent
-from retrofit_watch.transcript.extras import ExtraEvent, InstructionFiles, SkillListing
+from retrofit_watch.transcript.extra_events import ExtraEvent, InstructionFiles, SkillListing
 
 LOOKAHEAD = 40  # the later events that a rule can see
 

@@ -9,9 +9,9 @@ from retrofit_watch.signals.tracker import SignalTracker
 from retrofit_watch.skills.source import NOTHING, Source
 from retrofit_watch.system import disk
 from retrofit_watch.system.jsonl import Parser
-from retrofit_watch.transcript import extras, files
+from retrofit_watch.transcript import extra_events, files
 from retrofit_watch.transcript.events import Event, ToolCall, ToolResult
-from retrofit_watch.transcript.extras import AgentStart, ExtraEvent, SystemPrompt
+from retrofit_watch.transcript.extra_events import AgentStart, ExtraEvent, SystemPrompt
 from retrofit_watch.transcript.reader import TranscriptReader
 
 Signals = Iterator[tuple[Event, Optional[str]]]  # each event, with what the hook counts it as
@@ -65,7 +65,9 @@ class SessionWalker:
 
         The result has the time of the first message. Its text is empty if none was recorded.
         """
-        return extras.opening_system_prompt(files.opening_records(self.reader.path, self._parse))
+        return extra_events.opening_system_prompt(
+            files.opening_records(self.reader.path, self._parse)
+        )
 
     def _new_reader(self, path: str) -> TranscriptReader:
         return TranscriptReader(
@@ -73,7 +75,7 @@ class SessionWalker:
             parse=self._parse,
             in_subagent=path != self._transcript,
             opener=self._opener,
-            events_of=extras.all_events_of,
+            events_of=extra_events.all_events_of,
         )
 
     def _open_subagent(self, path: str, parent_keys: list[str]) -> None:

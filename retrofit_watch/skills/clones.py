@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterable, Iterator
 
-from retrofit_watch.skills import files, history, layout, location, plugins
+from retrofit_watch.skills import files, git_history, layout, location, plugins
 from retrofit_watch.skills.identity import Skill, SkillIdentifier
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -132,7 +132,7 @@ def _is_ci_checkout(repo: str) -> bool:
 
 def _find_change_time(source: Source) -> float:
     """Return when a source's entry file last changed, or 0 if that is not known."""
-    return history.changed_at(files.entry_file(source))
+    return git_history.changed_at(files.entry_file(source))
 
 
 def find_source_by_name(watch: Watch, cwd: str) -> Source | None:

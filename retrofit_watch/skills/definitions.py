@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Container, Sequence
 
-from retrofit_watch.skills import files, history, kits, layout, location, versions
+from retrofit_watch.skills import files, git_history, kits, layout, location, versions
 from retrofit_watch.skills.source import AGENT, COMMAND, Source
 from retrofit_watch.system import paths
-from retrofit_watch.transcript.extras import BUILT_IN_AGENTS
+from retrofit_watch.transcript.extra_events import BUILT_IN_AGENTS
 
 MIN_LIKENESS = 0.3  # the share of the shorter text's word pairs that the other must have too
 
@@ -125,12 +125,12 @@ def _has_ever_existed(source: Source) -> bool:
         return True
     if not os.path.isdir(source.root):  # git is not asked when the folder is missing too
         return False
-    return bool(history.edits(os.path.realpath(source.path)))
+    return bool(git_history.edits(os.path.realpath(source.path)))
 
 
 def _was_once_alike(path: str, text: str) -> bool:
     """Tell whether any committed version of a file is like `text`."""
-    bodies = history.committed_bodies(os.path.realpath(path))
+    bodies = git_history.committed_bodies(os.path.realpath(path))
     return any(_measure_likeness(text, body) >= MIN_LIKENESS for body in bodies)
 
 

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable
 from functools import lru_cache
 
-from retrofit_watch.skills import files, history, loaded_text, plugins, versions
+from retrofit_watch.skills import files, git_history, loaded_text, plugins, versions
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import MASK
@@ -42,7 +42,7 @@ def files_named(kit: Source, kind: str, name: str) -> list[Source]:
 
     If there are none, the list holds the path where a deleted file would have been.
     """
-    candidates = set(_list_tracked_files(kit.root, kind, history.git_cache_key(kit.root)))
+    candidates = set(_list_tracked_files(kit.root, kind, git_history.git_cache_key(kit.root)))
     for parent in ("", ".claude"):  # files in the usual folders count even if they are untracked
         candidates.update(paths.children(os.path.join(kit.root, parent, f"{kind}s")))
 
@@ -64,7 +64,7 @@ def files_named(kit: Source, kind: str, name: str) -> list[Source]:
 
 def has_ever_matched(file: Source, text: str) -> bool:
     """Tell whether a loaded text matches a file as it is now, or as it once was on any branch."""
-    return _has_had_cached(file.path, text, history.git_cache_key(file.path))
+    return _has_had_cached(file.path, text, git_history.git_cache_key(file.path))
 
 
 def original_of(kit: Source, kind: str, name: str, text: str) -> Source | None:
@@ -107,4 +107,4 @@ def _is_loaded_from(text: str, body: str) -> bool:
 @lru_cache(maxsize=16)
 def _read_committed_bodies(path: str, _state: object) -> list[str]:
     """List a file's texts on every branch, without frontmatter. `_state` keys the cache."""
-    return history.committed_bodies(path, "--all")
+    return git_history.committed_bodies(path, "--all")

@@ -17,13 +17,13 @@ from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import KIT
 from retrofit_watch.skills.watch import Watch
-from retrofit_watch.triage import passed_over, unqueued
+from retrofit_watch.triage import passed_over_by_review, sessions_to_queue
 from retrofit_watch.triage.index.transcripts import TranscriptState
 from retrofit_watch.triage.patterns import ranking
 from retrofit_watch.triage.patterns.by_skill import PatternsBySkill
 from retrofit_watch.triage.patterns.pattern import Pattern, Status
 from retrofit_watch.triage.patterns.ranking import Tier
-from retrofit_watch.triage.phases import Phases
+from retrofit_watch.triage.phases_and_missions import Phases
 from retrofit_watch.triage.store.documents import Decision, FinishedEntry, RecordId
 
 Place = tuple[Tier, tuple[int, ...]]  # a key that sorts the likeliest lesson first
@@ -91,7 +91,7 @@ class Board:
 
     def __post_init__(self, by_skill: PatternsBySkill) -> None:
         self.sessions_as_read = self.sessions
-        self.sessions = passed_over.loosen_ties(self.sessions)
+        self.sessions = passed_over_by_review.loosen_ties(self.sessions)
         self.cards: dict[Skill, list[Card]] = defaultdict(list)
         requests: dict[Skill, list[Card]] = defaultdict(list)
         for session in self.sessions.values():
@@ -331,7 +331,9 @@ class Board:
             # The session's own watches include those of entries in other data directories.
             named = {watch.arg for watch in session.watches}
             named.update(watch.arg for sibling in entries for watch in sibling.watches)
-            tallies = unqueued.find_tallies_to_queue(session, self.watches) if entries else []
+            tallies = (
+                sessions_to_queue.find_tallies_to_queue(session, self.watches) if entries else []
+            )
             self._extra_watches[session.id] = [
                 tally.watch for tally in tallies if tally.watch.arg not in named
             ]

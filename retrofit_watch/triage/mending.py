@@ -21,7 +21,6 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, verdicts
 from retrofit_watch.triage.decisions.verdicts import MAX_NOTE, UndoReceipt, new_id
 from retrofit_watch.triage.edits import (
-    by_rule,
     checkouts,
     commit_checks,
     committing,
@@ -30,6 +29,7 @@ from retrofit_watch.triage.edits import (
     swaps,
     targets,
     todo_findings,
+    without_a_model,
     writer,
 )
 from retrofit_watch.triage.edits.editable_files import EditableFiles
@@ -303,7 +303,7 @@ class Mender:
         """Draft the rule's edit or the plain item for a finding, or raise `UserError`."""
         sources = self._find_editable_files(target)
         if not self.is_a_finding:
-            return by_rule.propose(target, self._triage.board, sources)
+            return without_a_model.propose(target, self._triage.board, sources)
         if todo_findings.is_filed(target, sources):
             raise UserError(f"It is filed already, and its item in {sources.entry} is open.")
         item = Replacement(sources.entry, "", finding_item.render(target, self._triage))

@@ -11,9 +11,9 @@ from contextlib import suppress
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills import plugins
 from retrofit_watch.system import paths
-from retrofit_watch.transcript import extras, files
+from retrofit_watch.transcript import extra_events, files
 from retrofit_watch.transcript.events import SlashCommand
-from retrofit_watch.transcript.extras import AgentSetting
+from retrofit_watch.transcript.extra_events import AgentSetting
 from retrofit_watch.triage.board import Board
 
 STILL_RUNNING_SECONDS = 600
@@ -49,7 +49,7 @@ def list_running_phase_folders(kit: str, board: Board, now: float) -> list[str]:
 def _begins_with_the_kit(transcript: str, kit: str) -> bool:
     """Tell whether a transcript's first records start one of the kit's agents or commands."""
     for record in files.first_records_containing(transcript, b'"agent-setting"', b"<command-name>"):
-        for event in extras.all_events_of(record):
+        for event in extra_events.all_events_of(record):
             if isinstance(event, (AgentSetting, SlashCommand)) and event.name.startswith(f"{kit}-"):
                 return True
     return False

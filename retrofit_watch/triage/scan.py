@@ -15,7 +15,7 @@ from retrofit_watch.skills import location
 from retrofit_watch.system import disk, paths
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.running_sessions import is_running
-from retrofit_watch.triage.unqueued import find_tallies_to_queue
+from retrofit_watch.triage.sessions_to_queue import find_tallies_to_queue
 
 DEFAULT_DAYS = 14
 

@@ -15,7 +15,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills import ways_to_watch
 from retrofit_watch.skills.definitions import Definitions
-from retrofit_watch.skills.history import files_to_watch
+from retrofit_watch.skills.git_history import files_to_watch
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, fast_json, git, paths
@@ -27,7 +27,7 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import journal, lessons, verdicts
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.decisions.verdicts import UndoReceipt
-from retrofit_watch.triage.index import kit_files, storing
+from retrofit_watch.triage.index import kit_files, masking_after_upgrade
 from retrofit_watch.triage.index.entries import QueueEntries
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.index.reading import SessionReading
@@ -208,9 +208,9 @@ class Triage:
         store.catch_up()
         self.entries.catch_up()
         was_reloaded = self._store_loads != store.loads
-        if was_reloaded and any(map(storing.is_outdated, store.sessions.values())):
+        if was_reloaded and any(map(masking_after_upgrade.is_outdated, store.sessions.values())):
             with store.writing(is_optional=True):
-                storing.redo_all(store)
+                masking_after_upgrade.redo_all(store)
         self.recovery.run_if_needed()
         self._store_loads = store.loads
         self.skills.catch_up()

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from retrofit_watch.skills import prompts
+from retrofit_watch.skills import model_prompts
 from tests.client.mock_api import MockApi, call
 from tests.support.home import git, write
 from tests.support.model import MERGED, SKILL, SUMMARY, finding
@@ -143,4 +143,6 @@ def test_the_recipient_that_is_named_gets_the_text(client, home, file, more):
     gateway.shutdown()
     assert f"to 127.0.0.1:{gateway.server_port}," in done.stderr.decode()
     assert (len(gateway.requests), client.api.requests) == (1, [])
-    assert prompts.read(prompts.REVIEW) in [e["text"] for e in gateway.requests[0]["system"]]
+    assert model_prompts.read(model_prompts.REVIEW) in [
+        e["text"] for e in gateway.requests[0]["system"]
+    ]

@@ -14,7 +14,7 @@ from retrofit_watch.triage.reviews import plan
 from retrofit_watch.triage.reviews.batch import ReviewBatch
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.database import StoreFault
-from retrofit_watch.triage.store.two_copies import StoreFiles
+from retrofit_watch.triage.store.mirrored_files import StoreFiles
 from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.commands.test_review import review, save, sent, waiting
 from tests.support.home import commit, write

@@ -10,7 +10,7 @@ import types
 import pytest
 
 from retrofit_watch import UserError, queue
-from retrofit_watch.hook import state, unattended, verbs
+from retrofit_watch.hook import state, unattended
 from retrofit_watch.system import lock
 from tests.support.home import ATTENDED, LAUNCHER, write
 from tests.support.limits import capped
@@ -23,11 +23,11 @@ def stop_here(home, monkeypatch):
     """The Stop verb in this process, where its parts can be made to fail."""
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
 
-    def stop(script):
+    def run_stop(script):
         payload = {"session_id": script.session, "transcript_path": str(home.save(script))}
-        return verbs.stop(payload, str(home.data), script.now)
+        return stop.stop(payload, str(home.data), script.now)
 
-    return stop
+    return run_stop
 
 
 def payload_for(home, script):

@@ -4,7 +4,7 @@ import json
 import random
 
 from retrofit_watch import UserError
-from retrofit_watch.hook import state, verbs
+from retrofit_watch.hook import session_start, state, stop
 from retrofit_watch.hook.session import HookSession
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.signals.session_tallies import SessionTallies
@@ -87,8 +87,8 @@ def test_no_mutation_of_the_payload_or_the_state_repeats_an_entry(home, monkeypa
     for seed in range(300 * SCALE):
         rng = random.Random(seed)
         write(path, damaged(rng, [saved], 1))
-        verbs.stop(payload, str(home.data), seed)
-        for verb in (verbs.stop, verbs.baseline, verbs.pending):
+        stop.stop(payload, str(home.data), seed)
+        for verb in (stop.stop, session_start.baseline, session_start.pending):
             try:
                 verb(mutated(rng, payload), str(home.path / "scratch"), seed)
             except UserError as problem:

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from retrofit_watch import cli, queue
-from retrofit_watch.hook import verbs
+from retrofit_watch.hook import stop
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 
@@ -188,7 +188,7 @@ class Home:
         """The Stop verb in this process, with nobody there. Returns the id of the new entry."""
         payload = {"session_id": script.session, "transcript_path": str(self.save(script))}
         with mock.patch.dict(os.environ, CLAUDE_CODE_SESSION_ATTENDED="0"):
-            verbs.stop({**payload, "cwd": script.cwd}, str(self.data), at or script.now)
+            stop.stop({**payload, "cwd": script.cwd}, str(self.data), at or script.now)
         return self.queued()[-1]["id"]
 
     def json(self, *arguments, **options):

@@ -2,7 +2,7 @@ import pytest
 
 from retrofit_watch.rules import RULES
 from retrofit_watch.system import fast_json, jsonl
-from retrofit_watch.triage.index import one_pass, storing, transcripts
+from retrofit_watch.triage.index import masking_after_upgrade, one_pass, transcripts
 
 
 @pytest.fixture
@@ -10,7 +10,7 @@ def upgrade(monkeypatch):
     """Call it to become the next release, whose rules differ."""
 
     def raise_the_rules():
-        for module in (storing, one_pass, transcripts):
+        for module in (masking_after_upgrade, one_pass, transcripts):
             monkeypatch.setattr(module, "RULES", RULES + 1)
 
     return raise_the_rules

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from retrofit_watch.skills import prompts
+from retrofit_watch.skills import model_prompts
 from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from tests.support.home import LAUNCHER, write
 from tests.support.model import Model, finding
@@ -127,7 +127,7 @@ def test_a_review_and_a_drafted_edit(home, windows):
     assert (found["summary"], found["blame"]["line"]) == ("Lição ✗", 3)
     [asked] = model.asked
     assert "✗" in asked["text"] and "" in asked["argv"] and asked["files"] == []
-    assert prompts.read(prompts.REVIEW) in asked["argv"]
+    assert model_prompts.read(model_prompts.REVIEW) in asked["argv"]
     edit = {"file": "SKILL.md", "old": "# Deploy\n\nRun `./scripts", "new": "# Ação\n\nRun `./ops"}
     model.says({"edits": [edit], "why": "It moved."})
     id_ = windows.json("patterns", "--json")[0]["id"]

@@ -12,7 +12,7 @@ from textual.screen import Screen
 from retrofit_watch import UserError
 from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.skills import plugins
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.system import paths
 from retrofit_watch.text.plurals import count, entries
 from retrofit_watch.triage.board import Board

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from retrofit_watch import UserError
-from retrofit_watch.skills import history, plugins
+from retrofit_watch.skills import git_history, plugins
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.masking import clean
 from retrofit_watch.triage.edits import writer
@@ -77,18 +77,18 @@ def _refuse_if_staged_or_committed(written: WrittenFile, applied_at: float) -> N
     """Raise `UserError` if the edit is staged, or committed on any branch, or if git is busy."""
     file = written.path
     repo = git.root(file)
-    if not (repo and git.is_tracked(repo, file) and history.commits(file, 1)):
+    if not (repo and git.is_tracked(repo, file) and git_history.commits(file, 1)):
         return
     if _is_in_git_folder(repo, "index.lock"):
         raise CommitNotReady("git is at work in that checkout, and may be committing the edit.")
     if writer.is_as_written(written):
-        if not history.diff(file):
+        if not git_history.diff(file):
             raise UserError("The edit is committed. Use `git revert`.")
         if not git.run(repo, "--literal-pathspecs", "diff-files", "-p", "--", file):
             raise CommitNotReady("The edit is staged. Use `git restore --staged` first.")
         return
-    commits_on_this_branch = history.commits(file)
-    for commit, text in history.committed_texts(file, "--branches"):
+    commits_on_this_branch = git_history.commits(file)
+    for commit, text in git_history.committed_texts(file, "--branches"):
         if commit.at < int(applied_at) or commit in commits_on_this_branch:
             continue
         if all(clean(splice.new) in clean(text + "\n") for splice in written.splices):
@@ -119,7 +119,7 @@ def is_conventional(file: str) -> bool:
 
     A hook may demand that form.
     """
-    recent = history.commits(repo_of(file) or file, 10)
+    recent = git_history.commits(repo_of(file) or file, 10)
     conventional = [commit for commit in recent if _CONVENTIONAL_SUBJECT.match(commit.subject)]
     return len(conventional) > len(recent) / 2
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from retrofit_watch import UserError
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.system import disk, git, programs
 from retrofit_watch.text.masking import safe
 from retrofit_watch.triage.edits import commit_checks

@@ -10,7 +10,7 @@ from retrofit_watch import UserError
 from retrofit_watch.skills import files
 from retrofit_watch.skills.source import Source
 from retrofit_watch.text.masking import clean
-from retrofit_watch.triage.edits import refusals, swaps
+from retrofit_watch.triage.edits import forbidden_changes, swaps
 from retrofit_watch.triage.edits.editable_files import EditableFile, EditableFiles
 from retrofit_watch.triage.edits.other_lines import OtherLine
 from retrofit_watch.triage.edits.revisions import FileRevision
@@ -88,8 +88,8 @@ def _edit_line(line: OtherLine, swap: Swap, file: EditableFile) -> LineEdit:
     missing = [path for path in new_paths if not swaps.exists(path, line.roots)]
     edit = LineEdit(line, file, splice, missing="".join(missing[:1]))
     try:
-        refusals.check_for_secrets(Replacement(file.name, splice.old, splice.new), file)
-        refusals.check_result(file, FileRevision(file, (splice,)).after)
+        forbidden_changes.check_for_secrets(Replacement(file.name, splice.old, splice.new), file)
+        forbidden_changes.check_result(file, FileRevision(file, (splice,)).after)
         if clean(old) not in file.masked(file.text):
             raise UserError("It holds a secret.")
     except UserError as problem:

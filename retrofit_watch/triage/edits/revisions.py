@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from retrofit_watch import UserError
-from retrofit_watch.skills import todo
-from retrofit_watch.triage.edits import refusals
+from retrofit_watch.skills import kit_todo
+from retrofit_watch.triage.edits import forbidden_changes
 from retrofit_watch.triage.edits.editable_files import EditableFile, EditableFiles
 from retrofit_watch.triage.store.documents import Replacement, Splice
 
@@ -71,7 +71,7 @@ def place_replacements(
         for first, second in zip(revision.splices, revision.splices[1:]):
             if first.at + len(first.old) > second.at:
                 raise UserError(f"Two of its changes to {revision.file.name} overlap.")
-        refusals.check(revision.file, revision.splices, revision.after)
+        forbidden_changes.check(revision.file, revision.splices, revision.after)
     changed = [revision for revision in revisions if revision.after != revision.file.text]
     if not changed:
         raise UserError("It changes nothing.")
@@ -126,12 +126,12 @@ def _make_splice(replacement: Replacement, file: EditableFile) -> Splice:
 
     Raise `UserError` if it holds a secret, or if its old text is not there exactly once.
     """
-    refusals.check_for_secrets(replacement, file)
+    forbidden_changes.check_for_secrets(replacement, file)
     old = replacement.old.replace("\r\n", "\n")
     new = replacement.new.replace("\r\n", "\n")
     usual_ending = "\r\n" if "\r\n" in file.text else "\n"
     if file.takes_findings and not old:  # A new item goes after the last open item.
-        at, item = todo.plan_insertion(file.text, new)
+        at, item = kit_todo.plan_insertion(file.text, new)
         return Splice(at, "", item.replace("\n", usual_ending))
     if file.takes_new_lines and not old:
         gap = "" if file.text.endswith("\n") or not file.text else "\n"

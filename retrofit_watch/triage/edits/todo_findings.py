@@ -6,7 +6,7 @@ import hashlib
 from dataclasses import replace
 
 from retrofit_watch import UserError
-from retrofit_watch.skills import todo
+from retrofit_watch.skills import kit_todo
 from retrofit_watch.triage.edits import revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.targets import EditTarget
@@ -25,7 +25,7 @@ def is_filed(target: EditTarget, sources: EditableFiles) -> bool:
         return True
     marks = [next_mark(target), *(edit.mark for edit in _list_applied_edits(target))]
     text = sources.read(sources.entry).text
-    return any(todo.is_open(text, mark) for mark in marks)
+    return any(kit_todo.is_open(text, mark) for mark in marks)
 
 
 def add_mark(edit: Edit, mark: str, sources: EditableFiles) -> Edit:
@@ -34,18 +34,18 @@ def add_mark(edit: Edit, mark: str, sources: EditableFiles) -> Edit:
     Raise `UserError` unless the mark ends up in an open item.
     """
     [revision] = revisions.place_replacements(edit.replacements, sources)
-    added_lines = todo.added_lines(revision.file.text, revision.after) or []
+    added_lines = kit_todo.added_lines(revision.file.text, revision.after) or []
     replacements = list(edit.replacements)
-    rearranged = todo.move_additions_out_of_items(revision.file.text, revision.after)
+    rearranged = kit_todo.move_additions_out_of_items(revision.file.text, revision.after)
     if edit.author is EditAuthor.MODEL and rearranged != revision.after:
         replacements = revisions.find_replacements(revision.file, rearranged)
     if added_lines and not any(mark in line for line in added_lines):
-        items = [line for line in added_lines if todo.is_item(line)]
+        items = [line for line in added_lines if kit_todo.is_item(line)]
         line_to_mark = items[0] if items else added_lines[0]
         if line_to_mark:
             _mark_line(replacements, line_to_mark, mark)
     [revision] = revisions.place_replacements(replacements, sources)
-    if not todo.is_open(revision.after, mark):
+    if not kit_todo.is_open(revision.after, mark):
         raise UserError(f"It adds no open item to {sources.entry}, and no line to one.")
     return replace(edit, replacements=tuple(replacements), mark=mark)
 

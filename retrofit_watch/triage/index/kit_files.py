@@ -14,7 +14,7 @@ from retrofit_watch.skills import files, kits
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git
-from retrofit_watch.triage.index import renaming
+from retrofit_watch.triage.index import merged_skills
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.store.store import Store
 
@@ -82,8 +82,8 @@ def _reassign_to_kits(
         kit_sources = [source for source in known.sources_of(skill) if source.kit]
         for source in (original, *kit_sources):
             store.sources.put(source.key, renamed[skill])
-    renaming.rename_in_session(store, _replace_sources(session, originals), renamed)
-    renaming.rename_in_notes(store, renamed)
+    merged_skills.rename_in_session(store, _replace_sources(session, originals), renamed)
+    merged_skills.rename_in_notes(store, renamed)
 
 
 def _replace_sources(session: Session, originals: dict[Skill, Source]) -> Session:

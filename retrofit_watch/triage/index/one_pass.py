@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from retrofit_watch import UserError
 from retrofit_watch.model import provider
-from retrofit_watch.rules import RULES, dispatch, follow_ups, project_failures
+from retrofit_watch.rules import RULES, dispatch, follow_ups, instruction_failures
 from retrofit_watch.runs.card import Reason
 from retrofit_watch.runs.card_drafts import CardDraft
 from retrofit_watch.runs.session import Session, Version
@@ -17,7 +17,7 @@ from retrofit_watch.skills.source import Source
 from retrofit_watch.system import fast_json, git
 from retrofit_watch.system.jsonl import Json, Parser
 from retrofit_watch.system.pausing import Pause
-from retrofit_watch.transcript.job_tracker import JobTracker
+from retrofit_watch.transcript.job_name_and_ending import JobTracker
 
 
 class OnePass:
@@ -56,7 +56,7 @@ class OnePass:
                     self._drafts.append(draft)
                 if request := follow_ups.find(run_event):
                     self._requests.append(request)
-            if candidate := project_failures.find(run_event, draft):
+            if candidate := instruction_failures.find(run_event, draft):
                 self._drafts.append(candidate)
 
     def result(self) -> tuple[Session, dict[str, Version]]:

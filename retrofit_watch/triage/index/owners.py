@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 
-from retrofit_watch.skills import history, location, ownership
+from retrofit_watch.skills import git_history, location, ownership
 from retrofit_watch.skills.identity import Skill, SkillIdentifier
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.watch import Watch
@@ -88,7 +88,7 @@ class Owners:
         repo = git.root(place)
         if repo is None:
             return ownership.watch_of(source, self.config)
-        repo_files = [*history.files_to_watch(repo), os.path.join(repo, "skills-lock.json")]
+        repo_files = [*git_history.files_to_watch(repo), os.path.join(repo, "skills-lock.json")]
         stamps = {path: disk.stamp(path) for path in (source.path, *repo_files)}
         self.stamps.update(stamps)
         name = f"watch {source.key}"

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from retrofit_watch.model import provider
-from retrofit_watch.skills import files, history, loaded_text, location, versions
+from retrofit_watch.skills import files, git_history, loaded_text, location, versions
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.skills.versions import Wording
 from retrofit_watch.system import disk, git
-from retrofit_watch.triage.index import renaming
+from retrofit_watch.triage.index import merged_skills
 from retrofit_watch.triage.index.known_skills import KnownSkills
 from retrofit_watch.triage.store import cache
 from retrofit_watch.triage.store.store import Store
@@ -26,7 +26,7 @@ def rejoin(store: Store, known: KnownSkills) -> None:
     lost = {skill for source, skill in known.owners.known.items() if _is_lost(source, skill)}
     if not (lost and known.repos):
         return
-    repo_files = [path for repo in known.repos for path in history.files_to_watch(repo)]
+    repo_files = [path for repo in known.repos for path in git_history.files_to_watch(repo)]
     entry_files = {skill.entry for skill in lost}
     entry_versions = {
         version.id: version for version in store.versions.values() if version.file in entry_files
@@ -86,7 +86,7 @@ def _find_candidates(
 def _read_bodies(path: str) -> Iterator[str]:
     """Yield a file's body as it is now, and then as it was in each commit on any branch."""
     yield files.read_body(path)
-    yield from history.committed_bodies(path, "--all")
+    yield from git_history.committed_bodies(path, "--all")
 
 
 def _matches_any(body: str, wordings: Sequence[Wording]) -> bool:
@@ -116,5 +116,7 @@ def _reassign(store: Store, matches: dict[Skill, tuple[Skill, Source]]) -> None:
             # If the checkout was gone before the session was read, only the settings of its repo
             # can tell which provider the project chose.
             chosen = session.projects_provider or provider.find_project_provider(repos[0] or "")
-            renaming.rename_in_session(store, replace(session, projects_provider=chosen), renamed)
-    renaming.rename_in_notes(store, renamed)
+            merged_skills.rename_in_session(
+                store, replace(session, projects_provider=chosen), renamed
+            )
+    merged_skills.rename_in_notes(store, renamed)

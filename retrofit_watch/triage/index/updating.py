@@ -11,7 +11,7 @@ from typing import NamedTuple
 from retrofit_watch.queue.entry import Entry
 from retrofit_watch.runs.session import Session
 from retrofit_watch.skills.source import Source
-from retrofit_watch.system import settings
+from retrofit_watch.system import claude_settings
 from retrofit_watch.system.pausing import Pause
 from retrofit_watch.transcript import files
 from retrofit_watch.triage.index import kit_files, parallel, removed_checkouts, storing, transcripts
@@ -52,7 +52,7 @@ class Index:
         self._entries = entries
         self._skills = skills
         self._lock = lock
-        self._retention_days = cache(settings.retention_days)
+        self._retention_days = cache(claude_settings.retention_days)
         self._visited: set[Source] = set()  # unwatched sources, whose cards this process has read
         self._in_memory: dict[str, _FullSession] = {}
 

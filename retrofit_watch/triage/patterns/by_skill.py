@@ -9,7 +9,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run, Session, Version
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
-from retrofit_watch.triage.patterns import follow_ups, grouping, kit_decisions, of_the_repo
+from retrofit_watch.triage.patterns import follow_ups, grouping, kit_decisions, of_instructions
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.patterns.status import StatusJudge
@@ -89,7 +89,7 @@ class PatternsBySkill:
         recurring = follow_ups.find_recurring(requests, local_sessions, decisions_on)
         patterns = grouping.group(cards, recurring, decisions_on, inherited, history)
         if skill.is_instructions:
-            patterns = list(filter(of_the_repo.is_listed, patterns))
+            patterns = list(filter(of_instructions.is_listed, patterns))
         judge = StatusJudge(
             runs, sessions, decisions_on, history, kit_runs, partial(self._locate_kit, skill)
         )

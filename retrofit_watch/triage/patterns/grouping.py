@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from retrofit_watch.runs.card import Card, Reason
-from retrofit_watch.triage.patterns import of_the_repo
+from retrofit_watch.triage.patterns import of_instructions
 from retrofit_watch.triage.patterns.line_history import LineHistory, TrackedLine
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.store.documents import Decision, DecisionKind
@@ -106,7 +106,7 @@ class _PatternNamer:
     def _name_by_cause(self, card: Card) -> str:
         """Name a card's pattern after its blamed line or, with no blame, after its complaint."""
         if card.reason is Reason.MISSING_LINE:
-            return of_the_repo.name_missing_line(card)
+            return of_instructions.name_missing_line(card)
         if card.blame is None:
             return card.fingerprint
         return self.names_by_line.setdefault(self._trails[card], f"line {card.blame.text}")

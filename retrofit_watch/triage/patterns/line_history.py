@@ -10,7 +10,7 @@ from functools import cached_property
 
 from retrofit_watch.runs.card import Blame
 from retrofit_watch.runs.session import Version
-from retrofit_watch.skills import files, history, loaded_text, versions
+from retrofit_watch.skills import files, git_history, loaded_text, versions
 from retrofit_watch.skills.source import INSTRUCTIONS_FILE, KIT, Source
 from retrofit_watch.system import disk, git
 
@@ -89,21 +89,21 @@ class LineHistory:
     def depend_on(self, path: str) -> None:
         """Note the state of a file or folder and of its repo, so that a change sets `is_stale`."""
         if path not in self.stamps:
-            for file in (*files.list_tree(path), *history.files_to_watch(path)):
+            for file in (*files.list_tree(path), *git_history.files_to_watch(path)):
                 self.stamps.setdefault(file, disk.stamp(file))
 
     def changed_at(self, path: str) -> float:
         """Return when a file or folder last changed, or 0 if that is not known."""
         if path not in self._changed_at:
             self.depend_on(path)
-            self._changed_at[path] = history.changed_at(path)
+            self._changed_at[path] = git_history.changed_at(path)
         return self._changed_at[path]
 
     def was_put_back(self, path: str, since: float) -> bool:
         """Tell whether a file or folder has changed since that time, and yet is as it was then."""
         if (path, since) not in self._was_put_back:
             has_changed = self.changed_at(path) > since
-            self._was_put_back[path, since] = has_changed and history.is_same_as_at(path, since)
+            self._was_put_back[path, since] = has_changed and git_history.is_same_as_at(path, since)
         return self._was_put_back[path, since]
 
     def first_run(self, version: str) -> float:

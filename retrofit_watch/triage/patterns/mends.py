@@ -17,7 +17,7 @@ from retrofit_watch.runs.card import Card
 from retrofit_watch.runs.session import Run
 from retrofit_watch.skills import files, plugins
 from retrofit_watch.skills.clones import is_installed_copy
-from retrofit_watch.skills.history import Commit, commits, edits
+from retrofit_watch.skills.git_history import Commit, commits, edits
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
 from retrofit_watch.text import shell_words

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from retrofit_watch.queue.entry import Outcome
-from retrofit_watch.runs import same_call
+from retrofit_watch.runs import call_digests
 from retrofit_watch.runs.card import Card, CardOrigin, Reason
 from retrofit_watch.runs.cost import median_cost
 from retrofit_watch.runs.session import Run, Session, costs_by_session
@@ -264,7 +264,7 @@ class StatusJudge:
         """Find the sessions in which a call that had failed was seen to pass."""
         failed_calls = set()
         for card in pattern.rule_cards:
-            if digests := same_call.digest_failed_parts(card, pattern.skill.owning_kit):
+            if digests := call_digests.digest_failed_parts(card, pattern.skill.owning_kit):
                 failed_calls.add(frozenset(digests))
         if not failed_calls:
             # The pattern is about words, which any run of that command or agent puts to the test.

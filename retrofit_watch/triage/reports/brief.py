@@ -11,7 +11,7 @@ from retrofit_watch import UserError
 from retrofit_watch.model.provider import Recipient
 from retrofit_watch.runs import conversation
 from retrofit_watch.runs.card import Card, Reason
-from retrofit_watch.skills import history, prompts
+from retrofit_watch.skills import git_history, model_prompts
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system.pausing import Pause, never_pause
@@ -25,7 +25,13 @@ from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.decisions.lessons import RetroTopic
 from retrofit_watch.triage.patterns.mends import Mend
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import card_words, copy_words, evidence, status_words, uncovered
+from retrofit_watch.triage.reports import (
+    card_words,
+    copy_words,
+    evidence,
+    status_words,
+    what_requests_uncovered,
+)
 from retrofit_watch.triage.reviews.jobs import ReviewJob
 from retrofit_watch.triage.service import Triage
 
@@ -89,7 +95,7 @@ def write(
     if not skills:
         raise UserError("There is no evidence to hold a retro on.")
 
-    rules = prompts.read(prompts.RETRO)
+    rules = model_prompts.read(model_prompts.RETRO)
     blocks = [INTRODUCTION, rules, "# The skills", "\n".join(map(writer.describe_skill, skills))]
     if patterns:
         blocks.append("# Patterns")
@@ -123,7 +129,7 @@ class _BriefWriter:
     def describe_skill(self, skill: Skill) -> str:
         """Return a list item that says where a skill's source is and what to do with a lesson."""
         source = self.triage.locate(skill)
-        action = prompts.describe_lesson_action(self.board.watch_for(skill))
+        action = model_prompts.describe_lesson_action(self.board.watch_for(skill))
         if not source:
             place = "Its source is not on this machine."
         elif is_installed_copy(source):
@@ -167,7 +173,9 @@ class _BriefWriter:
             yield "Its sessions were made with another model provider, so none is quoted."
         for card in examples:
             yield from self._describe_example(card)
-        yield from uncovered.render(uncovered.read_answers(pattern, self.pause, self._may_quote))
+        yield from what_requests_uncovered.render(
+            what_requests_uncovered.read_answers(pattern, self.pause, self._may_quote)
+        )
 
     def describe_latest_runs(self, skill: Skill) -> Iterator[str]:
         """Yield the Markdown blocks that hold the digests of a skill's latest runs."""
@@ -266,10 +274,10 @@ def _describe_mend(mend: Mend) -> list[str]:
     commit = mend.commit()
     if commit:
         heading = f"The mend, in {code(str(commit))}:"
-        patches = history.diff(mend.path, commit.parent, commit.sha)
+        patches = git_history.diff(mend.path, commit.parent, commit.sha)
     else:
         heading = "The mend, not yet committed:"
-        patches = history.diff(mend.path)
+        patches = git_history.diff(mend.path)
     diff = safe("\n".join(f"{name}\n{patch}" for name, patch in patches), MAX_DIFF)
     return [heading, fenced(diff)] if diff else []
 

@@ -9,7 +9,7 @@ from retrofit_watch.runs.card import Card, CardKind, FixKind, Reason
 from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import repeated
 from retrofit_watch.transcript.failures import Cause, FailedResult
-from retrofit_watch.transcript.job_tracker import Job
+from retrofit_watch.transcript.job_name_and_ending import Job
 
 _CAUSES = {
     Cause.NOT_FOUND: "not found",

@@ -11,7 +11,7 @@ from retrofit_watch import UserError
 from retrofit_watch.model.provider import Recipient
 from retrofit_watch.model.request import TEXT, ModelRequest, array_schema, object_schema
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import prompts
+from retrofit_watch.skills import model_prompts
 from retrofit_watch.system import paths
 from retrofit_watch.text import shell_words, withholding
 from retrofit_watch.text.markdown import code, fenced
@@ -21,7 +21,12 @@ from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.targets import EditTarget
-from retrofit_watch.triage.reports import evidence, ignored_path, status_words, uncovered
+from retrofit_watch.triage.reports import (
+    evidence,
+    ignored_path,
+    status_words,
+    what_requests_uncovered,
+)
 from retrofit_watch.triage.store.documents import Edit, EditState
 
 MAX_EXAMPLES = 3
@@ -86,8 +91,8 @@ def build(
     for number, card in enumerate(examples, 1):
         blocks.append(f"## Example {number}")
         blocks += evidence.render_card(card)
-    if target.pattern and (answers := uncovered.read_answers(target.pattern)):
-        blocks += ["## What that request uncovered", *uncovered.render(answers)]
+    if target.pattern and (answers := what_requests_uncovered.read_answers(target.pattern)):
+        blocks += ["## What that request uncovered", *what_requests_uncovered.render(answers)]
     if target.is_for_a_finding:
         blocks += ["## The facts, as a plain item", fenced(plain_item)]
     edit_reasons = {decision.edit.why for decision in target.said if decision.edit}
@@ -102,9 +107,11 @@ def build(
             blocks += _describe_earlier_edit(edit, target)
     blocks += _quote_files("\n".join(blocks), examples, sources)
     text = hide("\n\n".join(blocks), sources.secrets)
-    prompt = prompts.read(prompts.FINDING if target.is_for_a_finding else prompts.MEND)
+    prompt = model_prompts.read(
+        model_prompts.FINDING if target.is_for_a_finding else model_prompts.MEND
+    )
     if target.skill.is_instructions:
-        prompt += "\n\n" + prompts.read(prompts.INSTRUCTIONS)
+        prompt += "\n\n" + model_prompts.read(model_prompts.INSTRUCTIONS)
     return ModelRequest(prompt, text + "\n", SCHEMA)
 
 

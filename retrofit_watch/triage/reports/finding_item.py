@@ -12,7 +12,7 @@ from retrofit_watch.text.masking import mask
 from retrofit_watch.text.plurals import count
 from retrofit_watch.triage.board import Board
 from retrofit_watch.triage.decisions import lessons
-from retrofit_watch.triage.edits import refusals
+from retrofit_watch.triage.edits import forbidden_changes
 from retrofit_watch.triage.edits.targets import EditTarget
 from retrofit_watch.triage.index import stored_cards
 from retrofit_watch.triage.patterns.pattern import Pattern
@@ -45,7 +45,7 @@ def render(target: EditTarget, triage: Triage) -> str:
     title = f"- [ ] {code(target.skill.name)}: {code(summary, 600)}"
     item = "\n  ".join([title, *lines])
     item = scrub_local_details(item, pattern.cards if pattern else (), triage.board)
-    return mask(refusals.strip_invisible(item))
+    return mask(forbidden_changes.strip_invisible(item))
 
 
 def describe_circumstances(cards: Iterable[Card], board: Board) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from retrofit_watch.runs.card import Card
-from retrofit_watch.skills import files, history, plugins
+from retrofit_watch.skills import files, git_history, plugins
 from retrofit_watch.skills.clones import is_installed_copy
 from retrofit_watch.system import git, paths
 from retrofit_watch.text.markdown import code, fenced
@@ -82,7 +82,7 @@ def _describe_origin(example: Card, triage: Triage) -> list[str]:
     elif skill.id.startswith("repo:"):
         facts.append(f"Skill: {code(skill.id.removeprefix('repo:'))}")
     if source and repo and not ran_from_cache:
-        for commit in history.commits(files.own_path(source), limit=1, until=example.at):
+        for commit in git_history.commits(files.own_path(source), limit=1, until=example.at):
             facts.append(f"Version: commit {code(commit.sha[:7])}, the skill's latest at the time")
     if address:
         facts.insert(0, f"Repo: {code(address)}")

@@ -22,7 +22,7 @@ from retrofit_watch.system.lock import locked
 from retrofit_watch.triage.store import codec
 from retrofit_watch.triage.store.database import Name, Rows, StoreFault
 from retrofit_watch.triage.store.documents import Decision, FinishedEntry, StoreChange
-from retrofit_watch.triage.store.two_copies import StoreFiles
+from retrofit_watch.triage.store.mirrored_files import StoreFiles
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from retrofit_watch.skills.source import KIT, Source
 from retrofit_watch.skills.watch import Watch
 from retrofit_watch.system import paths
 from retrofit_watch.text.masking import clip, one_line
-from retrofit_watch.triage.index import storing
+from retrofit_watch.triage.index import masking_after_upgrade
 from retrofit_watch.triage.store.codec import LAST_MOMENT
 from retrofit_watch.triage.store.documents import Decision
 from retrofit_watch.triage.transfer.export_file import Export
@@ -74,8 +74,8 @@ def _clean_session(foreign: Session, file_name: str) -> Session:
         passed_calls=foreign.passed_calls,
         reviews=foreign.reviews,
     )
-    if storing.is_outdated(session):
-        session = storing.redo_session(session)
+    if masking_after_upgrade.is_outdated(session):
+        session = masking_after_upgrade.redo_session(session)
     return with_skills(session, _clean_skill)
 
 

@@ -12,7 +12,7 @@ from retrofit_watch.runs.session import Run, Session
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage import scan
 from retrofit_watch.triage.decisions.lessons import record_of_entry
-from retrofit_watch.triage.index import kit_files, storing
+from retrofit_watch.triage.index import kit_files, merging, storing
 from retrofit_watch.triage.index.reading import SessionReading
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import Edit, EditState, record_of_skill
@@ -152,7 +152,7 @@ def _add_sessions(
 def _find_new_findings(imported: Session, local: Session) -> Iterator[Card]:
     """Yield the findings of an imported session that this machine's copy of it lacks."""
     known_records = {card.record for card in local.cards if card.is_finding}
-    for card in storing.localize_findings(imported, local):
+    for card in merging.localize_findings(imported, local):
         if card.record not in known_records:
             yield card
 

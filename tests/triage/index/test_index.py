@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.triage.index import reading, storing
+from retrofit_watch.triage.index import masking_after_upgrade, reading
 from tests.support.boards import failing_with, stored_bytes
 from tests.support.home import DEPLOY, git, record, write
 
@@ -83,7 +83,9 @@ def test_new_rules_mask_kept_cards_again_and_the_old_text_goes(
     home.transcript(script).unlink()
     if uninstalled:
         shutil.rmtree(home.data)
-    monkeypatch.setattr(storing, "mask", lambda text: text.replace("sesame", "[masked]"))
+    monkeypatch.setattr(
+        masking_after_upgrade, "mask", lambda text: text.replace("sesame", "[masked]")
+    )
     upgrade()
     [found] = start().update().patterns.values()
     assert found.example.summary == "error: [masked] is wrong"

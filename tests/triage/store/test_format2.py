@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from retrofit_watch.triage.store import database, two_copies
+from retrofit_watch.triage.store import database, mirrored_files
 from tests.support.boards import pattern, status
 from tests.support.home import write
 from tests.support.old_files import FORMAT_2, as_then, install_format_1, install_format_2
@@ -75,7 +75,10 @@ def test_of_a_damaged_one_the_rest_is_saved_and_the_file_is_kept(home, start):
         db.executescript("DROP TABLE runs")
     triage = start()
     assert (status(triage, "tabs"), triage.board.runs) == ("muted", {})
-    assert ("was damaged" in triage.notices[0], len(two_copies.list_damaged_files())) == (True, 1)
+    assert ("was damaged" in triage.notices[0], len(mirrored_files.list_damaged_files())) == (
+        True,
+        1,
+    )
 
 
 def test_what_it_took_from_format_1_holds_too(home, start):

@@ -15,7 +15,7 @@ from retrofit_watch.queue.entry import Outcome
 from retrofit_watch.runs.card import CardOrigin
 from retrofit_watch.runs.session import Review
 from retrofit_watch.triage.decisions.lessons import RetroTopic
-from retrofit_watch.triage.store import codec, database, two_copies
+from retrofit_watch.triage.store import codec, database, mirrored_files
 from retrofit_watch.triage.store.documents import Lesson
 from tests.support.boards import decide, pattern, queue_three, status, stored_bytes
 from tests.support.home import write
@@ -84,7 +84,7 @@ def test_any_one_file_can_be_damaged_and_the_next_command_has_it_all(home, start
         assert (again, everything(start())) == (answers, before), file
         restored = f"{file.name} was damaged; restored 7 decisions and 5 sessions from triage."
         assert (restored.encode() in told) == (file.suffix == ".db"), file
-    assert two_copies.list_damaged_files() == []
+    assert mirrored_files.list_damaged_files() == []
 
 
 @pytest.mark.parametrize("name", ["triage.db", "triage.copy.db"])
@@ -118,9 +118,9 @@ def test_with_both_files_damaged_what_is_left_of_each_is_saved_and_both_are_kept
         contents.append(file.read_bytes().replace(words, words.upper()))
         write(file, contents[-1])
     assert everything(start()) == before
-    assert sorted(Path(each).read_bytes() for each in two_copies.list_damaged_files()) == sorted(
-        contents
-    )
+    assert sorted(
+        Path(each).read_bytes() for each in mirrored_files.list_damaged_files()
+    ) == sorted(contents)
 
 
 def test_a_file_from_a_backup_gives_way_to_the_newer_one_and_is_kept(home, start):
@@ -129,7 +129,10 @@ def test_a_file_from_a_backup_gives_way_to_the_newer_one_and_is_kept(home, start
     write(home.store, backup)
     triage = start()
     assert pattern(triage.update(), "deploy.sh").verdicts[0].note == "it moved"
-    assert ("out of date" in triage.notices[0], len(two_copies.list_damaged_files())) == (True, 1)
+    assert ("out of date" in triage.notices[0], len(mirrored_files.list_damaged_files())) == (
+        True,
+        1,
+    )
 
 
 @pytest.mark.parametrize("field", ["kind", "cause"])

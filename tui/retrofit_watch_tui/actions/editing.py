@@ -11,7 +11,7 @@ from pathlib import Path
 
 from retrofit_watch import UserError
 from retrofit_watch.runs import line_numbers
-from retrofit_watch.skills import clones, files, history
+from retrofit_watch.skills import clones, files, git_history
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import git, paths
@@ -43,10 +43,10 @@ async def show_changes(context: ActionContext, target: CursorTarget) -> None:
         since = 0.0
 
     def read_patches(source: Source) -> list[tuple[str, str]]:
-        base = history.tip_at(source.path, since, "")
+        base = git_history.tip_at(source.path, since, "")
         if base is None:
             raise UserError("Git has no history of this skill from the time of the session.")
-        if patches := history.diff(files.own_path(source), base.sha):
+        if patches := git_history.diff(files.own_path(source), base.sha):
             return patches
         raise UserError("The skill has not changed since the session.")
 

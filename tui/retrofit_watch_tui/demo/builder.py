@@ -10,7 +10,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from retrofit_watch.hook import verbs
+from retrofit_watch.hook import stop
 from retrofit_watch_tui.demo import kit, skills
 from retrofit_watch_tui.demo.transcript_builder import TranscriptBuilder
 from retrofit_watch_tui.tabs.ages import DAY
@@ -67,7 +67,7 @@ class DemoBuilder:
         if phase:
             os.environ["GIT_REFLOG_ACTION"] = phase
         payload = {"session_id": script.session, "transcript_path": str(transcript)}
-        verbs.stop({**payload, "cwd": script.cwd}, str(self.data_dir), script.now)
+        stop.stop({**payload, "cwd": script.cwd}, str(self.data_dir), script.now)
         os.environ.pop("GIT_REFLOG_ACTION", None)
         return transcript
 

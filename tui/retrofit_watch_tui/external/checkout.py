@@ -2,7 +2,7 @@
 
 import shutil
 
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 
 
 def commits_made_by(repo: str, action: str) -> list[Commit]:

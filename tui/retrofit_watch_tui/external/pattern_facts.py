@@ -13,7 +13,7 @@ from retrofit_watch.triage.edits.other_lines import OtherLine
 from retrofit_watch.triage.mending import Mender
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
-from retrofit_watch.triage.reports import ignored_path, uncovered
+from retrofit_watch.triage.reports import ignored_path, what_requests_uncovered
 from retrofit_watch.triage.service import Triage
 from retrofit_watch.triage.store.documents import EditAuthor
 
@@ -40,7 +40,10 @@ def gather(pattern: Pattern, triage: Triage, pause: Pause) -> PatternFacts:
     known = _edits_and_answers.setdefault(history, {})
     key = pattern.status, tuple(pattern.cards), tuple(pattern.notes)
     if key not in known:
-        known[key] = _describe_ready_edit(pattern, triage), uncovered.read_answers(pattern, pause)
+        known[key] = (
+            _describe_ready_edit(pattern, triage),
+            what_requests_uncovered.read_answers(pattern, pause),
+        )
     pause()
     ignored = ignored_path.explain(pattern, history.location)
     other_lines = same_words.find_for_pattern(triage, pattern)

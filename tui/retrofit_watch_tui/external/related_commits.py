@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from retrofit_watch.skills import files, history
+from retrofit_watch.skills import files, git_history
 from retrofit_watch.skills.clones import is_installed_copy
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.triage.patterns.line_history import LineHistory
 from retrofit_watch.triage.patterns.pattern import Pattern
 from retrofit_watch.triage.views.skill_page import SkillPage
@@ -29,7 +29,7 @@ def find_version_commits(page: SkillPage) -> dict[str, Commit]:
     if source is None or is_installed_copy(source):
         return commits
     first_runs = {release.version: release.first_run for release in page.releases}
-    for commit, text in history.committed_texts(files.entry_file(source)):
+    for commit, text in git_history.committed_texts(files.entry_file(source)):
         version = page.history.version_of(text) or ""
         if version in first_runs and (
             version not in commits or commits[version].at > first_runs[version]
@@ -46,7 +46,7 @@ def find_line_commit(pattern: Pattern, lines: LineHistory) -> Commit | None:
     path = lines.path_of(trail.file)
     if not path or not lines.location or is_installed_copy(lines.location):
         return None
-    for edit in history.edits(path):
+    for edit in git_history.edits(path):
         if trail.keys[0] in lines.keys_in(edit.added) and edit.commit.at:
             return edit.commit
     return None

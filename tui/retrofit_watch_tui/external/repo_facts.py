@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.skills import files, history
+from retrofit_watch.skills import files, git_history
 from retrofit_watch.skills.clones import is_installed_copy
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.skills.source import Source
 from retrofit_watch.system import disk, git, paths
@@ -109,7 +109,7 @@ def _checkout_facts(repo: str, entry: Entry, branch: str) -> list[tuple[str, str
         branch = safe_line(git.branch(repo))
     name = safe_line(paths.checkout_name(repo))
     facts = [("Repo", f"{name} on {branch}" if branch else name)]
-    if commit := history.tip_at(repo, entry.ts, branch):
+    if commit := git_history.tip_at(repo, entry.ts, branch):
         facts.append(("Commit", str(commit)))
     made = checkout.commits_made_by(repo, entry.phase) if entry.phase else []
     return facts + [("Phase made", commit) for commit in _describe_commits(made)]
@@ -118,11 +118,11 @@ def _checkout_facts(repo: str, entry: Entry, branch: str) -> list[tuple[str, str
 def _skill_today(source: Source, since: float) -> SkillToday:
     """Find how a skill's source has changed since a time."""
     is_a_copy = is_installed_copy(source)
-    commits = [] if is_a_copy else history.commits(files.own_path(source))
+    commits = [] if is_a_copy else git_history.commits(files.own_path(source))
     if not commits:
         return SkillToday(is_a_copy, None, False)
     uncommitted = disk.modified_time(files.entry_file(source)) > since and bool(
-        history.diff(files.own_path(source))
+        git_history.diff(files.own_path(source))
     )
     return SkillToday(is_a_copy, [commit for commit in commits if commit.at > since], uncommitted)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from textual.content import Content
 
 from retrofit_watch.runs.card import CardKind
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.text import amounts
 from retrofit_watch.text.masking import clip, one_line, safe_line
 from retrofit_watch.text.plurals import count

@@ -9,7 +9,7 @@ from retrofit_watch.runs.card import MAX_TEXT, Card, CardKind, Reason
 from retrofit_watch.text.masking import clip, one_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.failures import Cause, FailedResult
-from retrofit_watch.triage.reports import lesson_words, uncovered
+from retrofit_watch.triage.reports import lesson_words, what_requests_uncovered
 from retrofit_watch_tui.render import call_text
 from retrofit_watch_tui.render.text import BLANK, ERROR, MUTED, Block, heading, indented, line
 from retrofit_watch_tui.tabs.tab import CardView
@@ -28,7 +28,7 @@ def block(view: CardView, answers: Sequence[Answer]) -> Block:
     """Lay out a card's event or, for a repeated request, the `answers` that it got."""
     card = view.told
     if answers:
-        summary = uncovered.describe_yield(answers)
+        summary = what_requests_uncovered.describe_yield(answers)
         title = heading("What it uncovered" if summary else "What followed", "says Claude (enter)")
         return [title, *indented([line(summary)] if summary else []), *indented(_answers(answers))]
     body = [line(_call(card, view), lead=call_text.prefix(card))] if card.input else []
@@ -69,10 +69,10 @@ def _answers(answers: Sequence[Answer]) -> Block:
     """Lay out the start of each reply, and what the agent then did."""
     body: Block = []
     for answer in list(dict.fromkeys(answers))[:MAX_ANSWERS]:
-        reply = line(uncovered.flatten_reply(answer), "italic", "> ")
+        reply = line(what_requests_uncovered.flatten_reply(answer), "italic", "> ")
         body += [BLANK] if body else []
         body.append(replace(reply, max_lines=ANSWER_LINES))
-        if work := uncovered.describe_work(answer):
+        if work := what_requests_uncovered.describe_work(answer):
             body.append(replace(line(work, MUTED), max_lines=3))
     return body
 

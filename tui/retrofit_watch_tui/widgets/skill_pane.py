@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
 
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.triage.views.skill_page import AnnotatedFile, SkillPage, StepCount
 from retrofit_watch_tui.keymap import priority_bindings

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from retrofit_watch.queue.entry import Entry
-from retrofit_watch.skills.history import Commit
+from retrofit_watch.skills.git_history import Commit
 from retrofit_watch.skills.identity import Skill
 from retrofit_watch.system.pausing import Pause
 from retrofit_watch.triage import scan

@@ -1,4 +1,4 @@
-"""Slow work runs on a thread, and its results come back to the screen as messages."""
+"""Runs slow work on a thread, and brings its results back to the screen as messages."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

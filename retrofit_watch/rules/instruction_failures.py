@@ -1,6 +1,6 @@
 """Finds a failure that the repo's instructions gave, or that a line in them could have prevented.
 
-Each is only a candidate. It is shown once enough sessions have met it; see `patterns.of_the_repo`.
+Each is a candidate, shown only once enough sessions have met it; see `patterns.of_instructions`.
 """
 
 from __future__ import annotations

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from retrofit_watch.skills import history
+from retrofit_watch.skills import git_history
 from retrofit_watch.system import disk
 from tests.support.boards import status
 from tests.support.checkouts import KINDS, checkout_of
@@ -23,11 +23,13 @@ def test_commits_edits_and_a_diff(home, kind):
     write(repo / FILE, "two\n")
     commit(repo, "Mend it", 1_700_000_100)
     write(repo / FILE, "three\n")
-    assert [(e.commit.subject, e.commit.at, e.removed, e.added) for e in history.edits(path)] == [
+    assert [
+        (e.commit.subject, e.commit.at, e.removed, e.added) for e in git_history.edits(path)
+    ] == [
         ("Write it", 1_700_000_000, "", "one"),
         ("Mend it", 1_700_000_100, "one", "two"),
     ]
-    assert history.diff(path) == [(FILE, "@@ -1 +1 @@\n-two\n+three")]
+    assert git_history.diff(path) == [(FILE, "@@ -1 +1 @@\n-two\n+three")]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -49,7 +51,7 @@ def test_a_touched_file_is_no_change_and_nothing_is_written(home):
     path, dot_git = str(home.skill(at=NOW - 9000) / "SKILL.md"), home.repo() / ".git"
     os.utime(path, (NOW, NOW))
     before = {each: disk.stamp(str(each)) for each in dot_git.rglob("*")}
-    assert (history.diff(path), history.changed_at(path)) == ([], NOW - 9000)
+    assert (git_history.diff(path), git_history.changed_at(path)) == ([], NOW - 9000)
     assert {each: disk.stamp(str(each)) for each in dot_git.rglob("*")} == before
 
 

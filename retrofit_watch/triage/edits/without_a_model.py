@@ -18,7 +18,7 @@ from retrofit_watch.text.masking import safe_line
 from retrofit_watch.text.plurals import count
 from retrofit_watch.transcript.events import READ_TOOL
 from retrofit_watch.triage.board import Board
-from retrofit_watch.triage.edits import by_path, revisions
+from retrofit_watch.triage.edits import moved_paths, revisions
 from retrofit_watch.triage.edits.editable_files import EditableFiles
 from retrofit_watch.triage.edits.swaps import Swap
 from retrofit_watch.triage.edits.targets import EditTarget
@@ -64,13 +64,13 @@ def _find_new_path(
     repo = git.root(location.root)
     if repo is None:
         return None
-    if agreed := by_path.find_swap(line, cards, repo):
+    if agreed := moved_paths.find_swap(line, cards, repo):
         # A template, such as `local.example.yml`, is no new home for a file that each user makes.
         if base_name(agreed.old) != base_name(agreed.new) and git.ignores(repo, agreed.old):
             raise UserError(f"Git ignores `{safe_line(agreed.old)}`: each checkout must make it.")
         runs = f"{len(agreed.sessions)} of {count(agreed.finders, 'run')}"
         return Swap(agreed.old, agreed.new), f"That is where it was, in {runs} that found it."
-    return by_path.find_rename(latest, location, repo)
+    return moved_paths.find_rename(latest, location, repo)
 
 
 def _propose_new_line(cards: list[Card], sources: EditableFiles) -> Edit:

@@ -1,9 +1,8 @@
-"""The hook verbs `stop`, `baseline` and `pending`, which turn a payload into a reply or None."""
+"""Handles the end of a turn: counts its friction, and asks for a retro or queues one."""
 
 from __future__ import annotations
 
 import os
-import time
 
 from retrofit_watch import UserError
 from retrofit_watch.hook import state, user_presence
@@ -23,8 +22,8 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     Return the reply that asks for a retro, or None. If the turn answered an earlier request, record
     the outcome.
     """
-    session_id = _require_session_id(payload)
-    transcript = _get_transcript_path(payload)
+    session_id = require_session_id(payload)
+    transcript = get_transcript_path(payload)
     if not os.path.exists(transcript):
         return None
     settings = config.load()
@@ -71,46 +70,6 @@ def stop(payload: Json, data_dir: str, now: float) -> Json | None:
     return reply
 
 
-def baseline(payload: Json, data_dir: str, now: float) -> None:
-    """Keep the earlier turns of a resumed or forked session from counting, if it is new to us."""
-    state_path = state.file_path(data_dir, _require_session_id(payload))
-    if os.path.exists(state_path):
-        return
-    session = _start_session(config.Config(), data_dir, now)
-    transcript_size, _ = disk.stamp(_get_transcript_path(payload))
-    if transcript_size:
-        session.ignore_existing_lines(transcript_size)
-    else:
-        second = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now))
-        session.past_time = f"{second}.{int(now % 1 * 1000):03}Z"
-    state.save(state_path, session)
-
-
-def pending(payload: Json, data_dir: str, now: float) -> Json | None:
-    """Return a reply that tells the user of pending retros or a broken config, or else None.
-
-    The reply is one line for the person, and adds nothing to the model's context.
-    """
-    if not user_presence.is_attended():
-        return None
-    from retrofit_watch import queue
-    from retrofit_watch.text.masking import safe_line
-    from retrofit_watch.text.plurals import count
-
-    notices = []
-    pending_count = len(queue.read([data_dir]).pending)
-    if pending_count:
-        notices.append(
-            f"{count(pending_count, 'retro')} pending. "
-            "Open retrofit-watch-tui, or type /retrofit-watch:retrofit-watch pending."
-        )
-    try:
-        config.load()
-    except UserError as problem:
-        notices.append(f"Paused, as the config cannot be read: {safe_line(str(problem), 400)}")
-    return {"systemMessage": "retrofit-watch: " + " ".join(notices)} if notices else None
-
-
 def _resume_session(
     session_id: str, transcript_size: int, settings: config.Config, data_dir: str, now: float
 ) -> HookSession:
@@ -129,7 +88,7 @@ def _resume_session(
         saved = HookSession(settings)
         if user_presence.is_attended() or unattended.has_entry(data_dir, session_id):
             saved.ignore_existing_lines(transcript_size)
-    session = saved or _start_session(settings, data_dir, now)
+    session = saved or start_session(settings, data_dir, now)
     if transcript_size < max(session.offset, session.past_offset):
         session.ignore_existing_lines(transcript_size)
     if session.queuing:
@@ -139,7 +98,7 @@ def _resume_session(
     return session
 
 
-def _start_session(settings: config.Config, data_dir: str, now: float) -> HookSession:
+def start_session(settings: config.Config, data_dir: str, now: float) -> HookSession:
     """Return a new session, after pruning old state files and logging the config's warnings."""
     state.prune(data_dir, now)
     for warning in settings.warnings:
@@ -149,7 +108,7 @@ def _start_session(settings: config.Config, data_dir: str, now: float) -> HookSe
     return HookSession(settings)
 
 
-def _require_session_id(payload: Json) -> str:
+def require_session_id(payload: Json) -> str:
     """Return the payload's session id, or raise `UserError` if it has none."""
     session_id = jsonl.text(payload, "session_id")
     if not session_id:
@@ -157,6 +116,6 @@ def _require_session_id(payload: Json) -> str:
     return session_id
 
 
-def _get_transcript_path(payload: Json) -> str:
+def get_transcript_path(payload: Json) -> str:
     """Return the payload's transcript path with `~` expanded, or "" if it has none."""
     return os.path.expanduser(jsonl.text(payload, "transcript_path"))

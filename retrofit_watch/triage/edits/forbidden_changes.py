@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from retrofit_watch import UserError
-from retrofit_watch.skills import files, load_time_commands, todo
+from retrofit_watch.skills import files, kit_todo, load_time_commands
 from retrofit_watch.text.masking import MASK, SHORTENED, clean
 from retrofit_watch.triage.edits.editable_files import EditableFile
 from retrofit_watch.triage.store.documents import Replacement, Splice
@@ -60,7 +60,7 @@ def check(file: EditableFile, splices: Sequence[Splice], after: str) -> None:
     adds_lone_cr = len(_LONE_CR.findall(after)) > len(_LONE_CR.findall(before))
     if adds_lone_cr or any(_is_invisible(character) for character in added_characters):
         raise UserError(f"It puts a character in {name} that a diff does not show.")
-    if file.takes_findings and todo.added_lines(before, after) is None:
+    if file.takes_findings and kit_todo.added_lines(before, after) is None:
         raise UserError(f"It changes or removes a line of {name}, and a finding only adds lines.")
     if not _is_diff_faithful(file, splices, after):
         raise UserError("It adds, changes or uncovers a secret, so its diff would not be true.")
@@ -104,8 +104,8 @@ def _is_invisible(character: str) -> bool:
 def _is_diff_faithful(file: EditableFile, splices: Sequence[Splice], after: str) -> bool:
     """Tell whether the masked texts, which the diff compares, differ by exactly the splices."""
     if file.takes_findings:
-        shown_lines = todo.added_lines(file.masked(file.text), file.masked(after))
-        return shown_lines == todo.added_lines(file.text, after)
+        shown_lines = kit_todo.added_lines(file.masked(file.text), file.masked(after))
+        return shown_lines == kit_todo.added_lines(file.text, after)
     rest = file.masked(file.text).replace(MASK, "\0")
     expected = ""
     for splice in splices:

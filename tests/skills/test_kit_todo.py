@@ -4,14 +4,14 @@ import random
 
 import pytest
 
-from retrofit_watch.skills import todo
+from retrofit_watch.skills import kit_todo
 from tests.support.fuzzing import SCALE
 
 ITEM = "- [ ] new MARK\n  more"
 
 
 def with_item(text):
-    at, item = todo.plan_insertion(text, ITEM)
+    at, item = kit_todo.plan_insertion(text, ITEM)
     return text[:at] + item + text[at:]
 
 
@@ -57,7 +57,7 @@ def test_where_an_item_goes(before, after):
     ],
 )
 def test_whether_it_is_open(text, is_open):
-    assert todo.is_open(text, "MARK") is is_open
+    assert kit_todo.is_open(text, "MARK") is is_open
 
 
 def test_any_file_gains_an_open_item_and_loses_nothing():
@@ -66,15 +66,16 @@ def test_any_file_gains_an_open_item_and_loses_nothing():
         rng = random.Random(seed)
         before = "\n".join(rng.choices(lines, k=rng.randint(0, 12)))
         after = with_item(before)
-        assert todo.added_lines(before, after) == ITEM.split("\n"), before
-        assert todo.is_open(after, "MARK"), before
-        assert not todo.is_open(after.replace("[ ] new", "[x] new"), "MARK"), before
+        assert kit_todo.added_lines(before, after) == ITEM.split("\n"), before
+        assert kit_todo.is_open(after, "MARK"), before
+        assert not kit_todo.is_open(after.replace("[ ] new", "[x] new"), "MARK"), before
 
 
 def test_lines_added_within_an_item_go_to_its_end():
     before = "- [ ] a\n  body\n- [ ] b\n"
     whole = "- [ ] a\n  body\n- [ ] new\n- [ ] b\n"
     assert (
-        todo.move_additions_out_of_items(before, "- [ ] a\n- [ ] new\n  body\n- [ ] b\n") == whole
+        kit_todo.move_additions_out_of_items(before, "- [ ] a\n- [ ] new\n  body\n- [ ] b\n")
+        == whole
     )
-    assert todo.move_additions_out_of_items(before, whole) == whole
+    assert kit_todo.move_additions_out_of_items(before, whole) == whole
