@@ -10,7 +10,7 @@ import types
 import pytest
 
 from retrofit_watch import UserError, queue
-from retrofit_watch.hook import state, unattended
+from retrofit_watch.hook import state, stop, unattended
 from retrofit_watch.system import lock
 from tests.support.home import ATTENDED, LAUNCHER, write
 from tests.support.limits import capped
