@@ -63,7 +63,7 @@ def test_from_a_nights_queue_to_a_mend_that_holds_and_a_filed_crash(client, home
         press("j", "@sdd-publisher · kit sdd", "The agent says")
         press("p", "+ Run `./ops/check-gates.sh --all`")
         press("c", "Committed as")
-        press("1", "Queue 2", "The kit's own program failed")
+        press("1", "Queue 2", "`sdd gate qa` fails: SPEC_DIR: unbound")
         press("F", "+ - [ ] `kit sdd`")
         press("c", "Filed in TODO.md", "Committed as", "Nothing is pending")
     assert len(pressed) <= 15
